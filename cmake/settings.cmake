@@ -1,0 +1,37 @@
+# How every target of this project is compiled and linked.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The hot loops are generated at run time, so -O3 would only slow the build.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# The interpreter and the seeded tables round each step, as generated code does.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers)
+if(SPOTWELD_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(SPOTWELD_SANITIZE)
+  add_compile_options(-fsanitize=${SPOTWELD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SPOTWELD_SANITIZE})
+endif()
+
+find_program(SPOTWELD_CCACHE ccache)
+if(SPOTWELD_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${SPOTWELD_CCACHE})
+endif()
+
+# GNU ld takes several times as long over LLVM's archives.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold SPOTWELD_HAS_MOLD)
+if(SPOTWELD_HAS_MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()

@@ -1,0 +1,70 @@
+#pragma once
+
+// Readers and writers of files. A path "-" is standard input for every reader but `read_npz`. A failure is
+// an `Error` that names the file and, in text, the line. A writer leaves the old file or the whole new one.
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <spotweld/export.h>
+#include <spotweld/scalar_kind.h>
+
+namespace spotweld {
+
+/// A dense array in C order and in this machine's byte order. Copies share the elements.
+struct DenseArray {
+  ScalarKind kind = ScalarKind::f64;
+  std::vector<std::int64_t> shape;  ///< Empty for a single value.
+  std::shared_ptr<const void> data;
+};
+
+/// A sparse matrix as entries in the file's order, with 0-based positions. A position may repeat.
+struct CooMatrix {
+  std::int64_t row_count = 0;
+  std::int64_t column_count = 0;
+  DenseArray rows;  ///< i32 if both dimensions fit, else i64, as is `columns`.
+  DenseArray columns;
+  DenseArray values;
+  std::vector<std::string> row_ids;  ///< Empty unless the input names its rows.
+  std::vector<std::string> column_ids;
+};
+
+/// A member of an .npz file: numbers, a list of strings, or one string of bytes.
+using NpzMember = std::variant<DenseArray, std::vector<std::string>, std::string>;
+
+/// Reads a Matrix Market file, plain or gzip, and expands its symmetry. Integer files give i64 values, real
+/// and pattern files f64.
+SPOTWELD_API CooMatrix read_matrix_market(const std::filesystem::path& path);
+
+/// Reads a 10x Genomics folder, v2 or v3, as features by cells, with feature ids and barcodes.
+SPOTWELD_API CooMatrix read_10x(const std::filesystem::path& folder);
+
+/// Reads a 10x folder, a Matrix Market file, a SciPy sparse .npz file or a two-dimensional .npy file,
+/// whichever `path` holds.
+SPOTWELD_API CooMatrix read_matrix(const std::filesystem::path& path);
+
+/// An id, and the 1-based line of the file on which it stands.
+struct ListedId {
+  std::string id;
+  std::int64_t line = 0;
+};
+
+/// Reads the first column of a text file with one id a line.
+SPOTWELD_API std::vector<ListedId> read_ids(const std::filesystem::path& path);
+
+/// Reads a whole text file, plain or gzip, as UTF-8 without a byte-order mark.
+SPOTWELD_API std::string read_text(const std::filesystem::path& path);
+
+SPOTWELD_API DenseArray read_npy(const std::filesystem::path& path);
+SPOTWELD_API void write_npy(const std::filesystem::path& path, const DenseArray& array);
+
+/// Members go by their names without ".npy".
+SPOTWELD_API std::map<std::string, NpzMember> read_npz(const std::filesystem::path& path);
+SPOTWELD_API void write_npz(const std::filesystem::path& path, const std::map<std::string, NpzMember>& members);
+
+}  // namespace spotweld
