@@ -1,0 +1,87 @@
+#include "ir/elements.h"
+
+#include <utility>
+
+namespace spotweld::ir {
+namespace {
+
+template <class T>
+Column own(ScalarKind kind, std::vector<T> values) {
+  auto owner = std::make_shared<const std::vector<T>>(std::move(values));
+  const auto* data = reinterpret_cast<const std::byte*>(owner->data());
+  return {kind, data, size_of(kind), std::move(owner), true};
+}
+
+class VectorBuilder {
+ public:
+  explicit VectorBuilder(const Type& element);
+  void push(const Value& value);
+  Chunk take_chunk();
+
+ private:
+  Form form_;
+  ScalarKind kind_;
+  std::int64_t length_ = 0;
+  std::vector<std::byte> scalars_;
+  std::vector<std::int64_t> offsets_ = {0};
+  std::vector<VectorBuilder> children_;
+};
+
+VectorBuilder::VectorBuilder(const Type& element)
+    : form_(form_of(element)), kind_(element.is_scalar() ? element.scalar() : ScalarKind::i64) {
+  for (const Type& child : child_types(element)) children_.emplace_back(child);
+}
+
+void VectorBuilder::push(const Value& value) {
+  if (form_ == Form::scalars) {
+    scalars_.resize(scalars_.size() + size_of(kind_));
+    value.scalar().store(&scalars_[length_ * size_of(kind_)]);
+  } else if (form_ == Form::structs) {
+    for (std::size_t i = 0; i < children_.size(); ++i) children_[i].push(value.fields()[i]);
+  } else {
+    for (std::int64_t i = 0; i < value.vector().length(); ++i) children_[0].push(value.vector().at(i));
+    offsets_.push_back(children_[0].length_);
+  }
+  ++length_;
+}
+
+Chunk VectorBuilder::take_chunk() {
+  Chunk chunk{form_, length_};
+  if (form_ == Form::scalars) {
+    chunk.column = own(kind_, std::move(scalars_));
+  } else if (std::in_range<std::int32_t>(offsets_.back())) {
+    chunk.column = own(ScalarKind::i32, std::vector<std::int32_t>(offsets_.begin(), offsets_.end()));
+  } else {
+    chunk.column = own(ScalarKind::i64, std::move(offsets_));
+  }
+  for (VectorBuilder& child : children_) chunk.children.push_back(child.take_chunk());
+  return chunk;
+}
+
+}  // namespace
+
+Vector make_vector(const Type& element, const std::vector<Value>& values) {
+  VectorBuilder builder(element);
+  for (const Value& value : values) builder.push(value);
+  return Vector(builder.take_chunk());
+}
+
+std::vector<Value> elements_of(const Vector& vector) {
+  std::vector<Value> values;
+  values.reserve(vector.length());
+  for (std::int64_t i = 0; i < vector.length(); ++i) values.push_back(vector.at(i));
+  return values;
+}
+
+Value copy_to_result(const Value& value, const Type& type) {
+  if (type.is_scalar()) return value;
+  if (type.is_vector()) {
+    return value.vector().is_result() ? value : make_vector(type.element(), elements_of(value.vector()));
+  }
+  const std::vector<Type> types = child_types(type);
+  Value::Fields fields;
+  for (std::size_t i = 0; i < types.size(); ++i) fields.push_back(copy_to_result(value.fields()[i], types[i]));
+  return fields;
+}
+
+}  // namespace spotweld::ir

@@ -1,0 +1,83 @@
+#include "ir/ops/sequences.h"
+
+#include <fmt/format.h>
+
+namespace spotweld::ir::ops {
+
+Expr map(const Expr& vector, const UnaryFunction& function) {
+  return map_with_index(vector, [&](const Expr& /*index*/, const Expr& element) { return function(element); });
+}
+
+// The appender's type is known only once `function` has been called, so this cannot use `for_each`.
+Expr map_with_index(const Expr& vector, const BinaryFunction& function) {
+  element_type("map", "the input", vector);
+  Exprs inputs = loop_inputs(vector);
+  Exprs parameters = loop_parameters(inputs, ScalarKind::boolean);
+  const Expr mapped = function(parameters[1], loop_element(parameters));
+  const Expr builder = appender(mapped.type());
+  parameters[0] = variable("b", builder.type());
+  const Expr body = merge(parameters[0], mapped);
+  return result(make(For{std::move(inputs), builder, {std::move(parameters), body}}));
+}
+
+Expr filter(const Expr& vector, const UnaryFunction& keep) {
+  const Expr kept = appender(element_type("filter", "the input", vector));
+  return result(for_each(vector, kept, [&](const Expr& builder, const Expr& /*index*/, const Expr& element) {
+    const Expr condition = keep(element);
+    if (condition.type() != ScalarKind::boolean) {
+      type_error("filter", "the condition is " + condition.type().to_string() + ", but must be bool");
+    }
+    return if_else(condition, merge(builder, element), builder);
+  }));
+}
+
+Expr flatten(const Expr& vectors) {
+  const Type& inner = element_type("flatten", "the input", vectors);
+  if (!inner.is_vector()) type_error("flatten", "the input is " + vectors.type().to_string() + ", but must hold vectors");
+  return result(for_each(vectors, appender(inner.element()), [](const Expr& outer, const Expr&, const Expr& vector) {
+    return for_each(vector, outer, [](const Expr& builder, const Expr&, const Expr& x) { return merge(builder, x); });
+  }));
+}
+
+Expr gather(const Expr& vector, const Expr& indices) {
+  element_type("gather", "the input", vector);
+  expect_integer("gather", "an index", element_type("gather", "the indices", indices));
+  return map(indices, [&](const Expr& index) {
+    const Failure failure{ErrorCode::out_of_range, "gather", "entry {position} is {0}, but the vector has length {1}"};
+    return lookup(vector, check(is_within(index, length(vector)), cast(ScalarKind::i64, index), failure, {index, length(vector)}));
+  });
+}
+
+Expr collect(const Expr& vector, const Expr& builder) {
+  return result(for_each(vector, builder, [](const Expr& b, const Expr&, const Expr& x) { return merge(b, x); }));
+}
+
+Expr reduce(const Expr& vector, BinaryOp op) {
+  return collect(vector, merger(element_type("reduce", "the input", vector), op));
+}
+
+Expr scan(const Expr& vector, BinaryOp op) {
+  return collect(vector, scanner(element_type("scan", "the input", vector), op));
+}
+
+Expr sort_by(const Expr& vector, const UnaryFunction& key) {
+  return sort(vector, [&](const Expr& left, const Expr& right) {
+    const Expr first = key(left);
+    const Expr second = key(right);
+    Expr after = first > second;
+    if (is_float(first.type().scalar())) after = after | ((first != first) & (second == second));  // NOLINT(misc-redundant-expression)
+    return cast(ScalarKind::i32, after);
+  });
+}
+
+void expect_integer(std::string_view operation, std::string_view role, const Type& type) {
+  if (!type.is_scalar() || !is_integer(type.scalar())) {
+    type_error(operation, fmt::format("{} must be an integer, not {}", role, type.to_string()));
+  }
+}
+
+Expr is_within(const Expr& index, const Expr& limit) {
+  return cast(ScalarKind::u64, index) < cast(ScalarKind::u64, limit);
+}
+
+}  // namespace spotweld::ir::ops

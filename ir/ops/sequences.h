@@ -1,0 +1,33 @@
+#pragma once
+
+// The everyday operations on vectors.
+
+#include "ir/build.h"
+#include "ir/typing.h"
+
+namespace spotweld::ir::ops {
+
+Expr map(const Expr& vector, const UnaryFunction& function);
+/// Like `map`, but `function` takes the index and then the element.
+Expr map_with_index(const Expr& vector, const BinaryFunction& function);
+Expr filter(const Expr& vector, const UnaryFunction& keep);
+Expr flatten(const Expr& vectors);
+/// The elements of `vector` at `indices`, which are integers of any type.
+Expr gather(const Expr& vector, const Expr& indices);
+
+/// Merges every element into `builder`, and takes the result.
+Expr collect(const Expr& vector, const Expr& builder);
+Expr reduce(const Expr& vector, BinaryOp op);
+/// The inclusive scan.
+Expr scan(const Expr& vector, BinaryOp op);
+
+/// A stable sort by a scalar key, ascending, with NaNs last.
+Expr sort_by(const Expr& vector, const UnaryFunction& key);
+
+/// Throws a type error about `operation` and `role` unless `type` is an integer type.
+void expect_integer(std::string_view operation, std::string_view role, const Type& type);
+
+/// Whether `0 <= index < limit`, for an `index` of any integer type and an i64 `limit` that is not negative.
+Expr is_within(const Expr& index, const Expr& limit);
+
+}  // namespace spotweld::ir::ops

@@ -1,0 +1,110 @@
+#include "ir/reference_builder.h"
+
+#include <cmath>
+#include <limits>
+
+#include "ir/elements.h"
+
+namespace spotweld::ir {
+
+KeyBits key_bits(const Value& key) {
+  KeyBits bits;
+  for (Scalar scalar : flatten(key)) {
+    if (is_float(scalar.kind)) {
+      const auto value = convert(scalar, ScalarKind::f64).as<double>();
+      scalar = Scalar::of(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0);
+    }
+    bits.push_back(scalar.bits);
+  }
+  return bits;
+}
+
+std::optional<std::int64_t> ReferenceBuilder::key_limit() const {
+  if (type_.kind == BuilderKind::indexed) return argument_.vector().length();
+  if (type_.kind == BuilderKind::partition) return argument_.integer();
+  return std::nullopt;
+}
+
+Value ReferenceBuilder::result() const {
+  std::vector<Value> elements;
+  switch (type_.kind) {
+    case BuilderKind::append:
+      return make_vector(type_.value, merged_);
+    case BuilderKind::reduce:
+      return reduce([](const Value&) {});
+    case BuilderKind::scan:
+      reduce([&](const Value& prefix) { elements.push_back(prefix); });
+      return make_vector(type_.value, elements);
+    case BuilderKind::indexed:
+      return make_vector(type_.value, indexed());
+    case BuilderKind::hashed:
+      return unindexed_dictionary(make_vector(type_.merged(), hashed()));
+    case BuilderKind::partition:
+      break;
+  }
+  return make_vector(Type::vector(type_.value), partitioned());
+}
+
+Value ReferenceBuilder::reduce(const std::function<void(const Value&)>& each) const {
+  std::vector<Scalar> totals = flatten(identity());
+  std::vector<long double> sums(totals.size());
+  for (const Value& value : merged_) {
+    const std::vector<Scalar> scalars = flatten(value);
+    for (std::size_t i = 0; i < totals.size(); ++i) {
+      const ScalarKind kind = totals[i].kind;
+      if (type_.op == BinaryOp::add && is_float(kind)) {
+        sums[i] += convert(scalars[i], ScalarKind::f64).as<double>();
+        totals[i] = convert(Scalar::of(static_cast<double>(sums[i])), kind);
+      } else {
+        totals[i] = apply(type_.op, totals[i], scalars[i]);
+      }
+    }
+    each(unflatten(type_.value, totals));
+  }
+  return unflatten(type_.value, totals);
+}
+
+Value ReferenceBuilder::combine(const Value& left, const Value& right) const {
+  std::vector<Scalar> totals = flatten(left);
+  const std::vector<Scalar> scalars = flatten(right);
+  for (std::size_t i = 0; i < totals.size(); ++i) totals[i] = apply(type_.op, totals[i], scalars[i]);
+  return unflatten(type_.value, totals);
+}
+
+Value ReferenceBuilder::identity() const {
+  std::vector<Scalar> scalars;
+  for (const Type& leaf : leaves(type_.value)) scalars.push_back(ir::identity(type_.op, leaf.scalar()));
+  return unflatten(type_.value, scalars);
+}
+
+std::vector<Value> ReferenceBuilder::indexed() const {
+  std::vector<Value> elements = elements_of(argument_.vector());
+  for (const Value& entry : merged_) {
+    Value& element = elements[entry.fields()[0].integer()];
+    element = combine(element, entry.fields()[1]);
+  }
+  return elements;
+}
+
+std::vector<Value> ReferenceBuilder::hashed() const {
+  std::map<KeyBits, std::size_t> positions;
+  std::vector<Value> entries;
+  for (const Value& entry : merged_) {
+    const auto [found, is_new] = positions.emplace(key_bits(entry.fields()[0]), entries.size());
+    if (is_new) entries.emplace_back(Value::Fields{entry.fields()[0], identity()});
+    Value& kept = entries[found->second];
+    kept = Value::Fields{kept.fields()[0], combine(kept.fields()[1], entry.fields()[1])};
+  }
+  return entries;
+}
+
+std::vector<Value> ReferenceBuilder::partitioned() const {
+  std::vector<std::vector<Value>> groups(argument_.integer());
+  for (const Value& entry : merged_) groups[entry.fields()[0].integer()].push_back(entry.fields()[1]);
+  std::vector<Value> vectors;
+  vectors.reserve(groups.size());
+  for (const std::vector<Value>& group : groups) vectors.emplace_back(make_vector(type_.value, group));
+  return vectors;
+}
+
+}  // namespace spotweld::ir

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "ir/value.h"
+
+namespace spotweld::ir {
+
+/// A key as dictionaries compare it: all NaNs are one, and -0 is 0.
+using KeyBits = std::vector<std::uint64_t>;
+KeyBits key_bits(const Value& key);
+
+/// The meaning of the six builders: it keeps every value merged, and does all its work at the end.
+class ReferenceBuilder {
+ public:
+  /// `argument` is that of the `NewBuilder`, where the kind has one.
+  ReferenceBuilder(BuilderType type, Value argument) : type_(std::move(type)), argument_(std::move(argument)) {}
+
+  [[nodiscard]] const BuilderType& type() const { return type_; }
+  /// For the kinds whose keys are positions, how many there are.
+  [[nodiscard]] std::optional<std::int64_t> key_limit() const;
+
+  void merge(Value value) { merged_.push_back(std::move(value)); }
+  [[nodiscard]] Value result() const;
+
+ private:
+  /// Calls `each` with the combination of every prefix, and gives the last.
+  Value reduce(const std::function<void(const Value&)>& each) const;
+  [[nodiscard]] Value combine(const Value& left, const Value& right) const;
+  [[nodiscard]] Value identity() const;
+  [[nodiscard]] std::vector<Value> indexed() const;
+  [[nodiscard]] std::vector<Value> hashed() const;
+  [[nodiscard]] std::vector<Value> partitioned() const;
+
+  BuilderType type_;
+  Value argument_;
+  std::vector<Value> merged_;
+};
+
+}  // namespace spotweld::ir

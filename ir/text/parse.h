@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "ir/expr.h"
+
+namespace spotweld::ir {
+
+/// Reads and verifies a program: a function with typed parameters, or an expression, which takes none.
+Lambda parse(std::string_view source);
+
+}  // namespace spotweld::ir
