@@ -5,13 +5,6 @@
 namespace spotweld::ir {
 namespace {
 
-template <class T>
-Column own(ScalarKind kind, std::vector<T> values) {
-  auto owner = std::make_shared<const std::vector<T>>(std::move(values));
-  const auto* data = reinterpret_cast<const std::byte*>(owner->data());
-  return {kind, data, size_of(kind), std::move(owner), true};
-}
-
 class VectorBuilder {
  public:
   explicit VectorBuilder(const Type& element);
@@ -48,11 +41,11 @@ void VectorBuilder::push(const Value& value) {
 Chunk VectorBuilder::take_chunk() {
   Chunk chunk{form_, length_};
   if (form_ == Form::scalars) {
-    chunk.column = own(kind_, std::move(scalars_));
+    chunk.column = own_column(kind_, std::move(scalars_));
   } else if (std::in_range<std::int32_t>(offsets_.back())) {
-    chunk.column = own(ScalarKind::i32, std::vector<std::int32_t>(offsets_.begin(), offsets_.end()));
+    chunk.column = own_column(ScalarKind::i32, std::vector<std::int32_t>(offsets_.begin(), offsets_.end()));
   } else {
-    chunk.column = own(ScalarKind::i64, std::move(offsets_));
+    chunk.column = own_column(ScalarKind::i64, std::move(offsets_));
   }
   for (VectorBuilder& child : children_) chunk.children.push_back(child.take_chunk());
   return chunk;

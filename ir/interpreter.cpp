@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <utility>
 
 #include "ir/elements.h"
 #include "ir/error.h"
+#include "ir/key_hash.h"
 #include "ir/reference_builder.h"
 
 namespace spotweld::ir {

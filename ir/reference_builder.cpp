@@ -1,23 +1,11 @@
 #include "ir/reference_builder.h"
 
-#include <cmath>
-#include <limits>
+#include <map>
 
 #include "ir/elements.h"
+#include "ir/key_hash.h"
 
 namespace spotweld::ir {
-
-KeyBits key_bits(const Value& key) {
-  KeyBits bits;
-  for (Scalar scalar : flatten(key)) {
-    if (is_float(scalar.kind)) {
-      const auto value = convert(scalar, ScalarKind::f64).as<double>();
-      scalar = Scalar::of(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0);
-    }
-    bits.push_back(scalar.bits);
-  }
-  return bits;
-}
 
 std::optional<std::int64_t> ReferenceBuilder::key_limit() const {
   if (type_.kind == BuilderKind::indexed) return argument_.vector().length();
@@ -38,7 +26,7 @@ Value ReferenceBuilder::result() const {
     case BuilderKind::indexed:
       return make_vector(type_.value, indexed());
     case BuilderKind::hashed:
-      return unindexed_dictionary(make_vector(type_.merged(), hashed()));
+      return make_dictionary(make_vector(type_.merged(), hashed()));
     case BuilderKind::partition:
       break;
   }

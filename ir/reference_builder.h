@@ -2,17 +2,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
 #include <vector>
 
 #include "ir/value.h"
 
 namespace spotweld::ir {
-
-/// A key as dictionaries compare it: all NaNs are one, and -0 is 0.
-using KeyBits = std::vector<std::uint64_t>;
-KeyBits key_bits(const Value& key);
 
 /// The meaning of the six builders: it keeps every value merged, and does all its work at the end.
 class ReferenceBuilder {

@@ -152,6 +152,15 @@ std::vector<Type> leaves(const Type& type) {
   return all;
 }
 
+std::vector<BuilderType> builders_in(const Type& type) {
+  std::vector<BuilderType> builders;
+  if (!holds_builder(type)) return builders;
+  for (const Type& leaf : leaves(type)) {
+    if (const BuilderType* builder = as_builder(leaf)) builders.push_back(*builder);
+  }
+  return builders;
+}
+
 Type stored_type(const Type& type) {
   if (!type.is_dictionary()) return type;
   return Type::structure({Type::vector(Type::structure({type.key(), type.value()})), Type::vector(ScalarKind::u64),

@@ -56,8 +56,21 @@ bool is_flat(const Type& type);
 /// What is left of `type` once its structs are taken apart, in order.
 std::vector<Type> leaves(const Type& type);
 
+/// The builders in `type`, in order.
+std::vector<BuilderType> builders_in(const Type& type);
+
+/// Given one item for each builder in a struct, those for the builders in one of its fields.
+template <class T>
+std::vector<T> builders_of_field(const std::vector<T>& items, const Type& structure, std::size_t field) {
+  const auto count = [&](std::size_t i) { return std::ssize(builders_in(structure.fields()[i])); };
+  if (items.empty()) return {};
+  auto first = items.begin();
+  for (std::size_t i = 0; i < field; ++i) first += count(i);
+  return {first, first + count(field)};
+}
+
 /// The parts of the struct as which a dictionary is stored. Its index is `slots` or `direct`, and the other
-/// is empty. Both are empty in the interpreter's dictionaries, and in one with no entries.
+/// is empty. Both may be empty if there are no entries. See key_hash.h.
 enum DictionaryPart : std::uint8_t {
   kEntries,    ///< vec[{K, V}], as first seen.
   kSlots,      ///< vec[u64]: an open-addressed table of (hash, entry + 1) pairs, with 0 for a free slot.

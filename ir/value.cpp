@@ -141,9 +141,4 @@ std::vector<Scalar> flatten(const Value& value) {
 
 Value unflatten(const Type& type, std::span<const Scalar> scalars) { return take_scalars(type, scalars); }
 
-Value unindexed_dictionary(Vector entries) {
-  return Value::Fields{std::move(entries), Vector(Chunk::empty(ScalarKind::u64)),
-                       Vector(Chunk::empty(ScalarKind::i32)), Scalar{}};
-}
-
 }  // namespace spotweld::ir

@@ -26,6 +26,14 @@ struct Column {
   [[nodiscard]] bool is_packed() const { return stride == size_of(kind); }
 };
 
+/// A result column that takes over `values`, which hold packed scalars of `kind`.
+template <class T>
+Column own_column(ScalarKind kind, std::vector<T> values) {
+  auto owner = std::make_shared<const std::vector<T>>(std::move(values));
+  const auto* data = reinterpret_cast<const std::byte*>(owner->data());
+  return {kind, data, size_of(kind), std::move(owner), true};
+}
+
 enum class Form : std::uint8_t { scalars, structs, vectors };
 
 /// How elements of `type` are stored. Dictionaries are stored as structs.
@@ -115,8 +123,5 @@ class Value {
 /// The scalars of a flat value, in order, and the way back.
 std::vector<Scalar> flatten(const Value& value);
 Value unflatten(const Type& type, std::span<const Scalar> scalars);
-
-/// A dictionary of `entries` with no index.
-Value unindexed_dictionary(Vector entries);
 
 }  // namespace spotweld::ir

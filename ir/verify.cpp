@@ -23,10 +23,6 @@ struct Token {
 /// The builders in a value, in order.
 using Tokens = std::vector<Token>;
 
-std::size_t count_builders(const Type& type) {
-  return holds_builder(type) ? std::ranges::count_if(leaves(type), holds_builder) : 0;
-}
-
 class Verifier {
  public:
   Tokens visit_lambda(const Lambda& lambda, const Tokens& first_parameter) {
@@ -85,13 +81,8 @@ class Verifier {
     return tokens;
   }
 
-  Tokens visit(const Expr& expr, const GetField& node) {
-    const Tokens tokens = visit(node.structure);
-    auto first = tokens.begin();
-    for (std::size_t i = 0; i < node.index && !tokens.empty(); ++i) {
-      std::advance(first, count_builders(node.structure.type().fields()[i]));
-    }
-    return {first, std::next(first, static_cast<std::ptrdiff_t>(count_builders(expr.type())))};
+  Tokens visit(const Expr& /*expr*/, const GetField& node) {
+    return builders_of_field(visit(node.structure), node.structure.type(), node.index);
   }
 
   Tokens visit(const Expr& /*expr*/, const NewBuilder& node) {

@@ -8,10 +8,8 @@ Expr value_of(const Expr& dictionary, const Expr& key) {
   const bool can_be_shown = key.type().is_scalar();
   const Failure absent{ErrorCode::missing_key, "lookup",
                        can_be_shown ? "the dictionary has no key {0}" : "the dictionary has no such key"};
-  return let("position", find(dictionary, key), [&](const Expr& position) {
-    const Expr found = check(position >= 0, position, absent, can_be_shown ? Exprs{key} : Exprs());
-    return lookup(entries(dictionary), found)[1];
-  });
+  const Expr position = find(dictionary, key);
+  return lookup(entries(dictionary), check(position >= 0, position, absent, can_be_shown ? Exprs{key} : Exprs()))[1];
 }
 
 Expr reduce_by_key(const Expr& pairs, BinaryOp op) {

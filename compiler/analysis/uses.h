@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ir/expr.h"
+
+namespace spotweld::compiler {
+
+/// How a let-bound variable is read.
+struct Use {
+  int count = 0;
+  int as_loop_input = 0;
+  bool from_lambda = false;  ///< Whether a read is in a branch or a function that its binding is not in.
+  bool as_whole = false;     ///< Whether a read is the value of a `merge`, or the body of a `let`.
+};
+
+ir::ExprMap<Use> count_uses(const ir::Expr& expr);
+
+}  // namespace spotweld::compiler

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/expr.h"
+
+namespace spotweld::compiler {
+
+/// The names of the passes to run, or nothing for all of them. They run in the pipeline's own order.
+using PassSelection = std::optional<std::vector<std::string>>;
+
+/// Every pass's name, once.
+std::vector<std::string> pass_names();
+
+/// Throws if a name is no pass's.
+void check_pass_names(const PassSelection& selection);
+
+/// Runs the passes on a verified program, and verifies what they make of it.
+[[nodiscard]] ir::Lambda optimize(const ir::Lambda& program, const PassSelection& selection = {});
+
+}  // namespace spotweld::compiler

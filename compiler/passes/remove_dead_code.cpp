@@ -1,0 +1,35 @@
+#include "compiler/passes/remove_dead_code.h"
+
+#include <algorithm>
+
+#include "ir/build.h"
+#include "ir/traverse.h"
+
+namespace spotweld::compiler {
+namespace {
+
+using namespace ir;
+
+// Works backward, so that `read` is complete for each binding by the time it is reached.
+Expr sweep(const Expr& expr, ExprSet& read) {
+  if (expr.as<Variable>() != nullptr) read.insert(expr);
+  const auto* block = expr.as<Let>();
+  if (block == nullptr) return map_children(expr, [&](const Expr& child) { return sweep(child, read); });
+  Expr body = sweep(block->body, read);
+  std::vector<Binding> kept;
+  for (std::size_t i = block->bindings.size(); i-- > 0;) {
+    const auto& [variable, value] = block->bindings[i];
+    if (read.contains(variable) || traits(value).has_check) kept.push_back({variable, sweep(value, read)});
+  }
+  std::ranges::reverse(kept);
+  return let(std::move(kept), std::move(body));
+}
+
+}  // namespace
+
+Expr remove_dead_code(const Expr& program) {
+  ExprSet read;
+  return sweep(program, read);
+}
+
+}  // namespace spotweld::compiler

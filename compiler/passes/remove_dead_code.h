@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/expr.h"
+
+namespace spotweld::compiler {
+
+/// Drops the bindings that nothing reads, unless they hold a `check`.
+///
+///   let a = f(x); x  =>  x
+[[nodiscard]] ir::Expr remove_dead_code(const ir::Expr& program);
+
+}  // namespace spotweld::compiler

@@ -1,0 +1,72 @@
+#include "compiler/plan/plan.h"
+
+#include "ir/traverse.h"
+
+namespace spotweld::compiler {
+namespace {
+
+using ir::Expr;
+using ir::Exprs;
+
+Exprs operands(const HostStep& step) { return {step.value}; }
+Exprs operands(const TaskStep& step) { return step.captures.values; }
+Exprs operands(const ChainStep& step) { return {step.first, step.second}; }
+Exprs operands(const SegmentsStep& step) { return {step.offsets, step.values}; }
+Exprs operands(const IndexStep& step) { return {step.dictionary}; }
+Exprs operands(const BranchStep& step) { return {step.condition, step.on_true->result, step.on_false->result}; }
+Exprs operands(const RepeatStep& step) { return {step.initial, step.body->result}; }
+
+Exprs operands(const LoopStep& step) {
+  Exprs all = step.captures.values;
+  all.insert(all.end(), step.loop.inputs.begin(), step.loop.inputs.end());
+  all.push_back(step.length);
+  for (const Target& target : step.targets) {
+    if (target.operand) all.push_back(*target.operand);
+  }
+  return all;
+}
+
+void visit_with_inner(const Step& step, const std::function<void(const Step&)>& visit) {
+  visit(step);
+  if (const auto* repeat = std::get_if<RepeatStep>(&step.action)) for_each_step(*repeat->body, visit);
+  if (const auto* branch = std::get_if<BranchStep>(&step.action)) {
+    for_each_step(*branch->on_true, visit);
+    for_each_step(*branch->on_false, visit);
+  }
+}
+
+}  // namespace
+
+Type Target::output() const {
+  const bool is_listed = strategy == Strategy::store || strategy == Strategy::append;
+  return is_listed ? Type::vector(builder.merged()) : builder.result();
+}
+
+bool LoopStep::is_replayed() const {
+  return targets[0].strategy == Strategy::scan || targets[0].strategy == Strategy::partition;
+}
+
+void mark_lifetimes(Plan& plan) {
+  ir::ExprSet unseen;
+  for (const Step& step : plan.steps) {
+    if (!ir::is_flat(step.output.type())) unseen.insert(step.output);
+  }
+  for (const Expr& variable : free_variables(plan.result)) unseen.erase(variable);
+  for (auto last = plan.steps.rbegin(); last != plan.steps.rend(); ++last) {
+    const auto see = [&](const Expr& variable) {
+      if (unseen.erase(variable) != 0) last->released.push_back(variable);
+    };
+    see(last->output);
+    visit_with_inner(*last, [&](const Step& step) {
+      for (const Expr& operand : std::visit([](const auto& action) { return operands(action); }, step.action)) {
+        for (const Expr& variable : free_variables(operand)) see(variable);
+      }
+    });
+  }
+}
+
+void for_each_step(const Plan& plan, const std::function<void(const Step&)>& visit) {
+  for (const Step& step : plan.steps) visit_with_inner(step, visit);
+}
+
+}  // namespace spotweld::compiler

@@ -1,0 +1,120 @@
+#pragma once
+
+// The plan: the steps that the host takes to run a program. It is the same for every target.
+//
+// A step's operands are *host expressions*: IR with no loop, which the host evaluates in time that does not
+// depend on the data. Plan values are plain values. A builder that is resumed is held as its state: what
+// it has combined so far, or a chunked vector of what was merged into it.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "ir/expr.h"
+
+namespace spotweld::compiler {
+
+/// How a parallel loop serves one of its builders.
+enum class Strategy : std::uint8_t {
+  reduce,     ///< Each block reduces, and the blocks combine in a fixed tree.
+  store,      ///< The size is known, so blocks store straight into the result.
+  append,     ///< Each block fills a buffer of its own, which becomes a chunk of the result.
+  scan,       ///< Blocks reduce, and then run again from the total of those before them.
+  copies,     ///< Each block merges into a private copy, and the copies are folded.
+  hash,       ///< Each block fills a table, and the tables merge in order.
+  partition,  ///< Blocks count their keys, and then run again to place each value.
+};
+
+struct Target {
+  ir::BuilderType builder;
+  Strategy strategy = Strategy::append;
+  /// For `store` and `scan`, how many values an iteration merges. For `copies`, the vector to start from.
+  /// For `partition`, the number of groups.
+  std::optional<ir::Expr> operand;
+
+  /// The builder's result, or for `store` and `append` the vector of all that was merged.
+  [[nodiscard]] Type output() const;
+};
+
+/// The variables that generated code reads from outside itself, and the host expressions that give them.
+struct Captures {
+  ir::Exprs variables;
+  ir::Exprs values;
+};
+
+struct Plan;
+
+struct HostStep {
+  ir::Expr value;
+};
+
+/// Runs generated code once, as a single task.
+struct TaskStep {
+  ir::Expr code;
+  Captures captures;
+};
+
+/// Runs a loop in parallel. Gives a struct with the output of each target.
+struct LoopStep {
+  ir::For loop;  ///< Its inputs are variables of the plan, or ranges of captures. Its builder is not run.
+  ir::Expr length;
+  Captures captures;
+  std::vector<Target> targets;
+
+  /// Whether the loop runs twice, first to count.
+  [[nodiscard]] bool is_replayed() const;
+};
+
+/// Puts two vectors end to end, without a copy.
+struct ChainStep {
+  ir::Expr first;
+  ir::Expr second;
+};
+
+/// Views values as segments, by offsets that an earlier step has checked.
+struct SegmentsStep {
+  ir::Expr offsets;
+  ir::Expr values;
+};
+
+/// Gives a dictionary a direct table in place of its hash table, if its keys span a narrow range.
+struct IndexStep {
+  ir::Expr dictionary;
+};
+
+struct BranchStep {
+  ir::Expr condition;
+  std::shared_ptr<const Plan> on_true;
+  std::shared_ptr<const Plan> on_false;
+};
+
+/// Runs `body`, which reads `state` and gives {next state, bool}, until it gives false.
+struct RepeatStep {
+  ir::Expr initial;
+  ir::Expr state;
+  std::shared_ptr<const Plan> body;
+};
+
+struct Step {
+  using Action = std::variant<HostStep, TaskStep, LoopStep, ChainStep, SegmentsStep, IndexStep, BranchStep, RepeatStep>;
+
+  ir::Expr output;
+  Action action;
+  ir::Exprs released;  ///< The plan's variables that no later step reads.
+};
+
+struct Plan {
+  std::vector<Step> steps;
+  ir::Expr result;
+};
+
+/// Fills in each step's `released`.
+void mark_lifetimes(Plan& plan);
+
+/// Visits every step, those of inner plans included, in order.
+void for_each_step(const Plan& plan, const std::function<void(const Step&)>& visit);
+
+}  // namespace spotweld::compiler

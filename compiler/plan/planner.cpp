@@ -1,0 +1,241 @@
+#include "compiler/plan/planner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/analysis/merges.h"
+#include "compiler/analysis/requirements.h"
+#include "compiler/plan/builder_state.h"
+#include "ir/build.h"
+#include "ir/ops/sequences.h"
+#include "ir/traverse.h"
+
+namespace spotweld::compiler {
+namespace {
+
+using namespace ir;
+
+template <class T>
+bool contains(const Expr& expr) {
+  bool found = false;
+  for_each_node(expr, [&](const Expr& node) { found |= node.as<T>() != nullptr; });
+  return found;
+}
+
+bool holds_dictionary(const Type& type) {
+  return std::ranges::any_of(leaves(type), &Type::is_dictionary);
+}
+
+// Whether the node's own work is more than the host may do: it touches elements, or needs the same maths
+// library as the loops.
+bool needs_kernel(const Expr& expr) {
+  if (const auto* unary = expr.as<Unary>()) return is_transcendental(unary->op);
+  if (const auto* binary = expr.as<Binary>()) return is_transcendental(binary->op);
+  if (expr.as<MakeVector>() != nullptr) return !is_flat(expr.type().element());
+  return expr.as<Find>() != nullptr || expr.as<Sort>() != nullptr || expr.as<Iterate>() != nullptr;
+}
+
+/// `is_whole` says that the builder is new, and that its result is taken at once.
+Target choose_target(const BuilderType& builder, const Merges& merges, bool is_whole, bool is_alone,
+                     const std::optional<Expr>& argument) {
+  const bool can_replay = is_whole && is_alone;
+  if (builder.kind == BuilderKind::reduce) return {builder, Strategy::reduce};
+  if (builder.kind == BuilderKind::indexed) return {builder, Strategy::copies, argument};
+  if (builder.kind == BuilderKind::hashed) return {builder, Strategy::hash};
+  if (builder.kind == BuilderKind::partition && can_replay) return {builder, Strategy::partition, argument};
+  if (!merges.count || !is_flat(builder.value)) return {builder, Strategy::append};
+  return {builder, builder.kind == BuilderKind::scan && can_replay ? Strategy::scan : Strategy::store, merges.count};
+}
+
+class Planner {
+ public:
+  explicit Planner(const Lambda& program)
+      : is_probed_(contains<Find>(program.body) || holds_dictionary(program.body.type())) {}
+
+  Plan plan(const Expr& expr) {
+    std::vector<Step> outer = std::exchange(steps_, {});
+    Expr result = lower(expr);
+    Plan inner{std::exchange(steps_, std::move(outer)), std::move(result)};
+    mark_lifetimes(inner);
+    return inner;
+  }
+
+ private:
+  // Adds the steps that `expr` needs, and gives the host expression for its value or its builders' state.
+  Expr lower(const Expr& expr) {
+    if (const auto state = states_.find(expr); state != states_.end()) return state->second;
+    return std::visit([&](const auto& node) { return lower(expr, node); }, expr.data().node);
+  }
+
+  Expr named(const Expr& host) { return is_atom(host) ? host : add("t", host.type(), HostStep{host}); }
+
+  Expr add(std::string name, const Type& type, Step::Action action) {
+    steps_.push_back({variable(std::move(name), type), std::move(action)});
+    return steps_.back().output;
+  }
+
+  Expr with_operands(const Expr& expr, const Rewrite& rewrite) {
+    return map_parts(
+        expr, [&](const Expr& operand) { return rewrite(lower(operand)); }, [](const Lambda& same) { return same; });
+  }
+
+  Expr with_named_operands(const Expr& expr) {
+    return with_operands(expr, [this](const Expr& host) { return named(host); });
+  }
+
+  Captures capture(const Exprs& variables) {
+    Captures captures{variables, variables};
+    for (Expr& value : captures.values) value = lower(value);
+    return captures;
+  }
+
+  Expr lower(const Expr& expr, const auto& /*node*/) {
+    if (!needs_kernel(expr)) return with_operands(expr, [](const Expr& host) { return host; });
+    const Expr code = with_named_operands(expr);
+    return add("t", expr.type(), TaskStep{code, capture(free_variables(code))});
+  }
+
+  Expr lower(const Expr& /*expr*/, const Let& node) {
+    for (const auto& [variable, value] : node.bindings) {
+      const Expr host = lower(value);
+      steps_.push_back({state_variable(variable), HostStep{host}});
+    }
+    return lower(node.body);
+  }
+
+  Expr state_variable(const Expr& variable) {
+    if (!holds_builder(variable.type())) return variable;
+    const Expr state = ir::variable(variable.as<Variable>()->name, state_type(variable.type()));
+    return states_.insert_or_assign(variable, state).first->second;
+  }
+
+  Expr lower(const Expr& expr, const If& node) {
+    const Expr condition = lower(node.condition);
+    const auto on_true = std::make_shared<const Plan>(plan(node.on_true.body));
+    const auto on_false = std::make_shared<const Plan>(plan(node.on_false.body));
+    if (on_true->steps.empty() && on_false->steps.empty()) return if_else(condition, on_true->result, on_false->result);
+    return add("chosen", state_type(expr.type()), BranchStep{condition, on_true, on_false});
+  }
+
+  Expr lower(const Expr& expr, const Iterate& node) {
+    if (!holds_builder(expr.type()) && !contains<For>(node.step.body)) return lower(expr, expr);
+    const Expr initial = lower(node.initial);
+    const Expr state = state_variable(node.step.parameters[0]);
+    return add("last", state.type(), RepeatStep{initial, state, std::make_shared<const Plan>(plan(node.step.body))});
+  }
+
+  Expr lower(const Expr& expr, const Segments& /*node*/) {
+    const auto [offsets, values] = *with_named_operands(expr).as<Segments>();
+    named(lower(check_offsets(offsets, values)));
+    return add("segments", expr.type(), SegmentsStep{offsets, values});
+  }
+
+  Expr lower(const Expr& expr, const NewBuilder& /*node*/) {
+    return initial_state(*as_builder(expr.type()), with_named_operands(expr).as<NewBuilder>()->arguments);
+  }
+
+  Expr lower(const Expr& /*expr*/, const Merge& node) {
+    const Expr value = named(lower(node.value));
+    return lower(for_each(range(integer(1)), node.builder, [&](const Expr& b, const Expr&, const Expr&) { return merge(b, value); }));
+  }
+
+  Expr lower(const Expr& expr, const For& node) {
+    const Exprs states = builder_parts(expr.type(), named(lower(node.builder)));
+    const LoopStep step = loop_step(node, states, false);
+    const Expr outputs = add_loop(step);
+    return for_each_builder(expr.type(), [&](std::size_t i) { return resume(step.targets[i], states[i], outputs[i]); });
+  }
+
+  Expr lower(const Expr& expr, const Result& node) {
+    const Type& builders = node.builder.type();
+    const std::vector<BuilderType> types = builders_in(builders);
+    const For* loop = whole_loop(expr);
+    if (loop == nullptr) {
+      const Exprs states = builder_parts(builders, named(lower(node.builder)));
+      return for_each_builder(builders, [&](std::size_t i) { return finish(types[i], states[i]); });
+    }
+    const Exprs states = builder_parts(builders, lower(loop->builder));
+    const LoopStep step = loop_step(*loop, states, true);
+    const Expr outputs = add_loop(step);
+    return for_each_builder(builders, [&](std::size_t i) {
+      const Target& target = step.targets[i];
+      if (target.strategy == Strategy::hash) return indexed(outputs[i]);
+      if (target.strategy != Strategy::store && target.strategy != Strategy::append) return outputs[i];
+      return finish(types[i], types[i].kind == BuilderKind::partition ? tuple({outputs[i], groups_of(states[i])}) : outputs[i]);
+    });
+  }
+
+  static Expr groups_of(const Expr& state) {
+    const auto* written = state.as<MakeStruct>();
+    return written != nullptr ? written->values[1] : state[1];
+  }
+
+  LoopStep loop_step(const For& loop, const Exprs& states, bool is_whole) {
+    For planned = loop;
+    Exprs ranges = {loop.body.body};
+    for (Expr& input : planned.inputs) {
+      input = input.as<Range>() != nullptr ? with_named_operands(input) : named(lower(input));
+      if (input.as<Range>() != nullptr) ranges.push_back(input);
+    }
+    LoopStep step{planned, common_length(planned.inputs), capture(free_variables(Lambda{loop.body.parameters, tuple(ranges)}))};
+    const std::vector<BuilderType> builders = builders_in(loop.builder.type());
+    const std::vector<Merges> merges = count_merges(loop);
+    for (std::size_t i = 0; i < builders.size(); ++i) {
+      const Expr argument = builders[i].kind == BuilderKind::partition ? groups_of(states[i]) : states[i];
+      Merges counted = merges[i];
+      if (counted.count) counted.count = lower(*counted.count);
+      step.targets.push_back(choose_target(builders[i], counted, is_whole, builders.size() == 1, argument));
+    }
+    return step;
+  }
+
+  Expr add_loop(const LoopStep& step) {
+    std::vector<Type> outputs;
+    for (const Target& target : step.targets) outputs.push_back(target.output());
+    return add("loop", Type::structure(std::move(outputs)), step);
+  }
+
+  // The ordered merge: the state after a loop, from the state before it and the loop's own output.
+  Expr resume(const Target& target, const Expr& state, const Expr& output) {
+    const auto chain = [&](const Expr& first, const Expr& second) { return add("chain", first.type(), ChainStep{first, second}); };
+    // clang-format off
+    switch (target.builder.kind) {
+      case BuilderKind::reduce: return combine_values(target.builder.op, state, output);
+      case BuilderKind::indexed: return output;
+      case BuilderKind::hashed: return chain(state, entries(output));
+      case BuilderKind::partition: return tuple({chain(state[0], output), state[1]});
+      default: return chain(state, output);
+    }
+    // clang-format on
+  }
+
+  Expr finish(const BuilderType& builder, const Expr& state) {
+    const auto replay = [&](const Expr& merged, Exprs arguments) {
+      for (Expr& argument : arguments) argument = named(argument);
+      return lower(ops::collect(named(merged), make(NewBuilder{builder_type(builder), std::move(arguments)})));
+    };
+    if (builder.kind == BuilderKind::partition) return replay(state[0], {state[1]});
+    return builder.kind == BuilderKind::scan || builder.kind == BuilderKind::hashed ? replay(state, {}) : state;
+  }
+
+  Expr indexed(const Expr& dictionary) {
+    const Type& key = dictionary.type().key();
+    const bool may_be_direct = is_probed_ && key.is_scalar() && is_integer(key.scalar());
+    return may_be_direct ? add("index", dictionary.type(), IndexStep{dictionary}) : dictionary;
+  }
+
+  bool is_probed_;
+  std::vector<Step> steps_;
+  ExprMap<Expr> states_;  ///< For each variable that holds builders, the one that holds their state.
+};
+
+}  // namespace
+
+Plan make_plan(const Lambda& program) { return Planner(program).plan(program.body); }
+
+Plan make_serial_plan(const Lambda& program) {
+  const Expr output = variable("t", program.body.type());
+  return {{{output, TaskStep{program.body, {program.parameters, program.parameters}}}}, output};
+}
+
+}  // namespace spotweld::compiler
