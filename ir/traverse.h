@@ -21,6 +21,14 @@ inline void for_each_child(const Expr& expr, const Visit& visit) { for_each_chil
 /// Visits `expr` and everything under it, parents first.
 void for_each_node(const Expr& expr, const Visit& visit);
 
+/// Whether `expr` or anything under it is a `T`.
+template <class T>
+bool contains(const Expr& expr) {
+  bool found = false;
+  for_each_node(expr, [&](const Expr& node) { found |= node.as<T>() != nullptr; });
+  return found;
+}
+
 /// Rebuilds a node from its rewritten parts, in order. Gives `expr` itself if none changed.
 Expr map_parts(const Expr& expr, const Rewrite& operand, const std::function<Lambda(const Lambda&)>& lambda);
 Expr map_children(const Expr& expr, const Rewrite& rewrite);

@@ -15,13 +15,6 @@ namespace {
 
 using namespace ir;
 
-template <class T>
-bool contains(const Expr& expr) {
-  bool found = false;
-  for_each_node(expr, [&](const Expr& node) { found |= node.as<T>() != nullptr; });
-  return found;
-}
-
 bool holds_dictionary(const Type& type) {
   return std::ranges::any_of(leaves(type), &Type::is_dictionary);
 }

@@ -1,0 +1,56 @@
+#pragma once
+
+// How the runtime and a kernel talk. Everything passes as 64-bit words:
+//
+//   a scalar     its `Scalar::bits`
+//   a struct     its fields; a dictionary is its stored struct, and a builder is nothing
+//   a vector     its length, then the storage of its elements, which is one of
+//     scalars    address, stride
+//     structs    the storage of each field
+//     vectors    the offsets' address, their stride, whether they are i64, then the storage of the elements
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "ir/failure.h"
+
+namespace spotweld::compiler::kernel {
+
+using Word = std::uint64_t;
+
+/// What a kernel is specialised on: one `ColumnLayout` for each column of its arguments, in order. Columns
+/// that it leaves out at its end are packed, and their offsets i32.
+using Layout = std::string;
+enum ColumnLayout : char { kPacked = 0, kStrided = 1, kWideOffsets = 2 };
+
+/// Memory comes from one arena for each depth of loop. Arena 0 holds the kernel's output. A service gives
+/// zero if there is no memory.
+enum class Service : std::uint8_t {
+  /// (arena, old address or zero, elements in use, elements wanted, bytes in one) -> new address.
+  reallocate,
+  /// (arena). Frees all that it holds.
+  release,
+  /// (arena, old slots or zero, their number, the new number) -> new slots, with every entry moved over.
+  grow_table,
+};
+
+/// The runtime's side of one running task.
+struct TaskHeader {
+  using Function = Word (*)(TaskHeader*, Word, Word, Word, Word, Word) noexcept;
+  static constexpr std::size_t kServiceArguments = 5;
+
+  std::array<Function, 3> services{};
+  /// Set by a diagnosing kernel that fails. The position is -1 outside any loop.
+  std::int64_t position = -1;
+  std::array<Word, ir::kMaxDetails> details{};
+};
+
+enum Parameter : std::uint8_t { kArguments, kState, kOutput, kTask };
+
+/// Gives zero, or one more than the site at which it failed. `state` carries a block's builders from one of
+/// its pieces to the next.
+using Entry = std::int32_t (*)(const Word* arguments, Word* state, Word* output, TaskHeader* task);
+
+}  // namespace spotweld::compiler::kernel

@@ -1,0 +1,172 @@
+// Probing and filling dictionaries, to the rules in ir/key_hash.h.
+
+#include "compiler/kernel/dictionary.h"
+
+#include <limits>
+
+#include "compiler/kernel/sink.h"
+#include "ir/key_hash.h"
+
+namespace spotweld::compiler::kernel {
+namespace {
+
+using ir::BinaryOp;
+
+constexpr ScalarKind kWord = ScalarKind::u64;
+constexpr std::int64_t kLeastSlots = 16;
+
+Operand word(std::uint64_t value) { return constant(ir::Scalar::of(value)); }
+
+Operand canonical_bits(Code& code, Operand x) {
+  if (is_float(x.kind)) {
+    const Operand nan = constant(convert(ir::Scalar::of(std::numeric_limits<double>::quiet_NaN()), x.kind));
+    const Operand without_minus_zero = code.add(x, constant({x.kind, 0}));
+    const Operand canonical = code.select(code.equal(x, x), without_minus_zero, nan);
+    x = code.compute(Opcode::bitcast, x.kind == ScalarKind::f32 ? ScalarKind::u32 : kWord, {canonical});
+  }
+  const Operand extended = code.cast(kWord, x);
+  if (!is_signed(x.kind) || x.kind == ScalarKind::i64) return extended;
+  return code.both(extended, word((std::uint64_t{1} << (8U * size_of(x.kind))) - 1));
+}
+
+Operands key_words(Code& code, const Item& key) {
+  Operands words;
+  std::uint64_t used = 64;
+  for (const Operand& scalar : scalars(key)) {
+    const std::uint64_t width = 8 * size_of(scalar.kind);
+    const Operand bits = canonical_bits(code, scalar);
+    if (used + width > 64) {
+      words.push_back(bits);
+      used = 0;
+    } else {
+      words.back() = code.binary(BinaryOp::bit_or, words.back(), code.binary(BinaryOp::shift_left, bits, word(used)));
+    }
+    used += width;
+  }
+  return words;
+}
+
+Operand hash_of(Code& code, const Operands& words) {
+  const auto fold = [&](Operand x) { return code.binary(BinaryOp::bit_xor, x, code.binary(BinaryOp::shift_right, x, word(32))); };
+  Operand hash = word(0);
+  for (const Operand& next : words) {
+    hash = code.binary(BinaryOp::bit_xor, hash, next);
+    for (const std::uint64_t multiplier : ir::kHashMultipliers) hash = code.multiply(fold(hash), word(multiplier));
+    hash = fold(hash);
+  }
+  return hash;
+}
+
+struct Probe {
+  Operand entry;  ///< -1 if the key is absent.
+  Operand slot;   ///< The index of the word where the search stopped.
+};
+
+// `slots` must have a free slot.
+Probe probe(Code& code, const Item& slots, const Storage& keys, const Operands& words, Operand hash) {
+  const Operand last = code.subtract(slots.length(), integer(2));
+  const Operand home = code.cast(ScalarKind::i64, hash);
+  const Local slot = code.declare(code.subtract(code.add(home, home), integer(2)));
+  const Local entry = code.declare(integer(-1));
+  const Storage occupants = advance(code, slots.storage, integer(1));
+  code.repeat([&] {
+    const Operand at = code.both(code.add(code.read(slot), integer(2)), last);
+    const Operand candidate = code.subtract(code.cast(ScalarKind::i64, load_element(code, occupants, at).operand), integer(1));
+    const Operand is_taken = code.less(integer(-1), candidate);
+    const Local matches = code.declare(code.equal(load_element(code, slots.storage, at).operand, hash));
+    code.branch(words.size() > 1 ? code.both(is_taken, code.read(matches)) : boolean(false), [&] {
+      const Operands stored = key_words(code, load_element(code, keys, candidate));
+      Operand same = boolean(true);
+      for (std::size_t i = 0; i < words.size(); ++i) same = code.both(same, code.equal(words[i], stored[i]));
+      code.assign(matches, same);
+    });
+    code.assign(slot, at);
+    code.assign(entry, candidate);
+    return code.both(is_taken, code.negation(code.read(matches)));
+  });
+  return {code.read(entry), code.read(slot)};
+}
+
+class HashedSink : public ClonableSink<HashedSink> {
+ public:
+  HashedSink(Code& code, const ir::BuilderType& type)
+      : type_(type), entries_(code, type.merged()), arena_(code.arena()), slots_(code.declare(integer(0))), slot_count_(code.declare(integer(0))) {}
+
+  void merge(Code& code, const Item& value) override {
+    const Operands words = key_words(code, value.fields[0]);
+    const Operand hash = hash_of(code, words);
+    code.each_lane([&] {
+      keep_half_free(code);
+      const Item slots = table(code);
+      const Probe found = probe(code, slots, entries_.view(code).storage.children[0], words, hash);
+      const Local entry = code.declare(found.entry);
+      code.branch(code.less(found.entry, integer(0)), [&] {
+        code.assign(entry, entries_.length(code));
+        entries_.append(code, Item::structure({value.fields[0], flat_item(type_.value, identities(type_))}));
+        code.store(slots.storage.address, found.slot, hash);
+        code.store(slots.storage.address, code.add(found.slot, integer(1)), entries_.length(code));
+      });
+      entries_.combine(code, code.read(entry), type_.op, scalars(value.fields[1]));
+    });
+  }
+
+  Item result(Code& code) override {
+    const Item no_direct_table = Item::vector(integer(0), Storage::packed(ScalarKind::i32, integer(0)));
+    return Item::structure({entries_.view(code), table(code), no_direct_table, Item::scalar(integer(0))});
+  }
+
+  void for_each_local(const std::function<void(Local&)>& visit) override {
+    entries_.for_each_local(visit);
+    visit(slots_);
+    visit(slot_count_);
+  }
+
+ private:
+  Item table(Code& code) const {
+    const Operand words = code.multiply(code.read(slot_count_), integer(2));
+    return Item::vector(words, Storage::packed(kWord, code.read(slots_)));
+  }
+
+  void keep_half_free(Code& code) const {
+    const Operand count = code.read(slot_count_);
+    const Operand has_room = code.less(code.multiply(entries_.length(code), integer(2)), count);
+    code.branch(code.negation(has_room), [&] {
+      const Operand grown = code.binary(BinaryOp::max, code.add(count, count), integer(kLeastSlots));
+      code.assign(slots_, code.call(Service::grow_table, {arena_, code.read(slots_), count, grown}));
+      code.assign(slot_count_, grown);
+    });
+  }
+
+  ir::BuilderType type_;
+  Buffer entries_;
+  Operand arena_;
+  Local slots_;
+  Local slot_count_;
+};
+
+}  // namespace
+
+Operand find_key(Code& code, const Item& dictionary, const Item& key) {
+  const Item& slots = dictionary.fields[ir::kSlots];
+  const Item& direct = dictionary.fields[ir::kDirect];
+  const Local position = code.declare(integer(-1));
+  const auto by_hash = [&] {
+    const Operands words = key_words(code, key);
+    const Storage& keys = dictionary.fields[ir::kEntries].storage.children[0];
+    code.assign(position, probe(code, slots, keys, words, hash_of(code, words)).entry);
+  };
+  const auto directly = [&] {
+    if (key.kind != Item::Kind::scalar || !is_integer(key.operand.kind)) return;
+    const Operand offset = code.subtract(code.cast(ScalarKind::i64, key.operand), dictionary.fields[ir::kDirectLow].operand);
+    code.branch(code.within(offset, direct.length()), [&] {
+      const Operand occupant = load_element(code, direct.storage, offset).operand;
+      code.assign(position, code.subtract(code.cast(ScalarKind::i64, occupant), integer(1)));
+    });
+  };
+  code.branch(code.less(integer(0), slots.length()), by_hash, directly);
+  return code.read(position);
+}
+
+SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder) { return std::make_shared<HashedSink>(code, builder); }
+
+}  // namespace spotweld::compiler::kernel

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "compiler/kernel/item.h"
+#include "ir/expr.h"
+
+namespace spotweld::compiler::kernel {
+
+/// Writes the code for IR expressions, all within one task.
+class ExpressionLowering {
+ public:
+  /// One input of a loop: stored elements, or the start and the stride of a range.
+  struct Source {
+    std::optional<Storage> storage;
+    Operand start;
+    Operand stride;
+  };
+
+  /// The part of a loop to run.
+  struct Span {
+    Operand first;  ///< The index of its first iteration. Stored sources start there.
+    Operand count;
+    bool is_outermost = false;  ///< Whether it is a block of a parallel loop.
+  };
+
+  /// A kernel may skip `check` nodes if another will run them before its work is used.
+  ExpressionLowering(Code& code, bool runs_checks) : code_(code), runs_checks_(runs_checks) {}
+
+  void bind(const ir::Expr& variable, Item item) { items_.insert_or_assign(variable, std::move(item)); }
+  Item lower(const ir::Expr& expr);
+  Source range_source(const ir::Range& range);
+  void run_loop(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Item builder);
+
+ private:
+  class NodeLowering;
+
+  Code& code_;
+  bool runs_checks_;
+  ir::ExprMap<Item> items_;
+};
+
+}  // namespace spotweld::compiler::kernel

@@ -1,0 +1,112 @@
+#pragma once
+
+// The kernel IR: structured imperative code over scalars, written for one lane, and shared by all targets.
+//
+// A `lane_for` runs its iterations side by side, in groups. Inside it, a statement acts on the lanes that
+// reach it, the *active* ones. An effect whose operands are the same in every lane happens once, if any lane
+// is active: so it is with a call, or an assignment to a local from outside the loop. Lane loops do not nest.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/failure.h"
+#include "ir/operators.h"
+
+namespace spotweld::compiler::kernel {
+
+/// A constant, or a register. A register is set once, unless it is a local. Addresses are i64.
+struct Operand {
+  static constexpr std::int32_t kConstant = -1;
+
+  ScalarKind kind = ScalarKind::i64;
+  std::int32_t id = kConstant;
+  std::uint64_t bits = 0;
+
+  [[nodiscard]] bool is_constant() const { return id == kConstant; }
+  [[nodiscard]] ir::Scalar scalar() const { return {kind, bits}; }
+  bool operator==(const Operand&) const = default;
+};
+
+using Operands = std::vector<Operand>;
+
+inline Operand constant(ir::Scalar value) { return {value.kind, Operand::kConstant, value.bits}; }
+inline Operand integer(std::int64_t value) { return constant(ir::Scalar::of(value)); }
+inline Operand boolean(bool value) { return constant(ir::Scalar::of(value)); }
+
+/// The most lanes that a target runs side by side.
+inline constexpr std::int64_t kMaxLanes = 64;
+
+/// The comments list each one's operands. `result` is what it sets.
+enum class Opcode : std::uint8_t {
+  parameter,  ///< The kernel's parameter number `attribute`.
+  unary,      ///< x. The attribute is the operator.
+  binary,     ///< x, y. The attribute is the operator. Division by zero gives any value.
+  cast,       ///< x.
+  bitcast,    ///< x.
+  select,     ///< condition, x, y.
+  load,       ///< address, index, stride in bytes.
+  store,      ///< address, index, x. The elements are packed.
+
+  declare,     ///< x. The result is a new local.
+  read,        ///< local.
+  assign,      ///< x. The result is the local.
+  accumulate,  ///< x. Combines it, by the attribute and in any order, into the local that is the result.
+  /// (address, x)... Stores the active lanes in order from the index in the local that is the result, and
+  /// advances that. Unless the attribute is 1, it may also write to the `kMaxLanes` elements that follow.
+  compress,
+
+  first_lane,    ///< x, as the first active lane has it.
+  last_lane,     ///< x, as the last lane has it, active or not.
+  all_lanes,     ///< Whether x is true in every active lane.
+  active_lanes,  ///< How many lanes are active.
+  scan_lanes,    ///< x, combined by the attribute over the active lanes up to this one.
+
+  require,  ///< condition. Leaves the kernel with the site in the attribute unless it holds.
+  bounded,  ///< index, length. Gives the index, and fails like `require` unless it is below the length.
+  call,     ///< The arguments of the `Service` in the attribute.
+
+  branch,      ///< condition. Two blocks.
+  serial_for,  ///< count. The result is the index.
+  lane_for,    ///< count. The same. The attribute is how many registers wide it would like to be.
+  repeat,      ///< condition, which the block sets. Runs the block until that is false.
+  each_lane,   ///< Runs the block for each active lane alone, in order.
+};
+
+struct Statement;
+using Block = std::vector<Statement>;
+
+struct Statement {
+  Opcode opcode = Opcode::parameter;
+  Operand result;
+  Operands operands;
+  std::int32_t attribute = 0;
+  std::vector<Block> blocks;
+
+  [[nodiscard]] ir::UnaryOp unary_op() const { return static_cast<ir::UnaryOp>(attribute); }
+  [[nodiscard]] ir::BinaryOp binary_op() const { return static_cast<ir::BinaryOp>(attribute); }
+  /// Whether it is a few instructions that touch no memory and cannot fail.
+  [[nodiscard]] bool is_cheap_and_pure() const;
+};
+
+/// A place where a kernel can fail.
+struct Site {
+  ir::Failure failure;
+  std::vector<ScalarKind> details;
+};
+
+struct Kernel {
+  Block body;
+  std::int32_t register_count = 0;
+  std::vector<Site> sites;
+  std::size_t state_words = 0;
+  std::size_t output_words = 0;
+};
+
+/// Removes what has no effect on memory, and no `require` depends on.
+void remove_dead_statements(Kernel& kernel);
+
+/// Text for people. Kernels with equal text have equal machine code.
+std::string to_text(const Kernel& kernel);
+
+}  // namespace spotweld::compiler::kernel

@@ -1,0 +1,83 @@
+// Lowering a `for`: whether it takes lanes, and how its builders then keep their order.
+
+#include "compiler/analysis/lanes.h"
+#include "compiler/analysis/merges.h"
+#include "compiler/kernel/expressions.h"
+#include "compiler/kernel/sink.h"
+
+namespace spotweld::compiler::kernel {
+namespace {
+
+/// Lanes run each branch in turn, so merges in two branches would arrive out of order. This holds the one
+/// value of an iteration until all lanes have theirs.
+class DeferringSink : public Sink {
+ public:
+  DeferringSink(Code& code, SinkPointer target, Type merged, bool is_certain)
+      : target_(std::move(target)), merged_(std::move(merged)), is_certain_(is_certain), has_value_(code.declare(boolean(false))) {
+    for (const Type& leaf : ir::leaves(merged_)) held_.push_back(code.declare(constant({leaf.scalar(), 0})));
+  }
+
+  void merge(Code& code, const Item& value) override {
+    auto held = held_.begin();
+    for (const Operand& scalar : scalars(value)) code.assign(*held++, scalar);
+    code.assign(has_value_, boolean(true));
+  }
+
+  void flush(Code& code) const {
+    auto held = held_.begin();
+    const Item value = shaped(merged_, [&](const Type&) { return Item::scalar(code.read(*held++)); });
+    code.branch(is_certain_ ? boolean(true) : code.read(has_value_), [&] { target_->merge(code, value); });
+  }
+
+ private:
+  SinkPointer target_;
+  Type merged_;
+  bool is_certain_;
+  Local has_value_;
+  std::vector<Local> held_;
+};
+
+// An inner loop is a chain of steps that wait for each other, so it gains from more lanes than a register has.
+std::int32_t registers_for(const ir::For& loop) { return traits(loop.body.body).has_loop ? 2 : 1; }
+
+}  // namespace
+
+void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Item builder) {
+  const std::vector<Item*> builders = leaves(builder);
+  const auto run_body = [&](Operand i) {
+    const Operand index = code_.add(span.first, i);
+    code_.iteration(index, [&] {
+      bind(loop.builder_parameter(), builder);
+      bind(loop.index(), Item::scalar(index));
+      for (std::size_t input = 0; const auto& [storage, start, stride] : sources) {
+        bind(loop.element(input++), storage ? load_element(code_, *storage, i) : Item::scalar(code_.add(start, code_.multiply(index, stride))));
+      }
+      lower(loop.body.body);
+    });
+  };
+  if (!code_.can_open_lanes() || lane_obstacle(loop)) return code_.serial_for(span.count, run_body);
+
+  const std::vector<ir::BuilderType> types = ir::builders_in(loop.builder.type());
+  const std::vector<Merges> merges = count_merges(loop);
+  const auto reserve = [&](Operand count) {
+    for (std::size_t i = 0; i < builders.size(); ++i) {
+      if (merges[i].most > 0) builders[i]->sink->reserve(code_, count);
+    }
+  };
+  // A filter over a whole block may keep next to nothing, so there the room grows as it is needed.
+  if (!span.is_outermost) reserve(span.count);
+  const auto run_lanes = [&](Operand i) {
+    if (span.is_outermost) reserve(integer(kMaxLanes));
+    std::vector<std::shared_ptr<DeferringSink>> deferred;
+    for (std::size_t leaf = 0; leaf < builders.size(); ++leaf) {
+      SinkPointer& sink = builders[leaf]->sink;
+      if (merges[leaf].sites <= 1 || !sink->is_ordered()) continue;
+      sink = deferred.emplace_back(std::make_shared<DeferringSink>(code_, sink, types[leaf].merged(), merges[leaf].is_once()));
+    }
+    run_body(i);
+    for (const auto& sink : deferred) sink->flush(code_);
+  };
+  code_.lane_for(span.count, run_lanes, registers_for(loop));
+}
+
+}  // namespace spotweld::compiler::kernel

@@ -1,0 +1,132 @@
+#include "compiler/kernel/lower.h"
+
+#include "compiler/kernel/expressions.h"
+#include "compiler/kernel/sink.h"
+#include "ir/traverse.h"
+
+namespace spotweld::compiler::kernel {
+namespace {
+
+Type nothing() { return Type::structure({}); }
+
+void bind_captures(ExpressionLowering& lowering, ArgumentReader& arguments, const Captures& captures) {
+  for (const ir::Expr& variable : captures.variables) lowering.bind(variable, arguments.read(variable.type()));
+}
+
+// The second run of a replayed loop makes every check, so the first needs none, unless one keeps an
+// `iterate` from running for ever.
+bool runs_checks(const LoopStep& step, Sweep sweep) {
+  return sweep != Sweep::count || ir::contains<ir::Iterate>(step.loop.body.body);
+}
+
+/// `is_first` is true in a block's first piece, which sets up the memory that the sink was given.
+SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item& given, Operand is_first) {
+  ir::BuilderType builder = target.builder;
+  const auto filled = [&](const Type& element, const Operands& scalars) {
+    Buffer buffer(code, element, given);
+    code.branch(is_first, [&] { code.lane_for(given.length(), [&](Operand i) { buffer.store(code, i, scalars); }); });
+    return buffer;
+  };
+  if (sweep == Sweep::diagnose) {
+    const bool has_limit = target.strategy == Strategy::copies || target.strategy == Strategy::partition;
+    return checking_sink(builder, has_limit ? std::optional(given.operand) : std::nullopt);
+  }
+  switch (target.strategy) {
+    case Strategy::store:
+      return append_sink(Buffer(code, builder.merged(), given));
+    case Strategy::append:
+      return append_sink(Buffer(code, builder.merged()));
+    case Strategy::copies:
+      return indexed_sink(code, builder, filled(builder.value, identities(builder)), given.length());
+    case Strategy::partition:
+      if (sweep == Sweep::build) return scatter_sink(given.fields[0], Buffer(code, builder.value, given.fields[1]));
+      filled(ScalarKind::i64, {integer(0)});
+      return tally_sink(given);
+    case Strategy::scan:
+      if (sweep == Sweep::build) return scan_sink(code, builder, Buffer(code, builder.value, given.fields[1]), scalars(given.fields[0]));
+      builder.kind = ir::BuilderKind::reduce;
+      break;
+    case Strategy::reduce:
+    case Strategy::hash:
+      break;
+  }
+  return make_sink(code, builder, {});
+}
+
+}  // namespace
+
+Type sink_argument(const Target& target, Sweep sweep) {
+  if (sweep == Sweep::diagnose) return ScalarKind::i64;
+  const Type values = Type::vector(target.builder.value);
+  const Type counts = Type::vector(ScalarKind::i64);
+  // clang-format off
+  switch (target.strategy) {
+    case Strategy::store: return target.output();
+    case Strategy::copies: return values;
+    case Strategy::scan: return sweep == Sweep::count ? nothing() : Type::structure({target.builder.value, values});
+    case Strategy::partition: return sweep == Sweep::count ? counts : Type::structure({counts, values});
+    default: return nothing();
+  }
+  // clang-format on
+}
+
+Type sink_output(const Target& target, Sweep sweep) {
+  const Strategy strategy = target.strategy;
+  if (sweep == Sweep::count && strategy == Strategy::scan) return target.builder.value;
+  const bool owns_its_result = strategy == Strategy::reduce || strategy == Strategy::append || strategy == Strategy::hash;
+  return sweep == Sweep::build && owns_its_result ? target.output() : nothing();
+}
+
+Kernel lower_step(const TaskStep& step, Sweep sweep, const Layout& layout) {
+  Code code(sweep == Sweep::diagnose);
+  ExpressionLowering lowering(code, true);
+  ArgumentReader arguments(code, layout);
+  bind_captures(lowering, arguments, step.captures);
+  const std::size_t output_words = write_output(code, lowering.lower(step.code));
+  Kernel kernel = std::move(code).finish();
+  kernel.output_words = output_words;
+  return kernel;
+}
+
+Kernel lower_step(const LoopStep& step, Sweep sweep, const Layout& layout) {
+  Code code(sweep == Sweep::diagnose);
+  ExpressionLowering lowering(code, runs_checks(step, sweep));
+  ArgumentReader arguments(code, layout);
+  bind_captures(lowering, arguments, step.captures);
+  std::vector<Item> given;
+  for (const Target& target : step.targets) given.push_back(arguments.read(sink_argument(target, sweep)));
+  const Operand first = arguments.read(ScalarKind::i64).operand;
+  const Operand count = arguments.read(ScalarKind::i64).operand;
+  const Operand resumes = arguments.read(ScalarKind::boolean).operand;
+  std::vector<ExpressionLowering::Source> sources;
+  for (const ir::Expr& input : step.loop.inputs) {
+    const auto* range = input.as<ir::Range>();
+    sources.push_back(range != nullptr ? lowering.range_source(*range) : ExpressionLowering::Source{arguments.read(input.type()).storage});
+  }
+
+  std::vector<SinkPointer> sinks;
+  std::vector<Local> state;
+  const Item builder = shaped(step.loop.builder.type(), [&](const Type&) {
+    sinks.push_back(block_sink(code, step.targets[sinks.size()], sweep, given[sinks.size()], code.negation(resumes)));
+    sinks.back()->for_each_local([&](Local& local) { state.push_back(local); });
+    return Item::builder(sinks.back());
+  });
+  const Operand saved = code.parameter(kState);
+  code.branch(resumes, [&] {
+    for (std::size_t i = 0; i < state.size(); ++i) code.assign(state[i], code.load_word(state[i].slot.kind, saved, i));
+  });
+  lowering.run_loop(step.loop, sources, {first, count, true}, builder);
+  for (std::size_t i = 0; i < state.size(); ++i) code.store_word(saved, i, code.read(state[i]));
+
+  Item outputs;
+  for (std::size_t i = 0; i < sinks.size(); ++i) {
+    if (sink_output(step.targets[i], sweep) != nothing()) outputs.fields.push_back(sinks[i]->result(code));
+  }
+  const std::size_t output_words = write_output(code, outputs);
+  Kernel kernel = std::move(code).finish();
+  kernel.state_words = state.size();
+  kernel.output_words = output_words;
+  return kernel;
+}
+
+}  // namespace spotweld::compiler::kernel

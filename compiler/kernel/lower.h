@@ -1,0 +1,42 @@
+#pragma once
+
+// From plan steps to kernels.
+
+#include "compiler/kernel/abi.h"
+#include "compiler/kernel/kernel.h"
+#include "compiler/plan/plan.h"
+
+namespace spotweld::compiler::kernel {
+
+/// Which of a step's kernels.
+enum class Sweep : std::uint8_t {
+  count,     ///< The first run of a replayed loop.
+  build,     ///< The run that gives the step's value.
+  diagnose,  ///< Run after another has failed, to find the first failure and its details. Builds nothing.
+};
+
+/// What a block's sink takes from the runtime, and what it gives back. `{}` stands for nothing.
+///
+///   strategy    sweep     takes                           gives
+///   reduce      build                                     the block's total
+///   store       build     the block's part of the result
+///   append      build                                     the block's values
+///   scan        count                                     the block's total
+///               build     {carry, part of the result}
+///   copies      build     memory for a private copy
+///   hash        build                                     the block's dictionary
+///   partition   count     memory for the block's counts
+///               build     {cursors, the result's values}
+///   any         diagnose  the number of keys, as an i64
+Type sink_argument(const Target& target, Sweep sweep);
+Type sink_output(const Target& target, Sweep sweep);
+
+/// Its arguments are the captures. Its output is the step's value.
+Kernel lower_step(const TaskStep& step, Sweep sweep, const Layout& layout);
+
+/// Runs one piece of one block. Its arguments are the captures, what each sink takes, the piece's first
+/// index and length, whether it resumes the block, and its part of each stored input. Its output is what each
+/// sink gives for the block so far.
+Kernel lower_step(const LoopStep& step, Sweep sweep, const Layout& layout);
+
+}  // namespace spotweld::compiler::kernel

@@ -1,0 +1,69 @@
+#pragma once
+
+// Builders as kernels hold them. A builder is linear, so `merge` can change its state in place.
+
+#include "compiler/kernel/buffer.h"
+#include "ir/type.h"
+
+namespace spotweld::compiler::kernel {
+
+class Sink {
+ public:
+  Sink() = default;
+  Sink(const Sink&) = default;
+  Sink& operator=(const Sink&) = delete;
+  virtual ~Sink() = default;
+
+  /// In lanes, the values arrive in lane order, and `reserve` must have made room for them.
+  virtual void merge(Code& code, const Item& value) = 0;
+  virtual void reserve(Code& /*code*/, Operand /*count*/) {}
+  /// What it has built so far. A sink that writes to memory of the runtime's gives `{}`.
+  virtual Item result(Code& /*code*/) { return {}; }
+
+  /// Visits the locals that are its whole state.
+  virtual void for_each_local(const std::function<void(Local&)>& /*visit*/) {}
+  /// A sink like this one, over the same locals. Only those that `make_sink` gives have one.
+  [[nodiscard]] virtual std::shared_ptr<Sink> clone() const { return nullptr; }
+
+  /// Whether the order of its values matters.
+  [[nodiscard]] virtual bool is_ordered() const { return true; }
+  /// Its buffer, if it does nothing but append.
+  [[nodiscard]] virtual const Buffer* buffer() const { return nullptr; }
+};
+
+/// Gives a sink its `clone`.
+template <class Derived>
+class ClonableSink : public Sink {
+ public:
+  [[nodiscard]] std::shared_ptr<Sink> clone() const override {
+    return std::make_shared<Derived>(static_cast<const Derived&>(*this));
+  }
+};
+
+using SinkPointer = std::shared_ptr<Sink>;
+
+/// A builder that lives and ends inside one task. `argument` is that of its `NewBuilder`, if it has one.
+SinkPointer make_sink(Code& code, const ir::BuilderType& builder, const Item& argument);
+
+SinkPointer append_sink(Buffer buffer);
+/// Appends the running total, starting from `carry`.
+SinkPointer scan_sink(Code& code, const ir::BuilderType& builder, Buffer buffer, const Operands& carry);
+/// Combines values into the `count` elements that `buffer` has room for.
+SinkPointer indexed_sink(Code& code, const ir::BuilderType& builder, Buffer buffer, Operand count);
+SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder);
+
+/// The first run of a partition: counts each key in `counts`, a vec[i64].
+SinkPointer tally_sink(const Item& counts);
+/// The second: stores each value in `destination` at its key's cursor, and advances that.
+SinkPointer scatter_sink(const Item& cursors, Buffer destination);
+/// A whole partition in one task.
+SinkPointer partition_sink(Code& code, const ir::BuilderType& builder, Operand groups);
+
+/// Keeps nothing, and only checks keys against `limit`, if there is one.
+SinkPointer checking_sink(const ir::BuilderType& builder, std::optional<Operand> limit);
+
+Operands identities(const ir::BuilderType& builder);
+/// The key of a merged {position, value}, checked against `limit`.
+Operand checked_key(Code& code, ir::BuilderKind kind, const Item& merged, Operand limit);
+
+}  // namespace spotweld::compiler::kernel
