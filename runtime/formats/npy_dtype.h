@@ -1,0 +1,31 @@
+#pragma once
+
+// NumPy's names for element types, such as "<f8".
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <spotweld/scalar_kind.h>
+
+namespace spotweld::formats {
+
+struct Dtype {
+  char letter = 0;
+  std::int32_t width = 0;   ///< Positive. In bytes, but in characters for the letter 'U'.
+  bool is_swapped = false;  ///< Whether the byte order is the opposite of this machine's.
+};
+
+/// Refuses a name that is not an optional byte order, a letter and a width.
+[[nodiscard]] Dtype parse_dtype(const std::string& file, std::string_view name);
+
+[[nodiscard]] std::optional<ScalarKind> scalar_kind_of(const Dtype& dtype);
+
+/// The name of `kind` in this machine's byte order.
+[[nodiscard]] std::string dtype_name(ScalarKind kind);
+
+/// Throws an error that gives `name` and says in words what it stands for.
+[[noreturn]] void refuse_dtype(const std::string& file, std::string_view name);
+
+}  // namespace spotweld::formats

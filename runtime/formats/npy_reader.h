@@ -1,0 +1,16 @@
+#pragma once
+
+#include <spotweld/formats.h>
+
+#include "runtime/formats/byte_source.h"
+
+namespace spotweld::formats {
+
+/// Reads an .npy stream of numbers.
+[[nodiscard]] DenseArray parse_npy(ByteSource& source);
+
+/// Reads an .npy stream of numbers or strings. Strings, of characters or of bytes, give a list if the array
+/// has one dimension and a single string if it has none.
+[[nodiscard]] NpzMember parse_npy_member(ByteSource& source);
+
+}  // namespace spotweld::formats

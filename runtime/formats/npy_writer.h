@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include <spotweld/formats.h>
+
+namespace spotweld::formats {
+
+/// The bytes of an .npy file: `owned`, then `borrowed`, which points into the array that was encoded.
+struct EncodedNpy {
+  std::string owned;
+  std::span<const char> borrowed;
+};
+
+/// `file` is for errors: a shape that no array can have, absent data, or a string that is not UTF-8.
+[[nodiscard]] EncodedNpy encode_npy(const std::string& file, const DenseArray& array);
+[[nodiscard]] EncodedNpy encode_npy(const std::string& file, const std::vector<std::string>& strings);
+[[nodiscard]] EncodedNpy encode_npy(const std::string& file, const std::string& bytes);
+
+}  // namespace spotweld::formats

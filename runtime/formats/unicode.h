@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace spotweld::formats {
+
+/// Whether Unicode's encodings can hold `code`, which excludes the surrogates.
+constexpr bool is_character(char32_t code) { return code < 0xD800 || (code > 0xDFFF && code <= 0x10FFFF); }
+
+/// Requires `is_character(code)`.
+void append_utf8(std::string& text, char32_t code);
+
+/// The characters of `text`, or nothing if it is not well-formed UTF-8.
+[[nodiscard]] std::optional<std::u32string> decode_utf8(std::string_view text);
+
+}  // namespace spotweld::formats
