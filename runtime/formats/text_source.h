@@ -1,0 +1,30 @@
+#pragma once
+
+#include <bit>
+#include <optional>
+#include <string>
+
+#include "runtime/formats/byte_source.h"
+#include "runtime/formats/input_file.h"
+
+namespace spotweld::formats {
+
+/// The text of `input` without its byte-order mark. UTF-16 becomes UTF-8, and other bytes pass unchanged.
+/// Refuses, by name, the binary formats that are commonly given in place of text.
+class TextSource final : public ByteSource {
+ public:
+  explicit TextSource(InputFile& input);
+
+  std::size_t read(std::span<char> buffer) override;
+
+ private:
+  /// Refills `decoded_`. False at the end of the input.
+  bool decode_utf16_block();
+
+  InputFile& input_;
+  std::optional<std::endian> utf16_;
+  std::string decoded_;
+  char32_t high_surrogate_ = 0;  ///< The first half of a pair, or 0.
+};
+
+}  // namespace spotweld::formats
