@@ -67,14 +67,9 @@ std::vector<Value> elements_of(const Vector& vector) {
 }
 
 Value copy_to_result(const Value& value, const Type& type) {
-  if (type.is_scalar()) return value;
-  if (type.is_vector()) {
-    return value.vector().is_result() ? value : make_vector(type.element(), elements_of(value.vector()));
-  }
-  const std::vector<Type> types = child_types(type);
-  Value::Fields fields;
-  for (std::size_t i = 0; i < types.size(); ++i) fields.push_back(copy_to_result(value.fields()[i], types[i]));
-  return fields;
+  return map_vectors(value, type, [](const Vector& vector, const Type& element) {
+    return vector.is_result() ? vector : make_vector(element, elements_of(vector));
+  });
 }
 
 }  // namespace spotweld::ir

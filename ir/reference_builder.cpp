@@ -34,7 +34,7 @@ Value ReferenceBuilder::result() const {
 }
 
 Value ReferenceBuilder::reduce(const std::function<void(const Value&)>& each) const {
-  std::vector<Scalar> totals = flatten(identity());
+  std::vector<Scalar> totals = flatten(identity(type_));
   std::vector<long double> sums(totals.size());
   for (const Value& value : merged_) {
     const std::vector<Scalar> scalars = flatten(value);
@@ -52,24 +52,11 @@ Value ReferenceBuilder::reduce(const std::function<void(const Value&)>& each) co
   return unflatten(type_.value, totals);
 }
 
-Value ReferenceBuilder::combine(const Value& left, const Value& right) const {
-  std::vector<Scalar> totals = flatten(left);
-  const std::vector<Scalar> scalars = flatten(right);
-  for (std::size_t i = 0; i < totals.size(); ++i) totals[i] = apply(type_.op, totals[i], scalars[i]);
-  return unflatten(type_.value, totals);
-}
-
-Value ReferenceBuilder::identity() const {
-  std::vector<Scalar> scalars;
-  for (const Type& leaf : leaves(type_.value)) scalars.push_back(ir::identity(type_.op, leaf.scalar()));
-  return unflatten(type_.value, scalars);
-}
-
 std::vector<Value> ReferenceBuilder::indexed() const {
   std::vector<Value> elements = elements_of(argument_.vector());
   for (const Value& entry : merged_) {
     Value& element = elements[entry.fields()[0].integer()];
-    element = combine(element, entry.fields()[1]);
+    element = combine(type_, element, entry.fields()[1]);
   }
   return elements;
 }
@@ -79,9 +66,9 @@ std::vector<Value> ReferenceBuilder::hashed() const {
   std::vector<Value> entries;
   for (const Value& entry : merged_) {
     const auto [found, is_new] = positions.emplace(key_bits(entry.fields()[0]), entries.size());
-    if (is_new) entries.emplace_back(Value::Fields{entry.fields()[0], identity()});
+    if (is_new) entries.emplace_back(Value::Fields{entry.fields()[0], identity(type_)});
     Value& kept = entries[found->second];
-    kept = Value::Fields{kept.fields()[0], combine(kept.fields()[1], entry.fields()[1])};
+    kept = Value::Fields{kept.fields()[0], combine(type_, kept.fields()[1], entry.fields()[1])};
   }
   return entries;
 }

@@ -25,8 +25,6 @@ class ReferenceBuilder {
  private:
   /// Calls `each` with the combination of every prefix, and gives the last.
   Value reduce(const std::function<void(const Value&)>& each) const;
-  [[nodiscard]] Value combine(const Value& left, const Value& right) const;
-  [[nodiscard]] Value identity() const;
   [[nodiscard]] std::vector<Value> indexed() const;
   [[nodiscard]] std::vector<Value> hashed() const;
   [[nodiscard]] std::vector<Value> partitioned() const;

@@ -141,4 +141,25 @@ std::vector<Scalar> flatten(const Value& value) {
 
 Value unflatten(const Type& type, std::span<const Scalar> scalars) { return take_scalars(type, scalars); }
 
+Value identity(const BuilderType& builder) {
+  std::vector<Scalar> scalars;
+  for (const Type& leaf : leaves(builder.value)) scalars.push_back(identity(builder.op, leaf.scalar()));
+  return unflatten(builder.value, scalars);
+}
+
+Value combine(const BuilderType& builder, const Value& left, const Value& right) {
+  std::vector<Scalar> totals = flatten(left);
+  const std::vector<Scalar> scalars = flatten(right);
+  for (std::size_t i = 0; i < totals.size(); ++i) totals[i] = apply(builder.op, totals[i], scalars[i]);
+  return unflatten(builder.value, totals);
+}
+
+Value map_vectors(const Value& value, const Type& type, const std::function<Vector(const Vector&, const Type&)>& replace) {
+  if (type.is_vector()) return replace(value.vector(), type.element());
+  if (!type.is_structure() && !type.is_dictionary()) return value;
+  Value::Fields fields;
+  for (const Type& field : child_types(type)) fields.push_back(map_vectors(value.fields()[fields.size()], field, replace));
+  return fields;
+}
+
 }  // namespace spotweld::ir

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <variant>
@@ -51,6 +52,7 @@ struct Chunk {
   std::vector<Chunk> children;  ///< The structs' fields, or the vectors' elements.
 
   static Chunk of(Column column, std::int64_t length) { return {Form::scalars, length, std::move(column), {}}; }
+  /// Its columns point at eight zero bytes.
   static Chunk empty(const Type& element);
 
   [[nodiscard]] std::int64_t offset(std::int64_t index) const { return column.at(index).as<std::int64_t>(); }
@@ -123,5 +125,12 @@ class Value {
 /// The scalars of a flat value, in order, and the way back.
 std::vector<Scalar> flatten(const Value& value);
 Value unflatten(const Type& type, std::span<const Scalar> scalars);
+
+/// A builder's starting value, and two of its flat values combined.
+Value identity(const BuilderType& builder);
+Value combine(const BuilderType& builder, const Value& left, const Value& right);
+
+/// `value` with each of its outermost vectors replaced by what `replace` gives for it and its element type.
+Value map_vectors(const Value& value, const Type& type, const std::function<Vector(const Vector&, const Type&)>& replace);
 
 }  // namespace spotweld::ir

@@ -39,7 +39,7 @@ struct Target {
   [[nodiscard]] Type output() const;
 };
 
-/// The variables that generated code reads from outside itself, and the host expressions that give them.
+/// The variables that generated code reads from outside itself, and the variables of the plan that give them.
 struct Captures {
   ir::Exprs variables;
   ir::Exprs values;

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "compiler/cpu/target.h"
+#include "compiler/kernel/kernel.h"
+
+namespace spotweld::compiler::cpu {
+
+enum class Output : std::uint8_t { llvm, assembly, object };
+
+/// The name of the one function that the code defines.
+inline constexpr const char* kEntryName = "spotweld_kernel";
+
+/// Optimised LLVM IR or assembly as text, or the bytes of an object file. Any thread may call it.
+std::string generate(const kernel::Kernel& kernel, const Target& target, Output output);
+
+}  // namespace spotweld::compiler::cpu

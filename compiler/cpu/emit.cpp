@@ -1,0 +1,400 @@
+#include "compiler/cpu/emit.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include <llvm/IR/MDBuilder.h>
+
+#include "compiler/cpu/instructions.h"
+#include "compiler/kernel/abi.h"
+#include "compiler/kernel/shapes.h"
+#include "ir/error.h"
+
+namespace spotweld::compiler::cpu {
+namespace {
+
+using kernel::Block;
+using kernel::Opcode;
+using kernel::Operand;
+using kernel::Shape;
+using kernel::Statement;
+using llvm::Value;
+
+constexpr ScalarKind kIndex = ScalarKind::i64;
+// A branch around fewer statements than this costs more, when it is mispredicted, than it saves.
+constexpr std::size_t kMostUnguarded = 32;
+
+class Emitter {
+ public:
+  Emitter(const kernel::Kernel& kernel, const Target& target, llvm::Function& function)
+      : code_(function, target), function_(function), shapes_(find_shapes(kernel)), registers_(kernel.register_count) {}
+
+  void emit_function(const Block& body) {
+    emit(body);
+    code_.CreateRet(code_.getInt32(0));
+  }
+
+ private:
+  struct Register {
+    Value* value = nullptr;  ///< The first lane's, if it is contiguous. For a local, its slot.
+    Value* mask = nullptr;   ///< For a local, the lanes that were active when it was declared.
+  };
+
+  /// A lane loop's running totals for one local from outside it.
+  struct Accumulator {
+    const Statement* site;
+    llvm::AllocaInst* totals;
+  };
+
+  /// The state of an `each_lane`.
+  struct SingleLane {
+    Value* number;
+    llvm::Instruction* before;  ///< The last instruction before its loop.
+    std::map<Value*, Value*> spilled;
+  };
+
+  [[nodiscard]] Shape shape(const Operand& x) const { return x.is_constant() || single_ != nullptr ? Shape::uniform : shapes_[x.id]; }
+  [[nodiscard]] bool is_uniform(const Operand& x) const { return shape(x) == Shape::uniform; }
+  [[nodiscard]] unsigned lanes_for(const Operand& x) const { return is_uniform(x) ? 1 : lanes_; }
+
+  // A scalar, unless the operand varies.
+  Value* get(const Operand& x) {
+    if (x.is_constant()) return code_.constant(x.scalar());
+    Value* value = registers_[x.id].value;
+    if (single_ == nullptr || shapes_[x.id] == Shape::uniform) return value;
+    if (shapes_[x.id] == Shape::contiguous) return code_.CreateAdd(value, single_->number);
+    Value*& spilled = single_->spilled[value];
+    if (spilled == nullptr) {
+      const llvm::IRBuilderBase::InsertPointGuard restore(code_);
+      spilled = code_.new_slot(code_.type_of(x.kind == ScalarKind::boolean ? ScalarKind::u8 : x.kind, lanes_));
+      code_.SetInsertPoint(single_->before);
+      code_.store(value, spilled, nullptr);
+    }
+    return code_.load(x.kind, code_.CreateGEP(code_.getIntNTy(8 * size_of(x.kind)), spilled, single_->number), 1, nullptr);
+  }
+
+  Value* get(const Operand& x, unsigned lanes) {
+    if (lanes == 1 || shape(x) == Shape::varying) return get(x);
+    Value* splat = code_.CreateVectorSplat(lanes, get(x));
+    return is_uniform(x) ? splat : code_.CreateAdd(splat, code_.lane_numbers(x.kind, lanes));
+  }
+
+  Value* get_own(const Operand& x) { return get(x, lanes_for(x)); }
+
+  Value* active() { return mask_ != nullptr ? mask_ : code_.constant(ir::Scalar::of(true), lanes_); }
+
+  // The active lanes in which `condition`, a scalar or a vector, holds.
+  Value* where(Value* condition) {
+    if (mask_ == nullptr) return condition;
+    const bool is_scalar = Instructions::lanes_of(condition) == 1;
+    return code_.CreateAnd(mask_, is_scalar ? code_.CreateVectorSplat(lanes_, condition) : condition);
+  }
+
+  Value* or_identity(const Statement& statement) {
+    Value* identity = code_.constant(ir::identity(statement.binary_op(), statement.result.kind), lanes_);
+    return code_.CreateSelect(active(), get(statement.operands[0], lanes_), identity);
+  }
+
+  void emit(const Block& block) {
+    for (const Statement& statement : block) {
+      if (Value* value = emit(statement)) registers_[statement.result.id].value = value;
+    }
+  }
+
+  void emit_masked(const Block& block, Value* mask) {
+    Value* outer = std::exchange(mask_, mask);
+    emit(block);
+    mask_ = outer;
+  }
+
+  // Gives the result, if the statement makes a new one.
+  Value* emit(const Statement& statement) {
+    const Operand& result = statement.result;
+    const auto& operands = statement.operands;
+    // A contiguous result is worked out for the first lane alone.
+    llvm::SmallVector<Value*> x;
+    const auto widen = [&] {
+      for (const Operand& operand : operands) x.push_back(get(operand, shape(result) == Shape::varying ? lanes_ : 1));
+    };
+    if (statement.opcode <= Opcode::select) widen();
+    // clang-format off
+    switch (statement.opcode) {
+      case Opcode::parameter: return code_.CreatePtrToInt(function_.getArg(statement.attribute), code_.getInt64Ty());
+      case Opcode::unary: return code_.unary(statement.unary_op(), result.kind, x[0]);
+      case Opcode::binary: return code_.binary(statement.binary_op(), operands[0].kind, x[0], x[1]);
+      case Opcode::cast: return code_.cast(operands[0].kind, result.kind, x[0]);
+      case Opcode::bitcast: return code_.CreateBitCast(x[0], code_.type_of(result.kind, lanes_for(result)));
+      case Opcode::select: return code_.CreateSelect(x[0], x[1], x[2]);
+      case Opcode::load: return load(statement);
+      case Opcode::read: return read(operands[0]);
+      case Opcode::first_lane: return code_.CreateExtractElement(get(operands[0], lanes_), code_.first(code_.bits_of(active())));
+      case Opcode::last_lane: return code_.CreateExtractElement(get(operands[0], lanes_), lanes_ - 1);
+      case Opcode::all_lanes: return code_.CreateNot(code_.any(where(code_.CreateNot(get_own(operands[0])))));
+      case Opcode::active_lanes: return code_.count(active());
+      case Opcode::scan_lanes: return code_.scan(statement.binary_op(), result.kind, or_identity(statement));
+      case Opcode::bounded: return bounded(statement);
+      case Opcode::call: return call(statement);
+      case Opcode::store: store(statement); break;
+      case Opcode::declare: declare(statement); break;
+      case Opcode::assign: assign(result, get(operands[0], lanes_for(result))); break;
+      case Opcode::accumulate: accumulate(statement); break;
+      case Opcode::compress: compress(statement); break;
+      case Opcode::require: fail_if(code_.CreateNot(get_own(operands[0])), statement.attribute); break;
+      case Opcode::branch: branch(statement); break;
+      case Opcode::serial_for: serial_for(statement); break;
+      case Opcode::lane_for: lane_for(statement); break;
+      case Opcode::repeat: repeat(statement); break;
+      case Opcode::each_lane: each_lane(statement.blocks[0]); break;
+    }
+    // clang-format on
+    return nullptr;
+  }
+
+  Value* pointer(ScalarKind kind, const Operand& address, const Operand& index, const Operand& stride) {
+    const bool is_run = is_uniform(address) && shape(index) == Shape::contiguous && stride == kernel::integer(size_of(kind));
+    Value* base = get_own(address);
+    Value* offset = is_run ? get(index) : get_own(index);
+    return code_.pointer(kind, base, offset, get_own(stride));
+  }
+
+  Value* load(const Statement& statement) {
+    const Operand& result = statement.result;
+    Value* from = pointer(result.kind, statement.operands[0], statement.operands[1], statement.operands[2]);
+    return code_.load(result.kind, from, lanes_for(result), is_uniform(result) ? nullptr : mask_);
+  }
+
+  void store(const Statement& statement) {
+    const auto& operands = statement.operands;
+    const bool is_once = is_uniform(operands[0]) && is_uniform(operands[1]);
+    ensure(!is_once || is_uniform(operands[2]), "lanes store to one place");
+    Value* to = pointer(operands[2].kind, operands[0], operands[1], kernel::integer(size_of(operands[2].kind)));
+    code_.store(get(operands[2], is_once ? 1 : lanes_), to, is_once ? nullptr : mask_);
+  }
+
+  void declare(const Statement& statement) {
+    Value* initial = get(statement.operands[0], lanes_for(statement.result));
+    Register& local = registers_[statement.result.id] = {code_.new_slot(initial->getType()), mask_};
+    code_.CreateStore(initial, local.value);
+  }
+
+  Value* read(const Operand& local) { return code_.CreateLoad(code_.type_of(local.kind, lanes_for(local)), registers_[local.id].value); }
+
+  void assign(const Operand& local, Value* value) {
+    const Register& slot = registers_[local.id];
+    if (!is_uniform(local) && mask_ != slot.mask) value = code_.CreateSelect(active(), value, read(local));
+    code_.CreateStore(value, slot.value);
+  }
+
+  void accumulate(const Statement& statement) {
+    const Operand& local = statement.result;
+    const auto outer = accumulators_.find(local.id);
+    if (outer == accumulators_.end()) {
+      Value* total = read(local);
+      return assign(local, code_.binary(statement.binary_op(), local.kind, total, get(statement.operands[0], lanes_for(local))));
+    }
+    llvm::AllocaInst* slot = outer->second.totals;
+    Value* totals = code_.CreateLoad(slot->getAllocatedType(), slot);
+    code_.CreateStore(code_.binary(statement.binary_op(), local.kind, totals, or_identity(statement)), slot);
+  }
+
+  void compress(const Statement& statement) {
+    const bool is_exact = statement.attribute != 0;
+    Value* cursor = read(statement.result);
+    const auto write = [&](Value* mask, bool is_prefix) {
+      for (std::size_t i = 0; i < statement.operands.size(); i += 2) {
+        const Operand& column = statement.operands[i + 1];
+        Value* to = code_.pointer(column.kind, get(statement.operands[i]), cursor);
+        is_prefix ? code_.store(get(column, lanes_), to, is_exact ? mask : nullptr) : code_.compress(get(column, lanes_), to, mask, is_exact);
+      }
+    };
+    if (is_exact && mask_ != loop_mask_) {
+      // Masked stores are slow on some CPUs, and most filters keep all of most groups.
+      code_.branch(code_.any(code_.CreateNot(mask_)), [&] { write(mask_, false); }, [&] { write(nullptr, true); });
+    } else {
+      write(mask_, mask_ == loop_mask_);
+    }
+    assign(statement.result, code_.CreateAdd(cursor, code_.count(active())));
+  }
+
+  void fail_if(Value* fails, std::int32_t site) {
+    llvm::BasicBlock* failed = code_.new_block("failed");
+    llvm::BasicBlock* passed = code_.new_block("passed");
+    code_.CreateCondBr(code_.any(where(fails)), failed, passed, llvm::MDBuilder(code_.getContext()).createUnlikelyBranchWeights());
+    code_.SetInsertPoint(failed);
+    code_.CreateRet(code_.getInt32(site + 1));
+    code_.SetInsertPoint(passed);
+  }
+
+  Value* bounded(const Statement& statement) {
+    const Operand& index = statement.operands[0];
+    const Operand& length = statement.operands[1];
+    const unsigned lanes = lanes_for(statement.result);
+    const auto check_lanes = [&] {
+      Value* indices = get(index, lanes);
+      fail_if(code_.CreateICmpUGE(indices, get(length, lanes)), statement.attribute);
+    };
+    if (shape(index) != Shape::contiguous || !is_uniform(length)) {
+      check_lanes();
+      return get(index, shape(statement.result) == Shape::varying ? lanes : 1);
+    }
+    // Neighbouring indices are all inside if the first leaves room for the rest.
+    Value* room = code_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, get(length), code_.getInt64(lanes - 1));
+    code_.branch(code_.CreateICmpUGE(get(index), room), check_lanes);
+    return get(index);
+  }
+
+  Value* call(const Statement& statement) {
+    llvm::SmallVector<Value*> arguments = {function_.getArg(kernel::kTask)};
+    llvm::SmallVector<llvm::Type*> types = {code_.getPtrTy()};
+    for (const Operand& operand : statement.operands) {
+      ensure(is_uniform(operand), "lanes call a service");
+      arguments.push_back(get(operand));
+      types.push_back(code_.getInt64Ty());
+    }
+    static_assert(offsetof(kernel::TaskHeader, services) == 0);
+    Value* service = code_.CreateLoad(code_.getPtrTy(), code_.CreateConstGEP1_32(code_.getPtrTy(), arguments[0], statement.attribute));
+    return code_.CreateCall(llvm::FunctionType::get(code_.getInt64Ty(), types, false), service, arguments);
+  }
+
+  // Whether the statement is right, and cheap, even when no lane is active.
+  [[nodiscard]] bool can_run_idle(const Statement& statement) const {
+    // clang-format off
+    switch (statement.opcode) {
+      case Opcode::declare: case Opcode::read: case Opcode::accumulate: case Opcode::require: case Opcode::bounded:
+        return true;
+      case Opcode::assign: case Opcode::load: return !is_uniform(statement.result);
+      case Opcode::compress: return statement.attribute == 0;
+      case Opcode::branch:
+        return !is_uniform(statement.operands[0]) || (can_run_idle(statement.blocks[0]) && can_run_idle(statement.blocks[1]));
+      default: return statement.is_cheap_and_pure();
+    }
+    // clang-format on
+  }
+
+  [[nodiscard]] bool can_run_idle(const Block& block) const {
+    return block.size() <= kMostUnguarded && std::ranges::all_of(block, [this](const Statement& each) { return can_run_idle(each); });
+  }
+
+  void branch(const Statement& statement) {
+    Value* condition = get_own(statement.operands[0]);
+    if (is_uniform(statement.operands[0])) {
+      return code_.branch(condition, [&] { emit(statement.blocks[0]); }, [&] { emit(statement.blocks[1]); });
+    }
+    for (const Block& side : statement.blocks) {
+      Value* mask = where(&side == statement.blocks.data() ? condition : code_.CreateNot(condition));
+      can_run_idle(side) ? emit_masked(side, mask) : code_.branch(code_.any(mask), [&] { emit_masked(side, mask); });
+    }
+  }
+
+  // Runs `body` on a value that starts as `initial`, and becomes what `body` gives, while `holds` for it.
+  // Gives the last value.
+  Value* loop(Value* initial, const std::function<Value*(Value*)>& holds, const std::function<Value*(Value*)>& body) {
+    llvm::AllocaInst* slot = code_.new_slot(initial->getType());
+    llvm::BasicBlock* top = code_.new_block("loop");
+    llvm::BasicBlock* done = code_.new_block("done");
+    const auto go_on = [&](Value* value) {
+      code_.CreateStore(value, slot);
+      code_.CreateCondBr(holds(value), top, done);
+    };
+    go_on(initial);
+    code_.SetInsertPoint(top);
+    go_on(body(code_.CreateLoad(initial->getType(), slot)));
+    code_.SetInsertPoint(done);
+    return code_.CreateLoad(initial->getType(), slot);
+  }
+
+  void serial_for(const Statement& statement) {
+    const Operand& count = statement.operands[0];
+    const auto running = [&](Value* i) {
+      if (is_uniform(count)) return code_.CreateICmpSLT(i, get(count));
+      Value* indices = code_.CreateVectorSplat(lanes_, i);
+      return where(code_.CreateICmpSLT(indices, get_own(count)));
+    };
+    loop(code_.getInt64(0), [&](Value* i) { return code_.any(running(i)); }, [&](Value* i) {
+      registers_[statement.result.id].value = i;
+      emit_masked(statement.blocks[0], is_uniform(count) ? mask_ : running(i));
+      return code_.CreateNSWAdd(i, code_.getInt64(1));
+    });
+  }
+
+  void repeat(const Statement& statement) {
+    const Operand& again = statement.operands[0];
+    loop(is_uniform(again) ? code_.getTrue() : active(), [&](Value* running) { return code_.any(running); }, [&](Value* running) {
+      emit_masked(statement.blocks[0], is_uniform(again) ? mask_ : running);
+      return is_uniform(again) ? get(again) : code_.CreateAnd(running, get(again));
+    });
+  }
+
+  void each_lane(const Block& block) {
+    Value* bits = code_.bits_of(active());
+    llvm::BasicBlock* start = code_.new_block("lanes");
+    llvm::Instruction* before = code_.CreateBr(start);
+    code_.SetInsertPoint(start);
+    loop(bits, [&](Value* left) { return code_.CreateIsNotNull(left); }, [&](Value* left) {
+      SingleLane lane{code_.first(left), before, {}};
+      single_ = &lane;
+      emit_masked(block, nullptr);
+      single_ = nullptr;
+      return code_.CreateAnd(left, code_.CreateSub(left, code_.getInt64(1)));
+    });
+  }
+
+  void open_accumulators(const Block& block, std::vector<bool>& is_inner) {
+    for (const Statement& statement : block) {
+      const Operand& local = statement.result;
+      if (statement.opcode == Opcode::declare) is_inner[local.id] = true;
+      for (const Block& inner : statement.blocks) open_accumulators(inner, is_inner);
+      if (statement.opcode != Opcode::accumulate || is_inner[local.id] || accumulators_.contains(local.id)) continue;
+      llvm::AllocaInst* totals = code_.new_slot(code_.type_of(local.kind, lanes_));
+      code_.CreateStore(code_.constant(ir::identity(statement.binary_op(), local.kind), lanes_), totals);
+      accumulators_.emplace(local.id, Accumulator{&statement, totals});
+    }
+  }
+
+  // Whole groups run with no mask. The last group runs under one even if it is whole, so a loop of one group,
+  // as short rows have, takes the same branches whatever its length.
+  void lane_for(const Statement& statement) {
+    lanes_ = std::min<unsigned>(code_.target().lanes * statement.attribute, kernel::kMaxLanes);
+    std::vector<bool> is_inner(registers_.size());
+    open_accumulators(statement.blocks[0], is_inner);
+    Value* count = get(statement.operands[0]);
+    Value* step = code_.getInt64(lanes_);
+    const auto run_group = [&](Value* first, Value* mask) {
+      registers_[statement.result.id].value = first;
+      emit_masked(statement.blocks[0], loop_mask_ = mask);
+      return code_.CreateNSWAdd(first, step);
+    };
+    Value* last = code_.CreateSub(count, step);
+    Value* tail = loop(code_.getInt64(0), [&](Value* i) { return code_.CreateICmpSLT(i, last); }, [&](Value* i) { return run_group(i, nullptr); });
+    code_.branch(code_.CreateICmpSLT(tail, count), [&] {
+      Value* left = code_.CreateVectorSplat(lanes_, code_.cast(kIndex, ScalarKind::i32, code_.CreateSub(count, tail)));
+      run_group(tail, code_.CreateICmpSLT(code_.lane_numbers(ScalarKind::i32, lanes_), left));
+    });
+    lanes_ = 1;
+    for (const auto& [id, accumulator] : std::exchange(accumulators_, {})) {
+      const Operand& local = accumulator.site->result;
+      const ir::BinaryOp op = accumulator.site->binary_op();
+      Value* total = code_.reduce(op, local.kind, code_.CreateLoad(accumulator.totals->getAllocatedType(), accumulator.totals));
+      assign(local, code_.binary(op, local.kind, read(local), total));
+    }
+  }
+
+  Instructions code_;
+  llvm::Function& function_;
+  std::vector<Shape> shapes_;
+  std::vector<Register> registers_;
+  std::map<std::int32_t, Accumulator> accumulators_;
+  unsigned lanes_ = 1;
+  Value* mask_ = nullptr;       ///< The active lanes, or null if all are.
+  Value* loop_mask_ = nullptr;  ///< The lanes of the current group, which are its first ones.
+  SingleLane* single_ = nullptr;
+};
+
+}  // namespace
+
+void emit(const kernel::Kernel& kernel, const Target& target, llvm::Function& function) {
+  Emitter(kernel, target, function).emit_function(kernel.body);
+}
+
+}  // namespace spotweld::compiler::cpu

@@ -1,0 +1,140 @@
+// The part of `Instructions` that deals in blocks, masks and memory.
+
+#include "compiler/cpu/instructions.h"
+
+#include <algorithm>
+
+#include <llvm/IR/IntrinsicsX86.h>
+#include <llvm/IR/Module.h>
+
+namespace spotweld::compiler::cpu {
+namespace {
+
+using llvm::Value;
+
+// Inputs are read in place, however they are aligned.
+constexpr llvm::Align kAnyAlignment;
+constexpr unsigned kPermutedWords = 8;
+
+/// For each mask of `lanes` lanes, eight bytes that number the 32-bit words of its set lanes, in order.
+llvm::GlobalVariable* permutation_table(llvm::Module& module, unsigned lanes) {
+  const std::string name = "front" + std::to_string(lanes);
+  if (llvm::GlobalVariable* known = module.getNamedGlobal(name)) return known;
+  std::vector<std::uint8_t> table(std::size_t{kPermutedWords} << lanes);
+  for (unsigned mask = 0; mask < 1U << lanes; ++mask) {
+    unsigned next = mask * kPermutedWords;
+    for (unsigned word = 0; word < kPermutedWords; ++word) {
+      if (((mask >> (word * lanes / kPermutedWords)) & 1U) != 0) table[next++] = word;
+    }
+  }
+  llvm::Constant* bytes = llvm::ConstantDataArray::get(module.getContext(), table);
+  return new llvm::GlobalVariable(module, bytes->getType(), true, llvm::GlobalValue::PrivateLinkage, bytes, name);
+}
+
+}  // namespace
+
+Instructions::Instructions(llvm::Function& function, Target target)
+    : IRBuilder(function.getContext()), function_(function), target_(std::move(target)) {
+  SetInsertPoint(new_block("entry"));
+}
+
+llvm::BasicBlock* Instructions::new_block(const char* name) { return llvm::BasicBlock::Create(getContext(), name, &function_); }
+
+llvm::AllocaInst* Instructions::new_slot(llvm::Type* type) {
+  llvm::BasicBlock& entry = function_.getEntryBlock();
+  return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+}
+
+void Instructions::branch(Value* condition, const std::function<void()>& on_true, const std::function<void()>& on_false) {
+  llvm::BasicBlock* first = new_block("then");
+  llvm::BasicBlock* second = new_block("else");
+  llvm::BasicBlock* join = new_block("join");
+  CreateCondBr(condition, first, second);
+  SetInsertPoint(first);
+  on_true();
+  CreateBr(join);
+  SetInsertPoint(second);
+  if (on_false) on_false();
+  CreateBr(join);
+  SetInsertPoint(join);
+}
+
+Value* Instructions::bits_of(Value* mask) { return CreateZExt(CreateBitCast(mask, getIntNTy(lanes_of(mask))), getInt64Ty()); }
+Value* Instructions::any(Value* mask) { return lanes_of(mask) == 1 ? mask : CreateIsNotNull(bits_of(mask)); }
+Value* Instructions::count(Value* mask) { return CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, bits_of(mask)); }
+Value* Instructions::first(Value* bits) { return CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits, getTrue()); }
+
+Value* Instructions::pointer(ScalarKind kind, Value* address, Value* index) {
+  return pointer(kind, address, index, getInt64(size_of(kind)));
+}
+
+Value* Instructions::pointer(ScalarKind kind, Value* address, Value* index, Value* stride) {
+  Value* base = CreateIntToPtr(address, address->getType()->getWithNewType(getPtrTy()));
+  if (stride == getInt64(size_of(kind))) return CreateGEP(getIntNTy(8 * size_of(kind)), base, index);
+  const unsigned lanes = std::max(lanes_of(index), lanes_of(stride));
+  const auto widen = [&](Value* x) { return lanes_of(x) == lanes ? x : CreateVectorSplat(lanes, x); };
+  index = widen(index);
+  return CreateGEP(getInt8Ty(), base, CreateMul(index, widen(stride)));
+}
+
+Value* Instructions::load(ScalarKind kind, Value* pointer, unsigned lanes, Value* mask) {
+  if (kind == ScalarKind::boolean) return CreateIsNotNull(load(ScalarKind::u8, pointer, lanes, mask));
+  llvm::Type* type = type_of(kind, lanes);
+  llvm::Constant* zeros = llvm::Constant::getNullValue(type);
+  if (lanes_of(pointer) > 1) return CreateMaskedGather(type, pointer, kAnyAlignment, mask, zeros);
+  if (mask != nullptr) return CreateMaskedLoad(type, pointer, kAnyAlignment, mask, zeros);
+  return CreateAlignedLoad(type, pointer, kAnyAlignment);
+}
+
+Value* Instructions::as_stored(Value* x) {
+  return x->getType()->isIntOrIntVectorTy(1) ? CreateZExt(x, type_of(ScalarKind::u8, lanes_of(x))) : x;
+}
+
+void Instructions::store(Value* x, Value* pointer, Value* mask) {
+  if (lanes_of(pointer) > 1) {
+    CreateMaskedScatter(as_stored(x), pointer, kAnyAlignment, mask);
+  } else if (mask != nullptr) {
+    CreateMaskedStore(as_stored(x), pointer, kAnyAlignment, mask);
+  } else {
+    CreateAlignedStore(as_stored(x), pointer, kAnyAlignment);
+  }
+}
+
+// AVX2 has no compress instruction, but it can permute 32-bit words by a table. `x` has four 64-bit lanes,
+// or eight narrower ones.
+Value* Instructions::permute_to_front(Value* x, Value* bits) {
+  const unsigned lanes = lanes_of(x);
+  llvm::Type* words = type_of(ScalarKind::u32, kPermutedWords);
+  Value* row = CreateGEP(getInt64Ty(), permutation_table(*function_.getParent(), lanes), bits);
+  Value* order = CreateZExt(load(ScalarKind::u8, row, kPermutedWords, nullptr), words);
+  Value* moved = CreateIntrinsic(llvm::Intrinsic::x86_avx2_permd, {}, {CreateZExtOrBitCast(x, words), order});
+  return CreateTruncOrBitCast(moved, x->getType());
+}
+
+void Instructions::compress(Value* x, Value* pointer, Value* mask, bool is_exact) {
+  x = as_stored(x);
+  llvm::Type* element = x->getType()->getScalarType();
+  const unsigned element_bits = element->getScalarSizeInBits();
+  const bool is_native = target_.register_bits == 512 && element_bits >= 32;
+  if (is_native || (is_exact && target_.register_bits == 128)) {
+    CreateMaskedCompressStore(x, pointer, mask);
+    return;
+  }
+  // Otherwise it stores part by part, each on top of what the one before it had to spare.
+  const unsigned step = target_.register_bits == 128 ? 1 : element_bits == 64 ? kPermutedWords / 2 : kPermutedWords;
+  Value* all_bits = bits_of(mask);
+  for (unsigned start = 0; start < lanes_of(x); start += step) {
+    Value* bits = CreateAnd(CreateLShr(all_bits, start), (1U << step) - 1);
+    Value* kept = CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, bits);
+    if (step == 1) {
+      store(CreateExtractElement(x, start), pointer, nullptr);
+    } else {
+      Value* limit = is_exact ? CreateVectorSplat(step, CreateTrunc(kept, getInt32Ty())) : nullptr;
+      Value* front = is_exact ? CreateICmpSLT(lane_numbers(ScalarKind::i32, step), limit) : nullptr;
+      store(permute_to_front(lanes_from(x, start, step), bits), pointer, front);
+    }
+    pointer = CreateGEP(element, pointer, kept);
+  }
+}
+
+}  // namespace spotweld::compiler::cpu

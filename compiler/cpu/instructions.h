@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+
+#include <llvm/IR/IRBuilder.h>
+
+#include "compiler/cpu/target.h"
+#include "ir/operators.h"
+
+namespace spotweld::compiler::cpu {
+
+/// An LLVM builder that knows the IR's operators, and how lanes move to and from memory. Each function takes
+/// scalars or vectors alike, unless it takes a mask. A null mask means all lanes. Addresses are i64.
+class Instructions : public llvm::IRBuilder<> {
+ public:
+  Instructions(llvm::Function& function, Target target);
+
+  [[nodiscard]] const Target& target() const { return target_; }
+
+  /// A bool is an i1, except in memory. One lane gives the scalar type.
+  llvm::Type* type_of(ScalarKind kind, unsigned lanes = 1);
+  llvm::Constant* constant(ir::Scalar value, unsigned lanes = 1);
+  static unsigned lanes_of(const llvm::Value* value);
+  /// The vector (0, 1, 2, ...).
+  llvm::Constant* lane_numbers(ScalarKind kind, unsigned lanes);
+
+  llvm::BasicBlock* new_block(const char* name);
+  llvm::AllocaInst* new_slot(llvm::Type* type);
+  void branch(llvm::Value* condition, const std::function<void()>& on_true, const std::function<void()>& on_false = {});
+
+  llvm::Value* unary(ir::UnaryOp op, ScalarKind kind, llvm::Value* x);
+  llvm::Value* binary(ir::BinaryOp op, ScalarKind kind, llvm::Value* x, llvm::Value* y);
+  llvm::Value* cast(ScalarKind from, ScalarKind to, llvm::Value* x);
+  /// Combines the lanes of `x` in a fixed tree.
+  llvm::Value* reduce(ir::BinaryOp op, ScalarKind kind, llvm::Value* x);
+  /// Gives each lane the combination of those up to it.
+  llvm::Value* scan(ir::BinaryOp op, ScalarKind kind, llvm::Value* x);
+
+  /// A mask as an i64 with one bit for each lane.
+  llvm::Value* bits_of(llvm::Value* mask);
+  llvm::Value* any(llvm::Value* mask);
+  llvm::Value* count(llvm::Value* mask);
+  llvm::Value* first(llvm::Value* bits);
+
+  /// Pointers to `address + index * stride`. It is a vector if any of the three is.
+  llvm::Value* pointer(ScalarKind kind, llvm::Value* address, llvm::Value* index, llvm::Value* stride);
+  llvm::Value* pointer(ScalarKind kind, llvm::Value* address, llvm::Value* index);
+  /// Loads neighbouring elements from one pointer, or gathers them from a vector of pointers.
+  llvm::Value* load(ScalarKind kind, llvm::Value* pointer, unsigned lanes, llvm::Value* mask);
+  void store(llvm::Value* x, llvm::Value* pointer, llvm::Value* mask);
+  /// Stores the lanes of `mask` side by side. Unless `is_exact`, it may write as many as `x` has.
+  void compress(llvm::Value* x, llvm::Value* pointer, llvm::Value* mask, bool is_exact);
+
+ private:
+  llvm::Value* divide(ir::BinaryOp op, ScalarKind kind, llvm::Value* x, llvm::Value* y);
+  llvm::Value* compare(ir::BinaryOp op, ScalarKind kind, llvm::Value* x, llvm::Value* y);
+  llvm::Value* saturate(ScalarKind from, ScalarKind to, llvm::Value* x);
+  llvm::Value* call_math(std::string_view name, ScalarKind kind, llvm::ArrayRef<llvm::Value*> arguments);
+  llvm::Value* lanes_from(llvm::Value* x, unsigned first, unsigned count);
+  llvm::Value* as_stored(llvm::Value* x);
+  llvm::Value* permute_to_front(llvm::Value* x, llvm::Value* bits);
+
+  llvm::Function& function_;
+  Target target_;
+};
+
+}  // namespace spotweld::compiler::cpu

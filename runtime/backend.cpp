@@ -1,0 +1,97 @@
+#include "runtime/backend.h"
+
+#include <array>
+
+#include "compiler/plan/planner.h"
+#include "compiler/plan/print_plan.h"
+#include "ir/text/print.h"
+#include "runtime/direct_index.h"
+#include "runtime/packing.h"
+
+namespace spotweld::runtime {
+
+using ir::Value;
+
+class Backend::StepRunner {
+ public:
+  StepRunner(Backend& backend, Frame& frame) : backend_(backend), frame_(frame) {}
+
+  Value operator()(const compiler::HostStep& step) const { return frame_.evaluate(step.value); }
+  Value operator()(const compiler::TaskStep& step) const { return backend_.run(step, frame_); }
+  Value operator()(const compiler::LoopStep& step) const { return backend_.run(step, frame_); }
+
+  Value operator()(const compiler::ChainStep& step) const {
+    return ir::chain(std::array{frame_.evaluate(step.first).vector(), frame_.evaluate(step.second).vector()});
+  }
+
+  Value operator()(const compiler::SegmentsStep& step) const {
+    const ir::Chunk offsets = whole(step.offsets);
+    return ir::Vector(ir::Chunk{ir::Form::vectors, offsets.length - 1, offsets.column, {whole(step.values)}});
+  }
+
+  Value operator()(const compiler::IndexStep& step) const {
+    return with_direct_index(backend_, frame_.evaluate(step.dictionary), step.dictionary.type());
+  }
+
+  Value operator()(const compiler::BranchStep& step) const {
+    return backend_.run(frame_.evaluate(step.condition).scalar().as<bool>() ? *step.on_true : *step.on_false, frame_);
+  }
+
+  Value operator()(const compiler::RepeatStep& step) const {
+    Value state = frame_.evaluate(step.initial);
+    for (bool again = true; again;) {
+      frame_.values.insert_or_assign(step.state, std::move(state));
+      const Value next = backend_.run(*step.body, frame_);
+      state = next.fields()[0];
+      again = next.fields()[1].scalar().as<bool>();
+    }
+    frame_.values.erase(step.state);
+    return state;
+  }
+
+ private:
+  [[nodiscard]] ir::Chunk whole(const ir::Expr& vector) const {
+    return unchunked(backend_, frame_.evaluate(vector), vector.type()).vector().chunks()[0];
+  }
+
+  Backend& backend_;
+  Frame& frame_;
+};
+
+std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program, const compiler::PassSelection& passes) {
+  return prepare(program, passes, false);
+}
+
+std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program, const compiler::PassSelection& passes, bool is_serial) {
+  return executables_.get({to_text(program), passes, is_serial}, [&] {
+    const auto start = Journal::Clock::now();
+    const ir::Lambda optimized = compiler::optimize(program, passes);
+    auto made = std::make_shared<const Executable>(optimized, is_serial ? compiler::make_serial_plan(optimized) : compiler::make_plan(optimized));
+    const std::string name = journal_.program_planned(start);
+    journal_.dump(name + ".weld", [&] { return to_text(program) + '\n'; });
+    journal_.dump(name + ".plan", [&] { return to_text(made->plan, optimized.parameters); });
+    return made;
+  });
+}
+
+Value Backend::run(const Executable& executable, std::span<const Value> arguments) {
+  Frame frame{executable, {}};
+  for (std::size_t i = 0; i < arguments.size(); ++i) frame.values.emplace(executable.program.parameters[i], arguments[i]);
+  return run(executable.plan, frame);
+}
+
+Value Backend::run(const compiler::Plan& plan, Frame& frame) {
+  for (const compiler::Step& step : plan.steps) {
+    frame.values.insert_or_assign(step.output, std::visit(StepRunner(*this, frame), step.action));
+    for (const ir::Expr& variable : step.released) frame.values.erase(variable);
+  }
+  Value result = frame.evaluate(plan.result);
+  for (const compiler::Step& step : plan.steps) frame.values.erase(step.output);
+  return result;
+}
+
+Value Backend::run_helper(const ir::Lambda& program, std::span<const Value> arguments, bool is_serial) {
+  return run(*prepare(program, std::vector<std::string>(), is_serial), arguments);
+}
+
+}  // namespace spotweld::runtime

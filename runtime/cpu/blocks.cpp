@@ -1,0 +1,68 @@
+#include "runtime/cpu/blocks.h"
+
+#include <algorithm>
+
+namespace spotweld::runtime::cpu {
+namespace {
+
+// The least work that is worth a task: for plain rows, for rows that are walked, and for rows whose inner
+// loops cost what the input does not show.
+constexpr std::int64_t kPlainGrain = 32768;
+constexpr std::int64_t kNestedGrain = 4096;
+constexpr std::int64_t kOpaqueGrain = 64;
+constexpr std::int64_t kMostBlocks = 1024;
+// Blocks of plain rows start on a cache line, and end with a whole group of lanes.
+constexpr std::int64_t kRowAlignment = 64;
+
+bool is_nested(const ir::Chunk& chunk) { return chunk.form == ir::Form::vectors || std::ranges::any_of(chunk.children, is_nested); }
+
+// Rises with `row` by the number of elements, at any depth, in each row.
+std::int64_t elements_to(const ir::Chunk& chunk, std::int64_t row) {
+  if (chunk.form == ir::Form::vectors) return chunk.offset(row) + elements_to(chunk.children[0], chunk.offset(row));
+  std::int64_t total = 0;
+  for (const ir::Chunk& field : chunk.children) total += elements_to(field, row);
+  return total;
+}
+
+std::int64_t elements_before(const ir::Chunk& chunk, std::int64_t row) { return elements_to(chunk, row) - elements_to(chunk, 0); }
+
+}  // namespace
+
+Workload::Workload(const std::vector<ir::Vector>& inputs, std::int64_t length, bool has_inner_loop)
+    : length_(length), has_inner_loop_(has_inner_loop) {
+  for (const ir::Vector& input : inputs) {
+    if (!is_nested(input.chunks()[0])) continue;
+    std::vector<std::int64_t> totals = {0};
+    for (const ir::Chunk& chunk : input.chunks()) totals.push_back(totals.back() + elements_before(chunk, chunk.length));
+    nested_.push_back({input, std::move(totals)});
+  }
+}
+
+std::int64_t Workload::before(std::int64_t row) const {
+  std::int64_t work = row;
+  for (const auto& [vector, before_chunk] : nested_) {
+    const std::size_t chunk = vector.chunk_at(row);
+    work += before_chunk[chunk] + elements_before(vector.chunks()[chunk], row - vector.chunk_start(chunk));
+  }
+  return work;
+}
+
+std::vector<std::int64_t> Workload::split(std::int64_t most) const {
+  const std::int64_t work = total();
+  const std::int64_t grain = !has_inner_loop_ ? kPlainGrain : nested_.empty() ? kOpaqueGrain : kNestedGrain;
+  const std::int64_t count = std::min({work / grain, most, kMostBlocks});
+  std::vector<std::int64_t> starts = {0};
+  for (std::int64_t block = 1; block < count; ++block) {
+    const std::int64_t share = work / count * block;
+    std::int64_t row = nested_.empty() ? share - share % kRowAlignment : starts.back();
+    for (std::int64_t end = nested_.empty() ? row : length_; row < end;) {
+      const std::int64_t middle = row + (end - row) / 2;
+      before(middle) < share ? row = middle + 1 : end = middle;
+    }
+    if (row > starts.back() && row < length_) starts.push_back(row);
+  }
+  starts.push_back(length_);
+  return starts;
+}
+
+}  // namespace spotweld::runtime::cpu

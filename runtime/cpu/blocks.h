@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/value.h"
+
+namespace spotweld::runtime::cpu {
+
+/// Splits a loop into blocks of rows with equal work. A row counts one, and one more for each element of
+/// the vectors in it. The blocks depend on the input alone, never on the threads, so floats add up the same.
+class Workload {
+ public:
+  /// `inputs` are the loop's stored inputs. `has_inner_loop` says that a row costs far more than one step.
+  Workload(const std::vector<ir::Vector>& inputs, std::int64_t length, bool has_inner_loop);
+
+  [[nodiscard]] std::int64_t total() const { return before(length_); }
+  /// The first row of each block, and then the length. There is one block at least, and `most` at most.
+  [[nodiscard]] std::vector<std::int64_t> split(std::int64_t most) const;
+
+ private:
+  struct NestedInput {
+    ir::Vector vector;
+    std::vector<std::int64_t> before_chunk;
+  };
+
+  [[nodiscard]] std::int64_t before(std::int64_t row) const;
+
+  std::vector<NestedInput> nested_;
+  std::int64_t length_;
+  bool has_inner_loop_;
+};
+
+}  // namespace spotweld::runtime::cpu

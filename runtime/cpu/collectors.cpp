@@ -1,0 +1,164 @@
+#include "runtime/cpu/collectors.h"
+
+#include <array>
+
+#include "ir/ops/sequences.h"
+
+namespace spotweld::runtime::cpu {
+namespace {
+
+using namespace ir;
+using compiler::Strategy;
+using compiler::Target;
+
+Value combine_tree(const BuilderType& builder, std::span<const Value> totals) {
+  if (totals.size() == 1) return totals[0];
+  const std::size_t half = totals.size() / 2;
+  return combine(builder, combine_tree(builder, totals.first(half)), combine_tree(builder, totals.subspan(half)));
+}
+
+Vector chain_outputs(const Collector::Outputs& outputs, const std::function<const Value&(const Value&)>& part) {
+  std::vector<Vector> parts;
+  for (const Value& output : outputs) parts.push_back(part(output).vector());
+  return chain(parts);
+}
+
+class ReduceCollector : public Collector {
+ public:
+  explicit ReduceCollector(const BuilderType& builder) : builder_(builder) {}
+  Value finish(Outputs outputs) override { return combine_tree(builder_, outputs); }
+
+ private:
+  const BuilderType& builder_;
+};
+
+class AppendCollector : public Collector {
+ public:
+  Value finish(Outputs outputs) override { return chain_outputs(outputs, std::identity()); }
+};
+
+class StoreCollector : public Collector {
+ public:
+  StoreCollector(Type element, std::int64_t per_row, const Memory& memory) : element_(std::move(element)), per_row_(per_row), memory_(memory) {}
+
+  void begin(std::span<const std::int64_t> starts) override {
+    starts_ = starts;
+    result_ = memory_.allocate(element_, element_count(starts.back(), per_row_));
+  }
+
+  [[nodiscard]] Value argument(Sweep /*sweep*/, std::size_t block) const override {
+    return Vector(result_.slice(starts_[block] * per_row_, (starts_[block + 1] - starts_[block]) * per_row_));
+  }
+
+  Value finish(Outputs /*outputs*/) override { return Vector(result_); }
+
+ private:
+  Type element_;
+  std::int64_t per_row_;
+  const Memory& memory_;
+  std::span<const std::int64_t> starts_;
+  Chunk result_;
+};
+
+class ScanCollector : public StoreCollector {
+ public:
+  ScanCollector(const BuilderType& builder, std::int64_t per_row, const Memory& memory)
+      : StoreCollector(builder.value, per_row, memory), builder_(builder) {}
+
+  [[nodiscard]] Value argument(Sweep sweep, std::size_t block) const override {
+    if (sweep == Sweep::count) return Value::Fields();
+    return Value::Fields{carries_[block], StoreCollector::argument(sweep, block)};
+  }
+
+  void counted(const Outputs& totals) override {
+    carries_ = {identity(builder_)};
+    for (const Value& total : totals) carries_.push_back(combine(builder_, carries_.back(), total));
+  }
+
+ private:
+  const BuilderType& builder_;
+  std::vector<Value> carries_;
+};
+
+class CopiesCollector : public Collector {
+ public:
+  CopiesCollector(const BuilderType& builder, Vector initial, const Resources& resources)
+      : builder_(builder), initial_(std::move(initial)), resources_(resources) {}
+
+  // Each copy is filled and then folded, which should not cost more than the merging does.
+  [[nodiscard]] std::int64_t most_blocks(std::int64_t work) const override { return std::min(work / 2 / (initial_.length() + 1), kMostCopies); }
+  [[nodiscard]] std::int64_t key_limit() const override { return initial_.length(); }
+
+  void begin(std::span<const std::int64_t> starts) override {
+    copies_ = resources_.memory.allocate(builder_.value, element_count(initial_.length(), std::ssize(starts) - 1));
+  }
+
+  [[nodiscard]] Value argument(Sweep /*sweep*/, std::size_t block) const override {
+    return Vector(copies_.slice(static_cast<std::int64_t>(block) * initial_.length(), initial_.length()));
+  }
+
+  Value finish(Outputs outputs) override {
+    const Expr initial = variable("initial", builder_.result());
+    const Expr copies = variable("copies", builder_.result());
+    const Expr count = variable("count", ScalarKind::i64);
+    const Expr size = variable("size", ScalarKind::i64);
+    const Expr folded = ops::map_with_index(initial, [&](const Expr& i, const Expr& first) {
+      return result(for_each(range(count), merge(merger(builder_.value, builder_.op), first), [&](const Expr& b, const Expr& copy, const Expr&) {
+        return merge(b, lookup(copies, copy * size + i));
+      }));
+    });
+    const std::array<Value, 4> arguments = {initial_, Vector(copies_), Scalar::of(std::ssize(outputs)), Scalar::of(initial_.length())};
+    return resources_.backend.run_helper({{initial, copies, count, size}, folded}, arguments);
+  }
+
+ private:
+  static constexpr std::int64_t kMostCopies = 256;
+
+  const BuilderType& builder_;
+  Vector initial_;
+  Resources resources_;
+  Chunk copies_;
+};
+
+class HashCollector : public Collector {
+ public:
+  HashCollector(const BuilderType& builder, Backend& backend) : builder_(builder), backend_(backend) {}
+
+  // The merge is serial, and sees a key once for each block that has it.
+  [[nodiscard]] std::int64_t most_blocks(std::int64_t /*work*/) const override { return kMostTables; }
+
+  Value finish(Outputs outputs) override {
+    if (outputs.size() == 1) return outputs[0];
+    const Value partial = chain_outputs(outputs, [](const Value& dictionary) -> const Value& { return dictionary.fields()[kEntries]; });
+    outputs.clear();
+    const Expr entries = variable("entries", Type::vector(builder_.merged()));
+    const Expr merged = ops::collect(entries, dictmerger(builder_.key, builder_.value, builder_.op));
+    return backend_.run_helper({{entries}, merged}, std::array{partial}, true);
+  }
+
+ private:
+  static constexpr std::int64_t kMostTables = 16;
+
+  const BuilderType& builder_;
+  Backend& backend_;
+};
+
+}  // namespace
+
+std::unique_ptr<Collector> make_collector(const Target& target, const Value& operand, const Resources& resources) {
+  const BuilderType& builder = target.builder;
+  // clang-format off
+  switch (target.strategy) {
+    case Strategy::reduce: return std::make_unique<ReduceCollector>(builder);
+    case Strategy::store: return std::make_unique<StoreCollector>(builder.merged(), operand.integer(), resources.memory);
+    case Strategy::append: return std::make_unique<AppendCollector>();
+    case Strategy::scan: return std::make_unique<ScanCollector>(builder, operand.integer(), resources.memory);
+    case Strategy::copies: return std::make_unique<CopiesCollector>(builder, operand.vector(), resources);
+    case Strategy::hash: return std::make_unique<HashCollector>(builder, resources.backend);
+    case Strategy::partition: break;
+  }
+  // clang-format on
+  return make_partition_collector(builder.value, operand.integer(), resources);
+}
+
+}  // namespace spotweld::runtime::cpu

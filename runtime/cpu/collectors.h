@@ -1,0 +1,50 @@
+#pragma once
+
+// The host's half of each strategy: the memory that blocks work in, and the ordered merge of what they give.
+
+#include <span>
+
+#include "runtime/backend.h"
+#include "runtime/executor.h"
+#include "runtime/memory.h"
+
+namespace spotweld::runtime::cpu {
+
+struct Resources {
+  Backend& backend;
+  const Memory& memory;
+  Executor& executor;
+};
+
+/// Serves one builder for one run of a loop. The calls come in the order in which they are declared. Their
+/// values are those of the table in compiler/kernel/lower.h.
+class Collector {
+ public:
+  using Sweep = compiler::kernel::Sweep;
+  using Outputs = std::vector<ir::Value>;  ///< One for each block.
+
+  Collector() = default;
+  Collector(const Collector&) = delete;
+  Collector& operator=(const Collector&) = delete;
+  virtual ~Collector() = default;
+
+  /// How many blocks a loop with so much work can afford.
+  [[nodiscard]] virtual std::int64_t most_blocks(std::int64_t work) const { return work; }
+  /// `starts` holds the first row of each block, and then the length. It outlives the collector.
+  virtual void begin(std::span<const std::int64_t> /*starts*/) {}
+  /// Any thread may ask for a block's argument.
+  [[nodiscard]] virtual ir::Value argument(Sweep /*sweep*/, std::size_t /*block*/) const { return ir::Value::Fields(); }
+  /// Takes what the counting sweep gave, if the loop has one.
+  virtual void counted(const Outputs& /*outputs*/) {}
+  virtual ir::Value finish(Outputs outputs) = 0;
+
+  /// The argument of the diagnosing sweep.
+  [[nodiscard]] virtual std::int64_t key_limit() const { return 0; }
+};
+
+/// `operand` is the value of the target's operand, if it has one.
+std::unique_ptr<Collector> make_collector(const compiler::Target& target, const ir::Value& operand, const Resources& resources);
+
+std::unique_ptr<Collector> make_partition_collector(const Type& value, std::int64_t groups, const Resources& resources);
+
+}  // namespace spotweld::runtime::cpu

@@ -1,0 +1,193 @@
+#include "runtime/cpu/cpu_backend.h"
+
+#include <algorithm>
+#include <atomic>
+#include <set>
+#include <thread>
+
+#include "runtime/cpu/blocks.h"
+#include "runtime/cpu/collectors.h"
+#include "runtime/cpu/kernel_cache.h"
+#include "runtime/packing.h"
+
+namespace spotweld::runtime::cpu {
+namespace {
+
+using compiler::LoopStep;
+using compiler::kernel::Sweep;
+using ir::Value;
+
+/// The values that a step captures, held for as long as it runs, and their words.
+struct Captured {
+  std::vector<Value> values;
+  Arguments arguments;
+
+  Captured(const compiler::Captures& captures, Frame& frame, Backend& backend) {
+    for (std::size_t i = 0; i < captures.values.size(); ++i) {
+      const ir::Expr& variable = captures.values[i];
+      const Type& type = captures.variables[i].type();
+      // Written back, so that a chunked vector is copied once however many steps look into it.
+      Value& value = frame.values.at(variable);
+      value = unchunked(backend, value, type);
+      arguments.add(values.emplace_back(value), type);
+    }
+  }
+};
+
+/// Kernels that run fast record nothing about a failure, so `diagnose` runs the code again to throw the error.
+template <class Run, class Diagnose>
+auto run_or_diagnose(const Run& run, const Diagnose& diagnose) {
+  try {
+    return run();
+  } catch (const Undiagnosed& first) {
+    diagnose();
+    // The second run added floats in another order, and passed.
+    raise(first.failure, {}, std::nullopt);
+  }
+}
+
+/// One run of a parallel loop.
+class LoopRun {
+ public:
+  LoopRun(const LoopStep& step, Frame& frame, const Resources& resources, KernelCache& kernels, Journal& journal)
+      : step_(step), executable_(frame.executable), resources_(resources), kernels_(kernels), journal_(journal),
+        captured_(step.captures, frame, resources.backend) {
+    const std::int64_t length = frame.evaluate(step.length).integer();
+    for (const ir::Expr& input : step.loop.inputs) {
+      if (input.as<ir::Range>() == nullptr) inputs_.push_back(frame.evaluate(input).vector());
+    }
+    const Workload workload(inputs_, length, traits(step.loop.body.body).has_loop);
+    std::int64_t most_blocks = length;
+    for (const compiler::Target& target : step.targets) {
+      collectors_.push_back(make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(), resources));
+      most_blocks = std::min(most_blocks, collectors_.back()->most_blocks(workload.total()));
+    }
+    starts_ = workload.split(most_blocks);
+  }
+
+  Value run() {
+    for (const auto& collector : collectors_) collector->begin(starts_);
+    if (step_.is_replayed()) collectors_[0]->counted(checked_sweep(Sweep::count)[0]);
+    std::vector<Collector::Outputs> outputs = checked_sweep(Sweep::build);
+    Value::Fields results;
+    for (std::size_t i = 0; i < collectors_.size(); ++i) results.push_back(collectors_[i]->finish(std::move(outputs[i])));
+    return results;
+  }
+
+ private:
+  std::vector<Collector::Outputs> checked_sweep(Sweep which) {
+    return run_or_diagnose([&] { return sweep(which); }, [&] { sweep(Sweep::diagnose); });
+  }
+
+  // Gives each target's outputs. Of the blocks that fail, the first one's failure is thrown.
+  std::vector<Collector::Outputs> sweep(Sweep which) {
+    const std::size_t blocks = starts_.size() - 1;
+    std::vector<Collector::Outputs> outputs(collectors_.size(), Collector::Outputs(blocks));
+    std::vector<std::exception_ptr> failures(blocks);
+    std::vector<std::thread::id> threads(blocks, std::this_thread::get_id());
+    std::atomic<std::size_t> failed = blocks;
+    resources_.executor.run(blocks, [&](std::size_t block) {
+      if (block > failed) return;
+      threads[block] = std::this_thread::get_id();
+      try {
+        run_block(which, block, outputs);
+      } catch (...) {
+        failures[block] = std::current_exception();
+        failed = block;
+      }
+    });
+    for (const std::exception_ptr& failure : failures) {
+      if (failure) std::rethrow_exception(failure);
+    }
+    journal_.loop_ran(static_cast<int>(std::set(threads.begin(), threads.end()).size()));
+    return outputs;
+  }
+
+  // A block is consumed in pieces, within each of which every input is one chunk.
+  void run_block(Sweep which, std::size_t block, std::vector<Collector::Outputs>& outputs) {
+    Arguments shared = captured_.arguments;
+    for (std::size_t i = 0; i < collectors_.size(); ++i) {
+      const Collector& collector = *collectors_[i];
+      const Value given = which == Sweep::diagnose ? ir::Scalar::of(collector.key_limit()) : collector.argument(which, block);
+      shared.add(given, sink_argument(step_.targets[i], which));
+    }
+    Task task(resources_.memory);
+    CompiledKernel::Words words;
+    const compiler::kernel::Word* output = nullptr;
+    Arguments piece;
+    compiler::kernel::Layout layout;
+    const CompiledKernel* kernel = nullptr;
+    for (std::int64_t row = starts_[block]; kernel == nullptr || row < starts_[block + 1];) {
+      piece = shared;
+      row = add_piece(piece, row, starts_[block + 1], kernel != nullptr);
+      if (kernel == nullptr || piece.layout != layout) kernel = &kernels_.get(executable_, step_, which, layout = piece.layout);
+      output = kernel->call(piece, words, task);
+    }
+    OutputReader reader(output, [&](const std::byte* address) { return task.owner_of(address); });
+    for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i][block] = reader.read(sink_output(step_.targets[i], which));
+  }
+
+  // Gives the row after the piece.
+  std::int64_t add_piece(Arguments& arguments, std::int64_t first, std::int64_t end, bool resumes) const {
+    for (const ir::Vector& input : inputs_) end = std::min(end, input.chunk_start(input.chunk_at(first) + 1));
+    arguments.add(ir::Scalar::of(first));
+    arguments.add(ir::Scalar::of(end - first));
+    arguments.add(ir::Scalar::of(resumes));
+    for (const ir::Vector& input : inputs_) {
+      const std::size_t chunk = input.chunk_at(first);
+      arguments.add(input.chunks()[chunk], first - input.chunk_start(chunk), end - first);
+    }
+    return end;
+  }
+
+  const LoopStep& step_;
+  const Executable& executable_;
+  Resources resources_;
+  KernelCache& kernels_;
+  Journal& journal_;
+  Captured captured_;
+  std::vector<ir::Vector> inputs_;
+  std::vector<std::int64_t> starts_;
+  std::vector<std::unique_ptr<Collector>> collectors_;
+};
+
+class CpuBackend : public Backend {
+ public:
+  CpuBackend(compiler::cpu::Target target, std::unique_ptr<Executor> executor, std::int64_t memory_limit, Journal& journal)
+      : Backend(journal), journal_(journal), memory_(memory_limit), executor_(std::move(executor)), kernels_(std::move(target), journal) {}
+
+ private:
+  Value run(const LoopStep& step, Frame& frame) override {
+    return LoopRun(step, frame, {*this, memory_, *executor_}, kernels_, journal_).run();
+  }
+
+  Value run(const compiler::TaskStep& step, Frame& frame) override {
+    const auto captured = std::make_shared<const Captured>(step.captures, frame, *this);
+    const auto launch = [&](Sweep which) {
+      Task task(memory_);
+      CompiledKernel::Words words;
+      const CompiledKernel& kernel = kernels_.get(frame.executable, step, which, captured->arguments.layout);
+      // What the task did not allocate is a view of what it captured.
+      const auto owner_of = [&](const std::byte* address) -> std::shared_ptr<const void> {
+        if (Bytes own = task.owner_of(address)) return own;
+        return captured;
+      };
+      return OutputReader(kernel.call(captured->arguments, words, task), owner_of).read(step.code.type());
+    };
+    return run_or_diagnose([&] { return launch(Sweep::build); }, [&] { launch(Sweep::diagnose); });
+  }
+
+  Journal& journal_;
+  Memory memory_;
+  std::unique_ptr<Executor> executor_;
+  KernelCache kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(compiler::cpu::Target target, std::unique_ptr<Executor> executor,
+                                      std::int64_t memory_limit, Journal& journal) {
+  return std::make_unique<CpuBackend>(std::move(target), std::move(executor), memory_limit, journal);
+}
+
+}  // namespace spotweld::runtime::cpu

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "compiler/kernel/abi.h"
+
+namespace spotweld::runtime::cpu {
+
+/// An object file, linked into this process by ORC. Its code is freed with it.
+class MachineCode {
+ public:
+  explicit MachineCode(const std::string& object);
+  MachineCode(const MachineCode&) = delete;
+  MachineCode& operator=(const MachineCode&) = delete;
+  ~MachineCode();
+
+  [[nodiscard]] compiler::kernel::Entry entry() const { return entry_; }
+
+ private:
+  class Session;
+  std::unique_ptr<Session> session_;
+  compiler::kernel::Entry entry_ = nullptr;
+};
+
+}  // namespace spotweld::runtime::cpu

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace spotweld::runtime {
+
+/// Runs independent tasks. Any thread may use it.
+class Executor {
+ public:
+  Executor() = default;
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  virtual ~Executor() = default;
+
+  [[nodiscard]] virtual int threads() const = 0;
+  /// Calls `task` once with each number below `count`, in any order, and waits. `task` must not throw.
+  virtual void run(std::size_t count, const std::function<void(std::size_t)>& task) = 0;
+};
+
+/// The calling thread alone for 1, else a TBB arena of its own, which starts when first needed. With 0, one
+/// thread for each core.
+std::unique_ptr<Executor> make_executor(int threads);
+
+}  // namespace spotweld::runtime

@@ -1,0 +1,24 @@
+#pragma once
+
+// A lazy graph is an expression with no `let`, whose nodes are shared freely and whose leaves hold data.
+
+#include <vector>
+
+#include "ir/expr.h"
+#include "ir/value.h"
+
+namespace spotweld::runtime {
+
+struct BoundGraph {
+  ir::Lambda program;             ///< It takes the given parameters, and then the graph's data.
+  std::vector<ir::Value> inputs;  ///< That data.
+};
+
+/// Makes a program of a lazy graph, in which each shared node is let-bound once. Inputs with the same type,
+/// addresses, lengths and strides become one parameter.
+///
+/// A node goes in the outermost place where it is sure to be needed, or where it cannot fail. Beyond that,
+/// a vector or a loop that does not depend on a function's parameters is worked out once, before it.
+BoundGraph bind_graph(const ir::Expr& root, const ir::Exprs& parameters = {});
+
+}  // namespace spotweld::runtime

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+
+#include <spotweld/options.h>
+
+#include "runtime/backend.h"
+#include "runtime/executor.h"
+
+namespace spotweld::runtime {
+
+/// A program that is ready to run on one engine.
+struct Prepared {
+  ir::Lambda program;
+  std::shared_ptr<const Executable> executable;  ///< Null for the interpreter.
+};
+
+/// What a context is: options, a back end, and its caches. Any thread may use it.
+class Engine {
+ public:
+  /// Throws if the options are not valid. An `executor` takes the place of `options.threads`.
+  explicit Engine(Options options, std::unique_ptr<Executor> executor = nullptr);
+
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] Statistics statistics() const { return journal_.statistics(); }
+
+  /// `program` must be verified.
+  Prepared prepare(const ir::Lambda& program);
+  /// The arguments must have the parameters' types. The result owns its memory.
+  ir::Value run(const Prepared& prepared, std::span<const ir::Value> arguments);
+  /// Binds, prepares and runs a lazy graph.
+  ir::Value evaluate(const ir::Expr& graph);
+
+  /// Kernels are shown as they would be for packed inputs with 32-bit offsets.
+  [[nodiscard]] std::string explain(const ir::Lambda& program, Stage stage) const;
+
+ private:
+  Options options_;
+  Journal journal_;
+  std::unique_ptr<Backend> backend_;  ///< Null for the interpreter.
+};
+
+}  // namespace spotweld::runtime

@@ -1,0 +1,60 @@
+#include "runtime/memory.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <spotweld/error.h>
+
+namespace spotweld::runtime {
+namespace {
+
+constexpr std::int64_t kCacheLine = 64;
+constexpr std::int64_t kHugePage = std::int64_t{2} << 20;
+// More than any address space holds, and far enough from overflow for the sums below.
+constexpr std::int64_t kImpossible = std::int64_t{1} << 56;
+
+[[noreturn]] void refuse(const std::string& message) { throw Error(ErrorCode::out_of_memory, "allocate", message); }
+
+}  // namespace
+
+std::int64_t element_count(std::int64_t left, std::int64_t right) {
+  std::int64_t product = 0;
+  if (__builtin_mul_overflow(left, right, &product) || product < 0 || product > kImpossible) {
+    refuse(fmt::format("{} times {} is more than any memory holds", static_cast<std::uint64_t>(left), right));
+  }
+  return product;
+}
+
+Bytes Memory::allocate(std::int64_t count, std::int64_t size) const {
+  const std::int64_t bytes = std::max<std::int64_t>(element_count(count, size), 1);
+  const std::int64_t held = used_->fetch_add(bytes);
+  const bool is_allowed = limit_ == 0 || held + bytes <= limit_;
+  // A page fault for every 4 kB costs more than most kernels do.
+  const bool is_large = bytes >= kHugePage;
+  void* address = nullptr;
+  if (!is_allowed || posix_memalign(&address, is_large ? kHugePage : kCacheLine, bytes) != 0) {
+    *used_ -= bytes;
+    refuse(is_allowed ? fmt::format("the system has no {} bytes to give", bytes)
+                      : fmt::format("{} more bytes, beside the {} in use, would pass the memory limit of {}", bytes, held, limit_));
+  }
+  if (is_large) madvise(address, bytes, MADV_HUGEPAGE);
+  return {static_cast<std::byte*>(address), [used = used_, bytes](std::byte* freed) {
+            std::free(freed);
+            *used -= bytes;
+          }};
+}
+
+ir::Chunk Memory::allocate(const Type& element, std::int64_t length) const {
+  ir::Chunk chunk{ir::form_of(element), length};
+  if (element.is_scalar()) {
+    const Bytes bytes = allocate(length, size_of(element.scalar()));
+    chunk.column = {element.scalar(), bytes.get(), size_of(element.scalar()), bytes, true};
+  }
+  for (const Type& field : ir::child_types(element)) chunk.children.push_back(allocate(field, length));
+  return chunk;
+}
+
+}  // namespace spotweld::runtime

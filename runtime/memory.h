@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "ir/value.h"
+
+namespace spotweld::runtime {
+
+using Bytes = std::shared_ptr<std::byte>;
+
+/// Hands out uninitialised memory under a limit. What it hands out may outlive it. Any thread may use it.
+class Memory {
+ public:
+  /// With 0, there is no limit.
+  explicit Memory(std::int64_t limit) : limit_(limit) {}
+
+  /// Room for `count` things of `size` bytes. Throws `out_of_memory`, for a negative count too.
+  [[nodiscard]] Bytes allocate(std::int64_t count, std::int64_t size) const;
+  /// Packed result columns for `length` flat elements.
+  [[nodiscard]] ir::Chunk allocate(const Type& element, std::int64_t length) const;
+
+ private:
+  std::int64_t limit_;
+  std::shared_ptr<std::atomic<std::int64_t>> used_ = std::make_shared<std::atomic<std::int64_t>>(0);
+};
+
+/// `left * right`, which counts elements. Throws `out_of_memory` if it overflows.
+std::int64_t element_count(std::int64_t left, std::int64_t right);
+
+/// The elements of a column that was just allocated, and that nothing reads yet.
+template <class T>
+T* writable(const ir::Column& column) {
+  return reinterpret_cast<T*>(const_cast<std::byte*>(column.data));
+}
+
+}  // namespace spotweld::runtime

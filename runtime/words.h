@@ -1,0 +1,44 @@
+#pragma once
+
+// Values to and from the words of compiler/kernel/abi.h.
+
+#include <functional>
+#include <vector>
+
+#include "compiler/kernel/abi.h"
+#include "ir/value.h"
+
+namespace spotweld::runtime {
+
+/// A kernel's arguments, and the layout that its code must have been made for.
+struct Arguments {
+  std::vector<compiler::kernel::Word> words;
+  compiler::kernel::Layout layout;
+
+  /// Each vector in `value` must be one chunk. Builders in `type` are left out.
+  void add(const ir::Value& value, const Type& type);
+  void add(ir::Scalar scalar) { words.push_back(scalar.bits); }
+  /// Part of a chunk, as a vector.
+  void add(const ir::Chunk& chunk, std::int64_t start, std::int64_t length);
+
+ private:
+  void add_storage(const ir::Chunk& chunk, std::int64_t start);
+};
+
+/// Reads values, one after another, from a kernel's output.
+class OutputReader {
+ public:
+  using OwnerOf = std::function<std::shared_ptr<const void>(const std::byte*)>;
+
+  OutputReader(const compiler::kernel::Word* words, OwnerOf owner_of) : next_(words), owner_of_(std::move(owner_of)) {}
+  ir::Value read(const Type& type);
+
+ private:
+  ir::Scalar take(ScalarKind kind) { return ir::Scalar::load(kind, next_++); }
+  ir::Chunk read_storage(const Type& element, std::int64_t length);
+
+  const compiler::kernel::Word* next_;
+  OwnerOf owner_of_;
+};
+
+}  // namespace spotweld::runtime
