@@ -31,6 +31,11 @@ target_link_options(spotweld PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-secti
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(spotweld PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
+include(cmake/install.cmake)
+
+if(SPOTWELD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
 if(SPOTWELD_TESTS)
   enable_testing()
   add_subdirectory(tests)

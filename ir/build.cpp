@@ -15,7 +15,9 @@ Expr new_builder(BuilderType builder, Exprs arguments = {}) {
 }  // namespace
 
 Expr literal(Scalar value) { return make(Literal{value}); }
-Expr constant(const Type& type, std::int64_t value) { return literal(convert(Scalar::of(value), type.scalar())); }
+Expr constant(const Type& type, std::int64_t value) {
+  return literal(convert(Scalar::of(value), type.scalar()));
+}
 
 std::optional<Scalar> literal_value(const Expr& expr) {
   if (const auto* node = expr.as<Literal>()) return node->value;
@@ -43,7 +45,9 @@ Expr let(std::string name, const Expr& value, const UnaryFunction& use) {
 }
 
 Expr unary(UnaryOp op, Expr operand) { return make(Unary{op, std::move(operand)}); }
-Expr binary(BinaryOp op, Expr left, Expr right) { return make(Binary{op, std::move(left), std::move(right)}); }
+Expr binary(BinaryOp op, Expr left, Expr right) {
+  return make(Binary{op, std::move(left), std::move(right)});
+}
 
 Expr cast(ScalarKind kind, Expr operand) {
   if (operand.type() == kind) return operand;
@@ -117,7 +121,8 @@ Exprs loop_inputs(const Expr& vector) {
 
 Exprs loop_parameters(const Exprs& inputs, const Type& builder) {
   Exprs parameters = {variable("b", builder), variable("i", ScalarKind::i64)};
-  for (const Expr& vector : inputs) parameters.push_back(variable("x", element_type("for", "the input", vector)));
+  for (const Expr& vector : inputs)
+    parameters.push_back(variable("x", element_type("for", "the input", vector)));
   return parameters;
 }
 

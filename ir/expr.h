@@ -26,6 +26,7 @@ class Expr {
   explicit Expr(std::shared_ptr<const ExprData> data) : data_(std::move(data)) {}
 
   [[nodiscard]] const ExprData& data() const { return *data_; }
+  [[nodiscard]] const std::shared_ptr<const ExprData>& shared() const { return data_; }
   [[nodiscard]] const Type& type() const;
   /// Null unless the node is a `T`.
   template <class T>
@@ -230,8 +231,8 @@ struct Result {
 };
 
 using Node = std::variant<Literal, Variable, Input, Let, Unary, Binary, Cast, If, Check, Iterate, MakeStruct,
-                          GetField, MakeVector, Length, Lookup, Slice, Zip, Segments, Range, Sort, Find, Entries,
-                          NewBuilder, Merge, For, Result>;
+                          GetField, MakeVector, Length, Lookup, Slice, Zip, Segments, Range, Sort, Find,
+                          Entries, NewBuilder, Merge, For, Result>;
 
 /// What is true of a node or of anything under it.
 struct Traits {
@@ -244,7 +245,7 @@ struct ExprData {
   Node node;
   Type type;
   Traits traits;
-  std::size_t shape_hash = 0;                ///< Equal for nodes that differ only in their variables.
+  std::size_t shape_hash = 0;                   ///< Equal for nodes that differ only in their variables.
   mutable const ExprData* next_dead = nullptr;  ///< Used only to destroy long chains without recursion.
 };
 
@@ -263,7 +264,9 @@ const T* Expr::as() const {
 }
 
 /// Whether it costs nothing to repeat: a variable or a literal.
-inline bool is_atom(const Expr& expr) { return expr.as<Variable>() != nullptr || expr.as<Literal>() != nullptr; }
+inline bool is_atom(const Expr& expr) {
+  return expr.as<Variable>() != nullptr || expr.as<Literal>() != nullptr;
+}
 
 /// Hashes and compares by identity.
 struct SameNode {

@@ -47,13 +47,18 @@ using enum ErrorCode;
 
 Failure lookup() { return {out_of_range, "lookup", "index {0} is outside a vector of length {1}"}; }
 Failure division() { return {division_by_zero, "divide", "an integer is divided by zero"}; }
-Failure slice() { return {out_of_range, "slice", "start {0} and size {1} do not suit a vector of length {2}"}; }
+Failure slice() {
+  return {out_of_range, "slice", "start {0} and size {1} do not suit a vector of length {2}"};
+}
 Failure zip() { return {invalid_value, "zip", "the lengths {0} and {1} differ"}; }
 Failure range() { return {invalid_value, "rangeiter", "cannot step from {0} to {1} by {2}"}; }
 Failure offsets() {
-  return {invalid_value, "segments", "offset {0} follows {1}; offsets must never fall, and lie within 0..{2}"};
+  return {invalid_value, "segments",
+          "offset {0} follows {1}; offsets must never fall, and lie within 0..{2}"};
 }
-Failure no_offsets() { return {invalid_value, "segments", "there are no offsets; even no segments take one"}; }
+Failure no_offsets() {
+  return {invalid_value, "segments", "there are no offsets; even no segments take one"};
+}
 Failure group_count() { return {invalid_value, "partitioner", "cannot make {0} groups"}; }
 Failure key(std::string_view builder) {
   return {out_of_range, std::string(builder), "index {0} is outside a result of length {1}"};

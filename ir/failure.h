@@ -33,14 +33,14 @@ std::optional<ErrorCode> find_error_code(std::string_view name);
 
 // The failures of the language's own constructs, worded once for every back end.
 namespace failures {
-Failure lookup();            ///< Details: the index, the length.
-Failure division();          ///< No details.
-Failure slice();             ///< Details: the start, the size, the length.
-Failure zip();               ///< Details: two lengths.
-Failure range();             ///< Details: the start, the end, the stride.
-Failure offsets();           ///< Details: an offset, the one before it, the number of values.
-Failure no_offsets();        ///< No details.
-Failure group_count();       ///< Details: the count.
+Failure lookup();                       ///< Details: the index, the length.
+Failure division();                     ///< No details.
+Failure slice();                        ///< Details: the start, the size, the length.
+Failure zip();                          ///< Details: two lengths.
+Failure range();                        ///< Details: the start, the end, the stride.
+Failure offsets();                      ///< Details: an offset, the one before it, the number of values.
+Failure no_offsets();                   ///< No details.
+Failure group_count();                  ///< Details: the count.
 Failure key(std::string_view builder);  ///< Details: the key, the number of keys.
 }  // namespace failures
 

@@ -60,7 +60,8 @@ class Interpreter {
   static Value run(const Range& /*node*/) { internal_error("a range outside a loop"); }
 
   Value run(const Let& node) {
-    for (const auto& [variable, value] : node.bindings) environment_.insert_or_assign(variable, evaluate(value));
+    for (const auto& [variable, value] : node.bindings)
+      environment_.insert_or_assign(variable, evaluate(value));
     return evaluate(node.body);
   }
 
@@ -113,7 +114,8 @@ class Interpreter {
     const Vector vector = evaluate(node.vector).vector();
     const std::int64_t start = evaluate(node.start).integer();
     const std::int64_t size = evaluate(node.size).integer();
-    if (start < 0 || start > vector.length() || size < 0) fail(failures::slice(), {start, size, vector.length()});
+    if (start < 0 || start > vector.length() || size < 0)
+      fail(failures::slice(), {start, size, vector.length()});
     return vector.slice(start, std::min(size, vector.length() - start));
   }
 
@@ -132,7 +134,8 @@ class Interpreter {
     std::int64_t previous = 0;
     for_each_position(offsets.length(), [&](std::int64_t i) {
       const std::int64_t offset = offsets.at(i).integer();
-      if (offset < previous || offset > values.length()) fail(failures::offsets(), {offset, previous, values.length()});
+      if (offset < previous || offset > values.length())
+        fail(failures::offsets(), {offset, previous, values.length()});
       if (i > 0) segments.emplace_back(values.slice(previous, offset - previous));
       previous = offset;
     });
@@ -149,7 +152,8 @@ class Interpreter {
         const std::size_t end = std::min(middle + width, values.size());
         for (std::size_t right = middle; merged.size() < end;) {
           const bool take_right =
-              left == middle || (right < end && call(node.compare, {values[left], values[right]}).integer() > 0);
+              left == middle ||
+              (right < end && call(node.compare, {values[left], values[right]}).integer() > 0);
           merged.push_back(values[take_right ? right++ : left++]);
         }
       }
@@ -163,7 +167,8 @@ class Interpreter {
     const KeyBits key = key_bits(evaluate(node.key));
     const auto [index, is_new] = indexes_.try_emplace(entries.identity(), Index{entries, {}});
     auto& positions = index->second.positions;
-    for (std::int64_t i = 0; is_new && i < entries.length(); ++i) positions.emplace(key_bits(entries.at(i).fields()[0]), i);
+    for (std::int64_t i = 0; is_new && i < entries.length(); ++i)
+      positions.emplace(key_bits(entries.at(i).fields()[0]), i);
     const auto found = positions.find(key);
     return Scalar::of(found == positions.end() ? std::int64_t{-1} : found->second);
   }
@@ -181,7 +186,8 @@ class Interpreter {
     Value value = evaluate(node.value);
     if (const auto limit = builder.builder().key_limit()) {
       const std::int64_t key = value.fields()[0].integer();
-      if (key < 0 || key >= *limit) fail(failures::key(name_of(builder.builder().type().kind)), {key, *limit});
+      if (key < 0 || key >= *limit)
+        fail(failures::key(name_of(builder.builder().type().kind)), {key, *limit});
     }
     builder.builder().merge(std::move(value));
     return builder;
@@ -220,7 +226,8 @@ class Interpreter {
     const std::int64_t end = evaluate(range->end).integer();
     const std::int64_t stride = evaluate(range->stride).integer();
     const Wide count = stride == 0 ? 0 : (Wide{end} - start + stride + (stride > 0 ? -1 : 1)) / stride;
-    if (stride == 0 || count > std::numeric_limits<std::int64_t>::max()) fail(failures::range(), {start, end, stride});
+    if (stride == 0 || count > std::numeric_limits<std::int64_t>::max())
+      fail(failures::range(), {start, end, stride});
     return {static_cast<std::int64_t>(std::max<Wide>(count, 0)),
             [=](std::int64_t i) { return Scalar::of(static_cast<std::int64_t>(start + Wide{i} * stride)); }};
   }
@@ -245,7 +252,9 @@ class Interpreter {
 
 }  // namespace
 
-Value interpret(const Expr& expr, Environment& environment) { return Interpreter(environment).evaluate(expr); }
+Value interpret(const Expr& expr, Environment& environment) {
+  return Interpreter(environment).evaluate(expr);
+}
 
 Value interpret(const Lambda& program, std::span<const Value> arguments) {
   Environment environment;

@@ -27,7 +27,8 @@ KeyBits key_bits(const Value& key) {
   for (Scalar scalar : flatten(key)) {
     if (is_float(scalar.kind)) {
       const auto value = convert(scalar, ScalarKind::f64).as<double>();
-      scalar = convert(Scalar::of(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0), scalar.kind);
+      scalar = convert(Scalar::of(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0),
+                       scalar.kind);
     }
     const std::uint64_t width = 8 * size_of(scalar.kind);
     if (used + width > 64) {
@@ -53,7 +54,9 @@ Value make_dictionary(const Vector& entries) {
   for (std::int64_t i = 0; i < entries.length(); ++i) {
     insert_slot(slots.data(), slot_count, hash_of(key_bits(entries.at(i).fields()[0])), i + 1);
   }
-  return Value::Fields{entries, Vector(Chunk::of(own_column(ScalarKind::u64, std::move(slots)), 2 * static_cast<std::int64_t>(slot_count))),
+  return Value::Fields{entries,
+                       Vector(Chunk::of(own_column(ScalarKind::u64, std::move(slots)),
+                                        2 * static_cast<std::int64_t>(slot_count))),
                        Vector(Chunk::empty(ScalarKind::i32)), Scalar{}};
 }
 

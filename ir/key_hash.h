@@ -15,7 +15,8 @@
 
 namespace spotweld::ir {
 
-/// `mix(x)` folds the high half of `x` onto the low one, and then multiplies and folds once for each of these.
+/// `mix(x)` folds the high half of `x` onto the low one, and then multiplies and folds once for each of
+/// these.
 inline constexpr std::array<std::uint64_t, 2> kHashMultipliers = {0xD6E8FEB86659FD93, 0x9E3779B97F4A7C15};
 
 /// A key's words. All NaNs are one, and -0 is 0.

@@ -11,10 +11,11 @@ namespace spotweld::ir {
 namespace {
 
 constexpr auto kUnaryNames = std::to_array<std::string_view>(
-    {"-",    "!",     "abs", "floor", "ceil", "sqrt", "exp",  "expm1", "log",  "log1p", "log2",
+    {"-",     "!",   "abs", "floor", "ceil", "sqrt", "exp",  "expm1", "log",  "log1p", "log2",
      "log10", "sin", "cos", "tan",   "asin", "acos", "atan", "sinh",  "cosh", "tanh",  "erf"});
-constexpr auto kBinaryNames = std::to_array<std::string_view>(
-    {"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">=", "min", "max", "pow"});
+constexpr auto kBinaryNames =
+    std::to_array<std::string_view>({"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<",
+                                     "<=", ">", ">=", "min", "max", "pow"});
 
 template <class Op>
 std::optional<Op> find_in(const auto& names, std::string_view name) {

@@ -13,7 +13,8 @@ namespace spotweld::ir {
 class ReferenceBuilder {
  public:
   /// `argument` is that of the `NewBuilder`, where the kind has one.
-  ReferenceBuilder(BuilderType type, Value argument) : type_(std::move(type)), argument_(std::move(argument)) {}
+  ReferenceBuilder(BuilderType type, Value argument)
+      : type_(std::move(type)), argument_(std::move(argument)) {}
 
   [[nodiscard]] const BuilderType& type() const { return type_; }
   /// For the kinds whose keys are positions, how many there are.

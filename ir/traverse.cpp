@@ -38,7 +38,8 @@ struct FieldMapper {
   }
   Lambda operator()(const Lambda& field) {
     Lambda mapped = lambda(field);
-    changed |= !mapped.body.is(field.body) || !std::ranges::equal(mapped.parameters, field.parameters, SameNode());
+    changed |=
+        !mapped.body.is(field.body) || !std::ranges::equal(mapped.parameters, field.parameters, SameNode());
     return mapped;
   }
   Exprs operator()(Exprs field) {
@@ -61,11 +62,14 @@ class Equivalence {
       return right.is(bound == renamed_.end() ? left : bound->second);
     }
     if (left.data().node.index() != right.data().node.index()) return false;
-    return std::visit([&]<class T>(const T& node) { return same_fields(node.fields(), right.as<T>()->fields()); },
-                      left.data().node);
+    return std::visit(
+        [&]<class T>(const T& node) { return same_fields(node.fields(), right.as<T>()->fields()); },
+        left.data().node);
   }
 
-  bool operator()(const Exprs& left, const Exprs& right) { return std::ranges::equal(left, right, std::ref(*this)); }
+  bool operator()(const Exprs& left, const Exprs& right) {
+    return std::ranges::equal(left, right, std::ref(*this));
+  }
 
   bool operator()(const Lambda& left, const Lambda& right) {
     const auto pair = [&](const Expr& from, const Expr& to) { return rename(from, to); };
@@ -137,8 +141,11 @@ void collect_free(const Expr& expr, ExprSet& known, Exprs& found) {
 
 void for_each_part(const Node& node, const Visit& operand, const std::function<void(const Lambda&)>& lambda) {
   const FieldVisitor visitor{operand, lambda};
-  std::visit([&](const auto& typed) { std::apply([&](const auto&... field) { (visitor(field), ...); }, typed.fields()); },
-             node);
+  std::visit(
+      [&](const auto& typed) {
+        std::apply([&](const auto&... field) { (visitor(field), ...); }, typed.fields());
+      },
+      node);
 }
 
 void for_each_child(const Node& node, const Visit& visit) {
@@ -163,7 +170,8 @@ Expr map_parts(const Expr& expr, const Rewrite& operand, const std::function<Lam
 }
 
 Expr map_children(const Expr& expr, const Rewrite& rewrite) {
-  return map_parts(expr, rewrite, [&](const Lambda& lambda) { return Lambda{lambda.parameters, rewrite(lambda.body)}; });
+  return map_parts(expr, rewrite,
+                   [&](const Lambda& lambda) { return Lambda{lambda.parameters, rewrite(lambda.body)}; });
 }
 
 Expr substitute(const Expr& expr, const ExprMap<Expr>& replacements) {

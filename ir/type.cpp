@@ -55,12 +55,14 @@ Type::Type(ScalarKind scalar) {
     for (std::size_t i = 0; i < nodes->size(); ++i) (*nodes)[i].scalar = static_cast<ScalarKind>(i);
     return nodes;
   }();
-  node_ = std::shared_ptr<const Node>(std::shared_ptr<void>(), &kScalars->at(static_cast<std::size_t>(scalar)));
+  node_ =
+      std::shared_ptr<const Node>(std::shared_ptr<void>(), &kScalars->at(static_cast<std::size_t>(scalar)));
 }
 
 Type Type::structure(std::vector<Type> fields) {
   const bool holds_builder = std::ranges::any_of(fields, ir::holds_builder);
-  return TypeAccess::make({.kind = Kind::structure, .parts = std::move(fields), .holds_builder = holds_builder});
+  return TypeAccess::make(
+      {.kind = Kind::structure, .parts = std::move(fields), .holds_builder = holds_builder});
 }
 
 Type Type::vector(Type element) {
@@ -70,7 +72,8 @@ Type Type::vector(Type element) {
 
 Type Type::dictionary(Type key, Type value) {
   refuse_builder("dict", value);
-  if (!ir::is_flat(key)) ir::type_error("dict", "a key is a scalar or a struct of them, not " + key.to_string());
+  if (!ir::is_flat(key))
+    ir::type_error("dict", "a key is a scalar or a struct of them, not " + key.to_string());
   return TypeAccess::make({.kind = Kind::dictionary, .parts = {std::move(key), std::move(value)}});
 }
 
@@ -101,8 +104,8 @@ std::ostream& operator<<(std::ostream& stream, const Type& type) { return stream
 namespace ir {
 
 std::string_view name_of(BuilderKind kind) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"appender", "merger", "scanner", "vecmerger", "dictmerger", "partitioner"});
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"appender", "merger", "scanner", "vecmerger", "dictmerger", "partitioner"});
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
@@ -125,7 +128,8 @@ Type builder_type(BuilderType builder) {
     }
   }
   static_cast<void>(builder.result());  // Throws if the result's type cannot exist.
-  return TypeAccess::make({.kind = Type::Kind::builder, .builder = std::move(builder), .holds_builder = true});
+  return TypeAccess::make(
+      {.kind = Type::Kind::builder, .builder = std::move(builder), .holds_builder = true});
 }
 
 const BuilderType* as_builder(const Type& type) {
@@ -163,8 +167,8 @@ std::vector<BuilderType> builders_in(const Type& type) {
 
 Type stored_type(const Type& type) {
   if (!type.is_dictionary()) return type;
-  return Type::structure({Type::vector(Type::structure({type.key(), type.value()})), Type::vector(ScalarKind::u64),
-                          Type::vector(ScalarKind::i32), ScalarKind::i64});
+  return Type::structure({Type::vector(Type::structure({type.key(), type.value()})),
+                          Type::vector(ScalarKind::u64), Type::vector(ScalarKind::i32), ScalarKind::i64});
 }
 
 void type_error(std::string_view operation, const std::string& message) {

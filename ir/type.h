@@ -25,7 +25,9 @@ enum class BuilderKind : std::uint8_t {
 std::string_view name_of(BuilderKind kind);
 
 /// Whether builders of this kind combine values with an operator.
-constexpr bool combines(BuilderKind kind) { return kind != BuilderKind::append && kind != BuilderKind::partition; }
+constexpr bool combines(BuilderKind kind) {
+  return kind != BuilderKind::append && kind != BuilderKind::partition;
+}
 
 struct BuilderType {
   BuilderKind kind = BuilderKind::append;

@@ -54,7 +54,8 @@ Type type_of(const Variable& node) { return node.type; }
 Type type_of(const Input& node) { return node.type; }
 
 Type type_of(const Let& node) {
-  for (const Binding& binding : node.bindings) expect("let", "the value", binding.value, binding.variable.type());
+  for (const Binding& binding : node.bindings)
+    expect("let", "the value", binding.value, binding.variable.type());
   return node.body.type();
 }
 
@@ -89,7 +90,8 @@ Type type_of(const If& node) {
 Type type_of(const Check& node) {
   expect("check", "the condition", node.condition, ScalarKind::boolean);
   if (holds_builder(node.value.type())) refuse("check", "the value", node.value, "no builder");
-  if (node.details.size() > kMaxDetails) type_error("check", fmt::format("takes {} details at most", kMaxDetails));
+  if (node.details.size() > kMaxDetails)
+    type_error("check", fmt::format("takes {} details at most", kMaxDetails));
   for (const Expr& detail : node.details) scalar_of("check", detail);
   return node.value.type();
 }
@@ -154,7 +156,8 @@ Type type_of(const Segments& node) {
 }
 
 Type type_of(const Range& node) {
-  for (const Expr* bound : {&node.start, &node.end, &node.stride}) expect("rangeiter", "a bound", *bound, kIndex);
+  for (const Expr* bound : {&node.start, &node.end, &node.stride})
+    expect("rangeiter", "a bound", *bound, kIndex);
   return Type::vector(kIndex);
 }
 
@@ -169,7 +172,9 @@ Type type_of(const Find& node) {
   return kIndex;
 }
 
-Type type_of(const Entries& node) { return stored_type(dictionary_of("tovec", node.dictionary)).fields()[kEntries]; }
+Type type_of(const Entries& node) {
+  return stored_type(dictionary_of("tovec", node.dictionary)).fields()[kEntries];
+}
 
 Type type_of(const NewBuilder& node) {
   const BuilderType* builder = as_builder(node.type);
@@ -196,7 +201,8 @@ Type type_of(const Merge& node) {
 Type type_of(const For& node) {
   ensure(!node.inputs.empty(), "a loop with no input");
   const Type& builders = node.builder.type();
-  if (!is_builders(builders)) refuse("for", "the second argument", node.builder, "a builder or a struct of them");
+  if (!is_builders(builders))
+    refuse("for", "the second argument", node.builder, "a builder or a struct of them");
   std::vector<Type> parameters = {builders, kIndex};
   for (const Expr& input : node.inputs) parameters.push_back(element_of("for", input));
   expect_function("for", node.body, parameters, builders);

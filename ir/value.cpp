@@ -40,7 +40,8 @@ std::vector<Type> child_types(const Type& type) {
 Chunk Chunk::empty(const Type& element) {
   static constexpr std::int64_t kZero = 0;
   const ScalarKind kind = element.is_scalar() ? element.scalar() : ScalarKind::i32;
-  Chunk chunk{form_of(element), 0, {kind, reinterpret_cast<const std::byte*>(&kZero), size_of(kind), {}, true}};
+  Chunk chunk{
+      form_of(element), 0, {kind, reinterpret_cast<const std::byte*>(&kZero), size_of(kind), {}, true}};
   for (const Type& child : child_types(element)) chunk.children.push_back(empty(child));
   return chunk;
 }
@@ -58,7 +59,8 @@ Chunk Chunk::slice(std::int64_t start, std::int64_t size) const {
 
 Value Chunk::at(std::int64_t index) const {
   if (form == Form::scalars) return column.at(index);
-  if (form == Form::vectors) return Vector(children[0].slice(offset(index), offset(index + 1) - offset(index)));
+  if (form == Form::vectors)
+    return Vector(children[0].slice(offset(index), offset(index + 1) - offset(index)));
   Value::Fields fields;
   fields.reserve(children.size());
   for (const Chunk& field : children) fields.push_back(field.at(index));
@@ -126,7 +128,8 @@ Vector zip(std::span<const Vector> vectors) {
 
 Vector chain(std::span<const Vector> vectors) {
   std::vector<Chunk> chunks;
-  for (const Vector& vector : vectors) chunks.insert(chunks.end(), vector.chunks().begin(), vector.chunks().end());
+  for (const Vector& vector : vectors)
+    chunks.insert(chunks.end(), vector.chunks().begin(), vector.chunks().end());
   return Vector(std::move(chunks));
 }
 
@@ -154,11 +157,13 @@ Value combine(const BuilderType& builder, const Value& left, const Value& right)
   return unflatten(builder.value, totals);
 }
 
-Value map_vectors(const Value& value, const Type& type, const std::function<Vector(const Vector&, const Type&)>& replace) {
+Value map_vectors(const Value& value, const Type& type,
+                  const std::function<Vector(const Vector&, const Type&)>& replace) {
   if (type.is_vector()) return replace(value.vector(), type.element());
   if (!type.is_structure() && !type.is_dictionary()) return value;
   Value::Fields fields;
-  for (const Type& field : child_types(type)) fields.push_back(map_vectors(value.fields()[fields.size()], field, replace));
+  for (const Type& field : child_types(type))
+    fields.push_back(map_vectors(value.fields()[fields.size()], field, replace));
   return fields;
 }
 

@@ -51,7 +51,9 @@ struct Chunk {
   Column column;                ///< The scalars, or `length + 1` offsets (i32 or i64) into the one child.
   std::vector<Chunk> children;  ///< The structs' fields, or the vectors' elements.
 
-  static Chunk of(Column column, std::int64_t length) { return {Form::scalars, length, std::move(column), {}}; }
+  static Chunk of(Column column, std::int64_t length) {
+    return {Form::scalars, length, std::move(column), {}};
+  }
   /// Its columns point at eight zero bytes.
   static Chunk empty(const Type& element);
 
@@ -71,7 +73,9 @@ class Vector {
 
   [[nodiscard]] std::int64_t length() const { return data_->ends.back(); }
   [[nodiscard]] const std::vector<Chunk>& chunks() const { return data_->chunks; }
-  [[nodiscard]] std::int64_t chunk_start(std::size_t chunk) const { return chunk == 0 ? 0 : data_->ends[chunk - 1]; }
+  [[nodiscard]] std::int64_t chunk_start(std::size_t chunk) const {
+    return chunk == 0 ? 0 : data_->ends[chunk - 1];
+  }
   /// The chunk that holds element `index`.
   [[nodiscard]] std::size_t chunk_at(std::int64_t index) const;
 
@@ -112,11 +116,13 @@ class Value {
   [[nodiscard]] bool is_structure() const { return std::holds_alternative<Fields>(data_); }
   [[nodiscard]] bool is_vector() const { return std::holds_alternative<Vector>(data_); }
 
-  [[nodiscard]] Scalar scalar() const { return std::get<Scalar>(data_); }
+  [[nodiscard]] const Scalar& scalar() const { return std::get<Scalar>(data_); }
   [[nodiscard]] std::int64_t integer() const { return scalar().as<std::int64_t>(); }
   [[nodiscard]] const Fields& fields() const { return std::get<Fields>(data_); }
   [[nodiscard]] const Vector& vector() const { return std::get<Vector>(data_); }
-  [[nodiscard]] ReferenceBuilder& builder() const { return *std::get<std::shared_ptr<ReferenceBuilder>>(data_); }
+  [[nodiscard]] ReferenceBuilder& builder() const {
+    return *std::get<std::shared_ptr<ReferenceBuilder>>(data_);
+  }
 
  private:
   std::variant<Scalar, Fields, Vector, std::shared_ptr<ReferenceBuilder>> data_;
@@ -131,6 +137,7 @@ Value identity(const BuilderType& builder);
 Value combine(const BuilderType& builder, const Value& left, const Value& right);
 
 /// `value` with each of its outermost vectors replaced by what `replace` gives for it and its element type.
-Value map_vectors(const Value& value, const Type& type, const std::function<Vector(const Vector&, const Type&)>& replace);
+Value map_vectors(const Value& value, const Type& type,
+                  const std::function<Vector(const Vector&, const Type&)>& replace);
 
 }  // namespace spotweld::ir

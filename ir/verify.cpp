@@ -10,7 +10,9 @@
 namespace spotweld::ir {
 namespace {
 
-[[noreturn]] void refuse(const std::string& message) { throw Error(ErrorCode::invalid_program, "verify", message); }
+[[noreturn]] void refuse(const std::string& message) {
+  throw Error(ErrorCode::invalid_program, "verify", message);
+}
 
 /// One state of one builder. Each `merge` or `for` uses up a token and makes the next of its lineage.
 struct Token {
@@ -125,7 +127,8 @@ class Verifier {
     const Tokens returned = advance(visit_lambda(lambda, inside));
     --depth_;
     if (!std::ranges::equal(returned, tokens, {}, &Token::lineage, &Token::lineage)) {
-      refuse("the function of '" + construct + "' must give back the builders that it was given, each in its place");
+      refuse("the function of '" + construct +
+             "' must give back the builders that it was given, each in its place");
     }
     return tokens;
   }
@@ -133,15 +136,18 @@ class Verifier {
   Tokens advance(Tokens tokens) {
     for (Token& token : tokens) {
       const std::string name = token.type.to_string();
-      if (token.depth != depth_) refuse("a loop uses the " + name + " from outside it; use the loop's own parameter");
-      if (!used_.insert(token.id).second) refuse("the " + name + " is used twice; go on with what its first use gave");
+      if (token.depth != depth_)
+        refuse("a loop uses the " + name + " from outside it; use the loop's own parameter");
+      if (!used_.insert(token.id).second)
+        refuse("the " + name + " is used twice; go on with what its first use gave");
       token.id = next_id_++;
     }
     return tokens;
   }
 
   void bind(const Expr& variable, Tokens tokens) {
-    if (!ever_bound_.insert(variable).second) refuse("'" + variable.as<Variable>()->name + "' is bound twice");
+    if (!ever_bound_.insert(variable).second)
+      refuse("'" + variable.as<Variable>()->name + "' is bound twice");
     scope_.emplace(variable, std::move(tokens));
   }
 
@@ -156,7 +162,8 @@ class Verifier {
 
 void verify(const Lambda& program) {
   for (const Expr& parameter : program.parameters) {
-    if (holds_builder(parameter.type())) refuse("a program cannot take the builder " + parameter.type().to_string());
+    if (holds_builder(parameter.type()))
+      refuse("a program cannot take the builder " + parameter.type().to_string());
   }
   if (holds_builder(program.body.type())) {
     refuse("a program cannot give the builder " + program.body.type().to_string() + "; take its result");

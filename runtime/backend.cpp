@@ -34,7 +34,8 @@ class Backend::StepRunner {
   }
 
   Value operator()(const compiler::BranchStep& step) const {
-    return backend_.run(frame_.evaluate(step.condition).scalar().as<bool>() ? *step.on_true : *step.on_false, frame_);
+    return backend_.run(frame_.evaluate(step.condition).scalar().as<bool>() ? *step.on_true : *step.on_false,
+                        frame_);
   }
 
   Value operator()(const compiler::RepeatStep& step) const {
@@ -58,15 +59,18 @@ class Backend::StepRunner {
   Frame& frame_;
 };
 
-std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program, const compiler::PassSelection& passes) {
+std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
+                                                   const compiler::PassSelection& passes) {
   return prepare(program, passes, false);
 }
 
-std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program, const compiler::PassSelection& passes, bool is_serial) {
+std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
+                                                   const compiler::PassSelection& passes, bool is_serial) {
   return executables_.get({to_text(program), passes, is_serial}, [&] {
     const auto start = Journal::Clock::now();
     const ir::Lambda optimized = compiler::optimize(program, passes);
-    auto made = std::make_shared<const Executable>(optimized, is_serial ? compiler::make_serial_plan(optimized) : compiler::make_plan(optimized));
+    auto made = std::make_shared<const Executable>(
+        optimized, is_serial ? compiler::make_serial_plan(optimized) : compiler::make_plan(optimized));
     const std::string name = journal_.program_planned(start);
     journal_.dump(name + ".weld", [&] { return to_text(program) + '\n'; });
     journal_.dump(name + ".plan", [&] { return to_text(made->plan, optimized.parameters); });
@@ -76,7 +80,8 @@ std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program, co
 
 Value Backend::run(const Executable& executable, std::span<const Value> arguments) {
   Frame frame{executable, {}};
-  for (std::size_t i = 0; i < arguments.size(); ++i) frame.values.emplace(executable.program.parameters[i], arguments[i]);
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    frame.values.emplace(executable.program.parameters[i], arguments[i]);
   return run(executable.plan, frame);
 }
 

@@ -25,7 +25,8 @@ struct Executable {
   /// The step's address, and which of its kernels.
   using KernelKey = std::tuple<const void*, compiler::kernel::Sweep, compiler::kernel::Layout>;
 
-  Executable(ir::Lambda optimized, compiler::Plan steps) : program(std::move(optimized)), plan(std::move(steps)) {}
+  Executable(ir::Lambda optimized, compiler::Plan steps)
+      : program(std::move(optimized)), plan(std::move(steps)) {}
 
   ir::Lambda program;
   compiler::Plan plan;
@@ -55,7 +56,8 @@ class Backend {
   ir::Value run(const Executable& executable, std::span<const ir::Value> arguments);
 
   /// Runs one of the runtime's own small programs, as it is written. A serial one is a single task.
-  ir::Value run_helper(const ir::Lambda& program, std::span<const ir::Value> arguments, bool is_serial = false);
+  ir::Value run_helper(const ir::Lambda& program, std::span<const ir::Value> arguments,
+                       bool is_serial = false);
 
  protected:
   virtual ir::Value run(const compiler::TaskStep& step, Frame& frame) = 0;
@@ -64,7 +66,8 @@ class Backend {
  private:
   class StepRunner;
 
-  std::shared_ptr<const Executable> prepare(const ir::Lambda& program, const compiler::PassSelection& passes, bool is_serial);
+  std::shared_ptr<const Executable> prepare(const ir::Lambda& program, const compiler::PassSelection& passes,
+                                            bool is_serial);
   ir::Value run(const compiler::Plan& plan, Frame& frame);
 
   Journal& journal_;

@@ -17,7 +17,8 @@ constexpr std::uint64_t kAlwaysSmall = 16384;
 
 Lambda bounds_program(const Type& key) {
   const Expr keys = variable("keys", Type::vector(key));
-  const Expr extremes = tuple({merger(ScalarKind::i64, BinaryOp::min), merger(ScalarKind::i64, BinaryOp::max)});
+  const Expr extremes =
+      tuple({merger(ScalarKind::i64, BinaryOp::min), merger(ScalarKind::i64, BinaryOp::max)});
   return {{keys}, result(for_each(keys, extremes, [](const Expr& b, const Expr&, const Expr& x) {
             return tuple({merge(b[0], cast(ScalarKind::i64, x)), merge(b[1], cast(ScalarKind::i64, x))});
           }))};
@@ -27,9 +28,11 @@ Lambda table_program(const Type& key) {
   const Expr keys = variable("keys", Type::vector(key));
   const Expr zeros = variable("zeros", Type::vector(ScalarKind::i32));
   const Expr low = variable("low", ScalarKind::i64);
-  return {{keys, zeros, low}, result(for_each(keys, vecmerger(zeros, BinaryOp::add), [&](const Expr& b, const Expr& i, const Expr& x) {
-            return merge(b, tuple({cast(ScalarKind::i64, x) - low, cast(ScalarKind::i32, i + 1)}));
-          }))};
+  return {{keys, zeros, low},
+          result(for_each(
+              keys, vecmerger(zeros, BinaryOp::add), [&](const Expr& b, const Expr& i, const Expr& x) {
+                return merge(b, tuple({cast(ScalarKind::i64, x) - low, cast(ScalarKind::i32, i + 1)}));
+              }))};
 }
 
 }  // namespace
@@ -46,7 +49,8 @@ Value with_direct_index(Backend& backend, const Value& dictionary, const Type& t
   Chunk zeros = Chunk::empty(ScalarKind::i32);
   zeros.column.stride = 0;
   zeros.length = static_cast<std::int64_t>(reach) + 1;
-  const Value table = backend.run_helper(table_program(type.key()), std::array{keys, Value(Vector(zeros)), low});
+  const Value table =
+      backend.run_helper(table_program(type.key()), std::array{keys, Value(Vector(zeros)), low});
   return Value::Fields{entries, Vector(Chunk::empty(ScalarKind::u64)), table, low};
 }
 

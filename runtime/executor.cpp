@@ -54,7 +54,8 @@ std::unique_ptr<Executor> make_executor(int threads) {
   const int cores = tbb::info::default_concurrency();
   const int most = std::max(cores, kMostOversubscribed);
   if (threads < 0 || threads > most) {
-    throw Error(ErrorCode::invalid_value, "options", fmt::format("threads is {}, outside 0..{}", threads, most));
+    throw Error(ErrorCode::invalid_value, "options",
+                fmt::format("threads is {}, outside 0..{}", threads, most));
   }
   if (threads == 0) threads = cores;
   if (threads == 1) return std::make_unique<SerialExecutor>();

@@ -12,8 +12,12 @@ std::string Journal::count(std::int64_t& counter, const char* what, Clock::time_
   return what + std::to_string(++counter);
 }
 
-std::string Journal::program_planned(Clock::time_point start) { return count(statistics_.programs_planned, "program-", start); }
-std::string Journal::kernel_compiled(Clock::time_point start) { return count(statistics_.kernels_compiled, "kernel-", start); }
+std::string Journal::program_planned(Clock::time_point start) {
+  return count(statistics_.programs_planned, "program-", start);
+}
+std::string Journal::kernel_compiled(Clock::time_point start) {
+  return count(statistics_.kernels_compiled, "kernel-", start);
+}
 
 void Journal::loop_ran(int threads) {
   const std::lock_guard lock(mutex_);

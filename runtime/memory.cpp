@@ -16,7 +16,9 @@ constexpr std::int64_t kHugePage = std::int64_t{2} << 20;
 // More than any address space holds, and far enough from overflow for the sums below.
 constexpr std::int64_t kImpossible = std::int64_t{1} << 56;
 
-[[noreturn]] void refuse(const std::string& message) { throw Error(ErrorCode::out_of_memory, "allocate", message); }
+[[noreturn]] void refuse(const std::string& message) {
+  throw Error(ErrorCode::out_of_memory, "allocate", message);
+}
 
 }  // namespace
 
@@ -38,7 +40,8 @@ Bytes Memory::allocate(std::int64_t count, std::int64_t size) const {
   if (!is_allowed || posix_memalign(&address, is_large ? kHugePage : kCacheLine, bytes) != 0) {
     *used_ -= bytes;
     refuse(is_allowed ? fmt::format("the system has no {} bytes to give", bytes)
-                      : fmt::format("{} more bytes, beside the {} in use, would pass the memory limit of {}", bytes, held, limit_));
+                      : fmt::format("{} more bytes, beside the {} in use, would pass the memory limit of {}",
+                                    bytes, held, limit_));
   }
   if (is_large) madvise(address, bytes, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(address), [used = used_, bytes](std::byte* freed) {

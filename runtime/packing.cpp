@@ -31,7 +31,9 @@ Column packed_offsets(Backend& backend, const Vector& vectors, ScalarKind kind) 
   Chunk leading = Chunk::empty(hollow);
   leading.length = 1;
   const auto totals = [&](const Expr& all) {
-    return result(for_each(all, scanner(kind, BinaryOp::add), [&](const Expr& b, const Expr&, const Expr& one) { return merge(b, cast(kind, length(one))); }));
+    return result(for_each(
+        all, scanner(kind, BinaryOp::add),
+        [&](const Expr& b, const Expr&, const Expr& one) { return merge(b, cast(kind, length(one))); }));
   };
   return run_on(backend, chain(std::array{Vector(leading), outlines}), hollow, totals).column;
 }
@@ -40,13 +42,15 @@ Chunk pack(Backend& backend, const Vector& vector, const Type& element) {
   if (vector.is_result()) return vector.chunks()[0];
   if (vector.length() == 0) return Chunk::empty(element);
   if (element.is_scalar()) {
-    return run_on(backend, vector, element, [&](const Expr& values) { return ops::collect(values, appender(element)); });
+    return run_on(backend, vector, element,
+                  [&](const Expr& values) { return ops::collect(values, appender(element)); });
   }
   Chunk packed{form_of(element), vector.length()};
   for (const Type& type : child_types(element)) {
     const Vector child = map_chunks(vector, [&](const Chunk& chunk) {
       const Chunk& whole = chunk.children[packed.children.size()];
-      return element.is_vector() ? whole.slice(chunk.offset(0), chunk.offset(chunk.length) - chunk.offset(0)) : whole;
+      return element.is_vector() ? whole.slice(chunk.offset(0), chunk.offset(chunk.length) - chunk.offset(0))
+                                 : whole;
     });
     packed.children.push_back(pack(backend, child, type));
   }
@@ -66,7 +70,9 @@ Value unchunked(Backend& backend, const Value& value, const Type& type) {
 }
 
 Value as_result(Backend& backend, const Value& value, const Type& type) {
-  return map_vectors(value, type, [&](const Vector& vector, const Type& element) { return Vector(pack(backend, vector, element)); });
+  return map_vectors(value, type, [&](const Vector& vector, const Type& element) {
+    return Vector(pack(backend, vector, element));
+  });
 }
 
 }  // namespace spotweld::runtime

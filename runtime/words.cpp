@@ -27,14 +27,16 @@ void Arguments::add_storage(const Chunk& chunk, std::int64_t start) {
     words.push_back(std::bit_cast<Word>(column.data + start * column.stride));
     add(ir::Scalar::of(column.stride));
     if (chunk.form == Form::vectors) add(ir::Scalar::of(is_wide));
-    layout += static_cast<char>((column.is_packed() ? 0 : compiler::kernel::kStrided) + (is_wide ? compiler::kernel::kWideOffsets : 0));
+    layout += static_cast<char>((column.is_packed() ? 0 : compiler::kernel::kStrided) +
+                                (is_wide ? compiler::kernel::kWideOffsets : 0));
   }
   for (const Chunk& child : chunk.children) add_storage(child, chunk.form == Form::structs ? start : 0);
 }
 
 ir::Value OutputReader::read(const Type& type) {
   if (type.is_scalar()) return take(type.scalar());
-  if (type.is_vector()) return ir::Vector(read_storage(type.element(), take(ScalarKind::i64).as<std::int64_t>()));
+  if (type.is_vector())
+    return ir::Vector(read_storage(type.element(), take(ScalarKind::i64).as<std::int64_t>()));
   ir::Value::Fields fields;
   for (const Type& field : ir::child_types(type)) fields.push_back(read(field));
   return fields;
@@ -46,11 +48,14 @@ Chunk OutputReader::read_storage(const Type& element, std::int64_t length) {
     ir::Column& column = chunk.column;
     column.data = std::bit_cast<const std::byte*>(*next_++);
     column.stride = take(ScalarKind::i64).as<std::int64_t>();
-    column.kind = element.is_scalar() ? element.scalar() : take(ScalarKind::boolean).as<bool>() ? ScalarKind::i64 : ScalarKind::i32;
+    column.kind = element.is_scalar()                    ? element.scalar()
+                  : take(ScalarKind::boolean).as<bool>() ? ScalarKind::i64
+                                                         : ScalarKind::i32;
     column.owner = owner_of_(column.data);
   }
   const std::int64_t child_length = chunk.form == Form::vectors && length > 0 ? chunk.offset(length) : length;
-  for (const Type& child : ir::child_types(element)) chunk.children.push_back(read_storage(child, child_length));
+  for (const Type& child : ir::child_types(element))
+    chunk.children.push_back(read_storage(child, child_length));
   // An empty vector may have no memory, and so not even its one offset.
   return length == 0 ? Chunk::empty(element) : chunk;
 }

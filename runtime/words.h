@@ -30,7 +30,8 @@ class OutputReader {
  public:
   using OwnerOf = std::function<std::shared_ptr<const void>(const std::byte*)>;
 
-  OutputReader(const compiler::kernel::Word* words, OwnerOf owner_of) : next_(words), owner_of_(std::move(owner_of)) {}
+  OutputReader(const compiler::kernel::Word* words, OwnerOf owner_of)
+      : next_(words), owner_of_(std::move(owner_of)) {}
   ir::Value read(const Type& type);
 
  private:

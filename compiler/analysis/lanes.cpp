@@ -21,7 +21,8 @@ std::optional<std::string_view> lane_obstacle(const For& loop) {
   const Exprs captured = free_variables(loop.body);
   const ExprSet outside(captured.begin(), captured.end());
   const auto is_steady = [&](const Expr& input) {
-    return std::ranges::all_of(free_variables(input), [&](const Expr& variable) { return outside.contains(variable); });
+    return std::ranges::all_of(free_variables(input),
+                               [&](const Expr& variable) { return outside.contains(variable); });
   };
   std::optional<std::string_view> obstacle;
   for_each_node(loop.body.body, [&](const Expr& expr) {

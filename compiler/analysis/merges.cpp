@@ -31,7 +31,8 @@ Merges then(const Merges& first, const Merges& second) {
 
 Merges either(const Merges& first, const Merges& second) {
   const bool agree = first.count && second.count && equivalent(*first.count, *second.count);
-  return {std::max(first.most, second.most), saturate(first.sites + second.sites), agree ? first.count : std::nullopt};
+  return {std::max(first.most, second.most), saturate(first.sites + second.sites),
+          agree ? first.count : std::nullopt};
 }
 
 Merges repeated(const Merges& body, const std::optional<Expr>& times) {
@@ -69,7 +70,8 @@ class MergeCounter {
       std::ranges::transform(counts, visit(branch->on_false.body), counts.begin(), either);
       return counts;
     }
-    if (const auto* loop = expr.as<For>()) return visit_repeated(loop->builder, loop->body, steady_length(*loop));
+    if (const auto* loop = expr.as<For>())
+      return visit_repeated(loop->builder, loop->body, steady_length(*loop));
     if (const auto* loop = expr.as<Iterate>()) return visit_repeated(loop->initial, loop->step, std::nullopt);
     if (const auto* structure = expr.as<MakeStruct>()) {
       Counts counts;
@@ -104,12 +106,15 @@ class MergeCounter {
 
 bool is_new(const Expr& builder) {
   const auto* structure = builder.as<MakeStruct>();
-  return structure != nullptr ? std::ranges::all_of(structure->values, is_new) : builder.as<NewBuilder>() != nullptr;
+  return structure != nullptr ? std::ranges::all_of(structure->values, is_new)
+                              : builder.as<NewBuilder>() != nullptr;
 }
 
 }  // namespace
 
-bool Merges::is_once() const { return most == 1 && count && literal_value(*count) == Scalar::of(std::int64_t{1}); }
+bool Merges::is_once() const {
+  return most == 1 && count && literal_value(*count) == Scalar::of(std::int64_t{1});
+}
 
 Counts count_merges(const For& loop) { return MergeCounter(loop).visit(loop.body); }
 

@@ -97,7 +97,8 @@ Value* Instructions::divide(BinaryOp op, ScalarKind kind, Value* x, Value* y) {
 
 Value* Instructions::compare(BinaryOp op, ScalarKind kind, Value* x, Value* y) {
   using Compare = llvm::CmpInst;
-  const auto pick = [&](Compare::Predicate for_floats, Compare::Predicate for_signed, Compare::Predicate for_unsigned) {
+  const auto pick = [&](Compare::Predicate for_floats, Compare::Predicate for_signed,
+                        Compare::Predicate for_unsigned) {
     return CreateCmp(is_float(kind) ? for_floats : is_signed(kind) ? for_signed : for_unsigned, x, y);
   };
   // clang-format off
@@ -115,7 +116,8 @@ Value* Instructions::compare(BinaryOp op, ScalarKind kind, Value* x, Value* y) {
 
 Value* Instructions::cast(ScalarKind from, ScalarKind to, Value* x) {
   llvm::Type* type = type_of(to, lanes_of(x));
-  if (to == ScalarKind::boolean) return compare(BinaryOp::not_equal, from, x, llvm::Constant::getNullValue(x->getType()));
+  if (to == ScalarKind::boolean)
+    return compare(BinaryOp::not_equal, from, x, llvm::Constant::getNullValue(x->getType()));
   if (is_float(from)) return is_float(to) ? CreateFPCast(x, type) : saturate(from, to, x);
   if (is_float(to)) return is_signed(from) ? CreateSIToFP(x, type) : CreateUIToFP(x, type);
   return CreateIntCast(x, type, is_signed(from));
@@ -145,7 +147,8 @@ Value* Instructions::call_math(std::string_view name, ScalarKind kind, llvm::Arr
   llvm::SmallVector<Value*> parts;
   for (unsigned start = 0; start < lanes; start += width) {
     llvm::SmallVector<Value*> registers;
-    for (Value* x : arguments) registers.push_back(lanes == 1 ? CreateVectorSplat(width, x) : lanes_from(x, start, width));
+    for (Value* x : arguments)
+      registers.push_back(lanes == 1 ? CreateVectorSplat(width, x) : lanes_from(x, start, width));
     llvm::CallInst* call = CreateCall(callee, registers);
     call->setDoesNotAccessMemory();
     call->setDoesNotThrow();
@@ -172,7 +175,8 @@ Value* Instructions::reduce(BinaryOp op, ScalarKind kind, Value* x) {
 Value* Instructions::scan(BinaryOp op, ScalarKind kind, Value* x) {
   const unsigned lanes = lanes_of(x);
   for (unsigned shift = 1; shift < lanes; shift *= 2) {
-    Value* earlier = CreateShuffleVector(constant(identity(op, kind), lanes), x, llvm::createSequentialMask(lanes - shift, lanes, 0));
+    Value* earlier = CreateShuffleVector(constant(identity(op, kind), lanes), x,
+                                         llvm::createSequentialMask(lanes - shift, lanes, 0));
     x = binary(op, kind, earlier, x);
   }
   return x;

@@ -19,7 +19,8 @@ namespace {
 
 // The loops arrive fused and widened, so only scalar clean-up is left, and compile time stays short.
 constexpr const char* kPasses =
-    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),early-cse,simplifycfg,adce)";
+    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),early-cse,"
+    "simplifycfg,adce)";
 
 std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target) {
   static std::once_flag initialized;
@@ -34,14 +35,16 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target) {
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   // Where LLVM thinks gathers slow it branches on every lane's mask instead, which is far slower.
-  return std::unique_ptr<llvm::TargetMachine>(
-      backend->createTargetMachine(triple, target.cpu, target.features + "+fast-gather", options, llvm::Reloc::PIC_));
+  return std::unique_ptr<llvm::TargetMachine>(backend->createTargetMachine(
+      triple, target.cpu, target.features + "+fast-gather", options, llvm::Reloc::PIC_));
 }
 
 llvm::Function& declare_entry(llvm::Module& module, const Target& target) {
   llvm::Type* pointer = llvm::PointerType::getUnqual(module.getContext());
-  auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(module.getContext()), {pointer, pointer, pointer, pointer}, false);
-  llvm::Function* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, kEntryName, module);
+  auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(module.getContext()),
+                                       {pointer, pointer, pointer, pointer}, false);
+  llvm::Function* function =
+      llvm::Function::Create(type, llvm::Function::ExternalLinkage, kEntryName, module);
   function->setDoesNotThrow();
   // Without these, 512-bit vectors are split in two, and passed to SLEEF in the wrong registers.
   for (const char* width : {"prefer-vector-width", "min-legal-vector-width"}) {
@@ -61,7 +64,8 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
   llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, kPasses)) internal_error(llvm::toString(std::move(error)));
+  if (llvm::Error error = builder.parsePassPipeline(passes, kPasses))
+    internal_error(llvm::toString(std::move(error)));
   passes.run(module, modules);
 }
 
@@ -85,8 +89,10 @@ std::string generate(const kernel::Kernel& kernel, const Target& target, Output 
     module.print(stream, nullptr);
   } else {
     llvm::legacy::PassManager passes;
-    const auto format = output == Output::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
-    ensure(!machine->addPassesToEmitFile(passes, stream, nullptr, format), "LLVM cannot write code for this CPU");
+    const auto format =
+        output == Output::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
+    ensure(!machine->addPassesToEmitFile(passes, stream, nullptr, format),
+           "LLVM cannot write code for this CPU");
     passes.run(module);
   }
   return bytes.str().str();

@@ -28,7 +28,10 @@ constexpr std::size_t kMostUnguarded = 32;
 class Emitter {
  public:
   Emitter(const kernel::Kernel& kernel, const Target& target, llvm::Function& function)
-      : code_(function, target), function_(function), shapes_(find_shapes(kernel)), registers_(kernel.register_count) {}
+      : code_(function, target),
+        function_(function),
+        shapes_(find_shapes(kernel)),
+        registers_(kernel.register_count) {}
 
   void emit_function(const Block& body) {
     emit(body);
@@ -54,7 +57,9 @@ class Emitter {
     std::map<Value*, Value*> spilled;
   };
 
-  [[nodiscard]] Shape shape(const Operand& x) const { return x.is_constant() || single_ != nullptr ? Shape::uniform : shapes_[x.id]; }
+  [[nodiscard]] Shape shape(const Operand& x) const {
+    return x.is_constant() || single_ != nullptr ? Shape::uniform : shapes_[x.id];
+  }
   [[nodiscard]] bool is_uniform(const Operand& x) const { return shape(x) == Shape::uniform; }
   [[nodiscard]] unsigned lanes_for(const Operand& x) const { return is_uniform(x) ? 1 : lanes_; }
 
@@ -67,11 +72,13 @@ class Emitter {
     Value*& spilled = single_->spilled[value];
     if (spilled == nullptr) {
       const llvm::IRBuilderBase::InsertPointGuard restore(code_);
-      spilled = code_.new_slot(code_.type_of(x.kind == ScalarKind::boolean ? ScalarKind::u8 : x.kind, lanes_));
+      spilled =
+          code_.new_slot(code_.type_of(x.kind == ScalarKind::boolean ? ScalarKind::u8 : x.kind, lanes_));
       code_.SetInsertPoint(single_->before);
       code_.store(value, spilled, nullptr);
     }
-    return code_.load(x.kind, code_.CreateGEP(code_.getIntNTy(8 * size_of(x.kind)), spilled, single_->number), 1, nullptr);
+    return code_.load(x.kind, code_.CreateGEP(code_.getIntNTy(8 * size_of(x.kind)), spilled, single_->number),
+                      1, nullptr);
   }
 
   Value* get(const Operand& x, unsigned lanes) {
@@ -115,7 +122,8 @@ class Emitter {
     // A contiguous result is worked out for the first lane alone.
     llvm::SmallVector<Value*> x;
     const auto widen = [&] {
-      for (const Operand& operand : operands) x.push_back(get(operand, shape(result) == Shape::varying ? lanes_ : 1));
+      for (const Operand& operand : operands)
+        x.push_back(get(operand, shape(result) == Shape::varying ? lanes_ : 1));
     };
     if (statement.opcode <= Opcode::select) widen();
     // clang-format off
@@ -152,7 +160,8 @@ class Emitter {
   }
 
   Value* pointer(ScalarKind kind, const Operand& address, const Operand& index, const Operand& stride) {
-    const bool is_run = is_uniform(address) && shape(index) == Shape::contiguous && stride == kernel::integer(size_of(kind));
+    const bool is_run =
+        is_uniform(address) && shape(index) == Shape::contiguous && stride == kernel::integer(size_of(kind));
     Value* base = get_own(address);
     Value* offset = is_run ? get(index) : get_own(index);
     return code_.pointer(kind, base, offset, get_own(stride));
@@ -168,7 +177,8 @@ class Emitter {
     const auto& operands = statement.operands;
     const bool is_once = is_uniform(operands[0]) && is_uniform(operands[1]);
     ensure(!is_once || is_uniform(operands[2]), "lanes store to one place");
-    Value* to = pointer(operands[2].kind, operands[0], operands[1], kernel::integer(size_of(operands[2].kind)));
+    Value* to =
+        pointer(operands[2].kind, operands[0], operands[1], kernel::integer(size_of(operands[2].kind)));
     code_.store(get(operands[2], is_once ? 1 : lanes_), to, is_once ? nullptr : mask_);
   }
 
@@ -178,7 +188,9 @@ class Emitter {
     code_.CreateStore(initial, local.value);
   }
 
-  Value* read(const Operand& local) { return code_.CreateLoad(code_.type_of(local.kind, lanes_for(local)), registers_[local.id].value); }
+  Value* read(const Operand& local) {
+    return code_.CreateLoad(code_.type_of(local.kind, lanes_for(local)), registers_[local.id].value);
+  }
 
   void assign(const Operand& local, Value* value) {
     const Register& slot = registers_[local.id];
@@ -191,7 +203,8 @@ class Emitter {
     const auto outer = accumulators_.find(local.id);
     if (outer == accumulators_.end()) {
       Value* total = read(local);
-      return assign(local, code_.binary(statement.binary_op(), local.kind, total, get(statement.operands[0], lanes_for(local))));
+      return assign(local, code_.binary(statement.binary_op(), local.kind, total,
+                                        get(statement.operands[0], lanes_for(local))));
     }
     llvm::AllocaInst* slot = outer->second.totals;
     Value* totals = code_.CreateLoad(slot->getAllocatedType(), slot);
@@ -205,12 +218,14 @@ class Emitter {
       for (std::size_t i = 0; i < statement.operands.size(); i += 2) {
         const Operand& column = statement.operands[i + 1];
         Value* to = code_.pointer(column.kind, get(statement.operands[i]), cursor);
-        is_prefix ? code_.store(get(column, lanes_), to, is_exact ? mask : nullptr) : code_.compress(get(column, lanes_), to, mask, is_exact);
+        is_prefix ? code_.store(get(column, lanes_), to, is_exact ? mask : nullptr)
+                  : code_.compress(get(column, lanes_), to, mask, is_exact);
       }
     };
     if (is_exact && mask_ != loop_mask_) {
       // Masked stores are slow on some CPUs, and most filters keep all of most groups.
-      code_.branch(code_.any(code_.CreateNot(mask_)), [&] { write(mask_, false); }, [&] { write(nullptr, true); });
+      code_.branch(
+          code_.any(code_.CreateNot(mask_)), [&] { write(mask_, false); }, [&] { write(nullptr, true); });
     } else {
       write(mask_, mask_ == loop_mask_);
     }
@@ -220,7 +235,8 @@ class Emitter {
   void fail_if(Value* fails, std::int32_t site) {
     llvm::BasicBlock* failed = code_.new_block("failed");
     llvm::BasicBlock* passed = code_.new_block("passed");
-    code_.CreateCondBr(code_.any(where(fails)), failed, passed, llvm::MDBuilder(code_.getContext()).createUnlikelyBranchWeights());
+    code_.CreateCondBr(code_.any(where(fails)), failed, passed,
+                       llvm::MDBuilder(code_.getContext()).createUnlikelyBranchWeights());
     code_.SetInsertPoint(failed);
     code_.CreateRet(code_.getInt32(site + 1));
     code_.SetInsertPoint(passed);
@@ -239,7 +255,8 @@ class Emitter {
       return get(index, shape(statement.result) == Shape::varying ? lanes : 1);
     }
     // Neighbouring indices are all inside if the first leaves room for the rest.
-    Value* room = code_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, get(length), code_.getInt64(lanes - 1));
+    Value* room =
+        code_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, get(length), code_.getInt64(lanes - 1));
     code_.branch(code_.CreateICmpUGE(get(index), room), check_lanes);
     return get(index);
   }
@@ -253,7 +270,8 @@ class Emitter {
       types.push_back(code_.getInt64Ty());
     }
     static_assert(offsetof(kernel::TaskHeader, services) == 0);
-    Value* service = code_.CreateLoad(code_.getPtrTy(), code_.CreateConstGEP1_32(code_.getPtrTy(), arguments[0], statement.attribute));
+    Value* service = code_.CreateLoad(
+        code_.getPtrTy(), code_.CreateConstGEP1_32(code_.getPtrTy(), arguments[0], statement.attribute));
     return code_.CreateCall(llvm::FunctionType::get(code_.getInt64Ty(), types, false), service, arguments);
   }
 
@@ -273,7 +291,8 @@ class Emitter {
   }
 
   [[nodiscard]] bool can_run_idle(const Block& block) const {
-    return block.size() <= kMostUnguarded && std::ranges::all_of(block, [this](const Statement& each) { return can_run_idle(each); });
+    return block.size() <= kMostUnguarded &&
+           std::ranges::all_of(block, [this](const Statement& each) { return can_run_idle(each); });
   }
 
   void branch(const Statement& statement) {
@@ -283,13 +302,15 @@ class Emitter {
     }
     for (const Block& side : statement.blocks) {
       Value* mask = where(&side == statement.blocks.data() ? condition : code_.CreateNot(condition));
-      can_run_idle(side) ? emit_masked(side, mask) : code_.branch(code_.any(mask), [&] { emit_masked(side, mask); });
+      can_run_idle(side) ? emit_masked(side, mask)
+                         : code_.branch(code_.any(mask), [&] { emit_masked(side, mask); });
     }
   }
 
   // Runs `body` on a value that starts as `initial`, and becomes what `body` gives, while `holds` for it.
   // Gives the last value.
-  Value* loop(Value* initial, const std::function<Value*(Value*)>& holds, const std::function<Value*(Value*)>& body) {
+  Value* loop(Value* initial, const std::function<Value*(Value*)>& holds,
+              const std::function<Value*(Value*)>& body) {
     llvm::AllocaInst* slot = code_.new_slot(initial->getType());
     llvm::BasicBlock* top = code_.new_block("loop");
     llvm::BasicBlock* done = code_.new_block("done");
@@ -311,19 +332,23 @@ class Emitter {
       Value* indices = code_.CreateVectorSplat(lanes_, i);
       return where(code_.CreateICmpSLT(indices, get_own(count)));
     };
-    loop(code_.getInt64(0), [&](Value* i) { return code_.any(running(i)); }, [&](Value* i) {
-      registers_[statement.result.id].value = i;
-      emit_masked(statement.blocks[0], is_uniform(count) ? mask_ : running(i));
-      return code_.CreateNSWAdd(i, code_.getInt64(1));
-    });
+    loop(
+        code_.getInt64(0), [&](Value* i) { return code_.any(running(i)); },
+        [&](Value* i) {
+          registers_[statement.result.id].value = i;
+          emit_masked(statement.blocks[0], is_uniform(count) ? mask_ : running(i));
+          return code_.CreateNSWAdd(i, code_.getInt64(1));
+        });
   }
 
   void repeat(const Statement& statement) {
     const Operand& again = statement.operands[0];
-    loop(is_uniform(again) ? code_.getTrue() : active(), [&](Value* running) { return code_.any(running); }, [&](Value* running) {
-      emit_masked(statement.blocks[0], is_uniform(again) ? mask_ : running);
-      return is_uniform(again) ? get(again) : code_.CreateAnd(running, get(again));
-    });
+    loop(
+        is_uniform(again) ? code_.getTrue() : active(), [&](Value* running) { return code_.any(running); },
+        [&](Value* running) {
+          emit_masked(statement.blocks[0], is_uniform(again) ? mask_ : running);
+          return is_uniform(again) ? get(again) : code_.CreateAnd(running, get(again));
+        });
   }
 
   void each_lane(const Block& block) {
@@ -331,13 +356,15 @@ class Emitter {
     llvm::BasicBlock* start = code_.new_block("lanes");
     llvm::Instruction* before = code_.CreateBr(start);
     code_.SetInsertPoint(start);
-    loop(bits, [&](Value* left) { return code_.CreateIsNotNull(left); }, [&](Value* left) {
-      SingleLane lane{code_.first(left), before, {}};
-      single_ = &lane;
-      emit_masked(block, nullptr);
-      single_ = nullptr;
-      return code_.CreateAnd(left, code_.CreateSub(left, code_.getInt64(1)));
-    });
+    loop(
+        bits, [&](Value* left) { return code_.CreateIsNotNull(left); },
+        [&](Value* left) {
+          SingleLane lane{code_.first(left), before, {}};
+          single_ = &lane;
+          emit_masked(block, nullptr);
+          single_ = nullptr;
+          return code_.CreateAnd(left, code_.CreateSub(left, code_.getInt64(1)));
+        });
   }
 
   void open_accumulators(const Block& block, std::vector<bool>& is_inner) {
@@ -345,7 +372,8 @@ class Emitter {
       const Operand& local = statement.result;
       if (statement.opcode == Opcode::declare) is_inner[local.id] = true;
       for (const Block& inner : statement.blocks) open_accumulators(inner, is_inner);
-      if (statement.opcode != Opcode::accumulate || is_inner[local.id] || accumulators_.contains(local.id)) continue;
+      if (statement.opcode != Opcode::accumulate || is_inner[local.id] || accumulators_.contains(local.id))
+        continue;
       llvm::AllocaInst* totals = code_.new_slot(code_.type_of(local.kind, lanes_));
       code_.CreateStore(code_.constant(ir::identity(statement.binary_op(), local.kind), lanes_), totals);
       accumulators_.emplace(local.id, Accumulator{&statement, totals});
@@ -366,16 +394,20 @@ class Emitter {
       return code_.CreateNSWAdd(first, step);
     };
     Value* last = code_.CreateSub(count, step);
-    Value* tail = loop(code_.getInt64(0), [&](Value* i) { return code_.CreateICmpSLT(i, last); }, [&](Value* i) { return run_group(i, nullptr); });
+    Value* tail = loop(
+        code_.getInt64(0), [&](Value* i) { return code_.CreateICmpSLT(i, last); },
+        [&](Value* i) { return run_group(i, nullptr); });
     code_.branch(code_.CreateICmpSLT(tail, count), [&] {
-      Value* left = code_.CreateVectorSplat(lanes_, code_.cast(kIndex, ScalarKind::i32, code_.CreateSub(count, tail)));
+      Value* left =
+          code_.CreateVectorSplat(lanes_, code_.cast(kIndex, ScalarKind::i32, code_.CreateSub(count, tail)));
       run_group(tail, code_.CreateICmpSLT(code_.lane_numbers(ScalarKind::i32, lanes_), left));
     });
     lanes_ = 1;
     for (const auto& [id, accumulator] : std::exchange(accumulators_, {})) {
       const Operand& local = accumulator.site->result;
       const ir::BinaryOp op = accumulator.site->binary_op();
-      Value* total = code_.reduce(op, local.kind, code_.CreateLoad(accumulator.totals->getAllocatedType(), accumulator.totals));
+      Value* total = code_.reduce(
+          op, local.kind, code_.CreateLoad(accumulator.totals->getAllocatedType(), accumulator.totals));
       assign(local, code_.binary(op, local.kind, read(local), total));
     }
   }

@@ -28,7 +28,8 @@ llvm::GlobalVariable* permutation_table(llvm::Module& module, unsigned lanes) {
     }
   }
   llvm::Constant* bytes = llvm::ConstantDataArray::get(module.getContext(), table);
-  return new llvm::GlobalVariable(module, bytes->getType(), true, llvm::GlobalValue::PrivateLinkage, bytes, name);
+  return new llvm::GlobalVariable(module, bytes->getType(), true, llvm::GlobalValue::PrivateLinkage, bytes,
+                                  name);
 }
 
 }  // namespace
@@ -38,14 +39,17 @@ Instructions::Instructions(llvm::Function& function, Target target)
   SetInsertPoint(new_block("entry"));
 }
 
-llvm::BasicBlock* Instructions::new_block(const char* name) { return llvm::BasicBlock::Create(getContext(), name, &function_); }
+llvm::BasicBlock* Instructions::new_block(const char* name) {
+  return llvm::BasicBlock::Create(getContext(), name, &function_);
+}
 
 llvm::AllocaInst* Instructions::new_slot(llvm::Type* type) {
   llvm::BasicBlock& entry = function_.getEntryBlock();
   return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
 }
 
-void Instructions::branch(Value* condition, const std::function<void()>& on_true, const std::function<void()>& on_false) {
+void Instructions::branch(Value* condition, const std::function<void()>& on_true,
+                          const std::function<void()>& on_false) {
   llvm::BasicBlock* first = new_block("then");
   llvm::BasicBlock* second = new_block("else");
   llvm::BasicBlock* join = new_block("join");
@@ -59,10 +63,16 @@ void Instructions::branch(Value* condition, const std::function<void()>& on_true
   SetInsertPoint(join);
 }
 
-Value* Instructions::bits_of(Value* mask) { return CreateZExt(CreateBitCast(mask, getIntNTy(lanes_of(mask))), getInt64Ty()); }
+Value* Instructions::bits_of(Value* mask) {
+  return CreateZExt(CreateBitCast(mask, getIntNTy(lanes_of(mask))), getInt64Ty());
+}
 Value* Instructions::any(Value* mask) { return lanes_of(mask) == 1 ? mask : CreateIsNotNull(bits_of(mask)); }
-Value* Instructions::count(Value* mask) { return CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, bits_of(mask)); }
-Value* Instructions::first(Value* bits) { return CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits, getTrue()); }
+Value* Instructions::count(Value* mask) {
+  return CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, bits_of(mask));
+}
+Value* Instructions::first(Value* bits) {
+  return CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits, getTrue());
+}
 
 Value* Instructions::pointer(ScalarKind kind, Value* address, Value* index) {
   return pointer(kind, address, index, getInt64(size_of(kind)));
@@ -107,8 +117,10 @@ Value* Instructions::permute_to_front(Value* x, Value* bits) {
   llvm::Type* words = type_of(ScalarKind::u32, kPermutedWords);
   Value* row = CreateGEP(getInt64Ty(), permutation_table(*function_.getParent(), lanes), bits);
   Value* order = CreateZExt(load(ScalarKind::u8, row, kPermutedWords, nullptr), words);
-  Value* moved = CreateIntrinsic(llvm::Intrinsic::x86_avx2_permd, {}, {CreateZExtOrBitCast(x, words), order});
-  return CreateTruncOrBitCast(moved, x->getType());
+  const bool is_narrow = x->getType()->getScalarSizeInBits() < 32;
+  Value* moved = CreateIntrinsic(llvm::Intrinsic::x86_avx2_permd, {},
+                                 {is_narrow ? CreateZExt(x, words) : CreateBitCast(x, words), order});
+  return is_narrow ? CreateTrunc(moved, x->getType()) : CreateBitCast(moved, x->getType());
 }
 
 void Instructions::compress(Value* x, Value* pointer, Value* mask, bool is_exact) {
@@ -121,7 +133,9 @@ void Instructions::compress(Value* x, Value* pointer, Value* mask, bool is_exact
     return;
   }
   // Otherwise it stores part by part, each on top of what the one before it had to spare.
-  const unsigned step = target_.register_bits == 128 ? 1 : element_bits == 64 ? kPermutedWords / 2 : kPermutedWords;
+  const unsigned step = target_.register_bits == 128 ? 1
+                        : element_bits == 64         ? kPermutedWords / 2
+                                                     : kPermutedWords;
   Value* all_bits = bits_of(mask);
   for (unsigned start = 0; start < lanes_of(x); start += step) {
     Value* bits = CreateAnd(CreateLShr(all_bits, start), (1U << step) - 1);

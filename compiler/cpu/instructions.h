@@ -26,7 +26,8 @@ class Instructions : public llvm::IRBuilder<> {
 
   llvm::BasicBlock* new_block(const char* name);
   llvm::AllocaInst* new_slot(llvm::Type* type);
-  void branch(llvm::Value* condition, const std::function<void()>& on_true, const std::function<void()>& on_false = {});
+  void branch(llvm::Value* condition, const std::function<void()>& on_true,
+              const std::function<void()>& on_false = {});
 
   llvm::Value* unary(ir::UnaryOp op, ScalarKind kind, llvm::Value* x);
   llvm::Value* binary(ir::BinaryOp op, ScalarKind kind, llvm::Value* x, llvm::Value* y);

@@ -64,13 +64,15 @@ void Buffer::reserve(Code& code, Operand count) const {
     const Operand doubled = code.binary(BinaryOp::max, code.add(capacity, capacity), integer(kLeastCapacity));
     // Unsigned, so that a sum that overflows asks for too much instead of too little.
     const Operand needed = code.cast(ScalarKind::u64, code.add(used, count));
-    const Operand grown = code.cast(ScalarKind::i64, code.binary(BinaryOp::max, needed, code.cast(ScalarKind::u64, doubled)));
+    const Operand grown =
+        code.cast(ScalarKind::i64, code.binary(BinaryOp::max, needed, code.cast(ScalarKind::u64, doubled)));
     // The spare elements take the last offset, and what a compressing store writes past its end.
     const Operand wanted = code.add(grown, integer(kMaxLanes));
     const Operand kept = code.add(used, integer(1));
     for (std::size_t i = 0; i < leaves_.size(); ++i) {
       const Operand size = integer(size_of(column_kind(leaves_[i])));
-      code.assign(addresses_[i], code.call(Service::reallocate, {*arena_, code.read(addresses_[i]), kept, wanted, size}));
+      code.assign(addresses_[i],
+                  code.call(Service::reallocate, {*arena_, code.read(addresses_[i]), kept, wanted, size}));
     }
     code.assign(capacity_, grown);
   });
@@ -82,7 +84,8 @@ void Buffer::append(Code& code, Item element) const {
   const std::vector<Item*> parts = leaves(element);
   Operands values;
   for (const Item* part : parts) values.push_back(part->operand);
-  append_leaves(code, [&](std::size_t leaf, const Buffer& child) { child.append_all(code, *parts[leaf]); }, values);
+  append_leaves(
+      code, [&](std::size_t leaf, const Buffer& child) { child.append_all(code, *parts[leaf]); }, values);
 }
 
 void Buffer::append_vector(Code& code, const std::function<void(const Buffer&)>& fill) const {
@@ -90,7 +93,8 @@ void Buffer::append_vector(Code& code, const std::function<void(const Buffer&)>&
   append_leaves(code, [&](std::size_t, const Buffer& child) { fill(child); }, {});
 }
 
-void Buffer::append_leaves(Code& code, const std::function<void(std::size_t, const Buffer&)>& fill, const Operands& scalars) const {
+void Buffer::append_leaves(Code& code, const std::function<void(std::size_t, const Buffer&)>& fill,
+                           const Operands& scalars) const {
   ensure(!code.in_lanes(), "vectors are appended in lanes");
   const Operand index = length(code);
   const Operand next = code.add(index, integer(1));
@@ -126,7 +130,8 @@ void Buffer::combine(Code& code, Operand index, BinaryOp op, const Operands& sca
 
 void Buffer::place(Code& code, const Local& cursor, const Operands& scalars, bool is_exact) const {
   Operands columns;
-  for (std::size_t i = 0; i < scalars.size(); ++i) columns.insert(columns.end(), {code.read(addresses_[i]), scalars[i]});
+  for (std::size_t i = 0; i < scalars.size(); ++i)
+    columns.insert(columns.end(), {code.read(addresses_[i]), scalars[i]});
   code.compress(cursor, columns, is_exact);
 }
 
@@ -135,7 +140,8 @@ Item Buffer::view(Code& code) const {
   auto child = children_.begin();
   const Item columns = shaped(element_, [&](const Type& leaf) {
     const Operand start = code.read(*address++);
-    return Item::vector({}, leaf.is_scalar() ? Storage::packed(leaf.scalar(), start) : Storage::nested(start, (child++)->view(code).storage));
+    return Item::vector({}, leaf.is_scalar() ? Storage::packed(leaf.scalar(), start)
+                                             : Storage::nested(start, (child++)->view(code).storage));
   });
   return Item::vector(length(code), assemble(columns));
 }
@@ -148,7 +154,8 @@ void Buffer::for_each_local(const std::function<void(Local&)>& visit) {
 }
 
 Operand allocate(Code& code, ScalarKind kind, Operand count) {
-  return code.call(Service::reallocate, {code.arena(), integer(0), integer(0), count, integer(size_of(kind))});
+  return code.call(Service::reallocate,
+                   {code.arena(), integer(0), integer(0), count, integer(size_of(kind))});
 }
 
 }  // namespace spotweld::compiler::kernel

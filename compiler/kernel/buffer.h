@@ -36,7 +36,8 @@ class Buffer {
   void for_each_local(const std::function<void(Local&)>& visit);
 
  private:
-  void append_leaves(Code& code, const std::function<void(std::size_t, const Buffer&)>& fill, const Operands& scalars) const;
+  void append_leaves(Code& code, const std::function<void(std::size_t, const Buffer&)>& fill,
+                     const Operands& scalars) const;
 
   Type element_;
   std::optional<Operand> arena_;  ///< Absent if it never grows.

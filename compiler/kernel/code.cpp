@@ -28,14 +28,16 @@ Operand Code::unary(ir::UnaryOp op, Operand x) {
 
 Operand Code::binary(BinaryOp op, Operand x, Operand y) {
   ensure(x.kind == y.kind, "a kernel mixes kinds");
-  if (const auto folded = x.is_constant() && y.is_constant() ? fold(op, x.scalar(), y.scalar()) : std::nullopt) {
+  if (const auto folded =
+          x.is_constant() && y.is_constant() ? fold(op, x.scalar(), y.scalar()) : std::nullopt) {
     return constant(*folded);
   }
   if (is_combiner(op) && !is_float(x.kind)) {
     if (x == constant(identity(op, x.kind))) return y;
     if (y == constant(identity(op, x.kind))) return x;
   }
-  return compute(Opcode::binary, is_comparison(op) ? ScalarKind::boolean : x.kind, {x, y}, static_cast<std::int32_t>(op));
+  return compute(Opcode::binary, is_comparison(op) ? ScalarKind::boolean : x.kind, {x, y},
+                 static_cast<std::int32_t>(op));
 }
 
 Operand Code::within(Operand index, Operand length) {
@@ -57,7 +59,9 @@ Operand Code::load(ScalarKind kind, Operand address, Operand index, Operand stri
   return compute(Opcode::load, kind, {address, index, stride});
 }
 
-void Code::store(Operand address, Operand index, Operand x) { write({Opcode::store, {}, {address, index, x}}); }
+void Code::store(Operand address, Operand index, Operand x) {
+  write({Opcode::store, {}, {address, index, x}});
+}
 
 Operand Code::load_word(ScalarKind kind, Operand address, std::size_t index) {
   return load(kind, address, integer(static_cast<std::int64_t>(index)), integer(sizeof(Word)));
@@ -99,16 +103,19 @@ void Code::require(Operand condition, const ir::Failure& failure, const Operands
 }
 
 Operand Code::bounded(Operand index, Operand length, const ir::Failure& failure) {
-  if (!is_diagnosing_) return compute(Opcode::bounded, ScalarKind::i64, {index, length}, add_site(failure, {}));
+  if (!is_diagnosing_)
+    return compute(Opcode::bounded, ScalarKind::i64, {index, length}, add_site(failure, {}));
   require(within(index, length), failure, {index, length});
   return index;
 }
 
 Operand Code::call(Service service, Operands arguments) {
   arguments.resize(TaskHeader::kServiceArguments, integer(0));
-  const Operand address = compute(Opcode::call, ScalarKind::i64, std::move(arguments), static_cast<std::int32_t>(service));
+  const Operand address =
+      compute(Opcode::call, ScalarKind::i64, std::move(arguments), static_cast<std::int32_t>(service));
   if (service != Service::release) {
-    require(negation(equal(address, integer(0))), {ErrorCode::out_of_memory, "allocate", "there is no memory"}, {});
+    require(negation(equal(address, integer(0))),
+            {ErrorCode::out_of_memory, "allocate", "there is no memory"}, {});
   }
   return address;
 }

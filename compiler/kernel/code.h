@@ -47,7 +47,9 @@ class Code {
   Operand select(Operand condition, Operand x, Operand y);
 
   Operand load(ScalarKind kind, Operand address, Operand index, Operand stride);
-  Operand load(ScalarKind kind, Operand address, Operand index) { return load(kind, address, index, integer(size_of(kind))); }
+  Operand load(ScalarKind kind, Operand address, Operand index) {
+    return load(kind, address, index, integer(size_of(kind)));
+  }
   void store(Operand address, Operand index, Operand x);
   /// A scalar that is held as a `Word`.
   Operand load_word(ScalarKind kind, Operand address, std::size_t index);

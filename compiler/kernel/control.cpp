@@ -29,7 +29,8 @@ class Join {
   Local local(ScalarKind kind, const std::function<Operand(std::size_t side)>& value) {
     const Local joined = code_.declare(constant({kind, 0}));
     for (std::size_t side = 0; side < blocks_.size(); ++side) {
-      for (Statement& last : code_.aside([&] { code_.assign(joined, value(side)); })) blocks_[side].push_back(std::move(last));
+      for (Statement& last : code_.aside([&] { code_.assign(joined, value(side)); }))
+        blocks_[side].push_back(std::move(last));
     }
     return joined;
   }
@@ -51,7 +52,11 @@ class Join {
   }
 
   void write(Operand condition) && {
-    code_.write({Opcode::branch, {}, {condition}, 0, {std::make_move_iterator(blocks_.begin()), std::make_move_iterator(blocks_.end())}});
+    code_.write({Opcode::branch,
+                 {},
+                 {condition},
+                 0,
+                 {std::make_move_iterator(blocks_.begin()), std::make_move_iterator(blocks_.end())}});
   }
 
  private:
@@ -65,11 +70,13 @@ bool same_sinks(Item& first, Item& second) {
 
 }  // namespace
 
-Item choose(Code& code, Operand condition, const std::function<Item()>& on_true, const std::function<Item()>& on_false) {
+Item choose(Code& code, Operand condition, const std::function<Item()>& on_true,
+            const std::function<Item()>& on_false) {
   if (condition.is_constant()) return condition.bits != 0 ? on_true() : on_false();
   Item chosen;
   Item other;
-  std::array<Block, 2> blocks = {code.aside([&] { chosen = on_true(); }), code.aside([&] { other = on_false(); })};
+  std::array<Block, 2> blocks = {code.aside([&] { chosen = on_true(); }),
+                                 code.aside([&] { other = on_false(); })};
   const std::array<Operands, 2> sides = {operands_of(chosen), operands_of(other)};
   std::size_t next = 0;
 
@@ -77,17 +84,20 @@ Item choose(Code& code, Operand condition, const std::function<Item()>& on_true,
     for (Block& block : blocks) {
       for (Statement& statement : block) code.write(std::move(statement));
     }
-    for_each_operand(chosen, [&](Operand& operand) { operand = code.select(condition, operand, sides[1][next++]); });
+    for_each_operand(chosen,
+                     [&](Operand& operand) { operand = code.select(condition, operand, sides[1][next++]); });
     return chosen;
   }
 
   Join join(code, std::move(blocks));
   std::vector<std::optional<Local>> locals(sides[0].size());
   for (std::size_t i = 0; i < locals.size(); ++i) {
-    if (sides[0][i] != sides[1][i]) locals[i] = join.local(sides[0][i].kind, [&](std::size_t side) { return sides.at(side)[i]; });
+    if (sides[0][i] != sides[1][i])
+      locals[i] = join.local(sides[0][i].kind, [&](std::size_t side) { return sides.at(side)[i]; });
   }
   const std::vector<Item*> other_leaves = leaves(other);
-  for (auto counterpart = other_leaves.begin(); Item* leaf : leaves(chosen)) leaf->sink = join.sink(leaf->sink, (*counterpart++)->sink);
+  for (auto counterpart = other_leaves.begin(); Item * leaf : leaves(chosen))
+    leaf->sink = join.sink(leaf->sink, (*counterpart++)->sink);
   std::move(join).write(condition);
   for_each_operand(chosen, [&](Operand& operand) {
     if (const auto& local = locals[next++]) operand = code.read(*local);

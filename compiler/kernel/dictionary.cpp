@@ -39,7 +39,8 @@ Operands key_words(Code& code, const Item& key) {
       words.push_back(bits);
       used = 0;
     } else {
-      words.back() = code.binary(BinaryOp::bit_or, words.back(), code.binary(BinaryOp::shift_left, bits, word(used)));
+      words.back() =
+          code.binary(BinaryOp::bit_or, words.back(), code.binary(BinaryOp::shift_left, bits, word(used)));
     }
     used += width;
   }
@@ -47,11 +48,14 @@ Operands key_words(Code& code, const Item& key) {
 }
 
 Operand hash_of(Code& code, const Operands& words) {
-  const auto fold = [&](Operand x) { return code.binary(BinaryOp::bit_xor, x, code.binary(BinaryOp::shift_right, x, word(32))); };
+  const auto fold = [&](Operand x) {
+    return code.binary(BinaryOp::bit_xor, x, code.binary(BinaryOp::shift_right, x, word(32)));
+  };
   Operand hash = word(0);
   for (const Operand& next : words) {
     hash = code.binary(BinaryOp::bit_xor, hash, next);
-    for (const std::uint64_t multiplier : ir::kHashMultipliers) hash = code.multiply(fold(hash), word(multiplier));
+    for (const std::uint64_t multiplier : ir::kHashMultipliers)
+      hash = code.multiply(fold(hash), word(multiplier));
     hash = fold(hash);
   }
   return hash;
@@ -71,7 +75,8 @@ Probe probe(Code& code, const Item& slots, const Storage& keys, const Operands& 
   const Storage occupants = advance(code, slots.storage, integer(1));
   code.repeat([&] {
     const Operand at = code.both(code.add(code.read(slot), integer(2)), last);
-    const Operand candidate = code.subtract(code.cast(ScalarKind::i64, load_element(code, occupants, at).operand), integer(1));
+    const Operand candidate =
+        code.subtract(code.cast(ScalarKind::i64, load_element(code, occupants, at).operand), integer(1));
     const Operand is_taken = code.less(integer(-1), candidate);
     const Local matches = code.declare(code.equal(load_element(code, slots.storage, at).operand, hash));
     code.branch(words.size() > 1 ? code.both(is_taken, code.read(matches)) : boolean(false), [&] {
@@ -90,7 +95,11 @@ Probe probe(Code& code, const Item& slots, const Storage& keys, const Operands& 
 class HashedSink : public ClonableSink<HashedSink> {
  public:
   HashedSink(Code& code, const ir::BuilderType& type)
-      : type_(type), entries_(code, type.merged()), arena_(code.arena()), slots_(code.declare(integer(0))), slot_count_(code.declare(integer(0))) {}
+      : type_(type),
+        entries_(code, type.merged()),
+        arena_(code.arena()),
+        slots_(code.declare(integer(0))),
+        slot_count_(code.declare(integer(0))) {}
 
   void merge(Code& code, const Item& value) override {
     const Operands words = key_words(code, value.fields[0]);
@@ -157,7 +166,8 @@ Operand find_key(Code& code, const Item& dictionary, const Item& key) {
   };
   const auto directly = [&] {
     if (key.kind != Item::Kind::scalar || !is_integer(key.operand.kind)) return;
-    const Operand offset = code.subtract(code.cast(ScalarKind::i64, key.operand), dictionary.fields[ir::kDirectLow].operand);
+    const Operand offset =
+        code.subtract(code.cast(ScalarKind::i64, key.operand), dictionary.fields[ir::kDirectLow].operand);
     code.branch(code.within(offset, direct.length()), [&] {
       const Operand occupant = load_element(code, direct.storage, offset).operand;
       code.assign(position, code.subtract(code.cast(ScalarKind::i64, occupant), integer(1)));
@@ -167,6 +177,8 @@ Operand find_key(Code& code, const Item& dictionary, const Item& key) {
   return code.read(position);
 }
 
-SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder) { return std::make_shared<HashedSink>(code, builder); }
+SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder) {
+  return std::make_shared<HashedSink>(code, builder);
+}
 
 }  // namespace spotweld::compiler::kernel

@@ -19,17 +19,26 @@ using ir::Expr;
 
 class ExpressionLowering::NodeLowering {
  public:
-  NodeLowering(ExpressionLowering& owner, const Expr& expr) : owner_(owner), code_(owner.code_), expr_(expr) {}
+  NodeLowering(ExpressionLowering& owner, const Expr& expr)
+      : owner_(owner), code_(owner.code_), expr_(expr) {}
 
   Item operator()(const ir::Literal& node) const { return Item::scalar(constant(node.value)); }
   Item operator()(const ir::Variable& /*node*/) const { return owner_.items_.at(expr_); }
   Item operator()(const ir::Input& /*node*/) const { internal_error("data in a kernel's code"); }
   Item operator()(const ir::Range& /*node*/) const { internal_error("a range outside a loop"); }
-  Item operator()(const ir::Unary& node) const { return Item::scalar(code_.unary(node.op, scalar(node.operand))); }
-  Item operator()(const ir::Cast& node) const { return Item::scalar(code_.cast(node.kind, scalar(node.operand))); }
-  Item operator()(const ir::GetField& node) const { return std::move(lower(node.structure).fields[node.index]); }
+  Item operator()(const ir::Unary& node) const {
+    return Item::scalar(code_.unary(node.op, scalar(node.operand)));
+  }
+  Item operator()(const ir::Cast& node) const {
+    return Item::scalar(code_.cast(node.kind, scalar(node.operand)));
+  }
+  Item operator()(const ir::GetField& node) const {
+    return std::move(lower(node.structure).fields[node.index]);
+  }
   Item operator()(const ir::Length& node) const { return Item::scalar(lower(node.vector).length()); }
-  Item operator()(const ir::Entries& node) const { return std::move(lower(node.dictionary).fields[ir::kEntries]); }
+  Item operator()(const ir::Entries& node) const {
+    return std::move(lower(node.dictionary).fields[ir::kEntries]);
+  }
 
   Item operator()(const ir::Let& node) const {
     for (const auto& [variable, value] : node.bindings) owner_.bind(variable, lower(value));
@@ -40,13 +49,16 @@ class ExpressionLowering::NodeLowering {
     const Operand left = scalar(node.left);
     const Operand right = scalar(node.right);
     if (is_division(node.op) && is_integer(right.kind)) {
-      code_.require(code_.binary(BinaryOp::not_equal, right, constant({right.kind, 0})), ir::failures::division(), {});
+      code_.require(code_.binary(BinaryOp::not_equal, right, constant({right.kind, 0})),
+                    ir::failures::division(), {});
     }
     return Item::scalar(code_.binary(node.op, left, right));
   }
 
   Item operator()(const ir::If& node) const {
-    return choose(code_, scalar(node.condition), [&] { return lower(node.on_true.body); }, [&] { return lower(node.on_false.body); });
+    return choose(
+        code_, scalar(node.condition), [&] { return lower(node.on_true.body); },
+        [&] { return lower(node.on_false.body); });
   }
 
   Item operator()(const ir::Check& node) const {
@@ -79,7 +91,8 @@ class ExpressionLowering::NodeLowering {
 
   Item operator()(const ir::Lookup& node) const {
     const Item vector = lower(node.vector);
-    return load_element(code_, vector.storage, code_.bounded(scalar(node.index), vector.length(), ir::failures::lookup()));
+    return load_element(code_, vector.storage,
+                        code_.bounded(scalar(node.index), vector.length(), ir::failures::lookup()));
   }
 
   Item operator()(const ir::Slice& node) const {
@@ -87,7 +100,8 @@ class ExpressionLowering::NodeLowering {
     const Operand start = scalar(node.start);
     const Operand size = scalar(node.size);
     const Operand starts_inside = code_.within(start, code_.add(vector.length(), integer(1)));
-    code_.require(code_.both(starts_inside, code_.less(integer(-1), size)), ir::failures::slice(), {start, size, vector.length()});
+    code_.require(code_.both(starts_inside, code_.less(integer(-1), size)), ir::failures::slice(),
+                  {start, size, vector.length()});
     const Operand length = code_.binary(BinaryOp::min, size, code_.subtract(vector.length(), start));
     return Item::vector(length, advance(code_, vector.storage, start));
   }
@@ -95,7 +109,8 @@ class ExpressionLowering::NodeLowering {
   Item operator()(const ir::Zip& node) const {
     ir::Exprs vectors;
     Storage storage;
-    for (const Expr& vector : node.vectors) storage.children.push_back(lower(vectors.emplace_back(named(vector))).storage);
+    for (const Expr& vector : node.vectors)
+      storage.children.push_back(lower(vectors.emplace_back(named(vector))).storage);
     return Item::vector(require(common_length(vectors)).operand, std::move(storage));
   }
 
@@ -112,11 +127,12 @@ class ExpressionLowering::NodeLowering {
   }
 
   Item operator()(const ir::Sort& node) const {
-    return sort_vector(code_, expr_.type().element(), lower(node.vector), [&](const Item& left, const Item& right) {
-      owner_.bind(node.compare.parameters[0], left);
-      owner_.bind(node.compare.parameters[1], right);
-      return code_.less(constant({ScalarKind::i32, 0}), scalar(node.compare.body));
-    });
+    return sort_vector(code_, expr_.type().element(), lower(node.vector),
+                       [&](const Item& left, const Item& right) {
+                         owner_.bind(node.compare.parameters[0], left);
+                         owner_.bind(node.compare.parameters[1], right);
+                         return code_.less(constant({ScalarKind::i32, 0}), scalar(node.compare.body));
+                       });
   }
 
   Item operator()(const ir::Find& node) const {
@@ -125,7 +141,8 @@ class ExpressionLowering::NodeLowering {
   }
 
   Item operator()(const ir::NewBuilder& node) const {
-    return Item::builder(make_sink(code_, *ir::as_builder(node.type), node.arguments.empty() ? Item() : lower(node.arguments[0])));
+    return Item::builder(make_sink(code_, *ir::as_builder(node.type),
+                                   node.arguments.empty() ? Item() : lower(node.arguments[0])));
   }
 
   Item operator()(const ir::Merge& node) const {
@@ -133,7 +150,8 @@ class ExpressionLowering::NodeLowering {
     const ir::For* producer = appending_loop(node.value);
     if (const Buffer* buffer = builder.sink->buffer(); buffer != nullptr && producer != nullptr) {
       // The inner vector is built where it will stay.
-      buffer->append_vector(code_, [&](const Buffer& elements) { run(*producer, Item::builder(append_sink(elements))); });
+      buffer->append_vector(
+          code_, [&](const Buffer& elements) { run(*producer, Item::builder(append_sink(elements))); });
     } else {
       builder.sink->merge(code_, lower(node.value));
     }
@@ -155,7 +173,8 @@ class ExpressionLowering::NodeLowering {
   // An atom for the value of `expr`, so that a requirement can read it many times.
   [[nodiscard]] Expr named(const Expr& expr) const {
     if (is_atom(expr)) return expr;
-    if (expr.as<ir::Range>() != nullptr) return map_children(expr, [this](const Expr& bound) { return named(bound); });
+    if (expr.as<ir::Range>() != nullptr)
+      return map_children(expr, [this](const Expr& bound) { return named(bound); });
     Expr variable = ir::variable("t", expr.type());
     owner_.bind(variable, lower(expr));
     return variable;
@@ -186,7 +205,9 @@ class ExpressionLowering::NodeLowering {
   const Expr& expr_;
 };
 
-Item ExpressionLowering::lower(const Expr& expr) { return std::visit(NodeLowering(*this, expr), expr.data().node); }
+Item ExpressionLowering::lower(const Expr& expr) {
+  return std::visit(NodeLowering(*this, expr), expr.data().node);
+}
 
 ExpressionLowering::Source ExpressionLowering::range_source(const ir::Range& range) {
   return {std::nullopt, lower(range.start).operand, lower(range.stride).operand};

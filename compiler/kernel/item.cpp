@@ -15,8 +15,11 @@ void visit_storage(Storage& storage, const std::function<void(Operand&)>& visit)
 }
 
 Operand load_offset(Code& code, const Storage& storage, Operand index) {
-  const auto load = [&](ScalarKind kind) { return code.cast(ScalarKind::i64, code.load(kind, storage.address, index, storage.stride)); };
-  if (storage.has_wide_offsets.is_constant()) return load(storage.has_wide_offsets.bits != 0 ? ScalarKind::i64 : ScalarKind::i32);
+  const auto load = [&](ScalarKind kind) {
+    return code.cast(ScalarKind::i64, code.load(kind, storage.address, index, storage.stride));
+  };
+  if (storage.has_wide_offsets.is_constant())
+    return load(storage.has_wide_offsets.bits != 0 ? ScalarKind::i64 : ScalarKind::i32);
   const Local offset = code.declare(integer(0));
   code.branch(
       storage.has_wide_offsets, [&] { code.assign(offset, load(ScalarKind::i64)); },
@@ -26,10 +29,13 @@ Operand load_offset(Code& code, const Storage& storage, Operand index) {
 
 }  // namespace
 
-Storage Storage::packed(ScalarKind kind, Operand address) { return {Form::scalars, kind, address, integer(size_of(kind))}; }
+Storage Storage::packed(ScalarKind kind, Operand address) {
+  return {Form::scalars, kind, address, integer(size_of(kind))};
+}
 
 Storage Storage::nested(Operand offsets, Storage elements) {
-  return {Form::vectors, ScalarKind::i64, offsets, integer(sizeof(std::int64_t)), boolean(true), {std::move(elements)}};
+  return {Form::vectors, ScalarKind::i64,      offsets, integer(sizeof(std::int64_t)),
+          boolean(true), {std::move(elements)}};
 }
 
 std::vector<Item*> leaves(Item& item) {
@@ -79,7 +85,8 @@ Storage advance(Code& code, Storage storage, Operand start) {
 }
 
 Item load_element(Code& code, const Storage& storage, Operand index) {
-  if (storage.form == Form::scalars) return Item::scalar(code.load(storage.kind, storage.address, index, storage.stride));
+  if (storage.form == Form::scalars)
+    return Item::scalar(code.load(storage.kind, storage.address, index, storage.stride));
   if (storage.form == Form::vectors) {
     const Operand begin = load_offset(code, storage, index);
     const Operand length = code.subtract(load_offset(code, storage, code.add(index, integer(1))), begin);

@@ -62,7 +62,8 @@ Item load_element(Code& code, const Storage& storage, Operand index);
 /// Reads values, one after another, from the words at an address.
 class ArgumentReader {
  public:
-  ArgumentReader(Code& code, Layout layout) : code_(code), words_(code.parameter(kArguments)), layout_(std::move(layout)) {}
+  ArgumentReader(Code& code, Layout layout)
+      : code_(code), words_(code.parameter(kArguments)), layout_(std::move(layout)) {}
   Item read(const Type& type);
 
  private:

@@ -32,7 +32,9 @@ class Liveness {
  private:
   [[nodiscard]] bool matters(const Statement& statement) const {
     const Opcode opcode = statement.opcode;
-    if (opcode == Opcode::store || opcode == Opcode::compress || opcode == Opcode::require || opcode == Opcode::call) return true;
+    if (opcode == Opcode::store || opcode == Opcode::compress || opcode == Opcode::require ||
+        opcode == Opcode::call)
+      return true;
     return statement.blocks.empty() && live_[statement.result.id];
   }
 
@@ -60,9 +62,10 @@ class Liveness {
 };
 
 constexpr auto kOpcodeNames = std::to_array<std::string_view>(
-    {"parameter", "unary",     "binary",       "cast",       "bitcast",    "select",   "load",       "store",     "declare",
-     "read",      "assign",    "accumulate",   "compress",   "first_lane", "last_lane", "all_lanes", "active_lanes",
-     "scan_lanes", "require",  "bounded",      "call",       "if",         "for",      "lane_for",   "repeat_while", "each_lane"});
+    {"parameter", "unary",     "binary",       "cast",         "bitcast",    "select",   "load",
+     "store",     "declare",   "read",         "assign",       "accumulate", "compress", "first_lane",
+     "last_lane", "all_lanes", "active_lanes", "scan_lanes",   "require",    "bounded",  "call",
+     "if",        "for",       "lane_for",     "repeat_while", "each_lane"});
 
 std::string describe(const Operand& operand) {
   return operand.is_constant() ? ir::to_text(operand.scalar()) : fmt::format("%{}", operand.id);
@@ -85,9 +88,11 @@ std::string describe_action(const Statement& statement) {
 void print(const Block& block, const std::string& indent, std::string& text) {
   for (const Statement& statement : block) {
     text += indent;
-    if (!statement.result.is_constant()) text += fmt::format("{}: {} = ", describe(statement.result), name_of(statement.result.kind));
+    if (!statement.result.is_constant())
+      text += fmt::format("{}: {} = ", describe(statement.result), name_of(statement.result.kind));
     text += describe_action(statement);
-    for (const Operand& operand : statement.operands) text += (&operand == statement.operands.data() ? " " : ", ") + describe(operand);
+    for (const Operand& operand : statement.operands)
+      text += (&operand == statement.operands.data() ? " " : ", ") + describe(operand);
     text += '\n';
     for (const Block& inner : statement.blocks) {
       if (&inner != statement.blocks.data() && !inner.empty()) text += indent + "else\n";
@@ -100,7 +105,8 @@ void print(const Block& block, const std::string& indent, std::string& text) {
 
 bool Statement::is_cheap_and_pure() const {
   if (opcode == Opcode::unary) return !is_transcendental(unary_op());
-  if (opcode != Opcode::binary) return opcode == Opcode::cast || opcode == Opcode::bitcast || opcode == Opcode::select;
+  if (opcode != Opcode::binary)
+    return opcode == Opcode::cast || opcode == Opcode::bitcast || opcode == Opcode::select;
   if (binary_op() == ir::BinaryOp::divide && is_float(result.kind)) return true;
   return !is_transcendental(binary_op()) && !is_division(binary_op());
 }

@@ -13,7 +13,10 @@ namespace {
 class DeferringSink : public Sink {
  public:
   DeferringSink(Code& code, SinkPointer target, Type merged, bool is_certain)
-      : target_(std::move(target)), merged_(std::move(merged)), is_certain_(is_certain), has_value_(code.declare(boolean(false))) {
+      : target_(std::move(target)),
+        merged_(std::move(merged)),
+        is_certain_(is_certain),
+        has_value_(code.declare(boolean(false))) {
     for (const Type& leaf : ir::leaves(merged_)) held_.push_back(code.declare(constant({leaf.scalar(), 0})));
   }
 
@@ -37,12 +40,14 @@ class DeferringSink : public Sink {
   std::vector<Local> held_;
 };
 
-// An inner loop is a chain of steps that wait for each other, so it gains from more lanes than a register has.
+// An inner loop is a chain of steps that wait for each other, so it gains from more lanes than a register
+// has.
 std::int32_t registers_for(const ir::For& loop) { return traits(loop.body.body).has_loop ? 2 : 1; }
 
 }  // namespace
 
-void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Item builder) {
+void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>& sources, const Span& span,
+                                  Item builder) {
   const std::vector<Item*> builders = leaves(builder);
   const auto run_body = [&](Operand i) {
     const Operand index = code_.add(span.first, i);
@@ -50,7 +55,8 @@ void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>
       bind(loop.builder_parameter(), builder);
       bind(loop.index(), Item::scalar(index));
       for (std::size_t input = 0; const auto& [storage, start, stride] : sources) {
-        bind(loop.element(input++), storage ? load_element(code_, *storage, i) : Item::scalar(code_.add(start, code_.multiply(index, stride))));
+        bind(loop.element(input++), storage ? load_element(code_, *storage, i)
+                                            : Item::scalar(code_.add(start, code_.multiply(index, stride))));
       }
       lower(loop.body.body);
     });
@@ -72,7 +78,8 @@ void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>
     for (std::size_t leaf = 0; leaf < builders.size(); ++leaf) {
       SinkPointer& sink = builders[leaf]->sink;
       if (merges[leaf].sites <= 1 || !sink->is_ordered()) continue;
-      sink = deferred.emplace_back(std::make_shared<DeferringSink>(code_, sink, types[leaf].merged(), merges[leaf].is_once()));
+      sink = deferred.emplace_back(
+          std::make_shared<DeferringSink>(code_, sink, types[leaf].merged(), merges[leaf].is_once()));
     }
     run_body(i);
     for (const auto& sink : deferred) sink->flush(code_);

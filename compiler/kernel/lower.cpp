@@ -10,7 +10,8 @@ namespace {
 Type nothing() { return Type::structure({}); }
 
 void bind_captures(ExpressionLowering& lowering, ArgumentReader& arguments, const Captures& captures) {
-  for (const ir::Expr& variable : captures.variables) lowering.bind(variable, arguments.read(variable.type()));
+  for (const ir::Expr& variable : captures.variables)
+    lowering.bind(variable, arguments.read(variable.type()));
 }
 
 // The second run of a replayed loop makes every check, so the first needs none, unless one keeps an
@@ -24,7 +25,8 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
   ir::BuilderType builder = target.builder;
   const auto filled = [&](const Type& element, const Operands& scalars) {
     Buffer buffer(code, element, given);
-    code.branch(is_first, [&] { code.lane_for(given.length(), [&](Operand i) { buffer.store(code, i, scalars); }); });
+    code.branch(is_first,
+                [&] { code.lane_for(given.length(), [&](Operand i) { buffer.store(code, i, scalars); }); });
     return buffer;
   };
   if (sweep == Sweep::diagnose) {
@@ -39,11 +41,14 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
     case Strategy::copies:
       return indexed_sink(code, builder, filled(builder.value, identities(builder)), given.length());
     case Strategy::partition:
-      if (sweep == Sweep::build) return scatter_sink(given.fields[0], Buffer(code, builder.value, given.fields[1]));
+      if (sweep == Sweep::build)
+        return scatter_sink(given.fields[0], Buffer(code, builder.value, given.fields[1]));
       filled(ScalarKind::i64, {integer(0)});
       return tally_sink(given);
     case Strategy::scan:
-      if (sweep == Sweep::build) return scan_sink(code, builder, Buffer(code, builder.value, given.fields[1]), scalars(given.fields[0]));
+      if (sweep == Sweep::build)
+        return scan_sink(code, builder, Buffer(code, builder.value, given.fields[1]),
+                         scalars(given.fields[0]));
       builder.kind = ir::BuilderKind::reduce;
       break;
     case Strategy::reduce:
@@ -73,7 +78,8 @@ Type sink_argument(const Target& target, Sweep sweep) {
 Type sink_output(const Target& target, Sweep sweep) {
   const Strategy strategy = target.strategy;
   if (sweep == Sweep::count && strategy == Strategy::scan) return target.builder.value;
-  const bool owns_its_result = strategy == Strategy::reduce || strategy == Strategy::append || strategy == Strategy::hash;
+  const bool owns_its_result =
+      strategy == Strategy::reduce || strategy == Strategy::append || strategy == Strategy::hash;
   return sweep == Sweep::build && owns_its_result ? target.output() : nothing();
 }
 
@@ -101,19 +107,22 @@ Kernel lower_step(const LoopStep& step, Sweep sweep, const Layout& layout) {
   std::vector<ExpressionLowering::Source> sources;
   for (const ir::Expr& input : step.loop.inputs) {
     const auto* range = input.as<ir::Range>();
-    sources.push_back(range != nullptr ? lowering.range_source(*range) : ExpressionLowering::Source{arguments.read(input.type()).storage});
+    sources.push_back(range != nullptr ? lowering.range_source(*range)
+                                       : ExpressionLowering::Source{arguments.read(input.type()).storage});
   }
 
   std::vector<SinkPointer> sinks;
   std::vector<Local> state;
   const Item builder = shaped(step.loop.builder.type(), [&](const Type&) {
-    sinks.push_back(block_sink(code, step.targets[sinks.size()], sweep, given[sinks.size()], code.negation(resumes)));
+    sinks.push_back(
+        block_sink(code, step.targets[sinks.size()], sweep, given[sinks.size()], code.negation(resumes)));
     sinks.back()->for_each_local([&](Local& local) { state.push_back(local); });
     return Item::builder(sinks.back());
   });
   const Operand saved = code.parameter(kState);
   code.branch(resumes, [&] {
-    for (std::size_t i = 0; i < state.size(); ++i) code.assign(state[i], code.load_word(state[i].slot.kind, saved, i));
+    for (std::size_t i = 0; i < state.size(); ++i)
+      code.assign(state[i], code.load_word(state[i].slot.kind, saved, i));
   });
   lowering.run_loop(step.loop, sources, {first, count, true}, builder);
   for (std::size_t i = 0; i < state.size(); ++i) code.store_word(saved, i, code.read(state[i]));

@@ -24,7 +24,8 @@ class TallySink : public Sink {
   void merge(Code& code, const Item& value) override {
     by_key(code, checked_key(code, BuilderKind::partition, value, counts_.length()), [&](Operand key) {
       const Operand arrived = code.in_lanes() ? code.compute(Opcode::active_lanes, kCount, {}) : integer(1);
-      code.store(counts_.storage.address, key, code.add(code.load(kCount, counts_.storage.address, key), arrived));
+      code.store(counts_.storage.address, key,
+                 code.add(code.load(kCount, counts_.storage.address, key), arrived));
     });
   }
 
@@ -34,7 +35,8 @@ class TallySink : public Sink {
 
 class ScatterSink : public Sink {
  public:
-  ScatterSink(Item cursors, Buffer destination) : cursors_(std::move(cursors)), destination_(std::move(destination)) {}
+  ScatterSink(Item cursors, Buffer destination)
+      : cursors_(std::move(cursors)), destination_(std::move(destination)) {}
 
   void merge(Code& code, const Item& value) override {
     by_key(code, checked_key(code, BuilderKind::partition, value, cursors_.length()), [&](Operand key) {
@@ -71,7 +73,8 @@ class PartitionSink : public ClonableSink<PartitionSink> {
     const Operand size = code.add(groups, integer(2));
     const Storage offsets = Storage::packed(kCount, allocate(code, kCount, size));
     const auto replay = [&](Sink&& sink) {
-      code.lane_for(staged.length(), [&](Operand i) { sink.merge(code, load_element(code, staged.storage, i)); });
+      code.lane_for(staged.length(),
+                    [&](Operand i) { sink.merge(code, load_element(code, staged.storage, i)); });
     };
     code.lane_for(size, [&](Operand i) { code.store(offsets.address, i, integer(0)); });
     replay(TallySink(Item::vector(groups, advance(code, offsets, integer(2)))));

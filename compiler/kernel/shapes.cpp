@@ -10,7 +10,8 @@ namespace {
 
 class ShapeFinder {
  public:
-  explicit ShapeFinder(const Kernel& kernel) : shapes_(kernel.register_count), declared_under_(kernel.register_count, kOutside) {}
+  explicit ShapeFinder(const Kernel& kernel)
+      : shapes_(kernel.register_count), declared_under_(kernel.register_count, kOutside) {}
 
   std::vector<Shape> find(const Block& body) && {
     find_lane_loops(body);
@@ -27,7 +28,8 @@ class ShapeFinder {
         continue;
       }
       // Shapes only rise, and a local that rises late in a loop changes what was read from it earlier.
-      for (raise(statement.result, Shape::contiguous); std::exchange(changed_, false);) visit(statement.blocks[0], 0);
+      for (raise(statement.result, Shape::contiguous); std::exchange(changed_, false);)
+        visit(statement.blocks[0], 0);
     }
   }
 
@@ -36,9 +38,11 @@ class ShapeFinder {
     for (const Statement& statement : block) {
       if (statement.opcode == Opcode::each_lane) continue;
       if (statement.opcode == Opcode::declare) declared_under_[statement.result.id] = splits;
-      const bool is_uniform = std::ranges::all_of(statement.operands, [&](const Operand& x) { return of(x) == Shape::uniform; });
+      const bool is_uniform =
+          std::ranges::all_of(statement.operands, [&](const Operand& x) { return of(x) == Shape::uniform; });
       for (const Block& inner : statement.blocks) visit(inner, is_uniform ? splits : splits + 1);
-      if (statement.blocks.empty() && !statement.result.is_constant()) raise(statement.result, shape_of(statement, is_uniform, splits));
+      if (statement.blocks.empty() && !statement.result.is_constant())
+        raise(statement.result, shape_of(statement, is_uniform, splits));
     }
   }
 
@@ -48,7 +52,8 @@ class ShapeFinder {
     switch (statement.opcode) {
       case Opcode::assign:
       case Opcode::accumulate:
-        if (const int declared = declared_under_[statement.result.id]; declared != kOutside) return splits > declared ? Shape::varying : plain;
+        if (const int declared = declared_under_[statement.result.id]; declared != kOutside)
+          return splits > declared ? Shape::varying : plain;
         ensure(is_uniform || statement.opcode == Opcode::accumulate, "lanes assign to one local");
         return Shape::uniform;
       case Opcode::compress:
@@ -61,20 +66,25 @@ class ShapeFinder {
       case Opcode::bounded:
         return of(operands[0]) == Shape::uniform ? plain : of(operands[0]);
       case Opcode::cast:
-        return is_integer(statement.result.kind) && size_of(statement.result.kind) == 8 ? of(operands[0]) : plain;
+        return is_integer(statement.result.kind) && size_of(statement.result.kind) == 8 ? of(operands[0])
+                                                                                        : plain;
       case Opcode::binary:
-        return keeps_steps(statement.binary_op(), of(operands[0]), of(operands[1])) ? Shape::contiguous : plain;
+        return keeps_steps(statement.binary_op(), of(operands[0]), of(operands[1])) ? Shape::contiguous
+                                                                                    : plain;
       default:
         return plain;
     }
   }
 
   static bool keeps_steps(ir::BinaryOp op, Shape left, Shape right) {
-    if (left == Shape::contiguous && right == Shape::uniform) return op == ir::BinaryOp::add || op == ir::BinaryOp::subtract;
+    if (left == Shape::contiguous && right == Shape::uniform)
+      return op == ir::BinaryOp::add || op == ir::BinaryOp::subtract;
     return left == Shape::uniform && right == Shape::contiguous && op == ir::BinaryOp::add;
   }
 
-  [[nodiscard]] Shape of(const Operand& operand) const { return operand.is_constant() ? Shape::uniform : shapes_[operand.id]; }
+  [[nodiscard]] Shape of(const Operand& operand) const {
+    return operand.is_constant() ? Shape::uniform : shapes_[operand.id];
+  }
 
   void raise(const Operand& result, Shape shape) {
     if (shape <= shapes_[result.id]) return;

@@ -29,7 +29,8 @@ class AppendSink : public ClonableSink<AppendSink> {
 
 class ReduceSink : public ClonableSink<ReduceSink> {
  public:
-  ReduceSink(Code& code, const BuilderType& type) : type_(type), totals_(declare_all(code, identities(type))) {}
+  ReduceSink(Code& code, const BuilderType& type)
+      : type_(type), totals_(declare_all(code, identities(type))) {}
 
   void merge(Code& code, const Item& value) override {
     auto total = totals_.begin();
@@ -61,9 +62,11 @@ class ScanSink : public ClonableSink<ScanSink> {
     Operands prefixes = scalars(value);
     auto carry = carries_.begin();
     for (Operand& prefix : prefixes) {
-      if (code.in_lanes()) prefix = code.compute(Opcode::scan_lanes, prefix.kind, {prefix}, static_cast<std::int32_t>(type_.op));
+      if (code.in_lanes())
+        prefix = code.compute(Opcode::scan_lanes, prefix.kind, {prefix}, static_cast<std::int32_t>(type_.op));
       prefix = code.binary(type_.op, code.read(*carry), prefix);
-      code.assign(*carry++, code.in_lanes() ? code.compute(Opcode::last_lane, prefix.kind, {prefix}) : prefix);
+      code.assign(*carry++,
+                  code.in_lanes() ? code.compute(Opcode::last_lane, prefix.kind, {prefix}) : prefix);
     }
     buffer_.append(code, flat_item(type_.value, prefixes));
   }
@@ -84,7 +87,8 @@ class ScanSink : public ClonableSink<ScanSink> {
 
 class IndexedSink : public ClonableSink<IndexedSink> {
  public:
-  IndexedSink(ir::BinaryOp op, Buffer buffer, Local count) : op_(op), buffer_(std::move(buffer)), count_(count) {}
+  IndexedSink(ir::BinaryOp op, Buffer buffer, Local count)
+      : op_(op), buffer_(std::move(buffer)), count_(count) {}
 
   void merge(Code& code, const Item& value) override {
     const Operand key = checked_key(code, BuilderKind::indexed, value, code.read(count_));
@@ -146,7 +150,8 @@ SinkPointer checking_sink(const BuilderType& builder, std::optional<Operand> lim
 
 Operands identities(const BuilderType& builder) {
   Operands values;
-  for (const Type& leaf : ir::leaves(builder.value)) values.push_back(constant(identity(builder.op, leaf.scalar())));
+  for (const Type& leaf : ir::leaves(builder.value))
+    values.push_back(constant(identity(builder.op, leaf.scalar())));
   return values;
 }
 

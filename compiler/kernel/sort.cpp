@@ -10,7 +10,9 @@ constexpr ScalarKind kIndex = ScalarKind::i64;
 /// One pass over positions: merges each two neighbouring runs of `width` from `from` into `to`.
 void merge_runs(Code& code, Operand from, Operand to, Operand count, Operand width,
                 const std::function<Operand(Operand, Operand)>& is_after) {
-  const auto run_end = [&](Operand start) { return code.binary(ir::BinaryOp::min, code.add(start, width), count); };
+  const auto run_end = [&](Operand start) {
+    return code.binary(ir::BinaryOp::min, code.add(start, width), count);
+  };
   const Local start = code.declare(integer(0));
   code.repeat([&] {
     const Operand begin = code.read(start);
@@ -63,7 +65,9 @@ Item sort_vector(Code& code, const Type& element, const Item& vector,
 
   const Buffer sorted(code, element);
   sorted.reserve(code, count);
-  const auto copy = [&](Operand i) { sorted.append(code, load_element(code, vector.storage, code.load(kIndex, code.read(order), i))); };
+  const auto copy = [&](Operand i) {
+    sorted.append(code, load_element(code, vector.storage, code.load(kIndex, code.read(order), i)));
+  };
   ir::is_flat(element) ? code.lane_for(count, copy) : code.serial_for(count, copy);
   return sorted.view(code);
 }

@@ -16,7 +16,8 @@ using namespace ir;
 constexpr int kMostNestedProducers = 24;
 
 bool binds_builder(const Let& block) {
-  return std::ranges::any_of(block.bindings, [](const Binding& each) { return holds_builder(each.value.type()); });
+  return std::ranges::any_of(block.bindings,
+                             [](const Binding& each) { return holds_builder(each.value.type()); });
 }
 
 // The value that `body` merges, if it merges exactly one on every path.
@@ -40,7 +41,8 @@ std::optional<Expr> feed_merge(const Expr& body, const Expr& builder, const For&
   if (body.as<Variable>() != nullptr) return builder;
   if (const auto* merge = body.as<Merge>()) {
     if (merge->builder.as<Variable>() == nullptr) return std::nullopt;
-    return let({{consumer.element(0), merge->value}, {consumer.builder_parameter(), builder}}, consumer.body.body);
+    return let({{consumer.element(0), merge->value}, {consumer.builder_parameter(), builder}},
+               consumer.body.body);
   }
   if (const auto* block = body.as<Let>(); block != nullptr && !binds_builder(*block)) {
     if (const auto rest = feed_merge(block->body, builder, consumer)) return let(block->bindings, *rest);
@@ -88,7 +90,8 @@ class BlockFusion {
   Expr fuse_operands(const Expr& expr) {
     if (!traits(expr).has_loop) return expr;
     Expr fused = map_parts(
-        expr, [this](const Expr& operand) { return fuse_operands(operand); }, [](const Lambda& same) { return same; });
+        expr, [this](const Expr& operand) { return fuse_operands(operand); },
+        [](const Lambda& same) { return same; });
     for (int nested = 0; fused.as<For>() != nullptr; ++nested) {
       fused = absorb_maps(*fused.as<For>()).value_or(fused);
       const auto deeper = nested < kMostNestedProducers ? absorb_producer(*fused.as<For>()) : std::nullopt;

@@ -22,7 +22,8 @@ struct Stage {
   // Returns whether the loop joined others.
   bool add_loop(const Binding& binding) {
     const Exprs& inputs = whole_loop(binding.value)->inputs;
-    const auto shared = std::ranges::find_if(inputs, [&](const Expr& input) { return group_of_input.contains(input); });
+    const auto shared =
+        std::ranges::find_if(inputs, [&](const Expr& input) { return group_of_input.contains(input); });
     const std::size_t group = shared == inputs.end() ? groups.size() : group_of_input.at(*shared);
     if (group == groups.size()) groups.emplace_back();
     groups[group].push_back(binding);
@@ -35,7 +36,8 @@ bool can_join(const Binding& binding, const Use& use) {
   const For* loop = whole_loop(binding.value);
   if (loop == nullptr) return false;
   // A vector that only loops read may yet fuse into them, and then never be stored.
-  if (appending_loop(binding.value) != nullptr && use.count == use.as_loop_input && !use.from_lambda) return false;
+  if (appending_loop(binding.value) != nullptr && use.count == use.as_loop_input && !use.from_lambda)
+    return false;
   // A scan or a partition reads its input twice, and would make its siblings do so too.
   return std::ranges::none_of(builders_in(loop->builder.type()), [](const BuilderType& builder) {
     return builder.kind == BuilderKind::scan || builder.kind == BuilderKind::partition;
@@ -52,7 +54,8 @@ Expr joint_loop(const Bindings& group) {
   Exprs bodies;
   for (const Binding& member : group) {
     const For& loop = *whole_loop(member.value);
-    ExprMap<Expr> renamed = {{loop.builder_parameter(), parameters[0][bodies.size()]}, {loop.index(), parameters[1]}};
+    ExprMap<Expr> renamed = {{loop.builder_parameter(), parameters[0][bodies.size()]},
+                             {loop.index(), parameters[1]}};
     for (std::size_t i = 0; i < loop.inputs.size(); ++i) {
       const auto [entry, is_new] = elements.emplace(loop.inputs[i], loop.element(i));
       if (is_new) {

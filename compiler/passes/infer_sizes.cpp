@@ -18,7 +18,8 @@ class SizeInference {
     }
     if (const auto* block = expr.as<Let>()) {
       for (const auto& [variable, value] : block->bindings) {
-        if (auto size = value.type().is_vector() ? size_of(value) : std::nullopt) sizes_.emplace(variable, *size);
+        if (auto size = value.type().is_vector() ? size_of(value) : std::nullopt)
+          sizes_.emplace(variable, *size);
       }
     }
     return map_children(expr, [this](const Expr& child) { return rewrite(child); });
@@ -32,13 +33,15 @@ class SizeInference {
     if (const auto* zipped = vector.as<Zip>()) return size_of(zipped->vectors[0]);
     if (const For* loop = whole_loop(vector)) return size_of_result(*loop);
     const Expr count = input_length(vector);
-    const bool is_cheap = is_atom(vector) || (vector.as<Range>() != nullptr && !traits(count).has_loop && !traits(count).may_fail);
+    const bool is_cheap = is_atom(vector) || (vector.as<Range>() != nullptr && !traits(count).has_loop &&
+                                              !traits(count).may_fail);
     return is_cheap ? std::optional(count) : std::nullopt;
   }
 
   [[nodiscard]] std::optional<Expr> size_of_result(const For& loop) const {
     const auto& builder = *loop.builder.as<NewBuilder>();
-    if (builder.arguments.empty()) return count_merges(loop)[0].is_once() ? size_of(loop.inputs[0]) : std::nullopt;
+    if (builder.arguments.empty())
+      return count_merges(loop)[0].is_once() ? size_of(loop.inputs[0]) : std::nullopt;
     const Expr& argument = builder.arguments[0];
     if (argument.type().is_vector()) return size_of(argument);
     return is_atom(argument) ? std::optional(argument) : std::nullopt;

@@ -48,7 +48,8 @@ class Inliner {
     if (is_atom(value)) return true;
     if (use.count != 1 || use.from_lambda) return false;
     if (holds_builder(value.type())) return !is_deeper_than(value, kDeepestBuilder);
-    return use.as_whole || (!traits(value).has_loop && value.as<Check>() == nullptr && !is_deeper_than(value, kDeepestInlined));
+    return use.as_whole || (!traits(value).has_loop && value.as<Check>() == nullptr &&
+                            !is_deeper_than(value, kDeepestInlined));
   }
 
   ExprMap<Use> uses_;

@@ -14,7 +14,8 @@ std::size_t hash_operands(const Expr& expr) {
   std::size_t hash = 0;
   if (expr.as<Let>() != nullptr) return hash;
   for_each_part(
-      expr.data().node, [&](const Expr& operand) { hash = hash * 31 + hash_operands(operand); }, [](const Lambda&) {});
+      expr.data().node, [&](const Expr& operand) { hash = hash * 31 + hash_operands(operand); },
+      [](const Lambda&) {});
   return hash;
 }
 
@@ -26,7 +27,8 @@ struct SameValue {
 class Sharer {
  public:
   Expr rewrite(const Expr& expr) {
-    if (const auto replaced = replacements_.find(expr); replaced != replacements_.end()) return replaced->second;
+    if (const auto replaced = replacements_.find(expr); replaced != replacements_.end())
+      return replaced->second;
     const auto* block = expr.as<Let>();
     if (block == nullptr) return map_children(expr, [this](const Expr& child) { return rewrite(child); });
     std::vector<Binding> kept;

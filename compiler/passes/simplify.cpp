@@ -52,7 +52,8 @@ class Simplifier {
 
   // One node over simplified operands.
   Expr value(const Expr& expr) {
-    if (const auto replaced = replacements_.find(expr); replaced != replacements_.end()) return replaced->second;
+    if (const auto replaced = replacements_.find(expr); replaced != replacements_.end())
+      return replaced->second;
     if (const auto* let = expr.as<Let>()) {
       for (const Binding& binding : let->bindings) define(binding.variable, value(binding.value));
       return value(let->body);
@@ -81,10 +82,12 @@ class Simplifier {
 
   Expr choose(const If& node) {
     const Expr condition = operand(node.condition);
-    if (const auto known = literal_value(condition)) return value(known->as<bool>() ? node.on_true.body : node.on_false.body);
+    if (const auto known = literal_value(condition))
+      return value(known->as<bool>() ? node.on_true.body : node.on_false.body);
     const Expr on_true = block(node.on_true.body);
     const Expr on_false = block(node.on_false.body);
-    if (literal_value(on_true) == Scalar::of(true) && literal_value(on_false) == Scalar::of(false)) return condition;
+    if (literal_value(on_true) == Scalar::of(true) && literal_value(on_false) == Scalar::of(false))
+      return condition;
     return if_else(condition, on_true, on_false);
   }
 
@@ -94,12 +97,14 @@ class Simplifier {
     Exprs parameters = {loop.builder_parameter(), loop.index()};
     std::vector<Binding> elements;
     const std::function<void(const Expr&, const Expr&)> add = [&](const Expr& input, const Expr& element) {
-      const auto same = std::ranges::find_if(inputs, [&](const Expr& other) { return equivalent(input, other); });
+      const auto same =
+          std::ranges::find_if(inputs, [&](const Expr& other) { return equivalent(input, other); });
       if (same != inputs.end()) {
         elements.push_back({element, parameters[2 + (same - inputs.begin())]});
       } else if (const auto* zipped = defined_as<Zip>(input)) {
         Exprs fields;
-        for (const Expr& part : zipped->vectors) add(part, fields.emplace_back(variable("x", part.type().element())));
+        for (const Expr& part : zipped->vectors)
+          add(part, fields.emplace_back(variable("x", part.type().element())));
         elements.push_back({element, tuple(std::move(fields))});
       } else {
         inputs.push_back(input);
@@ -108,7 +113,9 @@ class Simplifier {
     };
     for (std::size_t i = 0; i < loop.inputs.size(); ++i) add(operand(loop.inputs[i]), loop.element(i));
     const Expr builder = operand(loop.builder);
-    return make(For{std::move(inputs), builder, {std::move(parameters), block(let(std::move(elements), loop.body.body))}});
+    return make(For{std::move(inputs),
+                    builder,
+                    {std::move(parameters), block(let(std::move(elements), loop.body.body))}});
   }
 
   static std::optional<Expr> reduce(const auto& /*node*/) { return std::nullopt; }
@@ -122,7 +129,8 @@ class Simplifier {
   static std::optional<Expr> reduce(const Binary& node) {
     const auto left = literal_value(node.left);
     const auto right = literal_value(node.right);
-    if (const auto folded = left && right ? fold(node.op, *left, *right) : std::nullopt) return literal(*folded);
+    if (const auto folded = left && right ? fold(node.op, *left, *right) : std::nullopt)
+      return literal(*folded);
     if (leaves_unchanged(node.op, node.right)) return node.left;
     if (is_combiner(node.op) && leaves_unchanged(node.op, node.left)) return node.right;
     return std::nullopt;
@@ -147,7 +155,8 @@ class Simplifier {
     const For* loop = appending_loop(whole);
     const auto* merge = loop == nullptr ? nullptr : loop->body.body.as<Merge>();
     if (merge == nullptr || loop->inputs.size() != 1 || !is_atom(loop->inputs[0])) return std::nullopt;
-    if (!merge->builder.is(loop->builder_parameter()) || !merge->value.is(loop->element(0))) return std::nullopt;
+    if (!merge->builder.is(loop->builder_parameter()) || !merge->value.is(loop->element(0)))
+      return std::nullopt;
     return loop->inputs[0];
   }
 

@@ -20,7 +20,8 @@ Expr build_shape(const Type& builders, const std::function<Expr(std::size_t)>& m
 Type state_type(const Type& type) {
   if (!holds_builder(type)) return type;
   if (const BuilderType* builder = as_builder(type)) {
-    if (builder->kind == BuilderKind::reduce || builder->kind == BuilderKind::indexed) return builder->result();
+    if (builder->kind == BuilderKind::reduce || builder->kind == BuilderKind::indexed)
+      return builder->result();
     const Type merged = Type::vector(builder->merged());
     return builder->kind == BuilderKind::partition ? Type::structure({merged, ScalarKind::i64}) : merged;
   }
@@ -39,7 +40,8 @@ Expr initial_state(const BuilderType& builder, const Exprs& arguments) {
 Expr combine_values(BinaryOp op, const Expr& left, const Expr& right) {
   if (left.type().is_scalar()) return binary(op, left, right);
   Exprs fields;
-  for (std::size_t i = 0; i < left.type().fields().size(); ++i) fields.push_back(combine_values(op, left[i], right[i]));
+  for (std::size_t i = 0; i < left.type().fields().size(); ++i)
+    fields.push_back(combine_values(op, left[i], right[i]));
   return tuple(std::move(fields));
 }
 
@@ -60,7 +62,8 @@ Exprs builder_parts(const Type& builders, const Expr& value) {
   const auto* written = value.as<MakeStruct>();
   Exprs parts;
   for (std::size_t i = 0; i < builders.fields().size(); ++i) {
-    for (Expr& part : builder_parts(builders.fields()[i], written != nullptr ? written->values[i] : value[i])) {
+    for (Expr& part :
+         builder_parts(builders.fields()[i], written != nullptr ? written->values[i] : value[i])) {
       parts.push_back(std::move(part));
     }
   }

@@ -13,7 +13,9 @@ Exprs operands(const TaskStep& step) { return step.captures.values; }
 Exprs operands(const ChainStep& step) { return {step.first, step.second}; }
 Exprs operands(const SegmentsStep& step) { return {step.offsets, step.values}; }
 Exprs operands(const IndexStep& step) { return {step.dictionary}; }
-Exprs operands(const BranchStep& step) { return {step.condition, step.on_true->result, step.on_false->result}; }
+Exprs operands(const BranchStep& step) {
+  return {step.condition, step.on_true->result, step.on_false->result};
+}
 Exprs operands(const RepeatStep& step) { return {step.initial, step.body->result}; }
 
 Exprs operands(const LoopStep& step) {
@@ -58,7 +60,8 @@ void mark_lifetimes(Plan& plan) {
     };
     see(last->output);
     visit_with_inner(*last, [&](const Step& step) {
-      for (const Expr& operand : std::visit([](const auto& action) { return operands(action); }, step.action)) {
+      for (const Expr& operand :
+           std::visit([](const auto& action) { return operands(action); }, step.action)) {
         for (const Expr& variable : free_variables(operand)) see(variable);
       }
     });

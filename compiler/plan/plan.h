@@ -99,7 +99,8 @@ struct RepeatStep {
 };
 
 struct Step {
-  using Action = std::variant<HostStep, TaskStep, LoopStep, ChainStep, SegmentsStep, IndexStep, BranchStep, RepeatStep>;
+  using Action =
+      std::variant<HostStep, TaskStep, LoopStep, ChainStep, SegmentsStep, IndexStep, BranchStep, RepeatStep>;
 
   ir::Expr output;
   Action action;

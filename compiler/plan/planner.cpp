@@ -15,9 +15,7 @@ namespace {
 
 using namespace ir;
 
-bool holds_dictionary(const Type& type) {
-  return std::ranges::any_of(leaves(type), &Type::is_dictionary);
-}
+bool holds_dictionary(const Type& type) { return std::ranges::any_of(leaves(type), &Type::is_dictionary); }
 
 // Whether the node's own work is more than the host may do: it touches elements, or needs the same maths
 // library as the loops.
@@ -37,7 +35,8 @@ Target choose_target(const BuilderType& builder, const Merges& merges, bool is_w
   if (builder.kind == BuilderKind::hashed) return {builder, Strategy::hash};
   if (builder.kind == BuilderKind::partition && can_replay) return {builder, Strategy::partition, argument};
   if (!merges.count || !is_flat(builder.value)) return {builder, Strategy::append};
-  return {builder, builder.kind == BuilderKind::scan && can_replay ? Strategy::scan : Strategy::store, merges.count};
+  return {builder, builder.kind == BuilderKind::scan && can_replay ? Strategy::scan : Strategy::store,
+          merges.count};
 }
 
 class Planner {
@@ -69,7 +68,8 @@ class Planner {
 
   Expr with_operands(const Expr& expr, const Rewrite& rewrite) {
     return map_parts(
-        expr, [&](const Expr& operand) { return rewrite(lower(operand)); }, [](const Lambda& same) { return same; });
+        expr, [&](const Expr& operand) { return rewrite(lower(operand)); },
+        [](const Lambda& same) { return same; });
   }
 
   Expr with_named_operands(const Expr& expr) {
@@ -106,7 +106,8 @@ class Planner {
     const Expr condition = lower(node.condition);
     const auto on_true = std::make_shared<const Plan>(plan(node.on_true.body));
     const auto on_false = std::make_shared<const Plan>(plan(node.on_false.body));
-    if (on_true->steps.empty() && on_false->steps.empty()) return if_else(condition, on_true->result, on_false->result);
+    if (on_true->steps.empty() && on_false->steps.empty())
+      return if_else(condition, on_true->result, on_false->result);
     return add("chosen", state_type(expr.type()), BranchStep{condition, on_true, on_false});
   }
 
@@ -114,7 +115,8 @@ class Planner {
     if (!holds_builder(expr.type()) && !contains<For>(node.step.body)) return lower(expr, expr);
     const Expr initial = lower(node.initial);
     const Expr state = state_variable(node.step.parameters[0]);
-    return add("last", state.type(), RepeatStep{initial, state, std::make_shared<const Plan>(plan(node.step.body))});
+    return add("last", state.type(),
+               RepeatStep{initial, state, std::make_shared<const Plan>(plan(node.step.body))});
   }
 
   Expr lower(const Expr& expr, const Segments& /*node*/) {
@@ -129,14 +131,16 @@ class Planner {
 
   Expr lower(const Expr& /*expr*/, const Merge& node) {
     const Expr value = named(lower(node.value));
-    return lower(for_each(range(integer(1)), node.builder, [&](const Expr& b, const Expr&, const Expr&) { return merge(b, value); }));
+    return lower(for_each(range(integer(1)), node.builder,
+                          [&](const Expr& b, const Expr&, const Expr&) { return merge(b, value); }));
   }
 
   Expr lower(const Expr& expr, const For& node) {
     const Exprs states = builder_parts(expr.type(), named(lower(node.builder)));
     const LoopStep step = loop_step(node, states, false);
     const Expr outputs = add_loop(step);
-    return for_each_builder(expr.type(), [&](std::size_t i) { return resume(step.targets[i], states[i], outputs[i]); });
+    return for_each_builder(expr.type(),
+                            [&](std::size_t i) { return resume(step.targets[i], states[i], outputs[i]); });
   }
 
   Expr lower(const Expr& expr, const Result& node) {
@@ -154,7 +158,9 @@ class Planner {
       const Target& target = step.targets[i];
       if (target.strategy == Strategy::hash) return indexed(outputs[i]);
       if (target.strategy != Strategy::store && target.strategy != Strategy::append) return outputs[i];
-      return finish(types[i], types[i].kind == BuilderKind::partition ? tuple({outputs[i], groups_of(states[i])}) : outputs[i]);
+      return finish(types[i], types[i].kind == BuilderKind::partition
+                                  ? tuple({outputs[i], groups_of(states[i])})
+                                  : outputs[i]);
     });
   }
 
@@ -170,7 +176,8 @@ class Planner {
       input = input.as<Range>() != nullptr ? with_named_operands(input) : named(lower(input));
       if (input.as<Range>() != nullptr) ranges.push_back(input);
     }
-    LoopStep step{planned, common_length(planned.inputs), capture(free_variables(Lambda{loop.body.parameters, tuple(ranges)}))};
+    LoopStep step{planned, common_length(planned.inputs),
+                  capture(free_variables(Lambda{loop.body.parameters, tuple(ranges)}))};
     const std::vector<BuilderType> builders = builders_in(loop.builder.type());
     const std::vector<Merges> merges = count_merges(loop);
     for (std::size_t i = 0; i < builders.size(); ++i) {
@@ -190,7 +197,9 @@ class Planner {
 
   // The ordered merge: the state after a loop, from the state before it and the loop's own output.
   Expr resume(const Target& target, const Expr& state, const Expr& output) {
-    const auto chain = [&](const Expr& first, const Expr& second) { return add("chain", first.type(), ChainStep{first, second}); };
+    const auto chain = [&](const Expr& first, const Expr& second) {
+      return add("chain", first.type(), ChainStep{first, second});
+    };
     // clang-format off
     switch (target.builder.kind) {
       case BuilderKind::reduce: return combine_values(target.builder.op, state, output);
@@ -205,10 +214,12 @@ class Planner {
   Expr finish(const BuilderType& builder, const Expr& state) {
     const auto replay = [&](const Expr& merged, Exprs arguments) {
       for (Expr& argument : arguments) argument = named(argument);
-      return lower(ops::collect(named(merged), make(NewBuilder{builder_type(builder), std::move(arguments)})));
+      return lower(
+          ops::collect(named(merged), make(NewBuilder{builder_type(builder), std::move(arguments)})));
     };
     if (builder.kind == BuilderKind::partition) return replay(state[0], {state[1]});
-    return builder.kind == BuilderKind::scan || builder.kind == BuilderKind::hashed ? replay(state, {}) : state;
+    return builder.kind == BuilderKind::scan || builder.kind == BuilderKind::hashed ? replay(state, {})
+                                                                                    : state;
   }
 
   Expr indexed(const Expr& dictionary) {

@@ -23,7 +23,8 @@ constexpr auto kStrategies = std::to_array<std::string_view>({
 class PlanPrinter {
  public:
   std::string print(const Plan& plan, const ir::Exprs& parameters) {
-    for (const ir::Expr& parameter : parameters) line("input {}: {}", host(parameter), parameter.type().to_string());
+    for (const ir::Expr& parameter : parameters)
+      line("input {}: {}", host(parameter), parameter.type().to_string());
     block(plan);
     return std::move(text_);
   }
@@ -31,7 +32,8 @@ class PlanPrinter {
  private:
   template <class... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    text_ += std::string(2 * static_cast<std::size_t>(indent_), ' ') + fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
+    text_ += std::string(2 * static_cast<std::size_t>(indent_), ' ') +
+             fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
   }
 
   std::string host(const ir::Expr& expr) { return printer_.print(expr, indent_ + 1); }
@@ -51,7 +53,9 @@ class PlanPrinter {
   }
 
   void print(const std::string& output, const HostStep& step) { line("{} = {}", output, host(step.value)); }
-  void print(const std::string& output, const TaskStep& step) { line("{} = task {}", output, host(step.code)); }
+  void print(const std::string& output, const TaskStep& step) {
+    line("{} = task {}", output, host(step.code));
+  }
 
   void print(const std::string& output, const ChainStep& step) {
     line("{} = {} followed by {}", output, host(step.first), host(step.second));
@@ -82,7 +86,8 @@ class PlanPrinter {
     ++indent_;
     for (const Target& target : step.targets) {
       const ir::BuilderKind kind = target.builder.kind;
-      const bool is_staged = !step.is_replayed() && (kind == ir::BuilderKind::scan || kind == ir::BuilderKind::partition);
+      const bool is_staged =
+          !step.is_replayed() && (kind == ir::BuilderKind::scan || kind == ir::BuilderKind::partition);
       line("{}: {}{}", ir::builder_type(target.builder).to_string(), is_staged ? "stage the values: " : "",
            kStrategies.at(static_cast<std::size_t>(target.strategy)));
     }
@@ -102,6 +107,8 @@ class PlanPrinter {
 
 }  // namespace
 
-std::string to_text(const Plan& plan, const ir::Exprs& parameters) { return PlanPrinter().print(plan, parameters); }
+std::string to_text(const Plan& plan, const ir::Exprs& parameters) {
+  return PlanPrinter().print(plan, parameters);
+}
 
 }  // namespace spotweld::compiler

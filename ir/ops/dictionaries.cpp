@@ -9,7 +9,8 @@ Expr value_of(const Expr& dictionary, const Expr& key) {
   const Failure absent{ErrorCode::missing_key, "lookup",
                        can_be_shown ? "the dictionary has no key {0}" : "the dictionary has no such key"};
   const Expr position = find(dictionary, key);
-  return lookup(entries(dictionary), check(position >= 0, position, absent, can_be_shown ? Exprs{key} : Exprs()))[1];
+  return lookup(entries(dictionary),
+                check(position >= 0, position, absent, can_be_shown ? Exprs{key} : Exprs()))[1];
 }
 
 Expr reduce_by_key(const Expr& pairs, BinaryOp op) {

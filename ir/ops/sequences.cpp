@@ -5,7 +5,8 @@
 namespace spotweld::ir::ops {
 
 Expr map(const Expr& vector, const UnaryFunction& function) {
-  return map_with_index(vector, [&](const Expr& /*index*/, const Expr& element) { return function(element); });
+  return map_with_index(vector,
+                        [&](const Expr& /*index*/, const Expr& element) { return function(element); });
 }
 
 // The appender's type is known only once `function` has been called, so this cannot use `for_each`.
@@ -33,24 +34,29 @@ Expr filter(const Expr& vector, const UnaryFunction& keep) {
 
 Expr flatten(const Expr& vectors) {
   const Type& inner = element_type("flatten", "the input", vectors);
-  if (!inner.is_vector()) type_error("flatten", "the input is " + vectors.type().to_string() + ", but must hold vectors");
-  return result(for_each(vectors, appender(inner.element()), [](const Expr& outer, const Expr&, const Expr& vector) {
-    return for_each(vector, outer, [](const Expr& builder, const Expr&, const Expr& x) { return merge(builder, x); });
-  }));
+  if (!inner.is_vector())
+    type_error("flatten", "the input is " + vectors.type().to_string() + ", but must hold vectors");
+  return result(
+      for_each(vectors, appender(inner.element()),
+               [](const Expr& outer, const Expr&, const Expr& vector) { return merge_all(vector, outer); }));
 }
 
 Expr gather(const Expr& vector, const Expr& indices) {
   element_type("gather", "the input", vector);
   expect_integer("gather", "an index", element_type("gather", "the indices", indices));
   return map(indices, [&](const Expr& index) {
-    const Failure failure{ErrorCode::out_of_range, "gather", "entry {position} is {0}, but the vector has length {1}"};
-    return lookup(vector, check(is_within(index, length(vector)), cast(ScalarKind::i64, index), failure, {index, length(vector)}));
+    const Failure failure{ErrorCode::out_of_range, "gather",
+                          "entry {position} is {0}, but the vector has length {1}"};
+    return lookup(vector, check(is_within(index, length(vector)), cast(ScalarKind::i64, index), failure,
+                                {index, length(vector)}));
   });
 }
 
-Expr collect(const Expr& vector, const Expr& builder) {
-  return result(for_each(vector, builder, [](const Expr& b, const Expr&, const Expr& x) { return merge(b, x); }));
+Expr merge_all(const Expr& vector, const Expr& builder) {
+  return for_each(vector, builder, [](const Expr& b, const Expr&, const Expr& x) { return merge(b, x); });
 }
+
+Expr collect(const Expr& vector, const Expr& builder) { return result(merge_all(vector, builder)); }
 
 Expr reduce(const Expr& vector, BinaryOp op) {
   return collect(vector, merger(element_type("reduce", "the input", vector), op));
@@ -65,7 +71,8 @@ Expr sort_by(const Expr& vector, const UnaryFunction& key) {
     const Expr first = key(left);
     const Expr second = key(right);
     Expr after = first > second;
-    if (is_float(first.type().scalar())) after = after | ((first != first) & (second == second));  // NOLINT(misc-redundant-expression)
+    if (is_float(first.type().scalar()))
+      after = after | ((first != first) & (second == second));  // NOLINT(misc-redundant-expression)
     return cast(ScalarKind::i32, after);
   });
 }
@@ -75,6 +82,8 @@ void expect_integer(std::string_view operation, std::string_view role, const Typ
     type_error(operation, fmt::format("{} must be an integer, not {}", role, type.to_string()));
   }
 }
+
+Expr validated(const Expr& validation, const Expr& value) { return tuple({validation, value})[1]; }
 
 Expr is_within(const Expr& index, const Expr& limit) {
   return cast(ScalarKind::u64, index) < cast(ScalarKind::u64, limit);

@@ -1,6 +1,9 @@
 #pragma once
 
 // The everyday operations on vectors.
+//
+// Like all operations, these write lazy graphs: a value that is used twice is one shared node, and the graph
+// gets its `let`s when it becomes a program.
 
 #include "ir/build.h"
 #include "ir/typing.h"
@@ -15,7 +18,9 @@ Expr flatten(const Expr& vectors);
 /// The elements of `vector` at `indices`, which are integers of any type.
 Expr gather(const Expr& vector, const Expr& indices);
 
-/// Merges every element into `builder`, and takes the result.
+/// Merges every element into `builder`.
+Expr merge_all(const Expr& vector, const Expr& builder);
+/// The same, and takes the result.
 Expr collect(const Expr& vector, const Expr& builder);
 Expr reduce(const Expr& vector, BinaryOp op);
 /// The inclusive scan.
@@ -26,6 +31,9 @@ Expr sort_by(const Expr& vector, const UnaryFunction& key);
 
 /// Throws a type error about `operation` and `role` unless `type` is an integer type.
 void expect_integer(std::string_view operation, std::string_view role, const Type& type);
+
+/// Gives `value`, and makes sure that the checks in `validation` run.
+Expr validated(const Expr& validation, const Expr& value);
 
 /// Whether `0 <= index < limit`, for an `index` of any integer type and an i64 `limit` that is not negative.
 Expr is_within(const Expr& index, const Expr& limit);

@@ -16,14 +16,17 @@ constexpr auto kPairs = std::to_array<std::string_view>({"==", "!=", "<=", ">=",
 constexpr std::string_view kSingles = "+-*/%&|^!<>=()[]{},.:;?@";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_word(char c) { return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$'; }
+bool is_word(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
+}
 bool is_continuation_byte(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
 
 std::size_t end_of_number(std::string_view source, std::size_t at) {
   const bool is_hex = source.substr(at).starts_with("0x");
   for (; at < source.size(); ++at) {
     const char c = source[at];
-    const bool is_sign = (c == '-' || c == '+') && !is_hex && (source[at - 1] == 'e' || source[at - 1] == 'E');
+    const bool is_sign =
+        (c == '-' || c == '+') && !is_hex && (source[at - 1] == 'e' || source[at - 1] == 'E');
     if (!is_word(c) && c != '.' && !is_sign) break;
   }
   return at;
@@ -109,7 +112,8 @@ Scalar parse_number(std::string_view source, const Token& token, bool negative) 
               fmt::format("{} does not fit {}{}", token.text, name_of(kind),
                           kind == ScalarKind::i32 ? "; an i64 ends in L" : ""));
     }
-    if (read.ec != std::errc() || read.ptr != end) fail_at(source, token.offset, token.text + " is not a number");
+    if (read.ec != std::errc() || read.ptr != end)
+      fail_at(source, token.offset, token.text + " is not a number");
     return Scalar::of(value);
   });
 }
@@ -134,7 +138,8 @@ void fail_at(std::string_view source, std::size_t offset, const std::string& mes
   const std::size_t shown_end = std::min(source.find_first_of("\r\n", offset), offset + kReach);
   std::string shown(source.substr(shown_start, shown_end - shown_start));
   std::ranges::replace(shown, '\t', ' ');
-  throw Error(code, fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1, width(line_start) + 1),
+  throw Error(code,
+              fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1, width(line_start) + 1),
               fmt::format("{}\n  {}\n  {}^", message, shown, std::string(width(shown_start), ' ')));
 }
 

@@ -74,14 +74,17 @@ class Elaborator {
     if (syntax.form != Syntax::Form::lambda) return {{}, expression(syntax)};
     Exprs parameters;
     for (const Declaration& declared : syntax.declarations) {
-      if (!declared.type) fail(declared.offset, "a program's parameter needs a type, as in '" + declared.name + ": i64'");
+      if (!declared.type)
+        fail(declared.offset, "a program's parameter needs a type, as in '" + declared.name + ": i64'");
       parameters.push_back(variable(declared.name, *declared.type));
     }
     return {parameters, apply(syntax, parameters)};
   }
 
  private:
-  [[noreturn]] void fail(std::size_t offset, const std::string& message) const { text::fail_at(source_, offset, message); }
+  [[noreturn]] void fail(std::size_t offset, const std::string& message) const {
+    text::fail_at(source_, offset, message);
+  }
 
   Expr expression(const Syntax& syntax) {
     try {
@@ -94,7 +97,8 @@ class Elaborator {
 
   Exprs expressions(const Syntax& syntax, std::size_t first = 0) {
     Exprs exprs;
-    for (std::size_t i = first; i < syntax.children.size(); ++i) exprs.push_back(expression(syntax.children[i]));
+    for (std::size_t i = first; i < syntax.children.size(); ++i)
+      exprs.push_back(expression(syntax.children[i]));
     return exprs;
   }
 
@@ -175,7 +179,8 @@ class Elaborator {
 
   void expect_arity(const Syntax& syntax, std::size_t arity) const {
     if (syntax.children.size() == arity) return;
-    fail(syntax.offset, fmt::format("{} takes {} argument(s), not {}", syntax.text, arity, syntax.children.size()));
+    fail(syntax.offset,
+         fmt::format("{} takes {} argument(s), not {}", syntax.text, arity, syntax.children.size()));
   }
 
   Expr call(const Syntax& syntax) {
@@ -204,10 +209,13 @@ class Elaborator {
 
   std::optional<Expr> call_with_function(const Syntax& syntax) {
     const std::string& name = syntax.text;
-    if (name != "for" && name != "iterate" && name != "sort" && name != "map" && name != "filter") return std::nullopt;
+    if (name != "for" && name != "iterate" && name != "sort" && name != "map" && name != "filter")
+      return std::nullopt;
     expect_arity(syntax, name == "for" ? 3 : 2);
     const Expr first = expression(syntax.children[0]);
-    const auto function = [&](const auto&... arguments) { return apply(syntax.children.back(), {arguments...}); };
+    const auto function = [&](const auto&... arguments) {
+      return apply(syntax.children.back(), {arguments...});
+    };
     if (name == "for") return for_each(first, expression(syntax.children[1]), function);
     if (name == "iterate") return iterate(first, function);
     if (name == "sort") return sort(first, function);
@@ -219,7 +227,8 @@ class Elaborator {
     const std::vector<Syntax>& parts = syntax.children;
     const auto code = parts.size() < 5 ? std::nullopt : find_error_code(parts[2].text);
     if (!code || parts[3].form != Syntax::Form::string || parts[4].form != Syntax::Form::string) {
-      fail(syntax.offset, R"(expected check(condition, value, invalid_value, "operation", "message", details...))");
+      fail(syntax.offset,
+           R"(expected check(condition, value, invalid_value, "operation", "message", details...))");
     }
     const Expr condition = expression(parts[0]);
     const Expr value = expression(parts[1]);

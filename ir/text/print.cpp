@@ -16,7 +16,9 @@ constexpr int kAtomPrecedence = text::kPrefixPrecedence + 1;
 constexpr std::size_t kLongestInline = 70;
 
 std::string new_line(int indent) { return '\n' + std::string(2 * static_cast<std::size_t>(indent), ' '); }
-bool is_long(const std::string& text) { return text.size() > kLongestInline || text.find('\n') != std::string::npos; }
+bool is_long(const std::string& text) {
+  return text.size() > kLongestInline || text.find('\n') != std::string::npos;
+}
 bool is_literal(const Expr& expr, bool value) { return literal_value(expr) == Scalar::of(value); }
 
 std::string_view logical_symbol(const If& node) {
@@ -29,7 +31,8 @@ int precedence_of(const Expr& expr) {
   int level = 0;
   if (const auto* binary = expr.as<Binary>()) level = text::precedence(name_of(binary->op));
   if (const auto* branch = expr.as<If>()) level = text::precedence(logical_symbol(*branch));
-  if (const auto* unary = expr.as<Unary>(); unary != nullptr && unary->op <= UnaryOp::invert) level = text::kPrefixPrecedence;
+  if (const auto* unary = expr.as<Unary>(); unary != nullptr && unary->op <= UnaryOp::invert)
+    level = text::kPrefixPrecedence;
   return level == 0 ? kAtomPrecedence : level;
 }
 
@@ -41,7 +44,8 @@ std::string with_body(const std::string& head, const std::string& body, int inde
 
 class Printer::NodePrinter {
  public:
-  NodePrinter(Printer& printer, const Expr& expr, int indent) : printer_(printer), expr_(expr), indent_(indent) {}
+  NodePrinter(Printer& printer, const Expr& expr, int indent)
+      : printer_(printer), expr_(expr), indent_(indent) {}
 
   std::string operator()(const Literal& node) const { return to_text(node.value); }
   std::string operator()(const Variable& /*node*/) const { return printer_.name(expr_); }
@@ -94,8 +98,9 @@ class Printer::NodePrinter {
 
   std::string operator()(const Check& node) const {
     std::string text = "check(" + operand(node.condition, 1);
-    text += ", " + operand(node.value, 1) + ", " + std::string(name_of(node.failure.code)) + "," + new_line(indent_ + 2) +
-            text::quote(node.failure.operation) + ", " + text::quote(node.failure.message);
+    text += ", " + operand(node.value, 1) + ", " + std::string(name_of(node.failure.code)) + "," +
+            new_line(indent_ + 2) + text::quote(node.failure.operation) + ", " +
+            text::quote(node.failure.message);
     for (const Expr& detail : node.details) text += ", " + operand(detail, 1);
     return text + ")";
   }
@@ -135,7 +140,9 @@ class Printer::NodePrinter {
     return text;
   }
 
-  [[nodiscard]] std::string call(std::string_view name) const { return std::string(name) + "(" + parts() + ")"; }
+  [[nodiscard]] std::string call(std::string_view name) const {
+    return std::string(name) + "(" + parts() + ")";
+  }
 
   Printer& printer_;
   const Expr& expr_;
@@ -175,8 +182,10 @@ const std::string& Printer::name(const Expr& variable) {
 }
 
 std::string Printer::unique_name(const std::string& hint) {
-  std::string base = hint.empty() || std::isdigit(static_cast<unsigned char>(hint[0])) != 0 ? "_" + hint : hint;
-  std::ranges::replace_if(base, [](unsigned char c) { return c >= 0x80 || (std::isalnum(c) == 0 && c != '$'); }, '_');
+  std::string base =
+      hint.empty() || std::isdigit(static_cast<unsigned char>(hint[0])) != 0 ? "_" + hint : hint;
+  std::ranges::replace_if(
+      base, [](unsigned char c) { return c >= 0x80 || (std::isalnum(c) == 0 && c != '$'); }, '_');
   std::string name = base;
   while (text::is_reserved(name) || name == "nan" || name == "inf" || !taken_.insert(name).second) {
     name = base + std::to_string(++next_suffix_[base]);
@@ -191,7 +200,8 @@ std::string to_text(Scalar value) {
   std::string text = to_string(value);
   if (is_float(value.kind)) {
     const bool is_single = value.kind == ScalarKind::f32;
-    if (!std::isfinite(convert(value, ScalarKind::f64).as<double>())) return is_single ? "f32(" + text + ")" : text;
+    if (!std::isfinite(convert(value, ScalarKind::f64).as<double>()))
+      return is_single ? "f32(" + text + ")" : text;
     if (text.find_first_of(".e") == std::string::npos) text += ".0";
     return is_single ? text + "f" : text;
   }

@@ -59,7 +59,8 @@ class Parser {
 
   void limit(int height) const {
     if (height <= kMaxHeight) return;
-    fail_at(source_, peek().offset, "this nests more than " + std::to_string(kMaxHeight) + " deep; name its parts with let");
+    fail_at(source_, peek().offset,
+            "this nests more than " + std::to_string(kMaxHeight) + " deep; name its parts with let");
   }
 
   [[nodiscard]] const Token& peek() const { return tokens_[next_]; }
@@ -75,7 +76,8 @@ class Parser {
   }
 
   [[noreturn]] void expected(const std::string& what) const {
-    const std::string found = peek().kind == Token::Kind::end ? "the text ends" : "found '" + peek().text + "'";
+    const std::string found =
+        peek().kind == Token::Kind::end ? "the text ends" : "found '" + peek().text + "'";
     fail_at(source_, peek().offset, "expected " + what + ", but " + found);
   }
 
@@ -107,7 +109,8 @@ class Parser {
     const std::string& name = peek().text;
     const auto scalar = find_scalar_kind(name);
     const auto builder = find_builder_kind(name);
-    if (peek().kind != Token::Kind::name || (!scalar && !builder && name != "vec" && name != "dict")) expected("a type");
+    if (peek().kind != Token::Kind::name || (!scalar && !builder && name != "vec" && name != "dict"))
+      expected("a type");
     take();
     if (scalar) return *scalar;
     expect("[");
@@ -189,7 +192,8 @@ class Parser {
       const std::string& name = peek().text;
       const char* end = name.data() + name.size();
       std::uint32_t index = 0;
-      const auto read = name.starts_with('$') ? std::from_chars(name.data() + 1, end, index) : std::from_chars_result{};
+      const auto read =
+          name.starts_with('$') ? std::from_chars(name.data() + 1, end, index) : std::from_chars_result{};
       if (read.ptr != end || read.ec != std::errc()) expected("a field such as $0");
       node = with({Syntax::Form::field, take().offset, "", Scalar::of(index)}, std::move(node));
     }

@@ -14,17 +14,22 @@ constexpr std::int64_t kMostBlocks = 1024;
 // Blocks of plain rows start on a cache line, and end with a whole group of lanes.
 constexpr std::int64_t kRowAlignment = 64;
 
-bool is_nested(const ir::Chunk& chunk) { return chunk.form == ir::Form::vectors || std::ranges::any_of(chunk.children, is_nested); }
+bool is_nested(const ir::Chunk& chunk) {
+  return chunk.form == ir::Form::vectors || std::ranges::any_of(chunk.children, is_nested);
+}
 
 // Rises with `row` by the number of elements, at any depth, in each row.
 std::int64_t elements_to(const ir::Chunk& chunk, std::int64_t row) {
-  if (chunk.form == ir::Form::vectors) return chunk.offset(row) + elements_to(chunk.children[0], chunk.offset(row));
+  if (chunk.form == ir::Form::vectors)
+    return chunk.offset(row) + elements_to(chunk.children[0], chunk.offset(row));
   std::int64_t total = 0;
   for (const ir::Chunk& field : chunk.children) total += elements_to(field, row);
   return total;
 }
 
-std::int64_t elements_before(const ir::Chunk& chunk, std::int64_t row) { return elements_to(chunk, row) - elements_to(chunk, 0); }
+std::int64_t elements_before(const ir::Chunk& chunk, std::int64_t row) {
+  return elements_to(chunk, row) - elements_to(chunk, 0);
+}
 
 }  // namespace
 
@@ -33,7 +38,8 @@ Workload::Workload(const std::vector<ir::Vector>& inputs, std::int64_t length, b
   for (const ir::Vector& input : inputs) {
     if (!is_nested(input.chunks()[0])) continue;
     std::vector<std::int64_t> totals = {0};
-    for (const ir::Chunk& chunk : input.chunks()) totals.push_back(totals.back() + elements_before(chunk, chunk.length));
+    for (const ir::Chunk& chunk : input.chunks())
+      totals.push_back(totals.back() + elements_before(chunk, chunk.length));
     nested_.push_back({input, std::move(totals)});
   }
 }

@@ -14,10 +14,12 @@ using compiler::Target;
 Value combine_tree(const BuilderType& builder, std::span<const Value> totals) {
   if (totals.size() == 1) return totals[0];
   const std::size_t half = totals.size() / 2;
-  return combine(builder, combine_tree(builder, totals.first(half)), combine_tree(builder, totals.subspan(half)));
+  return combine(builder, combine_tree(builder, totals.first(half)),
+                 combine_tree(builder, totals.subspan(half)));
 }
 
-Vector chain_outputs(const Collector::Outputs& outputs, const std::function<const Value&(const Value&)>& part) {
+Vector chain_outputs(const Collector::Outputs& outputs,
+                     const std::function<const Value&(const Value&)>& part) {
   std::vector<Vector> parts;
   for (const Value& output : outputs) parts.push_back(part(output).vector());
   return chain(parts);
@@ -39,7 +41,8 @@ class AppendCollector : public Collector {
 
 class StoreCollector : public Collector {
  public:
-  StoreCollector(Type element, std::int64_t per_row, const Memory& memory) : element_(std::move(element)), per_row_(per_row), memory_(memory) {}
+  StoreCollector(Type element, std::int64_t per_row, const Memory& memory)
+      : element_(std::move(element)), per_row_(per_row), memory_(memory) {}
 
   void begin(std::span<const std::int64_t> starts) override {
     starts_ = starts;
@@ -86,11 +89,14 @@ class CopiesCollector : public Collector {
       : builder_(builder), initial_(std::move(initial)), resources_(resources) {}
 
   // Each copy is filled and then folded, which should not cost more than the merging does.
-  [[nodiscard]] std::int64_t most_blocks(std::int64_t work) const override { return std::min(work / 2 / (initial_.length() + 1), kMostCopies); }
+  [[nodiscard]] std::int64_t most_blocks(std::int64_t work) const override {
+    return std::min(work / 2 / (initial_.length() + 1), kMostCopies);
+  }
   [[nodiscard]] std::int64_t key_limit() const override { return initial_.length(); }
 
   void begin(std::span<const std::int64_t> starts) override {
-    copies_ = resources_.memory.allocate(builder_.value, element_count(initial_.length(), std::ssize(starts) - 1));
+    copies_ =
+        resources_.memory.allocate(builder_.value, element_count(initial_.length(), std::ssize(starts) - 1));
   }
 
   [[nodiscard]] Value argument(Sweep /*sweep*/, std::size_t block) const override {
@@ -103,11 +109,13 @@ class CopiesCollector : public Collector {
     const Expr count = variable("count", ScalarKind::i64);
     const Expr size = variable("size", ScalarKind::i64);
     const Expr folded = ops::map_with_index(initial, [&](const Expr& i, const Expr& first) {
-      return result(for_each(range(count), merge(merger(builder_.value, builder_.op), first), [&](const Expr& b, const Expr& copy, const Expr&) {
-        return merge(b, lookup(copies, copy * size + i));
-      }));
+      return result(for_each(range(count), merge(merger(builder_.value, builder_.op), first),
+                             [&](const Expr& b, const Expr& copy, const Expr&) {
+                               return merge(b, lookup(copies, copy * size + i));
+                             }));
     });
-    const std::array<Value, 4> arguments = {initial_, Vector(copies_), Scalar::of(std::ssize(outputs)), Scalar::of(initial_.length())};
+    const std::array<Value, 4> arguments = {initial_, Vector(copies_), Scalar::of(std::ssize(outputs)),
+                                            Scalar::of(initial_.length())};
     return resources_.backend.run_helper({{initial, copies, count, size}, folded}, arguments);
   }
 
@@ -129,7 +137,8 @@ class HashCollector : public Collector {
 
   Value finish(Outputs outputs) override {
     if (outputs.size() == 1) return outputs[0];
-    const Value partial = chain_outputs(outputs, [](const Value& dictionary) -> const Value& { return dictionary.fields()[kEntries]; });
+    const Value partial = chain_outputs(
+        outputs, [](const Value& dictionary) -> const Value& { return dictionary.fields()[kEntries]; });
     outputs.clear();
     const Expr entries = variable("entries", Type::vector(builder_.merged()));
     const Expr merged = ops::collect(entries, dictmerger(builder_.key, builder_.value, builder_.op));
@@ -145,7 +154,8 @@ class HashCollector : public Collector {
 
 }  // namespace
 
-std::unique_ptr<Collector> make_collector(const Target& target, const Value& operand, const Resources& resources) {
+std::unique_ptr<Collector> make_collector(const Target& target, const Value& operand,
+                                          const Resources& resources) {
   const BuilderType& builder = target.builder;
   // clang-format off
   switch (target.strategy) {

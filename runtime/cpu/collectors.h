@@ -33,7 +33,9 @@ class Collector {
   /// `starts` holds the first row of each block, and then the length. It outlives the collector.
   virtual void begin(std::span<const std::int64_t> /*starts*/) {}
   /// Any thread may ask for a block's argument.
-  [[nodiscard]] virtual ir::Value argument(Sweep /*sweep*/, std::size_t /*block*/) const { return ir::Value::Fields(); }
+  [[nodiscard]] virtual ir::Value argument(Sweep /*sweep*/, std::size_t /*block*/) const {
+    return ir::Value::Fields();
+  }
   /// Takes what the counting sweep gave, if the loop has one.
   virtual void counted(const Outputs& /*outputs*/) {}
   virtual ir::Value finish(Outputs outputs) = 0;
@@ -43,8 +45,10 @@ class Collector {
 };
 
 /// `operand` is the value of the target's operand, if it has one.
-std::unique_ptr<Collector> make_collector(const compiler::Target& target, const ir::Value& operand, const Resources& resources);
+std::unique_ptr<Collector> make_collector(const compiler::Target& target, const ir::Value& operand,
+                                          const Resources& resources);
 
-std::unique_ptr<Collector> make_partition_collector(const Type& value, std::int64_t groups, const Resources& resources);
+std::unique_ptr<Collector> make_partition_collector(const Type& value, std::int64_t groups,
+                                                    const Resources& resources);
 
 }  // namespace spotweld::runtime::cpu

@@ -34,7 +34,8 @@ struct Captured {
   }
 };
 
-/// Kernels that run fast record nothing about a failure, so `diagnose` runs the code again to throw the error.
+/// Kernels that run fast record nothing about a failure, so `diagnose` runs the code again to throw the
+/// error.
 template <class Run, class Diagnose>
 auto run_or_diagnose(const Run& run, const Diagnose& diagnose) {
   try {
@@ -49,8 +50,13 @@ auto run_or_diagnose(const Run& run, const Diagnose& diagnose) {
 /// One run of a parallel loop.
 class LoopRun {
  public:
-  LoopRun(const LoopStep& step, Frame& frame, const Resources& resources, KernelCache& kernels, Journal& journal)
-      : step_(step), executable_(frame.executable), resources_(resources), kernels_(kernels), journal_(journal),
+  LoopRun(const LoopStep& step, Frame& frame, const Resources& resources, KernelCache& kernels,
+          Journal& journal)
+      : step_(step),
+        executable_(frame.executable),
+        resources_(resources),
+        kernels_(kernels),
+        journal_(journal),
         captured_(step.captures, frame, resources.backend) {
     const std::int64_t length = frame.evaluate(step.length).integer();
     for (const ir::Expr& input : step.loop.inputs) {
@@ -59,7 +65,8 @@ class LoopRun {
     const Workload workload(inputs_, length, traits(step.loop.body.body).has_loop);
     std::int64_t most_blocks = length;
     for (const compiler::Target& target : step.targets) {
-      collectors_.push_back(make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(), resources));
+      collectors_.push_back(
+          make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(), resources));
       most_blocks = std::min(most_blocks, collectors_.back()->most_blocks(workload.total()));
     }
     starts_ = workload.split(most_blocks);
@@ -70,7 +77,8 @@ class LoopRun {
     if (step_.is_replayed()) collectors_[0]->counted(checked_sweep(Sweep::count)[0]);
     std::vector<Collector::Outputs> outputs = checked_sweep(Sweep::build);
     Value::Fields results;
-    for (std::size_t i = 0; i < collectors_.size(); ++i) results.push_back(collectors_[i]->finish(std::move(outputs[i])));
+    for (std::size_t i = 0; i < collectors_.size(); ++i)
+      results.push_back(collectors_[i]->finish(std::move(outputs[i])));
     return results;
   }
 
@@ -108,7 +116,8 @@ class LoopRun {
     Arguments shared = captured_.arguments;
     for (std::size_t i = 0; i < collectors_.size(); ++i) {
       const Collector& collector = *collectors_[i];
-      const Value given = which == Sweep::diagnose ? ir::Scalar::of(collector.key_limit()) : collector.argument(which, block);
+      const Value given =
+          which == Sweep::diagnose ? ir::Scalar::of(collector.key_limit()) : collector.argument(which, block);
       shared.add(given, sink_argument(step_.targets[i], which));
     }
     Task task(resources_.memory);
@@ -120,11 +129,13 @@ class LoopRun {
     for (std::int64_t row = starts_[block]; kernel == nullptr || row < starts_[block + 1];) {
       piece = shared;
       row = add_piece(piece, row, starts_[block + 1], kernel != nullptr);
-      if (kernel == nullptr || piece.layout != layout) kernel = &kernels_.get(executable_, step_, which, layout = piece.layout);
+      if (kernel == nullptr || piece.layout != layout)
+        kernel = &kernels_.get(executable_, step_, which, layout = piece.layout);
       output = kernel->call(piece, words, task);
     }
     OutputReader reader(output, [&](const std::byte* address) { return task.owner_of(address); });
-    for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i][block] = reader.read(sink_output(step_.targets[i], which));
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      outputs[i][block] = reader.read(sink_output(step_.targets[i], which));
   }
 
   // Gives the row after the piece.
@@ -153,8 +164,13 @@ class LoopRun {
 
 class CpuBackend : public Backend {
  public:
-  CpuBackend(compiler::cpu::Target target, std::unique_ptr<Executor> executor, std::int64_t memory_limit, Journal& journal)
-      : Backend(journal), journal_(journal), memory_(memory_limit), executor_(std::move(executor)), kernels_(std::move(target), journal) {}
+  CpuBackend(compiler::cpu::Target target, std::unique_ptr<Executor> executor, std::int64_t memory_limit,
+             Journal& journal)
+      : Backend(journal),
+        journal_(journal),
+        memory_(memory_limit),
+        executor_(std::move(executor)),
+        kernels_(std::move(target), journal) {}
 
  private:
   Value run(const LoopStep& step, Frame& frame) override {

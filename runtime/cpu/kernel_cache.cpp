@@ -22,7 +22,8 @@ const Word* CompiledKernel::call(const Arguments& arguments, Words& words, Task&
   const compiler::kernel::Site& site = kernel_.sites.at(status - 1);
   if (!is_diagnosing_) throw Undiagnosed{site.failure};
   std::vector<ir::Scalar> details;
-  for (const ScalarKind kind : site.details) details.push_back(ir::Scalar::load(kind, &task.details.at(details.size())));
+  for (const ScalarKind kind : site.details)
+    details.push_back(ir::Scalar::load(kind, &task.details.at(details.size())));
   raise(site.failure, details, task.position < 0 ? std::nullopt : std::optional(task.position));
 }
 
@@ -37,7 +38,8 @@ std::shared_ptr<const LoadedKernel> KernelCache::load(Kernel kernel, compiler::k
     journal_.dump(name + ".s", [&] { return generate(kernel, target_, Output::assembly); });
     return loaded;
   });
-  return std::make_shared<const CompiledKernel>(std::move(kernel), sweep == compiler::kernel::Sweep::diagnose, std::move(code));
+  return std::make_shared<const CompiledKernel>(std::move(kernel), sweep == compiler::kernel::Sweep::diagnose,
+                                                std::move(code));
 }
 
 }  // namespace spotweld::runtime::cpu

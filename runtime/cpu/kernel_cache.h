@@ -15,7 +15,8 @@ struct Undiagnosed {
 
 class CompiledKernel : public LoadedKernel {
  public:
-  CompiledKernel(compiler::kernel::Kernel kernel, bool is_diagnosing, std::shared_ptr<const MachineCode> code);
+  CompiledKernel(compiler::kernel::Kernel kernel, bool is_diagnosing,
+                 std::shared_ptr<const MachineCode> code);
 
   /// What a task needs for its calls: its state, and then its output.
   using Words = std::vector<compiler::kernel::Word>;
@@ -32,7 +33,8 @@ class CompiledKernel : public LoadedKernel {
 /// Compiles each distinct kernel once, whichever programs it comes from. Any thread may use it.
 class KernelCache {
  public:
-  KernelCache(compiler::cpu::Target target, Journal& journal) : target_(std::move(target)), journal_(journal) {}
+  KernelCache(compiler::cpu::Target target, Journal& journal)
+      : target_(std::move(target)), journal_(journal) {}
 
   /// The kernel stays valid for as long as `executable` does.
   template <class Step>

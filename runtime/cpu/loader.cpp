@@ -15,7 +15,9 @@ namespace {
 
 namespace orc = llvm::orc;
 
-[[noreturn]] void fail(const std::string& cause) { throw Error(ErrorCode::unsupported, "cpu", "cannot load generated code: " + cause); }
+[[noreturn]] void fail(const std::string& cause) {
+  throw Error(ErrorCode::unsupported, "cpu", "cannot load generated code: " + cause);
+}
 
 void check(llvm::Error error) {
   if (error) fail(llvm::toString(std::move(error)));
@@ -59,7 +61,8 @@ class MachineCode::Session {
   orc::ObjectLinkingLayer linker_;
 };
 
-MachineCode::MachineCode(const std::string& object) : session_(std::make_unique<Session>()), entry_(session_->link(object)) {}
+MachineCode::MachineCode(const std::string& object)
+    : session_(std::make_unique<Session>()), entry_(session_->link(object)) {}
 MachineCode::~MachineCode() = default;
 
 }  // namespace spotweld::runtime::cpu

@@ -20,7 +20,8 @@ class PartitionCollector : public Collector {
   // Each block has a cursor for every group. No float is combined, so here the threads may set the blocks.
   [[nodiscard]] std::int64_t most_blocks(std::int64_t work) const override {
     const int threads = resources_.executor.threads();
-    return std::min<std::int64_t>(work / 2 / std::max<std::int64_t>(groups_, 1), threads == 1 ? 1 : 2 * threads);
+    return std::min<std::int64_t>(work / 2 / std::max<std::int64_t>(groups_, 1),
+                                  threads == 1 ? 1 : 2 * threads);
   }
 
   [[nodiscard]] std::int64_t key_limit() const override { return groups_; }
@@ -41,7 +42,8 @@ class PartitionCollector : public Collector {
     resources_.executor.run(starts.size() - 1, [&](std::size_t stretch) {
       const auto [first, last] = groups_of(stretch);
       for (std::int64_t block = 0; block < blocks_; ++block) {
-        starts[stretch + 1] = std::accumulate(cursors(block) + first, cursors(block) + last, starts[stretch + 1]);
+        starts[stretch + 1] =
+            std::accumulate(cursors(block) + first, cursors(block) + last, starts[stretch + 1]);
       }
     });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -49,12 +51,16 @@ class PartitionCollector : public Collector {
     std::in_range<std::int32_t>(starts.back()) ? place<std::int32_t>(starts) : place<std::int64_t>(starts);
   }
 
-  Value finish(Outputs /*outputs*/) override { return Vector(Chunk{Form::vectors, groups_, offsets_, {values_}}); }
+  Value finish(Outputs /*outputs*/) override {
+    return Vector(Chunk{Form::vectors, groups_, offsets_, {values_}});
+  }
 
  private:
   static constexpr std::int64_t kStretch = 32768;
 
-  [[nodiscard]] std::int64_t* cursors(std::int64_t block) const { return writable<std::int64_t>(cursors_.column) + block * groups_; }
+  [[nodiscard]] std::int64_t* cursors(std::int64_t block) const {
+    return writable<std::int64_t>(cursors_.column) + block * groups_;
+  }
 
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> groups_of(std::size_t stretch) const {
     const std::int64_t first = static_cast<std::int64_t>(stretch) * kStretch;
@@ -89,7 +95,8 @@ class PartitionCollector : public Collector {
 
 }  // namespace
 
-std::unique_ptr<Collector> make_partition_collector(const Type& value, std::int64_t groups, const Resources& resources) {
+std::unique_ptr<Collector> make_partition_collector(const Type& value, std::int64_t groups,
+                                                    const Resources& resources) {
   return std::make_unique<PartitionCollector>(value, groups, resources);
 }
 

@@ -43,7 +43,8 @@ struct Reach {
 
 void describe_memory(const Chunk& chunk, std::vector<std::int64_t>& identity) {
   const Column& column = chunk.column;
-  identity.insert(identity.end(), {chunk.length, std::bit_cast<std::int64_t>(column.data), column.stride, static_cast<std::int64_t>(column.kind)});
+  identity.insert(identity.end(), {chunk.length, std::bit_cast<std::int64_t>(column.data), column.stride,
+                                   static_cast<std::int64_t>(column.kind)});
   for (const Chunk& child : chunk.children) describe_memory(child, identity);
 }
 
@@ -55,6 +56,17 @@ class Binder {
         refuse("the parameter '" + parameter.as<Variable>()->name + "' is listed twice");
       }
     }
+    if (const Exprs open = survey(root); !open.empty()) {
+      refuse("'" + open[0].as<Variable>()->name +
+             "' has no value: it is a parameter that was not given to compile, or it has left the lambda "
+             "that it belongs to");
+    }
+    const Expr body = place(root, 0);
+    return {{std::move(parameters_), body}, std::move(inputs_)};
+  }
+
+  // Makes a parameter of each input, and gives the variables that the graph leaves open.
+  Exprs survey(const Expr& root) {
     for (const Expr& node : unbound_nodes(root)) {
       if (node.as<Input>() != nullptr) {
         bound_.emplace(node, parameter_for(*node.as<Input>()));
@@ -62,15 +74,13 @@ class Binder {
         note_open_variables(node);
       }
     }
-    if (const Exprs& open = open_[root]; !open.empty()) {
-      refuse("'" + open[0].as<Variable>()->name + "' has no value: it is a parameter that was not given to compile, or it has left the lambda that it belongs to");
-    }
-    const Expr body = place(root, 0);
-    return {{std::move(parameters_), body}, std::move(inputs_)};
+    return open_[root];
   }
 
  private:
-  [[noreturn]] static void refuse(const std::string& message) { throw Error(ErrorCode::invalid_program, "evaluate", message); }
+  [[noreturn]] static void refuse(const std::string& message) {
+    throw Error(ErrorCode::invalid_program, "evaluate", message);
+  }
 
   Expr parameter_for(const Input& input) {
     const auto add = [&] {
@@ -111,16 +121,19 @@ class Binder {
     const auto inherit = [&](const Lambda& lambda) {
       for (const Expr& variable : open_[lambda.body]) {
         const auto is_it = [&](const Expr& other) { return other.is(variable); };
-        if (std::ranges::none_of(open, is_it) && std::ranges::none_of(lambda.parameters, is_it)) open.push_back(variable);
+        if (std::ranges::none_of(open, is_it) && std::ranges::none_of(lambda.parameters, is_it))
+          open.push_back(variable);
       }
     };
     for_each_part(node.data().node, [&](const Expr& operand) { inherit({{}, operand}); }, inherit);
     open_.insert_or_assign(node, std::move(open));
   }
 
-  bool can_move_out(const Expr& node, const Reach& reach, const std::map<const Lambda*, const Lambda*>& other_branch) {
+  bool can_move_out(const Expr& node, const Reach& reach,
+                    const std::map<const Lambda*, const Lambda*>& other_branch) {
     if (holds_builder(node.type()) || node.as<Range>() != nullptr) return false;
-    if (!std::ranges::all_of(open_[node], [&](const Expr& variable) { return bound_.contains(variable); })) return false;
+    if (!std::ranges::all_of(open_[node], [&](const Expr& variable) { return bound_.contains(variable); }))
+      return false;
     if (!reach.traits.may_fail && (reach.is_in_function || reach.is_in_several)) return true;
     const bool is_bulky = !is_flat(node.type()) || node.as<Result>() != nullptr;
     if (reach.is_in_function && (is_bulky || (reach.is_unguarded && reach.traits.has_loop))) return true;
@@ -145,7 +158,8 @@ class Binder {
       Reach& reach = reaches[*node];
       reach.is_here = reach.is_here || can_move_out(*node, reach, other_branch);
       const auto* choice = node->as<If>();
-      if (choice != nullptr) other_branch.insert({{&choice->on_true, &choice->on_false}, {&choice->on_false, &choice->on_true}});
+      if (choice != nullptr)
+        other_branch.insert({{&choice->on_true, &choice->on_false}, {&choice->on_false, &choice->on_true}});
       const auto through_operand = [&](const Expr& operand) {
         Reach& next = reaches[operand];
         // A range has no name, so each of its uses reads its bounds again.
@@ -154,7 +168,10 @@ class Binder {
         if (!reach.is_here || (reach.is_from_inside && node->as<Range>() != nullptr)) next.add(reach);
       };
       const auto through_lambda = [&](const Lambda& lambda) {
-        Reach path = reach.is_here ? Reach{.is_in_function = choice == nullptr, .is_unguarded = true, .entrance = &lambda} : reach;
+        Reach path =
+            reach.is_here
+                ? Reach{.is_in_function = choice == nullptr, .is_unguarded = true, .entrance = &lambda}
+                : reach;
         path.is_unguarded &= choice == nullptr;
         path.sure_in.assign(reach.is_here && choice != nullptr ? 1 : 0, &lambda);
         reaches[lambda.body].add(path);
@@ -167,13 +184,17 @@ class Binder {
   static bool needs_name(const Expr& node, const Reach& reach) {
     if (node.as<Range>() != nullptr) return false;
     if (reach.uses > 1 || reach.is_from_inside) return true;
-    return !holds_builder(node.type()) && reach.uses > 0 && (node.as<Result>() != nullptr || reach.depth > kDeepestUnnamed);
+    return !holds_builder(node.type()) && reach.uses > 0 &&
+           (node.as<Result>() != nullptr || reach.depth > kDeepestUnnamed);
   }
 
-  [[nodiscard]] Expr translated(const Expr& node) const { return node.as<Literal>() != nullptr ? node : bound_.at(node); }
+  [[nodiscard]] Expr translated(const Expr& node) const {
+    return node.as<Literal>() != nullptr ? node : bound_.at(node);
+  }
 
   Expr place(const Expr& root, int scope) {
-    if (scope > kDeepestScope) refuse("lambdas and branches nest more than " + std::to_string(kDeepestScope) + " deep");
+    if (scope > kDeepestScope)
+      refuse("lambdas and branches nest more than " + std::to_string(kDeepestScope) + " deep");
     Exprs order = unbound_nodes(root);
     if (order.empty()) return translated(root);
     ExprMap<Reach> reaches = find_reaches(order);
@@ -200,7 +221,8 @@ class Binder {
 
   Lambda place(const Lambda& lambda, int scope) {
     Exprs parameters;
-    for (const Expr& parameter : lambda.parameters) bound_.emplace(parameter, parameters.emplace_back(clone_variable(parameter)));
+    for (const Expr& parameter : lambda.parameters)
+      bound_.emplace(parameter, parameters.emplace_back(clone_variable(parameter)));
     Expr body = place(lambda.body, scope);
     for (const Expr& parameter : lambda.parameters) bound_.erase(parameter);
     return {std::move(parameters), std::move(body)};
@@ -216,5 +238,7 @@ class Binder {
 }  // namespace
 
 BoundGraph bind_graph(const Expr& root, const Exprs& parameters) { return Binder().bind(root, parameters); }
+
+Exprs parameters_of(const Expr& root) { return Binder().survey(root); }
 
 }  // namespace spotweld::runtime

@@ -21,4 +21,7 @@ struct BoundGraph {
 /// a vector or a loop that does not depend on a function's parameters is worked out once, before it.
 BoundGraph bind_graph(const ir::Expr& root, const ir::Exprs& parameters = {});
 
+/// The variables that a lazy graph reads and does not bind.
+ir::Exprs parameters_of(const ir::Expr& root);
+
 }  // namespace spotweld::runtime

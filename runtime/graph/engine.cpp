@@ -16,28 +16,36 @@ namespace {
 using compiler::kernel::Sweep;
 
 void check_options(const Options& options) {
-  const auto refuse = [](const std::string& message) { throw Error(ErrorCode::invalid_value, "options", message); };
+  const auto refuse = [](const std::string& message) {
+    throw Error(ErrorCode::invalid_value, "options", message);
+  };
   const int bits = options.vector_bits;
-  if (bits != 0 && bits != 128 && bits != 256 && bits != 512) refuse(fmt::format("vector_bits is {}, not 0, 128, 256 or 512", bits));
+  if (bits != 0 && bits != 128 && bits != 256 && bits != 512)
+    refuse(fmt::format("vector_bits is {}, not 0, 128, 256 or 512", bits));
   if (options.memory_limit < 0) refuse(fmt::format("memory_limit is {}, below 0", options.memory_limit));
   compiler::check_pass_names(options.passes);
-  if (options.device == Device::cuda) throw Error(ErrorCode::unsupported, "options", "there is no CUDA back end; use the device cpu");
+  if (options.device == Device::cuda)
+    throw Error(ErrorCode::unsupported, "options", "there is no CUDA back end; use the device cpu");
 }
 
 std::string explain_kernels(const compiler::Plan& plan, Stage stage, int vector_bits) {
   std::string text;
   int number = 0;
   const auto add = [&](const compiler::kernel::Kernel& kernel, std::string_view role) {
-    text += fmt::format("{}{} kernel {}: {}\n", text.empty() ? "" : "\n", stage == Stage::llvm ? ';' : '#', ++number, role);
+    text += fmt::format("{}{} kernel {}: {}\n", text.empty() ? "" : "\n", stage == Stage::llvm ? ';' : '#',
+                        ++number, role);
     const auto output = stage == Stage::llvm ? compiler::cpu::Output::llvm : compiler::cpu::Output::assembly;
-    text += stage == Stage::kernel ? to_text(kernel) : generate(kernel, compiler::cpu::host_target(vector_bits), output);
+    text += stage == Stage::kernel ? to_text(kernel)
+                                   : generate(kernel, compiler::cpu::host_target(vector_bits), output);
   };
   for_each_step(plan, [&](const compiler::Step& step) {
-    if (const auto* task = std::get_if<compiler::TaskStep>(&step.action)) add(lower_step(*task, Sweep::build, {}), "a task");
+    if (const auto* task = std::get_if<compiler::TaskStep>(&step.action))
+      add(lower_step(*task, Sweep::build, {}), "a task");
     const auto* loop = std::get_if<compiler::LoopStep>(&step.action);
     if (loop == nullptr) return;
     const std::string builders = loop->loop.builder.type().to_string();
-    if (loop->is_replayed()) add(lower_step(*loop, Sweep::count, {}), "the counting run of a loop into " + builders);
+    if (loop->is_replayed())
+      add(lower_step(*loop, Sweep::count, {}), "the counting run of a loop into " + builders);
     add(lower_step(*loop, Sweep::build, {}), "a loop into " + builders);
   });
   return text;
@@ -45,11 +53,13 @@ std::string explain_kernels(const compiler::Plan& plan, Stage stage, int vector_
 
 }  // namespace
 
-Engine::Engine(Options options, std::unique_ptr<Executor> executor) : options_(std::move(options)), journal_(options_.dump_folder) {
+Engine::Engine(Options options, std::unique_ptr<Executor> executor)
+    : options_(std::move(options)), journal_(options_.dump_folder) {
   check_options(options_);
   if (options_.device == Device::interpreter) return;
   if (executor == nullptr) executor = make_executor(options_.threads);
-  backend_ = cpu::make_backend(compiler::cpu::host_target(options_.vector_bits), std::move(executor), options_.memory_limit, journal_);
+  backend_ = cpu::make_backend(compiler::cpu::host_target(options_.vector_bits), std::move(executor),
+                               options_.memory_limit, journal_);
 }
 
 Prepared Engine::prepare(const ir::Lambda& program) {
@@ -77,7 +87,8 @@ std::string Engine::explain(const ir::Lambda& program, Stage stage) const {
   const ir::Lambda optimized = compiler::optimize(program, options_.passes);
   if (stage == Stage::optimized) return to_text(optimized) + '\n';
   const compiler::Plan plan = compiler::make_plan(optimized);
-  return stage == Stage::plan ? to_text(plan, optimized.parameters) : explain_kernels(plan, stage, options_.vector_bits);
+  return stage == Stage::plan ? to_text(plan, optimized.parameters)
+                              : explain_kernels(plan, stage, options_.vector_bits);
 }
 
 }  // namespace spotweld::runtime

@@ -65,6 +65,7 @@ SPOTWELD_API void write_npy(const std::filesystem::path& path, const DenseArray&
 
 /// Members go by their names without ".npy".
 SPOTWELD_API std::map<std::string, NpzMember> read_npz(const std::filesystem::path& path);
-SPOTWELD_API void write_npz(const std::filesystem::path& path, const std::map<std::string, NpzMember>& members);
+SPOTWELD_API void write_npz(const std::filesystem::path& path,
+                            const std::map<std::string, NpzMember>& members);
 
 }  // namespace spotweld

@@ -1,0 +1,47 @@
+#pragma once
+
+// Between the public handles and what they hold.
+
+#include <optional>
+
+#include <spotweld/lazy.h>
+
+#include "ir/expr.h"
+#include "ir/value.h"
+
+namespace spotweld::detail {
+
+struct Access {
+  static ir::Expr unwrap(const AnyLazy& lazy) {
+    return ir::Expr(std::static_pointer_cast<const ir::ExprData>(lazy.node_));
+  }
+  static AnyLazy wrap(const ir::Expr& expr) { return AnyLazy(std::shared_ptr<const void>(expr.shared())); }
+  static const ir::Value& unwrap(const Value& value) {
+    return *static_cast<const ir::Value*>(value.data_.get());
+  }
+  static Value wrap(ir::Value value, Type type) {
+    return {std::move(type), std::make_shared<const ir::Value>(std::move(value))};
+  }
+};
+
+inline ir::Expr unwrap(const AnyLazy& lazy) { return Access::unwrap(lazy); }
+inline AnyLazy wrap(const ir::Expr& expr) { return Access::wrap(expr); }
+inline const ir::Value& unwrap(const Value& value) { return Access::unwrap(value); }
+inline Value wrap(ir::Value value, Type type) { return Access::wrap(std::move(value), std::move(type)); }
+
+inline ir::Exprs unwrap(const std::vector<AnyLazy>& values) {
+  ir::Exprs exprs;
+  for (const AnyLazy& value : values) exprs.push_back(unwrap(value));
+  return exprs;
+}
+
+/// The data that `lazy` holds, if it has nothing to compute.
+std::optional<Value> held_data(const AnyLazy& lazy);
+
+/// A number as a parameter of the program, so that another compiles nothing.
+inline ir::Expr scalar_input(std::int64_t number) { return unwrap(AnyLazy(Value(number))); }
+
+/// A C++ number in another type. Throws, in the name of `operation`, unless an integer type holds it exactly.
+Value convert_number(std::string_view operation, const Value& number, ScalarKind kind);
+
+}  // namespace spotweld::detail

@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+
+#include <spotweld/context.h>
+
+#include "bindings/cpp/access.h"
+#include "ir/build.h"
+#include "ir/text/parse.h"
+#include "runtime/graph/bind.h"
+#include "runtime/graph/engine.h"
+
+namespace spotweld {
+
+using detail::unwrap;
+using detail::wrap;
+using runtime::Engine;
+
+namespace {
+
+Engine& engine_of(const std::shared_ptr<void>& engine) { return *static_cast<Engine*>(engine.get()); }
+
+std::vector<Value> split(const ir::Value& results, const Type& type) {
+  std::vector<Value> values;
+  values.reserve(type.fields().size());
+  for (const Type& field : type.fields()) values.push_back(wrap(results.fields()[values.size()], field));
+  return values;
+}
+
+}  // namespace
+
+struct Program::State {
+  std::shared_ptr<void> engine;
+  runtime::Prepared prepared;
+  std::vector<ir::Value> inputs;  ///< The data in the graph, which follows the caller's arguments.
+  bool has_one_output = false;    ///< Otherwise the program gives a struct of its outputs.
+  std::vector<Parameter> parameters;
+
+  State(std::shared_ptr<void> owner, runtime::BoundGraph bound, bool is_single)
+      : engine(std::move(owner)),
+        prepared(engine_of(engine).prepare(bound.program)),
+        inputs(std::move(bound.inputs)),
+        has_one_output(is_single) {
+    for (const ir::Expr& parameter :
+         std::span(bound.program.parameters).first(bound.program.parameters.size() - inputs.size())) {
+      parameters.push_back({parameter.as<ir::Variable>()->name, parameter.type()});
+    }
+  }
+};
+
+const std::vector<Program::Parameter>& Program::parameters() const { return state_->parameters; }
+
+std::vector<Value> Program::run(std::span<const Value> arguments) const {
+  if (arguments.size() != parameters().size()) {
+    ir::type_error("program",
+                   fmt::format("takes {} argument(s), not {}", parameters().size(), arguments.size()));
+  }
+  std::vector<ir::Value> values;
+  values.reserve(arguments.size() + state_->inputs.size());
+  for (const auto& [name, type] : parameters()) {
+    const Value& argument = arguments[values.size()];
+    if (argument.type() != type) {
+      ir::type_error("program", fmt::format("'{}' is {}, but was given {}", name, type.to_string(),
+                                            argument.type().to_string()));
+    }
+    values.push_back(unwrap(argument));
+  }
+  values.insert(values.end(), state_->inputs.begin(), state_->inputs.end());
+  const ir::Value result = engine_of(state_->engine).run(state_->prepared, values);
+  const Type& type = state_->prepared.program.body.type();
+  return state_->has_one_output ? std::vector{wrap(result, type)} : split(result, type);
+}
+
+std::string Program::explain(Stage stage) const {
+  return engine_of(state_->engine).explain(state_->prepared.program, stage);
+}
+
+Value Program::resolve(const AnyLazy& argument) const {
+  if (auto data = detail::held_data(argument)) return *data;
+  return wrap(engine_of(state_->engine).evaluate(unwrap(argument)), argument.type());
+}
+
+Value Program::adapt(const Value& number, std::size_t position) const {
+  if (position >= parameters().size() || !parameters()[position].type.is_scalar()) return number;
+  return detail::convert_number("program", number, parameters()[position].type.scalar());
+}
+
+Context::Context(Options options) : engine_(std::make_shared<Engine>(std::move(options))) {}
+
+const Options& Context::options() const { return engine_of(engine_).options(); }
+Statistics Context::statistics() const { return engine_of(engine_).statistics(); }
+
+std::vector<Value> Context::evaluate(const std::vector<AnyLazy>& values) const {
+  const ir::Expr graph = ir::tuple(unwrap(values));
+  return split(engine_of(engine_).evaluate(graph), graph.type());
+}
+
+Program Context::compile(const std::vector<AnyLazy>& parameters, const std::vector<AnyLazy>& outputs) const {
+  const ir::Exprs variables = unwrap(parameters);
+  for (const ir::Expr& variable : variables) {
+    if (variable.as<ir::Variable>() != nullptr) continue;
+    throw Error(ErrorCode::invalid_program, "compile", "each parameter must come straight from parameter()");
+  }
+  return Program(std::make_shared<const Program::State>(
+      engine_, runtime::bind_graph(ir::tuple(unwrap(outputs)), variables), false));
+}
+
+Program Context::compile(std::string_view text) const {
+  return Program(
+      std::make_shared<const Program::State>(engine_, runtime::BoundGraph{ir::parse(text), {}}, true));
+}
+
+std::string Context::explain(const AnyLazy& value, Stage stage) const {
+  return engine_of(engine_).explain(
+      runtime::bind_graph(unwrap(value), runtime::parameters_of(unwrap(value))).program, stage);
+}
+
+const Context& default_context() {
+  // Never destroyed, since other threads and other static objects may use it while the process ends.
+  static const auto* const kDefault = new Context();
+  return *kDefault;
+}
+
+std::string_view version() { return SPOTWELD_VERSION; }
+
+}  // namespace spotweld

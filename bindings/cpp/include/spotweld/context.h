@@ -1,0 +1,150 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <spotweld/inputs.h>
+#include <spotweld/options.h>
+
+namespace spotweld {
+namespace detail {
+
+template <LazyValue L>
+auto decode(const Value& value) {
+  if constexpr (std::is_void_v<Held<L>>) {
+    return value;
+  } else {
+    return value.as<Held<L>>();
+  }
+}
+
+}  // namespace detail
+
+/// A function that is planned once, and whose kernels are each compiled when first needed. Cheap to copy.
+/// Any number of threads may call it at once, and it keeps its context alive.
+class SPOTWELD_API Program {
+ public:
+  struct Parameter {
+    std::string name;
+    Type type;
+  };
+
+  [[nodiscard]] const std::vector<Parameter>& parameters() const;
+
+  /// Takes one value for each parameter, and gives one for each output.
+  [[nodiscard]] std::vector<Value> run(std::span<const Value> arguments) const;
+
+  /// The same, for contiguous ranges, numbers, structs, results and lazy values. A number takes its
+  /// parameter's type if it fits that.
+  template <class... Arguments>
+  std::vector<Value> operator()(const Arguments&... arguments) const {
+    [[maybe_unused]] std::size_t next = 0;
+    return run(std::vector<Value>{to_value(arguments, next++)...});
+  }
+
+  [[nodiscard]] std::string explain(Stage stage = Stage::plan) const;
+
+ private:
+  friend class Context;
+  struct State;
+  explicit Program(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+  template <class T>
+  [[nodiscard]] Value to_value(const T& argument, std::size_t position) const {
+    if constexpr (std::same_as<T, Value>) {
+      return argument;
+    } else if constexpr (LazyValue<T>) {
+      return resolve(argument);
+    } else if constexpr (ScalarType<T>) {
+      return adapt(Value(argument), position);
+    } else if constexpr (requires { Codec<T>::encode(argument); }) {
+      return Codec<T>::encode(argument);
+    } else {
+      return detail::view_range(argument);
+    }
+  }
+
+  [[nodiscard]] Value resolve(const AnyLazy& argument) const;
+  [[nodiscard]] Value adapt(const Value& number, std::size_t position) const;
+
+  std::shared_ptr<const State> state_;
+};
+
+/// Options, threads and a cache of compiled kernels. Copies share them. Any number of threads may use it at
+/// once, and its results outlive it.
+class SPOTWELD_API Context {
+ public:
+  explicit Context(Options options = {});
+
+  [[nodiscard]] const Options& options() const;
+  [[nodiscard]] Statistics statistics() const;
+
+  /// Computes lazy values together, so that what they share runs once. It remembers no result.
+  [[nodiscard]] std::vector<Value> evaluate(const std::vector<AnyLazy>& values) const;
+
+  /// Gives a `T` for a `Lazy<T>`, and a `Value` for an `AnyLazy`. For several, a tuple of those.
+  template <LazyValue First, LazyValue... Others>
+  auto evaluate(const First& first, const Others&... others) const {  // NOLINT(modernize-use-nodiscard)
+    const std::vector<Value> results = evaluate(std::vector<AnyLazy>{first, others...});
+    if constexpr (sizeof...(Others) == 0) {
+      return detail::decode<First>(results[0]);
+    } else {
+      return [&]<std::size_t... kOther>(std::index_sequence<kOther...>) {
+        return std::tuple(detail::decode<First>(results[0]), detail::decode<Others>(results[kOther + 1])...);
+      }(std::index_sequence_for<Others...>());
+    }
+  }
+
+  /// Evaluates `value` now, and gives a lazy value that holds the result for later graphs.
+  template <LazyValue L>
+  [[nodiscard]] auto persist(const L& value) const {
+    return detail::LazyOf<detail::Held<L>>(AnyLazy(evaluate(AnyLazy(value))));
+  }
+
+  /// A program that computes `outputs` from `parameters`, which come from `parameter`.
+  [[nodiscard]] Program compile(const std::vector<AnyLazy>& parameters,
+                                const std::vector<AnyLazy>& outputs) const;
+  /// A program with one output, from IR text.
+  [[nodiscard]] Program compile(std::string_view text) const;
+
+  /// What `evaluate` would do, at one stage. It runs nothing.
+  [[nodiscard]] std::string explain(const AnyLazy& value, Stage stage = Stage::plan) const;
+
+ private:
+  std::shared_ptr<void> engine_;
+};
+
+/// The context with default options, which the functions below use.
+SPOTWELD_API const Context& default_context();
+
+template <LazyValue... L>
+auto evaluate(const L&... values) {
+  return default_context().evaluate(values...);
+}
+
+inline std::vector<Value> evaluate(const std::vector<AnyLazy>& values) {
+  return default_context().evaluate(values);
+}
+
+template <LazyValue L>
+auto persist(const L& value) {
+  return default_context().persist(value);
+}
+
+inline Program compile(const std::vector<AnyLazy>& parameters, const std::vector<AnyLazy>& outputs) {
+  return default_context().compile(parameters, outputs);
+}
+
+inline Program compile(std::string_view text) { return default_context().compile(text); }
+
+inline std::string explain(const AnyLazy& value, Stage stage = Stage::plan) {
+  return default_context().explain(value, stage);
+}
+
+/// The library's version, such as "1.2.0".
+SPOTWELD_API std::string_view version();
+
+}  // namespace spotweld

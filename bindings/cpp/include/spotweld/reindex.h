@@ -1,0 +1,37 @@
+#pragma once
+
+#include <spotweld/context.h>
+
+namespace spotweld {
+
+/// What to do with an id that is not among the keys.
+enum class Missing : std::uint8_t {
+  mark,   ///< Give -1. Only `reindex` can.
+  error,  ///< Fail, and name the first such id.
+  drop,   ///< Leave it out.
+};
+
+/// An index of distinct integer keys that is built now, and can be probed many times from many threads. It
+/// stands wherever keys or ids to look in are wanted.
+class SPOTWELD_API Indexer : public AnyLazy {
+ public:
+  explicit Indexer(const AnyLazy& keys, const Context& context = default_context());
+
+  [[nodiscard]] std::int64_t size() const;
+};
+
+namespace detail {
+SPOTWELD_API AnyLazy reindex(const AnyLazy& keys, const AnyLazy& ids, Missing missing);
+}
+
+/// The position of each of `ids` among `keys`, which are distinct and in any order. Integers of different
+/// types compare by value.
+template <LazyValue Keys, LazyValue Ids>
+Array<std::int64_t> reindex(const Keys& keys, const Ids& ids, Missing missing = Missing::mark) {
+  static_assert(
+      detail::IntegerOrUnknown<detail::ElementOf<Keys>> && detail::IntegerOrUnknown<detail::ElementOf<Ids>>,
+      "the keys and the ids of reindex must be integers");
+  return Array<std::int64_t>(detail::reindex(keys, ids, missing));
+}
+
+}  // namespace spotweld

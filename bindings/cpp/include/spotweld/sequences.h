@@ -1,0 +1,261 @@
+#pragma once
+
+// The everyday operations on arrays.
+//
+// A function that is given to one is called once, at once, on lazy values. It may take an element whole or,
+// where that is a struct, one argument for each field. It may give a lazy value, a number or a tuple.
+
+#include <functional>
+
+#include <spotweld/arithmetic.h>
+
+namespace spotweld {
+
+enum class Combiner : std::uint8_t { add, multiply, min, max };
+
+namespace detail {
+
+using Traced = std::function<AnyLazy(const AnyLazy&)>;
+
+SPOTWELD_API AnyLazy map(const AnyLazy& array, const Traced& function);
+SPOTWELD_API AnyLazy filter(const AnyLazy& array, const Traced& keep);
+SPOTWELD_API AnyLazy sort_by(const AnyLazy& array, const Traced& key);
+SPOTWELD_API AnyLazy iterate(const AnyLazy& initial, const Traced& step);
+SPOTWELD_API AnyLazy zip(const std::vector<AnyLazy>& arrays);
+SPOTWELD_API AnyLazy concat(const std::vector<AnyLazy>& arrays);
+SPOTWELD_API AnyLazy enumerate(const AnyLazy& array);
+SPOTWELD_API AnyLazy flatten(const AnyLazy& arrays);
+SPOTWELD_API AnyLazy segments(const AnyLazy& offsets, const AnyLazy& values);
+SPOTWELD_API AnyLazy gather(const AnyLazy& array, const AnyLazy& indices);
+SPOTWELD_API AnyLazy slice(const AnyLazy& array, const AnyLazy& start, const AnyLazy& size);
+SPOTWELD_API AnyLazy size(const AnyLazy& array);
+SPOTWELD_API AnyLazy iota(const AnyLazy& count);
+SPOTWELD_API AnyLazy reduce(const AnyLazy& array, Combiner combiner);
+SPOTWELD_API AnyLazy scan(const AnyLazy& array, Combiner combiner);
+SPOTWELD_API AnyLazy reduce_by_key(const AnyLazy& keys, const AnyLazy& values, Combiner combiner);
+SPOTWELD_API AnyLazy reduce_by_index(const AnyLazy& initial, const AnyLazy& indices, const AnyLazy& values,
+                                     Combiner combiner);
+SPOTWELD_API AnyLazy partition(const AnyLazy& indices, const AnyLazy& values, const AnyLazy& groups);
+SPOTWELD_API void expect_fields(const AnyLazy& element, std::size_t count);
+
+inline constexpr std::size_t kMostUntypedFields = 12;
+
+template <class Function, class L, std::size_t... kField>
+constexpr bool takes_fields(std::index_sequence<kField...> /*fields*/) {
+  return std::invocable<Function&, decltype(spotweld::get<kField>(std::declval<const L&>()))...>;
+}
+
+/// How many fields `Function` takes in place of one element, or 0.
+template <class Function, class L, std::size_t kCount = 2>
+constexpr std::size_t fields_taken() {
+  if constexpr (std::is_void_v<Held<L>>) {
+    if constexpr (kCount > kMostUntypedFields) {
+      return 0;
+    } else if constexpr (takes_fields<Function, L>(std::make_index_sequence<kCount>())) {
+      return kCount;
+    } else {
+      return fields_taken<Function, L, kCount + 1>();
+    }
+  } else if constexpr (Record<Held<L>>) {
+    constexpr std::size_t kFields = std::tuple_size_v<FieldsOf<Held<L>>>;
+    return kFields > 1 && takes_fields<Function, L>(std::make_index_sequence<kFields>()) ? kFields : 0;
+  } else {
+    return 0;
+  }
+}
+
+template <class T, class Function>
+auto call(Function& function, const AnyLazy& untyped) {
+  const LazyOf<T> element(untyped);
+  constexpr std::size_t kFields = fields_taken<Function, LazyOf<T>>();
+  if constexpr (kFields == 0) {
+    static_assert(std::invocable<Function&, const LazyOf<T>&>,
+                  "the function must take one lazy element, or one lazy value for each field");
+    return spotweld::lazy(function(element));
+  } else {
+    expect_fields(element, kFields);
+    return [&]<std::size_t... kField>(std::index_sequence<kField...>) {
+      return spotweld::lazy(function(spotweld::get<kField>(element)...));
+    }(std::make_index_sequence<kFields>());
+  }
+}
+
+template <class T, class Function>
+using ResultOf = Held<decltype(call<T>(std::declval<Function&>(), std::declval<const AnyLazy&>()))>;
+
+template <class T, class Function>
+Traced trace(Function& function) {
+  return [&](const AnyLazy& element) -> AnyLazy { return call<T>(function, element); };
+}
+
+/// An array with the elements of `L`.
+template <class L>
+using ArrayLike = LazyOf<VecOf<ElementOf<L>>>;
+
+}  // namespace detail
+
+template <LazyValue L, class Function>
+auto map(const L& array, Function function) {
+  using T = detail::ElementOf<L>;
+  using Result = std::conditional_t<std::is_void_v<T>, void, detail::VecOf<detail::ResultOf<T, Function>>>;
+  return detail::LazyOf<Result>(detail::map(array, detail::trace<T>(function)));
+}
+
+/// The elements for which `keep` is true, in order.
+template <LazyValue L, class Function>
+auto filter(const L& array, Function keep) {
+  static_assert(detail::kIsBool<detail::ResultOf<detail::ElementOf<L>, Function>>,
+                "the function of filter must give bool");
+  return detail::ArrayLike<L>(detail::filter(array, detail::trace<detail::ElementOf<L>>(keep)));
+}
+
+/// A stable sort by a number, ascending, with NaNs last.
+template <LazyValue L, class Function>
+auto sort_by(const L& array, Function key) {
+  return detail::ArrayLike<L>(detail::sort_by(array, detail::trace<detail::ElementOf<L>>(key)));
+}
+
+template <LazyValue L>
+auto sort(const L& array) {
+  return sort_by(array, [](auto x) { return x; });
+}
+
+/// Applies `step`, which gives the next state and whether to go on, at least once. Gives the last state.
+template <class State, class Function>
+auto iterate(const State& initial, Function step) {
+  return detail::LazyOf<detail::Lifted<State>>(
+      detail::iterate(lazy(initial), detail::trace<detail::Lifted<State>>(step)));
+}
+
+/// Two or more arrays of one length as an array of tuples.
+template <LazyValue... L>
+auto zip(const L&... arrays) {
+  return detail::LazyOf<detail::VecOf<detail::TupleOf<detail::ElementOf<L>...>>>(detail::zip({arrays...}));
+}
+
+/// Arrays of one type, end to end.
+template <LazyValue L, LazyValue... Others>
+auto concat(const L& first, const Others&... others) {
+  return detail::ArrayLike<L>(detail::concat({first, others...}));
+}
+
+/// The pair (index, element) for each element.
+template <LazyValue L>
+auto enumerate(const L& array) {
+  return detail::LazyOf<detail::VecOf<detail::TupleOf<std::int64_t, detail::ElementOf<L>>>>(
+      detail::enumerate(array));
+}
+
+template <LazyValue L>
+auto flatten(const L& arrays) {
+  return detail::ArrayLike<detail::LazyOf<detail::ElementOf<L>>>(detail::flatten(arrays));
+}
+
+/// `values` as an array of arrays, of which the i-th lies between offsets i and i + 1. Nothing is copied.
+template <LazyValue Offsets, LazyValue L>
+auto segments(const Offsets& offsets, const L& values) {
+  return detail::LazyOf<detail::VecOf<detail::VecOf<detail::ElementOf<L>>>>(
+      detail::segments(offsets, values));
+}
+
+/// The elements at an array of `indices`, or the element at one. An index outside the array is an error.
+template <LazyValue L, detail::Operand Index>
+auto gather(const L& array, const Index& indices) {
+  static_assert(detail::IntegerOrUnknown<detail::NumberOf<Index>>, "the indices of gather must be integers");
+  return detail::Broadcast<detail::ElementOf<L>, Index>(detail::gather(array, lazy(indices)));
+}
+
+/// Up to `size` elements from `start`. A start past the end is an error.
+template <LazyValue L, detail::Operand Start, detail::Operand Size>
+auto slice(const L& array, const Start& start, const Size& size) {
+  return detail::ArrayLike<L>(detail::slice(array, lazy(start), lazy(size)));
+}
+
+template <LazyValue L>
+Lazy<std::int64_t> size(const L& array) {
+  return Lazy<std::int64_t>(detail::size(detail::ArrayLike<L>(array)));
+}
+
+/// 0, 1, ... up to `count`.
+template <detail::Operand Count>
+Array<std::int64_t> iota(const Count& count) {
+  return Array<std::int64_t>(detail::iota(lazy(count)));
+}
+
+/// Combines numbers, or structs of them field by field, in their own type. With no elements it gives 0, 1,
+/// or the far end of the type's range.
+template <LazyValue L>
+auto reduce(const L& array, Combiner combiner) {
+  return detail::LazyOf<detail::ElementOf<L>>(detail::reduce(array, combiner));
+}
+
+template <LazyValue L>
+auto sum(const L& array) {
+  static_assert(detail::kIsNumber<detail::ElementOf<L>>, "to count true values use sw::count");
+  return spotweld::reduce(array, Combiner::add);
+}
+
+template <LazyValue L>
+auto product(const L& array) {
+  return spotweld::reduce(array, Combiner::multiply);
+}
+
+template <LazyValue L>
+auto min(const L& array) {
+  return spotweld::reduce(array, Combiner::min);
+}
+
+template <LazyValue L>
+auto max(const L& array) {
+  return spotweld::reduce(array, Combiner::max);
+}
+
+template <LazyValue L>
+auto all(const L& array) {
+  return spotweld::min(cast<bool>(array));
+}
+
+template <LazyValue L>
+auto any(const L& array) {
+  return spotweld::max(cast<bool>(array));
+}
+
+/// How many elements are true, or not zero.
+template <LazyValue L>
+auto count(const L& array) {
+  return sum(cast<std::int64_t>(cast<bool>(array)));
+}
+
+/// In `double`. NaN if there are no elements.
+template <LazyValue L>
+auto mean(const L& array) {
+  const auto totals = sum(spotweld::map(cast<double>(array), [](auto x) { return spotweld::tuple(x, 1.0); }));
+  return spotweld::get<0>(totals) / spotweld::get<1>(totals);
+}
+
+/// For each element, all those up to it and itself combined.
+template <LazyValue L>
+auto scan(const L& array, Combiner combiner = Combiner::add) {
+  return detail::ArrayLike<L>(detail::scan(array, combiner));
+}
+
+/// The pair (key, its values combined) for each distinct key, as first seen. A key is a number or a struct.
+template <LazyValue Keys, LazyValue Values>
+auto reduce_by_key(const Keys& keys, const Values& values, Combiner combiner = Combiner::add) {
+  return decltype(zip(keys, values))(detail::reduce_by_key(keys, values, combiner));
+}
+
+/// `initial` with each value combined into the element at its index.
+template <LazyValue L, LazyValue Indices, LazyValue Values>
+auto reduce_by_index(const L& initial, const Indices& indices, const Values& values,
+                     Combiner combiner = Combiner::add) {
+  return detail::ArrayLike<L>(detail::reduce_by_index(initial, indices, values, combiner));
+}
+
+/// An array for each of `groups` indices, of the values that have that index, in order.
+template <LazyValue Indices, LazyValue L, detail::Operand Count>
+auto partition(const Indices& indices, const L& values, const Count& groups) {
+  return decltype(segments(indices, values))(detail::partition(indices, values, lazy(groups)));
+}
+
+}  // namespace spotweld

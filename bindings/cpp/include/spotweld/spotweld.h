@@ -1,0 +1,14 @@
+#pragma once
+
+// The whole C++ interface. Nothing in `spotweld::detail` is part of it.
+
+#include <spotweld/arithmetic.h>
+#include <spotweld/context.h>
+#include <spotweld/error.h>
+#include <spotweld/formats.h>
+#include <spotweld/inputs.h>
+#include <spotweld/minhash.h>
+#include <spotweld/ranges.h>
+#include <spotweld/reindex.h>
+#include <spotweld/sequences.h>
+#include <spotweld/sparse.h>

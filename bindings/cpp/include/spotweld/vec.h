@@ -1,0 +1,129 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <ranges>
+#include <tuple>
+#include <utility>
+
+#include <spotweld/value.h>
+
+namespace spotweld {
+namespace detail {
+
+/// Walks a range by its `operator[]`.
+template <class Range>
+class IndexIterator {
+ public:
+  using iterator_category = std::forward_iterator_tag;
+  using value_type = typename Range::value_type;
+  using difference_type = std::ptrdiff_t;
+  using reference = value_type;
+  using pointer = void;
+
+  IndexIterator() = default;
+  IndexIterator(const Range* range, std::size_t index) : range_(range), index_(index) {}
+
+  value_type operator*() const { return (*range_)[index_]; }
+  IndexIterator& operator++() { return *this = {range_, index_ + 1}; }
+  IndexIterator operator++(int) { return std::exchange(*this, {range_, index_ + 1}); }
+  bool operator==(const IndexIterator&) const = default;
+
+ private:
+  const Range* range_ = nullptr;
+  std::size_t index_ = 0;
+};
+
+}  // namespace detail
+
+/// An evaluated vector. It shares the ownership of its memory. One of scalars is a contiguous range; any
+/// other is stored as columns, and puts each element together as it is read.
+template <class T>
+class Vec {
+ public:
+  using value_type = T;
+  using const_iterator = std::conditional_t<ScalarType<T>, const T*, detail::IndexIterator<Vec>>;
+  using iterator = const_iterator;
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] const T* data() const
+    requires ScalarType<T>
+  {
+    return data_;
+  }
+
+  decltype(auto) operator[](std::size_t index) const {
+    if constexpr (ScalarType<T>) {
+      return data_[index];
+    } else {
+      return Codec<T>::decode(value_[static_cast<std::int64_t>(index)]);
+    }
+  }
+
+  [[nodiscard]] const_iterator begin() const { return at(0); }
+  [[nodiscard]] const_iterator end() const { return at(size_); }
+
+  /// Of a vector of tuples, the vector of one field, with no copy.
+  template <std::size_t kField>
+  [[nodiscard]] auto column() const {
+    return value_.column(kField).template as<Vec<std::tuple_element_t<kField, T>>>();
+  }
+
+  [[nodiscard]] const Value& value() const { return value_; }
+  bool operator==(const Vec& other) const { return std::ranges::equal(*this, other); }
+
+ private:
+  friend struct Codec<Vec>;
+
+  explicit Vec(Value value) : value_(std::move(value)), size_(static_cast<std::size_t>(value_.size())) {
+    if constexpr (ScalarType<T>) data_ = static_cast<const T*>(value_.data());
+  }
+
+  [[nodiscard]] const_iterator at(std::size_t index) const {
+    if constexpr (ScalarType<T>) {
+      return data_ + index;
+    } else {
+      return {this, index};
+    }
+  }
+
+  Value value_;
+  std::size_t size_;
+  const T* data_ = nullptr;
+};
+
+/// Evaluated positions, stored as i32 where they fit and otherwise as i64.
+class Indices {
+ public:
+  using value_type = std::int64_t;
+  using const_iterator = detail::IndexIterator<Indices>;
+  using iterator = const_iterator;
+
+  /// `value` is a packed vec[i32] or vec[i64].
+  explicit Indices(Value value)
+      : value_(std::move(value)), data_(value_.data()), kind_(value_.type().element().scalar()) {}
+
+  [[nodiscard]] ScalarKind kind() const { return kind_; }
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(value_.size()); }
+  [[nodiscard]] bool empty() const { return size() == 0; }
+
+  std::int64_t operator[](std::size_t index) const {
+    return kind_ == ScalarKind::i32 ? static_cast<const std::int32_t*>(data_)[index]
+                                    : static_cast<const std::int64_t*>(data_)[index];
+  }
+
+  [[nodiscard]] const_iterator begin() const { return {this, 0}; }
+  [[nodiscard]] const_iterator end() const { return {this, size()}; }
+  [[nodiscard]] const Value& value() const { return value_; }
+  bool operator==(const Indices& other) const { return std::ranges::equal(*this, other); }
+
+ private:
+  Value value_;
+  const void* data_;
+  ScalarKind kind_;
+};
+
+}  // namespace spotweld

@@ -1,0 +1,66 @@
+#include <spotweld/inputs.h>
+
+#include "bindings/cpp/access.h"
+#include "ir/ops/sequences.h"
+
+namespace spotweld {
+
+using detail::unwrap;
+using detail::wrap;
+
+AnyLazy::AnyLazy(std::shared_ptr<const void> node) : node_(std::move(node)) {}
+AnyLazy::AnyLazy(const Value& data) : AnyLazy(wrap(ir::input(unwrap(data), data.type()))) {}
+
+const Type& AnyLazy::type() const { return static_cast<const ir::ExprData*>(node_.get())->type; }
+
+AnyLazy AnyLazy::field(std::size_t index) const {
+  const auto pick = [index](const ir::Expr& structure) { return ir::field(structure, index); };
+  if (!type().is_vector()) return wrap(pick(unwrap(*this)));
+  // A column of data in memory is data in memory, and the other columns need not be touched.
+  const std::optional<Value> data = detail::held_data(*this);
+  return data ? AnyLazy(data->column(index)) : wrap(ir::ops::map(unwrap(*this), pick));
+}
+
+void AnyLazy::refuse_cast() const {
+  ir::type_error("lazy", "a lazy " + type().to_string() + " does not have this C++ type");
+}
+
+AnyLazy parameter(const std::string& name, const Type& type) {
+  if (ir::holds_builder(type)) ir::type_error("parameter", "cannot be the builder " + type.to_string());
+  return wrap(ir::variable(name, type));
+}
+
+AnyLazy share(const DenseArray& array) {
+  // How many elements there are at each depth.
+  std::vector<std::int64_t> counts = {1};
+  for (const std::int64_t extent : array.shape) {
+    counts.push_back(counts.back());
+    if (extent < 0 || __builtin_mul_overflow(counts.back(), extent, &counts.back())) {
+      throw Error(ErrorCode::invalid_value, "share", "the array's shape is negative or too large");
+    }
+  }
+  const Value flat =
+      Value::view(array.kind, array.data.get(), counts.back(), size_of(array.kind), array.data);
+  if (array.shape.empty()) return AnyLazy(flat[0]);
+  ir::Expr nested = unwrap(AnyLazy(flat));
+  for (std::size_t depth = array.shape.size() - 1; depth > 0; --depth) {
+    const ir::Expr extent = detail::scalar_input(array.shape[depth]);
+    const ir::Expr offsets = ir::ops::map(ir::range(detail::scalar_input(counts[depth]) + 1),
+                                          [&](const ir::Expr& i) { return i * extent; });
+    nested = ir::segments(offsets, nested);
+  }
+  return wrap(nested);
+}
+
+namespace detail {
+
+AnyLazy tuple(const std::vector<AnyLazy>& fields) { return wrap(ir::tuple(unwrap(fields))); }
+
+std::optional<Value> held_data(const AnyLazy& lazy) {
+  const ir::Expr expr = unwrap(lazy);
+  if (const auto* data = expr.as<ir::Input>()) return wrap(*data->value, data->type);
+  return std::nullopt;
+}
+
+}  // namespace detail
+}  // namespace spotweld

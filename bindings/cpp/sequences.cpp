@@ -1,0 +1,131 @@
+#include "ir/ops/sequences.h"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include <spotweld/sequences.h>
+
+#include "bindings/cpp/access.h"
+#include "ir/ops/dictionaries.h"
+
+namespace spotweld::detail {
+namespace {
+
+using ir::Expr;
+namespace ops = ir::ops;
+
+ir::UnaryFunction untyped(const Traced& function) {
+  return [&](const Expr& element) { return unwrap(function(wrap(element))); };
+}
+
+ir::BinaryOp op_of(Combiner combiner) {
+  constexpr std::array kOps = {ir::BinaryOp::add, ir::BinaryOp::multiply, ir::BinaryOp::min,
+                               ir::BinaryOp::max};
+  return kOps.at(static_cast<std::size_t>(combiner));
+}
+
+Expr as_index(std::string_view operation, std::string_view role, const Expr& number) {
+  ops::expect_integer(operation, role, number.type());
+  return ir::cast(ScalarKind::i64, number);
+}
+
+Expr keyed_values(std::string_view operation, const AnyLazy& indices, const AnyLazy& values) {
+  return ops::map(ir::zip({unwrap(indices), unwrap(values)}), [&](const Expr& pair) {
+    return ir::tuple({as_index(operation, "an index", field(pair, 0)), field(pair, 1)});
+  });
+}
+
+}  // namespace
+
+AnyLazy map(const AnyLazy& array, const Traced& function) {
+  return wrap(ops::map(unwrap(array), untyped(function)));
+}
+AnyLazy filter(const AnyLazy& array, const Traced& keep) {
+  return wrap(ops::filter(unwrap(array), untyped(keep)));
+}
+AnyLazy iterate(const AnyLazy& initial, const Traced& step) {
+  return wrap(ir::iterate(unwrap(initial), untyped(step)));
+}
+AnyLazy zip(const std::vector<AnyLazy>& arrays) { return wrap(ir::zip(unwrap(arrays))); }
+AnyLazy flatten(const AnyLazy& arrays) { return wrap(ops::flatten(unwrap(arrays))); }
+AnyLazy segments(const AnyLazy& offsets, const AnyLazy& values) {
+  return wrap(ir::segments(unwrap(offsets), unwrap(values)));
+}
+AnyLazy size(const AnyLazy& array) { return wrap(ir::length(unwrap(array))); }
+AnyLazy reduce(const AnyLazy& array, Combiner combiner) {
+  return wrap(ops::reduce(unwrap(array), op_of(combiner)));
+}
+AnyLazy scan(const AnyLazy& array, Combiner combiner) {
+  return wrap(ops::scan(unwrap(array), op_of(combiner)));
+}
+AnyLazy enumerate(const AnyLazy& array) {
+  return wrap(ops::map_with_index(
+      unwrap(array), [](const Expr& index, const Expr& element) { return ir::tuple({index, element}); }));
+}
+
+// Each key is worked out once, not once for every comparison.
+AnyLazy sort_by(const AnyLazy& array, const Traced& key) {
+  const Expr keyed = ops::map(
+      unwrap(array), [&](const Expr& element) { return ir::tuple({untyped(key)(element), element}); });
+  const Type& key_type = keyed.type().element().fields()[0];
+  if (!key_type.is_scalar())
+    ir::type_error("sort_by", "the key must be a number, not " + key_type.to_string());
+  return wrap(ops::map(ops::sort_by(keyed, [](const Expr& pair) { return pair[0]; }),
+                       [](const Expr& pair) { return pair[1]; }));
+}
+
+AnyLazy concat(const std::vector<AnyLazy>& arrays) {
+  const Type& element = element_type("concat", "the input", unwrap(arrays.front()));
+  std::vector<Value> in_memory;
+  for (const AnyLazy& array : arrays) {
+    if (array.type() != arrays.front().type()) {
+      ir::type_error("concat", fmt::format("the arrays are {} and {}", arrays.front().type().to_string(),
+                                           array.type().to_string()));
+    }
+    if (const auto data = held_data(array)) in_memory.push_back(*data);
+  }
+  if (in_memory.size() == arrays.size()) return AnyLazy(Value::chain(element, in_memory));
+  Expr builder = ir::appender(element);
+  for (const AnyLazy& array : arrays) builder = ops::merge_all(unwrap(array), builder);
+  return wrap(ir::result(builder));
+}
+
+AnyLazy gather(const AnyLazy& array, const AnyLazy& indices) {
+  if (indices.type().is_vector()) return wrap(ops::gather(unwrap(array), unwrap(indices)));
+  return wrap(ir::lookup(unwrap(array), as_index("gather", "the index", unwrap(indices))));
+}
+
+AnyLazy slice(const AnyLazy& array, const AnyLazy& start, const AnyLazy& size) {
+  return wrap(ir::slice(unwrap(array), as_index("slice", "the start", unwrap(start)),
+                        as_index("slice", "the size", unwrap(size))));
+}
+
+AnyLazy iota(const AnyLazy& count) {
+  return wrap(ops::map(ir::range(as_index("iota", "the count", unwrap(count))), std::identity()));
+}
+
+AnyLazy reduce_by_key(const AnyLazy& keys, const AnyLazy& values, Combiner combiner) {
+  return wrap(ops::reduce_by_key(ir::zip({unwrap(keys), unwrap(values)}), op_of(combiner)));
+}
+
+AnyLazy reduce_by_index(const AnyLazy& initial, const AnyLazy& indices, const AnyLazy& values,
+                        Combiner combiner) {
+  return wrap(ops::collect(keyed_values("reduce_by_index", indices, values),
+                           ir::vecmerger(unwrap(initial), op_of(combiner))));
+}
+
+AnyLazy partition(const AnyLazy& indices, const AnyLazy& values, const AnyLazy& groups) {
+  const Expr keyed = keyed_values("partition", indices, values);
+  return wrap(
+      ops::collect(keyed, ir::partitioner(values.type().element(),
+                                          as_index("partition", "the number of groups", unwrap(groups)))));
+}
+
+void expect_fields(const AnyLazy& element, std::size_t count) {
+  if (element.type().is_structure() && element.type().fields().size() == count) return;
+  ir::type_error("function",
+                 fmt::format("it takes {} values, but an element is {}", count, element.type().to_string()));
+}
+
+}  // namespace spotweld::detail

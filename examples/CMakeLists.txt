@@ -1,0 +1,14 @@
+# Builds inside Spotweld's own tree, or alone against an installed package.
+cmake_minimum_required(VERSION 3.25)
+project(spotweld_examples LANGUAGES CXX)
+
+if(NOT TARGET spotweld::spotweld)
+  find_package(spotweld REQUIRED)
+endif()
+
+file(GLOB examples CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS examples)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE spotweld::spotweld)
+endforeach()

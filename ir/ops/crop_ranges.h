@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/build.h"
+
+namespace spotweld::ir::ops {
+
+/// Crops each document's half-open ranges to the window `[lo, hi)`, shifts them to start from it, and keeps
+/// those that are not empty. `documents` is a vec[vec[{T, T}]] of integers, as is the result. `lo` and `hi`
+/// are each an integer, or a vector with one for each document.
+Expr crop_ranges(const Expr& documents, const Expr& lo, const Expr& hi);
+
+}  // namespace spotweld::ir::ops
