@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
-file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp differential/*.cpp support/*.cpp)
+list(REMOVE_DUPLICATES test_sources)
 add_executable(spotweld_tests ${test_sources})
 target_link_libraries(spotweld_tests PRIVATE spotweld_objects GTest::gmock_main)
 target_compile_definitions(spotweld_tests PRIVATE SPOTWELD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -14,12 +14,11 @@ class SizeInference {
  public:
   Expr rewrite(const Expr& expr) {
     if (const auto* asked = expr.as<Length>()) {
-      if (const auto known = sizes_.find(asked->vector); known != sizes_.end()) return refresh(known->second);
+      if (const auto known = sizes_.find(asked->vector); known != sizes_.end() && known->second) return refresh(*known->second);
     }
     if (const auto* block = expr.as<Let>()) {
       for (const auto& [variable, value] : block->bindings) {
-        if (auto size = value.type().is_vector() ? size_of(value) : std::nullopt)
-          sizes_.emplace(variable, *size);
+        if (value.type().is_vector()) sizes_.emplace(variable, size_of(value));
       }
     }
     return map_children(expr, [this](const Expr& child) { return rewrite(child); });
@@ -47,7 +46,8 @@ class SizeInference {
     return is_atom(argument) ? std::optional(argument) : std::nullopt;
   }
 
-  ExprMap<Expr> sizes_;
+  /// A vector of unknown size lends no other its length, since that would keep it from fusing.
+  ExprMap<std::optional<Expr>> sizes_;
 };
 
 }  // namespace

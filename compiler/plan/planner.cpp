@@ -90,8 +90,13 @@ class Planner {
 
   Expr lower(const Expr& /*expr*/, const Let& node) {
     for (const auto& [variable, value] : node.bindings) {
+      const std::size_t before = steps_.size();
       const Expr host = lower(value);
-      steps_.push_back({state_variable(variable), HostStep{host}});
+      if (steps_.size() > before && steps_.back().output.is(host) && !holds_builder(value.type())) {
+        steps_.back().output = variable;
+      } else {
+        steps_.push_back({state_variable(variable), HostStep{host}});
+      }
     }
     return lower(node.body);
   }

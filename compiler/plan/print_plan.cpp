@@ -24,7 +24,7 @@ class PlanPrinter {
  public:
   std::string print(const Plan& plan, const ir::Exprs& parameters) {
     for (const ir::Expr& parameter : parameters)
-      line("input {}: {}", host(parameter), parameter.type().to_string());
+      line("take {}: {}", host(parameter), parameter.type().to_string());
     block(plan);
     return std::move(text_);
   }

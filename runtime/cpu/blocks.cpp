@@ -53,9 +53,13 @@ std::int64_t Workload::before(std::int64_t row) const {
   return work;
 }
 
-std::vector<std::int64_t> Workload::split(std::int64_t most) const {
+std::int64_t Workload::grain() const {
+  if (!has_inner_loop_) return kPlainGrain;
+  return nested_.empty() ? kOpaqueGrain : kNestedGrain;
+}
+
+std::vector<std::int64_t> Workload::split(std::int64_t grain, std::int64_t most) const {
   const std::int64_t work = total();
-  const std::int64_t grain = !has_inner_loop_ ? kPlainGrain : nested_.empty() ? kOpaqueGrain : kNestedGrain;
   const std::int64_t count = std::min({work / grain, most, kMostBlocks});
   std::vector<std::int64_t> starts = {0};
   for (std::int64_t block = 1; block < count; ++block) {

@@ -15,8 +15,10 @@ class Workload {
   Workload(const std::vector<ir::Vector>& inputs, std::int64_t length, bool has_inner_loop);
 
   [[nodiscard]] std::int64_t total() const { return before(length_); }
+  /// The least work that is worth a block.
+  [[nodiscard]] std::int64_t grain() const;
   /// The first row of each block, and then the length. There is one block at least, and `most` at most.
-  [[nodiscard]] std::vector<std::int64_t> split(std::int64_t most) const;
+  [[nodiscard]] std::vector<std::int64_t> split(std::int64_t grain, std::int64_t most) const;
 
  private:
   struct NestedInput {

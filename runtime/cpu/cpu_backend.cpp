@@ -69,7 +69,7 @@ class LoopRun {
           make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(), resources));
       most_blocks = std::min(most_blocks, collectors_.back()->most_blocks(workload.total()));
     }
-    starts_ = workload.split(most_blocks);
+    starts_ = workload.split(resources.executor.grain(workload.grain()), most_blocks);
   }
 
   Value run() {
