@@ -14,7 +14,8 @@ class SizeInference {
  public:
   Expr rewrite(const Expr& expr) {
     if (const auto* asked = expr.as<Length>()) {
-      if (const auto known = sizes_.find(asked->vector); known != sizes_.end() && known->second) return refresh(*known->second);
+      if (const auto known = sizes_.find(asked->vector); known != sizes_.end() && known->second)
+        return refresh(*known->second);
     }
     if (const auto* block = expr.as<Let>()) {
       for (const auto& [variable, value] : block->bindings) {

@@ -65,7 +65,7 @@ Expr crop_ranges(const Expr& documents, const Expr& lo, const Expr& hi) {
   };
   return map(zip({documents, for_each_document(lo), for_each_document(hi)}), [&](const Expr& each) {
     const Expr own = window(kind, field(each, 1), field(each, 2), "the window of document {position}");
-    return crop(field(each, 0), own);
+    return validated(own, crop(field(each, 0), own));
   });
 }
 

@@ -22,10 +22,13 @@ void reverse_in_place(Chunk& chunk) {
 
 ScalarKind Chance::kind() {
   using enum ScalarKind;
-  return one_in(2) ? pick<ScalarKind>({i32, i64, f64}) : static_cast<ScalarKind>(below(static_cast<int>(f64) + 1));
+  return one_in(2) ? pick<ScalarKind>({i32, i64, f64})
+                   : static_cast<ScalarKind>(below(static_cast<int>(f64) + 1));
 }
 
-ScalarKind Chance::integer_kind() { return static_cast<ScalarKind>(1 + below(static_cast<int>(ScalarKind::u64))); }
+ScalarKind Chance::integer_kind() {
+  return static_cast<ScalarKind>(1 + below(static_cast<int>(ScalarKind::u64)));
+}
 
 Type Chance::flat_type() { return one_in(4) ? Type::structure({kind(), flat_type()}) : kind(); }
 
@@ -36,10 +39,15 @@ Type Chance::type(int depth) {
 
 Scalar Chance::scalar(ScalarKind kind) {
   if (kind == ScalarKind::boolean) return Scalar::of(one_in(2));
-  if (!one_in(8)) return convert(is_float(kind) ? Scalar::of(static_cast<double>(below(41) - 20) / 4) : Scalar::of(below(14) - 3), kind);
+  if (!one_in(8))
+    return convert(
+        is_float(kind) ? Scalar::of(static_cast<double>(below(41) - 20) / 4) : Scalar::of(below(14) - 3),
+        kind);
   if (one_in(2)) return identity(one_in(2) ? BinaryOp::min : BinaryOp::max, kind);
   if (!is_float(kind)) return convert(Scalar::of(random_()), kind);
-  return convert(Scalar::of(pick<double>({std::numeric_limits<double>::quiet_NaN(), -0.0, 1e30, -3e9, 1e-40, 2147483648.0})), kind);
+  return convert(Scalar::of(pick<double>(
+                     {std::numeric_limits<double>::quiet_NaN(), -0.0, 1e30, -3e9, 1e-40, 2147483648.0})),
+                 kind);
 }
 
 Value Chance::value(const Type& type) {
@@ -49,7 +57,8 @@ Value Chance::value(const Type& type) {
     for (const Type& field : type.fields()) parts.push_back(value(field));
     return parts;
   }
-  for (std::int64_t count = one_in(12) ? below(40) : below(4); count > 0; --count) parts.push_back(value(type.element()));
+  for (std::int64_t count = one_in(12) ? below(40) : below(4); count > 0; --count)
+    parts.push_back(value(type.element()));
   return make_vector(type.element(), parts);
 }
 

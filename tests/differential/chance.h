@@ -12,7 +12,9 @@ class Chance {
  public:
   explicit Chance(std::uint64_t seed) : random_(seed) {}
 
-  std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(random_() % static_cast<std::uint64_t>(limit)); }
+  std::int64_t below(std::int64_t limit) {
+    return static_cast<std::int64_t>(random_() % static_cast<std::uint64_t>(limit));
+  }
   bool one_in(int count) { return below(count) == 0; }
 
   template <class T>

@@ -45,7 +45,8 @@ TEST(Differential, TheJitAgreesWithTheInterpreter) {
       ASSERT_EQ(compiled, expected);
       ASSERT_EQ(outcome(interpreter, ir::parse(text), arguments), expected) << "after printing and parsing";
     } else {
-      // A failing value that nothing uses may be dropped, but a check may not, and any failure may come first.
+      // A failing value that nothing uses may be dropped, but a check may not, and any failure may come
+      // first.
       ASSERT_THAT(compiled, ::testing::Not(::testing::StartsWith("error: internal")));
       if (expected.find(kGeneratedCheck) != std::string::npos) {
         ASSERT_THAT(compiled, ::testing::StartsWith("error: "));

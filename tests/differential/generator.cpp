@@ -23,8 +23,10 @@ class Generator {
   Sample sample() {
     Exprs parameters;
     std::vector<Value> arguments;
-    const std::int64_t length = chance_.pick<std::int64_t>({0, 1, chance_.below(40), chance_.below(300), chance_.below(300)});
-    for (const Type& element : {chance_.flat_type(), Type(chance_.kind()), Type::vector(chance_.flat_type()), chance_.type(2)}) {
+    const std::int64_t length =
+        chance_.pick<std::int64_t>({0, 1, chance_.below(40), chance_.below(300), chance_.below(300)});
+    for (const Type& element :
+         {chance_.flat_type(), Type(chance_.kind()), Type::vector(chance_.flat_type()), chance_.type(2)}) {
       columns_.push_back(parameters.emplace_back(variable("column", Type::vector(element))));
       arguments.emplace_back(chance_.vector(element, length));
       scope_.push_back({columns_.back(), true});
@@ -48,7 +50,8 @@ class Generator {
   void declare(const Expr& path, bool may_be_long) {
     if (holds_builder(path.type())) return;
     scope_.push_back({path, may_be_long && !is_flat(path.type())});
-    for (std::size_t i = 0; path.type().is_structure() && i < path.type().fields().size(); ++i) declare(field(path, i), may_be_long);
+    for (std::size_t i = 0; path.type().is_structure() && i < path.type().fields().size(); ++i)
+      declare(field(path, i), may_be_long);
   }
 
   Expr within(const Exprs& names, bool is_loop, const std::function<Expr()>& body) {
@@ -62,7 +65,8 @@ class Generator {
   }
 
   Expr bound(const Expr& value, const UnaryFunction& use) {
-    return let("named", value, [&](const Expr& name) { return within({name}, false, [&] { return use(name); }); });
+    return let("named", value,
+               [&](const Expr& name) { return within({name}, false, [&] { return use(name); }); });
   }
 
   std::optional<Expr> known(const std::function<bool(const Type&)>& fits, bool may_be_long) {
@@ -92,7 +96,8 @@ class Generator {
         break;
     }
     if (type.is_vector()) return vector(type.element(), depth);
-    if (is_flat(type) && loops_ < 3 && chance_.one_in(loops_ == 0 ? 2 : 8)) return built(merger(type, combiner(type)), depth);
+    if (is_flat(type) && loops_ < 3 && chance_.one_in(loops_ == 0 ? 2 : 8))
+      return built(merger(type, combiner(type)), depth);
     if (type.is_scalar()) return scalar(type.scalar(), depth - 1);
     Exprs fields;
     for (const Type& each : type.fields()) fields.push_back(value(each, depth - 1));
@@ -100,9 +105,12 @@ class Generator {
   }
 
   Expr leaf(const Type& type) {
-    if (auto same = known([&](const Type& other) { return other == type; }, loops_ == 0); same && !chance_.one_in(6)) return *same;
+    if (auto same = known([&](const Type& other) { return other == type; }, loops_ == 0);
+        same && !chance_.one_in(6))
+      return *same;
     if (type.is_scalar()) {
-      return chance_.one_in(3) ? literal(chance_.scalar(type.scalar())) : cast(type.scalar(), known(&Type::is_scalar, true).value());
+      return chance_.one_in(3) ? literal(chance_.scalar(type.scalar()))
+                               : cast(type.scalar(), known(&Type::is_scalar, true).value());
     }
     Exprs parts;
     if (type.is_structure()) {
@@ -144,7 +152,9 @@ class Generator {
       const Expr left = value(operands, depth);
       const Expr right = value(operands, depth);
       if (!is_division(op) || is_float(kind)) return binary(op, left, right);
-      return bound(right, [&](const Expr& divisor) { return if_else(divisor != 0, binary(op, left, divisor), divisor); });
+      return bound(right, [&](const Expr& divisor) {
+        return if_else(divisor != 0, binary(op, left, divisor), divisor);
+      });
     }
   }
 
@@ -155,7 +165,9 @@ class Generator {
   }
 
   Expr element_of(const Type& type, int depth) {
-    const auto stored = is_flat(type) ? known([&](const Type& other) { return other == Type::vector(type); }, true) : std::nullopt;
+    const auto stored = is_flat(type)
+                            ? known([&](const Type& other) { return other == Type::vector(type); }, true)
+                            : std::nullopt;
     return let("table", stored ? *stored : vector(type, depth - 1), [&](const Expr& table) {
       const Expr found = lookup(table, position(length(table), depth));
       return if_else(length(table) > 0, found, leaf(type));
@@ -190,7 +202,8 @@ class Generator {
       case 5:
       case 6:
         if (element.is_vector()) return nested(element.element(), depth);
-        if (is_pair && is_flat(element)) return entries(dictionary(element.fields()[0], element.fields()[1], depth));
+        if (is_pair && is_flat(element))
+          return entries(dictionary(element.fields()[0], element.fields()[1], depth));
         if (is_pair) return zipped(element, depth);
         [[fallthrough]];
       default:
@@ -200,7 +213,9 @@ class Generator {
 
   Expr zipped(const Type& pair, int depth) {
     return bound(vector(pair.fields()[0], depth - 1), [&](const Expr& first) {
-      return zip({first, ops::map(first, [&](const Expr& x) { return within({x}, true, [&] { return value(pair.fields()[1], depth - 1); }); })});
+      return zip({first, ops::map(first, [&](const Expr& x) {
+                    return within({x}, true, [&] { return value(pair.fields()[1], depth - 1); });
+                  })});
     });
   }
 
@@ -209,22 +224,31 @@ class Generator {
     return bound(vector(inner, depth - 1), [&](const Expr& values) {
       const ScalarKind width = chance_.one_in(2) ? ScalarKind::i32 : kIndex;
       const std::int64_t step = chance_.below(12);
-      return segments(ops::map(range(integer(1 + chance_.below(9))), [&](const Expr& i) { return cast(width, min(i * i * step, length(values))); }), values);
+      return segments(ops::map(range(integer(1 + chance_.below(9))),
+                               [&](const Expr& i) { return cast(width, min(i * i * step, length(values))); }),
+                      values);
     });
   }
 
   Expr indexed(const Type& element, int depth) {
     const BinaryOp op = combiner(element);
-    const Expr initial = ops::map(range(integer(kGroups)), [&](const Expr& i) { return within({i}, true, [&] { return exact(element, op, 1); }); });
+    const Expr initial = ops::map(range(integer(kGroups)), [&](const Expr& i) {
+      return within({i}, true, [&] { return exact(element, op, 1); });
+    });
     return built(vecmerger(initial, op), depth);
   }
 
-  Expr dictionary(const Type& key, const Type& value, int depth) { return built(dictmerger(key, value, combiner(value)), depth); }
+  Expr dictionary(const Type& key, const Type& value, int depth) {
+    return built(dictmerger(key, value, combiner(value)), depth);
+  }
 
   BinaryOp combiner(const Type& type) {
     while (true) {
-      const auto op = chance_.pick<BinaryOp>({BinaryOp::add, BinaryOp::add, BinaryOp::multiply, BinaryOp::min, BinaryOp::max});
-      const auto suits = [&](const Type& leaf) { return accepts(op, leaf.scalar()) && (op != BinaryOp::multiply || !is_float(leaf.scalar())); };
+      const auto op = chance_.pick<BinaryOp>(
+          {BinaryOp::add, BinaryOp::add, BinaryOp::multiply, BinaryOp::min, BinaryOp::max});
+      const auto suits = [&](const Type& leaf) {
+        return accepts(op, leaf.scalar()) && (op != BinaryOp::multiply || !is_float(leaf.scalar()));
+      };
       if (std::ranges::all_of(leaves(type), suits)) return op;
     }
   }
@@ -257,16 +281,23 @@ class Generator {
     if (chance_.one_in(3) && depth > 0) return vector(chance_.type(1), depth);
     if (loops_ == 0 && chance_.one_in(3)) return zip({chance_.pick(columns_), chance_.pick(columns_)});
     if (!chance_.one_in(6)) return known(&Type::is_vector, loops_ == 0).value();
-    if (chance_.one_in(2)) return range(chance_.one_in(2) ? integer(chance_.below(20)) : position(integer(20), 1));
-    return make(Range{position(integer(20), 1), integer(chance_.below(20)), integer(chance_.pick<std::int64_t>({-2, -1, 1, 3}))});
+    if (chance_.one_in(2))
+      return range(chance_.one_in(2) ? integer(chance_.below(20)) : position(integer(20), 1));
+    return make(Range{position(integer(20), 1), integer(chance_.below(20)),
+                      integer(chance_.pick<std::int64_t>({-2, -1, 1, 3}))});
   }
 
   // Code that takes `builder`, and gives it back with any number of values merged.
   Expr merges(const Expr& builder, int depth) {
     if (builder.type().is_structure()) {
-      return let("builders", builder, [&](const Expr& both) { return tuple({merges(both[0], depth), merges(both[1], depth)}); });
+      return let("builders", builder,
+                 [&](const Expr& both) { return tuple({merges(both[0], depth), merges(both[1], depth)}); });
     }
-    const auto twice = [&](const Expr& b) { return make(If{value(kBool, depth), {{}, merges(b, depth - 1)}, {{}, chance_.one_in(3) ? merges(b, depth - 1) : b}}); };
+    const auto twice = [&](const Expr& b) {
+      return make(If{value(kBool, depth),
+                     {{}, merges(b, depth - 1)},
+                     {{}, chance_.one_in(3) ? merges(b, depth - 1) : b}});
+    };
     switch (depth <= 0 ? -1 : chance_.below(12)) {
       case 0:
       case 1:
@@ -277,7 +308,8 @@ class Generator {
       case 4:
         return loops_ < 3 ? loop(builder, depth) : builder;
       case 5:
-        return bound(value(chance_.type(1), depth - 1), [&](const Expr&) { return merges(builder, depth - 1); });
+        return bound(value(chance_.type(1), depth - 1),
+                     [&](const Expr&) { return merges(builder, depth - 1); });
       case 6:
         return counted_loop(builder, [&](const Expr& b) { return merges(b, depth - 1); });
       default:

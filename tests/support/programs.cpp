@@ -31,13 +31,16 @@ MATCHER_P(IsEquivalent, expected, "is " + to_text(expected)) { return equivalent
 
 }  // namespace
 
-std::unique_ptr<runtime::Executor> shuffling_executor(unsigned seed) { return std::make_unique<ShufflingExecutor>(seed); }
+std::unique_ptr<runtime::Executor> shuffling_executor(unsigned seed) {
+  return std::make_unique<ShufflingExecutor>(seed);
+}
 
 const std::vector<NamedEngine>& engines() {
   static const std::vector<NamedEngine> kEngines = [] {
     std::vector<NamedEngine> all;
     const auto add = [&](const char* name, const Options& options, bool shuffles) {
-      all.push_back({name, std::make_unique<runtime::Engine>(options, shuffles ? shuffling_executor(1) : nullptr)});
+      all.push_back(
+          {name, std::make_unique<runtime::Engine>(options, shuffles ? shuffling_executor(1) : nullptr)});
     };
     add("interpreter", {.device = Device::interpreter}, false);
     add("128 bits", {.vector_bits = 128}, false);
@@ -54,17 +57,20 @@ std::string show(const ir::Value& value, const Type& type) {
     const std::string text = to_string(value.scalar());
     return text == "-nan" ? "nan" : text;
   }
-  if (type.is_dictionary()) return show(value.fields()[ir::kEntries], ir::stored_type(type).fields()[ir::kEntries]);
+  if (type.is_dictionary())
+    return show(value.fields()[ir::kEntries], ir::stored_type(type).fields()[ir::kEntries]);
   std::string text;
   const std::int64_t size = type.is_vector() ? value.vector().length() : std::ssize(type.fields());
   for (std::int64_t i = 0; i < size; ++i) {
     if (i > 0) text += ", ";
-    text += type.is_vector() ? show(value.vector().at(i), type.element()) : show(value.fields()[i], type.fields()[i]);
+    text += type.is_vector() ? show(value.vector().at(i), type.element())
+                             : show(value.fields()[i], type.fields()[i]);
   }
   return type.is_vector() ? "[" + text + "]" : "{" + text + "}";
 }
 
-std::string outcome(runtime::Engine& engine, const ir::Lambda& program, const std::vector<ir::Value>& arguments) {
+std::string outcome(runtime::Engine& engine, const ir::Lambda& program,
+                    const std::vector<ir::Value>& arguments) {
   try {
     return show(engine.run(engine.prepare(program), arguments), program.body.type());
   } catch (const Error& error) {
@@ -72,7 +78,8 @@ std::string outcome(runtime::Engine& engine, const ir::Lambda& program, const st
   }
 }
 
-void expect_outcome(const std::string& program, const std::vector<std::string>& arguments, const std::string& expected) {
+void expect_outcome(const std::string& program, const std::vector<std::string>& arguments,
+                    const std::string& expected) {
   const ir::Lambda parsed = ir::parse(program);
   EXPECT_THAT(parsed, is_ir(to_text(parsed)));
   ASSERT_EQ(parsed.parameters.size(), arguments.size()) << program;
@@ -82,14 +89,16 @@ void expect_outcome(const std::string& program, const std::vector<std::string>& 
     ASSERT_EQ(constant.body.type(), parsed.parameters[values.size()].type()) << argument;
     values.push_back(interpret(constant, {}));
   }
-  for (const auto& [name, engine] : engines()) EXPECT_EQ(outcome(*engine, parsed, values), expected) << name << ": " << program;
+  for (const auto& [name, engine] : engines())
+    EXPECT_EQ(outcome(*engine, parsed, values), expected) << name << ": " << program;
 }
 
 ::testing::Matcher<ir::Lambda> is_ir(const std::string& text) { return IsEquivalent(ir::parse(text)); }
 
 ::testing::Matcher<std::function<void()>> fails_with(ErrorCode code, const std::string& part) {
   using ::testing::Property;
-  return ::testing::Throws<Error>(::testing::AllOf(Property(&Error::code, code), Property(&Error::what, ::testing::HasSubstr(part))));
+  return ::testing::Throws<Error>(
+      ::testing::AllOf(Property(&Error::code, code), Property(&Error::what, ::testing::HasSubstr(part))));
 }
 
 int occurrences(const std::string& text, const std::string& part) {

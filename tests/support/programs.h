@@ -29,11 +29,13 @@ const std::vector<NamedEngine>& engines();
 std::string show(const ir::Value& value, const Type& type);
 
 /// What `program` gives, as `show` has it, or "error: " and the message.
-std::string outcome(runtime::Engine& engine, const ir::Lambda& program, const std::vector<ir::Value>& arguments);
+std::string outcome(runtime::Engine& engine, const ir::Lambda& program,
+                    const std::vector<ir::Value>& arguments);
 
 /// Expects one outcome from every engine. The arguments are IR text too. Also expects the program to print
 /// as text that parses back.
-void expect_outcome(const std::string& program, const std::vector<std::string>& arguments, const std::string& expected);
+void expect_outcome(const std::string& program, const std::vector<std::string>& arguments,
+                    const std::string& expected);
 
 /// Matches a program that equals `text` but for its names.
 ::testing::Matcher<ir::Lambda> is_ir(const std::string& text);
@@ -47,5 +49,7 @@ int occurrences(const std::string& text, const std::string& part);
 }  // namespace spotweld::testing
 
 namespace spotweld::ir {
-inline std::ostream& operator<<(std::ostream& stream, const Lambda& program) { return stream << to_text(program); }
+inline std::ostream& operator<<(std::ostream& stream, const Lambda& program) {
+  return stream << to_text(program);
+}
 }  // namespace spotweld::ir

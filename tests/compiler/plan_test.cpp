@@ -1,0 +1,105 @@
+#include "compiler/cpu/codegen.h"
+#include "compiler/passes/pipeline.h"
+#include "compiler/plan/planner.h"
+#include "tests/support/programs.h"
+
+namespace spotweld::testing {
+namespace {
+
+using compiler::LoopStep;
+using compiler::Strategy;
+using compiler::kernel::Sweep;
+using ::testing::ContainsRegex;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+std::vector<LoopStep> loop_steps(const std::string& text) {
+  std::vector<LoopStep> loops;
+  for_each_step(compiler::make_plan(compiler::optimize(ir::parse(text))), [&](const compiler::Step& step) {
+    if (const auto* loop = std::get_if<LoopStep>(&step.action)) loops.push_back(*loop);
+  });
+  return loops;
+}
+
+std::vector<Strategy> strategies(const std::string& text) {
+  std::vector<Strategy> all;
+  for (const LoopStep& step : loop_steps(text)) {
+    for (const compiler::Target& target : step.targets) all.push_back(target.strategy);
+  }
+  return all;
+}
+
+compiler::kernel::Kernel kernel_of(const std::string& text, Sweep sweep = Sweep::build) {
+  return compiler::kernel::lower_step(loop_steps(text).at(0), sweep, {});
+}
+
+std::string assembly(const std::string& text, const compiler::cpu::Target& target) {
+  return generate(kernel_of(text), target, compiler::cpu::Output::assembly);
+}
+
+TEST(Plan, StoresInPlaceWhereTheSizeIsKnown) {
+  EXPECT_THAT(strategies("|v: vec[i32]| map(v, |x| x + 1)"), ElementsAre(Strategy::store));
+  EXPECT_THAT(strategies("|v: vec[i32], w: vec[i32]| flatten(map(v, |x| map(w, |y| x * y)))"),
+              ElementsAre(Strategy::store));
+  EXPECT_THAT(strategies("|v: vec[i32]| filter(v, |x| x > 1)"), ElementsAre(Strategy::append));
+}
+
+TEST(Plan, ReplaysAWholePartitionAndStagesAResumedOne) {
+  const std::string loop = "for(v, partitioner[i64](4L), |b, i, x| merge(b, {x, i}))";
+  EXPECT_THAT(strategies("|v: vec[i64]| result(" + loop + ")"), ElementsAre(Strategy::partition));
+  EXPECT_THAT(strategies("|v: vec[i64]| result(merge(" + loop + ", {0L, 0L}))"),
+              ElementsAre(Strategy::store, Strategy::store, Strategy::partition));
+}
+
+TEST(Plan, ReleasesAVectorAfterItsLastReader) {
+  const std::string plan = engines()[1].engine->explain(
+      ir::parse("|v: vec[i32]| let kept = filter(v, |x| x > 0); let n = len(kept); map(v, |x| i64(x) + n)"),
+      Stage::plan);
+  EXPECT_LT(plan.find("release kept"), plan.rfind("parallel for"));
+}
+
+TEST(Kernel, TheCountingRunComputesOnlyTheKey) {
+  const std::string text =
+      "|k: vec[i64], v: vec[f64]| result(for(zip(k, v), partitioner[f64](9L), |b, i, x| merge(b, {x.$0, "
+      "exp(x.$1)})))";
+  EXPECT_THAT(to_text(kernel_of(text, Sweep::count)), Not(HasSubstr("f64")));
+  EXPECT_THAT(to_text(kernel_of(text)), HasSubstr("exp"));
+}
+
+TEST(Kernel, LanesGoToTheOuterLoopOnlyIfItsInnerOneIsSteady) {
+  EXPECT_THAT(to_text(kernel_of("|v: vec[i32], w: vec[i32]| map(v, |x| sum(map(w, |y| x * y)))")),
+              ContainsRegex("\n%[0-9]+: i64 = lane_for"));
+  EXPECT_THAT(to_text(kernel_of("|v: vec[vec[i32]]| map(v, |r| sum(r))")),
+              ContainsRegex("\n  %[0-9]+: i64 = lane_for"));
+}
+
+// These make code for CPUs other than this one, and do not run it.
+const char* const kFilteredGather =
+    "|v: vec[i64], t: vec[f64]| filter(map(v, |i| log(lookup(t, i))), |x| x > 0.0)";
+
+TEST(Emitter, UsesAvx512) {
+  const std::string code = assembly(kFilteredGather, {"x86-64-v4", "", 512, 16});
+  EXPECT_THAT(code, ContainsRegex("vgatherqpd[^\n]*zmm"));
+  EXPECT_THAT(code, ContainsRegex("vcompresspd[^\n]*zmm"));
+  // Sixteen doubles make two calls, in the whole groups and again in the last.
+  EXPECT_EQ(occurrences(code, "Sleef_finz_logd8_u10avx512f"), 4);
+}
+
+TEST(Emitter, UsesAvx2) {
+  const std::string code = assembly(kFilteredGather, {"x86-64-v3", "", 256, 8});
+  EXPECT_THAT(code, ContainsRegex("vgatherqpd[^\n]*ymm"));
+  EXPECT_THAT(code, ContainsRegex("vperm(d|ps)[^\n]*ymm"));
+  EXPECT_THAT(code, HasSubstr("Sleef_finz_logd4_u10avx2"));
+  EXPECT_THAT(code, Not(HasSubstr("zmm")));
+}
+
+TEST(Emitter, UsesSse) {
+  const std::string code = assembly(kFilteredGather, {"x86-64-v2", "", 128, 4});
+  EXPECT_THAT(code, ContainsRegex("cmp(lt|nle)pd"));
+  EXPECT_THAT(code, HasSubstr("Sleef_cinz_logd2_u10sse4"));
+  EXPECT_THAT(code, Not(HasSubstr("ymm")));
+}
+
+}  // namespace
+}  // namespace spotweld::testing
