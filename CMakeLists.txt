@@ -32,6 +32,7 @@ target_link_options(spotweld PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-secti
 set_target_properties(spotweld PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 include(cmake/install.cmake)
+add_subdirectory(bindings/cli)
 
 if(SPOTWELD_EXAMPLES)
   add_subdirectory(examples)

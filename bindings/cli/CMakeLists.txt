@@ -1,0 +1,13 @@
+# The `spotweld` command. Like any other client, it sees only the public headers and the shared library.
+
+find_package(CLI11 REQUIRED)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(spotweld_cli ${cli_sources})
+target_link_libraries(spotweld_cli PRIVATE spotweld::spotweld CLI11::CLI11 fmt::fmt)
+
+file(RELATIVE_PATH path_to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(
+  spotweld_cli PROPERTIES OUTPUT_NAME spotweld RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+                          INSTALL_RPATH "$ORIGIN/${path_to_library}")
+install(TARGETS spotweld_cli)

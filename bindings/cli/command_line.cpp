@@ -1,0 +1,193 @@
+#include "command_line.h"
+
+#include <functional>
+#include <limits>
+#include <sstream>
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <spotweld/context.h>
+
+#include "console.h"
+#include "option_values.h"
+#include "usage_error.h"
+
+namespace spotweld::cli {
+namespace {
+
+using Text = const std::string&;
+
+constexpr std::int64_t kMostInt = std::numeric_limits<int>::max();
+
+CLI::Option* add_option(CLI::App& app, Text names, Text value_name, Text help,
+                        std::function<void(Text)> take) {
+  const auto take_or_name_option = [name = names.substr(names.rfind(',') + 1),
+                                    take = std::move(take)](Text text) {
+    try {
+      take(text);
+    } catch (const UsageError& error) {
+      throw UsageError(name + ": " + error.what());
+    }
+  };
+  return app.add_option_function<std::string>(names, take_or_name_option, help)->type_name(value_name);
+}
+
+// They are added to each command as well as before it, so that each command's help lists them.
+void add_common_options(CLI::App& app, Invocation& invocation) {
+  Options& options = invocation.options;
+  const auto common = {
+      add_option(app, "--device", "NAME", "cpu (default), interpreter or cuda",
+                 [&](Text text) { options.device = parse_device(text); }),
+      add_option(app, "--threads", "N", "How many threads run loops (default: one for each core)",
+                 [&](Text text) { options.threads = static_cast<int>(parse_integer(text, 0, kMostInt)); }),
+      add_option(app, "--memory-limit", "SIZE",
+                 "The most that results and working buffers may hold, such as 4GB",
+                 [&](Text text) { options.memory_limit = parse_size(text); }),
+      app.add_flag_callback(
+          "--verbose", [&] { invocation.is_verbose = true; },
+          "Print the time of each phase on standard error"),
+      add_option(
+          app, "--vector-bits", "N", "128, 256 or 512 (default: the widest that the CPU has)",
+          [&](Text text) { options.vector_bits = static_cast<int>(parse_integer(text, 0, kMostInt)); }),
+      add_option(app, "--passes", "A,B", "The optimiser's passes to run, or '' for none (default: all)",
+                 [&](Text text) { options.passes = parse_names(text); }),
+      add_option(app, "--dump-folder", "FOLDER",
+                 "Write each program, plan and kernel there as it is compiled",
+                 [&](Text text) { options.dump_folder = text; }),
+  };
+  for (CLI::Option* option : common) option->group("Common options");
+}
+
+void add_program_text(CLI::App& app, ProgramSource& source) {
+  add_option(app, "-e", "TEXT", "The program itself, in place of a file",
+             [&](Text text) { source.text = text; });
+}
+
+void add_matrix_source(CLI::App& app, MatrixSource& source) {
+  app.add_option("INPUT", source.path, "A Matrix Market file, a 10x folder, a sparse .npz or a 2-d .npy file")
+      ->type_name("")
+      ->required();
+  app.add_flag("--transpose", source.is_transposed,
+               "Swap rows and columns. A 10x matrix becomes cells by features");
+}
+
+CLI::App& add_run(CLI::App& parent, RunCommand& command) {
+  CLI::App& app = *parent.add_subcommand("run", "Run a program, and print its result as JSON");
+  app.add_option("ARGUMENTS", command.assignments,
+                 "FILE.weld unless -e is given, then NAME=JSON or NAME=@FILE.npy for each parameter")
+      ->type_name("");
+  add_program_text(app, command.program);
+  app.callback([&] {
+    if (command.program.text) return;
+    if (command.assignments.empty()) throw UsageError("run needs a program: FILE.weld, or -e TEXT");
+    command.program.file = command.assignments.front();
+    command.assignments.erase(command.assignments.begin());
+  });
+  return *app.footer(R"(Examples:
+  spotweld run -e '|v: vec[i32], k: i32| map(v, |x| x * k)' 'v=[1, 2, 3]' k=10
+  spotweld run total.weld prices=@prices.npy)");
+}
+
+CLI::App& add_explain(CLI::App& parent, ExplainCommand& command) {
+  CLI::App& app = *parent.add_subcommand("explain", "Print one stage of a program's way to machine code");
+  app.add_option("FILE", command.program.file, "The program, unless -e is given")->type_name("");
+  add_program_text(app, command.program);
+  add_option(app, "--stage", "NAME", "ir, optimized, plan (default), kernel, llvm or asm",
+             [&](Text text) { command.stage = parse_stage(text); });
+  app.callback([&] {
+    if (command.program.text.has_value() != command.program.file.empty())
+      throw UsageError("explain needs one program: FILE.weld, or -e TEXT");
+  });
+  return *app.footer(R"(Example:
+  spotweld explain -e '|v: vec[f64]| sum(map(v, |x| x * x))' --stage optimized)");
+}
+
+CLI::App& add_csr(CLI::App& parent, CsrCommand& command) {
+  CLI::App& app =
+      *parent.add_subcommand("csr", "Pick a matrix's rows and columns by id, as a SciPy CSR matrix");
+  add_matrix_source(app, command.input);
+  add_option(app, "--rows", "FILE",
+             "The wanted rows after --transpose, one a line: names, or else numbers from 1",
+             [&](Text text) { command.row_list = text; });
+  add_option(app, "--cols", "FILE", "The wanted columns, likewise",
+             [&](Text text) { command.column_list = text; });
+  add_option(app, "-o,--output", "OUT.npz", "Write the matrix and its ids, for scipy.sparse.load_npz",
+             [&](Text text) { command.output = parse_output(text); });
+  app.add_flag("--json", command.prints_json, "Print shape, nnz and sum as JSON");
+  app.callback([&] {
+    if ((command.input.path == "-") + (command.row_list == "-") + (command.column_list == "-") > 1)
+      throw UsageError("only one of INPUT, --rows and --cols can be '-', which is standard input");
+  });
+  return *app.footer(R"(Example:
+  spotweld csr filtered_feature_bc_matrix --transpose --rows barcodes.txt --cols genes.txt -o cells.npz)");
+}
+
+CLI::App& add_minhash(CLI::App& parent, MinHashCommand& command) {
+  CLI::App& app =
+      *parent.add_subcommand("minhash", "Write the weighted minhash signature of each row of a matrix");
+  add_matrix_source(app, command.input);
+  add_option(app, "--samples", "N", "Samples in each signature (default: 128)",
+             [&](Text text) { command.samples = parse_integer(text, 1, kMostInt); });
+  add_option(app, "--seed", "N", "The seed, as in datasketch (default: 1)", [&](Text text) {
+    command.seed =
+        static_cast<std::uint32_t>(parse_integer(text, 0, std::numeric_limits<std::uint32_t>::max()));
+  });
+  add_option(app, "-o,--output", "OUT.npy", "Where to write them, as uint32 (rows, samples, 2)",
+             [&](Text text) { command.output = parse_output(text); })
+      ->required();
+  return *app.footer(R"(Example:
+  spotweld minhash filtered_feature_bc_matrix --transpose --samples 256 -o signatures.npy)");
+}
+
+std::string help_hint(const CLI::App& app) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  if (chosen.empty())
+    return "\n  hint: the commands are run, explain, csr and minhash; see 'spotweld --help'";
+  return fmt::format("\n  hint: see 'spotweld {} --help'", chosen.front()->get_name());
+}
+
+}  // namespace
+
+std::optional<Invocation> parse_command_line(int argc, const char* const* argv) {
+  Invocation invocation;
+  CLI::App app("Compiles and runs programs over arrays and sparse matrices.", "spotweld");
+  app.set_version_flag("--version", fmt::format("spotweld {}", version()));
+  app.require_subcommand(0, 1);
+  app.footer("Exit status: 0 done, 1 bad data or a failed run, 2 a bad command or program.");
+  add_common_options(app, invocation);
+
+  RunCommand run;
+  ExplainCommand explain;
+  CsrCommand csr;
+  MinHashCommand minhash;
+  for (CLI::App* command :
+       {&add_run(app, run), &add_explain(app, explain), &add_csr(app, csr), &add_minhash(app, minhash)})
+    add_common_options(*command, invocation);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    std::ostringstream answer;
+    app.exit(request, answer);
+    print(answer.str());
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what() + help_hint(app));
+  }
+
+  if (app.got_subcommand("run")) {
+    invocation.command = run;
+  } else if (app.got_subcommand("explain")) {
+    invocation.command = explain;
+  } else if (app.got_subcommand("csr")) {
+    invocation.command = csr;
+  } else if (app.got_subcommand("minhash")) {
+    invocation.command = minhash;
+  } else {
+    throw UsageError("a command is needed" + help_hint(app));
+  }
+  return invocation;
+}
+
+}  // namespace spotweld::cli

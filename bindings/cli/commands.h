@@ -1,0 +1,63 @@
+#pragma once
+
+// What each command is asked to do. Each `execute` lives in the file of its command's name.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <spotweld/options.h>
+
+namespace spotweld {
+class Context;
+}
+
+namespace spotweld::cli {
+
+class PhaseTimer;
+
+struct ProgramSource {
+  std::string file;
+  std::optional<std::string> text;  ///< From `-e`, in place of a file.
+};
+
+struct MatrixSource {
+  std::string path;
+  bool is_transposed = false;
+};
+
+struct RunCommand {
+  ProgramSource program;
+  std::vector<std::string> assignments;  ///< Each NAME=VALUE, as typed.
+};
+
+struct ExplainCommand {
+  ProgramSource program;
+  Stage stage = Stage::plan;
+};
+
+struct CsrCommand {
+  MatrixSource input;
+  std::optional<std::string> row_list;
+  std::optional<std::string> column_list;
+  std::optional<std::string> output;
+  bool prints_json = false;
+};
+
+struct MinHashCommand {
+  MatrixSource input;
+  std::int64_t samples = 128;
+  std::uint32_t seed = 1;
+  std::string output;
+};
+
+using Command = std::variant<RunCommand, ExplainCommand, CsrCommand, MinHashCommand>;
+
+void execute(const RunCommand& command, const Context& context, PhaseTimer& timer);
+void execute(const ExplainCommand& command, const Context& context, PhaseTimer& timer);
+void execute(const CsrCommand& command, const Context& context, PhaseTimer& timer);
+void execute(const MinHashCommand& command, const Context& context, PhaseTimer& timer);
+
+}  // namespace spotweld::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "axis.h"
+
+namespace spotweld::cli {
+
+/// The positions on `axis` of the ids that a file lists, in its order. A header is skipped, with a notice. An
+/// id that is unknown, repeated or ambiguous is an `Error`, with a hint if it belongs to `other`.
+[[nodiscard]] std::vector<std::int64_t> read_positions(const std::string& path, const Axis& axis,
+                                                       const Axis& other);
+
+}  // namespace spotweld::cli

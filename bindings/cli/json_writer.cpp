@@ -1,0 +1,121 @@
+#include "json_writer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include <fmt/compile.h>
+
+#include <spotweld/vec.h>
+
+#include "console.h"
+
+namespace spotweld::cli {
+namespace {
+
+template <class T>
+void append_scalar(std::string& text, T scalar) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (!std::isfinite(scalar)) {
+      text += std::isnan(scalar) ? "NaN" : scalar > 0 ? "Infinity" : "-Infinity";
+      return;
+    }
+  }
+  char digits[32];  // The longest scalar, an f64, takes 24.
+  char* const end = fmt::format_to(digits, FMT_COMPILE("{}"), scalar);
+  text.append(digits, end - digits);
+  if (std::is_floating_point_v<T> && std::none_of(digits, end, [](char c) { return c == '.' || c == 'e'; }))
+    text += ".0";
+}
+
+/// A vector taken apart once, so that writing an element makes no `Value`.
+struct Columns {
+  explicit Columns(Value whole) : vector(std::move(whole)), kind(vector.type().element().kind()) {
+    const Type& element = vector.type().element();
+    if (element.is_scalar()) {
+      scalar = element.scalar();
+      scalars = vector.data();
+    } else if (element.is_structure()) {
+      for (std::size_t field = 0; field < element.fields().size(); ++field)
+        children.emplace_back(vector.column(field));
+    } else if (element.is_vector()) {
+      offsets.emplace(vector.offsets());
+      children.emplace_back(vector.elements());
+    }
+  }
+
+  Value vector;
+  Type::Kind kind;  ///< Of an element.
+  ScalarKind scalar = ScalarKind::i64;
+  const void* scalars = nullptr;
+  std::optional<Indices> offsets;
+  std::vector<Columns> children;
+};
+
+class JsonWriter {
+ public:
+  void write_line(const Value& value) {
+    write(value);
+    print(pending_ += '\n');
+  }
+
+ private:
+  static constexpr std::size_t kPieceBytes = 1 << 16;
+
+  void write(const Value& value) {
+    const Type& type = value.type();
+    if (type.is_scalar()) return write_scalar(type.scalar(), value.data(), 0);
+    if (type.is_structure())
+      return write_array(0, value.size(), [&](std::int64_t field) { write(value[field]); });
+    write_elements(Columns(type.is_dictionary() ? value.entries() : value), 0, value.size());
+  }
+
+  void write_scalar(ScalarKind kind, const void* scalars, std::int64_t index) {
+    dispatch(kind, [&]<class T>(T) { append_scalar(pending_, static_cast<const T*>(scalars)[index]); });
+  }
+
+  void write_elements(const Columns& columns, std::int64_t begin, std::int64_t end) {
+    write_array(begin, end, [&](std::int64_t index) { write_element(columns, index); });
+  }
+
+  void write_element(const Columns& columns, std::int64_t index) {
+    if (columns.kind == Type::Kind::scalar) {
+      write_scalar(columns.scalar, columns.scalars, index);
+    } else if (columns.kind == Type::Kind::structure) {
+      write_array(0, std::ssize(columns.children),
+                  [&](std::int64_t field) { write_element(columns.children[field], index); });
+    } else if (columns.offsets) {
+      write_elements(columns.children[0], (*columns.offsets)[index], (*columns.offsets)[index + 1]);
+    } else {
+      write(columns.vector[index]);
+    }
+  }
+
+  template <class WriteItem>
+  void write_array(std::int64_t begin, std::int64_t end, const WriteItem& write_item) {
+    pending_ += '[';
+    for (std::int64_t index = begin; index < end; ++index) {
+      if (index != begin) pending_ += ", ";
+      write_item(index);
+      if (pending_.size() < kPieceBytes) continue;
+      print(pending_);
+      pending_.clear();
+    }
+    pending_ += ']';
+  }
+
+  std::string pending_;
+};
+
+}  // namespace
+
+void print_json(const Value& result) { JsonWriter().write_line(result); }
+
+std::string to_json(double number) {
+  std::string text;
+  append_scalar(text, number);
+  return text;
+}
+
+}  // namespace spotweld::cli

@@ -1,0 +1,36 @@
+#include "load_program.h"
+
+#include <spotweld/error.h>
+#include <spotweld/formats.h>
+
+#include "phase_timer.h"
+#include "usage_error.h"
+
+namespace spotweld::cli {
+namespace {
+
+std::string text_of(const ProgramSource& source) try {
+  return source.text ? *source.text : read_text(source.file);
+} catch (const Error& error) {
+  throw UsageError(error.what());
+}
+
+std::string prefix_for(const ProgramSource& source) {
+  if (source.text) return "";
+  return (source.file == "-" ? "standard input" : source.file) + ": ";
+}
+
+}  // namespace
+
+Program load_program(const ProgramSource& source, const Context& context, PhaseTimer& timer) {
+  const std::string text = text_of(source);
+  timer.enter(Phase::compile);
+  try {
+    return context.compile(text);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::invalid_program && error.code() != ErrorCode::type_mismatch) throw;
+    throw UsageError(prefix_for(source) + error.what());
+  }
+}
+
+}  // namespace spotweld::cli

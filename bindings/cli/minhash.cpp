@@ -1,0 +1,58 @@
+#include <fmt/core.h>
+
+#include <spotweld/error.h>
+#include <spotweld/minhash.h>
+#include <spotweld/sparse.h>
+
+#include "commands.h"
+#include "console.h"
+#include "load_matrix.h"
+#include "phase_timer.h"
+
+namespace spotweld::cli {
+namespace {
+
+// The variables belong to no context, so its limit does not see them.
+void check_variables_fit(std::int64_t dim, std::int64_t samples, std::int64_t limit) {
+  constexpr __int128_t kBytesEach = 3 * sizeof(float);
+  const __int128_t bytes = kBytesEach * dim * samples;
+  if (limit == 0 || bytes <= limit) return;
+  throw Error(
+      ErrorCode::out_of_memory, "minhash",
+      fmt::format(
+          "the variables for {} columns and {} samples take {} bytes, which passes the memory limit of {}\n"
+          "  hint: lower --samples, or raise --memory-limit",
+          dim, samples, bytes, limit));
+}
+
+Signatures hash_rows(const InputMatrix& input, const WeightedMinHash& hash, const Context& context) try {
+  // A tie goes to the first entry stored, which in a sorted row is the lowest column, as in datasketch.
+  const auto matrix = scatter_csr(input.entry_rows, input.entry_columns, input.entry_values,
+                                  {input.rows.size, input.columns.size}, {.sum_duplicates = true});
+  return context.evaluate(hash(matrix));
+} catch (const Error& error) {
+  const std::optional<std::int64_t> row = error.position();
+  if (error.operation() != "minhash" || !row) throw;
+  const std::string id =
+      input.rows.is_named() ? excerpt(input.rows.names.at(*row)) : std::to_string(*row + 1);
+  throw std::runtime_error(
+      fmt::format("{}\n  hint: those positions count from 0; the row's id is {}", error.what(), id));
+}
+
+}  // namespace
+
+void execute(const MinHashCommand& command, const Context& context, PhaseTimer& timer) {
+  const InputMatrix input = load_matrix(command.input);
+  check_variables_fit(input.columns.size, command.samples, context.options().memory_limit);
+
+  timer.enter(Phase::run);
+  const WeightedMinHash hash(input.columns.size, command.samples, command.seed);
+  const auto signatures = std::make_shared<const Signatures>(hash_rows(input, hash, context));
+
+  timer.enter(Phase::write);
+  write_npy(command.output, {.kind = ScalarKind::u32,
+                             .shape = {signatures->rows(), signatures->samples(), 2},
+                             .data = {signatures, signatures->data().data()}});
+}
+
+}  // namespace spotweld::cli

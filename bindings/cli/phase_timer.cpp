@@ -1,0 +1,33 @@
+#include "phase_timer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "console.h"
+
+namespace spotweld::cli {
+
+void PhaseTimer::enter(Phase phase) {
+  const Clock::time_point now = Clock::now();
+  const double elapsed = std::chrono::duration<double>(now - std::exchange(start_, now)).count();
+  const double compiled = context_.statistics().compile_seconds;
+  // Threads that compile at once can spend more time between them than has passed.
+  const double compiling = std::min(compiled - std::exchange(compile_seconds_at_start_, compiled), elapsed);
+  seconds(Phase::compile) += compiling;
+  seconds(std::exchange(phase_, phase)) += elapsed - compiling;
+}
+
+void PhaseTimer::report() {
+  enter(phase_);
+  const Statistics statistics = context_.statistics();
+  notify(fmt::format("read    {:8.3f} s", seconds(Phase::read)));
+  notify(
+      fmt::format("compile {:8.3f} s  (kernels: {})", seconds(Phase::compile), statistics.kernels_compiled));
+  notify(fmt::format("run     {:8.3f} s  (most threads on a loop: {})", seconds(Phase::run),
+                     statistics.most_threads));
+  notify(fmt::format("write   {:8.3f} s", seconds(Phase::write)));
+}
+
+}  // namespace spotweld::cli
