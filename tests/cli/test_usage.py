@@ -1,0 +1,134 @@
+"""What all commands share: help, options, exit statuses and the handling of output."""
+
+import os
+import re
+import resource
+import shlex
+
+import numpy as np
+import pytest
+from cli_support import random_matrix
+
+SQUARES = "|v: vec[f64]| sum(map(v, |x| x * x))"
+MILLION = "map(rangeiter(0L, 1000000L, 1L), |i| i * i)"
+
+
+def test_version(cli):
+    assert re.fullmatch(r"spotweld \d+\.\d+\.\d+\n", cli.output("--version"))
+
+
+@pytest.mark.parametrize("command", ["run", "explain", "csr", "minhash"])
+def test_the_examples_in_the_help_work(cli, command):
+    cli.write_10x("filtered_feature_bc_matrix", random_matrix((2, 2), 3), ["g1", "g2"], ["c1", "c2"])
+    cli.write_lines("barcodes.txt", ["c2"])
+    cli.write_lines("genes.txt", ["g1"])
+    cli.write_lines("total.weld", ["|prices: vec[f64]| sum(prices)"])
+    np.save(cli.folder / "prices.npy", np.ones(3))
+
+    assert command in cli.output("--help")
+    text = cli.output(command, "--help")
+    assert "--memory-limit" in text
+    examples = re.findall(rf"^  spotweld ({command} .*)$", text, re.MULTILINE)
+    assert examples
+    for example in examples:
+        cli.output(*shlex.split(example))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "a command is needed"),
+        ("frobnicate", "frobnicate"),
+        ("run", "run needs a program"),
+        ("run -e 1 --fast", "--fast"),
+        ("run -e 1 --device tpu", "--device: expected cpu, cuda or interpreter, but got 'tpu'"),
+        ("run -e 1 --threads -1", "--threads: expected a whole number"),
+        ("run -e 1 --threads 100000", "threads is 100000"),
+        ("run -e 1 --vector-bits 100", "128, 256 or 512"),
+        ("run -e 1 --passes cse,magic", "there is no pass 'magic'"),
+        ("run -e 1 --memory-limit lots", "--memory-limit: expected a size"),
+        ("run -e 1 --memory-limit 4XB", "'4XB'"),
+        ("run -e 1 --memory-limit=-1GB", "'-1GB'"),
+        ("run -e 1 --memory-limit 1e30", "'1e30'"),
+        ("explain", "explain needs one program"),
+        ("explain a.weld -e 1", "explain needs one program"),
+        ("csr", "INPUT"),
+        ("csr - --rows -", "only one of"),
+        ("minhash m.mtx", "--output"),
+        ("minhash m.mtx -o s.npy --samples 0", "--samples: expected a whole number from 1"),
+        ("minhash m.mtx -o s.npy --seed 4294967296", "--seed: expected a whole number from 0 to 4294967295"),
+    ],
+)
+def test_a_bad_command_gives_status_2(cli, line, message):
+    assert message in cli.error(2, *line.split())
+
+
+@pytest.mark.parametrize(
+    "line", ["--device cuda run -e 1", "run --device cuda -e 1", "run -e 1 --device=cuda"]
+)
+def test_cuda_is_refused_wherever_the_option_stands(cli, line):
+    assert "no CUDA back end" in cli.error(1, *line.split())
+
+
+def test_an_option_after_the_command_wins(cli):
+    assert cli.output("--device", "cuda", "run", "-e", "1", "--device", "cpu") == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("size", "count"), [("4096", 4096), ("2MB", 2_000_000), ("1.5 MiB", 1_572_864), ("3k", 3000)]
+)
+def test_the_memory_limit_stops_a_run(cli, size, count):
+    assert f"memory limit of {count}\n" in cli.error(1, "run", "-e", MILLION, "--memory-limit", size)
+
+
+@pytest.mark.parametrize("line", ["--verbose run", "run --verbose"])
+def test_verbose_reports_each_phase(cli, line):
+    done = cli.call(*line.split(), "--threads", 1, "-e", SQUARES, "v=[1, 2]")
+    assert (done.returncode, done.stdout) == (0, "5.0\n")
+    seconds = dict(re.findall(r"^spotweld: (\w+) +(\d+\.\d+) s", done.stderr, re.MULTILINE))
+    assert list(seconds) == ["read", "compile", "run", "write"]
+    assert float(seconds["compile"]) > 0
+    assert "most threads on a loop: 1" in done.stderr
+
+
+def test_the_dump_folder_gets_programs_plans_and_kernels(cli):
+    cli.output("run", "-e", SQUARES, "v=[1]", "--dump-folder", "dump")
+    assert {"program-1", "kernel-1"} <= {path.stem for path in (cli.folder / "dump").iterdir()}
+
+
+@pytest.mark.parametrize("line", ["--help", "--version", "run -e 1", "explain -e 1", "csr m.mtx --json"])
+def test_a_full_standard_output_gives_status_1(cli, line):
+    cli.write_matrix("m.mtx", random_matrix((3, 3), 4))
+    with open("/dev/full", "w") as full:
+        assert "cannot write to standard output" in cli.error(1, *line.split(), stdout=full)
+
+
+def test_a_closed_pipe_gives_status_1(cli):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        assert "cannot write to standard output" in cli.error(1, "run", "-e", MILLION, stdout=pipe)
+
+
+def limit_file_size():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+
+@pytest.mark.parametrize("command", ["csr", "minhash"])
+@pytest.mark.parametrize(
+    ("line", "before_start", "message"),
+    [
+        ("absent.mtx", None, "absent.mtx"),
+        ("short.mtx", None, "short.mtx"),
+        ("m.mtx --memory-limit 100", None, "memory limit"),
+        ("m.mtx", limit_file_size, "old"),
+    ],
+)
+def test_a_failed_run_leaves_the_old_output(cli, command, line, before_start, message):
+    cli.write_matrix("m.mtx", random_matrix((20, 20), 300))
+    cli.write_lines("short.mtx", ["%%MatrixMarket matrix coordinate real general", "2 2 2", "1 1 1"])
+    cli.write_lines("old", ["precious"])
+    files = set(cli.folder.iterdir())
+    assert message in cli.error(1, command, *line.split(), "-o", "old", preexec_fn=before_start)
+    assert (cli.folder / "old").read_text() == "precious\n"
+    assert set(cli.folder.iterdir()) == files
