@@ -116,6 +116,7 @@ class IdList {
                              ids_.size(), excerpt(unknown[1].id), unknown[1].line);
     }
     message += "\n  hint: " + describe_ids();
+    if (unknown.size() == ids_.size()) message += "\n  hint: ids are read from the file's first column";
     if (!axis_.is_named() && may_be_thousands(first.id))
       message += "\n  hint: a point may separate thousands, so write the number without one";
     const IdFinder on_other(other_);

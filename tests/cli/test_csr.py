@@ -200,6 +200,7 @@ def test_a_header_is_skipped_with_a_notice(cli, request, kind, lines):
         ("named", ["g1", "gène", "g1"], "line 3: the id 'g1' is repeated from line 1"),
         ("named", ["twin", "g1"], "line 1: the id 'twin' is ambiguous: the input gives it to rows 2 and 4"),
         ("named", ["barcode", "c1", "c2"], "hint: 'c1' is the id of a column; use --cols"),
+        ("named", ["score,id", "0.5,g1"], "ids are read from the file's first column"),
         ("named", ["c1", "g1"], "line 1: no row has the id 'c1'"),
         ("named", [1, 2], "line 1: no row has the id '1'"),
         ("numbered", [0, 1, 2], "line 1: no row has the id '0'\n  hint: the rows are numbered from 1 to 4"),
