@@ -56,7 +56,7 @@ void add_common_options(CLI::App& app, Invocation& invocation) {
                  "Write each program, plan and kernel there as it is compiled",
                  [&](Text text) { options.dump_folder = text; }),
   };
-  for (CLI::Option* option : common) option->group("Common options");
+  for (CLI::Option* option : common) option->group("Common options")->take_last();
 }
 
 void add_program_text(CLI::App& app, ProgramSource& source) {

@@ -70,8 +70,9 @@ def test_cuda_is_refused_wherever_the_option_stands(cli, line):
     assert "no CUDA back end" in cli.error(1, *line.split())
 
 
-def test_an_option_after_the_command_wins(cli):
-    assert cli.output("--device", "cuda", "run", "-e", "1", "--device", "cpu") == "1\n"
+@pytest.mark.parametrize("start", ["--device cuda run", "run --device cuda"])
+def test_the_last_of_a_repeated_option_wins(cli, start):
+    assert cli.output(*start.split(), "-e", "1", "--device", "cpu") == "1\n"
 
 
 @pytest.mark.parametrize(
