@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# What the scripts share: the lists of packages, installing those that are missing, and configuring a build.
+# Sourcing this file moves to the top of the checkout.
+
+caller_folder=$PWD
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+cd "$root" || exit
+
+venv=${SPOTWELD_VENV:-$root/.venv}
+
+# With paths relative to the checkout, every clone shares one compiler cache.
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=true
+
+say() { printf '\n== %s\n' "$*"; }
+
+# Prints a command, then runs it.
+show() {
+  printf '\n$ %s\n' "$*"
+  "$@"
+}
+
+# Prints a path from the command line so that it holds at the top of the checkout.
+from_caller() {
+  if [[ $1 == /* ]]; then echo "$1"; else echo "$caller_folder/$1"; fi
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+is_installed() { [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]; }
+
+install_debian() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "This is not Debian. Going on, with your own versions of: $*"
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "Installing Debian packages: ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-remove \
+    --no-install-recommends "${missing[@]}"
+}
+
+install_build_packages() {
+  local boost=libboost-dev
+  # Debian 12 has a newer Boost than its default, but the two conflict, so one that is installed stays.
+  if grep -qsx VERSION_CODENAME=bookworm /etc/os-release && ! is_installed libboost1.74-dev; then
+    boost=libboost1.81-dev
+  fi
+  install_debian g++ cmake ninja-build ccache mold pkgconf llvm-19-dev libzstd-dev libtbb-dev "$boost" \
+    libsleef-dev libfmt-dev libcli11-dev nlohmann-json3-dev libfast-float-dev zlib1g-dev libzip-dev "$@"
+}
+
+install_test_packages() { install_build_packages libgtest-dev libgmock-dev python3-venv; }
+
+# Prints the requirements in a file, one a line.
+requirements_in() { grep -v -e '^#' -e '^$' "$1"; }
+
+pip_install() { "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@"; }
+
+# Takes requirements such as numpy or ruff==1.0.
+install_python() {
+  if [[ ! -x $venv/bin/pip ]]; then
+    say "Making a Python environment in $venv"
+    /usr/bin/python3 -m venv "$venv"
+  fi
+  if pip_install --no-index "$@" 2>/dev/null; then return; fi
+  say "Installing Python packages into $venv: $*"
+  pip_install --prefer-binary "$@"
+}
+
+install_requirements() {
+  local requirements
+  mapfile -t requirements < <(requirements_in "$1")
+  install_python "${requirements[@]}"
+}
+
+# Takes a build folder and CMake options. SPOTWELD_WERROR=ON in the environment makes warnings errors.
+configure() {
+  local folder=$1
+  shift
+  [[ -f $folder/build.ninja ]] || set -- -G Ninja -DCMAKE_CXX_COMPILER=g++ "$@"
+  cmake -S . -B "$folder" --log-level=WARNING ${SPOTWELD_WERROR:+"-DSPOTWELD_WERROR=$SPOTWELD_WERROR"} "$@"
+}
+
+# Configures build/ with the options given. A new one leaves out the tests, and so needs no GoogleTest.
+configure_release() {
+  [[ -f build/build.ninja ]] || set -- -DCMAKE_BUILD_TYPE=Release -DSPOTWELD_TESTS=OFF "$@"
+  configure build "$@"
+}
+
+configure_everything() { configure_release -DSPOTWELD_TESTS=ON -DSPOTWELD_EXAMPLES=ON -DSPOTWELD_BENCH=ON; }
+
+# Takes a build folder, and targets unless all are wanted.
+build() {
+  local folder=$1
+  shift
+  say "Building ${*:-everything} in $folder/"
+  cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -- "$@"
+}
