@@ -1,0 +1,116 @@
+"""The installed package serves a project outside the checkout, and shows it nothing private."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import scipy.io
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SPOTWELD_BUILD", ROOT / "build")).resolve()
+TENX = ROOT.parent / "shared/data/10x_v3"
+HEADERS = sorted(
+    header.name
+    for layer in ("ir", "runtime", "bindings/cpp")
+    for header in (ROOT / layer / "include/spotweld").glob("*.h")
+)
+
+# Four genes by five cells. The tour keeps cells 1, 3 and 5, which have four of the entries.
+SMALL_MATRIX = """\
+%%MatrixMarket matrix coordinate integer general
+4 5 6
+1 1 3
+4 1 1
+2 2 7
+3 3 2
+1 4 5
+2 5 1
+"""
+
+
+def run(*command):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
+    assert done.returncode == 0, f"{command} failed:\n{done.stdout}{done.stderr}"
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def compiler():
+    cache = (BUILD / "CMakeCache.txt").read_text(encoding="utf-8")
+    return re.search(r"^CMAKE_CXX_COMPILER:\w+=(.*)$", cache, re.MULTILINE)[1]
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An installation that was moved afterwards, so that it can depend on no absolute path."""
+    folder = tmp_path_factory.mktemp("package")
+    run("cmake", "--install", BUILD, "--prefix", folder / "staged")
+    return (folder / "staged").rename(folder / "prefix")
+
+
+@pytest.fixture(scope="module")
+def tour(tmp_path_factory, prefix, compiler):
+    project = shutil.copytree(ROOT / "examples", tmp_path_factory.mktemp("outside") / "examples")
+    build = project / "build"
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={compiler}"]
+    run("cmake", "-S", project, "-B", build, "-G", "Ninja", *options)
+    run("cmake", "--build", build)
+    return build / "tour"
+
+
+def expected_ending(cells, genes, entries):
+    return [
+        f"{cells} x {genes} with {entries} entries, and {cells} signatures of 128 samples",
+        "sales: 24",
+        "roots: 6",
+    ]
+
+
+def test_the_tour_loads_the_installed_library(tour, prefix):
+    assert re.search(rf"libspotweld\S* => {re.escape(str(prefix))}/", run("ldd", tour))
+
+
+def test_the_tour_runs_on_a_small_matrix(tour, tmp_path):
+    matrix = tmp_path / "small.mtx"
+    matrix.write_text(SMALL_MATRIX, encoding="utf-8")
+    lines = run(tour, matrix).splitlines()
+    assert lines[-3:] == expected_ending(cells=3, genes=4, entries=4)
+    assert any("log1p" in line for line in lines[:-3]), "the plan is printed first"
+
+
+@pytest.mark.skipif(not TENX.is_dir(), reason="../shared/data/10x_v3 is absent")
+def test_the_tour_runs_on_10x_data(tour):
+    kept = scipy.io.mmread(TENX / "matrix.mtx.gz").T.tocsr()[::2]
+    assert run(tour, TENX).splitlines()[-3:] == expected_ending(*kept.shape, kept.nnz)
+
+
+def test_the_public_headers_are_installed_and_no_others(prefix):
+    installed = [file.relative_to(prefix / "include") for file in (prefix / "include").rglob("*.h")]
+    assert "spotweld.h" in HEADERS
+    assert sorted(installed) == [Path("spotweld", name) for name in HEADERS]
+
+
+@pytest.mark.parametrize("header", HEADERS)
+def test_a_header_compiles_alone_without_the_back_ends(prefix, compiler, tmp_path, header):
+    source, dependencies = tmp_path / "alone.cpp", tmp_path / "alone.d"
+    source.write_text(f"#include <spotweld/{header}>\n", encoding="utf-8")
+    flags = ["-std=c++20", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", f"-I{prefix}/include"]
+    # Where TBB is installed, libstdc++ includes it for its own parallel algorithms unless told not to.
+    run(compiler, *flags, "-D_GLIBCXX_USE_TBB_PAR_BACKEND=0", "-MD", "-MF", dependencies, source)
+    included = dependencies.read_text(encoding="utf-8").split()
+    assert str(prefix / "include/spotweld" / header) in included
+    assert [
+        path for path in included if re.search(r"/(llvm|llvm-c|tbb|oneapi)/|/cuda[^/]*(/|\.h)", path)
+    ] == []
+
+
+def test_the_library_exports_only_its_public_interface(prefix):
+    (library,) = prefix.rglob("libspotweld.so")
+    symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols", library).splitlines()
+    assert any(symbol.startswith("spotweld::Context::evaluate") for symbol in symbols)
+    ours = re.compile(r"((typeinfo|typeinfo name|vtable) for )?spotweld::")
+    private = re.compile(r"\b(llvm|tbb|spotweld::(ir|compiler|runtime|formats))::")
+    assert [symbol for symbol in symbols if not ours.match(symbol) or private.search(symbol)] == []

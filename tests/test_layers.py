@@ -1,0 +1,63 @@
+"""Each layer uses only those before it, and only the first and the last know the operations."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+LAYERS = ["ir", "compiler", "runtime", "bindings"]
+PUBLIC_FOLDERS = [ROOT / "ir/include", ROOT / "runtime/include", ROOT / "bindings/cpp/include"]
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+OPERATION = re.compile(r"reindex|scatter_?csr|min_?hash|crop_?ranges", re.IGNORECASE)
+
+
+def sources(folder):
+    files = sorted(file for file in (ROOT / folder).rglob("*") if file.suffix in (".h", ".cpp"))
+    assert files, f"{folder} has no C++"
+    return files
+
+
+def includes(folder):
+    """Each (file, header of the project that it includes) in a folder."""
+    pairs = [
+        (file, (base / name).resolve())
+        for file in sources(folder)
+        for name in INCLUDE.findall(file.read_text(encoding="utf-8"))
+        for base in (file.parent, ROOT, *PUBLIC_FOLDERS)
+        if (base / name).is_file()
+    ]
+    assert pairs, f"{folder} includes nothing of the project"
+    return pairs
+
+
+def is_within(file, folders):
+    return any(file.is_relative_to(ROOT / folder) for folder in folders)
+
+
+def includes_outside(folder, allowed):
+    return [
+        f"{file} includes {header}" for file, header in includes(folder) if not is_within(header, allowed)
+    ]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_includes_only_itself_and_those_before(layer):
+    assert includes_outside(layer, LAYERS[: LAYERS.index(layer) + 1]) == []
+
+
+@pytest.mark.parametrize("client", ["bindings/cli", "examples", "bench"])
+def test_a_client_includes_only_public_headers(client):
+    assert includes_outside(client, [client, *PUBLIC_FOLDERS]) == []
+
+
+@pytest.mark.parametrize("layer", ["compiler", "runtime"])
+def test_the_engine_names_no_operation(layer):
+    mentions = [
+        f"{file}:{number}: {line.strip()}"
+        for file in sources(layer)
+        if not is_within(file, ["runtime/formats", "runtime/include"])
+        for number, line in enumerate(file.read_text(encoding="utf-8").splitlines(), start=1)
+        if OPERATION.search(line)
+    ]
+    assert mentions == []
