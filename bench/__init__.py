@@ -1,0 +1,1 @@
+"""Times Spotweld beside the tools that a user would otherwise pick. bench/run builds and starts it."""

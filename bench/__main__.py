@@ -1,0 +1,66 @@
+"""Times Spotweld beside its peers on the same input, compares their results, and prints a Markdown table."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bench.library import Library
+from bench.race import MismatchError, Race
+from bench.report import Line, report
+from bench.rows import crop, csr, minhash, q6, reindex
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    must_reach: int  # The target, in times the speed of the fastest peer.
+    race: Callable[[Library, float], Race]
+
+
+ROWS = (
+    Row("reindex-dense", 3, partial(reindex.race, "dense")),
+    Row("reindex-sparse", 3, partial(reindex.race, "sparse")),
+    Row("csr-sorted", 4, partial(csr.race, "sorted")),
+    Row("csr-tiled", 4, partial(csr.race, "tiled")),
+    Row("csr-shuffled", 3, partial(csr.race, "shuffled")),
+    Row("minhash-short", 70, partial(minhash.race, minhash.SHORT)),
+    Row("minhash-long", 500, partial(minhash.race, minhash.LONG)),
+    Row("crop", 6, crop.race),
+    Row("q6", 2, q6.race),
+)
+
+
+def main() -> int:
+    names = ", ".join(row.name for row in ROWS)
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{names}, or the start of one (default: all)")
+    parser.add_argument("--scale", type=float, default=1.0, help="the fraction of the full input to use")
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder to time")
+    arguments = parser.parse_args()
+    if not 0 < arguments.scale <= 1:
+        parser.error("--scale must be above 0 and at most 1")
+    for wanted in arguments.rows:
+        if not any(row.name.startswith(wanted) for row in ROWS):
+            parser.error(f"no row is called {wanted}; there are {names}")
+
+    library = Library(arguments.build / "bench" / "libspotweld_bench.so")
+    lines = []
+    status = 0
+    for row in ROWS:
+        if not row.name.startswith(tuple(arguments.rows) or ""):
+            continue
+        print(f"timing {row.name}", file=sys.stderr, flush=True)
+        try:
+            lines.append(Line(row.name, row.must_reach, row.race(library, arguments.scale)))
+        except MismatchError as error:
+            print(f"{row.name}: {error}", file=sys.stderr)
+            status = 1
+    print(report(lines, arguments.scale))
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,100 @@
+"""Calls the functions of workloads.cpp on NumPy's memory. Neither inputs nor results are copied."""
+
+import ctypes
+import itertools
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Chunk = tuple[Array, Array, Array]
+
+
+class Input(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_int64))
+
+
+class Output(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_int64), ("dtype", ctypes.c_char_p))
+
+
+class Handle(ctypes.c_void_p):
+    """An object of the C++ side, which lives as long as this does."""
+
+
+def borrow(array: Array, dtype: type[Any]) -> Input:
+    if array.dtype != dtype or array.ndim != 1 or not array.flags.c_contiguous:
+        raise TypeError(f"expected a contiguous vector of {dtype.__name__}, not {array.dtype} {array.shape}")
+    return Input(array.ctypes.data, len(array))
+
+
+class Library:
+    def __init__(self, path: Path) -> None:
+        self._module = ctypes.CDLL(str(path.resolve()))
+        self._module.bench_error.restype = ctypes.c_char_p
+        self._module.bench_output.restype = ctypes.POINTER(Output)
+        self._module.bench_release.argtypes = [ctypes.c_void_p]
+        self._module.bench_release.restype = None
+        self._all_cores = self.context(threads=0)
+
+    def context(self, threads: int) -> Handle:
+        return self._call("context", ctypes.c_int64(threads))
+
+    def hasher(self, dim: int, samples: int, seed: int) -> Handle:
+        return self._call("hasher", *map(ctypes.c_int64, (dim, samples, seed)))
+
+    def reindex(self, keys: Array, ids: Array) -> Array:
+        return self._evaluate("reindex", self._all_cores, borrow(keys, np.int64), borrow(ids, np.int64))[0]
+
+    def accumulate(self, row_ids: Array, column_ids: Array, chunks: Sequence[Chunk]) -> list[Array]:
+        """Gives indptr, indices and data."""
+        ids = (borrow(row_ids, np.int64), borrow(column_ids, np.int64))
+        fields = (
+            (Input * len(chunks))(*(borrow(chunk[field], dtype) for chunk in chunks))
+            for field, dtype in enumerate((np.int64, np.int64, np.float32))
+        )
+        return self._evaluate("accumulate", self._all_cores, *ids, *fields, ctypes.c_int64(len(chunks)))
+
+    def minhash(
+        self, hasher: Handle, indptr: Array, indices: Array, weights: Array, context: Handle | None = None
+    ) -> Array:
+        """Gives uint32 of shape (rows, samples, 2)."""
+        matrix = (borrow(indptr, np.int64), borrow(indices, np.int32), borrow(weights, np.float32))
+        words = self._evaluate("minhash", context or self._all_cores, hasher, *matrix)[0]
+        return words.reshape(len(indptr) - 1, -1, 2)
+
+    def crop(self, offsets: Array, begins: Array, ends: Array, lo: Array, hi: Array) -> list[Array]:
+        """Gives offsets, begins and ends."""
+        inputs = (borrow(array, np.int32) for array in (offsets, begins, ends, lo, hi))
+        return self._evaluate("crop", self._all_cores, *inputs)
+
+    def q6(self, day: Array, discount: Array, quantity: Array, price: Array) -> float:
+        amounts = (borrow(array, np.float64) for array in (discount, quantity, price))
+        return float(self._evaluate("q6", self._all_cores, borrow(day, np.int32), *amounts)[0][0])
+
+    def _call(self, name: str, *arguments: object) -> Handle:
+        function = getattr(self._module, f"bench_{name}")
+        function.restype = Handle
+        handle: Handle = function(*arguments)
+        if not handle:
+            raise RuntimeError(self._module.bench_error().decode())
+        weakref.finalize(handle, self._module.bench_release, handle.value)
+        return handle
+
+    def _evaluate(self, name: str, *arguments: object) -> list[Array]:
+        result = self._call(name, *arguments)
+        arrays = []
+        for index in itertools.count():
+            pointer = self._module.bench_output(result, ctypes.c_int64(index))
+            if not pointer:
+                break
+            output = pointer.contents
+            dtype = np.dtype(output.dtype.decode())
+            memory: Any = (ctypes.c_byte * (output.length * dtype.itemsize)).from_address(output.data or 0)
+            memory.owner = result
+            arrays.append(np.frombuffer(memory, dtype))
+        return arrays

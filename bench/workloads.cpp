@@ -1,0 +1,156 @@
+// Spotweld's side of each benchmark, as C functions over the caller's memory. library.py calls them.
+//
+// A function that gives a pointer gives null on failure, and `bench_error` then says why. `bench_release`
+// frees what any of them gives.
+
+#include <any>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <spotweld/spotweld.h>
+
+#define BENCH_API extern "C" __attribute__((visibility("default")))
+
+namespace sw = spotweld;
+
+template <class T>
+struct Input {
+  const T* data;
+  std::int64_t length;
+};
+
+using Ids = Input<std::int64_t>;
+using Ints = Input<std::int32_t>;
+using Floats = Input<float>;
+using Doubles = Input<double>;
+
+struct Output {
+  const void* data;
+  std::int64_t length;
+  const char* dtype;  ///< NumPy's name for the type of an element.
+};
+
+/// A context, a hasher, or a result and the arrays in it.
+struct Handle {
+  std::any object;
+  std::vector<Output> outputs;
+};
+
+namespace {
+
+thread_local std::string last_error;
+
+template <class Function>
+Handle* guarded(const Function& function) {
+  try {
+    return new Handle(function());
+  } catch (const std::exception& error) {
+    last_error = error.what();
+    return nullptr;
+  }
+}
+
+template <class T>
+std::span<const T> span_of(Input<T> input) {
+  return {input.data, static_cast<std::size_t>(input.length)};
+}
+
+template <class T>
+sw::Array<T> view(Input<T> input) {
+  return sw::view(span_of(input));
+}
+
+template <class L>
+auto evaluate_in(const Handle* context, const L& value) {
+  return std::any_cast<const sw::Context&>(context->object).evaluate(value);
+}
+
+template <class Range>
+Output output(const Range& range, const char* dtype) {
+  return {range.data(), static_cast<std::int64_t>(range.size()), dtype};
+}
+
+Output output(const sw::Indices& indices) {
+  return {indices.value().data(), indices.value().size(),
+          indices.kind() == sw::ScalarKind::i32 ? "int32" : "int64"};
+}
+
+}  // namespace
+
+BENCH_API const char* bench_error() { return last_error.c_str(); }
+
+BENCH_API void bench_release(const Handle* handle) { delete handle; }
+
+/// Null after the last.
+BENCH_API const Output* bench_output(const Handle* result, std::int64_t index) {
+  return index < std::ssize(result->outputs) ? &result->outputs[index] : nullptr;
+}
+
+BENCH_API Handle* bench_context(std::int64_t threads) {
+  return guarded([&] { return Handle{sw::Context({.threads = static_cast<int>(threads)})}; });
+}
+
+BENCH_API Handle* bench_reindex(const Handle* context, Ids keys, Ids ids) {
+  return guarded([&] {
+    const auto positions = evaluate_in(context, sw::reindex(view(keys), view(ids)));
+    return Handle{positions, {output(positions, "int64")}};
+  });
+}
+
+/// `rows`, `columns` and `values` each point to `chunk_count` arrays.
+BENCH_API Handle* bench_accumulate(const Handle* context, Ids row_ids, Ids column_ids, const Ids* rows,
+                                   const Ids* columns, const Floats* values, std::int64_t chunk_count) {
+  return guarded([&] {
+    using IdSpan = std::span<const std::int64_t>;
+    std::vector<std::tuple<IdSpan, IdSpan, std::span<const float>>> chunks;
+    chunks.reserve(chunk_count);
+    for (std::int64_t i = 0; i < chunk_count; ++i) {
+      chunks.emplace_back(span_of(rows[i]), span_of(columns[i]), span_of(values[i]));
+    }
+    const auto matrix = evaluate_in(context, sw::accumulate(view(row_ids), view(column_ids), chunks));
+    return Handle{matrix, {output(matrix.indptr), output(matrix.indices), output(matrix.data, "float32")}};
+  });
+}
+
+BENCH_API Handle* bench_hasher(std::int64_t dim, std::int64_t samples, std::int64_t seed) {
+  return guarded([&] { return Handle{sw::WeightedMinHash(dim, samples, static_cast<std::uint32_t>(seed))}; });
+}
+
+BENCH_API Handle* bench_minhash(const Handle* context, const Handle* hasher, Ids indptr, Ints indices,
+                                Floats weights) {
+  return guarded([&] {
+    const auto& minhash = std::any_cast<const sw::WeightedMinHash&>(hasher->object);
+    const auto matrix =
+        sw::csr(view(indptr), view(indices), view(weights), {indptr.length - 1, minhash.dim()});
+    const sw::Signatures signatures = evaluate_in(context, minhash(matrix));
+    return Handle{signatures, {output(signatures.data(), "uint32")}};
+  });
+}
+
+BENCH_API Handle* bench_crop(const Handle* context, Ints offsets, Ints begins, Ints ends, Ints lo, Ints hi) {
+  return guarded([&] {
+    const auto ranges =
+        evaluate_in(context, sw::crop_ranges(view(offsets), view(begins), view(ends), view(lo), view(hi)));
+    return Handle{ranges,
+                  {output(ranges.offsets), output(ranges.begins, "int32"), output(ranges.ends, "int32")}};
+  });
+}
+
+BENCH_API Handle* bench_q6(const Handle* context, Ints days, Doubles discounts, Doubles quantities,
+                           Doubles prices) {
+  return guarded([&] {
+    const auto items = sw::zip(view(days), view(discounts), view(quantities), view(prices));
+    const auto chosen = sw::filter(items, [](auto day, auto discount, auto quantity, auto) {
+      return day >= 730 && day < 1095 && discount >= 0.05 && discount <= 0.07 && quantity < 24.0;
+    });
+    const auto revenues =
+        sw::map(chosen, [](auto, auto discount, auto, auto price) { return price * discount; });
+    const auto total = std::make_shared<double>(evaluate_in(context, sw::sum(revenues)));
+    return Handle{total, {{total.get(), 1, "float64"}}};
+  });
+}
