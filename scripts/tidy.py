@@ -57,13 +57,13 @@ def describe(source: Path, command: str, version: str) -> Unit:
 
 def check(unit: Unit, build: Path, passes: Path) -> bool:
     run = subprocess.run([*TIDY, "-p", build, unit.source], capture_output=True, text=True, check=False)
-    name = unit.source.relative_to(ROOT)
-    if run.returncode != 0:
-        print(f"{name}: failed\n{run.stdout}{run.stderr}", flush=True)
-        return False
-    print(f"{name}: clean", flush=True)
-    (passes / unit.digest).touch()
-    return True
+    is_clean = run.returncode == 0
+    verdict = "clean\n" if is_clean else f"failed\n{run.stdout}{run.stderr}"
+    # One write, so that threads do not mix their lines.
+    print(f"{unit.source.relative_to(ROOT)}: {verdict}", end="", flush=True)
+    if is_clean:
+        (passes / unit.digest).touch()
+    return is_clean
 
 
 def main() -> int:
