@@ -1,6 +1,7 @@
 #include "runtime/formats/ids.h"
 
 #include <algorithm>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -32,6 +33,14 @@ std::string_view trim(std::string_view text) {
 // Spreadsheets save an empty row as its separators.
 bool holds_nothing(std::string_view line) { return trim(line).find_first_not_of(" \t,;\"") == kAbsent; }
 
+// Such as 1,200 or 12,345,678.
+bool looks_like_grouped_digits(std::string_view text) {
+  const auto fits = [&](std::size_t i) {
+    return (text.size() - i) % 4 == 0 ? i > 0 && text[i] == ',' : text[i] >= '0' && text[i] <= '9';
+  };
+  return text.size() > 4 && std::ranges::all_of(std::views::iota(std::size_t{0}, text.size()), fits);
+}
+
 class FirstColumnReader {
  public:
   FirstColumnReader(InputFile& input, std::optional<char> separator) : lines_(input), separator_(separator) {}
@@ -40,6 +49,7 @@ class FirstColumnReader {
     while (const auto line = lines_.next()) {
       if (holds_nothing(*line) || take_preamble(*line)) continue;
       detect_tabs(*line);
+      refuse_grouped_digits(trim(*line));
       read_row(*line);
     }
     refuse_ambiguous_semicolons();
@@ -53,6 +63,16 @@ class FirstColumnReader {
     if (separator_ || has_commas_) return;
     if (trim(line).find('\t') != kAbsent) separator_ = '\t';
     has_commas_ = line.find(',') != kAbsent;
+  }
+
+  // Beside rows of one column, "1,200" is more likely one number than two columns.
+  void refuse_grouped_digits(std::string_view row) {
+    if (separator_) return;
+    has_lone_column_ |= row.find(',') == kAbsent;
+    if (!grouped_ && looks_like_grouped_digits(row)) grouped_ = {std::string(row), lines_.line_number()};
+    if (!grouped_ || !has_lone_column_) return;
+    fail_at_line(lines_.name(), grouped_->line,
+                 excerpt(grouped_->id) + " may be one number or two columns\n  hint: write numbers without commas");
   }
 
   bool take_preamble(std::string_view line) {
@@ -147,6 +167,8 @@ class FirstColumnReader {
   LineReader lines_;
   std::optional<char> separator_;
   bool has_commas_ = false;
+  bool has_lone_column_ = false;
+  std::optional<ListedId> grouped_;
   std::string_view rest_;  // What is left of the current line.
   std::string quoted_;
   std::vector<ListedId> ids_;

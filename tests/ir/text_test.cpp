@@ -1,4 +1,5 @@
 #include "ir/build.h"
+#include "tests/support/files.h"
 #include "tests/support/programs.h"
 
 namespace spotweld::testing {
@@ -22,6 +23,12 @@ TEST(Text, PrintsWhatItRead) {
 
 TEST(Text, TakesWeldsLiteralsAndComments) {
   expect_outcome("# a note\n{0x1F, 0b101L, 7C, 2.5e3F, 1e2, 3l,}  # another", {}, "{31, 5, 7, 2500, 100, 3}");
+}
+
+TEST(Text, TheManualsExampleRuns) {
+  const std::string page = file_contents(SPOTWELD_SOURCE_DIR "/docs/language.md");
+  const std::size_t start = page.find('\n', page.find("```weld"));
+  expect_outcome(page.substr(start, page.find("```", start) - start), {"[2.5, 30.0, 1.0]", "[2, 1, 3]"}, "8");
 }
 
 TEST(Text, AnInnerNameHidesAnOuterOne) {

@@ -114,3 +114,26 @@ def test_the_library_exports_only_its_public_interface(prefix):
     ours = re.compile(r"((typeinfo|typeinfo name|vtable) for )?spotweld::")
     private = re.compile(r"\b(llvm|tbb|spotweld::(ir|compiler|runtime|formats))::")
     assert [symbol for symbol in symbols if not ours.match(symbol) or private.search(symbol)] == []
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ("if (sw::sum(numbers) > 0) return 1;", "use sw::if_else"),
+        ("sw::view(std::vector<int>(3));", "use sw::own"),
+        ("numbers & 1;", "& does not take operands of this type"),
+        ("sw::filter(numbers, [](auto x) { return x + 1; });", "the function of filter must give bool"),
+        ("sw::reindex(numbers, numbers);", "the keys and the ids of reindex must be integers"),
+        ("sw::sum(sw::sum(numbers));", "this operation takes a lazy array"),
+    ],
+)
+def test_a_type_mistake_is_first_reported_in_plain_words(prefix, compiler, tmp_path, mistake, message):
+    source = tmp_path / "mistake.cpp"
+    source.write_text(
+        "#include <spotweld/spotweld.h>\nnamespace sw = spotweld;\n"
+        f"int use(const sw::Array<double>& numbers) {{ {mistake} return 0; }}\n",
+        encoding="utf-8",
+    )
+    command = [compiler, "-std=c++20", "-fsyntax-only", f"-I{prefix}/include", source]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
+    assert message in next(line for line in done.stderr.splitlines() if "error:" in line)

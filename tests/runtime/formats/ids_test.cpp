@@ -78,6 +78,12 @@ TEST(ReadIds, DoesNotGuessWhatSemicolonsMean) {
   EXPECT_THAT(ids("P1;P2\nP3\n"), ElementsAre("P1;P2", "P3"));
 }
 
+TEST(ReadIds, DoesNotCutANumberAtItsThousands) {
+  expect_refused("7\n1,200\n33\n", "may be one number or two columns");
+  expect_refused("12,345,678\n7\n", "line 1: ");
+  EXPECT_THAT(ids("1,200\n7,35\n"), ElementsAre("1", "7"));
+}
+
 TEST(ReadIds, NamesTheLineOfABadId) {
   expect_refused("a\n\"b\nc\n", "line 2: a quote opens here and never closes");
   expect_refused("\"a\"b\n", "line 1: unexpected 'b' after the id's closing quote");
