@@ -192,6 +192,10 @@ Exprs free_variables(const Lambda& lambda) {
   return found;
 }
 
+bool reads_only(const Expr& expr, const ExprSet& variables) {
+  return std::ranges::all_of(free_variables(expr), [&](const Expr& read) { return variables.contains(read); });
+}
+
 bool mentions(const Expr& expr, const Expr& variable) {
   bool found = expr.is(variable);
   for_each_child(expr, [&](const Expr& child) { found = found || mentions(child, variable); });

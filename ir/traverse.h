@@ -43,6 +43,8 @@ Expr clone_variable(const Expr& variable);
 /// The variables that `expr` reads and does not bind, as first met.
 Exprs free_variables(const Expr& expr);
 Exprs free_variables(const Lambda& lambda);
+/// Whether all its free variables are among `variables`.
+bool reads_only(const Expr& expr, const ExprSet& variables);
 bool mentions(const Expr& expr, const Expr& variable);
 
 /// Whether both are the same code, but for the names of the variables that they bind.

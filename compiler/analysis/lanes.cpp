@@ -20,10 +20,7 @@ bool allocates(const Expr& expr) {
 std::optional<std::string_view> lane_obstacle(const For& loop) {
   const Exprs captured = free_variables(loop.body);
   const ExprSet outside(captured.begin(), captured.end());
-  const auto is_steady = [&](const Expr& input) {
-    return std::ranges::all_of(free_variables(input),
-                               [&](const Expr& variable) { return outside.contains(variable); });
-  };
+  const auto is_steady = [&](const Expr& input) { return reads_only(input, outside); };
   std::optional<std::string_view> obstacle;
   for_each_node(loop.body.body, [&](const Expr& expr) {
     if (obstacle) return;
@@ -43,6 +40,21 @@ std::optional<std::string_view> lane_obstacle(const For& loop) {
     if (!is_flat(builders[i].value)) return "it appends vectors";
   }
   return std::nullopt;
+}
+
+std::vector<Find> foreseeable_probes(const For& loop) {
+  const Exprs captured = free_variables(loop.body);
+  const ExprSet outside(captured.begin(), captured.end());
+  ExprSet foreseeable = outside;
+  foreseeable.insert(loop.body.parameters.begin() + 1, loop.body.parameters.end());
+  std::vector<Find> probes;
+  for_each_node(loop.body.body, [&](const Expr& expr) {
+    const auto* probe = expr.as<Find>();
+    if (probe == nullptr || !outside.contains(probe->dictionary) || !reads_only(probe->key, foreseeable)) return;
+    const Traits& key = traits(probe->key);
+    if (!key.may_fail && !key.has_loop && !contains<Find>(probe->key)) probes.push_back(*probe);
+  });
+  return probes;
 }
 
 }  // namespace spotweld::compiler

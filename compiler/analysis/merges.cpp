@@ -93,9 +93,8 @@ class MergeCounter {
   [[nodiscard]] std::optional<Expr> steady_length(const For& inner) const {
     for (const Expr& input : inner.inputs) {
       const Expr count = input_length(input);
-      const auto is_outside = [&](const Expr& variable) { return outside_.contains(variable); };
       if (traits(count).may_fail || traits(count).has_loop) continue;
-      if (std::ranges::all_of(free_variables(count), is_outside)) return refresh(count);
+      if (reads_only(count, outside_)) return refresh(count);
     }
     return std::nullopt;
   }

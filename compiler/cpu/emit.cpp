@@ -144,6 +144,7 @@ class Emitter {
       case Opcode::bounded: return bounded(statement);
       case Opcode::call: return call(statement);
       case Opcode::store: store(statement); break;
+      case Opcode::prefetch: code_.prefetch(pointer(ScalarKind::u8, operands[0], operands[1], operands[2])); break;
       case Opcode::declare: declare(statement); break;
       case Opcode::assign: assign(result, get(operands[0], lanes_for(result))); break;
       case Opcode::accumulate: accumulate(statement); break;

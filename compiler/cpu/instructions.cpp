@@ -110,6 +110,15 @@ void Instructions::store(Value* x, Value* pointer, Value* mask) {
   }
 }
 
+void Instructions::prefetch(Value* pointer) {
+  const unsigned lanes = lanes_of(pointer);
+  for (unsigned lane = 0; lane < lanes; ++lane) {
+    Value* one = lanes == 1 ? pointer : CreateExtractElement(pointer, lane);
+    // For reading, into every level of the data cache.
+    CreateIntrinsic(llvm::Intrinsic::prefetch, {getPtrTy()}, {one, getInt32(0), getInt32(3), getInt32(1)});
+  }
+}
+
 // AVX2 has no compress instruction, but it can permute 32-bit words by a table. `x` has four 64-bit lanes,
 // or eight narrower ones.
 Value* Instructions::permute_to_front(Value* x, Value* bits) {

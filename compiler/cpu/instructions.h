@@ -49,6 +49,8 @@ class Instructions : public llvm::IRBuilder<> {
   /// Loads neighbouring elements from one pointer, or gathers them from a vector of pointers.
   llvm::Value* load(ScalarKind kind, llvm::Value* pointer, unsigned lanes, llvm::Value* mask);
   void store(llvm::Value* x, llvm::Value* pointer, llvm::Value* mask);
+  /// Asks for the memory at one pointer, or at each of a vector of them.
+  void prefetch(llvm::Value* pointer);
   /// Stores the lanes of `mask` side by side. Unless `is_exact`, it may write as many as `x` has.
   void compress(llvm::Value* x, llvm::Value* pointer, llvm::Value* mask, bool is_exact);
 

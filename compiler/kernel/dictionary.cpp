@@ -14,6 +14,8 @@ using ir::BinaryOp;
 
 constexpr ScalarKind kWord = ScalarKind::u64;
 constexpr std::int64_t kLeastSlots = 16;
+// A table of up to this many bytes stays in the cache without help.
+constexpr std::int64_t kCachedBytes = 1 << 20;
 
 Operand word(std::uint64_t value) { return constant(ir::Scalar::of(value)); }
 
@@ -61,6 +63,18 @@ Operand hash_of(Code& code, const Operands& words) {
   return hash;
 }
 
+Operand is_uncached(Code& code, const Item& table) {
+  return code.less(integer(kCachedBytes / size_of(table.storage.kind)), table.length());
+}
+
+// A search that starts near the end of a cache line often runs on into the next.
+void prefetch_slots(Code& code, const Item& slots, Operand hash) {
+  const Operand home = code.cast(ScalarKind::i64, hash);
+  const Operand first = code.both(code.add(home, home), code.subtract(slots.length(), integer(2)));
+  code.prefetch(slots.storage.address, first, slots.storage.stride);
+  code.prefetch(advance(code, slots.storage, integer(4)).address, first, slots.storage.stride);
+}
+
 struct Probe {
   Operand entry;  ///< -1 if the key is absent.
   Operand slot;   ///< The index of the word where the search stopped.
@@ -104,6 +118,10 @@ class HashedSink : public ClonableSink<HashedSink> {
   void merge(Code& code, const Item& value) override {
     const Operands words = key_words(code, value.fields[0]);
     const Operand hash = hash_of(code, words);
+    if (code.in_lanes()) {
+      const Item slots = table(code);
+      code.branch(is_uncached(code, slots), [&] { prefetch_slots(code, slots, hash); });
+    }
     code.each_lane([&] {
       keep_half_free(code);
       const Item slots = table(code);
@@ -166,8 +184,7 @@ Operand find_key(Code& code, const Item& dictionary, const Item& key) {
   };
   const auto directly = [&] {
     if (key.kind != Item::Kind::scalar || !is_integer(key.operand.kind)) return;
-    const Operand offset =
-        code.subtract(code.cast(ScalarKind::i64, key.operand), dictionary.fields[ir::kDirectLow].operand);
+    const Operand offset = code.subtract(code.cast(ScalarKind::i64, key.operand), dictionary.fields[ir::kDirectLow].operand);
     code.branch(code.within(offset, direct.length()), [&] {
       const Operand occupant = load_element(code, direct.storage, offset).operand;
       code.assign(position, code.subtract(code.cast(ScalarKind::i64, occupant), integer(1)));
@@ -175,6 +192,11 @@ Operand find_key(Code& code, const Item& dictionary, const Item& key) {
   };
   code.branch(code.less(integer(0), slots.length()), by_hash, directly);
   return code.read(position);
+}
+
+void prefetch_key(Code& code, const Item& dictionary, const std::function<Item()>& key) {
+  const Item& slots = dictionary.fields[ir::kSlots];
+  code.branch(is_uncached(code, slots), [&] { prefetch_slots(code, slots, hash_of(code, key_words(code, key()))); });
 }
 
 SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder) {

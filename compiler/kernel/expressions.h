@@ -35,6 +35,9 @@ class ExpressionLowering {
  private:
   class NodeLowering;
 
+  void bind_elements(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Operand i);
+  void look_ahead(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Operand i);
+
   Code& code_;
   bool runs_checks_;
   ir::ExprMap<Item> items_;

@@ -47,6 +47,7 @@ enum class Opcode : std::uint8_t {
   select,     ///< condition, x, y.
   load,       ///< address, index, stride in bytes.
   store,      ///< address, index, x. The elements are packed.
+  prefetch,   ///< address, index, stride in bytes. Only a hint, so the element need not exist.
 
   declare,     ///< x. The result is a new local.
   read,        ///< local.

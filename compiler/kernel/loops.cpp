@@ -2,11 +2,14 @@
 
 #include "compiler/analysis/lanes.h"
 #include "compiler/analysis/merges.h"
+#include "compiler/kernel/dictionary.h"
 #include "compiler/kernel/expressions.h"
 #include "compiler/kernel/sink.h"
 
 namespace spotweld::compiler::kernel {
 namespace {
+
+constexpr std::int64_t kLookAhead = 32;
 
 /// Lanes run each branch in turn, so merges in two branches would arrive out of order. This holds the one
 /// value of an iteration until all lanes have theirs.
@@ -46,18 +49,36 @@ std::int32_t registers_for(const ir::For& loop) { return traits(loop.body.body).
 
 }  // namespace
 
+void ExpressionLowering::bind_elements(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Operand i) {
+  const Operand index = code_.add(span.first, i);
+  bind(loop.index(), Item::scalar(index));
+  for (std::size_t input = 0; const auto& [storage, start, stride] : sources) {
+    bind(loop.element(input++), storage ? load_element(code_, *storage, i) : Item::scalar(code_.add(start, code_.multiply(index, stride))));
+  }
+}
+
+// A gather waits for its slowest lane, and little else runs meanwhile, so its memory is asked for early.
+void ExpressionLowering::look_ahead(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Operand i) {
+  if (!code_.in_lanes()) return;
+  const Operand ahead = code_.add(i, integer(kLookAhead));
+  const Operand last = code_.add(code_.compute(Opcode::first_lane, ahead.kind, {ahead}), integer(kMaxLanes));
+  code_.branch(code_.less(last, span.count), [&] {
+    for (const ir::Find& probe : foreseeable_probes(loop)) {
+      prefetch_key(code_, lower(probe.dictionary), [&] {
+        bind_elements(loop, sources, span, ahead);
+        return lower(probe.key);
+      });
+    }
+  });
+}
+
 void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>& sources, const Span& span,
                                   Item builder) {
   const std::vector<Item*> builders = leaves(builder);
   const auto run_body = [&](Operand i) {
-    const Operand index = code_.add(span.first, i);
-    code_.iteration(index, [&] {
+    code_.iteration(code_.add(span.first, i), [&] {
       bind(loop.builder_parameter(), builder);
-      bind(loop.index(), Item::scalar(index));
-      for (std::size_t input = 0; const auto& [storage, start, stride] : sources) {
-        bind(loop.element(input++), storage ? load_element(code_, *storage, i)
-                                            : Item::scalar(code_.add(start, code_.multiply(index, stride))));
-      }
+      bind_elements(loop, sources, span, i);
       lower(loop.body.body);
     });
   };
@@ -73,7 +94,10 @@ void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>
   // A filter over a whole block may keep next to nothing, so there the room grows as it is needed.
   if (!span.is_outermost) reserve(span.count);
   const auto run_lanes = [&](Operand i) {
-    if (span.is_outermost) reserve(integer(kMaxLanes));
+    if (span.is_outermost) {
+      reserve(integer(kMaxLanes));
+      look_ahead(loop, sources, span, i);
+    }
     std::vector<std::shared_ptr<DeferringSink>> deferred;
     for (std::size_t leaf = 0; leaf < builders.size(); ++leaf) {
       SinkPointer& sink = builders[leaf]->sink;
