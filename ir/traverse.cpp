@@ -193,7 +193,8 @@ Exprs free_variables(const Lambda& lambda) {
 }
 
 bool reads_only(const Expr& expr, const ExprSet& variables) {
-  return std::ranges::all_of(free_variables(expr), [&](const Expr& read) { return variables.contains(read); });
+  return std::ranges::all_of(free_variables(expr),
+                             [&](const Expr& read) { return variables.contains(read); });
 }
 
 bool mentions(const Expr& expr, const Expr& variable) {

@@ -50,7 +50,8 @@ std::vector<Find> foreseeable_probes(const For& loop) {
   std::vector<Find> probes;
   for_each_node(loop.body.body, [&](const Expr& expr) {
     const auto* probe = expr.as<Find>();
-    if (probe == nullptr || !outside.contains(probe->dictionary) || !reads_only(probe->key, foreseeable)) return;
+    if (probe == nullptr || !outside.contains(probe->dictionary) || !reads_only(probe->key, foreseeable))
+      return;
     const Traits& key = traits(probe->key);
     if (!key.may_fail && !key.has_loop && !contains<Find>(probe->key)) probes.push_back(*probe);
   });

@@ -51,7 +51,9 @@ class Code {
     return load(kind, address, index, integer(size_of(kind)));
   }
   void store(Operand address, Operand index, Operand x);
-  void prefetch(Operand address, Operand index, Operand stride) { write({Opcode::prefetch, {}, {address, index, stride}}); }
+  void prefetch(Operand address, Operand index, Operand stride) {
+    write({Opcode::prefetch, {}, {address, index, stride}});
+  }
   /// A scalar that is held as a `Word`.
   Operand load_word(ScalarKind kind, Operand address, std::size_t index);
   void store_word(Operand address, std::size_t index, Operand x);

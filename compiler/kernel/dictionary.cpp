@@ -184,7 +184,8 @@ Operand find_key(Code& code, const Item& dictionary, const Item& key) {
   };
   const auto directly = [&] {
     if (key.kind != Item::Kind::scalar || !is_integer(key.operand.kind)) return;
-    const Operand offset = code.subtract(code.cast(ScalarKind::i64, key.operand), dictionary.fields[ir::kDirectLow].operand);
+    const Operand offset =
+        code.subtract(code.cast(ScalarKind::i64, key.operand), dictionary.fields[ir::kDirectLow].operand);
     code.branch(code.within(offset, direct.length()), [&] {
       const Operand occupant = load_element(code, direct.storage, offset).operand;
       code.assign(position, code.subtract(code.cast(ScalarKind::i64, occupant), integer(1)));
@@ -196,7 +197,8 @@ Operand find_key(Code& code, const Item& dictionary, const Item& key) {
 
 void prefetch_key(Code& code, const Item& dictionary, const std::function<Item()>& key) {
   const Item& slots = dictionary.fields[ir::kSlots];
-  code.branch(is_uncached(code, slots), [&] { prefetch_slots(code, slots, hash_of(code, key_words(code, key()))); });
+  code.branch(is_uncached(code, slots),
+              [&] { prefetch_slots(code, slots, hash_of(code, key_words(code, key()))); });
 }
 
 SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder) {

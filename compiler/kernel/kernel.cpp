@@ -32,8 +32,8 @@ class Liveness {
  private:
   [[nodiscard]] bool matters(const Statement& statement) const {
     const Opcode opcode = statement.opcode;
-    if (opcode == Opcode::store || opcode == Opcode::prefetch || opcode == Opcode::compress || opcode == Opcode::require ||
-        opcode == Opcode::call)
+    if (opcode == Opcode::store || opcode == Opcode::prefetch || opcode == Opcode::compress ||
+        opcode == Opcode::require || opcode == Opcode::call)
       return true;
     return statement.blocks.empty() && live_[statement.result.id];
   }
@@ -62,10 +62,10 @@ class Liveness {
 };
 
 constexpr auto kOpcodeNames = std::to_array<std::string_view>(
-    {"parameter", "unary",     "binary",       "cast",         "bitcast",    "select",   "load",
-     "store", "prefetch",     "declare",   "read",         "assign",       "accumulate", "compress", "first_lane",
-     "last_lane", "all_lanes", "active_lanes", "scan_lanes",   "require",    "bounded",  "call",
-     "if",        "for",       "lane_for",     "repeat_while", "each_lane"});
+    {"parameter",  "unary",     "binary",    "cast",         "bitcast",      "select",     "load",
+     "store",      "prefetch",  "declare",   "read",         "assign",       "accumulate", "compress",
+     "first_lane", "last_lane", "all_lanes", "active_lanes", "scan_lanes",   "require",    "bounded",
+     "call",       "if",        "for",       "lane_for",     "repeat_while", "each_lane"});
 
 std::string describe(const Operand& operand) {
   return operand.is_constant() ? ir::to_text(operand.scalar()) : fmt::format("%{}", operand.id);

@@ -49,16 +49,19 @@ std::int32_t registers_for(const ir::For& loop) { return traits(loop.body.body).
 
 }  // namespace
 
-void ExpressionLowering::bind_elements(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Operand i) {
+void ExpressionLowering::bind_elements(const ir::For& loop, const std::vector<Source>& sources,
+                                       const Span& span, Operand i) {
   const Operand index = code_.add(span.first, i);
   bind(loop.index(), Item::scalar(index));
   for (std::size_t input = 0; const auto& [storage, start, stride] : sources) {
-    bind(loop.element(input++), storage ? load_element(code_, *storage, i) : Item::scalar(code_.add(start, code_.multiply(index, stride))));
+    bind(loop.element(input++), storage ? load_element(code_, *storage, i)
+                                        : Item::scalar(code_.add(start, code_.multiply(index, stride))));
   }
 }
 
 // A gather waits for its slowest lane, and little else runs meanwhile, so its memory is asked for early.
-void ExpressionLowering::look_ahead(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Operand i) {
+void ExpressionLowering::look_ahead(const ir::For& loop, const std::vector<Source>& sources, const Span& span,
+                                    Operand i) {
   if (!code_.in_lanes()) return;
   const Operand ahead = code_.add(i, integer(kLookAhead));
   const Operand last = code_.add(code_.compute(Opcode::first_lane, ahead.kind, {ahead}), integer(kMaxLanes));

@@ -71,8 +71,9 @@ class FirstColumnReader {
     has_lone_column_ |= row.find(',') == kAbsent;
     if (!grouped_ && looks_like_grouped_digits(row)) grouped_ = {std::string(row), lines_.line_number()};
     if (!grouped_ || !has_lone_column_) return;
-    fail_at_line(lines_.name(), grouped_->line,
-                 excerpt(grouped_->id) + " may be one number or two columns\n  hint: write numbers without commas");
+    fail_at_line(
+        lines_.name(), grouped_->line,
+        excerpt(grouped_->id) + " may be one number or two columns\n  hint: write numbers without commas");
   }
 
   bool take_preamble(std::string_view line) {
