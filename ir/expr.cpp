@@ -1,5 +1,6 @@
 #include "ir/expr.h"
 
+#include <atomic>
 #include <utility>
 
 #include "ir/traverse.h"
@@ -49,6 +50,7 @@ Traits own_traits(const Node& node) {
 }
 
 Expr make(Node node) {
+  static std::atomic<std::uint64_t> made = 0;
   Type type = infer_type(node);
   Traits traits = own_traits(node);
   std::size_t hash = node.index();
@@ -59,7 +61,7 @@ Expr make(Node node) {
     traits.has_loop |= child.data().traits.has_loop;
     hash = hash * 1'000'003 + child.data().shape_hash;
   });
-  return Expr({new ExprData{std::move(node), std::move(type), traits, hash}, destroy});
+  return Expr({new ExprData{std::move(node), std::move(type), traits, hash, ++made}, destroy});
 }
 
 Expr Expr::operator[](std::size_t index) const { return make(GetField{*this, index}); }

@@ -246,6 +246,7 @@ struct ExprData {
   Type type;
   Traits traits;
   std::size_t shape_hash = 0;                   ///< Equal for nodes that differ only in their variables.
+  std::uint64_t serial = 0;                     ///< From 1, and higher than that of any node made before it.
   mutable const ExprData* next_dead = nullptr;  ///< Used only to destroy long chains without recursion.
 };
 

@@ -50,20 +50,30 @@ Expr operand_for(std::string_view operation, const Argument& argument, ScalarKin
   return unwrap(number ? AnyLazy(convert_number(operation, *number, kind)) : argument.value);
 }
 
+bool fits(ir::Scalar number, ScalarKind kind) {
+  const ir::Scalar converted = convert(number, kind);
+  return is_float(kind) || (convert(converted, number.kind) == number &&
+                            convert(converted, ScalarKind::f64) == convert(number, ScalarKind::f64));
+}
+
+// A comparison can be answered even if a C++ number lies outside the other side's type.
+ScalarKind comparison_kind(const Argument& left, const Argument& right, ScalarKind common) {
+  const auto number =
+      left.is_plain || right.is_plain ? held_data(left.is_plain ? left.value : right.value) : std::nullopt;
+  return number && size_of(common) < 8 && !fits(unwrap(*number).scalar(), common) ? ScalarKind::i64 : common;
+}
+
 ScalarKind float_kind(ScalarKind kind) { return is_integer(kind) ? ScalarKind::f64 : kind; }
 
 }  // namespace
 
 Value convert_number(std::string_view operation, const Value& number, ScalarKind kind) {
   const ir::Scalar given = unwrap(number).scalar();
-  const ir::Scalar converted = convert(given, kind);
-  const bool is_exact = convert(converted, given.kind) == given &&
-                        convert(converted, ScalarKind::f64) == convert(given, ScalarKind::f64);
-  if (!is_float(kind) && !is_exact) {
+  if (!fits(given, kind)) {
     throw Error(ErrorCode::invalid_value, std::string(operation),
                 fmt::format("{} does not fit {}", to_string(given), name_of(kind)));
   }
-  return wrap(converted, kind);
+  return wrap(convert(given, kind), kind);
 }
 
 AnyLazy unary(std::string_view name, const AnyLazy& operand) {
@@ -76,9 +86,10 @@ AnyLazy unary(std::string_view name, const AnyLazy& operand) {
 }
 
 AnyLazy binary(std::string_view name, const Argument& left, const Argument& right) {
-  const ScalarKind common = promote(name, left, right);
-  const ScalarKind kind = name == "pow" ? float_kind(common) : common;
   const std::optional<ir::BinaryOp> op = ir::find_binary(name);
+  ScalarKind kind = promote(name, left, right);
+  if (op == ir::BinaryOp::pow) kind = float_kind(kind);
+  if (op && is_comparison(*op)) kind = comparison_kind(left, right, kind);
   if (!op && kind != ScalarKind::boolean)
     ir::type_error(name, fmt::format("takes bool, not {}", name_of(kind)));
   return broadcast({operand_for(name, left, kind), operand_for(name, right, kind)}, [&](const Exprs& x) {

@@ -56,11 +56,11 @@ AnyLazy detail::crop_ranges(const AnyLazy& documents, const AnyLazy& lo, const A
 }
 
 Signatures::Signatures(const Value& value)
-    : words_(value[0]),
-      data_(static_cast<const std::uint32_t*>(words_.data())),
+    : value_(value),
+      data_(static_cast<const std::uint32_t*>(value[0].data())),
       rows_(value[1].as<std::int64_t>()),
       samples_(value[2].as<std::int64_t>()) {
-  if (runtime::element_count(rows_, samples_) != words_.size())
+  if (runtime::element_count(rows_, samples_) != value[0].size())
     ir::type_error("signatures", "the shape does not match the data");
 }
 

@@ -50,7 +50,7 @@ AnyLazy iterate(const AnyLazy& initial, const Traced& step) {
 AnyLazy zip(const std::vector<AnyLazy>& arrays) { return wrap(ir::zip(unwrap(arrays))); }
 AnyLazy flatten(const AnyLazy& arrays) { return wrap(ops::flatten(unwrap(arrays))); }
 AnyLazy segments(const AnyLazy& offsets, const AnyLazy& values) {
-  return wrap(ir::segments(unwrap(offsets), unwrap(values)));
+  return wrap(ir::segments(ops::as_positions("segments", "the offsets", unwrap(offsets)), unwrap(values)));
 }
 AnyLazy size(const AnyLazy& array) { return wrap(ir::length(unwrap(array))); }
 AnyLazy reduce(const AnyLazy& array, Combiner combiner) {

@@ -36,8 +36,11 @@ bool drops_missing(const AccumulateOptions& options) {
   return options.missing == Missing::drop;
 }
 
+// A result has no context, and the one that made it may have been told to start no thread.
 Indices stored_as(ScalarKind kind, const Value& positions) {
-  return Indices(positions.type().element() == kind ? positions : evaluate(cast(kind, AnyLazy(positions))));
+  if (positions.type().element() == kind) return Indices(positions);
+  static const auto* const kOnCallersThread = new Context({.threads = 1});
+  return Indices(kOnCallersThread->evaluate(cast(kind, AnyLazy(positions))));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include "compiler/kernel/expressions.h"
 #include "compiler/kernel/sink.h"
-#include "ir/traverse.h"
 
 namespace spotweld::compiler::kernel {
 namespace {
@@ -14,10 +13,10 @@ void bind_captures(ExpressionLowering& lowering, ArgumentReader& arguments, cons
     lowering.bind(variable, arguments.read(variable.type()));
 }
 
-// The second run of a replayed loop makes every check, so the first needs none, unless one keeps an
-// `iterate` from running for ever.
+// The second run of a replayed loop makes every check, so the first needs none, unless one may be what keeps
+// an inner loop short.
 bool runs_checks(const LoopStep& step, Sweep sweep) {
-  return sweep != Sweep::count || ir::contains<ir::Iterate>(step.loop.body.body);
+  return sweep != Sweep::count || traits(step.loop.body.body).has_loop;
 }
 
 /// `is_first` is true in a block's first piece, which sets up the memory that the sink was given.

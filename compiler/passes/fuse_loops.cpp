@@ -148,7 +148,10 @@ class BlockFusion {
   // for(result(for(xs, appender, f)), b, g)  =>  for(xs, b, f feeding g)
   std::optional<Expr> absorb_producer(const For& consumer) {
     const For* producer = consumer.inputs.size() == 1 ? sole_producer(consumer.inputs[0]) : nullptr;
-    if (producer == nullptr || count_merges(*producer)[0].sites != 1) return std::nullopt;
+    if (producer == nullptr) return std::nullopt;
+    const Merges merges = count_merges(*producer)[0];
+    // After a flatten, a failed check would name the position of a whole vector instead of its element.
+    if (merges.sites != 1 || (merges.most > 1 && traits(consumer.body.body).has_check)) return std::nullopt;
     // A filter renumbers elements, so the consumer would see wrong indices.
     if (mentions(consumer.body.body, consumer.index())) return std::nullopt;
     Exprs parameters = producer->body.parameters;

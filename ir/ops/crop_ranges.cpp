@@ -33,14 +33,16 @@ Expr window(ScalarKind kind, const Expr& lo, const Expr& hi, const std::string& 
   const Expr high = saturated_i64(hi);
   const Expr lowest = cast(ScalarKind::i64, literal(identity(BinaryOp::max, kind)));
   const Expr highest = saturated_i64(literal(identity(BinaryOp::min, kind)));
-  const auto clamped = [&](const Expr& x) { return cast(kind, max(min(x, highest), lowest)); };
+  const auto clamped = [&](const Expr& x) {
+    return x.type() == kind ? x : cast(kind, max(min(saturated_i64(x), highest), lowest));
+  };
   const Failure backward{ErrorCode::invalid_value, kName,
                          whose + " is [{0}, {1}), which ends before it begins"};
   const Failure too_wide{ErrorCode::out_of_range, kName,
                          whose + " is [{0}, {1}), wider than " + std::string(name_of(kind)) + " holds"};
-  const Expr ordered = check(high >= low, low, backward, {lo, hi});
+  const Expr ordered = check(lo.type() == hi.type() ? hi >= lo : high >= low, low, backward, {lo, hi});
   const Expr fits = (ordered >= 0) | (cast(ScalarKind::u64, high - low) <= cast(ScalarKind::u64, highest));
-  return tuple({clamped(low), clamped(high), cast(kind, check(fits, low, too_wide, {lo, hi}))});
+  return tuple({clamped(lo), clamped(hi), cast(kind, check(fits, lo, too_wide, {lo, hi}))});
 }
 
 Expr crop(const Expr& ranges, const Expr& window) {

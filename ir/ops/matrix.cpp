@@ -6,11 +6,14 @@
 namespace spotweld::ir::ops {
 namespace {
 
-Expr as_index_type(std::string_view role, const Expr& vector) {
-  const Type& type = element_type("csr", role, vector);
-  expect_integer("csr", "each of " + std::string(role), type);
-  if (type == ScalarKind::i32 || type == ScalarKind::i64) return vector;
-  return map(vector, [](const Expr& x) { return cast(ScalarKind::i64, x); });
+Expr check_columns(const Expr& rows, const Expr& column_count) {
+  const Failure outside{ErrorCode::out_of_range, "csr", "row {position} has column {0}, outside 0..{1}"};
+  return map(rows, [&](const Expr& row) {
+    const auto checked = [&](const Expr& entry) {
+      return check(is_within(entry[0], column_count), tuple({}), outside, {entry[0], column_count - 1});
+    };
+    return reduce(map(row, checked), BinaryOp::add);
+  });
 }
 
 // Most rows need nothing done.
@@ -27,13 +30,13 @@ Expr csr(const Expr& indptr, const Expr& indices, const Expr& data, const Expr& 
          const Expr& column_count) {
   if (!element_type("csr", "data", data).is_scalar())
     type_error("csr", "data must hold numbers, not " + data.type().element().to_string());
-  const Expr offsets = as_index_type("indptr", indptr);
+  const Expr offsets = as_positions("csr", "indptr", indptr);
   const Failure wrong_count{ErrorCode::invalid_value, "csr",
                             "indptr has length {0}, but {1} rows need one more than that many"};
   const Expr counted =
       check(length(offsets) == row_count + 1, offsets, wrong_count, {length(offsets), row_count});
-  return tuple(
-      {segments(counted, zip({as_index_type("indices", indices), data})), column_count, literal(false)});
+  const Expr rows = segments(counted, zip({as_positions("csr", "indices", indices), data}));
+  return tuple({validated(check_columns(rows, column_count), rows), column_count, literal(false)});
 }
 
 bool is_matrix(const Type& type) {

@@ -9,7 +9,7 @@ namespace spotweld::ir::ops {
 
 enum MatrixPart : std::uint8_t { kRows, kColumnCount, kIsCanonical };
 
-/// A view of SciPy's three arrays. The offsets are checked, and must be one more than `row_count`.
+/// A view of SciPy's three arrays. The offsets and the columns are checked against the shape.
 Expr csr(const Expr& indptr, const Expr& indices, const Expr& data, const Expr& row_count,
          const Expr& column_count);
 

@@ -83,6 +83,13 @@ void expect_integer(std::string_view operation, std::string_view role, const Typ
   }
 }
 
+Expr as_positions(std::string_view operation, std::string_view role, const Expr& vector) {
+  const Type& type = element_type(operation, role, vector);
+  expect_integer(operation, fmt::format("each of {}", role), type);
+  if (type == ScalarKind::i32 || type == ScalarKind::i64) return vector;
+  return map(vector, [](const Expr& x) { return cast(ScalarKind::i64, x); });
+}
+
 Expr validated(const Expr& validation, const Expr& value) { return tuple({validation, value})[1]; }
 
 Expr is_within(const Expr& index, const Expr& limit) {

@@ -32,6 +32,9 @@ Expr sort_by(const Expr& vector, const UnaryFunction& key);
 /// Throws a type error about `operation` and `role` unless `type` is an integer type.
 void expect_integer(std::string_view operation, std::string_view role, const Type& type);
 
+/// A vector of integers as it is if they are i32 or i64, and otherwise as i64.
+Expr as_positions(std::string_view operation, std::string_view role, const Expr& vector);
+
 /// Gives `value`, and makes sure that the checks in `validation` run.
 Expr validated(const Expr& validation, const Expr& value);
 

@@ -7,6 +7,7 @@
 #include "ir/build.h"
 #include "ir/error.h"
 #include "ir/traverse.h"
+#include "runtime/graph/placement.h"
 
 namespace spotweld::runtime {
 namespace {
@@ -14,32 +15,10 @@ namespace {
 using namespace ir;
 
 constexpr int kDeepestScope = 200;
+constexpr int kDeepestUnflattened = 16;
 constexpr int kDeepestUnnamed = 8;
-
-/// How the paths from the root of a scope reach a node.
-struct Reach {
-  int uses = 0;
-  bool is_here = false;                ///< Whether it is bound in this scope.
-  bool is_from_inside = false;         ///< Whether a path enters a lambda or a branch.
-  bool is_in_function = false;         ///< Whether a path enters a function first.
-  bool is_unguarded = false;           ///< Whether such a path enters no branch.
-  bool is_in_several = false;          ///< Whether paths enter through different lambdas.
-  const Lambda* entrance = nullptr;    ///< The first of those lambdas.
-  std::vector<const Lambda*> sure_in;  ///< The branches of this scope that are sure to need it.
-  Traits traits;                       ///< Of what is not bound further out.
-  int depth = 0;                       ///< Of its expression, if it gets no name.
-
-  void add(const Reach& path) {
-    is_from_inside = true;
-    is_in_function |= path.is_in_function;
-    is_unguarded |= path.is_unguarded;
-    is_in_several |= path.is_in_several || (entrance != nullptr && entrance != path.entrance);
-    entrance = path.entrance;
-    for (const Lambda* branch : path.sure_in) {
-      if (std::ranges::find(sure_in, branch) == sure_in.end()) sure_in.push_back(branch);
-    }
-  }
-};
+// What may fail is written again in each branch that needs it, and branches within branches multiply that.
+constexpr std::size_t kMostRepeatedNodes = 200'000;
 
 void describe_memory(const Chunk& chunk, std::vector<std::int64_t>& identity) {
   const Column& column = chunk.column;
@@ -129,63 +108,11 @@ class Binder {
     open_.insert_or_assign(node, std::move(open));
   }
 
-  bool can_move_out(const Expr& node, const Reach& reach,
-                    const std::map<const Lambda*, const Lambda*>& other_branch) {
-    if (holds_builder(node.type()) || node.as<Range>() != nullptr) return false;
-    if (!std::ranges::all_of(open_[node], [&](const Expr& variable) { return bound_.contains(variable); }))
-      return false;
-    if (!reach.traits.may_fail && (reach.is_in_function || reach.is_in_several)) return true;
-    const bool is_bulky = !is_flat(node.type()) || node.as<Result>() != nullptr;
-    if (reach.is_in_function && (is_bulky || (reach.is_unguarded && reach.traits.has_loop))) return true;
-    return std::ranges::any_of(reach.sure_in, [&](const Lambda* branch) {
-      return std::ranges::find(reach.sure_in, other_branch.at(branch)) != reach.sure_in.end();
-    });
-  }
-
-  ExprMap<Reach> find_reaches(const Exprs& order) {
-    ExprMap<Reach> reaches;
-    for (const Expr& node : order) {
-      Traits own = own_traits(node.data().node);
-      for_each_child(node, [&](const Expr& child) {
-        own.may_fail |= reaches[child].traits.may_fail;
-        own.has_loop |= reaches[child].traits.has_loop;
-      });
-      reaches[node].traits = own;
-    }
-    reaches[order.back()].is_here = true;
-    std::map<const Lambda*, const Lambda*> other_branch;
-    for (auto node = order.rbegin(); node != order.rend(); ++node) {
-      Reach& reach = reaches[*node];
-      reach.is_here = reach.is_here || can_move_out(*node, reach, other_branch);
-      const auto* choice = node->as<If>();
-      if (choice != nullptr)
-        other_branch.insert({{&choice->on_true, &choice->on_false}, {&choice->on_false, &choice->on_true}});
-      const auto through_operand = [&](const Expr& operand) {
-        Reach& next = reaches[operand];
-        // A range has no name, so each of its uses reads its bounds again.
-        next.uses += node->as<Range>() != nullptr ? reach.uses : 1;
-        next.is_here |= reach.is_here;
-        if (!reach.is_here || (reach.is_from_inside && node->as<Range>() != nullptr)) next.add(reach);
-      };
-      const auto through_lambda = [&](const Lambda& lambda) {
-        Reach path =
-            reach.is_here
-                ? Reach{.is_in_function = choice == nullptr, .is_unguarded = true, .entrance = &lambda}
-                : reach;
-        path.is_unguarded &= choice == nullptr;
-        path.sure_in.assign(reach.is_here && choice != nullptr ? 1 : 0, &lambda);
-        reaches[lambda.body].add(path);
-      };
-      for_each_part(node->data().node, through_operand, through_lambda);
-    }
-    return reaches;
-  }
-
-  static bool needs_name(const Expr& node, const Reach& reach) {
+  static bool needs_name(const Expr& node, const Placement& placement, int depth) {
     if (node.as<Range>() != nullptr) return false;
-    if (reach.uses > 1 || reach.is_from_inside) return true;
-    return !holds_builder(node.type()) && reach.uses > 0 &&
-           (node.as<Result>() != nullptr || reach.depth > kDeepestUnnamed);
+    if (placement.uses > 1 || placement.is_from_inside) return true;
+    return !holds_builder(node.type()) && placement.uses > 0 &&
+           (node.as<Result>() != nullptr || depth > kDeepestUnnamed);
   }
 
   [[nodiscard]] Expr translated(const Expr& node) const {
@@ -197,20 +124,30 @@ class Binder {
       refuse("lambdas and branches nest more than " + std::to_string(kDeepestScope) + " deep");
     Exprs order = unbound_nodes(root);
     if (order.empty()) return translated(root);
-    ExprMap<Reach> reaches = find_reaches(order);
-    std::erase_if(order, [&](const Expr& node) { return !reaches[node].is_here; });
+    const auto is_closed = [this](const Expr& node) {
+      return std::ranges::all_of(open_[node],
+                                 [this](const Expr& variable) { return bound_.contains(variable); });
+    };
+    const ExprMap<Placement> placements = find_placements({order, is_closed, scope >= kDeepestUnflattened});
+    std::erase_if(order, [&](const Expr& node) { return !placements.at(node).is_here; });
+    written_ += order.size();
+    if (written_ > open_.size() + kMostRepeatedNodes) {
+      refuse(
+          "values that may fail are shared by too many branches; compute them before the if_else that picks");
+    }
     std::vector<Binding> bindings;
+    ExprMap<int> depths;
     for (const Expr& node : order) {
-      Reach& reach = reaches[node];
+      int& depth = depths[node];
       const auto operand = [&](const Expr& part) {
-        reach.depth = std::max(reach.depth, reaches[part].depth + 1);
+        depth = std::max(depth, depths[part] + 1);
         return translated(part);
       };
       Expr value = map_parts(node, operand, [&](const Lambda& lambda) { return place(lambda, scope + 1); });
-      if (needs_name(node, reach)) {
+      if (needs_name(node, placements.at(node), depth)) {
         bindings.push_back({variable(node.type().is_vector() ? "v" : "t", node.type()), value});
         value = bindings.back().variable;
-        reach.depth = 0;
+        depth = 0;
       }
       bound_.emplace(node, value);
     }
@@ -228,6 +165,7 @@ class Binder {
     return {std::move(parameters), std::move(body)};
   }
 
+  std::size_t written_ = 0;
   Exprs parameters_;
   std::vector<Value> inputs_;
   std::map<std::vector<std::int64_t>, Exprs> vectors_;

@@ -16,9 +16,7 @@ struct BoundGraph {
 
 /// Makes a program of a lazy graph, in which each shared node is let-bound once. Inputs with the same type,
 /// addresses, lengths and strides become one parameter.
-///
-/// A node goes in the outermost place where it is sure to be needed, or where it cannot fail. Beyond that,
-/// a vector or a loop that does not depend on a function's parameters is worked out once, before it.
+/// placement.h says where each node goes.
 BoundGraph bind_graph(const ir::Expr& root, const ir::Exprs& parameters = {});
 
 /// The variables that a lazy graph reads and does not bind.

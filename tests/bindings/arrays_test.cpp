@@ -3,6 +3,16 @@
 
 #include "tests/support/contexts.h"
 
+namespace {
+struct Order {
+  double id;
+  double price;
+  double quantity;
+};
+}  // namespace
+
+BOOST_HANA_ADAPT_STRUCT(Order, quantity, price);
+
 namespace spotweld::testing {
 namespace {
 
@@ -80,6 +90,10 @@ TEST_P(Arrays, StructsAreColumns) {
               ElementsAre(FieldsAre(1, 15), FieldsAre(2, 20)));
 }
 
+TEST_P(Arrays, AnAdaptedStructKeepsItsMembersApart) {
+  EXPECT_THAT(run(array<Order>({{7, 10, 3}})), ElementsAre(FieldsAre(0, 10, 3)));
+}
+
 TEST_P(Arrays, AResultOwnsItsMemory) {
   auto values = std::make_unique<std::vector<int>>(std::vector{1, 2, 3});
   const Vec<int> result = Context(context().options()).evaluate(view(*values));
@@ -120,7 +134,8 @@ TEST_P(Arrays, OperandsArePromoted) {
       run(bytes + 100, bytes * 0.5, bytes + array<std::int8_t>({-1}), sqrt(bytes - 196),
           if_else(bytes > 9, bytes, 0.5)),
       FieldsAre(ElementsAre(44), ElementsAre(100.0), ElementsAre(199), ElementsAre(2.0), ElementsAre(200.0)));
-  EXPECT_THAT([&] { return bytes < 300; }, fails_with(ErrorCode::invalid_value, "300 does not fit u8"));
+  EXPECT_THAT(run(bytes < 300 && bytes > -1), ElementsAre(true));
+  EXPECT_THAT([&] { return bytes + 300; }, fails_with(ErrorCode::invalid_value, "300 does not fit u8"));
   EXPECT_THAT([&] { return array<std::uint64_t>({}) > -1; },
               fails_with(ErrorCode::invalid_value, "-1 does not fit u64"));
 }
@@ -137,6 +152,10 @@ TEST_P(Arrays, LambdasShortCircuit) {
                         return if_else(e > 0, shared, 0) + if_else(e < 0, shared, 0);
                       })),
               ElementsAre(2, 0, -4));
+  EXPECT_THAT(run(map(x, [&](auto e) { return if_else(zero != 0, e + sum(x / zero), e); })),
+              ElementsAre(4, 0, -2));
+  EXPECT_THAT(run(map(x, [&](auto e) { return if_else(e > 9, sum(gather(x, array<int>({99}))), e); })),
+              ElementsAre(4, 0, -2));
   EXPECT_EQ(run(if_else(zero > 0, sum(gather(x, array<int>({99}))), -1)), -1);
 }
 

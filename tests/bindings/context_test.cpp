@@ -73,6 +73,31 @@ TEST(Graph, ASharedValueIsBoundOnce) {
   EXPECT_EQ(evaluate(y), 2);
 }
 
+TEST(Graph, ChainsOfChoicesGrowInStep) {
+  const auto shared = map(array<int>({3}), [](auto x) {
+    auto a = 9 / x;
+    for (int i = 0; i < 30; ++i) a = if_else(x == i, a + 1, if_else(x > i, a * 2, a));
+    return a;
+  });
+  EXPECT_EQ(occurrences(explain(shared, Stage::ir), " / "), 1);
+  EXPECT_THAT(evaluate(shared), ElementsAre(25));
+
+  const auto table = map(array<int>({0, 299, 300}), [](auto x) {
+    auto found = x / 7;
+    for (int i = 0; i < 300; ++i) found = if_else(x == i, i * 2, found);
+    return found;
+  });
+  EXPECT_THAT(evaluate(table), ElementsAre(0, 598, 42));
+}
+
+TEST(Graph, ACapturedReductionRunsOnceEvenUnderACondition) {
+  const auto x = array<int>({1, -3});
+  const auto dot = sum(x * array<int>({5, 1}));
+  const auto scaled = map(x, [&](auto e) { return if_else(e > 0, e * dot, 0); });
+  EXPECT_EQ(occurrences(explain(scaled), "parallel for"), 2);
+  EXPECT_THAT(evaluate(scaled), ElementsAre(2, 0));
+}
+
 TEST(Graph, AReductionInALambdaRunsOnce) {
   const auto x = array<int>({1, 3});
   const auto shares = map(x, [&](auto e) { return e * 100 / sum(gather(x, array<int>({0, 1}))); });

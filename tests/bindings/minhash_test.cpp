@@ -20,7 +20,7 @@ std::vector<Sample> row_of(const Signatures& signatures, std::int64_t row) {
 
 auto matrix(const std::vector<int>& indptr, const std::vector<int>& indices,
             const std::vector<float>& weights) {
-  return csr(own(indptr), own(indices), own(weights), {indptr.size() - 1, 9});
+  return csr(own(indptr), own(indices), own(weights), {indptr.size() - 1, 12});
 }
 
 // The expected samples are datasketch's. tests/cli compares with it at length.

@@ -33,6 +33,14 @@ TEST_P(Crop, AWindowMayBeWiderThanTheRangesType) {
   expect_error(crop_ranges(documents, -100, 200), ErrorCode::out_of_range, "wider than u8 holds");
 }
 
+TEST_P(Crop, TakesItsOwnResultAndTheWholeUnsignedRange) {
+  constexpr auto kTop = ~std::uint64_t{0};
+  const auto once = run(crop_ranges(array<std::size_t>({0, 1}), array<std::uint64_t>({1}),
+                                    array<std::uint64_t>({kTop - 3}), 0, kTop));
+  EXPECT_THAT(once.ends, ElementsAre(kTop - 3));
+  EXPECT_THAT(run(crop_ranges(lazy(once), kTop - 5, kTop)).ends, ElementsAre(2));
+}
+
 TEST_P(Crop, BadWindowsAreErrors) {
   const auto none = array<int>({});
   expect_error(crop_ranges(array<int>({0}), none, none, 5, 4), ErrorCode::invalid_value,

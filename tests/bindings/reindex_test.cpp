@@ -56,6 +56,8 @@ TEST_P(Reindex, AnAbsentIdCanBeAnErrorOrDropped) {
   const auto ids = array<int>({2, 8, 1, 9});
   expect_error(size(reindex(keys, ids, Missing::error)), ErrorCode::missing_key,
                "id 8, at position 1, is not among the keys");
+  expect_error(reindex(keys, flatten(segments(array<int>({0, 4}), ids)), Missing::error),
+               ErrorCode::missing_key, "id 8, at position 1,");
   EXPECT_THAT(run(reindex(keys, ids, Missing::drop)), ElementsAre(1, 0));
 }
 

@@ -89,10 +89,21 @@ TEST_P(Sparse, IsAStableSortOfManyEntriesInAnyOrder) {
   }
 }
 
-TEST_P(Sparse, AViewChecksItsOffsets) {
+TEST_P(Sparse, AResultCanBeAnInput) {
+  const auto two = array<std::int64_t>({0, 1});
+  const auto matrix = run(lazy(run(csr(array<int>({0, 2}), two, two, {1, 2}))));
+  expect_matrix(matrix, {0, 2}, {0, 1}, {0, 1});
+  EXPECT_EQ(matrix.indices.kind(), ScalarKind::i32);
+  static_assert(std::ranges::random_access_range<Indices>);
+  EXPECT_EQ(std::ranges::lower_bound(matrix.indptr, 1) - matrix.indptr.begin(), 1);
+}
+
+TEST_P(Sparse, AViewIsChecked) {
   const auto two = array<int>({0, 1});
   expect_matrix(run(csr(array<std::int64_t>({1, 2}), two, two, {1, 2})), {0, 1}, {1}, {1});
   expect_error(csr(array<int>({0, 3}), two, two, {1, 2}), ErrorCode::invalid_value, "offset 3");
+  expect_error(csr(array<int>({0, 1, 2}), array<std::int64_t>({0, (1LL << 32) + 1}), two, {2, 2}),
+               ErrorCode::out_of_range, "csr: row 1 has column 4294967297, outside 0..1");
   expect_error(csr(two, two, two, {2, 2}), ErrorCode::invalid_value, "indptr has length 2");
 }
 

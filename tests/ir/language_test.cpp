@@ -66,6 +66,13 @@ TEST(Control, ACheckIsNeverDropped) {
                  "error: sign: -1 at 0 is below 0");
 }
 
+TEST(Control, ACheckGuardsAnInnerLoopInBothRunsOfAScan) {
+  expect_outcome(R"(|v: vec[i64]| result(for(v, scanner[i64, +], |b, i, x|
+                      let n = check(x < 100L, x, invalid_value, "limit", "too long");
+                      merge(b, sum(map(rangeiter(0L, n, 1L), |j| j * j % 7L))))))",
+                 {"[1L, 1000000000000000L]"}, "error: limit: too long (at element 1)");
+}
+
 TEST(Vectors, LookupsAndSlicesAreChecked) {
   expect_outcome("|v: vec[i32], at: vec[i64]| map(at, |i| lookup(v, i))", {"[5, 6]", "[1L, 0L, 2L, -1L]"},
                  "error: lookup: index 2 is outside a vector of length 2 (at element 2)");

@@ -124,6 +124,7 @@ def test_the_library_exports_only_its_public_interface(prefix):
         ("numbers & 1;", "& does not take operands of this type"),
         ("sw::filter(numbers, [](auto x) { return x + 1; });", "the function of filter must give bool"),
         ("sw::reindex(numbers, numbers);", "the keys and the ids of reindex must be integers"),
+        ("sw::slice(numbers, 0.5, 1);", "must be integers"),
         ("sw::sum(sw::sum(numbers));", "this operation takes a lazy array"),
     ],
 )

@@ -79,7 +79,7 @@ TEST(ReadIds, DoesNotGuessWhatSemicolonsMean) {
 }
 
 TEST(ReadIds, DoesNotCutANumberAtItsThousands) {
-  expect_refused("7\n1,200\n33\n", "may be one number or two columns");
+  expect_refused("7\n1,200\n33\n", "line 2: '1,200' may be one number or two columns");
   expect_refused("12,345,678\n7\n", "line 1: ");
   EXPECT_THAT(ids("1,200\n7,35\n"), ElementsAre("1", "7"));
 }

@@ -3,7 +3,8 @@
 // Operators and maths on lazy numbers. On an array they apply to each element, and a number is repeated.
 //
 // Two lazy operands are promoted as in NumPy. A plain C++ number takes the lazy operand's type, and must fit
-// it; only a float beside an integer makes both `double`. Integers wrap, and `/` and `%` truncate.
+// it unless they are compared; only a float beside an integer makes both `double`. Integers wrap, and `/` and
+// `%` truncate.
 
 #include <optional>
 #include <string_view>
@@ -183,8 +184,8 @@ auto cast(const L& operand) {
   return detail::Broadcast<T, L>(cast(kind_of<T>, operand));
 }
 
-/// Evaluates only the side that a single `condition` picks. An array of conditions picks element by element,
-/// from sides that are both evaluated.
+/// A single `condition` evaluates only the side that it picks, if both sides are arrays or neither is.
+/// Otherwise it picks element by element, and an array on either side is evaluated whole.
 template <LazyValue Condition, class OnTrue, class OnFalse>
 auto if_else(const Condition& condition, const OnTrue& on_true, const OnFalse& on_false) {
   using namespace detail;

@@ -4,7 +4,7 @@
 //
 //   static bool accepts(const Type&);   whether a value of that IR type can be read as a T
 //   static T decode(const Value&);
-//   static Value encode(const T&);      if a T can be an input
+//   static Value encode(const T&);      if a T can be an input; it may give a lazy value instead
 //   static Type type();                 if T has one IR type, as a field or an element needs
 //
 // Specialise it for a type of your own. `FixedCodec` supplies `accepts` from `type`.
@@ -79,10 +79,18 @@ struct RecordCodec<T, std::tuple<Fields...>> {
            (Codec<Fields>::accepts(type.fields()[next++]) && ...);
   }
 
-  static T decode([[maybe_unused]] const Value& value) {
-    return [&]<std::size_t... kField>(std::index_sequence<kField...>) {
-      return T{Codec<Fields>::decode(value[kField])...};
+  static T decode(const Value& value) {
+    auto decoded = [&]<std::size_t... kField>(std::index_sequence<kField...>) {
+      return std::tuple<Fields...>(Codec<Fields>::decode(value[kField])...);
     }(std::index_sequence_for<Fields...>());
+    if constexpr (kIsTuple<T>) {
+      return std::make_from_tuple<T>(std::move(decoded));
+    } else {
+      // An adapted struct may list its members in another order, or only some of them.
+      T record{};
+      with_fields(record, [&](auto&... fields) { std::tie(fields...) = std::move(decoded); });
+      return record;
+    }
   }
 
   static Value encode(const T& record) {

@@ -56,12 +56,10 @@ class SPOTWELD_API Program {
   [[nodiscard]] Value to_value(const T& argument, std::size_t position) const {
     if constexpr (std::same_as<T, Value>) {
       return argument;
-    } else if constexpr (LazyValue<T>) {
-      return resolve(argument);
     } else if constexpr (ScalarType<T>) {
       return adapt(Value(argument), position);
-    } else if constexpr (requires { Codec<T>::encode(argument); }) {
-      return Codec<T>::encode(argument);
+    } else if constexpr (LazyValue<T> || requires { Codec<T>::encode(argument); }) {
+      return resolve(lazy(argument));
     } else {
       return detail::view_range(argument);
     }

@@ -143,12 +143,14 @@ auto lazy(const T& value) {
     return detail::LazyOf<detail::Held<T>>(value);
   } else if constexpr (std::same_as<T, Value>) {
     return AnyLazy(value);
+  } else if constexpr (std::same_as<T, Indices>) {
+    return AnyLazy(value.value());
   } else if constexpr (detail::kIsTuple<T>) {
     return std::apply([](const auto&... fields) { return spotweld::tuple(fields...); }, value);
   } else {
     static_assert(
         requires { Codec<T>::encode(value); },
-        "this type has no sw::Codec; for a range use sw::view, sw::own or sw::share");
+        "no sw::Codec encodes this type; for a range use sw::view, sw::own or sw::share");
     return Lazy<T>(AnyLazy(Codec<T>::encode(value)));
   }
 }

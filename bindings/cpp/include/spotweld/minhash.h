@@ -36,7 +36,7 @@ class SPOTWELD_API Signatures {
   friend struct Codec<Signatures>;
   explicit Signatures(const Value& value);
 
-  Value words_;
+  Value value_;
   const std::uint32_t* data_;
   std::int64_t rows_;
   std::int64_t samples_;
@@ -45,6 +45,7 @@ class SPOTWELD_API Signatures {
 template <>
 struct Codec<Signatures> : FixedCodec<Signatures> {
   static Type type() { return Codec<std::tuple<Vec<std::uint64_t>, std::int64_t, std::int64_t>>::type(); }
+  static Value encode(const Signatures& signatures) { return signatures.value_; }
   static Signatures decode(const Value& value) { return Signatures(value); }
 };
 

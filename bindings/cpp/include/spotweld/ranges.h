@@ -24,6 +24,10 @@ struct Codec<Ranges<T>> {
     }
   }
 
+  static AnyLazy encode(const Ranges<T>& ranges) {
+    return detail::segments(lazy(ranges.offsets), detail::zip({lazy(ranges.begins), lazy(ranges.ends)}));
+  }
+
   static Ranges<T> decode(const Value& value) {
     const Value ranges = value.elements();
     if constexpr (std::is_void_v<T>) {
@@ -51,9 +55,7 @@ std::type_identity<void> range_end(const AnyLazy&);
 /// document. `hi < lo` is an error. `documents` is lazy `Ranges`, or an array of arrays of (begin, end).
 template <LazyValue Documents, detail::Operand Low, detail::Operand High>
 auto crop_ranges(const Documents& documents, const Low& lo, const High& hi) {
-  static_assert(
-      detail::IntegerOrUnknown<detail::NumberOf<Low>> && detail::IntegerOrUnknown<detail::NumberOf<High>>,
-      "the window of crop_ranges must be integers");
+  static_assert(detail::kAreIntegers<Low, High>, "the window of crop_ranges must be integers");
   using T = typename decltype(detail::range_end(documents))::type;
   return Lazy<Ranges<T>>(detail::crop_ranges(documents, lazy(lo), lazy(hi)));
 }

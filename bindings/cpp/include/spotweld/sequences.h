@@ -88,6 +88,13 @@ Traced trace(Function& function) {
   return [&](const AnyLazy& element) -> AnyLazy { return call<T>(function, element); };
 }
 
+template <class... T>
+inline constexpr bool kAreIntegers = (IntegerOrUnknown<NumberOf<T>> && ...);
+template <class L, class... Others>
+inline constexpr bool kHaveOneType =
+    std::is_void_v<Held<L>> ||
+    ((std::is_void_v<Held<Others>> || std::is_same_v<Held<L>, Held<Others>>) && ...);
+
 /// An array with the elements of `L`.
 template <class L>
 using ArrayLike = LazyOf<VecOf<ElementOf<L>>>;
@@ -130,12 +137,14 @@ auto iterate(const State& initial, Function step) {
 /// Two or more arrays of one length as an array of tuples.
 template <LazyValue... L>
 auto zip(const L&... arrays) {
+  static_assert(sizeof...(L) > 1, "zip takes two or more arrays");
   return detail::LazyOf<detail::VecOf<detail::TupleOf<detail::ElementOf<L>...>>>(detail::zip({arrays...}));
 }
 
 /// Arrays of one type, end to end.
 template <LazyValue L, LazyValue... Others>
 auto concat(const L& first, const Others&... others) {
+  static_assert(detail::kHaveOneType<L, Others...>, "the arrays of concat must have one type");
   return detail::ArrayLike<L>(detail::concat({first, others...}));
 }
 
@@ -154,6 +163,7 @@ auto flatten(const L& arrays) {
 /// `values` as an array of arrays, of which the i-th lies between offsets i and i + 1. Nothing is copied.
 template <LazyValue Offsets, LazyValue L>
 auto segments(const Offsets& offsets, const L& values) {
+  static_assert(detail::kAreIntegers<Offsets>, "the offsets of segments must be integers");
   return detail::LazyOf<detail::VecOf<detail::VecOf<detail::ElementOf<L>>>>(
       detail::segments(offsets, values));
 }
@@ -161,13 +171,14 @@ auto segments(const Offsets& offsets, const L& values) {
 /// The elements at an array of `indices`, or the element at one. An index outside the array is an error.
 template <LazyValue L, detail::Operand Index>
 auto gather(const L& array, const Index& indices) {
-  static_assert(detail::IntegerOrUnknown<detail::NumberOf<Index>>, "the indices of gather must be integers");
+  static_assert(detail::kAreIntegers<Index>, "the indices of gather must be integers");
   return detail::Broadcast<detail::ElementOf<L>, Index>(detail::gather(array, lazy(indices)));
 }
 
 /// Up to `size` elements from `start`. A start past the end is an error.
 template <LazyValue L, detail::Operand Start, detail::Operand Size>
 auto slice(const L& array, const Start& start, const Size& size) {
+  static_assert(detail::kAreIntegers<Start, Size>, "the start and the size of a slice must be integers");
   return detail::ArrayLike<L>(detail::slice(array, lazy(start), lazy(size)));
 }
 
@@ -179,6 +190,7 @@ Lazy<std::int64_t> size(const L& array) {
 /// 0, 1, ... up to `count`.
 template <detail::Operand Count>
 Array<std::int64_t> iota(const Count& count) {
+  static_assert(detail::kAreIntegers<Count>, "the count of iota must be an integer");
   return Array<std::int64_t>(detail::iota(lazy(count)));
 }
 
@@ -249,12 +261,15 @@ auto reduce_by_key(const Keys& keys, const Values& values, Combiner combiner = C
 template <LazyValue L, LazyValue Indices, LazyValue Values>
 auto reduce_by_index(const L& initial, const Indices& indices, const Values& values,
                      Combiner combiner = Combiner::add) {
+  static_assert(detail::kAreIntegers<Indices>, "the indices must be integers");
+  static_assert(detail::kHaveOneType<L, Values>, "the values must have the type of the initial array");
   return detail::ArrayLike<L>(detail::reduce_by_index(initial, indices, values, combiner));
 }
 
 /// An array for each of `groups` indices, of the values that have that index, in order.
 template <LazyValue Indices, LazyValue L, detail::Operand Count>
 auto partition(const Indices& indices, const L& values, const Count& groups) {
+  static_assert(detail::kAreIntegers<Indices, Count>, "the indices and their count must be integers");
   return decltype(segments(indices, values))(detail::partition(indices, values, lazy(groups)));
 }
 

@@ -111,6 +111,10 @@ struct Codec<Csr<T>> {
     }
   }
 
+  static AnyLazy encode(const Csr<T>& matrix) {
+    return detail::csr(lazy(matrix.indptr), lazy(matrix.indices), lazy(matrix.data), matrix.shape);
+  }
+
   static Csr<T> decode(const Value& value) {
     AnyCsr matrix = detail::decode_matrix(value);
     if constexpr (std::is_void_v<T>) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The whole C++ interface. Nothing in `spotweld::detail` is part of it.
+// The whole C++ interface. `spotweld::detail` serves its templates, and is not for programs to name.
 
 #include <spotweld/arithmetic.h>
 #include <spotweld/context.h>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -17,7 +18,7 @@ namespace detail {
 template <class Range>
 class IndexIterator {
  public:
-  using iterator_category = std::forward_iterator_tag;
+  using iterator_category = std::random_access_iterator_tag;
   using value_type = typename Range::value_type;
   using difference_type = std::ptrdiff_t;
   using reference = value_type;
@@ -27,9 +28,23 @@ class IndexIterator {
   IndexIterator(const Range* range, std::size_t index) : range_(range), index_(index) {}
 
   value_type operator*() const { return (*range_)[index_]; }
-  IndexIterator& operator++() { return *this = {range_, index_ + 1}; }
-  IndexIterator operator++(int) { return std::exchange(*this, {range_, index_ + 1}); }
-  bool operator==(const IndexIterator&) const = default;
+  value_type operator[](difference_type steps) const { return *(*this + steps); }
+
+  IndexIterator operator+(difference_type steps) const {
+    return {range_, index_ + static_cast<std::size_t>(steps)};
+  }
+  IndexIterator operator-(difference_type steps) const { return *this + -steps; }
+  friend IndexIterator operator+(difference_type steps, const IndexIterator& from) { return from + steps; }
+  difference_type operator-(const IndexIterator& other) const {
+    return static_cast<difference_type>(index_ - other.index_);
+  }
+  IndexIterator& operator+=(difference_type steps) { return *this = *this + steps; }
+  IndexIterator& operator-=(difference_type steps) { return *this = *this - steps; }
+  IndexIterator& operator++() { return *this += 1; }
+  IndexIterator& operator--() { return *this -= 1; }
+  IndexIterator operator++(int) { return std::exchange(*this, *this + 1); }
+  IndexIterator operator--(int) { return std::exchange(*this, *this - 1); }
+  auto operator<=>(const IndexIterator&) const = default;
 
  private:
   const Range* range_ = nullptr;

@@ -1,0 +1,135 @@
+#include "runtime/graph/placement.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "ir/traverse.h"
+#include "ir/value.h"
+
+namespace spotweld::runtime {
+namespace {
+
+using namespace ir;
+
+/// How the paths from the root of a scope reach a node.
+struct Reach {
+  Placement placement;
+  Traits traits;                     ///< Of what is not bound further out.
+  std::uint64_t function_began = 0;  ///< If a path enters a function first, when its parameters were made.
+  bool is_unguarded = false;         ///< Whether such a path enters no branch.
+  const Lambda* entrance = nullptr;  ///< The lambda that a path enters first.
+  bool has_several_entrances = false;
+  std::set<const Lambda*> sure_in;  ///< The lambdas, at any depth, that are sure to need it if they run.
+
+  void add(const Reach& path) {
+    placement.is_from_inside = true;
+    function_began = std::max(function_began, path.function_began);
+    is_unguarded |= path.is_unguarded;
+    has_several_entrances |= path.has_several_entrances || (entrance != nullptr && entrance != path.entrance);
+    entrance = path.entrance;
+    sure_in.insert(path.sure_in.begin(), path.sure_in.end());
+  }
+};
+
+// A C++ number is a parameter of the program, but here its value is known.
+bool divides_safely(const Expr& node) {
+  const auto* binary = node.as<Binary>();
+  const Input* divisor = binary == nullptr ? nullptr : binary->right.as<Input>();
+  return divisor != nullptr && divisor->value->scalar().bits != 0;
+}
+
+class Placer {
+ public:
+  explicit Placer(const Scope& scope) : scope_(scope) {}
+
+  ExprMap<Placement> place() {
+    for (const Expr& node : scope_.nodes) note_traits(node);
+    reaches_[scope_.nodes.back()].placement.is_here = true;
+    ExprMap<Placement> placements;
+    for (auto node = scope_.nodes.rbegin(); node != scope_.nodes.rend(); ++node) {
+      Reach& reach = reaches_[*node];
+      reach.placement.is_here = reach.placement.is_here || moves_out(*node, reach);
+      pass_on(*node, reach);
+      placements.emplace(*node, reach.placement);
+    }
+    return placements;
+  }
+
+ private:
+  struct Branch {
+    const Lambda* other;
+    const Reach* choice;
+  };
+
+  void note_traits(const Expr& node) {
+    Traits own = divides_safely(node) ? Traits() : own_traits(node.data().node);
+    for_each_child(node, [&](const Expr& child) {
+      own.may_fail |= reaches_[child].traits.may_fail;
+      own.has_loop |= reaches_[child].traits.has_loop;
+    });
+    reaches_[node].traits = own;
+  }
+
+  // What both branches of a choice need is needed wherever the choice is. Gives whether that is here.
+  bool is_sure(Reach& reach) const {
+    for (std::vector<const Lambda*> pending(reach.sure_in.begin(), reach.sure_in.end()); !pending.empty();) {
+      const auto branch = branches_.find(pending.back());
+      pending.pop_back();
+      if (branch == branches_.end() || !reach.sure_in.contains(branch->second.other)) continue;
+      if (branch->second.choice->placement.is_here) return true;
+      for (const Lambda* outer : branch->second.choice->sure_in) {
+        if (reach.sure_in.insert(outer).second) pending.push_back(outer);
+      }
+    }
+    return false;
+  }
+
+  bool moves_out(const Expr& node, Reach& reach) const {
+    if (holds_builder(node.type()) || node.as<Range>() != nullptr || !scope_.is_closed(node)) return false;
+    const bool is_in_function = reach.function_began != 0;
+    if (is_sure(reach)) return true;
+    if (!reach.traits.may_fail) {
+      return is_in_function || reach.has_several_entrances || (scope_.flattens && !reach.traits.has_loop);
+    }
+    const bool is_bulky = !is_flat(node.type()) || node.as<Result>() != nullptr;
+    if (reach.is_unguarded) return is_bulky || reach.traits.has_loop;
+    return is_bulky && node.data().serial < reach.function_began;
+  }
+
+  void pass_on(const Expr& node, const Reach& reach) {
+    const bool is_here = reach.placement.is_here;
+    // A range has no name, so each of its uses reads its bounds again.
+    const bool is_range = node.as<Range>() != nullptr;
+    const auto* choice = node.as<If>();
+    if (choice != nullptr) {
+      branches_.insert(
+          {{&choice->on_true, {&choice->on_false, &reach}}, {&choice->on_false, {&choice->on_true, &reach}}});
+    }
+    const auto through_operand = [&](const Expr& operand) {
+      Reach& next = reaches_[operand];
+      next.placement.uses += is_range ? reach.placement.uses : 1;
+      next.placement.is_here |= is_here;
+      if (!is_here || (is_range && reach.placement.is_from_inside)) next.add(reach);
+    };
+    const auto through_lambda = [&](const Lambda& lambda) {
+      const std::uint64_t began = choice != nullptr ? 0 : lambda.parameters.back().data().serial;
+      Reach path =
+          is_here ? Reach{.function_began = began, .is_unguarded = true, .entrance = &lambda} : reach;
+      path.is_unguarded &= choice == nullptr;
+      path.sure_in = {&lambda};
+      reaches_[lambda.body].add(path);
+    };
+    for_each_part(node.data().node, through_operand, through_lambda);
+  }
+
+  const Scope& scope_;
+  ExprMap<Reach> reaches_;
+  std::map<const Lambda*, Branch> branches_;
+};
+
+}  // namespace
+
+ExprMap<Placement> find_placements(const Scope& scope) { return Placer(scope).place(); }
+
+}  // namespace spotweld::runtime
