@@ -154,7 +154,7 @@ class JsonReader {
   }
 
   Value read_vector(const Type& type, const Type& element) {
-    return Value::vector(element, read_array(type, [&](std::size_t) -> const Type& { return element; }));
+    return Value::vector(element, read_array(type, [&](std::size_t) { return element; }));
   }
 
   Value read_dictionary(const Type& type) {

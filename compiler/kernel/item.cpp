@@ -109,7 +109,7 @@ Item ArgumentReader::read(const Type& type) {
 Storage ArgumentReader::read_storage(const Type& element) {
   Storage storage{ir::form_of(element)};
   if (storage.form != Form::structs) {
-    const int layout = column_ < layout_.size() ? layout_[column_++] : static_cast<char>(kPacked);
+    const char layout = column_ < layout_.size() ? layout_[column_++] : static_cast<char>(kPacked);
     const bool is_wide = (layout & kWideOffsets) != 0;
     storage.kind = element.is_scalar() ? element.scalar() : is_wide ? ScalarKind::i64 : ScalarKind::i32;
     storage.address = next(ScalarKind::i64);

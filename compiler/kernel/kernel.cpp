@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -40,13 +41,13 @@ class Liveness {
 
   bool mark(const Block& block) {
     bool any = false;
-    for (auto statement = block.rbegin(); statement != block.rend(); ++statement) {
-      bool is_needed = matters(*statement);
-      for (const Block& inner : statement->blocks) is_needed |= mark(inner);
+    for (const Statement& statement : std::views::reverse(block)) {
+      bool is_needed = matters(statement);
+      for (const Block& inner : statement.blocks) is_needed |= mark(inner);
       if (!is_needed) continue;
       any = true;
-      use(statement->result);
-      for (const Operand& operand : statement->operands) use(operand);
+      use(statement.result);
+      for (const Operand& operand : statement.operands) use(operand);
     }
     return any;
   }

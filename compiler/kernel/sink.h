@@ -38,6 +38,10 @@ class ClonableSink : public Sink {
   [[nodiscard]] std::shared_ptr<Sink> clone() const override {
     return std::make_shared<Derived>(static_cast<const Derived&>(*this));
   }
+
+ private:
+  friend Derived;
+  ClonableSink() = default;
 };
 
 using SinkPointer = std::shared_ptr<Sink>;

@@ -1,5 +1,7 @@
 #include "compiler/plan/plan.h"
 
+#include <ranges>
+
 #include "ir/traverse.h"
 
 namespace spotweld::compiler {
@@ -54,12 +56,12 @@ void mark_lifetimes(Plan& plan) {
     if (!ir::is_flat(step.output.type())) unseen.insert(step.output);
   }
   for (const Expr& variable : free_variables(plan.result)) unseen.erase(variable);
-  for (auto last = plan.steps.rbegin(); last != plan.steps.rend(); ++last) {
+  for (Step& last : std::views::reverse(plan.steps)) {
     const auto see = [&](const Expr& variable) {
-      if (unseen.erase(variable) != 0) last->released.push_back(variable);
+      if (unseen.erase(variable) != 0) last.released.push_back(variable);
     };
-    see(last->output);
-    visit_with_inner(*last, [&](const Step& step) {
+    see(last.output);
+    visit_with_inner(last, [&](const Step& step) {
       for (const Expr& operand :
            std::visit([](const auto& action) { return operands(action); }, step.action)) {
         for (const Expr& variable : free_variables(operand)) see(variable);

@@ -1,6 +1,7 @@
 #include "runtime/formats/npy_header.h"
 
 #include <charconv>
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
@@ -116,8 +117,7 @@ NpyHeader read_npy_header(ByteSource& source) {
   }
   const std::string length_bytes = read_header_bytes(source, version == 1 ? 2 : 4);
   std::size_t length = 0;
-  for (auto byte = length_bytes.rbegin(); byte != length_bytes.rend(); ++byte)
-    length = length << 8 | (*byte & 0xFF);
+  for (const char byte : std::views::reverse(length_bytes)) length = length << 8 | (byte & 0xFF);
   constexpr std::size_t kLongestHeader = std::size_t{1} << 20;
   if (length > kLongestHeader) fail(source.name(), fmt::format("the .npy header claims {} bytes", length));
   return DictionaryParser(source.name(), read_header_bytes(source, length)).parse();

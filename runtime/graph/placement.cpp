@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "ir/traverse.h"
@@ -47,11 +48,11 @@ class Placer {
     for (const Expr& node : scope_.nodes) note_traits(node);
     reaches_[scope_.nodes.back()].placement.is_here = true;
     ExprMap<Placement> placements;
-    for (auto node = scope_.nodes.rbegin(); node != scope_.nodes.rend(); ++node) {
-      Reach& reach = reaches_[*node];
-      reach.placement.is_here = reach.placement.is_here || moves_out(*node, reach);
-      pass_on(*node, reach);
-      placements.emplace(*node, reach.placement);
+    for (const Expr& node : std::views::reverse(scope_.nodes)) {
+      Reach& reach = reaches_[node];
+      reach.placement.is_here = reach.placement.is_here || moves_out(node, reach);
+      pass_on(node, reach);
+      placements.emplace(node, reach.placement);
     }
     return placements;
   }

@@ -4,6 +4,7 @@ import os
 import re
 import resource
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -100,14 +101,14 @@ def test_the_dump_folder_gets_programs_plans_and_kernels(cli):
 @pytest.mark.parametrize("line", ["--help", "--version", "run -e 1", "explain -e 1", "csr m.mtx --json"])
 def test_a_full_standard_output_gives_status_1(cli, line):
     cli.write_matrix("m.mtx", random_matrix((3, 3), 4))
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         assert "cannot write to standard output" in cli.error(1, *line.split(), stdout=full)
 
 
 def test_a_closed_pipe_gives_status_1(cli):
     reader, writer = os.pipe()
     os.close(reader)
-    with open(writer, "w") as pipe:
+    with os.fdopen(writer, "w") as pipe:
         assert "cannot write to standard output" in cli.error(1, "run", "-e", MILLION, stdout=pipe)
 
 

@@ -45,6 +45,8 @@ std::vector<std::int64_t> random_integers(std::size_t count, std::int64_t low, s
 
 }  // namespace spotweld::testing
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define SPOTWELD_ON_EVERY_BACKEND(Suite) \
   using Suite = OnEveryBackend;          \
   INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::Values(0, 128, 256, 512), backend_name)
+// NOLINTEND(bugprone-macro-parentheses)

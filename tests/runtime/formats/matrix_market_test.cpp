@@ -129,7 +129,8 @@ TEST(MatrixMarket, NamesTheLineAndTheCauseOfABadEntry) {
   expect_refused(start + "1 1 1\n2 2 2\n", "line 5: more entries than the 1 that the header declares");
   for (const std::string value :
        {"2.5", "+-1", "nan", "inf", "1x", "9223372036854775808", "9.007199254740993e15"}) {
-    expect_refused(start + "1 1 " + value, "line 4: the value '" + value + "' is not a 64-bit integer");
+    const std::string entry = "1 1 " + value;
+    expect_refused(start + entry, "line 4: the value '" + value + "' is not a 64-bit integer");
   }
   expect_refused("array real general\n1 1\n1,5\n", "line 3: the value '1,5' is not a number");
   expect_refused("array integer skew-symmetric\n2 2\n-9223372036854775808\n", "line 3: the value");

@@ -66,7 +66,7 @@ constexpr std::size_t fields_taken() {
 
 template <class T, class Function>
 auto call(Function& function, const AnyLazy& untyped) {
-  const LazyOf<T> element(untyped);
+  const LazyOf<T> element(untyped);  // NOLINT(performance-unnecessary-copy-initialization)
   constexpr std::size_t kFields = fields_taken<Function, LazyOf<T>>();
   if constexpr (kFields == 0) {
     static_assert(std::invocable<Function&, const LazyOf<T>&>,
@@ -93,7 +93,7 @@ inline constexpr bool kAreIntegers = (IntegerOrUnknown<NumberOf<T>> && ...);
 template <class L, class... Others>
 inline constexpr bool kHaveOneType =
     std::is_void_v<Held<L>> ||
-    ((std::is_void_v<Held<Others>> || std::is_same_v<Held<L>, Held<Others>>) && ...);
+    std::conjunction_v<std::disjunction<std::is_void<Held<Others>>, std::is_same<Held<L>, Held<Others>>>...>;
 
 /// An array with the elements of `L`.
 template <class L>
