@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "ir/expr.h"
+#include "ir/traverse.h"
 
 namespace spotweld::compiler {
 
 /// The names of the passes to run, or nothing for all of them. They run in the pipeline's own order.
 using PassSelection = std::optional<std::vector<std::string>>;
 
-/// Every pass's name, once.
+/// Every pass's name, once. A selection may also hold the names of Weld's passes.
 std::vector<std::string> pass_names();
 
 /// Throws if a name is no pass's.
@@ -19,5 +20,9 @@ void check_pass_names(const PassSelection& selection);
 
 /// Runs the passes on a verified program, and verifies what they make of it.
 [[nodiscard]] ir::Lambda optimize(const ir::Lambda& program, const PassSelection& selection = {});
+
+/// The same, with a pass of a test's own. It runs once, after the first round, whatever the selection.
+[[nodiscard]] ir::Lambda optimize(const ir::Lambda& program, const PassSelection& selection,
+                                  const ir::Rewrite& extra_pass);
 
 }  // namespace spotweld::compiler
