@@ -67,6 +67,7 @@ std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
 std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
                                                    const compiler::PassSelection& passes, bool is_serial) {
   return executables_.get({to_text(program), passes, is_serial}, [&] {
+    const Profiler::Compiling compiling(Profiler::current());
     const auto start = Journal::Clock::now();
     const ir::Lambda optimized = compiler::optimize(program, passes);
     auto made = std::make_shared<const Executable>(
@@ -87,7 +88,9 @@ Value Backend::run(const Executable& executable, std::span<const Value> argument
 
 Value Backend::run(const compiler::Plan& plan, Frame& frame) {
   for (const compiler::Step& step : plan.steps) {
+    const Profiler::Mark start = frame.profiler != nullptr ? frame.profiler->mark() : Profiler::Mark();
     frame.values.insert_or_assign(step.output, std::visit(StepRunner(*this, frame), step.action));
+    if (frame.profiler != nullptr) frame.profiler->step_ran(step, start, frame.values);
     for (const ir::Expr& variable : step.released) frame.values.erase(variable);
   }
   Value result = frame.evaluate(plan.result);

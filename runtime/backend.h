@@ -9,6 +9,7 @@
 #include "ir/interpreter.h"
 #include "runtime/journal.h"
 #include "runtime/once_map.h"
+#include "runtime/profiler.h"
 
 namespace spotweld::runtime {
 
@@ -37,6 +38,7 @@ struct Executable {
 struct Frame {
   const Executable& executable;
   ir::Environment values;
+  Profiler* profiler = Profiler::current();  ///< Null unless the call is being measured.
 
   ir::Value evaluate(const ir::Expr& host) { return interpret(host, values); }
 };

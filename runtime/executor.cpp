@@ -50,14 +50,15 @@ class ArenaExecutor : public Executor {
 
 }  // namespace
 
+int most_threads() { return std::max(tbb::info::default_concurrency(), kMostOversubscribed); }
+
 std::unique_ptr<Executor> make_executor(int threads) {
-  const int cores = tbb::info::default_concurrency();
-  const int most = std::max(cores, kMostOversubscribed);
+  const int most = most_threads();
   if (threads < 0 || threads > most) {
     throw Error(ErrorCode::invalid_value, "options",
                 fmt::format("threads is {}, outside 0..{}", threads, most));
   }
-  if (threads == 0) threads = cores;
+  if (threads == 0) threads = tbb::info::default_concurrency();
   if (threads == 1) return std::make_unique<SerialExecutor>();
   return std::make_unique<ArenaExecutor>(threads);
 }

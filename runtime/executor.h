@@ -22,6 +22,9 @@ class Executor {
   virtual void run(std::size_t count, const std::function<void(std::size_t)>& task) = 0;
 };
 
+/// The most that `make_executor` takes.
+int most_threads();
+
 /// The calling thread alone for 1, else a TBB arena of its own, which starts when first needed. With 0, one
 /// thread for each core.
 std::unique_ptr<Executor> make_executor(int threads);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -16,13 +17,18 @@ class OnceMap {
     Entry& entry = find(key);
     const std::lock_guard lock(entry.mutex);
     if (entry.value == nullptr) entry.value = make();
+    entry.is_made = true;
     return entry.value;
   }
+
+  /// Whether `get` would neither make the value nor wait for it.
+  bool is_made(const Key& key) { return find(key).is_made; }
 
  private:
   struct Entry {
     std::mutex mutex;
     std::shared_ptr<const Value> value;
+    std::atomic<bool> is_made = false;
   };
 
   Entry& find(const Key& key) {

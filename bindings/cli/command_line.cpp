@@ -36,14 +36,17 @@ CLI::Option* add_option(CLI::App& app, Text names, Text value_name, Text help,
 // They are added to each command as well as before it, so that each command's help lists them.
 void add_common_options(CLI::App& app, Invocation& invocation) {
   Options& options = invocation.options;
+  const auto set = [&](const char* key) {
+    return [&invocation, key](Text text) { add_setting(invocation.settings, key, text); };
+  };
   const auto common = {
       add_option(app, "--device", "NAME", "cpu (default), interpreter or cuda",
                  [&](Text text) { options.device = parse_device(text); }),
-      add_option(app, "--threads", "N", "How many threads run loops (default: one for each core)",
-                 [&](Text text) { options.threads = static_cast<int>(parse_integer(text, 0, kMostInt)); }),
+      add_option(app, "--threads", "N",
+                 "How many threads run loops (default: WELD_NUM_THREADS, or one for each core)",
+                 set("weld.threads")),
       add_option(app, "--memory-limit", "SIZE",
-                 "The most that results and working buffers may hold, such as 4GB",
-                 [&](Text text) { options.memory_limit = parse_size(text); }),
+                 "The most that results and working buffers may hold, such as 4GB", set("weld.memory.limit")),
       app.add_flag_callback(
           "--verbose", [&] { invocation.is_verbose = true; },
           "Print the time of each phase on standard error"),
@@ -51,12 +54,18 @@ void add_common_options(CLI::App& app, Invocation& invocation) {
           app, "--vector-bits", "N", "128, 256 or 512 (default: the widest that the CPU has)",
           [&](Text text) { options.vector_bits = static_cast<int>(parse_integer(text, 0, kMostInt)); }),
       add_option(app, "--passes", "A,B", "The optimiser's passes to run, or '' for none (default: all)",
-                 [&](Text text) { options.passes = parse_names(text); }),
+                 set("weld.optimization.passes")),
       add_option(app, "--dump-folder", "FOLDER",
                  "Write each program, plan and kernel there as it is compiled",
-                 [&](Text text) { options.dump_folder = text; }),
+                 [&](Text text) {
+                   if (!text.empty()) add_setting(invocation.settings, "weld.compile.dumpCodeDir", text);
+                   add_setting(invocation.settings, "weld.compile.dumpCode", text.empty() ? "false" : "true");
+                 }),
+      add_option(app, "--set", "KEY=VALUE", "One of Weld's settings, such as weld.threads=4",
+                 [&](Text text) { add_setting(invocation.settings, text); }),
   };
-  for (CLI::Option* option : common) option->group("Common options")->take_last();
+  // Each takes effect where it stands, so that the last wins even if it spells a setting another way.
+  for (CLI::Option* option : common) option->group("Common options")->take_last()->trigger_on_parse();
 }
 
 void add_program_text(CLI::App& app, ProgramSource& source) {
@@ -78,6 +87,8 @@ CLI::App& add_run(CLI::App& parent, RunCommand& command) {
                  "FILE.weld unless -e is given, then NAME=JSON or NAME=@FILE.npy for each parameter")
       ->type_name("");
   add_program_text(app, command.program);
+  app.add_flag("--profile", command.is_profiled,
+               "Print the time, rows and bytes of each step on standard error");
   app.callback([&] {
     if (command.program.text) return;
     if (command.assignments.empty()) throw UsageError("run needs a program: FILE.weld, or -e TEXT");
@@ -93,7 +104,7 @@ CLI::App& add_explain(CLI::App& parent, ExplainCommand& command) {
   CLI::App& app = *parent.add_subcommand("explain", "Print one stage of a program's way to machine code");
   app.add_option("FILE", command.program.file, "The program, unless -e is given")->type_name("");
   add_program_text(app, command.program);
-  add_option(app, "--stage", "NAME", "ir, optimized, plan (default), kernel, llvm or asm",
+  add_option(app, "--stage", "NAME", "ir, optimized, plan (default), kernel, llvm, asm or dot",
              [&](Text text) { command.stage = parse_stage(text); });
   app.callback([&] {
     if (command.program.text.has_value() != command.program.file.empty())
@@ -176,6 +187,7 @@ std::optional<Invocation> parse_command_line(int argc, const char* const* argv) 
     throw UsageError(error.what() + help_hint(app));
   }
 
+  invocation.options = with_settings(invocation.settings, invocation.options);
   if (app.got_subcommand("run")) {
     invocation.command = run;
   } else if (app.got_subcommand("explain")) {

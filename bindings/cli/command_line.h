@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include <spotweld/options.h>
+#include <spotweld/settings.h>
 
 #include "commands.h"
 
@@ -10,7 +10,8 @@ namespace spotweld::cli {
 
 struct Invocation {
   Command command;
-  Options options;
+  Options options;  ///< With the settings applied.
+  Settings settings;
   bool is_verbose = false;
 };
 

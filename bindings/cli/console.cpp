@@ -14,10 +14,9 @@ void print(std::string_view text) {
   throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
 }
 
-void notify(std::string_view message) {
-  const std::string line = "spotweld: " + std::string(message) + '\n';
-  std::fwrite(line.data(), 1, line.size(), stderr);
-}
+void print_aside(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+void notify(std::string_view message) { print_aside("spotweld: " + std::string(message) + '\n'); }
 
 bool is_standard_output(const std::string& path) {
   struct stat named{};
@@ -35,6 +34,12 @@ std::string excerpt(std::string_view text) {
     shown += byte;
   }
   return shown + "'";
+}
+
+std::string message_of(const Error& error) {
+  const std::string whole = error.what();
+  const std::string prefix = error.operation() + ": ";
+  return whole.starts_with(prefix) ? whole.substr(prefix.size()) : whole;
 }
 
 }  // namespace spotweld::cli

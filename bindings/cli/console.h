@@ -3,10 +3,15 @@
 #include <string>
 #include <string_view>
 
+#include <spotweld/error.h>
+
 namespace spotweld::cli {
 
 /// Writes to standard output at once. Throws if that fails.
 void print(std::string_view text);
+
+/// Writes to standard error as it is.
+void print_aside(std::string_view text);
 
 /// Writes "spotweld: message" as a line of standard error.
 void notify(std::string_view message);
@@ -16,5 +21,8 @@ void notify(std::string_view message);
 
 /// The start of a user's text, in quotes, for a message.
 [[nodiscard]] std::string excerpt(std::string_view text);
+
+/// What an error says after the name of its operation.
+[[nodiscard]] std::string message_of(const Error& error);
 
 }  // namespace spotweld::cli

@@ -1,9 +1,8 @@
 #include "option_values.h"
 
-#include <cctype>
 #include <charconv>
-#include <cmath>
 #include <map>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -17,19 +16,6 @@ namespace {
   throw UsageError(fmt::format("expected {}, but got {}", wanted, excerpt(text)));
 }
 
-std::optional<double> bytes_in(std::string_view spelled_unit) {
-  static const std::map<std::string, double> kUnits = {{"", 1},        {"k", 1e3},     {"m", 1e6},
-                                                       {"g", 1e9},     {"t", 1e12},    {"ki", 0x1p10},
-                                                       {"mi", 0x1p20}, {"gi", 0x1p30}, {"ti", 0x1p40}};
-  std::string unit;
-  for (const unsigned char letter : spelled_unit) {
-    if (letter != ' ') unit += static_cast<char>(std::tolower(letter));
-  }
-  if (unit.ends_with('b')) unit.pop_back();
-  const auto found = kUnits.find(unit);
-  return found == kUnits.end() ? std::nullopt : std::optional(found->second);
-}
-
 }  // namespace
 
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
@@ -41,26 +27,22 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
   return number;
 }
 
-std::int64_t parse_size(std::string_view text) {
-  const char* const end = text.data() + text.size();
-  double count = 0;
-  const auto read = std::from_chars(text.data(), end, count);
-  const double bytes = count * bytes_in({read.ptr, end}).value_or(NAN);
-  // A fraction of a byte would round to 0, which is no limit at all.
-  const bool is_size = read.ec == std::errc() && (bytes == 0 || (bytes >= 1 && bytes < 0x1p63));
-  if (!is_size) refuse(text, "a size such as 4GB, 512MiB or 1000000");
-  return std::llround(bytes);
+void add_setting(Settings& settings, const std::string& key, const std::string& text) try {
+  std::ignore = with_settings({{key, text}});
+  settings[key] = text;
+} catch (const Error& error) {
+  throw UsageError(message_of(error));
 }
 
-std::vector<std::string> parse_names(std::string_view text) {
-  constexpr std::string_view kSeparators = ", ";
-  std::vector<std::string> names;
-  for (std::size_t start = text.find_first_not_of(kSeparators); start != std::string_view::npos;) {
-    const std::size_t end = text.find_first_of(kSeparators, start);
-    names.emplace_back(text.substr(start, end - start));
-    start = text.find_first_not_of(kSeparators, end);
+void add_setting(Settings& settings, const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos) refuse(assignment, "KEY=VALUE");
+  const std::string key = assignment.substr(0, equals);
+  try {
+    add_setting(settings, key, assignment.substr(equals + 1));
+  } catch (const UsageError& error) {
+    throw UsageError(key + ": " + error.what());
   }
-  return names;
 }
 
 Device parse_device(std::string_view text) {
@@ -73,13 +55,12 @@ Device parse_device(std::string_view text) {
 Stage parse_stage(std::string_view text) {
   static const std::map<std::string_view, Stage> kStages = {
       {"ir", Stage::ir},         {"optimized", Stage::optimized}, {"plan", Stage::plan},
-      {"kernel", Stage::kernel}, {"llvm", Stage::llvm},           {"asm", Stage::assembly}};
-  constexpr std::string_view kChoices = "ir, optimized, plan, kernel, llvm or asm";
+      {"kernel", Stage::kernel}, {"llvm", Stage::llvm},           {"asm", Stage::assembly},
+      {"dot", Stage::dot}};
+  constexpr std::string_view kChoices = "ir, optimized, plan, kernel, llvm, asm or dot";
   if (const auto found = kStages.find(text); found != kStages.end()) return found->second;
   if (text == "cuda" || text == "ptx")
     throw UsageError(fmt::format("there is no CUDA back end, and so no stage '{}'; use {}", text, kChoices));
-  if (text == "dot")
-    throw UsageError(fmt::format("there is no Graphviz output, and so no stage 'dot'; use {}", kChoices));
   refuse(text, kChoices);
 }
 

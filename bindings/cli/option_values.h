@@ -5,20 +5,18 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include <spotweld/options.h>
+#include <spotweld/settings.h>
 
 namespace spotweld::cli {
 
 /// A decimal integer from `least` to `most`.
 [[nodiscard]] std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 
-/// A number of bytes, such as "4096", "4GB" or "1.5 GiB".
-[[nodiscard]] std::int64_t parse_size(std::string_view text);
-
-/// Names with commas between them, or none.
-[[nodiscard]] std::vector<std::string> parse_names(std::string_view text);
+/// Adds a setting, once the library has accepted it. A refusal does not repeat the key.
+void add_setting(Settings& settings, const std::string& key, const std::string& text);
+/// The same for "KEY=VALUE". A refusal names the key.
+void add_setting(Settings& settings, const std::string& assignment);
 
 [[nodiscard]] Device parse_device(std::string_view text);
 [[nodiscard]] Stage parse_stage(std::string_view text);

@@ -74,10 +74,12 @@ void execute(const RunCommand& command, const Context& context, PhaseTimer& time
   }
 
   timer.enter(Phase::run);
-  const Value result = program.run(arguments).front();
+  Profile profile;
+  const Value result = program.run(arguments, command.is_profiled ? &profile : nullptr).front();
 
   timer.enter(Phase::write);
   print_json(result);
+  if (command.is_profiled) print_aside(profile.to_string());
 }
 
 }  // namespace spotweld::cli

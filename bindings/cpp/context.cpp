@@ -33,6 +33,7 @@ struct Program::State {
   std::vector<ir::Value> inputs;  ///< The data in the graph, which follows the caller's arguments.
   bool has_one_output = false;    ///< Otherwise the program gives a struct of its outputs.
   std::vector<Parameter> parameters;
+  std::vector<Type> output_types;
 
   State(std::shared_ptr<void> owner, runtime::BoundGraph bound, bool is_single)
       : engine(std::move(owner)),
@@ -43,12 +44,16 @@ struct Program::State {
          std::span(bound.program.parameters).first(bound.program.parameters.size() - inputs.size())) {
       parameters.push_back({parameter.as<ir::Variable>()->name, parameter.type()});
     }
+    const Type& result = bound.program.body.type();
+    output_types = has_one_output ? std::vector{result} : result.fields();
   }
 };
 
 const std::vector<Program::Parameter>& Program::parameters() const { return state_->parameters; }
+const std::vector<Type>& Program::output_types() const { return state_->output_types; }
 
-std::vector<Value> Program::run(std::span<const Value> arguments) const {
+std::vector<Value> Program::run(std::span<const Value> arguments, Profile* profile) const {
+  runtime::Profiler profiler(profile);
   if (arguments.size() != parameters().size()) {
     ir::type_error("program",
                    fmt::format("takes {} argument(s), not {}", parameters().size(), arguments.size()));
@@ -64,7 +69,8 @@ std::vector<Value> Program::run(std::span<const Value> arguments) const {
     values.push_back(unwrap(argument));
   }
   values.insert(values.end(), state_->inputs.begin(), state_->inputs.end());
-  const ir::Value result = engine_of(state_->engine).run(state_->prepared, values);
+  profiler.end_phase(&Profile::encode_seconds);
+  const ir::Value result = engine_of(state_->engine).run(state_->prepared, values, profiler);
   const Type& type = state_->prepared.program.body.type();
   return state_->has_one_output ? std::vector{wrap(result, type)} : split(result, type);
 }
@@ -88,9 +94,11 @@ Context::Context(Options options) : engine_(std::make_shared<Engine>(std::move(o
 const Options& Context::options() const { return engine_of(engine_).options(); }
 Statistics Context::statistics() const { return engine_of(engine_).statistics(); }
 
-std::vector<Value> Context::evaluate(const std::vector<AnyLazy>& values) const {
-  const ir::Expr graph = ir::tuple(unwrap(values));
-  return split(engine_of(engine_).evaluate(graph), graph.type());
+std::vector<Value> Context::evaluate(const EvaluateOptions& call, const std::vector<AnyLazy>& values) const {
+  // One value goes as it is, so that its plan is the one that `explain` shows.
+  const ir::Expr graph = values.size() == 1 ? unwrap(values[0]) : ir::tuple(unwrap(values));
+  const ir::Value result = engine_of(engine_).evaluate(graph, call.passes, call.profile);
+  return values.size() == 1 ? std::vector{wrap(result, graph.type())} : split(result, graph.type());
 }
 
 Program Context::compile(const std::vector<AnyLazy>& parameters, const std::vector<AnyLazy>& outputs) const {

@@ -29,6 +29,8 @@ class PlanPrinter {
     return std::move(text_);
   }
 
+  std::vector<StepHeading> take_headings() { return std::move(headings_); }
+
  private:
   template <class... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -40,7 +42,12 @@ class PlanPrinter {
 
   void block(const Plan& plan) {
     for (const Step& step : plan.steps) {
+      const std::size_t start = text_.size();
+      const std::size_t number = headings_.size();
+      headings_.push_back({&step, indent_, host(step.output), ""});
       std::visit([&](const auto& action) { print(host(step.output), action); }, step.action);
+      const std::size_t rest = text_.find(" = ", start) + 3;
+      headings_[number].action = text_.substr(rest, text_.find('\n', rest) - rest);
       for (const ir::Expr& variable : step.released) line("release {}", host(variable));
     }
     line("give {}", host(plan.result));
@@ -102,6 +109,7 @@ class PlanPrinter {
 
   ir::Printer printer_;
   std::string text_;
+  std::vector<StepHeading> headings_;
   int indent_ = 0;
 };
 
@@ -109,6 +117,12 @@ class PlanPrinter {
 
 std::string to_text(const Plan& plan, const ir::Exprs& parameters) {
   return PlanPrinter().print(plan, parameters);
+}
+
+std::vector<StepHeading> step_headings(const Plan& plan, const ir::Exprs& parameters) {
+  PlanPrinter printer;
+  printer.print(plan, parameters);
+  return printer.take_headings();
 }
 
 }  // namespace spotweld::compiler

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "compiler/plan/plan.h"
 
@@ -8,5 +9,16 @@ namespace spotweld::compiler {
 
 /// The plan as text for people: its steps, the strategy of each builder, and the body of each loop.
 std::string to_text(const Plan& plan, const ir::Exprs& parameters);
+
+/// The line that opens a step in that text, which reads "name = action".
+struct StepHeading {
+  const Step* step = nullptr;
+  int depth = 0;
+  std::string name;
+  std::string action;
+};
+
+/// One for each step, those of inner plans included, in order.
+std::vector<StepHeading> step_headings(const Plan& plan, const ir::Exprs& parameters);
 
 }  // namespace spotweld::compiler

@@ -53,7 +53,7 @@ class LoopRun {
   LoopRun(const LoopStep& step, Frame& frame, const Resources& resources, KernelCache& kernels,
           Journal& journal)
       : step_(step),
-        executable_(frame.executable),
+        frame_(frame),
         resources_(resources),
         kernels_(kernels),
         journal_(journal),
@@ -130,7 +130,7 @@ class LoopRun {
       piece = shared;
       row = add_piece(piece, row, starts_[block + 1], kernel != nullptr);
       if (kernel == nullptr || piece.layout != layout)
-        kernel = &kernels_.get(executable_, step_, which, layout = piece.layout);
+        kernel = &kernels_.get(frame_, step_, which, layout = piece.layout);
       output = kernel->call(piece, words, task);
     }
     OutputReader reader(output, [&](const std::byte* address) { return task.owner_of(address); });
@@ -152,7 +152,7 @@ class LoopRun {
   }
 
   const LoopStep& step_;
-  const Executable& executable_;
+  const Frame& frame_;
   Resources resources_;
   KernelCache& kernels_;
   Journal& journal_;
@@ -182,7 +182,7 @@ class CpuBackend : public Backend {
     const auto launch = [&](Sweep which) {
       Task task(memory_);
       CompiledKernel::Words words;
-      const CompiledKernel& kernel = kernels_.get(frame.executable, step, which, captured->arguments.layout);
+      const CompiledKernel& kernel = kernels_.get(frame, step, which, captured->arguments.layout);
       // What the task did not allocate is a view of what it captured.
       const auto owner_of = [&](const std::byte* address) -> std::shared_ptr<const void> {
         if (Bytes own = task.owner_of(address)) return own;

@@ -36,12 +36,15 @@ class KernelCache {
   KernelCache(compiler::cpu::Target target, Journal& journal)
       : target_(std::move(target)), journal_(journal) {}
 
-  /// The kernel stays valid for as long as `executable` does.
+  /// The kernel stays valid for as long as the frame's executable does.
   template <class Step>
-  const CompiledKernel& get(const Executable& executable, const Step& step, compiler::kernel::Sweep sweep,
+  const CompiledKernel& get(const Frame& frame, const Step& step, compiler::kernel::Sweep sweep,
                             const compiler::kernel::Layout& layout) {
     const auto make = [&] { return load(compiler::kernel::lower_step(step, sweep, layout), sweep); };
-    return static_cast<const CompiledKernel&>(*executable.kernels.get({&step, sweep, layout}, make));
+    const Executable::KernelKey key = {&step, sweep, layout};
+    const bool is_timed = frame.profiler != nullptr && !frame.executable.kernels.is_made(key);
+    const Profiler::Compiling compiling(is_timed ? frame.profiler : nullptr);
+    return static_cast<const CompiledKernel&>(*frame.executable.kernels.get(key, make));
   }
 
  private:

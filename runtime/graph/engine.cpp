@@ -8,7 +8,9 @@
 #include "ir/text/print.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/graph/bind.h"
+#include "runtime/graph/dot.h"
 #include "runtime/packing.h"
+#include "runtime/settings.h"
 
 namespace spotweld::runtime {
 namespace {
@@ -54,7 +56,7 @@ std::string explain_kernels(const compiler::Plan& plan, Stage stage, int vector_
 }  // namespace
 
 Engine::Engine(Options options, std::unique_ptr<Executor> executor)
-    : options_(std::move(options)), journal_(options_.dump_folder) {
+    : options_(with_environment(std::move(options))), journal_(options_.dump_folder) {
   check_options(options_);
   if (options_.device == Device::interpreter) return;
   if (executor == nullptr) executor = make_executor(options_.threads);
@@ -62,14 +64,27 @@ Engine::Engine(Options options, std::unique_ptr<Executor> executor)
                                options_.memory_limit, journal_);
 }
 
-Prepared Engine::prepare(const ir::Lambda& program) {
-  return {program, backend_ == nullptr ? nullptr : backend_->prepare(program, options_.passes)};
+Prepared Engine::prepare(const ir::Lambda& program, const compiler::PassSelection& passes) {
+  return {program, backend_ == nullptr ? nullptr : backend_->prepare(program, passes)};
 }
 
 ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments) {
+  Profiler idle(nullptr);
+  return run(prepared, arguments, idle);
+}
+
+ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler) {
   try {
-    if (backend_ == nullptr) return interpret(prepared.program, arguments);
-    return as_result(*backend_, backend_->run(*prepared.executable, arguments), prepared.program.body.type());
+    ir::Value result = backend_ == nullptr ? interpret(prepared.program, arguments)
+                                           : backend_->run(*prepared.executable, arguments);
+    profiler.end_phase(&Profile::run_seconds);
+    if (backend_ != nullptr) {
+      result = as_result(*backend_, result, prepared.program.body.type());
+      profiler.end_phase(&Profile::decode_seconds);
+      profiler.list_steps(prepared.executable->plan, prepared.executable->program.parameters);
+    }
+    profiler.finish();
+    return result;
   } catch (const std::bad_alloc&) {
     throw Error(ErrorCode::out_of_memory, "allocate", "the system has no memory to give");
   } catch (const std::length_error&) {
@@ -77,13 +92,19 @@ ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> argum
   }
 }
 
-ir::Value Engine::evaluate(const ir::Expr& graph) {
+ir::Value Engine::evaluate(const ir::Expr& graph, const compiler::PassSelection& passes, Profile* profile) {
+  if (passes) compiler::check_pass_names(passes);
+  Profiler profiler(profile);
   const BoundGraph bound = bind_graph(graph);
-  return run(prepare(bound.program), bound.inputs);
+  profiler.end_phase(&Profile::encode_seconds);
+  const Prepared prepared = prepare(bound.program, passes ? passes : options_.passes);
+  profiler.end_phase(&Profile::compile_seconds);
+  return run(prepared, bound.inputs, profiler);
 }
 
 std::string Engine::explain(const ir::Lambda& program, Stage stage) const {
   if (stage == Stage::ir) return to_text(program) + '\n';
+  if (stage == Stage::dot) return to_dot(program);
   const ir::Lambda optimized = compiler::optimize(program, options_.passes);
   if (stage == Stage::optimized) return to_text(optimized) + '\n';
   const compiler::Plan plan = compiler::make_plan(optimized);

@@ -25,16 +25,21 @@ class Engine {
   [[nodiscard]] Statistics statistics() const { return journal_.statistics(); }
 
   /// `program` must be verified.
-  Prepared prepare(const ir::Lambda& program);
+  Prepared prepare(const ir::Lambda& program) { return prepare(program, options_.passes); }
   /// The arguments must have the parameters' types. The result owns its memory.
   ir::Value run(const Prepared& prepared, std::span<const ir::Value> arguments);
-  /// Binds, prepares and runs a lazy graph.
-  ir::Value evaluate(const ir::Expr& graph);
+  /// The same, as the last two phases of the call that `profiler` measures.
+  ir::Value run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler);
+  /// Binds, prepares and runs a lazy graph. `passes` take the place of those in the options.
+  ir::Value evaluate(const ir::Expr& graph, const compiler::PassSelection& passes = {},
+                     Profile* profile = nullptr);
 
   /// Kernels are shown as they would be for packed inputs with 32-bit offsets.
   [[nodiscard]] std::string explain(const ir::Lambda& program, Stage stage) const;
 
  private:
+  Prepared prepare(const ir::Lambda& program, const compiler::PassSelection& passes);
+
   Options options_;
   Journal journal_;
   std::unique_ptr<Backend> backend_;  ///< Null for the interpreter.

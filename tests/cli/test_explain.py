@@ -21,12 +21,13 @@ def test_an_empty_list_of_passes_runs_none(cli):
 
 def test_each_stage_is_its_own_and_the_default_is_the_plan(cli):
     file = cli.write_lines("squares.weld", [SQUARES])
-    stages = ["ir", "optimized", "plan", "kernel", "llvm", "asm"]
+    stages = ["ir", "optimized", "plan", "kernel", "llvm", "asm", "dot"]
     texts = {stage: cli.output("explain", file, "--stage", stage) for stage in stages}
     assert len(set(texts.values())) == len(stages)
     assert cli.output("explain", file) == texts["plan"]
     assert "fmul" in texts["llvm"]
     assert ".globl" in texts["asm"]
+    assert texts["dot"].startswith("digraph ")
 
 
 @pytest.mark.parametrize(
@@ -34,11 +35,10 @@ def test_each_stage_is_its_own_and_the_default_is_the_plan(cli):
     [
         ("cuda", "no CUDA back end"),
         ("ptx", "no CUDA back end"),
-        ("dot", "no Graphviz output"),
         ("x", "got 'x'"),
     ],
 )
 def test_other_stages_are_refused(cli, stage, message):
     error = cli.error(2, "explain", "-e", SQUARES, "--stage", stage)
     assert message in error
-    assert "llvm or asm" in error
+    assert "llvm, asm or dot" in error

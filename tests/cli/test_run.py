@@ -151,6 +151,19 @@ def test_a_bad_value_gives_status_1(cli, type_name, text, message):
     assert message in cli.error(1, *echo(type_name, text))
 
 
+def test_the_profile_goes_to_standard_error_and_names_the_steps_of_the_plan(cli):
+    program = "|v: vec[i32]| let kept = filter(v, |x| x > 1); {kept, len(kept)}"
+    done = cli.call("run", "-e", program, "v=[1, 2, 3]", "--profile")
+    assert (done.returncode, done.stdout) == (0, "[[2, 3], 2]\n")
+    heading, *rows, totals = done.stderr.splitlines()
+    assert heading.split()[:2] == ["step", "runs"]
+    assert totals.startswith("encode ")
+    plan = cli.output("explain", "-e", program)
+    steps = [row.split(maxsplit=8) for row in rows]
+    assert all(f"{step[0]} = {step[8].removesuffix('...')}" in plan for step in steps)
+    assert [step[4:8] for step in steps if step[8] == "parallel for v"] == [["3", "2", "12", "8"]]
+
+
 def test_a_failed_run_gives_status_1(cli):
     assert "zero" in cli.error(1, "run", "-e", "|x: i32| 1 / x", "x=0")
 

@@ -51,6 +51,9 @@ def test_the_examples_in_the_help_work(cli, command):
         ("run -e 1 --memory-limit 4XB", "'4XB'"),
         ("run -e 1 --memory-limit=-1GB", "'-1GB'"),
         ("run -e 1 --memory-limit 1e30", "'1e30'"),
+        ("run -e 1 --set weld.threads", "--set: expected KEY=VALUE, but got 'weld.threads'"),
+        ("run -e 1 --set weld.thread=1", "there is no key 'weld.thread'"),
+        ("run -e 1 --set weld.threads=two", "--set: weld.threads: expected a whole number"),
         ("explain", "explain needs one program"),
         ("explain a.weld -e 1", "explain needs one program"),
         ("csr", "INPUT"),
@@ -81,6 +84,34 @@ def test_the_last_of_a_repeated_option_wins(cli, start):
 )
 def test_the_memory_limit_stops_a_run(cli, size, count):
     assert f"memory limit of {count}\n" in cli.error(1, "run", "-e", MILLION, "--memory-limit", size)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run --set weld.memory.limit=2000 --set weld.llvm.optimization.level=3",
+        "--set weld.memory.limit=2kB run",
+        "run --set weld.memory.limit=1GB --memory-limit 2000",
+        "run --memory-limit 1GB --set weld.memory.limit=2000",
+        "--set weld.memory.limit=1GB run --set weld.memory.limit=2000",
+    ],
+)
+def test_a_setting_and_its_option_are_one(cli, line):
+    assert "memory limit of 2000\n" in cli.error(1, *line.split(), "-e", MILLION)
+
+
+def test_code_is_dumped_only_when_the_settings_say_so(cli):
+    run = ["run", "-e", "1", "--set", "weld.compile.dumpCodeDir=a=b"]
+    cli.output(*run)
+    assert list(cli.folder.iterdir()) == []
+    cli.output(*run, "--set", "weld.compile.dumpCode=true")
+    assert (cli.folder / "a=b/program-1.weld").is_file()
+
+
+def test_the_environment_gives_the_threads_unless_the_command_does(cli):
+    environment = os.environ | {"WELD_NUM_THREADS": "many"}
+    assert "WELD_NUM_THREADS: expected a whole number" in cli.error(2, "run", "-e", "1", env=environment)
+    assert cli.output("run", "-e", "1", "--threads", 1, env=environment) == "1\n"
 
 
 @pytest.mark.parametrize("line", ["--verbose run", "run --verbose"])

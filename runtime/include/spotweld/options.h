@@ -16,7 +16,8 @@ enum class Device : std::uint8_t {
 
 struct Options {
   Device device = Device::cpu;
-  /// How many threads run loops, the caller's included. With 0, one for each core; with 1, none is started.
+  /// How many threads run loops, the caller's included. With 1, none is started. With 0, as many as the
+  /// environment variable WELD_NUM_THREADS says, or else one for each core.
   int threads = 0;
   /// The most bytes that results and working buffers may hold at once. With 0, there is no limit.
   std::int64_t memory_limit = 0;
@@ -44,6 +45,7 @@ enum class Stage : std::uint8_t {
   kernel,     ///< Each kernel in the imperative form that all targets share.
   llvm,
   assembly,
+  dot,  ///< As it was given, drawn as a graph in the language of Graphviz.
 };
 
 }  // namespace spotweld

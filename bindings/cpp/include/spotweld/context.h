@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +10,7 @@
 
 #include <spotweld/inputs.h>
 #include <spotweld/options.h>
+#include <spotweld/profile.h>
 
 namespace spotweld {
 namespace detail {
@@ -21,7 +24,26 @@ auto decode(const Value& value) {
   }
 }
 
+template <LazyValue... L>
+auto decode_all(const std::vector<Value>& values) {
+  if constexpr (sizeof...(L) == 1) {
+    return decode<L...>(values[0]);
+  } else {
+    return [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
+      return std::tuple(decode<L>(values[kIndex])...);
+    }(std::index_sequence_for<L...>());
+  }
+}
+
 }  // namespace detail
+
+/// What holds for one call of `evaluate`.
+struct EvaluateOptions {
+  /// The optimiser's passes to run, in place of the context's.
+  std::optional<std::vector<std::string>> passes;
+  /// If not null, it is overwritten with where the time went, unless the run fails.
+  Profile* profile = nullptr;
+};
 
 /// A function that is planned once, and whose kernels are each compiled when first needed. Cheap to copy.
 /// Any number of threads may call it at once, and it keeps its context alive.
@@ -33,9 +55,11 @@ class SPOTWELD_API Program {
   };
 
   [[nodiscard]] const std::vector<Parameter>& parameters() const;
+  [[nodiscard]] const std::vector<Type>& output_types() const;
 
-  /// Takes one value for each parameter, and gives one for each output.
-  [[nodiscard]] std::vector<Value> run(std::span<const Value> arguments) const;
+  /// Takes one value for each parameter, and gives one for each output. A `profile` is overwritten with where
+  /// the time went, unless the run fails.
+  [[nodiscard]] std::vector<Value> run(std::span<const Value> arguments, Profile* profile = nullptr) const;
 
   /// The same, for contiguous ranges, numbers, structs, results and lazy values. A number takes its
   /// parameter's type if it fits that.
@@ -81,19 +105,27 @@ class SPOTWELD_API Context {
   [[nodiscard]] Statistics statistics() const;
 
   /// Computes lazy values together, so that what they share runs once. It remembers no result.
-  [[nodiscard]] std::vector<Value> evaluate(const std::vector<AnyLazy>& values) const;
+  [[nodiscard]] std::vector<Value> evaluate(const EvaluateOptions& call,
+                                            const std::vector<AnyLazy>& values) const;
+  [[nodiscard]] std::vector<Value> evaluate(const std::vector<AnyLazy>& values) const {
+    return evaluate(EvaluateOptions(), values);
+  }
 
   /// Gives a `T` for a `Lazy<T>`, and a `Value` for an `AnyLazy`. For several, a tuple of those.
   template <LazyValue First, LazyValue... Others>
+  auto evaluate(const EvaluateOptions& call, const First& first, const Others&... others) const {
+    using Clock = std::chrono::steady_clock;
+    const std::vector<Value> results = evaluate(call, std::vector<AnyLazy>{first, others...});
+    const Clock::time_point start = call.profile != nullptr ? Clock::now() : Clock::time_point();
+    auto decoded = detail::decode_all<First, Others...>(results);
+    if (call.profile != nullptr)
+      call.profile->decode_seconds += std::chrono::duration<double>(Clock::now() - start).count();
+    return decoded;
+  }
+
+  template <LazyValue First, LazyValue... Others>
   auto evaluate(const First& first, const Others&... others) const {  // NOLINT(modernize-use-nodiscard)
-    const std::vector<Value> results = evaluate(std::vector<AnyLazy>{first, others...});
-    if constexpr (sizeof...(Others) == 0) {
-      return detail::decode<First>(results[0]);
-    } else {
-      return [&]<std::size_t... kOther>(std::index_sequence<kOther...>) {
-        return std::tuple(detail::decode<First>(results[0]), detail::decode<Others>(results[kOther + 1])...);
-      }(std::index_sequence_for<Others...>());
-    }
+    return evaluate(EvaluateOptions(), first, others...);
   }
 
   /// Evaluates `value` now, and gives a lazy value that holds the result for later graphs.
@@ -125,6 +157,15 @@ auto evaluate(const L&... values) {
 
 inline std::vector<Value> evaluate(const std::vector<AnyLazy>& values) {
   return default_context().evaluate(values);
+}
+
+template <LazyValue... L>
+auto evaluate(const EvaluateOptions& call, const L&... values) {
+  return default_context().evaluate(call, values...);
+}
+
+inline std::vector<Value> evaluate(const EvaluateOptions& call, const std::vector<AnyLazy>& values) {
+  return default_context().evaluate(call, values);
 }
 
 template <LazyValue L>

@@ -11,4 +11,5 @@
 #include <spotweld/ranges.h>
 #include <spotweld/reindex.h>
 #include <spotweld/sequences.h>
+#include <spotweld/settings.h>
 #include <spotweld/sparse.h>

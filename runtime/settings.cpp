@@ -1,0 +1,160 @@
+#include "runtime/settings.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <string_view>
+
+#include <fmt/format.h>
+
+#include <spotweld/error.h>
+#include <spotweld/settings.h>
+
+#include "compiler/passes/pipeline.h"
+#include "runtime/executor.h"
+
+namespace spotweld {
+namespace {
+
+constexpr std::string_view kThreads = "weld.threads";
+constexpr std::string_view kMemoryLimit = "weld.memory.limit";
+constexpr std::string_view kPasses = "weld.optimization.passes";
+constexpr std::string_view kDumpCode = "weld.compile.dumpCode";
+constexpr std::string_view kDumpFolder = "weld.compile.dumpCodeDir";
+
+constexpr auto kIdleKeys = std::to_array<std::string_view>({
+    "weld.compile.dumpCodeFilename",
+    "weld.compile.dumpCodeFormats",
+    "weld.compile.enableBoundsChecks",
+    "weld.compile.multithreadSupport",
+    "weld.compile.traceExecution",
+    "weld.llvm.optimization.funcOpts",
+    "weld.llvm.optimization.level",
+    "weld.llvm.optimization.moduleOpts",
+    "weld.llvm.optimization.targetPasses",
+    "weld.llvm.optimization.unroller",
+    "weld.llvm.optimization.vectorizer",
+    "weld.llvm.runFunctionName",
+    "weld.log.level",
+    "weld.optimization.applyExperimentalTransforms",
+    "weld.optimization.sirOptimization",
+});
+
+std::optional<double> bytes_in(std::string_view spelled_unit) {
+  static const std::map<std::string, double> kUnits = {{"", 1},        {"k", 1e3},     {"m", 1e6},
+                                                       {"g", 1e9},     {"t", 1e12},    {"ki", 0x1p10},
+                                                       {"mi", 0x1p20}, {"gi", 0x1p30}, {"ti", 0x1p40}};
+  std::string unit;
+  for (const unsigned char letter : spelled_unit) {
+    if (letter != ' ') unit += static_cast<char>(std::tolower(letter));
+  }
+  if (unit.ends_with('b')) unit.pop_back();
+  const auto found = kUnits.find(unit);
+  return found == kUnits.end() ? std::nullopt : std::optional(found->second);
+}
+
+/// Reads one value, and refuses a bad one in the name of its key.
+class Setting {
+ public:
+  Setting(std::string_view key, std::string_view text) : key_(key), text_(text) {}
+
+  [[nodiscard]] int count(int most) const {
+    const auto number = whole<int>();
+    if (!number || *number > most) refuse(fmt::format("a whole number from 0 to {}", most));
+    return *number;
+  }
+
+  [[nodiscard]] std::int64_t size() const {
+    // A double would round the largest of these, by which Weld's users say "no limit", out of range.
+    if (const auto exact = whole<std::int64_t>()) return *exact;
+    double units = 0;
+    const auto read = std::from_chars(text_.data(), end(), units);
+    const double bytes = units * bytes_in({read.ptr, end()}).value_or(NAN);
+    // A fraction of a byte would round to 0, which is no limit at all.
+    const bool is_size = read.ec == std::errc() && (bytes == 0 || (bytes >= 1 && bytes < 0x1p63));
+    if (!is_size) refuse("a size such as 4GB, 512MiB or 1000000");
+    return std::llround(bytes);
+  }
+
+  [[nodiscard]] bool flag() const {
+    if (text_ != "true" && text_ != "false") refuse("true or false");
+    return text_ == "true";
+  }
+
+  [[nodiscard]] std::filesystem::path folder() const {
+    if (text_.empty()) refuse("a folder");
+    return text_;
+  }
+
+  [[nodiscard]] std::vector<std::string> names() const {
+    constexpr std::string_view kSeparators = ", ";
+    std::vector<std::string> found;
+    for (std::size_t start = text_.find_first_not_of(kSeparators); start != std::string_view::npos;) {
+      const std::size_t stop = text_.find_first_of(kSeparators, start);
+      found.emplace_back(text_.substr(start, stop - start));
+      start = text_.find_first_not_of(kSeparators, stop);
+    }
+    return found;
+  }
+
+ private:
+  [[nodiscard]] const char* end() const { return text_.data() + text_.size(); }
+
+  template <class T>
+  [[nodiscard]] std::optional<T> whole() const {
+    T number = 0;
+    const auto read = std::from_chars(text_.data(), end(), number);
+    return read.ec == std::errc() && read.ptr == end() && number >= 0 ? std::optional(number) : std::nullopt;
+  }
+
+  [[noreturn]] void refuse(std::string_view wanted) const {
+    throw Error(ErrorCode::invalid_value, std::string(key_),
+                fmt::format("expected {}, but got '{}'", wanted, text_));
+  }
+
+  std::string_view key_;
+  std::string_view text_;
+};
+
+}  // namespace
+
+Options with_settings(const Settings& settings, Options options) {
+  bool dumps = !options.dump_folder.empty();
+  std::filesystem::path dump_folder = dumps ? options.dump_folder : ".";
+  for (const auto& [key, text] : settings) {
+    const Setting setting(key, text);
+    if (key == kThreads) {
+      options.threads = setting.count(std::numeric_limits<int>::max());
+    } else if (key == kMemoryLimit) {
+      options.memory_limit = setting.size();
+    } else if (key == kPasses) {
+      options.passes = setting.names();
+      compiler::check_pass_names(options.passes);
+    } else if (key == kDumpCode) {
+      dumps = setting.flag();
+    } else if (key == kDumpFolder) {
+      dump_folder = setting.folder();
+    } else if (std::ranges::find(kIdleKeys, key) == kIdleKeys.end()) {
+      throw Error(ErrorCode::invalid_value, "settings",
+                  fmt::format("there is no key '{}'\n  hint: those with an effect are {}, {}, {}, {} and {}",
+                              key, kThreads, kMemoryLimit, kPasses, kDumpCode, kDumpFolder));
+    }
+  }
+  options.dump_folder = dumps ? dump_folder : std::filesystem::path();
+  return options;
+}
+
+Options runtime::with_environment(Options options) {
+  constexpr const char* kThreadsVariable = "WELD_NUM_THREADS";
+  if (options.threads != 0) return options;
+  const char* const threads = std::getenv(kThreadsVariable);
+  if (threads != nullptr && *threads != '\0')
+    options.threads = Setting(kThreadsVariable, threads).count(most_threads());
+  return options;
+}
+
+}  // namespace spotweld
