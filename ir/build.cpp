@@ -39,9 +39,14 @@ Expr let(std::vector<Binding> bindings, Expr body) {
 }
 
 Expr let(std::string name, const Expr& value, const UnaryFunction& use) {
-  if (is_atom(value)) return use(value);
-  const Expr named = variable(std::move(name), value.type());
-  return let({{named, value}}, use(named));
+  Names names;
+  const Expr named = names(std::move(name), value);
+  return names.in(use(named));
+}
+
+Expr Names::operator()(std::string name, const Expr& value) {
+  if (is_atom(value)) return value;
+  return bindings_.emplace_back(Binding{variable(std::move(name), value.type()), value}).variable;
 }
 
 Expr unary(UnaryOp op, Expr operand) { return make(Unary{op, std::move(operand)}); }
@@ -54,6 +59,14 @@ Expr cast(ScalarKind kind, Expr operand) {
   if (const auto value = literal_value(operand)) return literal(convert(*value, kind));
   return make(Cast{kind, std::move(operand)});
 }
+
+Expr bitcast(ScalarKind kind, Expr operand) { return make(Bitcast{kind, std::move(operand)}); }
+
+Expr as(Type type, Expr operand) {
+  return operand.type() == type ? operand : make(As{std::move(type), std::move(operand)});
+}
+
+Expr as_stored(const Expr& operand) { return as(stored_type(operand.type()), operand); }
 
 Expr if_else(Expr condition, Expr on_true, Expr on_false) {
   return make(If{std::move(condition), {{}, std::move(on_true)}, {{}, std::move(on_false)}});
@@ -98,18 +111,30 @@ Expr sort(const Expr& vector, const BinaryFunction& compare) {
 
 Expr find(Expr dictionary, Expr key) { return make(Find{std::move(dictionary), std::move(key)}); }
 Expr entries(Expr dictionary) { return make(Entries{std::move(dictionary)}); }
+Expr with_values(Expr dictionary, Expr values) {
+  return make(WithValues{std::move(dictionary), std::move(values)});
+}
+Expr hash(Expr key) { return make(Hash{std::move(key)}); }
 
 Expr appender(Type element) { return new_builder({BuilderKind::append, std::move(element)}); }
-Expr merger(Type value, BinaryOp op) { return new_builder({BuilderKind::reduce, std::move(value), op}); }
-Expr scanner(Type value, BinaryOp op) { return new_builder({BuilderKind::scan, std::move(value), op}); }
-Expr vecmerger(const Expr& initial, BinaryOp op) {
-  return new_builder({BuilderKind::indexed, element_type("vecmerger", "the input", initial), op}, {initial});
+Expr merger(Type value, const Combiner& combiner) {
+  return new_builder({BuilderKind::reduce, std::move(value), combiner});
 }
-Expr dictmerger(Type key, Type value, BinaryOp op) {
-  return new_builder({BuilderKind::hashed, std::move(value), op, std::move(key)});
+Expr scanner(Type value, const Combiner& combiner) {
+  return new_builder({BuilderKind::scan, std::move(value), combiner});
+}
+Expr vecmerger(const Expr& initial, const Combiner& combiner) {
+  return new_builder({BuilderKind::indexed, element_type("vecmerger", "the input", initial), combiner},
+                     {initial});
+}
+Expr dictmerger(Type key, Type value, const Combiner& combiner) {
+  return new_builder({BuilderKind::hashed, std::move(value), combiner, std::move(key)});
 }
 Expr partitioner(Type value, Expr groups) {
   return new_builder({BuilderKind::partition, std::move(value)}, {std::move(groups)});
+}
+Expr groupmerger(Type key, Type value) {
+  return new_builder({BuilderKind::group, std::move(value), {}, std::move(key)});
 }
 Expr merge(Expr builder, Expr value) { return make(Merge{std::move(builder), std::move(value)}); }
 Expr result(Expr builder) { return make(Result{std::move(builder)}); }

@@ -35,10 +35,27 @@ Expr let(std::vector<Binding> bindings, Expr body);
 /// Names `value`, unless it is an atom, so that `use` may read it many times.
 Expr let(std::string name, const Expr& value, const UnaryFunction& use);
 
+/// Names several values in turn, for code that reads them many times.
+class Names {
+ public:
+  /// Gives a variable for `value`, or `value` itself if it is an atom.
+  Expr operator()(std::string name, const Expr& value);
+  /// `body`, in the scope of all the names.
+  [[nodiscard]] Expr in(Expr body) const { return let(bindings_, std::move(body)); }
+
+ private:
+  std::vector<Binding> bindings_;
+};
+
 Expr unary(UnaryOp op, Expr operand);
 Expr binary(BinaryOp op, Expr left, Expr right);
 /// Gives the operand itself if it has that kind, and a literal for a literal.
 Expr cast(ScalarKind kind, Expr operand);
+Expr bitcast(ScalarKind kind, Expr operand);
+/// Gives the operand itself if it has that type.
+Expr as(Type type, Expr operand);
+/// A string, a nullable, a simd value or a named struct as the type that it is stored as.
+Expr as_stored(const Expr& operand);
 Expr if_else(Expr condition, Expr on_true, Expr on_false);
 Expr check(Expr condition, Expr value, Failure failure, Exprs details = {});
 Expr iterate(const Expr& initial, const UnaryFunction& step);
@@ -51,6 +68,9 @@ SPOTWELD_IR_OPERATOR(operator+, add)
 SPOTWELD_IR_OPERATOR(operator-, subtract)
 SPOTWELD_IR_OPERATOR(operator*, multiply)
 SPOTWELD_IR_OPERATOR(operator/, divide)
+SPOTWELD_IR_OPERATOR(operator%, remainder)
+SPOTWELD_IR_OPERATOR(operator^, bit_xor)
+SPOTWELD_IR_OPERATOR(operator>>, shift_right)
 SPOTWELD_IR_OPERATOR(operator&, bit_and)
 SPOTWELD_IR_OPERATOR(operator|, bit_or)
 SPOTWELD_IR_OPERATOR(operator<<, shift_left)
@@ -81,13 +101,16 @@ Expr range(Expr count);
 Expr sort(const Expr& vector, const BinaryFunction& compare);
 Expr find(Expr dictionary, Expr key);
 Expr entries(Expr dictionary);
+Expr with_values(Expr dictionary, Expr values);
+Expr hash(Expr key);
 
 Expr appender(Type element);
-Expr merger(Type value, BinaryOp op);
-Expr scanner(Type value, BinaryOp op);
-Expr vecmerger(const Expr& initial, BinaryOp op);
-Expr dictmerger(Type key, Type value, BinaryOp op);
+Expr merger(Type value, const Combiner& combiner);
+Expr scanner(Type value, const Combiner& combiner);
+Expr vecmerger(const Expr& initial, const Combiner& combiner);
+Expr dictmerger(Type key, Type value, const Combiner& combiner);
 Expr partitioner(Type value, Expr groups);
+Expr groupmerger(Type key, Type value);
 Expr merge(Expr builder, Expr value);
 Expr result(Expr builder);
 

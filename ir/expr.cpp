@@ -36,7 +36,8 @@ bool checks_bounds(const Node& node) {
   if (const auto* loop = std::get_if<For>(&node)) return loop->inputs.size() > 1;
   const auto* merge = std::get_if<Merge>(&node);
   const auto* fresh = std::get_if<NewBuilder>(&node);
-  if (merge == nullptr && fresh == nullptr) return is_any_of<Lookup, Slice, Zip, Segments, Range>(node);
+  if (merge == nullptr && fresh == nullptr)
+    return is_any_of<Lookup, Slice, Zip, WithValues, Segments, Range>(node);
   const BuilderKind kind = as_builder(merge != nullptr ? merge->builder.type() : fresh->type)->kind;
   return kind == BuilderKind::indexed || kind == BuilderKind::partition;
 }
@@ -44,9 +45,10 @@ bool checks_bounds(const Node& node) {
 }  // namespace
 
 Traits own_traits(const Node& node) {
-  return {.may_fail = is_any_of<Check, Iterate>(node) || checks_bounds(node) || may_divide_by_zero(node),
-          .has_check = is_any_of<Check>(node),
-          .has_loop = is_any_of<For, Iterate, Sort, Segments>(node)};
+  return {
+      .may_fail = is_any_of<Check, Iterate, Extern>(node) || checks_bounds(node) || may_divide_by_zero(node),
+      .has_check = is_any_of<Check>(node),
+      .has_loop = is_any_of<For, Iterate, Sort, Segments>(node)};
 }
 
 Expr make(Node node) {

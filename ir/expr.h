@@ -11,6 +11,8 @@
 #include <variant>
 #include <vector>
 
+#include <spotweld/function.h>
+
 #include "ir/failure.h"
 #include "ir/operators.h"
 #include "ir/type.h"
@@ -99,6 +101,35 @@ struct Cast {
   [[nodiscard]] auto fields() const { return std::tie(kind, operand); }
 };
 
+/// The same bits as another scalar type of the same size. Neither is bool.
+struct Bitcast {
+  ScalarKind kind;
+  Expr operand;
+  [[nodiscard]] auto fields() const { return std::tie(kind, operand); }
+};
+
+/// The same value as another type that is stored alike: it puts labels on, or takes them off. See `erased`.
+struct As {
+  Type type;
+  Expr operand;
+  [[nodiscard]] auto fields() const { return std::tie(type, operand); }
+};
+
+/// The u64 by which dictionaries place a key.
+struct Hash {
+  Expr key;
+  [[nodiscard]] auto fields() const { return std::tie(key); }
+};
+
+/// Calls a function of the host's. It has no address until its program is linked.
+struct Extern {
+  std::string name;
+  Type type;
+  Exprs arguments;
+  Function::Address address = nullptr;
+  [[nodiscard]] auto fields() const { return std::tie(name, type, arguments, address); }
+};
+
 /// Also stands for `&&` and `||`.
 struct If {
   Expr condition;
@@ -147,7 +178,8 @@ struct Length {
 struct Lookup {
   Expr vector;
   Expr index;
-  [[nodiscard]] auto fields() const { return std::tie(vector, index); }
+  bool is_proved = false;  ///< Whether a pass has shown that the index, here, is in bounds.
+  [[nodiscard]] auto fields() const { return std::tie(vector, index, is_proved); }
 };
 
 /// A view of up to `size` elements from `start`.
@@ -199,6 +231,13 @@ struct Entries {
   [[nodiscard]] auto fields() const { return std::tie(dictionary); }
 };
 
+/// A view of a dictionary with the same keys, and one of `values` for each in turn.
+struct WithValues {
+  Expr dictionary;
+  Expr values;
+  [[nodiscard]] auto fields() const { return std::tie(dictionary, values); }
+};
+
 /// A vecmerger's argument is its first vector, and a partitioner's its number of groups. No other has one.
 struct NewBuilder {
   Type type;
@@ -230,9 +269,9 @@ struct Result {
   [[nodiscard]] auto fields() const { return std::tie(builder); }
 };
 
-using Node = std::variant<Literal, Variable, Input, Let, Unary, Binary, Cast, If, Check, Iterate, MakeStruct,
-                          GetField, MakeVector, Length, Lookup, Slice, Zip, Segments, Range, Sort, Find,
-                          Entries, NewBuilder, Merge, For, Result>;
+using Node = std::variant<Literal, Variable, Input, Let, Unary, Binary, Cast, Bitcast, As, Hash, Extern, If,
+                          Check, Iterate, MakeStruct, GetField, MakeVector, Length, Lookup, Slice, Zip,
+                          Segments, Range, Sort, Find, Entries, WithValues, NewBuilder, Merge, For, Result>;
 
 /// What is true of a node or of anything under it.
 struct Traits {

@@ -7,8 +7,9 @@ namespace spotweld::ir {
 namespace {
 
 // The codes that a program may give, in the order of `ErrorCode`.
-constexpr auto kCodeNames = std::to_array<std::string_view>(
-    {"invalid_program", "type_mismatch", "invalid_value", "out_of_range", "missing_key", "division_by_zero"});
+constexpr auto kCodeNames =
+    std::to_array<std::string_view>({"invalid_program", "type_mismatch", "invalid_value", "out_of_range",
+                                     "missing_key", "division_by_zero", "overflow"});
 
 bool replace_all(std::string& text, const std::string& from, const std::string& to) {
   bool found = false;
@@ -62,6 +63,10 @@ Failure no_offsets() {
 Failure group_count() { return {invalid_value, "partitioner", "cannot make {0} groups"}; }
 Failure key(std::string_view builder) {
   return {out_of_range, std::string(builder), "index {0} is outside a result of length {1}"};
+}
+Failure foreign_vector(std::string_view function) {
+  return {invalid_value, "cudf " + std::string(function),
+          "gave a vector with a negative length, or with no data"};
 }
 
 }  // namespace failures

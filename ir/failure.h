@@ -42,6 +42,7 @@ Failure offsets();                      ///< Details: an offset, the one before 
 Failure no_offsets();                   ///< No details.
 Failure group_count();                  ///< Details: the count.
 Failure key(std::string_view builder);  ///< Details: the key, the number of keys.
+Failure foreign_vector(std::string_view function);  ///< No details.
 }  // namespace failures
 
 }  // namespace spotweld::ir

@@ -1,12 +1,14 @@
 #include "ir/interpreter.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <map>
 #include <utility>
 
 #include "ir/elements.h"
 #include "ir/error.h"
+#include "ir/foreign.h"
 #include "ir/key_hash.h"
 #include "ir/reference_builder.h"
 
@@ -67,6 +69,22 @@ class Interpreter {
 
   Value run(const Unary& node) { return apply(node.op, evaluate(node.operand).scalar()); }
   Value run(const Cast& node) { return convert(evaluate(node.operand).scalar(), node.kind); }
+  Value run(const As& node) { return evaluate(node.operand); }
+  Value run(const Hash& node) { return Scalar::of(hash_of(bits_of(node.key))); }
+  Value run(const Extern& node) { return call_foreign(node, evaluate(node.arguments)); }
+
+  Value run(const Bitcast& node) {
+    const Scalar operand = evaluate(node.operand).scalar();
+    return Scalar::load(node.kind, &operand.bits);
+  }
+
+  Value run(const WithValues& node) {
+    Value::Fields parts = evaluate(node.dictionary).fields();
+    const std::array columns = {field_of(parts[kEntries].vector(), 0), evaluate(node.values).vector()};
+    expect_lengths(columns[0].length(), columns[1].length());
+    parts[kEntries] = zip(columns);
+    return parts;
+  }
 
   Value run(const Binary& node) {
     const Scalar left = evaluate(node.left).scalar();
@@ -164,7 +182,7 @@ class Interpreter {
 
   Value run(const Find& node) {
     const Vector entries = evaluate(node.dictionary).fields()[kEntries].vector();
-    const KeyBits key = key_bits(evaluate(node.key));
+    const KeyBits key = bits_of(node.key);
     const auto [index, is_new] = indexes_.try_emplace(entries.identity(), Index{entries, {}});
     auto& positions = index->second.positions;
     for (std::int64_t i = 0; is_new && i < entries.length(); ++i)
@@ -231,6 +249,8 @@ class Interpreter {
     return {static_cast<std::int64_t>(std::max<Wide>(count, 0)),
             [=](std::int64_t i) { return Scalar::of(static_cast<std::int64_t>(start + Wide{i} * stride)); }};
   }
+
+  KeyBits bits_of(const Expr& key) { return key_bits(canonical_key(evaluate(key), key.type())); }
 
   void expect_lengths(std::int64_t first, std::int64_t other) const {
     if (first != other) fail(failures::zip(), {first, other});

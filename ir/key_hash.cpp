@@ -9,6 +9,72 @@
 namespace spotweld::ir {
 namespace {
 
+class KeyPacker {
+ public:
+  void add(const Value& value) {
+    if (value.is_scalar()) return add(value.scalar());
+    if (value.is_structure()) {
+      for (const Value& field : value.fields()) add(field);
+      return;
+    }
+    add(Scalar::of(value.vector().length()));
+    for (const Value& element : elements_of(value.vector())) {
+      add(element);
+      if (!element.is_scalar()) used_ = kWordBits;
+    }
+    used_ = kWordBits;
+  }
+
+  KeyBits words() && { return std::move(words_); }
+
+ private:
+  static constexpr std::uint64_t kWordBits = 64;
+
+  void add(Scalar scalar) {
+    if (is_float(scalar.kind)) {
+      const auto value = convert(scalar, ScalarKind::f64).as<double>();
+      scalar = convert(Scalar::of(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0),
+                       scalar.kind);
+    }
+    const std::uint64_t width = 8 * size_of(scalar.kind);
+    if (used_ + width > kWordBits) {
+      words_.push_back(0);
+      used_ = 0;
+    }
+    words_.back() |= (scalar.bits & (~std::uint64_t{0} >> (kWordBits - width))) << used_;
+    used_ += width;
+  }
+
+  KeyBits words_;
+  std::uint64_t used_ = kWordBits;
+};
+
+Value zero_of(const Type& type) {
+  if (type.is_scalar()) return Scalar{type.scalar(), 0};
+  if (form_of(type) == Form::vectors) return Vector(Chunk::empty(child_types(type)[0]));
+  Value::Fields fields;
+  for (const Type& field : child_types(type)) fields.push_back(zero_of(field));
+  return fields;
+}
+
+}  // namespace
+
+Value canonical_key(const Value& key, const Type& type) {
+  if (!holds(type, Type::Kind::nullable)) return key;
+  if (type.is_nullable() && !key.fields()[kIsValid].scalar().as<bool>()) return zero_of(type);
+  const std::vector<Type> children = child_types(type);
+  std::vector<Value> parts = key.is_vector() ? elements_of(key.vector()) : key.fields();
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    parts[i] = canonical_key(parts[i], children[key.is_vector() ? 0 : i]);
+  return key.is_vector() ? Value(make_vector(children[0], parts)) : Value(parts);
+}
+
+KeyBits key_bits(const Value& key) {
+  KeyPacker packer;
+  packer.add(key);
+  return std::move(packer).words();
+}
+
 std::uint64_t hash_of(const KeyBits& words) {
   std::uint64_t hash = 0;
   for (const std::uint64_t word : words) {
@@ -17,28 +83,6 @@ std::uint64_t hash_of(const KeyBits& words) {
     hash ^= hash >> 32U;
   }
   return hash;
-}
-
-}  // namespace
-
-KeyBits key_bits(const Value& key) {
-  KeyBits words;
-  std::uint64_t used = 64;
-  for (Scalar scalar : flatten(key)) {
-    if (is_float(scalar.kind)) {
-      const auto value = convert(scalar, ScalarKind::f64).as<double>();
-      scalar = convert(Scalar::of(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0),
-                       scalar.kind);
-    }
-    const std::uint64_t width = 8 * size_of(scalar.kind);
-    if (used + width > 64) {
-      words.push_back(0);
-      used = 0;
-    }
-    words.back() |= (scalar.bits & (~std::uint64_t{0} >> (64 - width))) << used;
-    used += width;
-  }
-  return words;
 }
 
 void insert_slot(std::uint64_t* slots, std::uint64_t slot_count, std::uint64_t hash, std::uint64_t occupant) {

@@ -3,7 +3,8 @@
 // How dictionaries compare and hash their keys. Every back end follows this, so that a dictionary that one
 // has made can be probed by another.
 //
-// A key's scalars are packed, low bits first, into as few 64-bit words as they fill in order. From zero, the
+// A key's scalars are packed, low bits first, into as few 64-bit words as they fill in order. A vector has
+// words of its own: its length, and then its scalars packed, or else each element's words. From zero, the
 // hash takes in each word as `hash = mix(hash ^ word)`. `mix` is a bijection, so for a key of one word equal
 // hashes mean equal keys. A probe starts at the slot that the hash's low bits name, and goes up.
 
@@ -19,9 +20,13 @@ namespace spotweld::ir {
 /// these.
 inline constexpr std::array<std::uint64_t, 2> kHashMultipliers = {0xD6E8FEB86659FD93, 0x9E3779B97F4A7C15};
 
+/// `key` with zeros under its nulls, so that they are all one. Dictionaries keep and seek only such keys.
+Value canonical_key(const Value& key, const Type& type);
+
 /// A key's words. All NaNs are one, and -0 is 0.
 using KeyBits = std::vector<std::uint64_t>;
 KeyBits key_bits(const Value& key);
+std::uint64_t hash_of(const KeyBits& words);
 
 /// Enters an entry's number, plus one, in a table of `slot_count` pairs that has a free one.
 void insert_slot(std::uint64_t* slots, std::uint64_t slot_count, std::uint64_t hash, std::uint64_t occupant);

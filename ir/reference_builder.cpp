@@ -1,7 +1,9 @@
 #include "ir/reference_builder.h"
 
 #include <map>
+#include <numeric>
 
+#include "ir/combiner.h"
 #include "ir/elements.h"
 #include "ir/key_hash.h"
 
@@ -26,7 +28,13 @@ Value ReferenceBuilder::result() const {
     case BuilderKind::indexed:
       return make_vector(type_.value, indexed());
     case BuilderKind::hashed:
-      return make_dictionary(make_vector(type_.merged(), hashed()));
+      return keyed([&](const std::vector<Value>& values) {
+        return std::accumulate(
+            values.begin(), values.end(), identity(type_),
+            [&](const Value& left, const Value& right) { return combine(type_, left, right); });
+      });
+    case BuilderKind::group:
+      return keyed([&](const std::vector<Value>& values) { return make_vector(type_.value, values); });
     case BuilderKind::partition:
       break;
   }
@@ -34,22 +42,19 @@ Value ReferenceBuilder::result() const {
 }
 
 Value ReferenceBuilder::reduce(const std::function<void(const Value&)>& each) const {
-  std::vector<Scalar> totals = flatten(identity(type_));
-  std::vector<long double> sums(totals.size());
+  Value total = identity(type_);
+  std::vector<long double> sums(flatten(total).size());
   for (const Value& value : merged_) {
+    std::vector<Scalar> totals = flatten(combine(type_, total, value));
     const std::vector<Scalar> scalars = flatten(value);
     for (std::size_t i = 0; i < totals.size(); ++i) {
-      const ScalarKind kind = totals[i].kind;
-      if (type_.op == BinaryOp::add && is_float(kind)) {
-        sums[i] += convert(scalars[i], ScalarKind::f64).as<double>();
-        totals[i] = convert(Scalar::of(static_cast<double>(sums[i])), kind);
-      } else {
-        totals[i] = apply(type_.op, totals[i], scalars[i]);
-      }
+      if (type_.combiner != BinaryOp::add || !is_float(totals[i].kind)) continue;
+      sums[i] += convert(scalars[i], ScalarKind::f64).as<double>();
+      totals[i] = convert(Scalar::of(static_cast<double>(sums[i])), totals[i].kind);
     }
-    each(unflatten(type_.value, totals));
+    each(total = unflatten(type_.value, totals));
   }
-  return unflatten(type_.value, totals);
+  return total;
 }
 
 std::vector<Value> ReferenceBuilder::indexed() const {
@@ -61,16 +66,17 @@ std::vector<Value> ReferenceBuilder::indexed() const {
   return elements;
 }
 
-std::vector<Value> ReferenceBuilder::hashed() const {
-  std::map<KeyBits, std::size_t> positions;
+Value ReferenceBuilder::keyed(const std::function<Value(const std::vector<Value>&)>& collapse) const {
+  std::map<KeyBits, std::vector<Value>> groups;
   std::vector<Value> entries;
   for (const Value& entry : merged_) {
-    const auto [found, is_new] = positions.emplace(key_bits(entry.fields()[0]), entries.size());
-    if (is_new) entries.emplace_back(Value::Fields{entry.fields()[0], identity(type_)});
-    Value& kept = entries[found->second];
-    kept = Value::Fields{kept.fields()[0], combine(type_, kept.fields()[1], entry.fields()[1])};
+    const Value key = canonical_key(entry.fields()[0], type_.key);
+    std::vector<Value>& group = groups[key_bits(key)];
+    if (group.empty()) entries.push_back(key);
+    group.push_back(entry.fields()[1]);
   }
-  return entries;
+  for (Value& entry : entries) entry = Value::Fields{entry, collapse(groups[key_bits(entry)])};
+  return make_dictionary(make_vector(Type::structure({type_.key, type_.result().value()}), entries));
 }
 
 std::vector<Value> ReferenceBuilder::partitioned() const {

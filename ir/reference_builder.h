@@ -9,7 +9,7 @@
 
 namespace spotweld::ir {
 
-/// The meaning of the six builders: it keeps every value merged, and does all its work at the end.
+/// The meaning of the builders: it keeps every value merged, and does all its work at the end.
 class ReferenceBuilder {
  public:
   /// `argument` is that of the `NewBuilder`, where the kind has one.
@@ -27,7 +27,8 @@ class ReferenceBuilder {
   /// Calls `each` with the combination of every prefix, and gives the last.
   Value reduce(const std::function<void(const Value&)>& each) const;
   [[nodiscard]] std::vector<Value> indexed() const;
-  [[nodiscard]] std::vector<Value> hashed() const;
+  /// A dictionary, whose values are what `collapse` makes of each key's.
+  [[nodiscard]] Value keyed(const std::function<Value(const std::vector<Value>&)>& collapse) const;
   [[nodiscard]] std::vector<Value> partitioned() const;
 
   BuilderType type_;

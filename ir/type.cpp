@@ -4,10 +4,13 @@
 #include <array>
 #include <optional>
 #include <ostream>
+#include <set>
 
 #include <fmt/format.h>
 
+#include "ir/combiner.h"
 #include "ir/error.h"
+#include "ir/text/print.h"
 
 namespace spotweld {
 
@@ -16,13 +19,20 @@ struct Type::Node {
   ScalarKind scalar = ScalarKind::i64;
   std::vector<Type> parts;
   std::optional<ir::BuilderType> builder;
-  bool holds_builder = false;
+  std::vector<std::string> names;
+  unsigned kinds = 0;  ///< A bit for each kind of type under it.
 };
 
 struct TypeAccess {
   using Node = Type::Node;
   static const Node& node(const Type& type) { return *type.node_; }
-  static Type make(Node node) { return Type(std::make_shared<const Node>(std::move(node))); }
+  static unsigned bit(Type::Kind kind) { return 1U << static_cast<unsigned>(kind); }
+  static unsigned kinds(const Type& type) { return node(type).kinds | bit(type.kind()); }
+  static Type make(Node made) {
+    for (const Type& part : made.parts) made.kinds |= kinds(part);
+    if (made.builder) made.kinds |= kinds(made.builder->merged());
+    return Type(std::make_shared<const Node>(std::move(made)));
+  }
 };
 
 namespace {
@@ -37,10 +47,9 @@ void refuse_builder(std::string_view container, const Type& part) {
 }
 
 std::string describe(const ir::BuilderType& builder) {
-  return fmt::format("{}[{}{}{}]", name_of(builder.kind),
-                     builder.kind == ir::BuilderKind::hashed ? builder.key.to_string() + ", " : "",
-                     builder.value.to_string(),
-                     combines(builder.kind) ? fmt::format(", {}", name_of(builder.op)) : "");
+  return fmt::format(
+      "{}[{}{}{}]", name_of(builder.kind), has_key_type(builder.kind) ? builder.key.to_string() + ", " : "",
+      builder.value.to_string(), combines(builder.kind) ? ", " + to_text(builder.combiner) : "");
 }
 
 }  // namespace
@@ -59,10 +68,15 @@ Type::Type(ScalarKind scalar) {
       std::shared_ptr<const Node>(std::shared_ptr<void>(), &kScalars->at(static_cast<std::size_t>(scalar)));
 }
 
-Type Type::structure(std::vector<Type> fields) {
-  const bool holds_builder = std::ranges::any_of(fields, ir::holds_builder);
-  return TypeAccess::make(
-      {.kind = Kind::structure, .parts = std::move(fields), .holds_builder = holds_builder});
+Type Type::structure(std::vector<Type> fields, std::vector<std::string> names) {
+  if (!names.empty() && names.size() != fields.size())
+    ir::type_error("struct", fmt::format("has {} fields, but {} names", fields.size(), names.size()));
+  std::set<std::string_view> seen;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    refuse_builder("a struct with names", fields[i]);
+    if (!seen.insert(names[i]).second) ir::type_error("struct", "two fields are named '" + names[i] + "'");
+  }
+  return TypeAccess::make({.kind = Kind::structure, .parts = std::move(fields), .names = std::move(names)});
 }
 
 Type Type::vector(Type element) {
@@ -72,10 +86,20 @@ Type Type::vector(Type element) {
 
 Type Type::dictionary(Type key, Type value) {
   refuse_builder("dict", value);
-  if (!ir::is_flat(key))
-    ir::type_error("dict", "a key is a scalar or a struct of them, not " + key.to_string());
+  refuse_builder("dict", key);
+  if (ir::holds(key, Kind::dictionary)) ir::type_error("dict", key.to_string() + " cannot be a key");
   return TypeAccess::make({.kind = Kind::dictionary, .parts = {std::move(key), std::move(value)}});
 }
+
+Type Type::string() { return TypeAccess::make({.kind = Kind::string}); }
+
+Type Type::nullable(Type value) {
+  refuse_builder("a nullable", value);
+  if (value.is_nullable()) return value;
+  return TypeAccess::make({.kind = Kind::nullable, .parts = {std::move(value)}});
+}
+
+Type Type::simd(ScalarKind lane) { return TypeAccess::make({.kind = Kind::simd, .parts = {lane}}); }
 
 Type::Kind Type::kind() const { return node_->kind; }
 ScalarKind Type::scalar() const { return expect(*this, Kind::scalar, "a scalar").scalar; }
@@ -83,20 +107,34 @@ const std::vector<Type>& Type::fields() const { return expect(*this, Kind::struc
 const Type& Type::element() const { return expect(*this, Kind::vector, "a vector").parts[0]; }
 const Type& Type::key() const { return expect(*this, Kind::dictionary, "a dictionary").parts[0]; }
 const Type& Type::value() const { return expect(*this, Kind::dictionary, "a dictionary").parts[1]; }
+ScalarKind Type::lane() const { return expect(*this, Kind::simd, "a simd value").parts[0].scalar(); }
+const Type& Type::non_null() const { return is_nullable() ? node_->parts[0] : *this; }
+
+const std::vector<std::string>& Type::field_names() const {
+  return expect(*this, Kind::structure, "a struct").names;
+}
 
 std::string Type::to_string() const {
   if (is_scalar()) return std::string(name_of(node_->scalar));
   if (node_->builder) return describe(*node_->builder);
+  if (is_string()) return "str";
   std::string parts;
-  for (const Type& part : node_->parts) parts += (parts.empty() ? "" : ", ") + part.to_string();
-  return is_structure() ? "{" + parts + "}" : (is_vector() ? "vec[" : "dict[") + parts + "]";
+  for (std::size_t i = 0; i < node_->parts.size(); ++i) {
+    if (i > 0) parts += ", ";
+    if (!node_->names.empty()) parts += ir::field_name_to_text(node_->names[i]) + ": ";
+    parts += node_->parts[i].to_string();
+  }
+  if (is_nullable()) return parts + "?";
+  if (is_structure()) return "{" + parts + "}";
+  return (is_vector() ? "vec[" : is_simd() ? "simd[" : "dict[") + parts + "]";
 }
 
 bool Type::operator==(const Type& other) const {
   const Node& left = *node_;
   const Node& right = *other.node_;
-  return &left == &right || (left.kind == right.kind && left.scalar == right.scalar &&
-                             left.parts == right.parts && left.builder == right.builder);
+  return &left == &right ||
+         (left.kind == right.kind && left.scalar == right.scalar && left.parts == right.parts &&
+          left.names == right.names && left.builder == right.builder);
 }
 
 std::ostream& operator<<(std::ostream& stream, const Type& type) { return stream << type.to_string(); }
@@ -105,7 +143,7 @@ namespace ir {
 
 std::string_view name_of(BuilderKind kind) {
   constexpr auto kNames = std::to_array<std::string_view>(
-      {"appender", "merger", "scanner", "vecmerger", "dictmerger", "partitioner"});
+      {"appender", "merger", "scanner", "vecmerger", "dictmerger", "partitioner", "groupmerger"});
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
@@ -114,22 +152,18 @@ Type BuilderType::merged() const { return is_keyed() ? Type::structure({key, val
 Type BuilderType::result() const {
   if (kind == BuilderKind::reduce) return value;
   if (kind == BuilderKind::hashed) return Type::dictionary(key, value);
+  if (kind == BuilderKind::group) return Type::dictionary(key, Type::vector(value));
   return Type::vector(kind == BuilderKind::partition ? Type::vector(value) : value);
 }
 
 Type builder_type(BuilderType builder) {
   const std::string_view name = name_of(builder.kind);
-  if (builder.kind != BuilderKind::append && !is_flat(builder.value)) {
+  if (builder.kind != BuilderKind::append && builder.kind != BuilderKind::group && !is_flat(builder.value)) {
     type_error(name, "takes scalars or structs of them, not " + builder.value.to_string());
   }
-  for (const Type& leaf : combines(builder.kind) ? leaves(builder.value) : std::vector<Type>()) {
-    if (!is_combiner(builder.op) || !accepts(builder.op, leaf.scalar())) {
-      type_error(name, fmt::format("cannot combine {} with {}", leaf.to_string(), name_of(builder.op)));
-    }
-  }
+  if (combines(builder.kind)) check_combiner(name, builder.combiner, builder.value);
   static_cast<void>(builder.result());  // Throws if the result's type cannot exist.
-  return TypeAccess::make(
-      {.kind = Type::Kind::builder, .builder = std::move(builder), .holds_builder = true});
+  return TypeAccess::make({.kind = Type::Kind::builder, .builder = std::move(builder)});
 }
 
 const BuilderType* as_builder(const Type& type) {
@@ -137,17 +171,22 @@ const BuilderType* as_builder(const Type& type) {
   return builder ? &*builder : nullptr;
 }
 
-bool holds_builder(const Type& type) { return TypeAccess::node(type).holds_builder; }
+bool holds(const Type& type, Type::Kind kind) {
+  return (TypeAccess::kinds(type) & TypeAccess::bit(kind)) != 0;
+}
+bool holds_builder(const Type& type) { return holds(type, Type::Kind::builder); }
 
 bool is_builders(const Type& type) {
   return holds_builder(type) && (!type.is_structure() || std::ranges::all_of(type.fields(), is_builders));
 }
 
 bool is_flat(const Type& type) {
-  return type.is_scalar() || (type.is_structure() && std::ranges::all_of(type.fields(), is_flat));
+  using enum Type::Kind;
+  return !holds(type, vector) && !holds(type, dictionary) && !holds(type, string) && !holds(type, builder);
 }
 
 std::vector<Type> leaves(const Type& type) {
+  if (type.is_nullable() || type.is_simd()) return leaves(stored_type(type));
   if (!type.is_structure()) return {type};
   std::vector<Type> all;
   for (const Type& field : type.fields()) {
@@ -166,9 +205,23 @@ std::vector<BuilderType> builders_in(const Type& type) {
 }
 
 Type stored_type(const Type& type) {
+  if (type.is_string()) return Type::vector(ScalarKind::u8);
+  if (type.is_nullable()) return Type::structure({type.non_null(), ScalarKind::boolean});
+  if (type.is_simd()) return Type::structure(std::vector<Type>(kSimdLanes, type.lane()));
+  if (type.is_structure() && !type.field_names().empty()) return Type::structure(type.fields());
   if (!type.is_dictionary()) return type;
   return Type::structure({Type::vector(Type::structure({type.key(), type.value()})),
                           Type::vector(ScalarKind::u64), Type::vector(ScalarKind::i32), ScalarKind::i64});
+}
+
+Type erased(const Type& type) {
+  if (type.is_scalar()) return type;
+  if (type.is_dictionary()) return Type::dictionary(erased(type.key()), erased(type.value()));
+  const Type stored = stored_type(type);
+  if (stored.is_vector()) return Type::vector(erased(stored.element()));
+  std::vector<Type> fields = stored.fields();
+  for (Type& field : fields) field = erased(field);
+  return Type::structure(std::move(fields));
 }
 
 void type_error(std::string_view operation, const std::string& message) {

@@ -3,6 +3,7 @@
 // What the compiler knows of types beyond the public `Type`: builders, and how values are stored.
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,7 @@ enum class BuilderKind : std::uint8_t {
   indexed,    ///< vecmerger[T, op](vec): takes {i64, T}, and combines each into the vector.
   hashed,     ///< dictmerger[K, V, op]: takes {K, V}, and gives dict[K, V] with keys as first seen.
   partition,  ///< partitioner[T](n): takes {i64, T}, and gives n groups, each in arrival order.
+  group,      ///< groupmerger[K, V]: takes {K, V}, and gives dict[K, vec[V]], both in arrival order.
 };
 
 /// The builder's name in IR text.
@@ -26,14 +28,34 @@ std::string_view name_of(BuilderKind kind);
 
 /// Whether builders of this kind combine values with an operator.
 constexpr bool combines(BuilderKind kind) {
-  return kind != BuilderKind::append && kind != BuilderKind::partition;
+  return kind != BuilderKind::append && kind < BuilderKind::partition;
 }
+
+/// Whether builders of this kind give a dictionary.
+constexpr bool has_key_type(BuilderKind kind) {
+  return kind == BuilderKind::hashed || kind == BuilderKind::group;
+}
+
+struct CustomCombiner;
+
+/// How a builder combines two values: with an operator, scalar by scalar, or with a function. See combiner.h.
+struct Combiner {
+  Combiner(BinaryOp builtin = BinaryOp::add) : op(builtin) {}  // NOLINT(google-explicit-constructor)
+  explicit Combiner(CustomCombiner function);
+
+  /// Whether values may be combined in any order.
+  [[nodiscard]] bool is_commutative() const;
+  bool operator==(const Combiner& other) const;
+
+  BinaryOp op = BinaryOp::add;  ///< Unless it is custom.
+  std::shared_ptr<const CustomCombiner> custom;
+};
 
 struct BuilderType {
   BuilderKind kind = BuilderKind::append;
   Type value = ScalarKind::i64;
-  BinaryOp op = BinaryOp::add;  ///< Where the kind `combines`.
-  Type key = ScalarKind::i64;   ///< Where the kind is keyed.
+  Combiner combiner;           ///< Where the kind `combines`.
+  Type key = ScalarKind::i64;  ///< Where the kind is keyed.
 
   [[nodiscard]] bool is_keyed() const { return kind >= BuilderKind::indexed; }
   /// What `merge` takes.
@@ -52,10 +74,13 @@ const BuilderType* as_builder(const Type& type);
 bool holds_builder(const Type& type);
 /// Whether `type` is a builder, or a struct of nothing but such.
 bool is_builders(const Type& type);
-/// Whether `type` is a scalar, or a struct of nothing but such.
+/// Whether `type` is stored as nothing but scalars.
 bool is_flat(const Type& type);
 
-/// What is left of `type` once its structs are taken apart, in order.
+/// Whether a type of that kind is anywhere in `type`, or in what a builder takes.
+bool holds(const Type& type, Type::Kind kind);
+
+/// What is left of `type` once its structs, nullables and simd values are taken apart, in order.
 std::vector<Type> leaves(const Type& type);
 
 /// The builders in `type`, in order.
@@ -80,8 +105,18 @@ enum DictionaryPart : std::uint8_t {
   kDirectLow,  ///< i64.
 };
 
-/// The struct that stands for a dictionary. Any other type is stored as itself.
+/// The parts of the struct as which a nullable is stored. Under a null, the payload may be any value.
+enum NullablePart : std::uint8_t { kPayload, kIsValid };
+
+inline constexpr std::size_t kSimdLanes = 4;
+
+/// The plain struct that stands for a dictionary, a nullable, a simd value or a named struct, or the vec[u8]
+/// that stands for a string. Any other type is stored as itself.
 Type stored_type(const Type& type);
+
+/// Strings, nullables, simd values and field names are *labels* on a stored type, and no back end sees them.
+/// This takes them off at every depth. `type` must hold no builder.
+Type erased(const Type& type);
 
 /// Throws a type error about `operation`.
 [[noreturn]] void type_error(std::string_view operation, const std::string& message);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "ir/c_layout.h"
 #include "ir/error.h"
 
 namespace spotweld::ir {
@@ -79,6 +80,34 @@ Type type_of(const Binary& node) {
 Type type_of(const Cast& node) {
   scalar_of(name_of(node.kind), node.operand);
   return node.kind;
+}
+
+Type type_of(const Bitcast& node) {
+  const ScalarKind from = scalar_of("bitcast", node.operand);
+  if (size_of(from) != size_of(node.kind) || from == ScalarKind::boolean || node.kind == ScalarKind::boolean)
+    type_error("bitcast", fmt::format("cannot read the bits of {} as {}", name_of(from), name_of(node.kind)));
+  return node.kind;
+}
+
+Type type_of(const As& node) {
+  const Type& from = node.operand.type();
+  if (holds_builder(from) || holds_builder(node.type) || erased(from) != erased(node.type))
+    type_error("as", fmt::format("{} is not stored like {}", from.to_string(), node.type.to_string()));
+  return node.type;
+}
+
+Type type_of(const Hash& node) {
+  if (holds_builder(node.key.type()) || holds(node.key.type(), Type::Kind::dictionary))
+    refuse("hash", "the argument", node.key, "what can be a key");
+  return ScalarKind::u64;
+}
+
+Type type_of(const Extern& node) {
+  if (node.arguments.size() > kMostForeignArguments)
+    type_error("cudf", fmt::format("takes {} arguments at most", kMostForeignArguments));
+  expect_c_layout(node.type);
+  for (const Expr& argument : node.arguments) expect_c_layout(argument.type());
+  return node.type;
 }
 
 Type type_of(const If& node) {
@@ -174,6 +203,11 @@ Type type_of(const Find& node) {
 
 Type type_of(const Entries& node) {
   return stored_type(dictionary_of("tovec", node.dictionary)).fields()[kEntries];
+}
+
+Type type_of(const WithValues& node) {
+  return Type::dictionary(dictionary_of("withvalues", node.dictionary).key(),
+                          element_type("withvalues", "the second argument", node.values));
 }
 
 Type type_of(const NewBuilder& node) {

@@ -14,7 +14,7 @@ Value take_scalars(const Type& type, std::span<const Scalar>& scalars) {
     return first;
   }
   Value::Fields fields;
-  for (const Type& field : type.fields()) fields.push_back(take_scalars(field, scalars));
+  for (const Type& field : child_types(type)) fields.push_back(take_scalars(field, scalars));
   return fields;
 }
 
@@ -28,13 +28,13 @@ std::vector<Chunk> only(Chunk chunk) {
 
 Form form_of(const Type& type) {
   if (type.is_scalar()) return Form::scalars;
-  return type.is_vector() ? Form::vectors : Form::structs;
+  return type.is_vector() || type.is_string() ? Form::vectors : Form::structs;
 }
 
 std::vector<Type> child_types(const Type& type) {
   if (type.is_scalar()) return {};
-  if (type.is_vector()) return {type.element()};
-  return stored_type(type).fields();
+  const Type stored = stored_type(type);
+  return stored.is_vector() ? std::vector{stored.element()} : stored.fields();
 }
 
 Chunk Chunk::empty(const Type& element) {
@@ -126,6 +126,13 @@ Vector zip(std::span<const Vector> vectors) {
   return Vector(std::move(chunks));
 }
 
+Vector field_of(const Vector& structs, std::size_t field) {
+  std::vector<Chunk> chunks;
+  chunks.reserve(structs.chunks().size());
+  for (const Chunk& chunk : structs.chunks()) chunks.push_back(chunk.children[field]);
+  return Vector(std::move(chunks));
+}
+
 Vector chain(std::span<const Vector> vectors) {
   std::vector<Chunk> chunks;
   for (const Vector& vector : vectors)
@@ -144,23 +151,10 @@ std::vector<Scalar> flatten(const Value& value) {
 
 Value unflatten(const Type& type, std::span<const Scalar> scalars) { return take_scalars(type, scalars); }
 
-Value identity(const BuilderType& builder) {
-  std::vector<Scalar> scalars;
-  for (const Type& leaf : leaves(builder.value)) scalars.push_back(identity(builder.op, leaf.scalar()));
-  return unflatten(builder.value, scalars);
-}
-
-Value combine(const BuilderType& builder, const Value& left, const Value& right) {
-  std::vector<Scalar> totals = flatten(left);
-  const std::vector<Scalar> scalars = flatten(right);
-  for (std::size_t i = 0; i < totals.size(); ++i) totals[i] = apply(builder.op, totals[i], scalars[i]);
-  return unflatten(builder.value, totals);
-}
-
 Value map_vectors(const Value& value, const Type& type,
                   const std::function<Vector(const Vector&, const Type&)>& replace) {
-  if (type.is_vector()) return replace(value.vector(), type.element());
-  if (!type.is_structure() && !type.is_dictionary()) return value;
+  if (is_flat(type) || as_builder(type) != nullptr) return value;
+  if (value.is_vector()) return replace(value.vector(), child_types(type)[0]);
   Value::Fields fields;
   for (const Type& field : child_types(type))
     fields.push_back(map_vectors(value.fields()[fields.size()], field, replace));

@@ -37,7 +37,7 @@ Column own_column(ScalarKind kind, std::vector<T> values) {
 
 enum class Form : std::uint8_t { scalars, structs, vectors };
 
-/// How elements of `type` are stored. Dictionaries are stored as structs.
+/// How elements of `type` are stored. See `stored_type`.
 Form form_of(const Type& type);
 /// The types of the children that a chunk of such elements has.
 std::vector<Type> child_types(const Type& type);
@@ -95,6 +95,8 @@ class Vector {
 
 /// Vectors of one length as a vector of structs, split wherever any of them is.
 Vector zip(std::span<const Vector> vectors);
+/// Of a vector of structs, the vector of one field.
+Vector field_of(const Vector& structs, std::size_t field);
 /// The vectors end to end, without a copy.
 Vector chain(std::span<const Vector> vectors);
 
@@ -131,10 +133,6 @@ class Value {
 /// The scalars of a flat value, in order, and the way back.
 std::vector<Scalar> flatten(const Value& value);
 Value unflatten(const Type& type, std::span<const Scalar> scalars);
-
-/// A builder's starting value, and two of its flat values combined.
-Value identity(const BuilderType& builder);
-Value combine(const BuilderType& builder, const Value& left, const Value& right);
 
 /// `value` with each of its outermost vectors replaced by what `replace` gives for it and its element type.
 Value map_vectors(const Value& value, const Type& type,

@@ -49,12 +49,13 @@ Chunk pack(Backend& backend, const Vector& vector, const Type& element) {
   for (const Type& type : child_types(element)) {
     const Vector child = map_chunks(vector, [&](const Chunk& chunk) {
       const Chunk& whole = chunk.children[packed.children.size()];
-      return element.is_vector() ? whole.slice(chunk.offset(0), chunk.offset(chunk.length) - chunk.offset(0))
-                                 : whole;
+      return packed.form == Form::vectors
+                 ? whole.slice(chunk.offset(0), chunk.offset(chunk.length) - chunk.offset(0))
+                 : whole;
     });
     packed.children.push_back(pack(backend, child, type));
   }
-  if (element.is_vector()) {
+  if (packed.form == Form::vectors) {
     const bool is_narrow = std::in_range<std::int32_t>(packed.children[0].length);
     packed.column = packed_offsets(backend, vector, is_narrow ? ScalarKind::i32 : ScalarKind::i64);
   }

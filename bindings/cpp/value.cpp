@@ -116,9 +116,7 @@ Value Value::column(std::size_t field) const {
   const std::vector<Type>& fields = type_.element().fields();
   if (field >= fields.size())
     ir::type_error("value", fmt::format("{} has no column {}", type_.to_string(), field));
-  std::vector<ir::Chunk> chunks;
-  for (const ir::Chunk& chunk : vector_of(*this).chunks()) chunks.push_back(chunk.children[field]);
-  return wrap(ir::Vector(std::move(chunks)), Type::vector(fields[field]));
+  return wrap(field_of(vector_of(*this), field), Type::vector(fields[field]));
 }
 
 Value Value::offsets() const {

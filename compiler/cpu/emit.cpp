@@ -386,12 +386,13 @@ class Emitter {
   void lane_for(const Statement& statement) {
     lanes_ = std::min<unsigned>(code_.target().lanes * statement.attribute, kernel::kMaxLanes);
     std::vector<bool> is_inner(registers_.size());
-    open_accumulators(statement.blocks[0], is_inner);
+    open_accumulators(statement.blocks[1], is_inner);
+    emit(statement.blocks[0]);
     Value* count = get(statement.operands[0]);
     Value* step = code_.getInt64(lanes_);
     const auto run_group = [&](Value* first, Value* mask) {
       registers_[statement.result.id].value = first;
-      emit_masked(statement.blocks[0], loop_mask_ = mask);
+      emit_masked(statement.blocks[1], loop_mask_ = mask);
       return code_.CreateNSWAdd(first, step);
     };
     Value* last = code_.CreateSub(count, step);
@@ -403,6 +404,7 @@ class Emitter {
           code_.CreateVectorSplat(lanes_, code_.cast(kIndex, ScalarKind::i32, code_.CreateSub(count, tail)));
       run_group(tail, code_.CreateICmpSLT(code_.lane_numbers(ScalarKind::i32, lanes_), left));
     });
+    emit(statement.blocks[2]);
     lanes_ = 1;
     for (const auto& [id, accumulator] : std::exchange(accumulators_, {})) {
       const Operand& local = accumulator.site->result;

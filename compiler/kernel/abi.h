@@ -34,6 +34,8 @@ enum class Service : std::uint8_t {
   release,
   /// (arena, old slots or zero, their number, the new number) -> new slots, with every entry moved over.
   grow_table,
+  /// (arena, pointers, their number, a function of the host's) -> the pointers, unless it throws.
+  call_function,
 };
 
 /// The runtime's side of one running task.
@@ -41,7 +43,7 @@ struct TaskHeader {
   using Function = Word (*)(TaskHeader*, Word, Word, Word, Word, Word) noexcept;
   static constexpr std::size_t kServiceArguments = 5;
 
-  std::array<Function, 3> services{};
+  std::array<Function, 4> services{};
   /// Set by a diagnosing kernel that fails. The position is -1 outside any loop.
   std::int64_t position = -1;
   std::array<Word, ir::kMaxDetails> details{};

@@ -1,5 +1,8 @@
 #include "compiler/kernel/buffer.h"
 
+#include <span>
+
+#include "compiler/kernel/combine.h"
 #include "ir/error.h"
 
 namespace spotweld::compiler::kernel {
@@ -120,12 +123,14 @@ void Buffer::store(Code& code, Operand index, const Operands& scalars) const {
   for (std::size_t i = 0; i < scalars.size(); ++i) code.store(code.read(addresses_[i]), index, scalars[i]);
 }
 
-void Buffer::combine(Code& code, Operand index, BinaryOp op, const Operands& scalars) const {
-  auto column = addresses_.end() - std::ssize(scalars);
-  for (const Operand& scalar : scalars) {
-    const Operand address = code.read(*column++);
-    code.store(address, index, code.binary(op, code.load(scalar.kind, address, index), scalar));
-  }
+void Buffer::combine(Code& code, Operand index, const ir::BuilderType& builder,
+                     const Operands& scalars) const {
+  const auto columns = std::span(addresses_).last(scalars.size());
+  Operands totals;
+  for (const Operand& scalar : scalars)
+    totals.push_back(code.load(scalar.kind, code.read(columns[totals.size()]), index));
+  totals = combined(code, builder, totals, scalars);
+  for (std::size_t i = 0; i < totals.size(); ++i) code.store(code.read(columns[i]), index, totals[i]);
 }
 
 void Buffer::place(Code& code, const Local& cursor, const Operands& scalars, bool is_exact) const {
@@ -153,9 +158,8 @@ void Buffer::for_each_local(const std::function<void(Local&)>& visit) {
   for (Buffer& child : children_) child.for_each_local(visit);
 }
 
-Operand allocate(Code& code, ScalarKind kind, Operand count) {
-  return code.call(Service::reallocate,
-                   {code.arena(), integer(0), integer(0), count, integer(size_of(kind))});
+Operand allocate(Code& code, std::int64_t size, Operand count) {
+  return code.call(Service::reallocate, {code.arena(), integer(0), integer(0), count, integer(size)});
 }
 
 }  // namespace spotweld::compiler::kernel

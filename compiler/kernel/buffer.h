@@ -26,7 +26,7 @@ class Buffer {
   /// Sets element `index`, which is flat, whatever the length.
   void store(Code& code, Operand index, const Operands& scalars) const;
   /// Combines `scalars` into the last so many scalars of element `index`.
-  void combine(Code& code, Operand index, ir::BinaryOp op, const Operands& scalars) const;
+  void combine(Code& code, Operand index, const ir::BuilderType& builder, const Operands& scalars) const;
   /// Stores the active lanes from `cursor` on, and advances that instead of the length.
   void place(Code& code, const Local& cursor, const Operands& scalars, bool is_exact) const;
 
@@ -48,7 +48,7 @@ class Buffer {
   std::vector<Buffer> children_;  ///< For each leaf that is a vector, its elements.
 };
 
-/// Uninitialised memory for `count` scalars, from the current arena.
-Operand allocate(Code& code, ScalarKind kind, Operand count);
+/// Uninitialised memory for `count` things of `size` bytes, from the current arena.
+Operand allocate(Code& code, std::int64_t size, Operand count);
 
 }  // namespace spotweld::compiler::kernel

@@ -144,10 +144,13 @@ void Code::serial_for(Operand count, const LoopBody& body) {
   write(std::move(loop));
 }
 
-void Code::lane_for(Operand count, const LoopBody& body, std::int32_t registers) {
+void Code::lane_for(Operand count, const LoopBody& body, std::int32_t registers, const Body& before,
+                    const Body& after) {
   if (!can_open_lanes() || count == integer(1)) return serial_for(count, body);
   Statement loop{Opcode::lane_for, new_register(ScalarKind::i64), {count}, registers};
+  loop.blocks.push_back(aside_in(Scope::lanes, before));
   loop.blocks.push_back(aside_in(Scope::lanes, [&] { body(loop.result); }));
+  loop.blocks.push_back(aside_in(Scope::lanes, after));
   write(std::move(loop));
 }
 

@@ -75,8 +75,10 @@ class Code {
   void write(Statement statement) { block_.push_back(std::move(statement)); }
   void branch(Operand condition, const Body& on_true, const Body& on_false = [] {});
   void serial_for(Operand count, const LoopBody& body);
-  /// A serial loop where lanes cannot open.
-  void lane_for(Operand count, const LoopBody& body, std::int32_t registers = 1);
+  /// A serial loop, with no `before` or `after`, where lanes cannot open.
+  void lane_for(
+      Operand count, const LoopBody& body, std::int32_t registers = 1, const Body& before = [] {},
+      const Body& after = [] {});
   void repeat(const std::function<Operand()>& body);
   void each_lane(const Body& body);
 

@@ -2,10 +2,8 @@
 
 #include "compiler/kernel/dictionary.h"
 
-#include <limits>
-
+#include "compiler/kernel/key.h"
 #include "compiler/kernel/sink.h"
-#include "ir/key_hash.h"
 
 namespace spotweld::compiler::kernel {
 namespace {
@@ -16,52 +14,6 @@ constexpr ScalarKind kWord = ScalarKind::u64;
 constexpr std::int64_t kLeastSlots = 16;
 // A table of up to this many bytes stays in the cache without help.
 constexpr std::int64_t kCachedBytes = 1 << 20;
-
-Operand word(std::uint64_t value) { return constant(ir::Scalar::of(value)); }
-
-Operand canonical_bits(Code& code, Operand x) {
-  if (is_float(x.kind)) {
-    const Operand nan = constant(convert(ir::Scalar::of(std::numeric_limits<double>::quiet_NaN()), x.kind));
-    const Operand without_minus_zero = code.add(x, constant({x.kind, 0}));
-    const Operand canonical = code.select(code.equal(x, x), without_minus_zero, nan);
-    x = code.compute(Opcode::bitcast, x.kind == ScalarKind::f32 ? ScalarKind::u32 : kWord, {canonical});
-  }
-  const Operand extended = code.cast(kWord, x);
-  if (!is_signed(x.kind) || x.kind == ScalarKind::i64) return extended;
-  return code.both(extended, word((std::uint64_t{1} << (8U * size_of(x.kind))) - 1));
-}
-
-Operands key_words(Code& code, const Item& key) {
-  Operands words;
-  std::uint64_t used = 64;
-  for (const Operand& scalar : scalars(key)) {
-    const std::uint64_t width = 8 * size_of(scalar.kind);
-    const Operand bits = canonical_bits(code, scalar);
-    if (used + width > 64) {
-      words.push_back(bits);
-      used = 0;
-    } else {
-      words.back() =
-          code.binary(BinaryOp::bit_or, words.back(), code.binary(BinaryOp::shift_left, bits, word(used)));
-    }
-    used += width;
-  }
-  return words;
-}
-
-Operand hash_of(Code& code, const Operands& words) {
-  const auto fold = [&](Operand x) {
-    return code.binary(BinaryOp::bit_xor, x, code.binary(BinaryOp::shift_right, x, word(32)));
-  };
-  Operand hash = word(0);
-  for (const Operand& next : words) {
-    hash = code.binary(BinaryOp::bit_xor, hash, next);
-    for (const std::uint64_t multiplier : ir::kHashMultipliers)
-      hash = code.multiply(fold(hash), word(multiplier));
-    hash = fold(hash);
-  }
-  return hash;
-}
 
 Operand is_uncached(Code& code, const Item& table) {
   return code.less(integer(kCachedBytes / size_of(table.storage.kind)), table.length());
@@ -81,7 +33,8 @@ struct Probe {
 };
 
 // `slots` must have a free slot.
-Probe probe(Code& code, const Item& slots, const Storage& keys, const Operands& words, Operand hash) {
+Probe probe(Code& code, const Item& slots, const Storage& keys, const Key& key) {
+  const Operand hash = key.hash();
   const Operand last = code.subtract(slots.length(), integer(2));
   const Operand home = code.cast(ScalarKind::i64, hash);
   const Local slot = code.declare(code.subtract(code.add(home, home), integer(2)));
@@ -93,12 +46,8 @@ Probe probe(Code& code, const Item& slots, const Storage& keys, const Operands& 
         code.subtract(code.cast(ScalarKind::i64, load_element(code, occupants, at).operand), integer(1));
     const Operand is_taken = code.less(integer(-1), candidate);
     const Local matches = code.declare(code.equal(load_element(code, slots.storage, at).operand, hash));
-    code.branch(words.size() > 1 ? code.both(is_taken, code.read(matches)) : boolean(false), [&] {
-      const Operands stored = key_words(code, load_element(code, keys, candidate));
-      Operand same = boolean(true);
-      for (std::size_t i = 0; i < words.size(); ++i) same = code.both(same, code.equal(words[i], stored[i]));
-      code.assign(matches, same);
-    });
+    code.branch(key.is_its_hash() ? boolean(false) : code.both(is_taken, code.read(matches)),
+                [&] { code.assign(matches, key.equals(code, load_element(code, keys, candidate))); });
     code.assign(slot, at);
     code.assign(entry, candidate);
     return code.both(is_taken, code.negation(code.read(matches)));
@@ -116,8 +65,8 @@ class HashedSink : public ClonableSink<HashedSink> {
         slot_count_(code.declare(integer(0))) {}
 
   void merge(Code& code, const Item& value) override {
-    const Operands words = key_words(code, value.fields[0]);
-    const Operand hash = hash_of(code, words);
+    const Key key(code, value.fields[0]);
+    const Operand hash = key.hash();
     if (code.in_lanes()) {
       const Item slots = table(code);
       code.branch(is_uncached(code, slots), [&] { prefetch_slots(code, slots, hash); });
@@ -125,15 +74,16 @@ class HashedSink : public ClonableSink<HashedSink> {
     code.each_lane([&] {
       keep_half_free(code);
       const Item slots = table(code);
-      const Probe found = probe(code, slots, entries_.view(code).storage.children[0], words, hash);
+      const Probe found = probe(code, slots, entries_.view(code).storage.children[0], key);
       const Local entry = code.declare(found.entry);
       code.branch(code.less(found.entry, integer(0)), [&] {
         code.assign(entry, entries_.length(code));
-        entries_.append(code, Item::structure({value.fields[0], flat_item(type_.value, identities(type_))}));
+        entries_.append(code,
+                        Item::structure({value.fields[0], flat_item(type_.value, identities(code, type_))}));
         code.store(slots.storage.address, found.slot, hash);
         code.store(slots.storage.address, code.add(found.slot, integer(1)), entries_.length(code));
       });
-      entries_.combine(code, code.read(entry), type_.op, scalars(value.fields[1]));
+      entries_.combine(code, code.read(entry), type_, scalars(value.fields[1]));
     });
   }
 
@@ -178,9 +128,8 @@ Operand find_key(Code& code, const Item& dictionary, const Item& key) {
   const Item& direct = dictionary.fields[ir::kDirect];
   const Local position = code.declare(integer(-1));
   const auto by_hash = [&] {
-    const Operands words = key_words(code, key);
     const Storage& keys = dictionary.fields[ir::kEntries].storage.children[0];
-    code.assign(position, probe(code, slots, keys, words, hash_of(code, words)).entry);
+    code.assign(position, probe(code, slots, keys, Key(code, key)).entry);
   };
   const auto directly = [&] {
     if (key.kind != Item::Kind::scalar || !is_integer(key.operand.kind)) return;
@@ -197,8 +146,7 @@ Operand find_key(Code& code, const Item& dictionary, const Item& key) {
 
 void prefetch_key(Code& code, const Item& dictionary, const std::function<Item()>& key) {
   const Item& slots = dictionary.fields[ir::kSlots];
-  code.branch(is_uncached(code, slots),
-              [&] { prefetch_slots(code, slots, hash_of(code, key_words(code, key()))); });
+  code.branch(is_uncached(code, slots), [&] { prefetch_slots(code, slots, Key(code, key()).hash()); });
 }
 
 SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder) {

@@ -6,6 +6,8 @@
 #include "compiler/analysis/requirements.h"
 #include "compiler/kernel/control.h"
 #include "compiler/kernel/dictionary.h"
+#include "compiler/kernel/foreign.h"
+#include "compiler/kernel/key.h"
 #include "compiler/kernel/sink.h"
 #include "compiler/kernel/sort.h"
 #include "ir/build.h"
@@ -32,6 +34,11 @@ class ExpressionLowering::NodeLowering {
   Item operator()(const ir::Cast& node) const {
     return Item::scalar(code_.cast(node.kind, scalar(node.operand)));
   }
+  Item operator()(const ir::Bitcast& node) const {
+    return Item::scalar(code_.compute(Opcode::bitcast, node.kind, {scalar(node.operand)}));
+  }
+  Item operator()(const ir::As& /*node*/) const { internal_error("a label in a kernel's code"); }
+  Item operator()(const ir::Hash& node) const { return Item::scalar(Key(code_, lower(node.key)).hash()); }
   Item operator()(const ir::GetField& node) const {
     return std::move(lower(node.structure).fields[node.index]);
   }
@@ -91,8 +98,24 @@ class ExpressionLowering::NodeLowering {
 
   Item operator()(const ir::Lookup& node) const {
     const Item vector = lower(node.vector);
+    const Operand index = scalar(node.index);
+    // A proof may rest on a check that this kernel skips.
+    const bool is_safe = node.is_proved && owner_.runs_checks_;
     return load_element(code_, vector.storage,
-                        code_.bounded(scalar(node.index), vector.length(), ir::failures::lookup()));
+                        is_safe ? index : code_.bounded(index, vector.length(), ir::failures::lookup()));
+  }
+
+  Item operator()(const ir::WithValues& node) const {
+    const Expr dictionary = named(node.dictionary);
+    const Expr values = named(node.values);
+    require(common_length({named(entries(dictionary)), values}));
+    Item replaced = lower(dictionary);
+    replaced.fields[ir::kEntries].storage.children[1] = lower(values).storage;
+    return replaced;
+  }
+
+  Item operator()(const ir::Extern& node) const {
+    return call_foreign(code_, node, (*this)(ir::MakeStruct{node.arguments}).fields);
   }
 
   Item operator()(const ir::Slice& node) const {

@@ -86,6 +86,12 @@ std::string describe_action(const Statement& statement) {
   // clang-format on
 }
 
+std::string heading(const Statement& statement, std::ptrdiff_t block, const std::string& indent) {
+  if (statement.opcode != Opcode::lane_for) return block == 0 ? "" : indent + "else\n";
+  if (block == 1 && statement.blocks[0].empty()) return "";
+  return indent + (block == 0 ? "before\n" : block == 1 ? "each_group\n" : "after\n");
+}
+
 void print(const Block& block, const std::string& indent, std::string& text) {
   for (const Statement& statement : block) {
     text += indent;
@@ -96,7 +102,7 @@ void print(const Block& block, const std::string& indent, std::string& text) {
       text += (&operand == statement.operands.data() ? " " : ", ") + describe(operand);
     text += '\n';
     for (const Block& inner : statement.blocks) {
-      if (&inner != statement.blocks.data() && !inner.empty()) text += indent + "else\n";
+      if (!inner.empty()) text += heading(statement, &inner - statement.blocks.data(), indent);
       print(inner, indent + "  ", text);
     }
   }

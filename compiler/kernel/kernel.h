@@ -69,9 +69,11 @@ enum class Opcode : std::uint8_t {
 
   branch,      ///< condition. Two blocks.
   serial_for,  ///< count. The result is the index.
-  lane_for,    ///< count. The same. The attribute is how many registers wide it would like to be.
-  repeat,      ///< condition, which the block sets. Runs the block until that is false.
-  each_lane,   ///< Runs the block for each active lane alone, in order.
+  /// count. The same. The attribute is how many registers wide it would like to be. Its blocks run before the
+  /// first group, for each group, and after the last. A local of the first has a value for each lane.
+  lane_for,
+  repeat,     ///< condition, which the block sets. Runs the block until that is false.
+  each_lane,  ///< Runs the block for each active lane alone, in order.
 };
 
 struct Statement;

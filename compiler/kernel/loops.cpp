@@ -111,7 +111,15 @@ void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>
     run_body(i);
     for (const auto& sink : deferred) sink->flush(code_);
   };
-  code_.lane_for(span.count, run_lanes, registers_for(loop));
+  std::vector<SinkPointer> sinks;
+  for (const Item* leaf : builders) sinks.push_back(leaf->sink);
+  const auto for_all = [&](void (Sink::*hook)(Code&)) {
+    return [&, hook] {
+      for (const SinkPointer& sink : sinks) std::invoke(hook, *sink, code_);
+    };
+  };
+  code_.lane_for(span.count, run_lanes, registers_for(loop), for_all(&Sink::enter_lanes),
+                 for_all(&Sink::leave_lanes));
 }
 
 }  // namespace spotweld::compiler::kernel

@@ -38,7 +38,7 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
     case Strategy::append:
       return append_sink(Buffer(code, builder.merged()));
     case Strategy::copies:
-      return indexed_sink(code, builder, filled(builder.value, identities(builder)), given.length());
+      return indexed_sink(code, builder, filled(builder.value, identities(code, builder)), given.length());
     case Strategy::partition:
       if (sweep == Sweep::build)
         return scatter_sink(given.fields[0], Buffer(code, builder.value, given.fields[1]));

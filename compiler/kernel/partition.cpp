@@ -71,7 +71,7 @@ class PartitionSink : public ClonableSink<PartitionSink> {
     const Item staged = staged_.view(code);
     const Operand groups = code.read(groups_);
     const Operand size = code.add(groups, integer(2));
-    const Storage offsets = Storage::packed(kCount, allocate(code, kCount, size));
+    const Storage offsets = Storage::packed(kCount, allocate(code, size_of(kCount), size));
     const auto replay = [&](Sink&& sink) {
       code.lane_for(staged.length(),
                     [&](Operand i) { sink.merge(code, load_element(code, staged.storage, i)); });

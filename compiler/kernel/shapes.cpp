@@ -28,8 +28,11 @@ class ShapeFinder {
         continue;
       }
       // Shapes only rise, and a local that rises late in a loop changes what was read from it earlier.
-      for (raise(statement.result, Shape::contiguous); std::exchange(changed_, false);)
+      for (raise(statement.result, Shape::contiguous); std::exchange(changed_, false);) {
         visit(statement.blocks[0], 0);
+        visit(statement.blocks[1], 1);  // The last group leaves some lanes out.
+        visit(statement.blocks[2], 0);
+      }
     }
   }
 

@@ -7,12 +7,6 @@ using ir::BuilderKind;
 using ir::BuilderType;
 using LocalVisitor = std::function<void(Local&)>;
 
-std::vector<Local> declare_all(Code& code, const Operands& values) {
-  std::vector<Local> locals;
-  for (const Operand& value : values) locals.push_back(code.declare(value));
-  return locals;
-}
-
 class AppendSink : public ClonableSink<AppendSink> {
  public:
   explicit AppendSink(Buffer buffer) : buffer_(std::move(buffer)) {}
@@ -27,48 +21,96 @@ class AppendSink : public ClonableSink<AppendSink> {
   Buffer buffer_;
 };
 
-class ReduceSink : public ClonableSink<ReduceSink> {
+/// A running total of flat values.
+class Total {
  public:
-  ReduceSink(Code& code, const BuilderType& type)
-      : type_(type), totals_(declare_all(code, identities(type))) {}
-
-  void merge(Code& code, const Item& value) override {
-    auto total = totals_.begin();
-    for (const Operand& scalar : scalars(value)) code.accumulate(*total++, type_.op, scalar);
+  Total(Code& code, BuilderType type, const Operands& initial)
+      : type_(std::move(type)), is_in_lanes_(code.in_lanes()) {
+    for (const Operand& scalar : initial) locals_.push_back(code.declare(scalar));
   }
 
-  Item result(Code& code) override {
-    auto total = totals_.begin();
-    return shaped(type_.value, [&](const Type&) { return Item::scalar(code.read(*total++)); });
+  [[nodiscard]] const BuilderType& type() const { return type_; }
+  [[nodiscard]] const std::vector<Local>& locals() const { return locals_; }
+
+  Operands read(Code& code) const {
+    Operands scalars;
+    for (const Local& local : locals_) scalars.push_back(code.read(local));
+    return scalars;
   }
 
-  void for_each_local(const LocalVisitor& visit) override {
-    for (Local& total : totals_) visit(total);
+  void assign(Code& code, const Operands& scalars) const {
+    for (std::size_t i = 0; i < scalars.size(); ++i) code.assign(locals_[i], scalars[i]);
   }
 
-  [[nodiscard]] bool is_ordered() const override { return false; }
+  /// Lanes that share the total take turns. Calls `then` with each new one.
+  void add(Code& code, const Operands& scalars, const std::function<void(const Operands&)>& then = {}) const {
+    const auto add_one = [&] {
+      const Operands total = combined(code, type_, read(code), scalars);
+      assign(code, total);
+      if (then) then(total);
+    };
+    is_in_lanes_ ? add_one() : code.each_lane(add_one);
+  }
+
+  void for_each_local(const LocalVisitor& visit) {
+    for (Local& local : locals_) visit(local);
+  }
 
  private:
   BuilderType type_;
-  std::vector<Local> totals_;
+  bool is_in_lanes_;  ///< Whether each lane has a total of its own.
+  std::vector<Local> locals_;
+};
+
+class ReduceSink : public ClonableSink<ReduceSink> {
+ public:
+  ReduceSink(Code& code, const BuilderType& type) : total_(code, type, identities(code, type)) {}
+
+  void merge(Code& code, const Item& value) override {
+    const ir::Combiner& combiner = total_.type().combiner;
+    if (combiner.custom != nullptr) return lane_totals_.value_or(total_).add(code, scalars(value));
+    auto total = total_.locals().begin();
+    for (const Operand& scalar : scalars(value)) code.accumulate(*total++, combiner.op, scalar);
+  }
+
+  // `accumulate` does the same for an operator.
+  void enter_lanes(Code& code) override {
+    const BuilderType& type = total_.type();
+    if (type.combiner.custom != nullptr && !is_ordered())
+      lane_totals_.emplace(code, type, identities(code, type));
+  }
+
+  void leave_lanes(Code& code) override {
+    if (lane_totals_) total_.add(code, lane_totals_->read(code));
+    lane_totals_.reset();
+  }
+
+  Item result(Code& code) override { return flat_item(total_.type().value, total_.read(code)); }
+  void for_each_local(const LocalVisitor& visit) override { total_.for_each_local(visit); }
+  [[nodiscard]] bool is_ordered() const override { return !total_.type().combiner.is_commutative(); }
+
+ private:
+  Total total_;
+  std::optional<Total> lane_totals_;
 };
 
 class ScanSink : public ClonableSink<ScanSink> {
  public:
-  ScanSink(Code& code, BuilderType type, Buffer buffer, const Operands& carry)
-      : type_(std::move(type)), buffer_(std::move(buffer)), carries_(declare_all(code, carry)) {}
+  ScanSink(Code& code, const BuilderType& type, Buffer buffer, const Operands& carry)
+      : buffer_(std::move(buffer)), carry_(code, type, carry) {}
 
   void merge(Code& code, const Item& value) override {
+    const BuilderType& type = carry_.type();
+    const auto append = [&](const Operands& prefix) { buffer_.append(code, flat_item(type.value, prefix)); };
     Operands prefixes = scalars(value);
-    auto carry = carries_.begin();
-    for (Operand& prefix : prefixes) {
-      if (code.in_lanes())
-        prefix = code.compute(Opcode::scan_lanes, prefix.kind, {prefix}, static_cast<std::int32_t>(type_.op));
-      prefix = code.binary(type_.op, code.read(*carry), prefix);
-      code.assign(*carry++,
-                  code.in_lanes() ? code.compute(Opcode::last_lane, prefix.kind, {prefix}) : prefix);
-    }
-    buffer_.append(code, flat_item(type_.value, prefixes));
+    if (!code.in_lanes() || type.combiner.custom != nullptr) return carry_.add(code, prefixes, append);
+    for (Operand& prefix : prefixes)
+      prefix = code.compute(Opcode::scan_lanes, prefix.kind, {prefix},
+                            static_cast<std::int32_t>(type.combiner.op));
+    prefixes = combined(code, type, carry_.read(code), prefixes);
+    append(prefixes);
+    for (Operand& prefix : prefixes) prefix = code.compute(Opcode::last_lane, prefix.kind, {prefix});
+    carry_.assign(code, prefixes);
   }
 
   void reserve(Code& code, Operand count) override { buffer_.reserve(code, count); }
@@ -76,23 +118,22 @@ class ScanSink : public ClonableSink<ScanSink> {
 
   void for_each_local(const LocalVisitor& visit) override {
     buffer_.for_each_local(visit);
-    for (Local& carry : carries_) visit(carry);
+    carry_.for_each_local(visit);
   }
 
  private:
-  BuilderType type_;
   Buffer buffer_;
-  std::vector<Local> carries_;
+  Total carry_;
 };
 
 class IndexedSink : public ClonableSink<IndexedSink> {
  public:
-  IndexedSink(ir::BinaryOp op, Buffer buffer, Local count)
-      : op_(op), buffer_(std::move(buffer)), count_(count) {}
+  IndexedSink(BuilderType type, Buffer buffer, Local count)
+      : type_(std::move(type)), buffer_(std::move(buffer)), count_(count) {}
 
   void merge(Code& code, const Item& value) override {
     const Operand key = checked_key(code, BuilderKind::indexed, value, code.read(count_));
-    code.each_lane([&] { buffer_.combine(code, key, op_, scalars(value.fields[1])); });
+    code.each_lane([&] { buffer_.combine(code, key, type_, scalars(value.fields[1])); });
   }
 
   Item result(Code& code) override { return buffer_.view(code); }
@@ -103,7 +144,7 @@ class IndexedSink : public ClonableSink<IndexedSink> {
   }
 
  private:
-  ir::BinaryOp op_;
+  BuilderType type_;
   Buffer buffer_;
   Local count_;
 };
@@ -129,7 +170,7 @@ SinkPointer make_sink(Code& code, const BuilderType& builder, const Item& argume
   if (builder.kind == BuilderKind::partition) return partition_sink(code, builder, argument.operand);
   const Buffer buffer(code, builder.value);
   if (builder.kind == BuilderKind::append) return append_sink(buffer);
-  if (builder.kind == BuilderKind::scan) return scan_sink(code, builder, buffer, identities(builder));
+  if (builder.kind == BuilderKind::scan) return scan_sink(code, builder, buffer, identities(code, builder));
   buffer.append_all(code, argument);
   return indexed_sink(code, builder, buffer, argument.length());
 }
@@ -141,18 +182,11 @@ SinkPointer scan_sink(Code& code, const BuilderType& builder, Buffer buffer, con
 }
 
 SinkPointer indexed_sink(Code& code, const BuilderType& builder, Buffer buffer, Operand count) {
-  return std::make_shared<IndexedSink>(builder.op, std::move(buffer), code.declare(count));
+  return std::make_shared<IndexedSink>(builder, std::move(buffer), code.declare(count));
 }
 
 SinkPointer checking_sink(const BuilderType& builder, std::optional<Operand> limit) {
   return std::make_shared<CheckingSink>(builder.kind, limit);
-}
-
-Operands identities(const BuilderType& builder) {
-  Operands values;
-  for (const Type& leaf : ir::leaves(builder.value))
-    values.push_back(constant(identity(builder.op, leaf.scalar())));
-  return values;
 }
 
 Operand checked_key(Code& code, BuilderKind kind, const Item& merged, Operand limit) {

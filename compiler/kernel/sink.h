@@ -3,6 +3,7 @@
 // Builders as kernels hold them. A builder is linear, so `merge` can change its state in place.
 
 #include "compiler/kernel/buffer.h"
+#include "compiler/kernel/combine.h"
 #include "ir/type.h"
 
 namespace spotweld::compiler::kernel {
@@ -17,6 +18,9 @@ class Sink {
   /// In lanes, the values arrive in lane order, and `reserve` must have made room for them.
   virtual void merge(Code& code, const Item& value) = 0;
   virtual void reserve(Code& /*code*/, Operand /*count*/) {}
+  /// A lane loop that merges into it calls these before its first group and after its last, in all lanes.
+  virtual void enter_lanes(Code& /*code*/) {}
+  virtual void leave_lanes(Code& /*code*/) {}
   /// What it has built so far. A sink that writes to memory of the runtime's gives `{}`.
   virtual Item result(Code& /*code*/) { return {}; }
 
@@ -66,7 +70,6 @@ SinkPointer partition_sink(Code& code, const ir::BuilderType& builder, Operand g
 /// Keeps nothing, and only checks keys against `limit`, if there is one.
 SinkPointer checking_sink(const ir::BuilderType& builder, std::optional<Operand> limit);
 
-Operands identities(const ir::BuilderType& builder);
 /// The key of a merged {position, value}, checked against `limit`.
 Operand checked_key(Code& code, ir::BuilderKind kind, const Item& merged, Operand limit);
 

@@ -46,8 +46,8 @@ void merge_runs(Code& code, Operand from, Operand to, Operand count, Operand wid
 Item sort_vector(Code& code, const Type& element, const Item& vector,
                  const std::function<Operand(const Item&, const Item&)>& is_after) {
   const Operand count = vector.length();
-  const Local order = code.declare(allocate(code, kIndex, count));
-  const Local spare = code.declare(allocate(code, kIndex, count));
+  const Local order = code.declare(allocate(code, size_of(kIndex), count));
+  const Local spare = code.declare(allocate(code, size_of(kIndex), count));
   code.lane_for(count, [&](Operand i) { code.store(code.read(order), i, i); });
   const Local width = code.declare(integer(1));
   code.repeat([&] {

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "compiler/lowering/erase_labels.h"
 #include "compiler/passes/fuse_loops.h"
 #include "compiler/passes/fuse_siblings.h"
 #include "compiler/passes/infer_sizes.h"
@@ -92,7 +93,7 @@ ir::Lambda optimize(const ir::Lambda& program, const PassSelection& selection) {
 
 ir::Lambda optimize(const ir::Lambda& program, const PassSelection& selection,
                     const ir::Rewrite& extra_pass) {
-  ir::Lambda current = program;
+  ir::Lambda current = erase_labels(program);
   const auto apply = [&](std::string_view name, const ir::Rewrite& rewrite) {
     const ir::Expr before = current.body;
     try {

@@ -1,7 +1,7 @@
 #include "compiler/plan/builder_state.h"
 
 #include "ir/build.h"
-#include "ir/value.h"
+#include "ir/combiner.h"
 
 namespace spotweld::compiler {
 namespace {
@@ -31,25 +31,10 @@ Type state_type(const Type& type) {
 }
 
 Expr initial_state(const BuilderType& builder, const Exprs& arguments) {
-  if (builder.kind == BuilderKind::reduce) return identity_value(builder.op, builder.value);
+  if (builder.kind == BuilderKind::reduce) return identity_code(builder);
   if (builder.kind == BuilderKind::indexed) return arguments[0];
   const Expr nothing = input(Vector(Chunk::empty(builder.merged())), Type::vector(builder.merged()));
   return builder.kind == BuilderKind::partition ? tuple({nothing, arguments[0]}) : nothing;
-}
-
-Expr combine_values(BinaryOp op, const Expr& left, const Expr& right) {
-  if (left.type().is_scalar()) return binary(op, left, right);
-  Exprs fields;
-  for (std::size_t i = 0; i < left.type().fields().size(); ++i)
-    fields.push_back(combine_values(op, left[i], right[i]));
-  return tuple(std::move(fields));
-}
-
-Expr identity_value(BinaryOp op, const Type& type) {
-  if (type.is_scalar()) return literal(identity(op, type.scalar()));
-  Exprs fields;
-  for (const Type& field : type.fields()) fields.push_back(identity_value(op, field));
-  return tuple(std::move(fields));
 }
 
 Expr for_each_builder(const Type& builders, const std::function<Expr(std::size_t)>& make) {

@@ -15,12 +15,6 @@ Type state_type(const Type& type);
 /// The state of a new builder, given its argument if it takes one.
 ir::Expr initial_state(const ir::BuilderType& builder, const ir::Exprs& arguments);
 
-/// Combines two flat values with `op`, scalar by scalar. Both are read many times.
-ir::Expr combine_values(ir::BinaryOp op, const ir::Expr& left, const ir::Expr& right);
-
-/// The flat value from which a builder that combines with `op` starts.
-ir::Expr identity_value(ir::BinaryOp op, const Type& type);
-
 /// For a builder or a struct of them, a value of the same shape with what `make` gives for each in turn.
 ir::Expr for_each_builder(const Type& builders, const std::function<ir::Expr(std::size_t)>& make);
 

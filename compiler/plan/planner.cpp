@@ -7,6 +7,7 @@
 #include "compiler/analysis/requirements.h"
 #include "compiler/plan/builder_state.h"
 #include "ir/build.h"
+#include "ir/combiner.h"
 #include "ir/ops/sequences.h"
 #include "ir/traverse.h"
 
@@ -23,7 +24,8 @@ bool needs_kernel(const Expr& expr) {
   if (const auto* unary = expr.as<Unary>()) return is_transcendental(unary->op);
   if (const auto* binary = expr.as<Binary>()) return is_transcendental(binary->op);
   if (expr.as<MakeVector>() != nullptr) return !is_flat(expr.type().element());
-  return expr.as<Find>() != nullptr || expr.as<Sort>() != nullptr || expr.as<Iterate>() != nullptr;
+  return expr.as<Find>() != nullptr || expr.as<Hash>() != nullptr || expr.as<Extern>() != nullptr ||
+         expr.as<Sort>() != nullptr || expr.as<Iterate>() != nullptr;
 }
 
 /// `is_whole` says that the builder is new, and that its result is taken at once.
@@ -207,7 +209,7 @@ class Planner {
     };
     // clang-format off
     switch (target.builder.kind) {
-      case BuilderKind::reduce: return combine_values(target.builder.op, state, output);
+      case BuilderKind::reduce: return combine_code(target.builder, state, output);
       case BuilderKind::indexed: return output;
       case BuilderKind::hashed: return chain(state, entries(output));
       case BuilderKind::partition: return tuple({chain(state[0], output), state[1]});

@@ -2,8 +2,8 @@
 
 // The everyday operations on vectors.
 //
-// Like all operations, these write lazy graphs: a value that is used twice is one shared node, and the graph
-// gets its `let`s when it becomes a program.
+// An operation that text can call names what it reads twice, with `let` or `Names`. Any other may simply
+// share the node, since a lazy graph gets its `let`s when it becomes a program.
 
 #include "ir/build.h"
 #include "ir/typing.h"

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "ir/build.h"
+#include "ir/combiner.h"
 #include "ir/text/lexer.h"
 #include "ir/text/syntax.h"
 #include "ir/traverse.h"
@@ -36,6 +37,24 @@ int precedence_of(const Expr& expr) {
   return level == 0 ? kAtomPrecedence : level;
 }
 
+bool is_plain_name(const std::string& name) {
+  const auto is_word = [](unsigned char c) { return c < 0x80 && (std::isalnum(c) != 0 || c == '_'); };
+  return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
+         std::ranges::all_of(name, is_word) && !text::is_reserved(name);
+}
+
+// The text of a vector of i8 literals, if it reads as text.
+std::optional<std::string> spelled(const MakeVector& node) {
+  std::string text;
+  for (const Expr& value : node.values) {
+    const auto letter = literal_value(value);
+    if (!letter || letter->kind != ScalarKind::i8 || letter->bits < ' ' || letter->bits > '~')
+      return std::nullopt;
+    text += letter->as<char>();
+  }
+  return text;
+}
+
 std::string with_body(const std::string& head, const std::string& body, int indent) {
   return head + (is_long(body) ? new_line(indent + 1) : " ") + body;
 }
@@ -53,9 +72,13 @@ class Printer::NodePrinter {
   std::string operator()(const Cast& node) const { return call(name_of(node.kind)); }
   std::string operator()(const Iterate& /*node*/) const { return call("iterate"); }
   std::string operator()(const MakeStruct& /*node*/) const { return "{" + parts() + "}"; }
-  std::string operator()(const MakeVector& /*node*/) const { return "[" + parts() + "]"; }
+  std::string operator()(const Bitcast& node) const {
+    return call("bitcast[" + Type(node.kind).to_string() + "]");
+  }
+  std::string operator()(const As& node) const { return call("as[" + node.type.to_string() + "]"); }
+  std::string operator()(const Hash& /*node*/) const { return call("hash"); }
+  std::string operator()(const WithValues& /*node*/) const { return call("withvalues"); }
   std::string operator()(const Length& /*node*/) const { return call("len"); }
-  std::string operator()(const Lookup& /*node*/) const { return call("lookup"); }
   std::string operator()(const Slice& /*node*/) const { return call("slice"); }
   std::string operator()(const Zip& /*node*/) const { return call("zip"); }
   std::string operator()(const Segments& /*node*/) const { return call("segments"); }
@@ -65,6 +88,19 @@ class Printer::NodePrinter {
   std::string operator()(const Entries& /*node*/) const { return call("tovec"); }
   std::string operator()(const Merge& /*node*/) const { return call("merge"); }
   std::string operator()(const Result& /*node*/) const { return call("result"); }
+
+  std::string operator()(const Lookup& node) const {
+    return call(node.is_proved ? "@(in_bounds: true) lookup" : "lookup");
+  }
+
+  std::string operator()(const MakeVector& node) const {
+    const auto text = spelled(node);
+    return text ? text::quote(*text) : "[" + parts() + "]";
+  }
+
+  std::string operator()(const Extern& node) const {
+    return call("cudf[" + field_name_to_text(node.name) + ", " + node.type.to_string() + "]");
+  }
 
   std::string operator()(const Let& node) const {
     std::string text;
@@ -106,7 +142,10 @@ class Printer::NodePrinter {
   }
 
   std::string operator()(const GetField& node) const {
-    return operand(node.structure, kAtomPrecedence) + ".$" + std::to_string(node.index);
+    const std::vector<std::string>& names = node.structure.type().field_names();
+    const bool by_name = !names.empty() && is_plain_name(names[node.index]);
+    return operand(node.structure, kAtomPrecedence) + "." +
+           (by_name ? names[node.index] : "$" + std::to_string(node.index));
   }
 
   std::string operator()(const NewBuilder& node) const {
@@ -194,6 +233,18 @@ std::string Printer::unique_name(const std::string& hint) {
 }
 
 std::string to_text(const Lambda& program) { return Printer().print(program); }
+
+std::string to_text(const Combiner& combiner) {
+  const CustomCombiner* custom = combiner.custom.get();
+  if (custom == nullptr) return std::string(name_of(combiner.op));
+  if (!custom->name.empty()) return custom->name;
+  return (custom->is_commutative ? "commutative(" : "associative(") + Printer().print(custom->identity) +
+         ", " + to_text(custom->function) + ")";
+}
+
+std::string field_name_to_text(const std::string& name) {
+  return is_plain_name(name) ? name : text::quote(name);
+}
 
 std::string to_text(Scalar value) {
   const std::string cast_name(name_of(value.kind));

@@ -31,6 +31,11 @@ class Printer {
 /// Text that parses back to the same program, and that is equal for equal programs.
 std::string to_text(const Lambda& program);
 
+std::string to_text(const Combiner& combiner);
+
+/// A field's name as a type spells it: as it is if it could be a variable's, and otherwise as a string.
+std::string field_name_to_text(const std::string& name);
+
 /// A literal as IR text, with its suffix.
 std::string to_text(Scalar value);
 

@@ -139,7 +139,7 @@ class Parser {
       const auto op = find_binary(peek().text);
       if (!op || !is_combiner(*op)) expected("+, *, min or max");
       take();
-      builder.op = *op;
+      builder.combiner = *op;
     }
     return builder_type(builder);
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "ir/combiner.h"
 #include "ir/ops/sequences.h"
 
 namespace spotweld::runtime::cpu {
@@ -109,7 +110,7 @@ class CopiesCollector : public Collector {
     const Expr count = variable("count", ScalarKind::i64);
     const Expr size = variable("size", ScalarKind::i64);
     const Expr folded = ops::map_with_index(initial, [&](const Expr& i, const Expr& first) {
-      return result(for_each(range(count), merge(merger(builder_.value, builder_.op), first),
+      return result(for_each(range(count), merge(merger(builder_.value, builder_.combiner), first),
                              [&](const Expr& b, const Expr& copy, const Expr&) {
                                return merge(b, lookup(copies, copy * size + i));
                              }));
@@ -141,7 +142,7 @@ class HashCollector : public Collector {
         outputs, [](const Value& dictionary) -> const Value& { return dictionary.fields()[kEntries]; });
     outputs.clear();
     const Expr entries = variable("entries", Type::vector(builder_.merged()));
-    const Expr merged = ops::collect(entries, dictmerger(builder_.key, builder_.value, builder_.op));
+    const Expr merged = ops::collect(entries, dictmerger(builder_.key, builder_.value, builder_.combiner));
     return backend_.run_helper({{entries}, merged}, std::array{partial}, true);
   }
 

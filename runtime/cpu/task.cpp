@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "ir/foreign.h"
 #include "ir/key_hash.h"
 
 namespace spotweld::runtime::cpu {
@@ -42,6 +43,13 @@ std::byte* grow_table(Arena& arena, std::byte* old, std::int64_t count, std::int
   }
   arena.discard(old);
   return grown;
+}
+
+std::byte* call_function(Arena& /*arena*/, std::byte* pointers, std::int64_t count, std::int64_t function,
+                         std::int64_t /*unused*/) {
+  ir::call_with_pointers(std::bit_cast<Function::Address>(function),
+                         {reinterpret_cast<void* const*>(pointers), static_cast<std::size_t>(count)});
+  return pointers;
 }
 
 }  // namespace
@@ -100,7 +108,8 @@ Task::Word Task::serve(TaskHeader* header, Word arena, Word old, Word first, Wor
 }
 
 Task::Task(const Memory& memory)
-    : TaskHeader{{serve<reallocate>, serve<release>, serve<grow_table>}}, memory_(memory) {}
+    : TaskHeader{{serve<reallocate>, serve<release>, serve<grow_table>, serve<call_function>}},
+      memory_(memory) {}
 
 Bytes Task::owner_of(const std::byte* address) const {
   return arenas_.empty() ? nullptr : arenas_[0].owner_of(address);

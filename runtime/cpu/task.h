@@ -33,7 +33,7 @@ class Arena {
   std::int64_t used_ = 0;  ///< Of the last slab.
 };
 
-/// What a running kernel may call on: its arenas, and the growth of its hash tables.
+/// What a running kernel may call on: its arenas, the growth of its hash tables, and the host's functions.
 class Task : public compiler::kernel::TaskHeader {
  public:
   explicit Task(const Memory& memory);

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "ir/build.h"
-#include "ir/error.h"
 #include "ir/traverse.h"
 #include "runtime/graph/placement.h"
 
@@ -53,7 +52,7 @@ class Binder {
         note_open_variables(node);
       }
     }
-    return open_[root];
+    return open_[resolve(root)];
   }
 
  private:
@@ -75,17 +74,20 @@ class Binder {
   }
 
   // Children first, and with no recursion, since a chain may be very long.
-  [[nodiscard]] Exprs unbound_nodes(const Expr& root) const {
+  Exprs unbound_nodes(const Expr& root) {
     Exprs order;
     ExprSet seen;
     std::vector<std::pair<Expr, bool>> stack = {{root, false}};
     while (!stack.empty()) {
-      const auto [node, is_expanded] = stack.back();
+      const Expr node = resolve(stack.back().first);
+      const bool is_expanded = stack.back().second;
       stack.pop_back();
       if (is_expanded) {
         order.push_back(node);
       } else if (node.as<Literal>() == nullptr && !bound_.contains(node) && seen.insert(node).second) {
-        ensure(node.as<Let>() == nullptr, "a let in a lazy graph");
+        if (const auto* block = node.as<Let>()) {
+          for (const auto& [variable, value] : block->bindings) named_.emplace(variable, resolve(value));
+        }
         stack.emplace_back(node, true);
         const auto first_child = std::ssize(stack);
         for_each_child(node, [&](const Expr& child) { stack.emplace_back(child, false); });
@@ -98,7 +100,7 @@ class Binder {
   void note_open_variables(const Expr& node) {
     Exprs open = node.as<Variable>() != nullptr ? Exprs{node} : Exprs();
     const auto inherit = [&](const Lambda& lambda) {
-      for (const Expr& variable : open_[lambda.body]) {
+      for (const Expr& variable : open_[resolve(lambda.body)]) {
         const auto is_it = [&](const Expr& other) { return other.is(variable); };
         if (std::ranges::none_of(open, is_it) && std::ranges::none_of(lambda.parameters, is_it))
           open.push_back(variable);
@@ -115,7 +117,13 @@ class Binder {
            (node.as<Result>() != nullptr || depth > kDeepestUnnamed);
   }
 
-  [[nodiscard]] Expr translated(const Expr& node) const {
+  [[nodiscard]] const Expr& resolve(const Expr& node) const {
+    const auto found = node.as<Variable>() != nullptr ? named_.find(node) : named_.end();
+    return found == named_.end() ? node : found->second;
+  }
+
+  [[nodiscard]] Expr translated(const Expr& given) const {
+    const Expr& node = resolve(given);
     return node.as<Literal>() != nullptr ? node : bound_.at(node);
   }
 
@@ -128,7 +136,8 @@ class Binder {
       return std::ranges::all_of(open_[node],
                                  [this](const Expr& variable) { return bound_.contains(variable); });
     };
-    const ExprMap<Placement> placements = find_placements({order, is_closed, scope >= kDeepestUnflattened});
+    const ExprMap<Placement> placements = find_placements(
+        {order, is_closed, [this](const Expr& node) { return resolve(node); }, scope >= kDeepestUnflattened});
     std::erase_if(order, [&](const Expr& node) { return !placements.at(node).is_here; });
     written_ += order.size();
     if (written_ > open_.size() + kMostRepeatedNodes) {
@@ -140,11 +149,15 @@ class Binder {
     for (const Expr& node : order) {
       int& depth = depths[node];
       const auto operand = [&](const Expr& part) {
-        depth = std::max(depth, depths[part] + 1);
+        depth = std::max(depth, depths[resolve(part)] + 1);
         return translated(part);
       };
-      Expr value = map_parts(node, operand, [&](const Lambda& lambda) { return place(lambda, scope + 1); });
-      if (needs_name(node, placements.at(node), depth)) {
+      const auto* block = node.as<Let>();
+      Expr value =
+          block != nullptr
+              ? operand(block->body)
+              : map_parts(node, operand, [&](const Lambda& lambda) { return place(lambda, scope + 1); });
+      if (!is_atom(value) && needs_name(node, placements.at(node), depth)) {
         bindings.push_back({variable(node.type().is_vector() ? "v" : "t", node.type()), value});
         value = bindings.back().variable;
         depth = 0;
@@ -170,6 +183,7 @@ class Binder {
   std::vector<Value> inputs_;
   std::map<std::vector<std::int64_t>, Exprs> vectors_;
   ExprMap<Expr> bound_;  ///< What stands for a node in the scope that is being written.
+  ExprMap<Expr> named_;  ///< The values of the variables that lets bind.
   ExprMap<Exprs> open_;  ///< The parameters of enclosing lambdas that a node reads.
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// A lazy graph is an expression with no `let`, whose nodes are shared freely and whose leaves hold data.
+// A lazy graph is an expression whose nodes are shared freely and whose leaves hold data. A `let` in it is
+// one more way to share a node.
 
 #include <vector>
 

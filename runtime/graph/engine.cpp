@@ -5,6 +5,7 @@
 #include "compiler/cpu/codegen.h"
 #include "compiler/plan/planner.h"
 #include "compiler/plan/print_plan.h"
+#include "ir/foreign.h"
 #include "ir/text/print.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/graph/bind.h"
@@ -26,6 +27,7 @@ void check_options(const Options& options) {
     refuse(fmt::format("vector_bits is {}, not 0, 128, 256 or 512", bits));
   if (options.memory_limit < 0) refuse(fmt::format("memory_limit is {}, below 0", options.memory_limit));
   compiler::check_pass_names(options.passes);
+  ir::check_functions(options.functions);
   if (options.device == Device::cuda)
     throw Error(ErrorCode::unsupported, "options", "there is no CUDA back end; use the device cpu");
 }
@@ -65,7 +67,8 @@ Engine::Engine(Options options, std::unique_ptr<Executor> executor)
 }
 
 Prepared Engine::prepare(const ir::Lambda& program, const compiler::PassSelection& passes) {
-  return {program, backend_ == nullptr ? nullptr : backend_->prepare(program, passes)};
+  const ir::Lambda linked = link(program, options_.functions);
+  return {linked, backend_ == nullptr ? nullptr : backend_->prepare(linked, passes)};
 }
 
 ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments) {

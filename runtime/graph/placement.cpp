@@ -34,9 +34,9 @@ struct Reach {
 };
 
 // A C++ number is a parameter of the program, but here its value is known.
-bool divides_safely(const Expr& node) {
+bool divides_safely(const Expr& node, const Rewrite& resolve) {
   const auto* binary = node.as<Binary>();
-  const Input* divisor = binary == nullptr ? nullptr : binary->right.as<Input>();
+  const Input* divisor = binary == nullptr ? nullptr : resolve(binary->right).as<Input>();
   return divisor != nullptr && divisor->value->scalar().bits != 0;
 }
 
@@ -64,10 +64,11 @@ class Placer {
   };
 
   void note_traits(const Expr& node) {
-    Traits own = divides_safely(node) ? Traits() : own_traits(node.data().node);
+    Traits own = divides_safely(node, scope_.resolve) ? Traits() : own_traits(node.data().node);
     for_each_child(node, [&](const Expr& child) {
-      own.may_fail |= reaches_[child].traits.may_fail;
-      own.has_loop |= reaches_[child].traits.has_loop;
+      const Traits& inner = reaches_[scope_.resolve(child)].traits;
+      own.may_fail |= inner.may_fail;
+      own.has_loop |= inner.has_loop;
     });
     reaches_[node].traits = own;
   }
@@ -108,7 +109,7 @@ class Placer {
           {{&choice->on_true, {&choice->on_false, &reach}}, {&choice->on_false, {&choice->on_true, &reach}}});
     }
     const auto through_operand = [&](const Expr& operand) {
-      Reach& next = reaches_[operand];
+      Reach& next = reaches_[scope_.resolve(operand)];
       next.placement.uses += is_range ? reach.placement.uses : 1;
       next.placement.is_here |= is_here;
       if (!is_here || (is_range && reach.placement.is_from_inside)) next.add(reach);
@@ -119,9 +120,15 @@ class Placer {
           is_here ? Reach{.function_began = began, .is_unguarded = true, .entrance = &lambda} : reach;
       path.is_unguarded &= choice == nullptr;
       path.sure_in = {&lambda};
-      reaches_[lambda.body].add(path);
+      reaches_[scope_.resolve(lambda.body)].add(path);
     };
     for_each_part(node.data().node, through_operand, through_lambda);
+    const auto* block = node.as<Let>();
+    for (std::size_t i = 0; block != nullptr && i < block->bindings.size(); ++i) {
+      // Nothing else need read it, and its checks must still run.
+      const Expr& value = block->bindings[i].value;
+      reaches_[scope_.resolve(value)].placement.uses += traits(value).has_check ? 1 : -1;
+    }
   }
 
   const Scope& scope_;

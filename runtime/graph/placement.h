@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "ir/expr.h"
+#include "ir/traverse.h"
 
 namespace spotweld::runtime {
 
@@ -20,6 +20,8 @@ struct Scope {
   const ir::Exprs& nodes;
   /// Whether a node reads no parameter of a function inside the scope.
   std::function<bool(const ir::Expr&)> is_closed;
+  /// What a `let` gave a name to, for that name. Any other node gives itself.
+  ir::Rewrite resolve;
   /// Whether cheap nodes that cannot fail should leave their branches, so that those nest no deeper.
   bool flattens = false;
 };

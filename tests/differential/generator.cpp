@@ -318,7 +318,8 @@ class Generator {
   }
 
   Expr merged(const BuilderType& type, int depth) {
-    const Expr payload = combines(type.kind) ? exact(type.value, type.op, depth) : value(type.value, depth);
+    const Expr payload =
+        combines(type.kind) ? exact(type.value, type.combiner.op, depth) : value(type.value, depth);
     if (!type.is_keyed()) return payload;
     if (type.kind == BuilderKind::hashed) return tuple({value(type.key, depth - 1), payload});
     return tuple({position(integer(chance_.one_in(40) ? kGroups + 1 : kGroups), depth - 1), payload});

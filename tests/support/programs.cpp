@@ -4,6 +4,8 @@
 #include <numeric>
 #include <random>
 
+#include "ir/elements.h"
+#include "ir/text/lexer.h"
 #include "ir/traverse.h"
 
 namespace spotweld::testing {
@@ -57,12 +59,23 @@ std::string show(const ir::Value& value, const Type& type) {
     const std::string text = to_string(value.scalar());
     return text == "-nan" ? "nan" : text;
   }
+  if (type.is_nullable()) {
+    const bool is_valid = value.fields()[ir::kIsValid].scalar().as<bool>();
+    return is_valid ? show(value.fields()[ir::kPayload], type.non_null()) : "null";
+  }
+  if (type.is_simd()) return show(value, ir::stored_type(type));
+  if (type.is_string()) {
+    std::string text;
+    for (const ir::Value& byte : elements_of(value.vector())) text += byte.scalar().as<char>();
+    return ir::text::quote(text);
+  }
   if (type.is_dictionary())
     return show(value.fields()[ir::kEntries], ir::stored_type(type).fields()[ir::kEntries]);
   std::string text;
   const std::int64_t size = type.is_vector() ? value.vector().length() : std::ssize(type.fields());
   for (std::int64_t i = 0; i < size; ++i) {
     if (i > 0) text += ", ";
+    if (type.is_structure() && !type.field_names().empty()) text += type.field_names()[i] + ": ";
     text += type.is_vector() ? show(value.vector().at(i), type.element())
                              : show(value.fields()[i], type.fields()[i]);
   }

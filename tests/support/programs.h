@@ -25,7 +25,8 @@ struct NamedEngine {
 /// The interpreter, and then the JIT at each vector width, with shuffled blocks, and with no passes.
 const std::vector<NamedEngine>& engines();
 
-/// A value as text: "[1, 2]" for a vector or a dictionary's entries, "{1, true}" for a struct.
+/// A value as text: "[1, 2]" for a vector or a dictionary's entries, "{1, true}" or "{a: 1}" for a
+/// struct, "null", and a string in quotes.
 std::string show(const ir::Value& value, const Type& type);
 
 /// What `program` gives, as `show` has it, or "error: " and the message.

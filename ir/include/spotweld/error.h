@@ -16,6 +16,7 @@ enum class ErrorCode : std::uint8_t {
   out_of_range,      ///< An index or a position lies outside its bounds.
   missing_key,       ///< A key or an id is absent.
   division_by_zero,  ///< An integer was divided by zero.
+  overflow,          ///< Checked arithmetic has a result that its type cannot hold.
   out_of_memory,     ///< The memory limit was reached, or the system refused.
   io,                ///< A file cannot be opened, read or written.
   unsupported,       ///< A valid request that this build or this machine cannot serve.

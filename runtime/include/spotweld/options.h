@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <spotweld/function.h>
+
 namespace spotweld {
 
 enum class Device : std::uint8_t {
@@ -27,6 +29,8 @@ struct Options {
   std::filesystem::path dump_folder;
   /// 128, 256 or 512. With 0, the widest vectors that the CPU has.
   int vector_bits = 0;
+  /// All that `cudf` can call.
+  Functions functions;
 };
 
 /// What a context has done since it was made.

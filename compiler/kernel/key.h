@@ -1,0 +1,24 @@
+#pragma once
+
+#include "compiler/kernel/item.h"
+
+namespace spotweld::compiler::kernel {
+
+/// A dictionary's key, hashed and compared to the rules in ir/key_hash.h.
+class Key {
+ public:
+  /// Writes the code for its hash.
+  Key(Code& code, Item item);
+
+  [[nodiscard]] Operand hash() const { return hash_; }
+  /// Whether keys with equal hashes are equal.
+  [[nodiscard]] bool is_its_hash() const { return is_its_hash_; }
+  Operand equals(Code& code, const Item& other) const;
+
+ private:
+  Item item_;
+  Operand hash_;
+  bool is_its_hash_ = false;
+};
+
+}  // namespace spotweld::compiler::kernel

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/expr.h"
+
+namespace spotweld::compiler {
+
+/// What a groupmerger makes of a vector of {key, value}: it numbers the keys, and partitions by number.
+[[nodiscard]] ir::Expr group_pairs(const ir::Expr& pairs);
+
+}  // namespace spotweld::compiler
