@@ -151,10 +151,17 @@ CLI::App& add_minhash(CLI::App& parent, MinHashCommand& command) {
   spotweld minhash filtered_feature_bc_matrix --transpose --samples 256 -o signatures.npy)");
 }
 
+CLI::App& add_repl(CLI::App& parent) {
+  CLI::App& app =
+      *parent.add_subcommand("repl", "Type a program, and see its type, its optimised form and its result");
+  return *app.footer(
+      "It reads standard input, which may be a terminal or a script. Type :help for its commands.");
+}
+
 std::string help_hint(const CLI::App& app) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
   if (chosen.empty())
-    return "\n  hint: the commands are run, explain, csr and minhash; see 'spotweld --help'";
+    return "\n  hint: the commands are run, explain, csr, minhash and repl; see 'spotweld --help'";
   return fmt::format("\n  hint: see 'spotweld {} --help'", chosen.front()->get_name());
 }
 
@@ -172,8 +179,8 @@ std::optional<Invocation> parse_command_line(int argc, const char* const* argv) 
   ExplainCommand explain;
   CsrCommand csr;
   MinHashCommand minhash;
-  for (CLI::App* command :
-       {&add_run(app, run), &add_explain(app, explain), &add_csr(app, csr), &add_minhash(app, minhash)})
+  for (CLI::App* command : {&add_run(app, run), &add_explain(app, explain), &add_csr(app, csr),
+                            &add_minhash(app, minhash), &add_repl(app)})
     add_common_options(*command, invocation);
 
   try {
@@ -196,6 +203,8 @@ std::optional<Invocation> parse_command_line(int argc, const char* const* argv) 
     invocation.command = csr;
   } else if (app.got_subcommand("minhash")) {
     invocation.command = minhash;
+  } else if (app.got_subcommand("repl")) {
+    invocation.command = ReplCommand{invocation.settings};
   } else {
     throw UsageError("a command is needed" + help_hint(app));
   }

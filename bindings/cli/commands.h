@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include <spotweld/options.h>
+#include <spotweld/settings.h>
 
 namespace spotweld {
 class Context;
@@ -54,11 +54,16 @@ struct MinHashCommand {
   std::string output;
 };
 
-using Command = std::variant<RunCommand, ExplainCommand, CsrCommand, MinHashCommand>;
+struct ReplCommand {
+  Settings settings;  ///< Those on the command line, which `:set` adds to.
+};
+
+using Command = std::variant<RunCommand, ExplainCommand, CsrCommand, MinHashCommand, ReplCommand>;
 
 void execute(const RunCommand& command, const Context& context, PhaseTimer& timer);
 void execute(const ExplainCommand& command, const Context& context, PhaseTimer& timer);
 void execute(const CsrCommand& command, const Context& context, PhaseTimer& timer);
 void execute(const MinHashCommand& command, const Context& context, PhaseTimer& timer);
+void execute(const ReplCommand& command, const Context& context, PhaseTimer& timer);
 
 }  // namespace spotweld::cli

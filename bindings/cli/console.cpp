@@ -27,7 +27,6 @@ bool is_standard_output(const std::string& path) {
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 60;
-  const auto continues_character = [](char byte) { return (byte & 0xC0) == 0x80; };
   std::string shown = "'";
   for (const char byte : text) {
     if (shown.size() > kLongest && !continues_character(byte)) return shown + "...'";

@@ -7,6 +7,8 @@
 
 namespace spotweld::cli {
 
+constexpr std::string_view kNoMemory = "the system has no more memory to give";
+
 /// Writes to standard output at once. Throws if that fails.
 void print(std::string_view text);
 
@@ -18,6 +20,9 @@ void notify(std::string_view message);
 
 /// Whether writing to `path` would write to standard output.
 [[nodiscard]] bool is_standard_output(const std::string& path);
+
+/// Whether a byte of UTF-8 is not the first of its character.
+constexpr bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 /// The start of a user's text, in quotes, for a message.
 [[nodiscard]] std::string excerpt(std::string_view text);

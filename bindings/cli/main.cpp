@@ -3,10 +3,10 @@
 #include <new>
 
 #include <spotweld/context.h>
-#include <spotweld/error.h>
 
 #include "command_line.h"
 #include "console.h"
+#include "option_values.h"
 #include "phase_timer.h"
 #include "usage_error.h"
 
@@ -14,11 +14,6 @@ namespace spotweld::cli {
 namespace {
 
 enum ExitStatus : std::uint8_t { kDone, kFailed, kBadCommand };
-
-Context make_context(const Options& options) try { return Context(options); } catch (const Error& error) {
-  if (error.code() != ErrorCode::invalid_value) throw;
-  throw UsageError(error.what());
-}
 
 void carry_out(const Invocation& invocation) {
   const Context context = make_context(invocation.options);
@@ -34,7 +29,7 @@ ExitStatus exit_status_of(int argc, const char* const* argv) try {
   notify(error.what());
   return kBadCommand;
 } catch (const std::bad_alloc&) {
-  notify("the system has no more memory to give");
+  notify(kNoMemory);
   return kFailed;
 } catch (const std::exception& error) {
   notify(error.what());

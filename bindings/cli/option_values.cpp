@@ -45,6 +45,11 @@ void add_setting(Settings& settings, const std::string& assignment) {
   }
 }
 
+Context make_context(const Options& options) try { return Context(options); } catch (const Error& error) {
+  if (error.code() != ErrorCode::invalid_value) throw;
+  throw UsageError(error.what());
+}
+
 Device parse_device(std::string_view text) {
   if (text == "cpu") return Device::cpu;
   if (text == "cuda") return Device::cuda;

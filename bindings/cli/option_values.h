@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <spotweld/context.h>
 #include <spotweld/settings.h>
 
 namespace spotweld::cli {
@@ -17,6 +18,9 @@ namespace spotweld::cli {
 void add_setting(Settings& settings, const std::string& key, const std::string& text);
 /// The same for "KEY=VALUE". A refusal names the key.
 void add_setting(Settings& settings, const std::string& assignment);
+
+/// Options that the library refuses as bad values are a `UsageError`.
+[[nodiscard]] Context make_context(const Options& options);
 
 [[nodiscard]] Device parse_device(std::string_view text);
 [[nodiscard]] Stage parse_stage(std::string_view text);

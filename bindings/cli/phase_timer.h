@@ -19,6 +19,9 @@ class PhaseTimer {
   /// Ends the current phase. A phase may be entered more than once.
   void enter(Phase phase);
 
+  /// Goes on with another context, and keeps the figures of this one.
+  void follow(Context context);
+
   /// Ends the current phase, and prints the totals on standard error.
   void report();
 
@@ -27,7 +30,11 @@ class PhaseTimer {
 
   double& seconds(Phase phase) { return seconds_.at(static_cast<std::size_t>(phase)); }
 
+  /// Of the context, and of those before it.
+  [[nodiscard]] Statistics statistics() const;
+
   Context context_;
+  Statistics earlier_;
   Phase phase_ = Phase::read;
   Clock::time_point start_ = Clock::now();
   double compile_seconds_at_start_ = 0;

@@ -1,77 +1,17 @@
-#include <algorithm>
-#include <map>
-
-#include <fmt/format.h>
-
-#include <spotweld/error.h>
-
+#include "arguments.h"
 #include "commands.h"
 #include "console.h"
-#include "json_reader.h"
 #include "json_writer.h"
 #include "load_program.h"
 #include "phase_timer.h"
-#include "usage_error.h"
 
 namespace spotweld::cli {
-namespace {
-
-using Parameters = std::vector<Program::Parameter>;
-
-[[noreturn]] void refuse(const std::string& fault, const Parameters& parameters) {
-  std::vector<std::string> declared;
-  for (const auto& [name, type] : parameters) declared.push_back(name + ": " + type.to_string());
-  throw UsageError(
-      fmt::format("{}\n  hint: the program takes {}", fault,
-                  declared.empty() ? "no values" : fmt::format("|{}|", fmt::join(declared, ", "))));
-}
-
-/// The text of each parameter's value, by name.
-std::map<std::string, std::string> match(const std::vector<std::string>& assignments,
-                                         const Parameters& parameters) {
-  std::map<std::string, std::string> texts;
-  for (const std::string& assignment : assignments) {
-    const std::size_t equals = assignment.find('=');
-    if (equals == std::string::npos)
-      refuse("expected NAME=VALUE, but got " + excerpt(assignment), parameters);
-    const std::string name = assignment.substr(0, equals);
-    if (std::ranges::find(parameters, name, &Program::Parameter::name) == parameters.end())
-      refuse("there is no parameter " + excerpt(name), parameters);
-    if (!texts.emplace(name, assignment.substr(equals + 1)).second)
-      throw UsageError(fmt::format("the parameter '{}' is given twice", name));
-  }
-  for (const Program::Parameter& parameter : parameters) {
-    if (!texts.contains(parameter.name))
-      refuse(fmt::format("the parameter '{0}' needs a value, as {0}=VALUE", parameter.name), parameters);
-  }
-  return texts;
-}
-
-Value read_array(const std::string& path, const Program::Parameter& parameter, const Context& context) {
-  if (path.empty())
-    throw Error(ErrorCode::invalid_value, parameter.name, "expected the path of an .npy file after '@'");
-  const AnyLazy array = share(read_npy(path));
-  if (array.type() == parameter.type) return context.evaluate(array);
-  throw Error(
-      ErrorCode::type_mismatch, parameter.name,
-      fmt::format("the parameter is {}, but {} holds {}\n"
-                  "  hint: declare the parameter as the file's type, or save the array as the parameter's",
-                  parameter.type.to_string(), path, array.type().to_string()));
-}
-
-}  // namespace
 
 void execute(const RunCommand& command, const Context& context, PhaseTimer& timer) {
   const Program program = load_program(command.program, context, timer);
 
   timer.enter(Phase::read);
-  const auto texts = match(command.assignments, program.parameters());
-  std::vector<Value> arguments;
-  for (const Program::Parameter& parameter : program.parameters()) {
-    const std::string& text = texts.at(parameter.name);
-    arguments.push_back(text.starts_with('@') ? read_array(text.substr(1), parameter, context)
-                                              : read_json(text, parameter, context));
-  }
+  const std::vector<Value> arguments = read_arguments(command.assignments, program.parameters(), context);
 
   timer.enter(Phase::run);
   Profile profile;
