@@ -27,6 +27,8 @@ using Tokens = std::vector<Token>;
 
 class Verifier {
  public:
+  explicit Verifier(Exprs& trail) : trail_(trail) {}
+
   Tokens visit_lambda(const Lambda& lambda, const Tokens& first_parameter) {
     for (const Expr& parameter : lambda.parameters) {
       bind(parameter, parameter.is(lambda.parameters[0]) ? first_parameter : Tokens());
@@ -38,7 +40,10 @@ class Verifier {
 
  private:
   Tokens visit(const Expr& expr) {
-    return std::visit([&](const auto& node) { return visit(expr, node); }, expr.data().node);
+    trail_.push_back(expr);
+    Tokens tokens = std::visit([&](const auto& node) { return visit(expr, node); }, expr.data().node);
+    trail_.pop_back();
+    return tokens;
   }
 
   // Any other node holds no builder, except for a struct, which holds those of its fields.
@@ -151,6 +156,7 @@ class Verifier {
     scope_.emplace(variable, std::move(tokens));
   }
 
+  Exprs& trail_;
   ExprMap<Tokens> scope_;
   ExprSet ever_bound_;
   std::set<int> used_;
@@ -161,6 +167,11 @@ class Verifier {
 }  // namespace
 
 void verify(const Lambda& program) {
+  Exprs trail;
+  verify(program, trail);
+}
+
+void verify(const Lambda& program, Exprs& trail) {
   for (const Expr& parameter : program.parameters) {
     if (holds_builder(parameter.type()))
       refuse("a program cannot take the builder " + parameter.type().to_string());
@@ -168,7 +179,7 @@ void verify(const Lambda& program) {
   if (holds_builder(program.body.type())) {
     refuse("a program cannot give the builder " + program.body.type().to_string() + "; take its result");
   }
-  Verifier().visit_lambda(program, {});
+  Verifier(trail).visit_lambda(program, {});
 }
 
 }  // namespace spotweld::ir

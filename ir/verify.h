@@ -14,4 +14,7 @@ namespace spotweld::ir {
 /// Types need no second look, since `make` checks them node by node.
 void verify(const Lambda& program);
 
+/// The same. If it throws, `trail` holds the nodes from the program's body down to the fault.
+void verify(const Lambda& program, Exprs& trail);
+
 }  // namespace spotweld::ir

@@ -8,18 +8,20 @@
 #include <fmt/format.h>
 
 #include "ir/operators.h"
+#include "ir/text/diagnostic.h"
 
 namespace spotweld::ir::text {
 namespace {
 
 constexpr auto kPairs = std::to_array<std::string_view>({"==", "!=", "<=", ">=", "&&", "||", "<<", ">>"});
 constexpr std::string_view kSingles = "+-*/%&|^!<>=()[]{},.:;?@";
+constexpr std::string_view kEscapeLetters = "nrt\"\\";
+constexpr std::string_view kEscaped = "\n\r\t\"\\";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word(char c) {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
 }
-bool is_continuation_byte(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
 
 std::size_t end_of_number(std::string_view source, std::size_t at) {
   const bool is_hex = source.substr(at).starts_with("0x");
@@ -32,14 +34,25 @@ std::size_t end_of_number(std::string_view source, std::size_t at) {
   return at;
 }
 
-Token read_string(std::string_view source, std::size_t& at) {
-  Token token{Token::Kind::string, "", at};
-  for (++at; at < source.size() && source[at] != '"'; ++at) {
-    const std::string_view pair = source.substr(at, 2);
-    const bool is_escape = pair == "\\n" || pair == "\\\\" || pair == "\\\"";
-    if (is_escape) ++at;
-    token.text += is_escape && source[at] == 'n' ? '\n' : source[at];
+// A backslash that starts no escape stands for itself, as every one does in Weld.
+char read_character(std::string_view source, std::size_t& at) {
+  const char c = source[at++];
+  if (c != '\\' || at == source.size()) return c;
+  if (const std::size_t escape = kEscapeLetters.find(source[at]); escape != std::string_view::npos) {
+    ++at;
+    return kEscaped[escape];
   }
+  if (source[at] != 'x' || source.size() - at < 3) return c;
+  const char* digits = source.data() + at + 1;
+  unsigned char byte = 0;
+  if (std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2) return c;
+  at += 3;
+  return static_cast<char>(byte);
+}
+
+Token read_string(std::string_view source, std::size_t& at) {
+  Token token{Token::Kind::string, "", at++};
+  while (at < source.size() && source[at] != '"') token.text += read_character(source, at);
   if (at++ == source.size()) fail_at(source, token.offset, "this string has no closing quote");
   return token;
 }
@@ -71,9 +84,8 @@ ScalarKind take_suffix(std::string_view& digits, int base) {
   };
   if (take("si")) return ScalarKind::i16;
   if (take("l") || take("L")) return ScalarKind::i64;
-  if (base == 16) return ScalarKind::i32;
-  if (take("c") || take("C")) return ScalarKind::i8;
-  if (base == 2) return ScalarKind::i32;
+  if (digits.size() > 1 && (take("c") || take("C"))) return ScalarKind::i8;
+  if (base != 10) return ScalarKind::i32;
   if (take("f") || take("F")) return ScalarKind::f32;
   return digits.find_first_of(".eE") == std::string_view::npos ? ScalarKind::i32 : ScalarKind::f64;
 }
@@ -108,9 +120,9 @@ Scalar parse_number(std::string_view source, const Token& token, bool negative) 
       read = std::from_chars(text.data(), end, value, base);
     }
     if (read.ec == std::errc::result_out_of_range) {
-      fail_at(source, token.offset,
-              fmt::format("{} does not fit {}{}", token.text, name_of(kind),
-                          kind == ScalarKind::i32 ? "; an i64 ends in L" : ""));
+      const char* hint = kind == ScalarKind::i32 ? "; an i64 ends in L" : "";
+      if (kind == ScalarKind::i8 && base == 16) hint = ", which its last letter asks for; an i64 ends in L";
+      fail_at(source, token.offset, fmt::format("{} does not fit {}{}", token.text, name_of(kind), hint));
     }
     if (read.ec != std::errc() || read.ptr != end)
       fail_at(source, token.offset, token.text + " is not a number");
@@ -121,26 +133,15 @@ Scalar parse_number(std::string_view source, const Token& token, bool negative) 
 std::string quote(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : text) {
-    if (c == '"' || c == '\\' || c == '\n') quoted += '\\';
-    quoted += c == '\n' ? 'n' : c;
+    if (const std::size_t escape = kEscaped.find(c); escape != std::string_view::npos) {
+      quoted += {'\\', kEscapeLetters[escape]};
+    } else if (c >= ' ' && c <= '~') {
+      quoted += c;
+    } else {
+      quoted += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+    }
   }
   return quoted + '"';
-}
-
-void fail_at(std::string_view source, std::size_t offset, const std::string& message, ErrorCode code) {
-  constexpr std::size_t kReach = 80;  // How much of a long line to show on each side.
-  const std::string_view before = source.substr(0, offset);
-  const std::size_t line_start = before.rfind('\n') + 1;
-  const auto width = [&](std::size_t from) {
-    return std::ranges::count_if(before.substr(from), [](char c) { return !is_continuation_byte(c); });
-  };
-  const std::size_t shown_start = offset - std::min(offset - line_start, kReach);
-  const std::size_t shown_end = std::min(source.find_first_of("\r\n", offset), offset + kReach);
-  std::string shown(source.substr(shown_start, shown_end - shown_start));
-  std::ranges::replace(shown, '\t', ' ');
-  throw Error(code,
-              fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1, width(line_start) + 1),
-              fmt::format("{}\n  {}\n  {}^", message, shown, std::string(width(shown_start), ' ')));
 }
 
 }  // namespace spotweld::ir::text

@@ -6,8 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include <spotweld/error.h>
-
 #include "ir/scalar.h"
 
 namespace spotweld::ir::text {
@@ -25,11 +23,7 @@ std::vector<Token> tokenize(std::string_view source);
 /// The value of a number token, such as `7L` or `1.5e3f`, negated if `negative`.
 Scalar parse_number(std::string_view source, const Token& token, bool negative);
 
-/// `text` as a string token that reads back as itself.
+/// `text` as a string token of printable ASCII that reads back as itself.
 std::string quote(std::string_view text);
-
-/// Throws an error that gives the line and the column of `offset`, and shows that line with a caret.
-[[noreturn]] void fail_at(std::string_view source, std::size_t offset, const std::string& message,
-                          ErrorCode code = ErrorCode::invalid_program);
 
 }  // namespace spotweld::ir::text

@@ -1,6 +1,6 @@
 #pragma once
 
-// IR text as it is written: names are not yet resolved, and most types not yet known.
+// IR text as it is written: names are not yet resolved, macros not expanded, and most types not known.
 
 #include <cstddef>
 #include <cstdint>
@@ -13,36 +13,44 @@
 
 namespace spotweld::ir::text {
 
-/// A name that a `let` or a lambda binds.
-struct Declaration {
-  std::string name;
-  std::optional<Type> type;
-  std::size_t offset = 0;
-};
-
+/// An expression or a type.
 struct Syntax {
   enum class Form : std::uint8_t {
-    number,     ///< `number`.
-    string,     ///< `text`.
-    name,       ///< `text`.
-    call,       ///< The function or operator `text` on the `children`.
-    builder,    ///< A new builder of `type`, with the `children` as arguments.
-    structure,  ///< The `children`.
-    vector,     ///< The `children`.
-    field,      ///< Field `number` of the one child.
-    lambda,     ///< The `declarations`, and the body as the one child.
-    let,        ///< One child for each of the `declarations`, and then the body.
+    number,      ///< `number`.
+    string,      ///< `text`.
+    name,        ///< `text`, which may be an operator. Where it is declared with a type, that is its child.
+    instance,    ///< `text[children]`, such as `vec[i32]`, `merger[?, +]` or `null[f64]`.
+    call,        ///< The first child, applied to the others.
+    structure,   ///< The `children`, and their `names` if they have any.
+    vector,      ///< The `children`.
+    field,       ///< A field of the one child: that of the one of `names`, or else the one at `number`.
+    ascription,  ///< A value, and its type.
+    lambda,    ///< The parameters as `names`, and the body as the one child. A macro has its name as `text`.
+    let,       ///< One child for each of the `names`, and then the body.
+    hole,      ///< `?`: a type to infer.
+    nullable,  ///< The type of the one child, or null.
+    alias,     ///< The program's type alias `number`.
   };
 
   Form form = Form::name;
   std::size_t offset = 0;
   std::string text;
   Scalar number;
-  std::optional<Type> type;
-  std::vector<Declaration> declarations;
+  std::vector<Syntax> names;
   std::vector<Syntax> children;
   int height = 0;
 };
+
+std::vector<std::string> texts_of(const std::vector<Syntax>& names);
+
+struct ProgramSyntax {
+  std::vector<Syntax> aliases;
+  std::vector<Syntax> macros;
+  Syntax body;
+};
+
+/// How deep text may nest. Every later stage recurses over the tree, perhaps on a host's small stack.
+inline constexpr int kMaxHeight = 256;
 
 /// How tightly an infix operator binds, from 1 up. Zero for any other text.
 int precedence(std::string_view symbol);
@@ -51,7 +59,6 @@ inline constexpr int kPrefixPrecedence = 11;
 /// Whether `name` cannot be a variable's.
 bool is_reserved(std::string_view name);
 std::optional<ScalarKind> find_scalar_kind(std::string_view name);
-
-Syntax parse_syntax(std::string_view source);
+std::optional<BuilderKind> find_builder_kind(std::string_view name);
 
 }  // namespace spotweld::ir::text

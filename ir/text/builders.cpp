@@ -1,0 +1,43 @@
+#include "ir/text/builders.h"
+
+#include "ir/build.h"
+#include "ir/text/iterators.h"
+
+namespace spotweld::ir::text {
+
+Expr start_builder(Holes& holes, const Type& type, const Exprs& arguments) {
+  const BuilderType& builder = *as_builder(type);
+  if (arguments.size() != 1) return make(NewBuilder{type, arguments});
+  const Expr& argument = arguments[0];
+  if (builder.kind == BuilderKind::reduce) return merge_into(holes, make(NewBuilder{type, {}}), argument);
+  if (builder.kind == BuilderKind::indexed)
+    return make(NewBuilder{type, {holes.fit(argument, builder.result())}});
+  if (builder.kind != BuilderKind::append && builder.kind != BuilderKind::hashed)
+    return make(NewBuilder{type, arguments});
+
+  // The argument is a hint of the size, which the compiler works out for itself.
+  if (!argument.type().is_scalar() || !is_integer(argument.type().scalar()))
+    type_error(name_of(builder.kind),
+               "the size is " + argument.type().to_string() + ", but must be an integer");
+  const Expr empty = make(NewBuilder{type, {}});
+  return traits(argument).has_check ? let({{variable("size", argument.type()), argument}}, empty) : empty;
+}
+
+Expr merge_into(Holes& holes, const Expr& builder, const Expr& value) {
+  const BuilderType* type = as_builder(builder.type());
+  if (type == nullptr) return merge(builder, value);
+  const Type wanted = type->merged();
+  const bool splits = has_lanes(value.type()) && !has_lanes(wanted);
+  const auto merge_one = [&](const Expr& into, const Expr& one) {
+    return merge(into, holes.fit(one, wanted));
+  };
+  if (!splits) return merge_one(builder, value);
+
+  Names names;
+  Expr merged = names("b", builder);
+  const Expr lanes = names("lanes", value);
+  for (std::size_t lane = 0; lane < kSimdLanes; ++lane) merged = merge_one(merged, lane_of(lanes, lane));
+  return names.in(merged);
+}
+
+}  // namespace spotweld::ir::text

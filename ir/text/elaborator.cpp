@@ -1,0 +1,223 @@
+#include "ir/text/elaborator.h"
+
+#include <algorithm>
+#include <limits>
+#include <ranges>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "ir/build.h"
+#include "ir/combiner.h"
+#include "ir/text/builders.h"
+#include "ir/text/types.h"
+
+namespace spotweld::ir::text {
+namespace {
+
+using Form = Syntax::Form;
+
+Expr vector_of(const Type& element, Exprs values) {
+  return values.empty() ? result(appender(element)) : make(MakeVector{std::move(values)});
+}
+
+Expr zero_of(const Type& type) {
+  if (type.is_scalar()) return constant(type, 0);
+  if (type.is_vector()) return vector_of(type.element(), {});
+  if (type.is_dictionary())
+    return with_values(result(groupmerger(type.key(), type.value())), vector_of(type.value(), {}));
+  const Type stored = stored_type(type);
+  if (stored.is_vector()) return as(type, zero_of(stored));
+  Exprs fields;
+  for (const Type& field : stored.fields()) fields.push_back(zero_of(field));
+  return as(type, tuple(std::move(fields)));
+}
+
+Expr null_of(const Type& type) { return zero_of(Type::nullable(type)); }
+
+Expr bytes(std::string_view text) {
+  Exprs letters;
+  for (const char c : text) letters.push_back(literal(static_cast<std::int8_t>(c)));
+  return vector_of(ScalarKind::i8, std::move(letters));
+}
+
+}  // namespace
+
+Elaborator::Elaborator(std::string_view source, const ProgramSyntax& syntax, Holes& holes)
+    : syntax_(syntax), expander_(source, syntax), holes_(holes) {
+  for (const Syntax& alias : syntax.aliases)
+    type(expander_.at_top(alias), [&](const Term&) { return holes_.fresh(); });
+}
+
+Lambda Elaborator::program() {
+  const Term body = expander_.expand(expander_.at_top(syntax_.body));
+  if (body->form != Form::lambda) return {{}, value(body)};
+  Exprs parameters;
+  for (const Syntax& name : body->names) {
+    const Term parameter{&name, body.scope};
+    if (parameter.size() == 0)
+      expander_.fail(parameter, "a program's parameter needs a type, as in '" + name.text + ": i64'");
+    parameters.push_back(variable(name.text, type(parameter[0])));
+    places_.emplace(parameters.back(), parameter);
+  }
+  return {parameters, apply(body, {parameters.begin(), parameters.end()})};
+}
+
+Type Elaborator::type() { return type(expander_.at_top(syntax_.body)); }
+
+void Elaborator::fail_within(const Exprs& nodes, const std::string& message) const {
+  for (const Expr& node : nodes | std::views::reverse) {
+    if (const auto place = places_.find(node); place != places_.end()) expander_.fail(place->second, message);
+  }
+  expander_.fail(expander_.at_top(syntax_.body), message);
+}
+
+Expr Elaborator::value(const Term& written) {
+  const Expander::Step step(expander_, written);
+  const Term term = expander_.expand(written);
+  const Expr built = expander_.located(term, [&] { return holes_.settle(build(term)); });
+  places_.emplace(built, term);
+  return built;
+}
+
+Exprs Elaborator::values(const Term& term, std::size_t first) {
+  Exprs all;
+  for (std::size_t i = first; i < term.size(); ++i) all.push_back(value(term[i]));
+  return all;
+}
+
+Expr Elaborator::build(const Term& term) {
+  // clang-format off
+  switch (term->form) {
+    case Form::number: return literal(term->number);
+    case Form::string: return bytes(term->text);
+    case Form::name: return resolve(term);
+    case Form::instance: return instance(term);
+    case Form::call: return call(term);
+    case Form::structure: return structure(term);
+    case Form::vector: return vector(term);
+    case Form::field: return field(term);
+    case Form::ascription: return ascribed(term, term[1], value(term[0]));
+    case Form::let: return let(term);
+    default: expander_.fail(term, "a function is not a value; call it, or pass it to one such as map");
+  }
+  // clang-format on
+}
+
+Expr Elaborator::resolve(const Term& name) {
+  if (const Meaning* meaning = find_meaning(name)) return std::get<Expr>(*meaning);
+  const std::string& text = name->text;
+  if (text == "true" || text == "false") return literal(text == "true");
+  if (text == "nan") return literal(std::numeric_limits<double>::quiet_NaN());
+  if (text == "inf") return literal(std::numeric_limits<double>::infinity());
+  if (text == "null") return null_of(inferred(name));
+  if (precedence(text) != 0) expander_.fail(name, "expected an expression, but found '" + text + "'");
+  const bool is_in_macro = name.scope->macro != nullptr;
+  expander_.fail(name,
+                 "'" + text + "' is not defined" + (is_in_macro ? "; a macro sees only its parameters" : ""));
+}
+
+Expr Elaborator::structure(const Term& term) {
+  const Expr plain = tuple(values(term));
+  return as(Type::structure(plain.type().fields(), texts_of(term->names)), plain);
+}
+
+Expr Elaborator::vector(const Term& term) {
+  if (term.size() == 0) return vector_of(inferred(term), {});
+  return make(MakeVector{holes_.agree(values(term))});
+}
+
+Expr Elaborator::field(const Term& term) {
+  const Expr owner = value(term[0]);
+  if (term->names.empty()) return ir::field(owner, term->number.bits);
+  const std::string& name = term->names[0].text;
+  if (owner.type().is_structure()) {
+    const std::vector<std::string>& names = owner.type().field_names();
+    if (const auto found = std::ranges::find(names, name); found != names.end())
+      return owner[found - names.begin()];
+  }
+  expander_.fail(term, fmt::format("{} has no field '{}'", owner.type().to_string(), name));
+}
+
+Expr Elaborator::instance(const Term& term) {
+  if (find_builder_kind(term->text)) return start_builder(holes_, type(term), {});
+  if (term->text == "null" && term.size() == 1) return null_of(type(term[0]));
+  expander_.fail(term, "'" + term->text + "[...]' is not a value; an element of a vector is lookup(v, i)");
+}
+
+Expr Elaborator::let(const Term& term) {
+  std::vector<Binding> bindings;
+  Scope* scope = &expander_.open(*term.scope);
+  for (std::size_t i = 0; i < term->names.size(); ++i) {
+    const Term name{&term->names[i], scope};
+    const Term bound = expander_.expand({&term->children[i], scope});
+    if (bound->form == Form::lambda && name.size() == 0) {
+      // The function keeps the scope as it is now, so later names go in a new one.
+      scope = &expander_.open(*scope);
+      scope->names.emplace(name->text, bound);
+    } else {
+      const Expr named = declared(name, value(bound));
+      bindings.push_back({variable(name->text, named.type()), named});
+      scope->names.insert_or_assign(name->text, bindings.back().variable);
+    }
+  }
+  return ir::let(std::move(bindings), value({&term->children.back(), scope}));
+}
+
+Expr Elaborator::declared(const Term& name, const Expr& value) {
+  return name.size() == 0 ? value : ascribed(name, name[0], value);
+}
+
+// A `?` here matches anything, so these holes are filled at once, and anew in each reading.
+Expr Elaborator::ascribed(const Term& subject, const Term& type, const Expr& value) {
+  std::vector<Type> holes;
+  Type wanted = this->type(type, [&](const Term&) { return holes.emplace_back(holes_.fresh()); });
+  if (wanted == value.type()) return value;
+  holes_.unify(wanted, value.type());
+  if (holes_.are_in(value.type())) return value;
+  std::size_t next = 0;
+  wanted = this->type(type, [&](const Term&) { return holes_.resolve(holes[next++]); });
+  if (wanted == value.type()) return value;
+  expander_.fail(subject, fmt::format("{} is declared as {}, but is {}",
+                                      subject->text.empty() ? "this" : "'" + subject->text + "'",
+                                      wanted.to_string(), value.type().to_string()));
+}
+
+Type Elaborator::type(const Term& term) {
+  return type(term, [&](const Term& hole) { return inferred(hole); });
+}
+
+Type Elaborator::type(const Term& term, const std::function<Type(const Term&)>& hole) {
+  return TypeReader{expander_, syntax_.aliases, hole, std::bind_front(&Elaborator::combiner, this)}.read(
+      term);
+}
+
+Type Elaborator::inferred(const Term& hole) {
+  const auto type = holes_.next(*hole.syntax);
+  if (!type)
+    expander_.fail(hole, "nothing tells this type; write it, as in appender[i32], null[i32] or []: vec[i32]");
+  return *type;
+}
+
+Combiner Elaborator::combiner(const Term& written, const Type& type) {
+  const Term term = expander_.expand(written);
+  if (term->form == Form::name) {
+    const auto op = find_binary(term->text);
+    if (op && is_combiner(*op)) return *op;
+  }
+  const bool is_custom = term->form == Form::call && term.size() == 3 &&
+                         (term[0]->text == "associative" || term[0]->text == "commutative");
+  if (!is_custom) {
+    expander_.fail(term,
+                   "expected +, *, min, max, argmin, argmax, associative(identity, |a, b| ...) or "
+                   "commutative(identity, |a, b| ...)");
+  }
+  const Expr identity = holes_.fit(value(term[1]), type);
+  // A placeholder has no values to combine, and any combiner will do for the rehearsal.
+  if (holes_.are_in(type)) return BinaryOp::min;
+  const Exprs parameters = {variable("a", type), variable("b", type)};
+  const Lambda function{parameters, callable(term[2]).apply(parameters)};
+  return Combiner(CustomCombiner{identity, function, term[0]->text == "commutative", ""});
+}
+
+}  // namespace spotweld::ir::text

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "ir/expr.h"
+#include "ir/text/builtins.h"
+#include "ir/text/expander.h"
+#include "ir/text/holes.h"
+
+namespace spotweld::ir::text {
+
+/// One reading of a program's syntax as IR. It resolves names, and finds types from the parameters forward.
+class Elaborator {
+ public:
+  Elaborator(std::string_view source, const ProgramSyntax& syntax, Holes& holes);
+
+  /// The body, as a program that is not yet verified.
+  Lambda program();
+  /// The body, as a type.
+  Type type();
+
+  /// Throws an error that shows where the last of `nodes` that has a place was written, or else the body.
+  [[noreturn]] void fail_within(const Exprs& nodes, const std::string& message) const;
+
+ private:
+  // elaborator.cpp: values and types.
+  Expr value(const Term& written);
+  Exprs values(const Term& term, std::size_t first = 0);
+  Expr build(const Term& term);
+  Expr resolve(const Term& name);
+  Expr structure(const Term& term);
+  Expr vector(const Term& term);
+  Expr field(const Term& term);
+  Expr instance(const Term& term);
+  Expr let(const Term& term);
+  Expr declared(const Term& name, const Expr& value);
+  Expr ascribed(const Term& subject, const Term& type, const Expr& value);
+  Type type(const Term& term);
+  Type type(const Term& term, const std::function<Type(const Term&)>& hole);
+  Type inferred(const Term& hole);
+  Combiner combiner(const Term& written, const Type& type);
+
+  // calls.cpp: functions.
+  Expr call(const Term& term);
+  Expr call_builtin(const Term& callee, const Term& call);
+  const Builtin& find_builtin(const Term& callee, std::size_t arguments) const;
+  Expr check(const Term& call);
+  Callable callable(const Term& written);
+  Expr apply(const Term& lambda, const std::vector<Meaning>& arguments);
+
+  const ProgramSyntax& syntax_;
+  Expander expander_;
+  Holes& holes_;
+  ExprMap<Term> places_;
+};
+
+}  // namespace spotweld::ir::text
