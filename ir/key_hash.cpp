@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "ir/elements.h"
 
@@ -49,6 +50,8 @@ class KeyPacker {
   std::uint64_t used_ = kWordBits;
 };
 
+}  // namespace
+
 Value zero_of(const Type& type) {
   if (type.is_scalar()) return Scalar{type.scalar(), 0};
   if (form_of(type) == Form::vectors) return Vector(Chunk::empty(child_types(type)[0]));
@@ -56,8 +59,6 @@ Value zero_of(const Type& type) {
   for (const Type& field : child_types(type)) fields.push_back(zero_of(field));
   return fields;
 }
-
-}  // namespace
 
 Value canonical_key(const Value& key, const Type& type) {
   if (!holds(type, Type::Kind::nullable)) return key;
@@ -102,6 +103,25 @@ Value make_dictionary(const Vector& entries) {
                        Vector(Chunk::of(own_column(ScalarKind::u64, std::move(slots)),
                                         2 * static_cast<std::int64_t>(slot_count))),
                        Vector(Chunk::empty(ScalarKind::i32)), Scalar{}};
+}
+
+std::int64_t find_key(const Value& dictionary, const Value& key) {
+  const Value::Fields& parts = dictionary.fields();
+  const Vector& slots = parts[kSlots].vector();
+  if (slots.length() == 0) {
+    const Vector& direct = parts[kDirect].vector();
+    if (direct.length() == 0) return -1;
+    const std::uint64_t offset =
+        convert(key.scalar(), ScalarKind::i64).bits - parts[kDirectLow].scalar().bits;
+    return std::cmp_less(offset, direct.length()) ? direct.at(static_cast<std::int64_t>(offset)).integer() - 1
+                                                  : -1;
+  }
+  const KeyBits words = key_bits(key);
+  const std::int64_t mask = slots.length() / 2 - 1;
+  for (std::int64_t slot = static_cast<std::int64_t>(hash_of(words)) & mask;; slot = (slot + 1) & mask) {
+    const std::int64_t position = slots.at(2 * slot + 1).integer() - 1;
+    if (position < 0 || key_bits(parts[kEntries].vector().at(position).fields()[0]) == words) return position;
+  }
 }
 
 }  // namespace spotweld::ir

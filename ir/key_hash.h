@@ -20,6 +20,9 @@ namespace spotweld::ir {
 /// these.
 inline constexpr std::array<std::uint64_t, 2> kHashMultipliers = {0xD6E8FEB86659FD93, 0x9E3779B97F4A7C15};
 
+/// The value of `type` that is all zeros, nulls and empty vectors.
+Value zero_of(const Type& type);
+
 /// `key` with zeros under its nulls, so that they are all one. Dictionaries keep and seek only such keys.
 Value canonical_key(const Value& key, const Type& type);
 
@@ -33,5 +36,8 @@ void insert_slot(std::uint64_t* slots, std::uint64_t slot_count, std::uint64_t h
 
 /// Indexes `entries`, whose keys are distinct, slowly.
 Value make_dictionary(const Vector& entries);
+
+/// The position of a canonical key among a dictionary's entries, or -1.
+std::int64_t find_key(const Value& dictionary, const Value& key);
 
 }  // namespace spotweld::ir

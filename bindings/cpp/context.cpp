@@ -3,6 +3,7 @@
 #include <spotweld/context.h>
 
 #include "bindings/cpp/access.h"
+#include "bindings/cpp/field_names.h"
 #include "ir/build.h"
 #include "ir/text/parse.h"
 #include "runtime/graph/bind.h"
@@ -61,10 +62,11 @@ std::vector<Value> Program::run(std::span<const Value> arguments, Profile* profi
   std::vector<ir::Value> values;
   values.reserve(arguments.size() + state_->inputs.size());
   for (const auto& [name, type] : parameters()) {
-    const Value& argument = arguments[values.size()];
+    const Value& given = arguments[values.size()];
+    const Value argument = detail::with_names_of(type, type.is_nullable() ? Value::nullable(given) : given);
     if (argument.type() != type) {
       ir::type_error("program", fmt::format("'{}' is {}, but was given {}", name, type.to_string(),
-                                            argument.type().to_string()));
+                                            given.type().to_string()));
     }
     values.push_back(unwrap(argument));
   }
@@ -85,8 +87,9 @@ Value Program::resolve(const AnyLazy& argument) const {
 }
 
 Value Program::adapt(const Value& number, std::size_t position) const {
-  if (position >= parameters().size() || !parameters()[position].type.is_scalar()) return number;
-  return detail::convert_number("program", number, parameters()[position].type.scalar());
+  if (position >= parameters().size()) return number;
+  const Type& type = parameters()[position].type.non_null();
+  return type.is_scalar() ? detail::convert_number("program", number, type.scalar()) : number;
 }
 
 Context::Context(Options options) : engine_(std::make_shared<Engine>(std::move(options))) {}

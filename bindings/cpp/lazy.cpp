@@ -1,6 +1,7 @@
 #include <spotweld/inputs.h>
 
 #include "bindings/cpp/access.h"
+#include "bindings/cpp/field_names.h"
 #include "ir/ops/sequences.h"
 
 namespace spotweld {
@@ -19,6 +20,16 @@ AnyLazy AnyLazy::field(std::size_t index) const {
   // A column of data in memory is data in memory, and the other columns need not be touched.
   const std::optional<Value> data = detail::held_data(*this);
   return data ? AnyLazy(data->column(index)) : wrap(ir::ops::map(unwrap(*this), pick));
+}
+
+AnyLazy AnyLazy::field(std::string_view name) const {
+  return field(detail::field_named(type().is_vector() ? type().element() : type(), name));
+}
+
+void AnyLazy::take_names_of(const Type& type) {
+  if (type == this->type() || !detail::is_same_but_for_names(type, this->type())) return;
+  const std::optional<Value> data = detail::held_data(*this);
+  *this = data ? AnyLazy(detail::with_names_of(type, *data)) : wrap(ir::as(type, unwrap(*this)));
 }
 
 void AnyLazy::refuse_cast() const {

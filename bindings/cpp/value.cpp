@@ -1,11 +1,16 @@
+#include <algorithm>
 #include <array>
+#include <set>
 
 #include <fmt/format.h>
 
 #include <spotweld/value.h>
 
 #include "bindings/cpp/access.h"
+#include "bindings/cpp/field_names.h"
 #include "ir/elements.h"
+#include "ir/key_hash.h"
+#include "runtime/formats/unicode.h"
 
 namespace spotweld {
 
@@ -32,6 +37,31 @@ void expect_type(std::string_view operation, const Value& value, const Type& typ
                    fmt::format("expected {}, but got {}", type.to_string(), value.type().to_string()));
 }
 
+Value part_of_each(const Value& vector, std::size_t part) {
+  return wrap(field_of(vector_of(vector), part),
+              Type::vector(ir::child_types(vector.type().element())[part]));
+}
+
+Value part_of_each_nullable(const Value& vector, ir::NullablePart part) {
+  expect_type("value", vector, Type::vector(Type::nullable(vector.type().element())));
+  return part_of_each(vector, part);
+}
+
+std::string_view as_text(const ir::Chunk& bytes) {
+  if (!bytes.column.is_packed() && bytes.length > 1)
+    throw Error(ErrorCode::invalid_value, "strings", "the bytes must be packed");
+  return {reinterpret_cast<const char*>(bytes.column.data), static_cast<std::size_t>(bytes.length)};
+}
+
+template <class T>
+Value own_scalars(std::vector<T> scalars) {
+  const std::int64_t length = std::ssize(scalars);
+  const ScalarKind kind = kind_of<T>;
+  return wrap(ir::Vector(length == 0 ? ir::Chunk::empty(kind)
+                                     : ir::Chunk::of(ir::own_column(kind, std::move(scalars)), length)),
+              Type::vector(kind));
+}
+
 }  // namespace
 
 Value::Value(Type type, std::shared_ptr<const void> data) : type_(std::move(type)), data_(std::move(data)) {}
@@ -50,7 +80,7 @@ Value Value::view(ScalarKind kind, const void* data, std::int64_t length, std::i
               Type::vector(kind));
 }
 
-Value Value::zip(const std::vector<Value>& columns) {
+Value Value::zip(const std::vector<Value>& columns, std::vector<std::string> names) {
   if (columns.empty()) ir::type_error("zip", "takes one vector at least");
   std::vector<ir::Vector> vectors;
   std::vector<Type> fields;
@@ -60,7 +90,7 @@ Value Value::zip(const std::vector<Value>& columns) {
     const std::array lengths = {ir::Scalar::of(columns[0].size()), ir::Scalar::of(column.size())};
     if (lengths[0] != lengths[1]) raise(ir::failures::zip(), lengths, std::nullopt);
   }
-  return wrap(ir::zip(vectors), Type::vector(Type::structure(std::move(fields))));
+  return wrap(ir::zip(vectors), Type::vector(Type::structure(std::move(fields), std::move(names))));
 }
 
 Value Value::chain(const Type& element, const std::vector<Value>& vectors) {
@@ -73,6 +103,96 @@ Value Value::chain(const Type& element, const std::vector<Value>& vectors) {
   return wrap(ir::chain(parts), type);
 }
 
+Value Value::segments(const Value& offsets, const Value& elements) {
+  if (offsets.type() != Type::vector(ScalarKind::i32) && offsets.type() != Type::vector(ScalarKind::i64))
+    ir::type_error("segments", "the offsets must be vec[i32] or vec[i64], not " + offsets.type().to_string());
+  const ir::Chunk& bounds = only_chunk(offsets);
+  const ir::Chunk& child = only_chunk(elements);
+  if (bounds.length == 0) raise(ir::failures::no_offsets(), {}, std::nullopt);
+  for (std::int64_t i = 0, last = 0; i < bounds.length; ++i) {
+    const std::int64_t offset = bounds.offset(i);
+    if (offset < last || offset > child.length) {
+      raise(ir::failures::offsets(),
+            std::array{ir::Scalar::of(offset), ir::Scalar::of(last), ir::Scalar::of(child.length)}, i);
+    }
+    last = offset;
+  }
+  return wrap(ir::Vector(ir::Chunk{ir::Form::vectors, bounds.length - 1, bounds.column, {child}}),
+              Type::vector(elements.type()));
+}
+
+Value Value::strings(const Value& offsets, const Value& bytes) {
+  if (bytes.type() != Type::vector(ScalarKind::i8))
+    expect_type("strings", bytes, Type::vector(ScalarKind::u8));
+  ir::Chunk chunk = only_chunk(segments(offsets, bytes));
+  chunk.children[0].column.kind = ScalarKind::u8;
+  const std::string_view all = as_text(chunk.children[0]);
+  for (std::int64_t i = 0; i < chunk.length; ++i) {
+    const std::string_view text = all.substr(chunk.offset(i), chunk.offset(i + 1) - chunk.offset(i));
+    if (const auto byte = formats::find_invalid_utf8(text)) {
+      throw Error(ErrorCode::invalid_value, "strings",
+                  fmt::format("string {} is not UTF-8 at byte {}", i, *byte), i);
+    }
+  }
+  return wrap(ir::Vector(std::move(chunk)), Type::vector(Type::string()));
+}
+
+Value Value::strings(std::span<const std::string_view> texts) {
+  std::vector<std::int64_t> offsets = {0};
+  for (const std::string_view text : texts) offsets.push_back(offsets.back() + std::ssize(text));
+  std::vector<std::uint8_t> bytes;
+  bytes.reserve(offsets.back());
+  for (const std::string_view text : texts) bytes.insert(bytes.end(), text.begin(), text.end());
+  return strings(own_scalars(std::move(offsets)), own_scalars(std::move(bytes)));
+}
+
+Value Value::with_validity(const Value& payloads, const Value& validity) {
+  expect_type("with_validity", validity, Type::vector(ScalarKind::boolean));
+  if (payloads.type().element().is_nullable())
+    ir::type_error("with_validity", payloads.type().to_string() + " is nullable already");
+  return wrap(unwrap(zip({payloads, validity})), Type::vector(Type::nullable(payloads.type().element())));
+}
+
+Value Value::string(std::string_view text) {
+  if (const auto byte = formats::find_invalid_utf8(text)) {
+    throw Error(ErrorCode::invalid_value, "string", fmt::format("the text is not UTF-8 at byte {}", *byte),
+                static_cast<std::int64_t>(*byte));
+  }
+  return wrap(unwrap(own_scalars(std::vector<std::uint8_t>(text.begin(), text.end()))), Type::string());
+}
+
+Value Value::null(const Type& type) {
+  const Type nullable = Type::nullable(type);
+  return wrap(ir::zero_of(nullable), nullable);
+}
+
+Value Value::nullable(const Value& value) {
+  if (value.type().is_nullable()) return value;
+  return wrap(ir::Value::Fields{unwrap(value), ir::Scalar::of(true)}, Type::nullable(value.type()));
+}
+
+Value Value::simd(const std::vector<Value>& lanes) {
+  if (lanes.size() != ir::kSimdLanes)
+    ir::type_error("simd", fmt::format("takes {} lanes, not {}", ir::kSimdLanes, lanes.size()));
+  for (const Value& lane : lanes) expect_type("simd", lane, lanes[0].type());
+  return wrap(unwrap(structure(lanes)), Type::simd(lanes[0].type().scalar()));
+}
+
+Value Value::dictionary(const Value& entries) {
+  const Type& entry = entries.type().element();
+  if (entry.fields().size() != 2)
+    ir::type_error("dictionary", "an entry is {key, value}, not " + entry.to_string());
+  const Type type = Type::dictionary(entry.fields()[0], entry.fields()[1]);
+  std::set<ir::KeyBits> seen;
+  std::vector<ir::Value> pairs = elements_of(vector_of(entries));
+  for (std::int64_t i = 0; i < std::ssize(pairs); ++i) {
+    pairs[i] = ir::Value::Fields{canonical_key(pairs[i].fields()[0], type.key()), pairs[i].fields()[1]};
+    if (!seen.insert(key_bits(pairs[i].fields()[0])).second)
+      throw Error(ErrorCode::invalid_value, "dictionary", fmt::format("entry {} repeats a key", i), i);
+  }
+  return wrap(make_dictionary(make_vector(entry, pairs)), type);
+}
+
 Value Value::vector(const Type& element, const std::vector<Value>& elements) {
   const Type type = Type::vector(element);
   std::vector<ir::Value> values;
@@ -83,18 +203,32 @@ Value Value::vector(const Type& element, const std::vector<Value>& elements) {
   return wrap(ir::make_vector(element, values), type);
 }
 
-Value Value::structure(const std::vector<Value>& fields) {
+Value Value::structure(const std::vector<Value>& fields, std::vector<std::string> names) {
   ir::Value::Fields values;
   std::vector<Type> types;
   for (const Value& field : fields) {
     values.push_back(unwrap(field));
     types.push_back(field.type());
   }
-  return wrap(std::move(values), Type::structure(std::move(types)));
+  return wrap(std::move(values), Type::structure(std::move(types), std::move(names)));
+}
+
+bool Value::is_null() const {
+  return type_.is_nullable() && !unwrap(*this).fields()[ir::kIsValid].scalar().as<bool>();
+}
+
+Value Value::non_null() const {
+  if (is_null()) throw Error(ErrorCode::invalid_value, "value", "this " + type_.to_string() + " is null");
+  return type_.is_nullable() ? wrap(unwrap(*this).fields()[ir::kPayload], type_.non_null()) : *this;
+}
+
+std::string_view Value::text() const {
+  expect_type("value", *this, Type::string());
+  return as_text(unwrap(*this).vector().chunks()[0]);
 }
 
 std::int64_t Value::size() const {
-  if (type_.is_structure()) return std::ssize(type_.fields());
+  if (type_.is_structure() || type_.is_simd()) return std::ssize(unwrap(*this).fields());
   return type_.is_dictionary() ? entries().size() : vector_of(*this).length();
 }
 
@@ -104,7 +238,12 @@ Value Value::operator[](std::int64_t index) const {
                 fmt::format("index {} is outside a {} of size {}", index, type_.to_string(), size()));
   }
   if (type_.is_structure()) return wrap(unwrap(*this).fields()[index], type_.fields()[index]);
+  if (type_.is_simd()) return wrap(unwrap(*this).fields()[index], type_.lane());
   return type_.is_dictionary() ? entries()[index] : wrap(vector_of(*this).at(index), type_.element());
+}
+
+Value Value::operator[](std::string_view field) const {
+  return (*this)[static_cast<std::int64_t>(detail::field_named(type_, field))];
 }
 
 Value Value::entries() const {
@@ -112,12 +251,24 @@ Value Value::entries() const {
   return wrap(unwrap(*this).fields()[ir::kEntries], type);
 }
 
-Value Value::column(std::size_t field) const {
-  const std::vector<Type>& fields = type_.element().fields();
-  if (field >= fields.size())
-    ir::type_error("value", fmt::format("{} has no column {}", type_.to_string(), field));
-  return wrap(field_of(vector_of(*this), field), Type::vector(fields[field]));
+std::optional<Value> Value::find(const Value& key) const {
+  const Value sought = detail::with_names_of(type_.key(), type_.key().is_nullable() ? nullable(key) : key);
+  expect_type("find", sought, type_.key());
+  const std::int64_t position = find_key(unwrap(*this), canonical_key(unwrap(sought), type_.key()));
+  return position < 0 ? std::nullopt : std::optional(entries()[position][1]);
 }
+
+Value Value::column(std::size_t field) const {
+  if (field >= type_.element().fields().size())
+    ir::type_error("value", fmt::format("{} has no column {}", type_.to_string(), field));
+  return part_of_each(*this, field);
+}
+
+Value Value::column(std::string_view field) const {
+  return column(detail::field_named(type_.element(), field));
+}
+Value Value::validity() const { return part_of_each_nullable(*this, ir::kIsValid); }
+Value Value::payloads() const { return part_of_each_nullable(*this, ir::kPayload); }
 
 Value Value::offsets() const {
   static_cast<void>(elements());  // Throws for any other type.
@@ -126,7 +277,7 @@ Value Value::offsets() const {
 }
 
 Value Value::elements() const {
-  const Type type = Type::vector(type_.element().element());
+  const Type type = Type::vector(type_.element().is_string() ? ScalarKind::u8 : type_.element().element());
   return wrap(ir::Vector(only_chunk(*this).children[0]), type);
 }
 

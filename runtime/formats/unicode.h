@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,5 +15,8 @@ void append_utf8(std::string& text, char32_t code);
 
 /// The characters of `text`, or nothing if it is not well-formed UTF-8.
 [[nodiscard]] std::optional<std::u32string> decode_utf8(std::string_view text);
+
+/// Where the first ill-formed character of `text` starts, if there is one.
+[[nodiscard]] std::optional<std::size_t> find_invalid_utf8(std::string_view text);
 
 }  // namespace spotweld::formats

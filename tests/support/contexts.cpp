@@ -25,7 +25,14 @@ std::string bytes_of(const Value& value) {
     const std::int64_t size = size_of(type.scalar()) * (is_vector ? value.size() : 1);
     return {static_cast<const char*>(value.data()), static_cast<std::size_t>(size)};
   }
-  if (type.is_vector()) return bytes_of(value.offsets()) + bytes_of(value.elements());
+  if (type.is_string() && !is_vector) return std::string(value.text());
+  if (type.is_nullable() && !is_vector) return value.is_null() ? "null" : bytes_of(value.non_null());
+  if (type.is_nullable() || type.is_dictionary() || type.is_simd()) {
+    std::string bytes;
+    for (std::int64_t i = 0; i < value.size(); ++i) bytes += bytes_of(value[i]);
+    return bytes;
+  }
+  if (type.is_vector() || type.is_string()) return bytes_of(value.offsets()) + bytes_of(value.elements());
   std::string bytes;
   for (std::int64_t i = 0; i < std::ssize(type.fields()); ++i)
     bytes += bytes_of(is_vector ? value.column(i) : value[i]);

@@ -10,14 +10,19 @@
 // Specialise it for a type of your own. `FixedCodec` supplies `accepts` from `type`.
 
 #include <cstring>
+#include <optional>
+#include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include <boost/hana/accessors.hpp>
 #include <boost/hana/adapt_struct.hpp>
 #include <boost/hana/concept/struct.hpp>
 #include <boost/hana/define_struct.hpp>
+#include <boost/hana/first.hpp>
 #include <boost/hana/second.hpp>
+#include <boost/hana/string.hpp>
 #include <boost/hana/unpack.hpp>
 
 #include <spotweld/vec.h>
@@ -55,6 +60,21 @@ decltype(auto) with_fields(T& record, const Function& function) {
   }
 }
 
+/// A Hana struct's field names. A tuple has none.
+template <Record T>
+std::vector<std::string> field_names() {
+  if constexpr (kIsTuple<T>) {
+    return {};
+  } else {
+    return boost::hana::unpack(boost::hana::accessors<T>(), [](const auto&... accessors) {
+      return std::vector<std::string>{std::string(boost::hana::first(accessors).c_str())...};
+    });
+  }
+}
+
+template <class T>
+concept HasOneType = requires { Codec<T>::type(); };
+
 struct ListFields {
   template <class... Fields>
   std::type_identity<std::tuple<Fields...>> operator()(const Fields&... /*fields*/) const {
@@ -71,12 +91,17 @@ struct RecordCodec;
 
 template <class T, class... Fields>
 struct RecordCodec<T, std::tuple<Fields...>> {
-  static Type type() { return Type::structure({Codec<Fields>::type()...}); }
+  static Type type()
+    requires(HasOneType<Fields> && ...)
+  {
+    return Type::structure({Codec<Fields>::type()...}, field_names<T>());
+  }
 
   static bool accepts(const Type& type) {
+    if (!type.is_structure() || type.fields().size() != sizeof...(Fields)) return false;
+    if (!kIsTuple<T> && !type.field_names().empty() && type.field_names() != field_names<T>()) return false;
     [[maybe_unused]] std::size_t next = 0;
-    return type.is_structure() && type.fields().size() == sizeof...(Fields) &&
-           (Codec<Fields>::accepts(type.fields()[next++]) && ...);
+    return (Codec<Fields>::accepts(type.fields()[next++]) && ...);
   }
 
   static T decode(const Value& value) {
@@ -94,8 +119,9 @@ struct RecordCodec<T, std::tuple<Fields...>> {
   }
 
   static Value encode(const T& record) {
-    return with_fields(
-        record, [](const Fields&... fields) { return Value::structure({Codec<Fields>::encode(fields)...}); });
+    return with_fields(record, [](const Fields&... fields) {
+      return Value::structure({Codec<Fields>::encode(fields)...}, field_names<T>());
+    });
   }
 };
 
@@ -115,9 +141,51 @@ struct Codec<T> : FixedCodec<T> {
 template <detail::Record T>
 struct Codec<T> : detail::RecordCodec<T, detail::FieldsOf<T>> {};
 
+template <>
+struct Codec<std::string> {
+  static Type type() { return Type::string(); }
+  static bool accepts(const Type& type) { return type.is_string(); }
+  static Value encode(const std::string& text) { return Value::string(text); }
+  static std::string decode(const Value& value) { return std::string(value.text()); }
+};
+
+template <class T>
+struct Codec<std::optional<T>> {
+  static Type type()
+    requires detail::HasOneType<T>
+  {
+    return Type::nullable(Codec<T>::type());
+  }
+  static bool accepts(const Type& type) { return type.is_nullable() && Codec<T>::accepts(type.non_null()); }
+  static Value encode(const std::optional<T>& value) {
+    return value ? Value::nullable(Codec<T>::encode(*value)) : Value::null(type());
+  }
+  static std::optional<T> decode(const Value& value) {
+    return value.is_null() ? std::nullopt : std::optional<T>(Codec<T>::decode(value.non_null()));
+  }
+};
+
+template <class K, class V>
+struct Codec<Dict<K, V>> {
+  static Type type()
+    requires(detail::HasOneType<K> && detail::HasOneType<V>)
+  {
+    return Type::dictionary(Codec<K>::type(), Codec<V>::type());
+  }
+  static bool accepts(const Type& type) {
+    return type.is_dictionary() && Codec<K>::accepts(type.key()) && Codec<V>::accepts(type.value());
+  }
+  static Value encode(const Dict<K, V>& dictionary) { return dictionary.value(); }
+  static Dict<K, V> decode(const Value& value) { return Dict<K, V>(value); }
+};
+
 template <class T>
 struct Codec<Vec<T>> {
-  static Type type() { return Type::vector(Codec<T>::type()); }
+  static Type type()
+    requires detail::HasOneType<T>
+  {
+    return Type::vector(Codec<T>::type());
+  }
   static bool accepts(const Type& type) { return type.is_vector() && Codec<T>::accepts(type.element()); }
   static Value encode(const Vec<T>& vector) { return vector.value(); }
   static Vec<T> decode(const Value& value) { return Vec<T>(value); }

@@ -82,7 +82,7 @@ class SPOTWELD_API Program {
       return argument;
     } else if constexpr (ScalarType<T>) {
       return adapt(Value(argument), position);
-    } else if constexpr (LazyValue<T> || requires { Codec<T>::encode(argument); }) {
+    } else if constexpr (LazyValue<T> || detail::Text<T> || requires { Codec<T>::encode(argument); }) {
       return resolve(lazy(argument));
     } else {
       return detail::view_range(argument);

@@ -1,9 +1,13 @@
 #pragma once
 
-// Arrays from memory. They are read in place when a graph is evaluated, and never written.
+// Arrays from memory. Numbers are read in place when a graph is evaluated, and never written. C++ strings and
+// optionals are not laid out as columns, so those are copied when the array is made.
 
 #include <memory>
 #include <ranges>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include <spotweld/formats.h>
 #include <spotweld/lazy.h>
@@ -15,12 +19,32 @@ namespace detail {
 template <class T>
 Value view_memory(const void* first, std::int64_t length, std::int64_t stride,
                   const std::shared_ptr<const void>& owner) {
+  [[maybe_unused]] const auto at = [=](std::int64_t index) -> const T& {
+    return *reinterpret_cast<const T*>(static_cast<const std::byte*>(first) + index * stride);
+  };
   if constexpr (ScalarType<T>) {
     return Value::view(kind_of<T>, first, length, stride, owner);
+  } else if constexpr (Text<T>) {
+    std::vector<std::string_view> texts;
+    for (std::int64_t i = 0; i < length; ++i) texts.emplace_back(at(i));
+    return Value::strings(texts);
+  } else if constexpr (kIsOptional<T>) {
+    struct Slot {
+      typename T::value_type payload;
+    };
+    const auto payloads = std::make_shared<std::vector<Slot>>();
+    const auto validity = std::make_shared<std::vector<std::uint8_t>>();
+    for (std::int64_t i = 0; i < length; ++i) {
+      payloads->push_back(at(i) ? Slot{*at(i)} : Slot{});
+      validity->push_back(at(i).has_value());
+    }
+    return Value::with_validity(
+        view_memory<typename T::value_type>(payloads->data(), length, sizeof(Slot), payloads),
+        Value::view(ScalarKind::boolean, validity->data(), length, 1, validity));
   } else {
-    static_assert(
-        Record<T>,
-        "an array's elements are numbers, tuples or Boost.Hana structs; for nested arrays use sw::segments");
+    static_assert(Record<T>,
+                  "an array's elements are numbers, strings, optionals, tuples or Boost.Hana structs; for "
+                  "nested arrays use sw::segments");
     const T sample{};
     const auto column = [&]<class Field>(const Field& field) {
       const auto offset =
@@ -28,7 +52,8 @@ Value view_memory(const void* first, std::int64_t length, std::int64_t stride,
       return view_memory<Field>(static_cast<const std::byte*>(first) + (length > 0 ? offset : 0), length,
                                 stride, owner);
     };
-    return with_fields(sample, [&](const auto&... fields) { return Value::zip({column(fields)...}); });
+    return with_fields(
+        sample, [&](const auto&... fields) { return Value::zip({column(fields)...}, field_names<T>()); });
   }
 }
 
@@ -40,7 +65,10 @@ Value view_range(const Range& range, const std::shared_ptr<const void>& owner = 
 }
 
 template <class Range>
-using ArrayOver = Array<std::ranges::range_value_t<Range>>;
+using ElementIn = std::conditional_t<Text<std::ranges::range_value_t<Range>>, std::string,
+                                     std::ranges::range_value_t<Range>>;
+template <class Range>
+using ArrayOver = Array<ElementIn<Range>>;
 
 }  // namespace detail
 
@@ -68,8 +96,7 @@ auto view_chunks(Chunks&& chunks) {
                 "sw::view_chunks would outlive these temporary chunks");
   std::vector<Value> parts;
   for (const auto& chunk : chunks) parts.push_back(detail::view_range(chunk));
-  return detail::ArrayOver<Chunk>(
-      AnyLazy(Value::chain(Codec<std::ranges::range_value_t<Chunk>>::type(), parts)));
+  return detail::ArrayOver<Chunk>(AnyLazy(Value::chain(Codec<detail::ElementIn<Chunk>>::type(), parts)));
 }
 
 /// Reads `range` in place, and keeps `owner` alive for as long as a graph needs it.

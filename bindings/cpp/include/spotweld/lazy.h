@@ -2,7 +2,9 @@
 
 #include <concepts>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -19,6 +21,7 @@ class SPOTWELD_API AnyLazy {
   [[nodiscard]] const Type& type() const;
   /// A field of a struct, or that field of each element of a vector of structs.
   [[nodiscard]] AnyLazy field(std::size_t index) const;
+  [[nodiscard]] AnyLazy field(std::string_view name) const;
 
   template <std::same_as<bool> Bool>
   explicit operator Bool() const {
@@ -29,6 +32,8 @@ class SPOTWELD_API AnyLazy {
 
  protected:
   [[noreturn]] void refuse_cast() const;
+  /// Gives this value the field names that `type` has or lacks, if their types differ in nothing else.
+  void take_names_of(const Type& type);
 
  private:
   friend struct detail::Access;
@@ -70,6 +75,16 @@ template <class T>
 inline constexpr bool kIsVec<Vec<T>> = true;
 
 template <class T>
+inline constexpr bool kIsOptional = false;
+template <class T>
+inline constexpr bool kIsOptional<std::optional<T>> = true;
+
+/// What stands for a `std::string`.
+template <class T>
+concept Text = std::same_as<T, std::string> || std::same_as<T, std::string_view> ||
+               std::same_as<std::decay_t<const T>, const char*>;
+
+template <class T>
 struct Element {
   static_assert(std::is_void_v<T>, "this operation takes a lazy array");
   using Type = void;
@@ -108,6 +123,7 @@ class Lazy : public AnyLazy {
   /// Throws unless `untyped` has a type that `T` stands for.
   explicit Lazy(const AnyLazy& untyped) : AnyLazy(untyped) {
     if (!Codec<T>::accepts(type())) refuse_cast();
+    if constexpr (!ScalarType<T> && detail::HasOneType<T>) take_names_of(Codec<T>::type());
   }
 
   /// A member of a struct, or that member of each element of an array of structs.
@@ -135,8 +151,8 @@ auto get(const L& value) {
 template <class... Fields>
 auto tuple(const Fields&... fields);
 
-/// `value` as a lazy one: a copy of a number or a struct, a share in a result, or a tuple of any of those
-/// and of lazy values.
+/// `value` as a lazy one: a copy of a number, a string or a struct, a share in a result, or a tuple of any of
+/// those and of lazy values.
 template <class T>
 auto lazy(const T& value) {
   if constexpr (LazyValue<T>) {
@@ -145,6 +161,8 @@ auto lazy(const T& value) {
     return AnyLazy(value);
   } else if constexpr (std::same_as<T, Indices>) {
     return AnyLazy(value.value());
+  } else if constexpr (detail::Text<T>) {
+    return Lazy<std::string>(AnyLazy(Value::string(value)));
   } else if constexpr (detail::kIsTuple<T>) {
     return std::apply([](const auto&... fields) { return spotweld::tuple(fields...); }, value);
   } else {

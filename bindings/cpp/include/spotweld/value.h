@@ -3,6 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include <spotweld/type.h>
@@ -24,16 +28,39 @@ class SPOTWELD_API Value {
   template <ScalarType T>
   explicit Value(T scalar) : Value(kind_of<T>, &scalar) {}
 
-  /// A vector over scalars that lie `stride` bytes apart. It borrows them, unless `owner` keeps them alive.
-  static Value view(ScalarKind kind, const void* data, std::int64_t length, std::int64_t stride,
-                    std::shared_ptr<const void> owner = nullptr);
-  /// A vector of structs over one or more vectors of one length, with no copy.
-  static Value zip(const std::vector<Value>& columns);
-  /// Vectors of one type, end to end, with no copy.
-  static Value chain(const Type& element, const std::vector<Value>& vectors);
+  /// A copy of `text`, which must be UTF-8.
+  static Value string(std::string_view text);
+  /// The null of `type`, or of its nullable form.
+  static Value null(const Type& type);
+  /// `value` in the nullable form of its type.
+  static Value nullable(const Value& value);
+  /// There is one name for each field, or none at all.
+  static Value structure(const std::vector<Value>& fields, std::vector<std::string> names = {});
+  /// Four scalars of one type.
+  static Value simd(const std::vector<Value>& lanes);
+  /// From a vector of {key, value} structs. A repeated key is an error.
+  static Value dictionary(const Value& entries);
   /// A vector that holds a copy of each of `elements`.
   static Value vector(const Type& element, const std::vector<Value>& elements);
-  static Value structure(const std::vector<Value>& fields);
+  /// A vector that holds a copy of each of `texts`, which must be UTF-8.
+  static Value strings(std::span<const std::string_view> texts);
+
+  // These make vectors with no copy.
+
+  /// Scalars that lie `stride` bytes apart. It borrows them, unless `owner` keeps them alive.
+  static Value view(ScalarKind kind, const void* data, std::int64_t length, std::int64_t stride,
+                    std::shared_ptr<const void> owner = nullptr);
+  /// Structs, from one or more vectors of one length.
+  static Value zip(const std::vector<Value>& columns, std::vector<std::string> names = {});
+  /// Vectors of one type, end to end.
+  static Value chain(const Type& element, const std::vector<Value>& vectors);
+  /// Vectors, of which the i-th lies between offsets i and i + 1 of `elements`. The offsets are i32 or i64.
+  /// They are checked now, and must not change afterwards.
+  static Value segments(const Value& offsets, const Value& elements);
+  /// Likewise strings, in packed bytes of u8 or i8. These too are checked now, and must not change.
+  static Value strings(const Value& offsets, const Value& bytes);
+  /// `payloads`, with a null wherever `validity`, a vector of as many bools, is false.
+  static Value with_validity(const Value& payloads, const Value& validity);
 
   [[nodiscard]] const Type& type() const { return type_; }
 
@@ -44,18 +71,33 @@ class SPOTWELD_API Value {
     return Codec<T>::decode(*this);
   }
 
-  /// How many elements a vector has, entries a dictionary, or fields a struct.
+  [[nodiscard]] bool is_null() const;
+  /// What a nullable value holds. Throws if it is null. Any other value gives itself.
+  [[nodiscard]] Value non_null() const;
+  /// A string's bytes, which last as long as the value or the vector that it came from.
+  [[nodiscard]] std::string_view text() const;
+
+  /// How many elements a vector has, entries a dictionary, fields a struct, or lanes a simd value.
   [[nodiscard]] std::int64_t size() const;
   /// One of those. A dictionary's entry is a {key, value} struct.
   [[nodiscard]] Value operator[](std::int64_t index) const;
+  [[nodiscard]] Value operator[](std::string_view field) const;
 
   /// A dictionary's entries as a vector, with the keys as first seen.
   [[nodiscard]] Value entries() const;
+  /// A dictionary's value for `key`, if it has one.
+  [[nodiscard]] std::optional<Value> find(const Value& key) const;
+
   /// Of a vector of structs, the vector of one field.
   [[nodiscard]] Value column(std::size_t field) const;
-  /// Of a vector of vectors, its `size() + 1` offsets, i32 or i64, and the elements that they point into.
+  [[nodiscard]] Value column(std::string_view field) const;
+  /// Of a vector of vectors or strings, its `size() + 1` offsets, i32 or i64, and the elements or bytes that
+  /// they point into.
   [[nodiscard]] Value offsets() const;
   [[nodiscard]] Value elements() const;
+  /// Of a vector of nullables, which are not null, and what they hold. Under a null, that is arbitrary.
+  [[nodiscard]] Value validity() const;
+  [[nodiscard]] Value payloads() const;
   /// The address of a scalar, or of a vector's scalars, which in a result are always packed.
   [[nodiscard]] const void* data() const;
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <ranges>
 #include <tuple>
 #include <utility>
@@ -108,6 +109,39 @@ class Vec {
   Value value_;
   std::size_t size_;
   const T* data_ = nullptr;
+};
+
+/// An evaluated dictionary: a range of (key, value) tuples, with the keys as first seen.
+template <class K, class V>
+class Dict {
+ public:
+  using key_type = K;
+  using mapped_type = V;
+  using value_type = std::tuple<K, V>;
+  using const_iterator = typename Vec<value_type>::const_iterator;
+  using iterator = const_iterator;
+
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  [[nodiscard]] const_iterator begin() const { return entries_.begin(); }
+  [[nodiscard]] const_iterator end() const { return entries_.end(); }
+  [[nodiscard]] const Vec<value_type>& entries() const { return entries_; }
+
+  [[nodiscard]] bool contains(const K& key) const { return value_.find(Codec<K>::encode(key)).has_value(); }
+  [[nodiscard]] std::optional<V> find(const K& key) const {
+    const std::optional<Value> found = value_.find(Codec<K>::encode(key));
+    return found ? std::optional<V>(std::in_place, Codec<V>::decode(*found)) : std::nullopt;
+  }
+
+  [[nodiscard]] const Value& value() const { return value_; }
+
+ private:
+  friend struct Codec<Dict>;
+
+  explicit Dict(Value value) : value_(std::move(value)), entries_(value_.entries().as<Vec<value_type>>()) {}
+
+  Value value_;
+  Vec<value_type> entries_;
 };
 
 /// Evaluated positions, stored as i32 where they fit and otherwise as i64.
