@@ -69,7 +69,7 @@ std::vector<Value> read_arguments(const std::vector<std::string>& assignments, c
   for (const Program::Parameter& parameter : parameters) {
     const std::string& text = texts.at(parameter.name);
     arguments.push_back(text.starts_with('@') ? read_array(text.substr(1), parameter, context)
-                                              : read_json(text, parameter, context));
+                                              : read_json(text, parameter));
   }
   return arguments;
 }

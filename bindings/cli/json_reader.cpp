@@ -8,22 +8,23 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <optional>
+#include <stdexcept>
+#include <vector>
 
 #include <fmt/core.h>
 
 #include <spotweld/error.h>
 
 #include "console.h"
+#include "json_string.h"
 
 namespace spotweld::cli {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n";
-constexpr std::string_view kWordEnds = " \t\r\n,[]";
-
-bool is_flat(const Type& type) {
-  return type.is_scalar() || (type.is_structure() && std::ranges::all_of(type.fields(), is_flat));
-}
+constexpr std::string_view kWordEnds = " \t\r\n,:[]{}";
+constexpr std::size_t kSimdLanes = 4;
 
 bool starts_as_number(std::string_view word) {
   if (word.starts_with('-')) word.remove_prefix(1);
@@ -32,8 +33,7 @@ bool starts_as_number(std::string_view word) {
 
 class JsonReader {
  public:
-  JsonReader(std::string_view text, std::string name, const Context& context)
-      : rest_(text), place_(std::move(name)), context_(context) {}
+  JsonReader(std::string_view text, std::string name) : rest_(text), place_(std::move(name)) {}
 
   Value read_whole(const Type& type) {
     Value value = read(type);
@@ -54,7 +54,7 @@ class JsonReader {
                      hint));
   }
 
-  /// A bracket, a comma, or all up to the next of those or a space. It is not consumed.
+  /// A bracket, a comma, a colon, or all up to the next of those or a space. It is not consumed.
   std::string_view next_word() {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(kSpace), rest_.size()));
     return rest_.substr(0, std::max<std::size_t>(rest_.find_first_of(kWordEnds), 1));
@@ -66,11 +66,34 @@ class JsonReader {
     return is_next;
   }
 
+  bool sees_string() { return next_word().starts_with('"'); }
+
   Value read(const Type& type) {
     if (type.is_scalar())
       return dispatch(type.scalar(), [this]<class T>(T) { return Value(read_scalar<T>()); });
+    if (type.is_nullable())
+      return accept("null") ? Value::null(type) : Value::nullable(read(type.non_null()));
+    if (type.is_string()) return Value::string(read_string("a string in double quotes"));
+    if (type.is_simd())
+      return Value::simd(read_fixed(type, std::vector<Type>(kSimdLanes, type.lane()), "lane"));
     if (type.is_structure()) return read_structure(type);
-    return type.is_vector() ? read_vector(type, type.element()) : read_dictionary(type);
+    if (type.is_dictionary()) return read_dictionary(type);
+    if (type.element() == ScalarKind::i8 && sees_string()) return read_bytes();
+    return Value::vector(type.element(), read_array(type, [&](std::size_t) { return type.element(); }));
+  }
+
+  std::string read_string(const char* what) {
+    if (!sees_string()) expected(what);
+    try {
+      return take_json_string(rest_);
+    } catch (const std::invalid_argument& fault) {
+      fail(fault.what());
+    }
+  }
+
+  Value read_bytes() {
+    const auto text = std::make_shared<const std::string>(read_string("a string"));
+    return Value::view(ScalarKind::i8, text->data(), std::ssize(*text), 1, text);
   }
 
   template <class T>
@@ -129,66 +152,104 @@ class JsonReader {
       expected(fmt::format("an array{} for {}", type.is_dictionary() ? " of [key, value] pairs" : "",
                            type.to_string()));
     std::vector<Value> items;
-    const std::size_t place_size = place_.size();
     while (!accept("]")) {
       if (!items.empty() && !accept(",")) expected("',' or ']'");
-      const Type& item = type_at(items.size());
-      place_ += fmt::format("[{}]", items.size());
-      items.push_back(read(item));
-      place_.resize(place_size);
+      items.push_back(read_at(fmt::format("[{}]", items.size()), type_at(items.size())));
     }
     return items;
   }
 
-  Value read_structure(const Type& type) {
-    const std::vector<Type>& fields = type.fields();
-    const auto miscounted = [&](const auto& found) {
-      fail(fmt::format("{} has {} field(s), but this array has {}", type.to_string(), fields.size(), found));
-    };
-    const std::vector<Value> items = read_array(type, [&](std::size_t index) -> const Type& {
-      if (index == fields.size()) miscounted("more");
-      return fields[index];
-    });
-    if (items.size() != fields.size()) miscounted(items.size());
-    return Value::structure(items);
+  /// Reads the members of an object whose brace has been read. `take` is given each name, and reads the
+  /// value.
+  template <class Take>
+  void read_members(const Take& take) {
+    for (bool is_first = true; !accept("}"); is_first = false) {
+      if (!is_first && !accept(",")) expected("',' or '}'");
+      const std::string name = read_string("a name in double quotes");
+      if (!accept(":")) expected("':'");
+      take(name);
+    }
   }
 
-  Value read_vector(const Type& type, const Type& element) {
-    return Value::vector(element, read_array(type, [&](std::size_t) { return element; }));
+  Value read_at(const std::string& step, const Type& type) {
+    place_ += step;
+    Value value = read(type);
+    place_.resize(place_.size() - step.size());
+    return value;
+  }
+
+  std::vector<Value> read_fixed(const Type& type, const std::vector<Type>& parts, const char* part) {
+    const auto miscounted = [&](const auto& found) {
+      fail(
+          fmt::format("{} has {} {}(s), but this array has {}", type.to_string(), parts.size(), part, found));
+    };
+    std::vector<Value> items = read_array(type, [&](std::size_t index) -> const Type& {
+      if (index == parts.size()) miscounted("more");
+      return parts[index];
+    });
+    if (items.size() != parts.size()) miscounted(items.size());
+    return items;
+  }
+
+  Value read_structure(const Type& type) {
+    const bool is_object = !type.field_names().empty() && accept("{");
+    return Value::structure(is_object ? read_named_fields(type) : read_fixed(type, type.fields(), "field"),
+                            type.field_names());
+  }
+
+  std::vector<Value> read_named_fields(const Type& type) {
+    const std::vector<std::string>& names = type.field_names();
+    std::vector<std::optional<Value>> given(names.size());
+    read_members([&](const std::string& name) {
+      const std::size_t field = std::ranges::find(names, name) - names.begin();
+      if (field == names.size()) fail(fmt::format("{} has no field {}", type.to_string(), excerpt(name)));
+      if (given[field]) fail(fmt::format("the field '{}' is given twice", name));
+      given[field] = read_at('.' + name, type.fields()[field]);
+    });
+    std::vector<Value> fields;
+    for (const std::optional<Value>& field : given) {
+      if (!field)
+        fail(fmt::format("the field '{}' of {} is missing", names[fields.size()], type.to_string()));
+      fields.push_back(*field);
+    }
+    return fields;
   }
 
   Value read_dictionary(const Type& type) {
-    if (!is_flat(type.value()))
-      fail(type.to_string() + " cannot be built: a dictionary's values are scalars or structs of them");
-    const Value pairs = read_vector(type, Type::structure({type.key(), type.value()}));
-    // No key is merged twice, and `min` is a combiner that every scalar has and that leaves one value as it
-    // is.
-    const Program build = context_.compile(fmt::format(
-        "|pairs: {}| let table = result(for(pairs, dictmerger[{}, {}, min], |b, i, pair| merge(b, pair)));"
-        "{{table, map(pairs, |pair| find(table, pair.$0))}}",
-        pairs.type().to_string(), type.key().to_string(), type.value().to_string()));
-    const Value built = build(pairs).front();
-    refuse_repeated_key(built[1].as<Vec<std::int64_t>>());
-    return built[0];
+    const Type pair = Type::structure({type.key(), type.value()});
+    std::vector<Value> pairs;
+    if (type.key().is_string() && accept("{")) {
+      read_members([&](const std::string& key) {
+        pairs.push_back(
+            Value::structure({Value::string(key), read_at('[' + excerpt(key) + ']', type.value())}));
+      });
+    } else {
+      pairs = read_array(type, [&](std::size_t) -> const Type& { return pair; });
+    }
+    try {
+      return Value::dictionary(Value::vector(pair, pairs));
+    } catch (const Error& error) {
+      if (!error.position()) throw;
+      refuse_repeated_key(pairs, *error.position());
+    }
   }
 
-  // Keys are numbered as first seen, so the first whose number is not its position is the first repeat.
-  void refuse_repeated_key(const Vec<std::int64_t>& numbers) const {
-    for (std::size_t position = 0; position < numbers.size(); ++position) {
-      if (numbers[position] != static_cast<std::int64_t>(position))
-        fail(fmt::format("the pairs [{}] and [{}] have the same key", numbers[position], position));
-    }
+  [[noreturn]] void refuse_repeated_key(const std::vector<Value>& pairs, std::int64_t repeat) const {
+    std::vector<Value> positions;
+    for (std::int64_t i = 0; i < repeat; ++i) positions.push_back(Value::structure({pairs[i][0], Value(i)}));
+    const Value earlier = Value::dictionary(Value::vector(positions[0].type(), positions));
+    fail(fmt::format("the pairs [{}] and [{}] have the same key",
+                     earlier.find(pairs[repeat][0]).value().as<std::int64_t>(), repeat));
   }
 
   std::string_view rest_;
   std::string place_;
-  const Context& context_;
 };
 
 }  // namespace
 
-Value read_json(std::string_view text, const Program::Parameter& parameter, const Context& context) {
-  return JsonReader(text, parameter.name, context).read_whole(parameter.type);
+Value read_json(std::string_view text, const Program::Parameter& parameter) {
+  return JsonReader(text, parameter.name).read_whole(parameter.type);
 }
 
 }  // namespace spotweld::cli

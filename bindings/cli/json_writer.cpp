@@ -10,6 +10,7 @@
 #include <spotweld/vec.h>
 
 #include "console.h"
+#include "json_string.h"
 
 namespace spotweld::cli {
 namespace {
@@ -39,16 +40,19 @@ struct Columns {
     } else if (element.is_structure()) {
       for (std::size_t field = 0; field < element.fields().size(); ++field)
         children.emplace_back(vector.column(field));
-    } else if (element.is_vector()) {
+    } else if (element.is_vector() || element.is_string()) {
       offsets.emplace(vector.offsets());
       children.emplace_back(vector.elements());
+    } else if (element.is_nullable()) {
+      scalars = vector.validity().data();
+      children.emplace_back(vector.payloads());
     }
   }
 
   Value vector;
   Type::Kind kind;  ///< Of an element.
   ScalarKind scalar = ScalarKind::i64;
-  const void* scalars = nullptr;
+  const void* scalars = nullptr;  ///< Or for nullables, which are not null.
   std::optional<Indices> offsets;
   std::vector<Columns> children;
 };
@@ -66,10 +70,15 @@ class JsonWriter {
   void write(const Value& value) {
     const Type& type = value.type();
     if (type.is_scalar()) return write_scalar(type.scalar(), value.data(), 0);
-    if (type.is_structure())
-      return write_array(0, value.size(), [&](std::int64_t field) { write(value[field]); });
+    if (type.is_string()) return append_json_string(pending_, value.text());
+    if (type.is_nullable()) return value.is_null() ? write_null() : write(value.non_null());
+    const auto write_part = [&](std::int64_t part) { write(value[part]); };
+    if (type.is_structure()) return write_structure(type, write_part);
+    if (type.is_simd()) return write_array(0, value.size(), write_part);
     write_elements(Columns(type.is_dictionary() ? value.entries() : value), 0, value.size());
   }
+
+  void write_null() { pending_ += "null"; }
 
   void write_scalar(ScalarKind kind, const void* scalars, std::int64_t index) {
     dispatch(kind, [&]<class T>(T) { append_scalar(pending_, static_cast<const T*>(scalars)[index]); });
@@ -83,13 +92,33 @@ class JsonWriter {
     if (columns.kind == Type::Kind::scalar) {
       write_scalar(columns.scalar, columns.scalars, index);
     } else if (columns.kind == Type::Kind::structure) {
-      write_array(0, std::ssize(columns.children),
-                  [&](std::int64_t field) { write_element(columns.children[field], index); });
+      write_structure(columns.vector.type().element(),
+                      [&](std::int64_t field) { write_element(columns.children[field], index); });
+    } else if (columns.kind == Type::Kind::nullable) {
+      static_cast<const bool*>(columns.scalars)[index] ? write_element(columns.children[0], index)
+                                                       : write_null();
+    } else if (columns.kind == Type::Kind::string) {
+      const char* const bytes = static_cast<const char*>(columns.children[0].scalars);
+      append_json_string(pending_,
+                         {bytes + (*columns.offsets)[index], bytes + (*columns.offsets)[index + 1]});
     } else if (columns.offsets) {
       write_elements(columns.children[0], (*columns.offsets)[index], (*columns.offsets)[index + 1]);
     } else {
       write(columns.vector[index]);
     }
+  }
+
+  template <class WriteField>
+  void write_structure(const Type& type, const WriteField& write_field) {
+    const std::vector<std::string>& names = type.field_names();
+    if (names.empty()) return write_array(0, std::ssize(type.fields()), write_field);
+    for (std::int64_t field = 0; field < std::ssize(names); ++field) {
+      pending_ += field == 0 ? "{" : ", ";
+      append_json_string(pending_, names[field]);
+      pending_ += ": ";
+      write_field(field);
+    }
+    pending_ += '}';
   }
 
   template <class WriteItem>

@@ -60,6 +60,27 @@ def test_values_stay_and_may_be_shadowed(cli):
     assert results(shown) == ["[3, [2, 2]]", "30", "10"]
 
 
+def test_macros_types_and_functions_stay_and_may_be_defined_again(cli):
+    lines = ["type row = vec[i32];", "macro twice(x) = (", "let y = x; y + y);", "let next = |x: i32| x + 1;"]
+    lines += ["|v: row| twice(next(sum(v)))", ":run v=[1, 2]"]
+    lines += ["macro twice(x) = {x, x}; type row = bool;", "|v: row| twice(v)", ":run v=true"]
+    assert results_of(cli, *lines) == ["8", "[true, true]"]
+
+
+def test_an_error_in_a_macro_shows_both_places_and_a_bad_one_is_not_kept(cli):
+    lines = ["let a = 1;", "", "macro m(x) = x + absent;", "macro m(x) = );", "m(a)"]
+    done = cli.call("repl", input=script(*lines))
+    assert re.findall(r"line \d+, column \d+", done.stderr) == [
+        "line 4, column 14",
+        "line 3, column 18",
+        "line 5, column 1",
+    ]
+
+
+def test_a_string_argument_may_hold_spaces_and_quotes(cli):
+    assert results_of(cli, "|s: str| s", r''':run s="it's \" [ so"''') == [r'''"it's \" [ so"''']
+
+
 def test_a_program_holds_only_the_values_that_it_reads(cli):
     assert results_of(cli, 'let bad = check(false, 1, invalid_value, "op", "no");', "2") == ["2"]
 
@@ -91,7 +112,10 @@ def test_profile_runs_the_last_program(cli):
 
 def test_a_setting_holds_for_the_last_program_too(cli):
     lines = ["|v: vec[i32]| sum(map(v, |x| x * x))", ":set weld.optimization.passes=", ":explain optimized"]
-    assert [form.count("for(") for form in cli.output("repl", input=script(*lines)).split("|v: ")[2:]] == [1, 2]
+    assert [form.count("for(") for form in cli.output("repl", input=script(*lines)).split("|v: ")[2:]] == [
+        1,
+        2,
+    ]
 
 
 def test_settings_add_to_those_on_the_command_line(cli):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 
 import numpy as np
 import pytest
@@ -45,11 +46,58 @@ def test_a_program_needs_no_parameters(cli, text):
         ("dict[{i32, bool}, {bool, u64}]", [[[1, True], [False, 2**64 - 1]], [[1, False], [True, 0]]]),
         ("dict[i32, i32]", []),
         ("vec[dict[i32, i32]]", [[[1, 2], [3, 4]], [], [[1, 5]]]),
+        ("str", ""),
+        ("str", 'a "b" \\ / \b\f\n\r\t \x00\x1f\x7f é€😀 [{,:}]'),
+        ("vec[str]", ["", "één", "", "null"]),
+        ("i32?", None),
+        ("f64?", 0.5),
+        ("vec[str?]", ["a", None, "", None]),
+        ("vec[vec[i64?]?]", [[1, None], None, []]),
+        ("simd[f32]", [1.0, 2.0, 3.0, 0.1]),
+        ("vec[simd[bool]]", [[True, False, False, True]]),
+        ("{id: i64, at: {f64, f64}}", {"id": 1, "at": [0.5, 2.0]}),
+        ("vec[{name: str, age: u8?}?]", [{"name": "Ann", "age": None}, None, {"name": "", "age": 7}]),
+        ("dict[str, vec[i32]]", [["b", [1, 2]], ["a", []]]),
+        ("dict[vec[i32], str?]", [[[1, 2], None], [[], "none"]]),
+        ("dict[{city: str?, year: i16}, f32]", [[{"city": None, "year": 1}, 0.5]]),
     ],
 )
 def test_values_come_back_as_python_writes_them(cli, device, type_name, value):
-    text = json.dumps(value)
+    text = json.dumps(value, ensure_ascii=False)
     assert cli.output(*echo(type_name, text), "--device", device) == text + "\n"
+
+
+@pytest.mark.parametrize(
+    ("type_name", "text", "value"),
+    [
+        ("str", r'"\/\u0041\u00E9\u20ac\ud83d\ude00\udbff\udfff"', "/Aé€😀\U0010ffff"),
+        ("vec[i8]", '"aé"', [97, -61, -87]),
+        ("vec[vec[i8]]", '["", "a", [98]]', [[], [97], [98]]),
+        ("{a: i32, b: bool}", '{ "b":true,"a":1 }', {"a": 1, "b": True}),
+        ("{a: i32, b: bool}", "[1, true]", {"a": 1, "b": True}),
+        ("dict[str, i32]", '{"b": 1, "a": 2}', [["b", 1], ["a", 2]]),
+        ("dict[str, i32]", "{}", []),
+    ],
+)
+def test_other_ways_to_write_a_value(cli, type_name, text, value):
+    assert json.loads(cli.output(*echo(type_name, text))) == value
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [b"\x80", b"\xff", b"\xc3", b"\xc3(", b"\xc0\x80", b"\xe0\x9f\xbf", b"\xed\xa0\x80", b"\xf4\x90\x80\x80"],
+)
+def test_bytes_that_are_not_utf8_are_refused_in_and_replaced_out(cli, bad):
+    assert "x: byte 1 of this string" in cli.error(1, *echo("str", os.fsdecode(b'"a' + bad + b'"')))
+    printed = cli.output("run", "-e", "|x: vec[u8]| as[str](x)", f"x={list(b'a' + bad)}")
+    assert json.loads(printed) == "a" + "".join("\ufffd" if byte > 127 else chr(byte) for byte in bad)
+
+
+@pytest.mark.parametrize("device", ["cpu", "interpreter"])
+def test_a_dictionary_with_strings_for_keys_can_be_looked_up(cli, device):
+    program = "|d: dict[str, vec[i32]], keys: vec[str]| map(keys, |k| lookup(d, k))"
+    values = 'd={"één": [1], "": []}', 'keys=["", "één"]'
+    assert cli.output("run", "-e", program, *values, "--device", device) == "[[], [1]]\n"
 
 
 @pytest.mark.parametrize("device", ["cpu", "interpreter"])
@@ -138,7 +186,31 @@ def test_npy_files(cli, type_name, array):
         ("{i32}", "[1, 2]", "but this array has more"),
         ("dict[i32, i32]", '{"1": 2}', "[key, value] pairs"),
         ("dict[i32, i32]", "[[1, 2], [4, 4], [1, 3]]", "x: the pairs [0] and [2] have the same key"),
-        ("dict[i32, vec[i32]]", "[]", "cannot be built"),
+        ("str", "abc", "x: expected a string in double quotes, but found 'abc'"),
+        ("str", "null", "but found 'null'"),
+        ("str", '"abc', "x: this string has no closing quote"),
+        ("str", '"abc\\', "no closing quote"),
+        ("str", '"a"b', "expected the end of the value"),
+        ("str", '"a\nb"', r"write it as \u000a"),
+        ("str", r'"\é"', r"'\é' is not one of JSON's escapes"),
+        ("str", r'"\u12"', "expected four hexadecimal digits"),
+        ("str", r'"\u-123"', "expected four hexadecimal digits"),
+        ("vec[str]", r'["", "\ud83d"]', r"x[1]: \ud83d is only half of a surrogate pair"),
+        ("str", r'"\ud83d\u0041"', "half of a surrogate pair"),
+        ("str", r'"\ude00\ude00"', "half of a surrogate pair"),
+        ("vec[u8]", '"abc"', "expected an array for vec[u8]"),
+        ("vec[i32?]", "[null, nul]", "x[1]: expected an integer (i32), but found 'nul'"),
+        ("simd[i32]", "[1, 2, 3]", "x: simd[i32] has 4 lane(s), but this array has 3"),
+        ("{a: i32, b: i32}", '{"a": 1}', "x: the field 'b' of {a: i32, b: i32} is missing"),
+        ("{a: i32}", '{"a": 1, "c": 2}', "x: {a: i32} has no field 'c'"),
+        ("{a: i32}", '{"a": 1, "a": 2}', "x: the field 'a' is given twice"),
+        ("{a: i32}", "{a: 1}", "expected a name in double quotes, but found 'a'"),
+        ("{a: i32}", '{"a" 1}', "expected ':'"),
+        ("{a: i32}", '{"a": 1', "expected ',' or '}'"),
+        ("vec[{a: vec[i32]}]", '[{"a": [1, true]}]', "x[0].a[1]: expected an integer"),
+        ("dict[str, i32]", '{"k": true}', "x['k']: expected an integer"),
+        ("dict[str, i32]", '{"a": 1, "b": 2, "b": 3}', "x: the pairs [1] and [2] have the same key"),
+        ("dict[i32?, i32]", "[[null, 1], [0, 2], [null, 3]]", "x: the pairs [0] and [2] have the same key"),
         ("vec[i32]", "@x.npy", "x: the parameter is vec[i32], but x.npy holds vec[f64]"),
         ("f64", "@x.npy", "x: the parameter is f64, but x.npy holds vec[f64]"),
         ("vec[f64]", "@absent.npy", "absent.npy"),

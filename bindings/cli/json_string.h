@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace spotweld::cli {
+
+/// Takes the JSON string that `rest` starts with off it, and gives its text as UTF-8. Throws a
+/// `std::invalid_argument` that says what is wrong with it.
+[[nodiscard]] std::string take_json_string(std::string_view& rest);
+
+/// Appends `text` as a JSON string. Each byte that is not part of a UTF-8 character becomes U+FFFD.
+void append_json_string(std::string& json, std::string_view text);
+
+}  // namespace spotweld::cli
