@@ -5,7 +5,7 @@
 #include "compiler/plan/planner.h"
 #include "compiler/plan/print_plan.h"
 #include "ir/text/print.h"
-#include "runtime/direct_index.h"
+#include "runtime/indexing.h"
 #include "runtime/packing.h"
 
 namespace spotweld::runtime {
@@ -30,12 +30,25 @@ class Backend::StepRunner {
   }
 
   Value operator()(const compiler::IndexStep& step) const {
-    return with_direct_index(backend_, frame_.evaluate(step.dictionary), step.dictionary.type());
+    return with_index(backend_, frame_.evaluate(step.dictionary), step.dictionary.type());
   }
 
   Value operator()(const compiler::BranchStep& step) const {
     return backend_.run(frame_.evaluate(step.condition).scalar().as<bool>() ? *step.on_true : *step.on_false,
                         frame_);
+  }
+
+  Value operator()(const compiler::SortStep& step) const {
+    const std::int64_t bits = backend_.stretch_bits();
+    if ((frame_.evaluate(step.length).integer() >> bits) < 2) return backend_.run(*step.whole, frame_);
+    frame_.values.insert_or_assign(step.stretch_bits, ir::Scalar::of(bits));
+    try {
+      return backend_.run(*step.in_buckets, frame_);
+    } catch (const Error& error) {
+      // The comparison failed, on a pair or at a place that means nothing to the user.
+      if (error.code() == ErrorCode::out_of_memory || error.code() == ErrorCode::internal) throw;
+      return backend_.run(*step.whole, frame_);
+    }
   }
 
   Value operator()(const compiler::RepeatStep& step) const {

@@ -61,6 +61,12 @@ class Backend {
   ir::Value run_helper(const ir::Lambda& program, std::span<const ir::Value> arguments,
                        bool is_serial = false);
 
+  /// 2 to this many elements are as much as one task should sort, hash or scatter at once. It does not depend
+  /// on the threads.
+  [[nodiscard]] virtual std::int64_t stretch_bits() const = 0;
+  /// The slots of a dictionary whose distinct keys have these `hashes`, which are one packed chunk.
+  virtual ir::Vector hash_table(const ir::Vector& hashes) = 0;
+
  protected:
   virtual ir::Value run(const compiler::TaskStep& step, Frame& frame) = 0;
   virtual ir::Value run(const compiler::LoopStep& step, Frame& frame) = 0;

@@ -55,33 +55,65 @@ Probe probe(Code& code, const Item& slots, const Storage& keys, const Key& key) 
   return {code.read(entry), code.read(slot)};
 }
 
+/// Judges, from a sample of the keys, whether a table is worth its cache misses. Sampled keys always enter it,
+/// so it sees when keys begin to repeat, and never lets more values pass than about twice their keys.
+class Gate {
+ public:
+  Gate(Code& code, Operand patience) : patience_(patience), novelty_(code.declare(integer(0))) {}
+
+  Operand lets_pass(Code& code, const Key& key) const {
+    return code.both(code.less(integer(0), code.read(novelty_)), code.negation(is_sampled(code, key)));
+  }
+
+  void observe(Code& code, const Key& key, Operand is_new, Operand table_size) const {
+    code.branch(code.less(patience_, table_size), [&] {
+      code.branch(is_sampled(code, key), [&] {
+        const Operand moved = code.add(code.read(novelty_), code.select(is_new, integer(1), integer(-1)));
+        const Operand capped = code.binary(BinaryOp::min, moved, integer(kMemory));
+        code.assign(novelty_, code.binary(BinaryOp::max, capped, integer(-kMemory)));
+      });
+    });
+  }
+
+  Local& state() { return novelty_; }
+
+ private:
+  static constexpr std::int64_t kMemory = 16;
+
+  // One key in 32, by bits of its hash that neither a table nor a partition goes by.
+  static Operand is_sampled(Code& code, const Key& key) {
+    return code.equal(code.both(key.hash(), constant({kWord, std::uint64_t{31} << 40U})), constant({kWord, 0}));
+  }
+
+  Operand patience_;
+  Local novelty_;  ///< Of the latest sampled keys, how many more were new than not.
+};
+
 class HashedSink : public ClonableSink<HashedSink> {
  public:
-  HashedSink(Code& code, const ir::BuilderType& type)
+  HashedSink(Code& code, const ir::BuilderType& type, std::optional<Operand> patience)
       : type_(type),
         entries_(code, type.merged()),
         arena_(code.arena()),
         slots_(code.declare(integer(0))),
-        slot_count_(code.declare(integer(0))) {}
+        slot_count_(code.declare(integer(0))),
+        taken_(code.declare(integer(0))) {
+    if (patience) gate_.emplace(code, *patience);
+  }
 
   void merge(Code& code, const Item& value) override {
     const Key key(code, value.fields[0]);
-    const Operand hash = key.hash();
     if (code.in_lanes()) {
       const Item slots = table(code);
-      code.branch(is_uncached(code, slots), [&] { prefetch_slots(code, slots, hash); });
+      code.branch(is_uncached(code, slots), [&] { prefetch_slots(code, slots, key.hash()); });
     }
     code.each_lane([&] {
-      keep_half_free(code);
-      const Item slots = table(code);
-      const Probe found = probe(code, slots, entries_.view(code).storage.children[0], key);
-      const Local entry = code.declare(found.entry);
-      code.branch(code.less(found.entry, integer(0)), [&] {
+      const Local entry = code.declare(integer(-1));
+      code.branch(gate_ ? code.negation(gate_->lets_pass(code, key)) : boolean(true),
+                  [&] { code.assign(entry, find_or_claim(code, key)); });
+      code.branch(code.less(code.read(entry), integer(0)), [&] {
         code.assign(entry, entries_.length(code));
-        entries_.append(code,
-                        Item::structure({value.fields[0], flat_item(type_.value, identities(code, type_))}));
-        code.store(slots.storage.address, found.slot, hash);
-        code.store(slots.storage.address, code.add(found.slot, integer(1)), entries_.length(code));
+        entries_.append(code, Item::structure({value.fields[0], flat_item(type_.value, identities(code, type_))}));
       });
       entries_.combine(code, code.read(entry), type_, scalars(value.fields[1]));
     });
@@ -96,6 +128,8 @@ class HashedSink : public ClonableSink<HashedSink> {
     entries_.for_each_local(visit);
     visit(slots_);
     visit(slot_count_);
+    visit(taken_);
+    if (gate_) visit(gate_->state());
   }
 
  private:
@@ -104,9 +138,24 @@ class HashedSink : public ClonableSink<HashedSink> {
     return Item::vector(words, Storage::packed(kWord, code.read(slots_)));
   }
 
+  // Gives the key's entry, or -1 once it has claimed a slot for the next one.
+  Operand find_or_claim(Code& code, const Key& key) const {
+    keep_half_free(code);
+    const Item slots = table(code);
+    const Probe found = probe(code, slots, entries_.view(code).storage.children[0], key);
+    const Operand is_new = code.less(found.entry, integer(0));
+    code.branch(is_new, [&] {
+      code.store(slots.storage.address, found.slot, key.hash());
+      code.store(slots.storage.address, code.add(found.slot, integer(1)), code.add(entries_.length(code), integer(1)));
+      code.assign(taken_, code.add(code.read(taken_), integer(1)));
+    });
+    if (gate_) gate_->observe(code, key, is_new, code.read(taken_));
+    return found.entry;
+  }
+
   void keep_half_free(Code& code) const {
     const Operand count = code.read(slot_count_);
-    const Operand has_room = code.less(code.multiply(entries_.length(code), integer(2)), count);
+    const Operand has_room = code.less(code.multiply(code.read(taken_), integer(2)), count);
     code.branch(code.negation(has_room), [&] {
       const Operand grown = code.binary(BinaryOp::max, code.add(count, count), integer(kLeastSlots));
       code.assign(slots_, code.call(Service::grow_table, {arena_, code.read(slots_), count, grown}));
@@ -119,6 +168,8 @@ class HashedSink : public ClonableSink<HashedSink> {
   Operand arena_;
   Local slots_;
   Local slot_count_;
+  Local taken_;
+  std::optional<Gate> gate_;
 };
 
 }  // namespace
@@ -149,8 +200,8 @@ void prefetch_key(Code& code, const Item& dictionary, const std::function<Item()
   code.branch(is_uncached(code, slots), [&] { prefetch_slots(code, slots, Key(code, key()).hash()); });
 }
 
-SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder) {
-  return std::make_shared<HashedSink>(code, builder);
+SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder, std::optional<Operand> patience) {
+  return std::make_shared<HashedSink>(code, builder, patience);
 }
 
 }  // namespace spotweld::compiler::kernel

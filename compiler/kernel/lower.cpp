@@ -50,8 +50,9 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
                          scalars(given.fields[0]));
       builder.kind = ir::BuilderKind::reduce;
       break;
-    case Strategy::reduce:
     case Strategy::hash:
+      return hashed_sink(code, builder, given.operand);
+    case Strategy::reduce:
       break;
   }
   return make_sink(code, builder, {});
@@ -67,6 +68,7 @@ Type sink_argument(const Target& target, Sweep sweep) {
   switch (target.strategy) {
     case Strategy::store: return target.output();
     case Strategy::copies: return values;
+    case Strategy::hash: return ScalarKind::i64;
     case Strategy::scan: return sweep == Sweep::count ? nothing() : Type::structure({target.builder.value, values});
     case Strategy::partition: return sweep == Sweep::count ? counts : Type::structure({counts, values});
     default: return nothing();

@@ -24,7 +24,7 @@ enum class Sweep : std::uint8_t {
 ///   scan        count                                     the block's total
 ///               build     {carry, part of the result}
 ///   copies      build     memory for a private copy
-///   hash        build                                     the block's dictionary
+///   hash        build     the patience of `hashed_sink`   the block's dictionary
 ///   partition   count     memory for the block's counts
 ///               build     {cursors, the result's values}
 ///   any         diagnose  the number of keys, as an i64

@@ -24,7 +24,7 @@ enum class Strategy : std::uint8_t {
   append,     ///< Each block fills a buffer of its own, which becomes a chunk of the result.
   scan,       ///< Blocks reduce, and then run again from the total of those before them.
   copies,     ///< Each block merges into a private copy, and the copies are folded.
-  hash,       ///< Each block fills a table, and the tables merge in order.
+  hash,       ///< Each block fills a table, and the tables merge, in parallel if they are large.
   partition,  ///< Blocks count their keys, and then run again to place each value.
 };
 
@@ -80,7 +80,7 @@ struct SegmentsStep {
   ir::Expr values;
 };
 
-/// Gives a dictionary a direct table in place of its hash table, if its keys span a narrow range.
+/// Readies a dictionary for probes: with a direct table if its keys span a narrow range, else a hash table.
 struct IndexStep {
   ir::Expr dictionary;
 };
@@ -89,6 +89,14 @@ struct BranchStep {
   ir::Expr condition;
   std::shared_ptr<const Plan> on_true;
   std::shared_ptr<const Plan> on_false;
+};
+
+/// Sorts a vector of `length`: in one task if it is short, and otherwise by a plan that reads `stretch_bits`.
+struct SortStep {
+  ir::Expr length;
+  ir::Expr stretch_bits;
+  std::shared_ptr<const Plan> whole;
+  std::shared_ptr<const Plan> in_buckets;
 };
 
 /// Runs `body`, which reads `state` and gives {next state, bool}, until it gives false.
@@ -100,7 +108,7 @@ struct RepeatStep {
 
 struct Step {
   using Action =
-      std::variant<HostStep, TaskStep, LoopStep, ChainStep, SegmentsStep, IndexStep, BranchStep, RepeatStep>;
+      std::variant<HostStep, TaskStep, LoopStep, ChainStep, SegmentsStep, IndexStep, BranchStep, SortStep, RepeatStep>;
 
   ir::Expr output;
   Action action;

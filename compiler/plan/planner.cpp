@@ -6,6 +6,7 @@
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/requirements.h"
 #include "compiler/plan/builder_state.h"
+#include "compiler/plan/sample_sort.h"
 #include "ir/build.h"
 #include "ir/combiner.h"
 #include "ir/ops/sequences.h"
@@ -16,7 +17,20 @@ namespace {
 
 using namespace ir;
 
-bool holds_dictionary(const Type& type) { return std::ranges::any_of(leaves(type), &Type::is_dictionary); }
+// The types of the keys of the dictionaries that the program probes, or hands to someone who may.
+std::vector<Type> probed_keys(const Expr& program) {
+  std::vector<Type> keys;
+  for_each_node(program, [&](const Expr& node) {
+    if (const auto* probe = node.as<Find>()) keys.push_back(probe->key.type());
+  });
+  for (std::vector<Type> given = {program.type()}; !given.empty();) {
+    const Type type = given.back();
+    given.pop_back();
+    if (type.is_dictionary()) keys.push_back(type.key());
+    std::ranges::copy(child_types(type), std::back_inserter(given));
+  }
+  return keys;
+}
 
 // Whether the node's own work is more than the host may do: it touches elements, or needs the same maths
 // library as the loops.
@@ -25,7 +39,7 @@ bool needs_kernel(const Expr& expr) {
   if (const auto* binary = expr.as<Binary>()) return is_transcendental(binary->op);
   if (expr.as<MakeVector>() != nullptr) return !is_flat(expr.type().element());
   return expr.as<Find>() != nullptr || expr.as<Hash>() != nullptr || expr.as<Extern>() != nullptr ||
-         expr.as<Sort>() != nullptr || expr.as<Iterate>() != nullptr;
+          expr.as<Iterate>() != nullptr;
 }
 
 /// `is_whole` says that the builder is new, and that its result is taken at once.
@@ -43,18 +57,21 @@ Target choose_target(const BuilderType& builder, const Merges& merges, bool is_w
 
 class Planner {
  public:
-  explicit Planner(const Lambda& program)
-      : is_probed_(contains<Find>(program.body) || holds_dictionary(program.body.type())) {}
+  explicit Planner(const Lambda& program) : probed_keys_(probed_keys(program.body)) {}
 
   Plan plan(const Expr& expr) {
+    return plan_of([&] { return lower(expr); });
+  }
+
+ private:
+  Plan plan_of(const std::function<Expr()>& add_steps) {
     std::vector<Step> outer = std::exchange(steps_, {});
-    Expr result = lower(expr);
+    Expr result = add_steps();
     Plan inner{std::exchange(steps_, std::move(outer)), std::move(result)};
     mark_lifetimes(inner);
     return inner;
   }
 
- private:
   // Adds the steps that `expr` needs, and gives the host expression for its value or its builders' state.
   Expr lower(const Expr& expr) {
     if (const auto state = states_.find(expr); state != states_.end()) return state->second;
@@ -86,8 +103,19 @@ class Planner {
 
   Expr lower(const Expr& expr, const auto& /*node*/) {
     if (!needs_kernel(expr)) return with_operands(expr, [](const Expr& host) { return host; });
-    const Expr code = with_named_operands(expr);
-    return add("t", expr.type(), TaskStep{code, capture(free_variables(code))});
+    return add_task(with_named_operands(expr));
+  }
+
+  Expr add_task(const Expr& code) { return add("t", code.type(), TaskStep{code, capture(free_variables(code))}); }
+
+  Expr lower(const Expr& expr, const Sort& /*node*/) {
+    const Expr whole = with_named_operands(expr);
+    const Sort& sort = *whole.as<Sort>();
+    const Expr bits = variable("bits", ScalarKind::i64);
+    const auto in_one_task = std::make_shared<const Plan>(plan_of([&] { return add_task(whole); }));
+    const auto in_buckets = std::make_shared<const Plan>(
+        plan_of([&] { return lower(sort_in_buckets(sort, add_task(draw_splitters(sort, bits)))); }));
+    return add("sorted", expr.type(), SortStep{length(sort.vector), bits, in_one_task, in_buckets});
   }
 
   Expr lower(const Expr& /*expr*/, const Let& node) {
@@ -230,12 +258,11 @@ class Planner {
   }
 
   Expr indexed(const Expr& dictionary) {
-    const Type& key = dictionary.type().key();
-    const bool may_be_direct = is_probed_ && key.is_scalar() && is_integer(key.scalar());
-    return may_be_direct ? add("index", dictionary.type(), IndexStep{dictionary}) : dictionary;
+    const bool is_probed = std::ranges::find(probed_keys_, dictionary.type().key()) != probed_keys_.end();
+    return is_probed ? add("index", dictionary.type(), IndexStep{dictionary}) : dictionary;
   }
 
-  bool is_probed_;
+  std::vector<Type> probed_keys_;
   std::vector<Step> steps_;
   ExprMap<Expr> states_;  ///< For each variable that holds builders, the one that holds their state.
 };

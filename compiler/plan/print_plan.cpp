@@ -16,7 +16,7 @@ constexpr auto kStrategies = std::to_array<std::string_view>({
     "fill a buffer for each block",
     "reduce each block, then replay the loop to scan",
     "merge into private copies, then fold them",
-    "fill a table for each block, then merge them in order",
+    "fill a table for each block, then merge them, by hash if they are large",
     "count the keys, then replay the loop to place the values",
 });
 
@@ -73,7 +73,7 @@ class PlanPrinter {
   }
 
   void print(const std::string& output, const IndexStep& step) {
-    line("{} = {}, with a direct table if its keys span a narrow range", output, host(step.dictionary));
+    line("{} = {}, with a direct table if its keys span a narrow range, else a hash table", output, host(step.dictionary));
   }
 
   void print(const std::string& output, const BranchStep& step) {
@@ -81,6 +81,13 @@ class PlanPrinter {
     inner_block(*step.on_true);
     line("else");
     inner_block(*step.on_false);
+  }
+
+  void print(const std::string& output, const SortStep& step) {
+    line("{} = sort, if {} is short", output, host(step.length));
+    inner_block(*step.whole);
+    line("else in buckets of about 1L << {}", host(step.stretch_bits));
+    inner_block(*step.in_buckets);
   }
 
   void print(const std::string& output, const RepeatStep& step) {

@@ -1,9 +1,11 @@
 #include "runtime/cpu/collectors.h"
 
 #include <array>
+#include <limits>
 
 #include "ir/combiner.h"
 #include "ir/ops/sequences.h"
+#include "runtime/merge_tables.h"
 
 namespace spotweld::runtime::cpu {
 namespace {
@@ -131,26 +133,36 @@ class CopiesCollector : public Collector {
 
 class HashCollector : public Collector {
  public:
-  HashCollector(const BuilderType& builder, Backend& backend) : builder_(builder), backend_(backend) {}
+  HashCollector(const BuilderType& builder, const Resources& resources) : builder_(builder), resources_(resources) {}
 
-  // The merge is serial, and sees a key once for each block that has it.
-  [[nodiscard]] std::int64_t most_blocks(std::int64_t /*work*/) const override { return kMostTables; }
+  // The merge sees a key once for each block that has it.
+  [[nodiscard]] std::int64_t most_blocks(std::int64_t work) const override {
+    return std::max(work / kRowsPerTable, kUsualTables);
+  }
+
+  void begin(std::span<const std::int64_t> starts) override {
+    // Values that pass a table by are merged later than those that follow them into it.
+    if (starts.size() > 2 && builder_.combiner.is_commutative()) patience_ = resources_.executor.grain(kCachedKeys);
+  }
+
+  [[nodiscard]] Value argument(Sweep /*sweep*/, std::size_t /*block*/) const override { return Scalar::of(patience_); }
 
   Value finish(Outputs outputs) override {
     if (outputs.size() == 1) return outputs[0];
-    const Value partial = chain_outputs(
+    const Vector entries = chain_outputs(
         outputs, [](const Value& dictionary) -> const Value& { return dictionary.fields()[kEntries]; });
     outputs.clear();
-    const Expr entries = variable("entries", Type::vector(builder_.merged()));
-    const Expr merged = ops::collect(entries, dictmerger(builder_.key, builder_.value, builder_.combiner));
-    return backend_.run_helper({{entries}, merged}, std::array{partial}, true);
+    return merge_tables(resources_.backend, builder_, entries);
   }
 
  private:
-  static constexpr std::int64_t kMostTables = 16;
+  static constexpr std::int64_t kUsualTables = 16;
+  static constexpr std::int64_t kRowsPerTable = 1 << 20;
+  static constexpr std::int64_t kCachedKeys = 1 << 13;
 
   const BuilderType& builder_;
-  Backend& backend_;
+  Resources resources_;
+  std::int64_t patience_ = std::numeric_limits<std::int64_t>::max();
 };
 
 }  // namespace
@@ -165,7 +177,7 @@ std::unique_ptr<Collector> make_collector(const Target& target, const Value& ope
     case Strategy::append: return std::make_unique<AppendCollector>();
     case Strategy::scan: return std::make_unique<ScanCollector>(builder, operand.integer(), resources.memory);
     case Strategy::copies: return std::make_unique<CopiesCollector>(builder, operand.vector(), resources);
-    case Strategy::hash: return std::make_unique<HashCollector>(builder, resources.backend);
+    case Strategy::hash: return std::make_unique<HashCollector>(builder, resources);
     case Strategy::partition: break;
   }
   // clang-format on

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <set>
 #include <thread>
 
+#include "compiler/lowering/stretches.h"
 #include "runtime/cpu/blocks.h"
+#include "runtime/cpu/hash_table.h"
 #include "runtime/cpu/collectors.h"
 #include "runtime/cpu/kernel_cache.h"
 #include "runtime/packing.h"
@@ -171,6 +174,12 @@ class CpuBackend : public Backend {
         memory_(memory_limit),
         executor_(std::move(executor)),
         kernels_(std::move(target), journal) {}
+
+  [[nodiscard]] std::int64_t stretch_bits() const override {
+    return std::countr_zero(std::bit_floor<std::uint64_t>(executor_->grain(1 << compiler::kStretchBits)));
+  }
+
+  ir::Vector hash_table(const ir::Vector& hashes) override { return make_hash_table(hashes, memory_, *executor_); }
 
  private:
   Value run(const LoopStep& step, Frame& frame) override {
