@@ -10,7 +10,7 @@ from pathlib import Path
 from bench.library import Library
 from bench.race import MismatchError, Race
 from bench.report import Line, report
-from bench.rows import crop, csr, minhash, q6, reindex
+from bench.rows import crop, csr, minhash, q6, reindex, relational
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ ROWS = (
     Row("minhash-long", 500, partial(minhash.race, minhash.LONG)),
     Row("crop", 6, crop.race),
     Row("q6", 2, q6.race),
+    Row("group-10", 1, partial(relational.group, 10)),
+    Row("group-100k", 1, partial(relational.group, 100_000)),
+    Row("group-10m", 1, partial(relational.group, 10_000_000)),
+    Row("sort", 1, relational.sort),
 )
 
 

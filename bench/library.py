@@ -76,6 +76,11 @@ class Library:
         amounts = (borrow(array, np.float64) for array in (discount, quantity, price))
         return float(self._evaluate("q6", self._all_cores, borrow(day, np.int32), *amounts)[0][0])
 
+    def run(self, text: str, *arrays: Array, context: Handle | None = None) -> list[Array]:
+        """Runs IR text, whose parameters must have the arrays' types, and gives each column of its result."""
+        inputs = (Input * len(arrays))(*(borrow(array, array.dtype.type) for array in arrays))
+        return self._evaluate("run", context or self._all_cores, text.encode(), inputs)
+
     def _call(self, name: str, *arguments: object) -> Handle:
         function = getattr(self._module, f"bench_{name}")
         function.restype = Handle

@@ -80,6 +80,18 @@ Output output(const sw::Indices& indices) {
           indices.kind() == sw::ScalarKind::i32 ? "int32" : "int64"};
 }
 
+void add_columns(const sw::Value& value, std::vector<Output>& outputs) {
+  const sw::Type& type = value.type();
+  if (type.is_structure()) {
+    for (std::int64_t i = 0; i < value.size(); ++i) add_columns(value[i], outputs);
+  } else if (type.element().is_structure()) {
+    for (std::size_t i = 0; i < type.element().fields().size(); ++i) add_columns(value.column(i), outputs);
+  } else {
+    outputs.push_back(
+        {value.data(), value.size(), type.element() == sw::ScalarKind::f64 ? "float64" : "int64"});
+  }
+}
+
 }  // namespace
 
 BENCH_API const char* bench_error() { return last_error.c_str(); }
@@ -152,5 +164,22 @@ BENCH_API Handle* bench_q6(const Handle* context, Ints days, Doubles discounts, 
         sw::map(chosen, [](auto, auto discount, auto, auto price) { return price * discount; });
     const auto total = std::make_shared<double>(evaluate_in(context, sw::sum(revenues)));
     return Handle{total, {{total.get(), 1, "float64"}}};
+  });
+}
+
+/// Runs IR text on one vector of scalars for each parameter. It must give columns of i64 or f64.
+BENCH_API Handle* bench_run(const Handle* context, const char* text, const Input<void>* inputs) {
+  return guarded([&] {
+    const sw::Program program = std::any_cast<const sw::Context&>(context->object).compile(text);
+    std::vector<sw::Value> arguments;
+    for (const auto& [name, type] : program.parameters()) {
+      const auto [data, length] = inputs[arguments.size()];
+      const sw::ScalarKind kind = type.element().scalar();
+      arguments.push_back(sw::Value::view(kind, data, length, size_of(kind)));
+    }
+    const sw::Value result = program.run(arguments)[0];
+    Handle handle{result};
+    add_columns(result, handle.outputs);
+    return handle;
   });
 }

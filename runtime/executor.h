@@ -16,7 +16,8 @@ class Executor {
   virtual ~Executor() = default;
 
   [[nodiscard]] virtual int threads() const = 0;
-  /// The least work that is worth a task, given the usual figure. It is 2 or more, and must not depend on the threads.
+  /// The least work that is worth a task, given the usual figure. It is 2 or more, and must not depend on the
+  /// threads.
   [[nodiscard]] virtual std::int64_t grain(std::int64_t usual) const { return usual; }
   /// Calls `task` once with each number below `count`, in any order, and waits. `task` must not throw.
   virtual void run(std::size_t count, const std::function<void(std::size_t)>& task) = 0;

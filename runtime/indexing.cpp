@@ -40,8 +40,9 @@ Lambda table_program(const Type& key, bool is_large) {
     return ops::merge_all(compiler::scatter_within(part, stretch, number), table);
   };
   return {{keys, low, size, bits},
-          is_large ? result(compiler::for_each_stretch(keys, entry, size, bits, appender(ScalarKind::i32), fill))
-                   : compiler::scatter_within(size, ops::map_with_index(keys, entry), number)};
+          is_large
+              ? result(compiler::for_each_stretch(keys, entry, size, bits, appender(ScalarKind::i32), fill))
+              : compiler::scatter_within(size, ops::map_with_index(keys, entry), number)};
 }
 
 std::optional<Value> with_direct_table(Backend& backend, const Vector& entries, const Type& key) {
@@ -70,7 +71,8 @@ Value with_index(Backend& backend, const Value& dictionary, const Type& type) {
   if (auto direct = with_direct_table(backend, entries, type.key())) return *direct;
   if (parts[kSlots].vector().length() > 0) return dictionary;
   const Expr keys = variable("keys", Type::vector(type.key()));
-  const Value hashes = backend.run_helper({{keys}, ops::map(keys, hash)}, std::array{Value(field_of(entries, 0))});
+  const Value hashes =
+      backend.run_helper({{keys}, ops::map(keys, hash)}, std::array{Value(field_of(entries, 0))});
   parts[kSlots] = backend.hash_table(hashes.vector());
   return parts;
 }

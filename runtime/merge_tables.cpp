@@ -66,14 +66,17 @@ Expr distinct_records(const Records& records, const Expr& part_bits) {
   };
   return result(for_each(parts, appender(parts.type().element().element()),
                          [&](const Expr& kept, const Expr&, const Expr& part) {
-                           return for_each(entries(result(for_each(part, records.table(), enter))), kept, keep);
+                           return for_each(entries(result(for_each(part, records.table(), enter))), kept,
+                                           keep);
                          }));
 }
 
-Expr as_first_seen(const Records& records, const Expr& distinct, const Expr& count, const Expr& stretch_bits) {
+Expr as_first_seen(const Records& records, const Expr& distinct, const Expr& count,
+                   const Expr& stretch_bits) {
   const auto by_position = [](const Expr&, const Expr& record) { return tuple({record[2], record}); };
   const auto in_order = [&](const Expr& ordered, const Expr& size, const Expr& stretch) {
-    const Expr numbers = compiler::scatter_within(size, stretch, [](const Expr& i, const Expr&) { return i + 1; });
+    const Expr numbers =
+        compiler::scatter_within(size, stretch, [](const Expr& i, const Expr&) { return i + 1; });
     return for_each(numbers, ordered, [&](const Expr& b, const Expr&, const Expr& number) {
       const Expr entry = let("record", lookup(stretch, cast(ScalarKind::i64, number) - 1)[1],
                              [&](const Expr& record) { return tuple({records.key_of(record), record[1]}); });
@@ -106,10 +109,12 @@ Value merge_tables(Backend& backend, const BuilderType& builder, const Vector& e
     const Expr merged = ops::collect(all, dictmerger(builder.key, builder.value, builder.combiner));
     return backend.run_helper({{all}, merged}, std::array{Value(entries)}, true);
   }
-  const auto part_bits = std::min<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(parts)) - 1, kMostPartBits);
+  const auto part_bits =
+      std::min<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(parts)) - 1, kMostPartBits);
   const std::array<Value, 3> arguments = {entries, Scalar::of(part_bits), Scalar::of(stretch_bits)};
-  return Value::Fields{backend.run_helper(merging_program(builder), arguments), Vector(Chunk::empty(ScalarKind::u64)),
-                       Vector(Chunk::empty(ScalarKind::i32)), Scalar{}};
+  return Value::Fields{backend.run_helper(merging_program(builder), arguments),
+                       Vector(Chunk::empty(ScalarKind::u64)), Vector(Chunk::empty(ScalarKind::i32)),
+                       Scalar{}};
 }
 
 }  // namespace spotweld::runtime

@@ -41,6 +41,8 @@ def test_every_row_agrees_with_a_peer(run_bench):
         ("minhash-short", "minhash", lambda signatures: signatures[::-1]),
         ("crop", "crop", lambda ranges: [ranges[0], ranges[1], ranges[2] + 1]),
         ("q6", "q6", lambda total: total + 1),
+        ("group-10m", "run", lambda columns: [columns[0], columns[1] + 1]),
+        ("sort", "run", lambda columns: [columns[0], columns[1][::-1]]),
     ],
 )
 def test_a_wrong_result_fails_the_run(run_bench, monkeypatch, row, method, spoil):

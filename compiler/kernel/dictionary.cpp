@@ -55,8 +55,8 @@ Probe probe(Code& code, const Item& slots, const Storage& keys, const Key& key) 
   return {code.read(entry), code.read(slot)};
 }
 
-/// Judges, from a sample of the keys, whether a table is worth its cache misses. Sampled keys always enter it,
-/// so it sees when keys begin to repeat, and never lets more values pass than about twice their keys.
+/// Judges, from a sample of the keys, whether a table is worth its cache misses. Sampled keys always enter
+/// it, so it sees when keys begin to repeat, and never lets more values pass than about twice their keys.
 class Gate {
  public:
   Gate(Code& code, Operand patience) : patience_(patience), novelty_(code.declare(integer(0))) {}
@@ -82,7 +82,8 @@ class Gate {
 
   // One key in 32, by bits of its hash that neither a table nor a partition goes by.
   static Operand is_sampled(Code& code, const Key& key) {
-    return code.equal(code.both(key.hash(), constant({kWord, std::uint64_t{31} << 40U})), constant({kWord, 0}));
+    return code.equal(code.both(key.hash(), constant({kWord, std::uint64_t{31} << 40U})),
+                      constant({kWord, 0}));
   }
 
   Operand patience_;
@@ -113,7 +114,8 @@ class HashedSink : public ClonableSink<HashedSink> {
                   [&] { code.assign(entry, find_or_claim(code, key)); });
       code.branch(code.less(code.read(entry), integer(0)), [&] {
         code.assign(entry, entries_.length(code));
-        entries_.append(code, Item::structure({value.fields[0], flat_item(type_.value, identities(code, type_))}));
+        entries_.append(code,
+                        Item::structure({value.fields[0], flat_item(type_.value, identities(code, type_))}));
       });
       entries_.combine(code, code.read(entry), type_, scalars(value.fields[1]));
     });
@@ -146,7 +148,8 @@ class HashedSink : public ClonableSink<HashedSink> {
     const Operand is_new = code.less(found.entry, integer(0));
     code.branch(is_new, [&] {
       code.store(slots.storage.address, found.slot, key.hash());
-      code.store(slots.storage.address, code.add(found.slot, integer(1)), code.add(entries_.length(code), integer(1)));
+      code.store(slots.storage.address, code.add(found.slot, integer(1)),
+                 code.add(entries_.length(code), integer(1)));
       code.assign(taken_, code.add(code.read(taken_), integer(1)));
     });
     if (gate_) gate_->observe(code, key, is_new, code.read(taken_));

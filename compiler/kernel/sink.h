@@ -60,7 +60,8 @@ SinkPointer scan_sink(Code& code, const ir::BuilderType& builder, Buffer buffer,
 SinkPointer indexed_sink(Code& code, const ir::BuilderType& builder, Buffer buffer, Operand count);
 /// With a `patience`, its entries are only for merging with others, and may repeat keys: once its table holds
 /// that many, it lets values pass the table by for as long as most of their keys are new.
-SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder, std::optional<Operand> patience = std::nullopt);
+SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder,
+                        std::optional<Operand> patience = std::nullopt);
 
 /// The first run of a partition: counts each key in `counts`, a vec[i64].
 SinkPointer tally_sink(const Item& counts);

@@ -25,13 +25,16 @@ class RunMerger {
   void merge(Operand begin, Operand middle, Operand end) {
     const Cursors front = {code_.declare(begin), code_.declare(middle)};
     const Cursors back = {code_.declare(before(middle)), code_.declare(before(end))};
-    const Operand shorter = code_.binary(BinaryOp::min, code_.subtract(middle, begin), code_.subtract(end, middle));
+    const Operand shorter =
+        code_.binary(BinaryOp::min, code_.subtract(middle, begin), code_.subtract(end, middle));
     code_.serial_for(shorter, [&](Operand i) {
       step(front, code_.add(begin, i), BinaryOp::add);
       step(back, code_.subtract(before(end), i), BinaryOp::subtract);
     });
     // If the comparison is no order, both ends may have taken one element. Then the front starts again alone.
-    const auto left_in = [&](std::size_t run) { return code_.subtract(code_.read(back.at(run)), code_.read(front.at(run))); };
+    const auto left_in = [&](std::size_t run) {
+      return code_.subtract(code_.read(back.at(run)), code_.read(front.at(run)));
+    };
     code_.branch(code_.less(code_.binary(BinaryOp::min, left_in(0), left_in(1)), integer(-1)), [&] {
       code_.assign(front[0], begin);
       code_.assign(front[1], middle);
@@ -44,7 +47,8 @@ class RunMerger {
       const Operand has_first = code_.less(integer(-1), left_in(0));
       const Operand place = code_.add(next, i);
       code_.branch(
-          code_.both(has_first, code_.less(integer(-1), left_in(1))), [&] { step(front, place, BinaryOp::add); },
+          code_.both(has_first, code_.less(integer(-1), left_in(1))),
+          [&] { step(front, place, BinaryOp::add); },
           [&] {
             const Operand source = code_.select(has_first, code_.read(front[0]), code_.read(front[1]));
             to_.store(code_, place, scalars(load_element(code_, from_, source)));
@@ -70,7 +74,8 @@ class RunMerger {
 
   void move(const Cursors& cursors, Operand moves_second, BinaryOp direction) {
     const Operand second = code_.cast(ScalarKind::i64, moves_second);
-    code_.assign(cursors[0], code_.binary(direction, code_.read(cursors[0]), code_.subtract(integer(1), second)));
+    code_.assign(cursors[0],
+                 code_.binary(direction, code_.read(cursors[0]), code_.subtract(integer(1), second)));
     code_.assign(cursors[1], code_.binary(direction, code_.read(cursors[1]), second));
   }
 
@@ -94,7 +99,8 @@ Item sort_records(Code& code, const Type& record, Operand count, const std::func
     const Operand run = code.read(width);
     const Operand pair = code.add(run, run);
     RunMerger merger(code, buffers[0].view(code).storage, buffers[1], is_after);
-    const Operand pairs = code.binary(BinaryOp::divide, code.add(count, code.subtract(pair, integer(1))), pair);
+    const Operand pairs =
+        code.binary(BinaryOp::divide, code.add(count, code.subtract(pair, integer(1))), pair);
     code.serial_for(pairs, [&](Operand i) {
       const Operand begin = code.multiply(i, pair);
       const Operand middle = code.binary(BinaryOp::min, code.add(begin, run), count);
@@ -120,13 +126,16 @@ Item sort_vector(Code& code, const Type& element, const Item& vector,
   if (ir::is_flat(element) && ir::leaves(element).size() <= kWidestMoved)
     return sort_records(code, element, count, element_at, is_after);
 
-  const Item order = sort_records(code, ScalarKind::i64, count, Item::scalar, [&](const Item& first, const Item& second) {
-    const Item left = element_at(first.operand);
-    return is_after(left, element_at(second.operand));
-  });
+  const Item order =
+      sort_records(code, ScalarKind::i64, count, Item::scalar, [&](const Item& first, const Item& second) {
+        const Item left = element_at(first.operand);
+        return is_after(left, element_at(second.operand));
+      });
   const Buffer sorted(code, element);
   sorted.reserve(code, count);
-  const auto copy = [&](Operand i) { sorted.append(code, element_at(load_element(code, order.storage, i).operand)); };
+  const auto copy = [&](Operand i) {
+    sorted.append(code, element_at(load_element(code, order.storage, i).operand));
+  };
   ir::is_flat(element) ? code.lane_for(count, copy) : code.serial_for(count, copy);
   return sorted.view(code);
 }

@@ -15,7 +15,9 @@ constexpr std::int64_t kMostDirectGroups = 1 << 17;
 Expr partition_widely(const Expr& vector, const BinaryFunction& keyed, const Expr& count) {
   const Expr direct = ops::partition(vector, keyed, count);
   const auto split = [](const Expr& groups, const Expr& size, const Expr& stretch) {
-    const auto widened = [](const Expr&, const Expr& x) { return tuple({cast(ScalarKind::i64, x[0]), x[1]}); };
+    const auto widened = [](const Expr&, const Expr& x) {
+      return tuple({cast(ScalarKind::i64, x[0]), x[1]});
+    };
     return ops::merge_all(ops::partition(stretch, widened, size), groups);
   };
   const Expr groups = appender(direct.type().element());
@@ -30,15 +32,18 @@ Expr group_pairs(const Expr& pairs) {
   const Expr nothing = tuple({});
   Names names;
   const Expr all = names("pairs", pairs);
-  const auto add_key = [&](const Expr& b, const Expr&, const Expr& pair) { return merge(b, tuple({pair[0], nothing})); };
-  const Expr keys = names("keys", result(for_each(all, dictmerger(fields[0], nothing.type(), BinaryOp::add), add_key)));
+  const auto add_key = [&](const Expr& b, const Expr&, const Expr& pair) {
+    return merge(b, tuple({pair[0], nothing}));
+  };
+  const Expr keys =
+      names("keys", result(for_each(all, dictmerger(fields[0], nothing.type(), BinaryOp::add), add_key)));
   // A partition moves only flat values, so any others are fetched by their positions.
   const bool moves_values = is_flat(fields[1]);
   const Expr numbered = names("numbered", ops::map_with_index(all, [&](const Expr& i, const Expr& pair) {
-    return tuple({find(keys, pair[0]), moves_values ? pair[1] : i});
-  }));
-  Expr groups = partition_widely(numbered, [](const Expr&, const Expr& entry) { return entry; },
-                                 names("count", length(entries(keys))));
+                                return tuple({find(keys, pair[0]), moves_values ? pair[1] : i});
+                              }));
+  Expr groups = partition_widely(
+      numbered, [](const Expr&, const Expr& entry) { return entry; }, names("count", length(entries(keys))));
   if (!moves_values) {
     groups = ops::map(groups, [&](const Expr& positions) {
       return ops::map(positions, [&](const Expr& i) { return lookup(all, i)[1]; });

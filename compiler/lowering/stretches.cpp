@@ -24,9 +24,10 @@ Expr for_each_stretch(const Expr& source, const BinaryFunction& entry, const Exp
 
 Expr scatter_within(const Expr& size, const Expr& stretch, const BinaryFunction& number) {
   const Expr zeros = ops::map(range(size), [](const Expr&) { return literal(0); });
-  return result(for_each(stretch, vecmerger(zeros, BinaryOp::add), [&](const Expr& b, const Expr& i, const Expr& x) {
-    return merge(b, tuple({cast(ScalarKind::i64, x[0]), cast(ScalarKind::i32, number(i, x[1]))}));
-  }));
+  return result(
+      for_each(stretch, vecmerger(zeros, BinaryOp::add), [&](const Expr& b, const Expr& i, const Expr& x) {
+        return merge(b, tuple({cast(ScalarKind::i64, x[0]), cast(ScalarKind::i32, number(i, x[1]))}));
+      }));
 }
 
 }  // namespace spotweld::compiler

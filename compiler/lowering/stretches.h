@@ -9,8 +9,8 @@ inline constexpr std::int64_t kStretchBits = 14;
 
 /// Sends values to more positions than a cache holds, in parallel. `entry` makes {position, flat value} of
 /// each index and element of `source`, and the positions are below `count`. These are partitioned into
-/// stretches of 2 to the `bits` positions. Then `fill` takes `builder` through each stretch in order, given its
-/// size and its entries: {i32 position within it, value}, in arrival order. `count` and `bits` are atoms.
+/// stretches of 2 to the `bits` positions. Then `fill` takes `builder` through each stretch in order, given
+/// its size and its entries: {i32 position within it, value}, in arrival order. `count` and `bits` are atoms.
 ir::Expr for_each_stretch(const ir::Expr& source, const ir::BinaryFunction& entry, const ir::Expr& count,
                           const ir::Expr& bits, const ir::Expr& builder, const ir::LoopBody& fill);
 

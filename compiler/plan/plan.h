@@ -107,8 +107,8 @@ struct RepeatStep {
 };
 
 struct Step {
-  using Action =
-      std::variant<HostStep, TaskStep, LoopStep, ChainStep, SegmentsStep, IndexStep, BranchStep, SortStep, RepeatStep>;
+  using Action = std::variant<HostStep, TaskStep, LoopStep, ChainStep, SegmentsStep, IndexStep, BranchStep,
+                              SortStep, RepeatStep>;
 
   ir::Expr output;
   Action action;

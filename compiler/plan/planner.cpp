@@ -39,7 +39,7 @@ bool needs_kernel(const Expr& expr) {
   if (const auto* binary = expr.as<Binary>()) return is_transcendental(binary->op);
   if (expr.as<MakeVector>() != nullptr) return !is_flat(expr.type().element());
   return expr.as<Find>() != nullptr || expr.as<Hash>() != nullptr || expr.as<Extern>() != nullptr ||
-          expr.as<Iterate>() != nullptr;
+         expr.as<Iterate>() != nullptr;
 }
 
 /// `is_whole` says that the builder is new, and that its result is taken at once.
@@ -106,7 +106,9 @@ class Planner {
     return add_task(with_named_operands(expr));
   }
 
-  Expr add_task(const Expr& code) { return add("t", code.type(), TaskStep{code, capture(free_variables(code))}); }
+  Expr add_task(const Expr& code) {
+    return add("t", code.type(), TaskStep{code, capture(free_variables(code))});
+  }
 
   Expr lower(const Expr& expr, const Sort& /*node*/) {
     const Expr whole = with_named_operands(expr);

@@ -73,7 +73,8 @@ class PlanPrinter {
   }
 
   void print(const std::string& output, const IndexStep& step) {
-    line("{} = {}, with a direct table if its keys span a narrow range, else a hash table", output, host(step.dictionary));
+    line("{} = {}, with a direct table if its keys span a narrow range, else a hash table", output,
+         host(step.dictionary));
   }
 
   void print(const std::string& output, const BranchStep& step) {

@@ -39,9 +39,9 @@ Expr bucket_of(const Sort& sort, const Expr& splitters, const Expr& position, co
 Expr draw_splitters(const Sort& sort, const Expr& bits) {
   Names names;
   const Expr wanted = names("wanted", min(length(sort.vector) >> bits, kMostBuckets));
-  const Expr buckets = names("buckets", iterate(integer(1), [&](const Expr& count) {
-    return tuple({count * 2, count * 4 <= wanted});
-  }));
+  const Expr buckets =
+      names("buckets",
+            iterate(integer(1), [&](const Expr& count) { return tuple({count * 2, count * 4 <= wanted}); }));
   const Expr each = names("each", min(length(sort.vector) / buckets, kSamplesPerBucket));
   const Expr stride = names("stride", length(sort.vector) / (buckets * each));
   // One from each stride, but not at a fixed place in it, which periodic input would defeat.
@@ -50,9 +50,10 @@ Expr draw_splitters(const Sort& sort, const Expr& bits) {
                [&](const Expr& position) { return tuple({lookup(sort.vector, position), position}); });
   });
   const Expr sample = names("sample", ir::sort(drawn, [&](const Expr& left, const Expr& right) {
-    return order_of(sort, left[0], right[0]);
-  }));
-  return names.in(ops::map(range(buckets - 1), [&](const Expr& i) { return lookup(sample, (i + 1) * each); }));
+                              return order_of(sort, left[0], right[0]);
+                            }));
+  return names.in(
+      ops::map(range(buckets - 1), [&](const Expr& i) { return lookup(sample, (i + 1) * each); }));
 }
 
 Expr sort_in_buckets(const Sort& sort, const Expr& splitters) {
@@ -60,18 +61,21 @@ Expr sort_in_buckets(const Sort& sort, const Expr& splitters) {
   Names names;
   // A partition reads its input twice, and one search is enough.
   const Expr numbers = names("numbers", ops::map_with_index(sort.vector, [&](const Expr& i, const Expr& x) {
-    return cast(ScalarKind::i16, bucket_of(sort, splitters, i, x));
-  }));
+                               return cast(ScalarKind::i16, bucket_of(sort, splitters, i, x));
+                             }));
   // It moves only flat values, so any others are fetched by their positions.
   const auto keyed = [&](const Expr& i, const Expr& both) {
     return tuple({cast(ScalarKind::i64, field(both, 0)), is_flat(element) ? field(both, 1) : i});
   };
-  const Expr buckets = names("buckets", ops::partition(zip({numbers, sort.vector}), keyed, length(splitters) + 1));
-  return names.in(result(for_each(buckets, appender(element), [&](const Expr& b, const Expr&, const Expr& bucket) {
-    const Expr elements =
-        is_flat(element) ? bucket : ops::map(bucket, [&](const Expr& i) { return lookup(sort.vector, i); });
-    return ops::merge_all(refresh(make(Sort{elements, sort.compare})), b);
-  })));
+  const Expr buckets =
+      names("buckets", ops::partition(zip({numbers, sort.vector}), keyed, length(splitters) + 1));
+  return names.in(
+      result(for_each(buckets, appender(element), [&](const Expr& b, const Expr&, const Expr& bucket) {
+        const Expr elements = is_flat(element)
+                                  ? bucket
+                                  : ops::map(bucket, [&](const Expr& i) { return lookup(sort.vector, i); });
+        return ops::merge_all(refresh(make(Sort{elements, sort.compare})), b);
+      })));
 }
 
 }  // namespace spotweld::compiler

@@ -133,7 +133,8 @@ class CopiesCollector : public Collector {
 
 class HashCollector : public Collector {
  public:
-  HashCollector(const BuilderType& builder, const Resources& resources) : builder_(builder), resources_(resources) {}
+  HashCollector(const BuilderType& builder, const Resources& resources)
+      : builder_(builder), resources_(resources) {}
 
   // The merge sees a key once for each block that has it.
   [[nodiscard]] std::int64_t most_blocks(std::int64_t work) const override {
@@ -142,10 +143,13 @@ class HashCollector : public Collector {
 
   void begin(std::span<const std::int64_t> starts) override {
     // Values that pass a table by are merged later than those that follow them into it.
-    if (starts.size() > 2 && builder_.combiner.is_commutative()) patience_ = resources_.executor.grain(kCachedKeys);
+    if (starts.size() > 2 && builder_.combiner.is_commutative())
+      patience_ = resources_.executor.grain(kCachedKeys);
   }
 
-  [[nodiscard]] Value argument(Sweep /*sweep*/, std::size_t /*block*/) const override { return Scalar::of(patience_); }
+  [[nodiscard]] Value argument(Sweep /*sweep*/, std::size_t /*block*/) const override {
+    return Scalar::of(patience_);
+  }
 
   Value finish(Outputs outputs) override {
     if (outputs.size() == 1) return outputs[0];

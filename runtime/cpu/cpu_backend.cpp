@@ -8,8 +8,8 @@
 
 #include "compiler/lowering/stretches.h"
 #include "runtime/cpu/blocks.h"
-#include "runtime/cpu/hash_table.h"
 #include "runtime/cpu/collectors.h"
+#include "runtime/cpu/hash_table.h"
 #include "runtime/cpu/kernel_cache.h"
 #include "runtime/packing.h"
 
@@ -179,7 +179,9 @@ class CpuBackend : public Backend {
     return std::countr_zero(std::bit_floor<std::uint64_t>(executor_->grain(1 << compiler::kStretchBits)));
   }
 
-  ir::Vector hash_table(const ir::Vector& hashes) override { return make_hash_table(hashes, memory_, *executor_); }
+  ir::Vector hash_table(const ir::Vector& hashes) override {
+    return make_hash_table(hashes, memory_, *executor_);
+  }
 
  private:
   Value run(const LoopStep& step, Frame& frame) override {

@@ -1,0 +1,144 @@
+// Sorts and dictionaries that are large enough to be split, against the standard library.
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <unordered_map>
+
+#include "tests/support/programs.h"
+
+namespace spotweld::testing {
+namespace {
+
+using Numbers = std::vector<std::int64_t>;
+
+Numbers drawn(std::int64_t count, std::int64_t distinct, std::int64_t step = 1) {
+  std::mt19937_64 random(count + distinct);
+  Numbers numbers(count);
+  for (std::int64_t& number : numbers) number = static_cast<std::int64_t>(random() % distinct) * step;
+  return numbers;
+}
+
+/// Runs a program from vec[i64] to vec[i64] on real threads at full size, and on shuffled blocks at small
+/// sizes.
+void expect_numbers(const std::string& text, const std::function<Numbers(std::int64_t)>& input,
+                    const std::function<Numbers(const Numbers&)>& expected) {
+  static runtime::Engine threaded({.threads = 3});
+  static runtime::Engine shuffled({}, shuffling_executor(2));
+  const ir::Lambda program = ir::parse(text);
+  for (const std::int64_t size : {0, 1, 15, 16, 17, 100, 3000, 400'000}) {
+    runtime::Engine& engine = size > 3000 ? threaded : shuffled;
+    const Numbers numbers = input(size);
+    const ir::Value argument =
+        ir::Vector(size == 0 ? ir::Chunk::empty(ScalarKind::i64)
+                             : ir::Chunk::of(ir::own_column(ScalarKind::i64, numbers), size));
+    const ir::Vector result = engine.run(engine.prepare(program), std::span(&argument, 1)).vector();
+    const auto* first = reinterpret_cast<const std::int64_t*>(result.chunks()[0].column.data);
+    EXPECT_TRUE(Numbers(first, first + result.length()) == expected(numbers)) << size << " rows: " << text;
+  }
+}
+
+Numbers positions(const Numbers& keys) {
+  Numbers all(keys.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+Numbers stable_order(const Numbers& keys) {
+  Numbers order = positions(keys);
+  std::ranges::stable_sort(order, {}, [&](std::int64_t i) { return keys[i]; });
+  return order;
+}
+
+/// The positions of each key, with the keys as first seen.
+std::vector<Numbers> groups_of(const Numbers& keys) {
+  std::unordered_map<std::int64_t, std::size_t> numbers;
+  std::vector<Numbers> groups;
+  for (const std::int64_t i : positions(keys)) {
+    const auto [entry, is_new] = numbers.emplace(keys[i], groups.size());
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(i);
+  }
+  return groups;
+}
+
+std::string sorting(const std::string& element, const std::string& key) {
+  return "|xs: vec[i64]| map(sort(result(for(xs, appender, |b, i, x| merge(b, " + element +
+         "))), |p, q| i32(" + key + ")), |p| p.$1)";
+}
+
+TEST(ParallelSort, IsStableWhateverTheKeys) {
+  const std::string narrow = sorting("{x, i}", "p.$0 > q.$0");
+  expect_numbers(narrow, [](std::int64_t n) { return drawn(n, 1'000'000); }, stable_order);
+  expect_numbers(narrow, [](std::int64_t n) { return drawn(n, 3); }, stable_order);
+  expect_numbers(narrow, [](std::int64_t n) { return Numbers(n, 5); }, stable_order);
+  const auto few = [](std::int64_t n) { return drawn(n, 100); };
+  expect_numbers(sorting("{x, i, x, x}", "p.$0 > q.$0"), few, stable_order);
+  expect_numbers(sorting("{[x], i}", "lookup(p.$0, 0L) > lookup(q.$0, 0L)"), few, stable_order);
+}
+
+TEST(ParallelSort, LosesNothingIfTheComparisonIsNoOrder) {
+  expect_numbers(
+      "|xs: vec[i64]| sort(sort(xs, |p, q| i32(hash({p, q}) % u64(2))), |p, q| i32(p > q))",
+      [](std::int64_t n) { return drawn(n, 1'000'000); },
+      [](Numbers numbers) {
+        std::ranges::sort(numbers);
+        return numbers;
+      });
+}
+
+TEST(ParallelSort, FailsAsOneTaskWould) {
+  expect_outcome("sort(map(rangeiter(0L, 100L, 1L), |x| 50L - x), |p, q| i32(10L / p > 10L / q))", {},
+                 "error: divide: an integer is divided by zero");
+}
+
+TEST(ParallelDictionary, ListsKeysAsFirstSeenAndFindsThem) {
+  const auto expected = [](const Numbers& keys) {
+    const std::vector<Numbers> groups = groups_of(keys);
+    Numbers sums;
+    for (const Numbers& group : groups)
+      sums.push_back(std::accumulate(group.begin(), group.end(), std::int64_t{0}));
+    Numbers found(keys.size());
+    for (std::size_t number = 0; number < groups.size(); ++number) {
+      for (const std::int64_t i : groups[number]) found[i] = static_cast<std::int64_t>(number);
+    }
+    sums.insert(sums.end(), found.begin(), found.end());
+    return sums;
+  };
+  for (const std::string key : {"x", "{x, -x}", "[x, 1L]"}) {
+    const std::string text =
+        "|xs: vec[i64]| let d = result(for(xs, dictmerger[?, i64, +], |b, i, x| merge(b, {" + key +
+        ", i}))); flatten([map(tovec(d), |e| e.$1), map(xs, |x| find(d, " + key + "))])";
+    expect_numbers(text, [](std::int64_t n) { return drawn(n, 5); }, expected);
+    expect_numbers(text, [](std::int64_t n) { return drawn(n, n); }, expected);
+    expect_numbers(
+        text, [](std::int64_t n) { return drawn(n, n / 20 + 1, std::int64_t{1} << 32); }, expected);
+    expect_numbers(text, [](std::int64_t n) { return drawn(n, std::int64_t{1} << 60); }, expected);
+  }
+}
+
+TEST(ParallelDictionary, GroupsManyKeys) {
+  expect_numbers(
+      "|xs: vec[i64]| flatten(map(tovec(result(for(xs, groupmerger[i64, i64], |b, i, x| merge(b, {x, i})))), "
+      "|e| e.$1))",
+      [](std::int64_t n) { return drawn(n, n); },
+      [](const Numbers& keys) {
+        Numbers all;
+        for (const Numbers& group : groups_of(keys)) all.insert(all.end(), group.begin(), group.end());
+        return all;
+      });
+}
+
+TEST(ParallelDictionary, AddsFloatsAlikeAtAnyThreadCount) {
+  const ir::Lambda program = ir::parse(R"(
+      let sums = result(for(rangeiter(0L, 1000000L, 1L), dictmerger[u64, f64, +],
+                            |b, i, _| merge(b, {hash(i) % u64(100000), 1.0 / f64(i + 1L)})));
+      sum(map(tovec(sums), |entry| hash(entry))))");
+  runtime::Engine one({.threads = 1});
+  runtime::Engine seven({.threads = 7});
+  EXPECT_EQ(outcome(one, program, {}), outcome(seven, program, {}));
+  EXPECT_THAT(outcome(one, program, {}), ::testing::MatchesRegex("[0-9]+"));
+}
+
+}  // namespace
+}  // namespace spotweld::testing
