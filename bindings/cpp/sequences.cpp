@@ -8,6 +8,7 @@
 
 #include "bindings/cpp/access.h"
 #include "ir/ops/dictionaries.h"
+#include "ir/ops/sorting.h"
 
 namespace spotweld::detail {
 namespace {

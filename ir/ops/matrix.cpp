@@ -2,6 +2,7 @@
 
 #include "ir/ops/dictionaries.h"
 #include "ir/ops/sequences.h"
+#include "ir/ops/sorting.h"
 
 namespace spotweld::ir::ops {
 namespace {

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "ir/ops/combiners.h"
+#include "ir/ops/nulls.h"
+
 namespace spotweld::ir::ops {
 
 Expr map(const Expr& vector, const UnaryFunction& function) {
@@ -24,11 +27,7 @@ Expr map_with_index(const Expr& vector, const BinaryFunction& function) {
 Expr filter(const Expr& vector, const UnaryFunction& keep) {
   const Expr kept = appender(element_type("filter", "the input", vector));
   return result(for_each(vector, kept, [&](const Expr& builder, const Expr& /*index*/, const Expr& element) {
-    const Expr condition = keep(element);
-    if (condition.type() != ScalarKind::boolean) {
-      type_error("filter", "the condition is " + condition.type().to_string() + ", but must be bool");
-    }
-    return if_else(condition, merge(builder, element), builder);
+    return if_else(is_true("filter", keep(element)), merge(builder, element), builder);
   }));
 }
 
@@ -58,23 +57,26 @@ Expr merge_all(const Expr& vector, const Expr& builder) {
 
 Expr collect(const Expr& vector, const Expr& builder) { return result(merge_all(vector, builder)); }
 
-Expr reduce(const Expr& vector, BinaryOp op) {
-  return collect(vector, merger(element_type("reduce", "the input", vector), op));
+Expr reduce(const Expr& vector, const Combiner& combiner) {
+  const Type& element = element_type("reduce", "the input", vector);
+  return collect(vector, merger(element, combiner_for(combiner, element)));
 }
 
-Expr scan(const Expr& vector, BinaryOp op) {
-  return collect(vector, scanner(element_type("scan", "the input", vector), op));
+Expr scan(const Expr& vector, const Combiner& combiner) {
+  const Type& element = element_type("scan", "the input", vector);
+  return collect(vector, scanner(element, combiner_for(combiner, element)));
 }
 
-Expr sort_by(const Expr& vector, const UnaryFunction& key) {
-  return sort(vector, [&](const Expr& left, const Expr& right) {
-    const Expr first = key(left);
-    const Expr second = key(right);
-    Expr after = first > second;
-    if (is_float(first.type().scalar()))
-      after = after | ((first != first) & (second == second));  // NOLINT(misc-redundant-expression)
-    return cast(ScalarKind::i32, after);
-  });
+Expr count_if(const Expr& vector, const UnaryFunction& holds) {
+  const auto step = [&](const Expr& b, const Expr&, const Expr& x) {
+    return merge(b, cast(ScalarKind::i64, holds(x)));
+  };
+  return result(for_each(vector, merger(ScalarKind::i64, BinaryOp::add), step));
+}
+
+Expr in_one_task(const Expr& builder, const UnaryFunction& fill) {
+  return for_each(range(integer(1)), builder,
+                  [&](const Expr& b, const Expr&, const Expr&) { return fill(b); });
 }
 
 void expect_integer(std::string_view operation, std::string_view role, const Type& type) {
@@ -95,5 +97,7 @@ Expr validated(const Expr& validation, const Expr& value) { return tuple({valida
 Expr is_within(const Expr& index, const Expr& limit) {
   return cast(ScalarKind::u64, index) < cast(ScalarKind::u64, limit);
 }
+
+Expr is_nan(const Expr& number) { return binary(BinaryOp::not_equal, number, number); }
 
 }  // namespace spotweld::ir::ops

@@ -13,6 +13,7 @@ namespace spotweld::ir::ops {
 Expr map(const Expr& vector, const UnaryFunction& function);
 /// Like `map`, but `function` takes the index and then the element.
 Expr map_with_index(const Expr& vector, const BinaryFunction& function);
+/// Keeps the elements for which `keep` gives true, and not false or null.
 Expr filter(const Expr& vector, const UnaryFunction& keep);
 Expr flatten(const Expr& vectors);
 /// The elements of `vector` at `indices`, which are integers of any type.
@@ -22,12 +23,16 @@ Expr gather(const Expr& vector, const Expr& indices);
 Expr merge_all(const Expr& vector, const Expr& builder);
 /// The same, and takes the result.
 Expr collect(const Expr& vector, const Expr& builder);
-Expr reduce(const Expr& vector, BinaryOp op);
+/// Nulls are skipped, as `combiner_for` has it.
+Expr reduce(const Expr& vector, const Combiner& combiner);
 /// The inclusive scan.
-Expr scan(const Expr& vector, BinaryOp op);
+Expr scan(const Expr& vector, const Combiner& combiner);
+/// For how many elements `holds` gives true.
+Expr count_if(const Expr& vector, const UnaryFunction& holds);
 
-/// A stable sort by a scalar key, ascending, with NaNs last.
-Expr sort_by(const Expr& vector, const UnaryFunction& key);
+/// What `fill` makes of `builder`, as a loop of one round. Outside any loop, each merge would otherwise be a
+/// step of its own.
+Expr in_one_task(const Expr& builder, const UnaryFunction& fill);
 
 /// Throws a type error about `operation` and `role` unless `type` is an integer type.
 void expect_integer(std::string_view operation, std::string_view role, const Type& type);
@@ -40,5 +45,8 @@ Expr validated(const Expr& validation, const Expr& value);
 
 /// Whether `0 <= index < limit`, for an `index` of any integer type and an i64 `limit` that is not negative.
 Expr is_within(const Expr& index, const Expr& limit);
+
+/// Reads `number` twice.
+Expr is_nan(const Expr& number);
 
 }  // namespace spotweld::ir::ops
