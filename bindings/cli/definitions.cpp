@@ -102,6 +102,13 @@ std::optional<std::string> Definitions::add(const Snippet& definition) {
   return declaration;
 }
 
+bool Definitions::accepts(const Snippet& program) const try {
+  std::ignore = before(program).compile(checker_);
+  return true;
+} catch (const UsageError&) {
+  return false;
+}
+
 std::vector<const Definitions::Definition*> Definitions::values_behind(std::set<std::string> words) const {
   std::vector<const Definition*> needed;
   for (auto value = values_.rbegin(); value != values_.rend(); ++value) {

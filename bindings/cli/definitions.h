@@ -41,6 +41,9 @@ class Definitions {
   /// `program` with the macros, the types, and those values that it reads.
   [[nodiscard]] Composition before(Snippet program) const;
 
+  /// Whether `program` is whole and has no fault.
+  [[nodiscard]] bool accepts(const Snippet& program) const;
+
  private:
   struct Definition {
     std::string keyword;

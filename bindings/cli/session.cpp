@@ -28,7 +28,15 @@ A let, macro or type definition that ends in ';' stays for the programs after it
 bool Session::enter(Snippet& entry, bool may_go_on) {
   timer_.enter(Phase::compile);
   while (const std::size_t size = definition_size(entry.text)) {
-    if (const auto declaration = definitions_.add(entry.take(size))) print(*declaration + '\n');
+    Snippet after = entry;
+    try {
+      if (const auto declaration = definitions_.add(after.take(size))) print(*declaration + '\n');
+    } catch (const UsageError&) {
+      // A builder may get its type from the program after it, and then belongs to that program alone.
+      if (!definitions_.accepts(entry)) throw;
+      break;
+    }
+    entry = std::move(after);
   }
   const Tokens rest = scan(entry.text);
   if (rest.all.empty()) return true;

@@ -81,6 +81,10 @@ def test_a_string_argument_may_hold_spaces_and_quotes(cli):
     assert results_of(cli, "|s: str| s", r''':run s="it's \" [ so"''') == [r'''"it's \" [ so"''']
 
 
+def test_a_builder_may_get_its_type_from_the_rest_of_its_entry(cli):
+    assert results_of(cli, "let a = 4; let b = appender[?]; result(merge(b, a))", "a") == ["[4]", "4"]
+
+
 def test_a_program_holds_only_the_values_that_it_reads(cli):
     assert results_of(cli, 'let bad = check(false, 1, invalid_value, "op", "no");', "2") == ["2"]
 
