@@ -174,6 +174,7 @@ class Parser {
       node.children.push_back(name_of(take()));
       expect(",");
     }
+    if (peek().kind == Token::Kind::number) expected("a type (an element of a vector is lookup(v, i))");
     const auto builder = find_builder_kind(node.text);
     const std::size_t types = builder == BuilderKind::hashed ? 2 : 1;
     each_item("]", [&] {
@@ -272,9 +273,9 @@ class Parser {
 
   Syntax infix(int lowest) {
     Syntax left = prefix();
-    if (sees(":")) {
+    while (sees(":")) {
       const std::size_t colon = take().offset;
-      left = with({Form::ascription, colon}, std::move(left), type());
+      left = postfix(with({Form::ascription, colon}, std::move(left), type()));
     }
     while (peek().kind == Token::Kind::symbol && precedence(peek().text) >= lowest) {
       const Token& op = take();
