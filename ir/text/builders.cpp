@@ -1,9 +1,14 @@
 #include "ir/text/builders.h"
 
 #include "ir/build.h"
+#include "ir/ops/coercion.h"
 #include "ir/text/iterators.h"
 
 namespace spotweld::ir::text {
+
+Expr fitted(Holes& holes, const Expr& value, const Type& wanted) {
+  return ops::coerce(holes.fit(value, wanted), wanted);
+}
 
 Expr start_builder(Holes& holes, const Type& type, const Exprs& arguments) {
   const BuilderType& builder = *as_builder(type);
@@ -11,7 +16,7 @@ Expr start_builder(Holes& holes, const Type& type, const Exprs& arguments) {
   const Expr& argument = arguments[0];
   if (builder.kind == BuilderKind::reduce) return merge_into(holes, make(NewBuilder{type, {}}), argument);
   if (builder.kind == BuilderKind::indexed)
-    return make(NewBuilder{type, {holes.fit(argument, builder.result())}});
+    return make(NewBuilder{type, {fitted(holes, argument, builder.result())}});
   if (builder.kind != BuilderKind::append && builder.kind != BuilderKind::hashed)
     return make(NewBuilder{type, arguments});
 
@@ -27,16 +32,12 @@ Expr merge_into(Holes& holes, const Expr& builder, const Expr& value) {
   const BuilderType* type = as_builder(builder.type());
   if (type == nullptr) return merge(builder, value);
   const Type wanted = type->merged();
-  const bool splits = has_lanes(value.type()) && !has_lanes(wanted);
-  const auto merge_one = [&](const Expr& into, const Expr& one) {
-    return merge(into, holes.fit(one, wanted));
-  };
-  if (!splits) return merge_one(builder, value);
+  if (!has_lanes(value.type()) || has_lanes(wanted)) return merge(builder, fitted(holes, value, wanted));
 
   Names names;
   Expr merged = names("b", builder);
   const Expr lanes = names("lanes", value);
-  for (std::size_t lane = 0; lane < kSimdLanes; ++lane) merged = merge_one(merged, lane_of(lanes, lane));
+  for (std::size_t lane = 0; lane < kSimdLanes; ++lane) merged = merge(merged, fitted(holes, lane_of(lanes, lane), wanted));
   return names.in(merged);
 }
 

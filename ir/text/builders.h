@@ -7,6 +7,9 @@
 
 namespace spotweld::ir::text {
 
+/// `value` coerced to `wanted`, where it can be. Each fills the other's holes.
+Expr fitted(Holes& holes, const Expr& value, const Type& wanted);
+
 Expr start_builder(Holes& holes, const Type& type, const Exprs& arguments);
 
 /// Merges a simd value lane by lane, unless the builder takes it whole.

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "ir/build.h"
+#include "ir/ops/strings.h"
 #include "ir/text/builders.h"
 #include "ir/text/elaborator.h"
 
@@ -37,6 +38,10 @@ Expr Elaborator::call(const Term& term) {
                                        arguments.size()));
     }
     return apply(callee, arguments);
+  }
+  if (callee->form == Form::name && callee->text == "str" && term.size() == 2) {
+    const Term argument = expander_.expand(term[1]);
+    return argument->form == Form::string ? string(argument) : ops::string_from_bytes(value(argument));
   }
   if (callee->form == Form::name) return callee->text == "check" ? check(term) : call_builtin(callee, term);
   if (callee->form != Form::instance) expander_.fail(term, "only a function can be called");
@@ -93,6 +98,15 @@ Expr Elaborator::check(const Term& call) {
   const Expr condition = value(call[1]);
   const Expr checked = value(call[2]);
   return ir::check(condition, checked, std::move(failure), values(call, 6));
+}
+
+Expr Elaborator::string(const Term& literal) const {
+  try {
+    return ops::string_constant(literal->text);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::invalid_value) throw;
+    expander_.fail(literal, error.what());
+  }
 }
 
 Callable Elaborator::callable(const Term& written) {

@@ -8,7 +8,9 @@
 #include <fmt/format.h>
 
 #include "ir/build.h"
-#include "ir/combiner.h"
+#include "ir/ops/coercion.h"
+#include "ir/ops/combiners.h"
+#include "ir/ops/nulls.h"
 #include "ir/text/builders.h"
 #include "ir/text/types.h"
 
@@ -17,28 +19,23 @@ namespace {
 
 using Form = Syntax::Form;
 
-Expr vector_of(const Type& element, Exprs values) {
-  return values.empty() ? result(appender(element)) : make(MakeVector{std::move(values)});
-}
-
-Expr zero_of(const Type& type) {
-  if (type.is_scalar()) return constant(type, 0);
-  if (type.is_vector()) return vector_of(type.element(), {});
-  if (type.is_dictionary())
-    return with_values(result(groupmerger(type.key(), type.value())), vector_of(type.value(), {}));
-  const Type stored = stored_type(type);
-  if (stored.is_vector()) return as(type, zero_of(stored));
-  Exprs fields;
-  for (const Type& field : stored.fields()) fields.push_back(zero_of(field));
-  return as(type, tuple(std::move(fields)));
-}
-
-Expr null_of(const Type& type) { return zero_of(Type::nullable(type)); }
-
 Expr bytes(std::string_view text) {
+  if (text.empty()) return ops::zero_of(Type::vector(ScalarKind::i8));
   Exprs letters;
   for (const char c : text) letters.push_back(literal(static_cast<std::int8_t>(c)));
-  return vector_of(ScalarKind::i8, std::move(letters));
+  return make(MakeVector{std::move(letters)});
+}
+
+Expr field_of(const Expr& owner, const Syntax& field) {
+  const Type& type = owner.type();
+  if (type.is_nullable()) return ops::propagate_nulls({owner}, [&](const Exprs& one) { return field_of(one[0], field); });
+  if (field.names.empty()) return ir::field(owner, field.number.bits);
+  const std::string& name = field.names[0].text;
+  if (type.is_structure()) {
+    const std::vector<std::string>& names = type.field_names();
+    if (const auto found = std::ranges::find(names, name); found != names.end()) return owner[found - names.begin()];
+  }
+  type_error("field", fmt::format("{} has no field '{}'", type.to_string(), name));
 }
 
 }  // namespace
@@ -96,7 +93,7 @@ Expr Elaborator::build(const Term& term) {
     case Form::call: return call(term);
     case Form::structure: return structure(term);
     case Form::vector: return vector(term);
-    case Form::field: return field(term);
+    case Form::field: return field_of(value(term[0]), *term.syntax);
     case Form::ascription: return ascribed(term, term[1], value(term[0]));
     case Form::let: return let(term);
     default: expander_.fail(term, "a function is not a value; call it, or pass it to one such as map");
@@ -110,7 +107,7 @@ Expr Elaborator::resolve(const Term& name) {
   if (text == "true" || text == "false") return literal(text == "true");
   if (text == "nan") return literal(std::numeric_limits<double>::quiet_NaN());
   if (text == "inf") return literal(std::numeric_limits<double>::infinity());
-  if (text == "null") return null_of(inferred(name));
+  if (text == "null") return ops::null_of(inferred(name));
   if (precedence(text) != 0) expander_.fail(name, "expected an expression, but found '" + text + "'");
   const bool is_in_macro = name.scope->macro != nullptr;
   expander_.fail(name,
@@ -123,25 +120,13 @@ Expr Elaborator::structure(const Term& term) {
 }
 
 Expr Elaborator::vector(const Term& term) {
-  if (term.size() == 0) return vector_of(inferred(term), {});
-  return make(MakeVector{holes_.agree(values(term))});
-}
-
-Expr Elaborator::field(const Term& term) {
-  const Expr owner = value(term[0]);
-  if (term->names.empty()) return ir::field(owner, term->number.bits);
-  const std::string& name = term->names[0].text;
-  if (owner.type().is_structure()) {
-    const std::vector<std::string>& names = owner.type().field_names();
-    if (const auto found = std::ranges::find(names, name); found != names.end())
-      return owner[found - names.begin()];
-  }
-  expander_.fail(term, fmt::format("{} has no field '{}'", owner.type().to_string(), name));
+  if (term.size() == 0) return ops::zero_of(Type::vector(inferred(term)));
+  return make(MakeVector{ops::unify(holes_.agree(values(term)))});
 }
 
 Expr Elaborator::instance(const Term& term) {
   if (find_builder_kind(term->text)) return start_builder(holes_, type(term), {});
-  if (term->text == "null" && term.size() == 1) return null_of(type(term[0]));
+  if (term->text == "null" && term.size() == 1) return ops::null_of(type(term[0]));
   expander_.fail(term, "'" + term->text + "[...]' is not a value; an element of a vector is lookup(v, i)");
 }
 
@@ -177,7 +162,7 @@ Expr Elaborator::ascribed(const Term& subject, const Term& type, const Expr& val
   if (holes_.are_in(value.type())) return value;
   std::size_t next = 0;
   wanted = this->type(type, [&](const Term&) { return holes_.resolve(holes[next++]); });
-  if (wanted == value.type()) return value;
+  if (Expr coerced = ops::coerce(value, wanted); coerced.type() == wanted) return coerced;
   expander_.fail(subject, fmt::format("{} is declared as {}, but is {}",
                                       subject->text.empty() ? "this" : "'" + subject->text + "'",
                                       wanted.to_string(), value.type().to_string()));
@@ -201,9 +186,12 @@ Type Elaborator::inferred(const Term& hole) {
 
 Combiner Elaborator::combiner(const Term& written, const Type& type) {
   const Term term = expander_.expand(written);
+  // A placeholder has no values to combine, and any combiner will do for the rehearsal.
+  const bool is_open = holes_.are_in(type);
+  const auto stand_in = [&] { return ops::combiner_for(BinaryOp::min, type); };
   if (term->form == Form::name) {
-    const auto op = find_binary(term->text);
-    if (op && is_combiner(*op)) return *op;
+    if (is_open && !find_binary(term->text)) return stand_in();
+    if (const auto named = ops::find_combiner(term->text, type)) return *named;
   }
   const bool is_custom = term->form == Form::call && term.size() == 3 &&
                          (term[0]->text == "associative" || term[0]->text == "commutative");
@@ -212,12 +200,8 @@ Combiner Elaborator::combiner(const Term& written, const Type& type) {
                    "expected +, *, min, max, argmin, argmax, associative(identity, |a, b| ...) or "
                    "commutative(identity, |a, b| ...)");
   }
-  const Expr identity = holes_.fit(value(term[1]), type);
-  // A placeholder has no values to combine, and any combiner will do for the rehearsal.
-  if (holes_.are_in(type)) return BinaryOp::min;
-  const Exprs parameters = {variable("a", type), variable("b", type)};
-  const Lambda function{parameters, callable(term[2]).apply(parameters)};
-  return Combiner(CustomCombiner{identity, function, term[0]->text == "commutative", ""});
+  const Expr identity = fitted(holes_, value(term[1]), type);
+  return is_open ? stand_in() : ops::custom_combiner(identity, callable(term[2]), term[0]->text == "commutative");
 }
 
 }  // namespace spotweld::ir::text

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ir/expr.h"
 #include "ir/text/builtins.h"
@@ -32,7 +34,6 @@ class Elaborator {
   Expr resolve(const Term& name);
   Expr structure(const Term& term);
   Expr vector(const Term& term);
-  Expr field(const Term& term);
   Expr instance(const Term& term);
   Expr let(const Term& term);
   Expr declared(const Term& name, const Expr& value);
@@ -47,6 +48,7 @@ class Elaborator {
   Expr call_builtin(const Term& callee, const Term& call);
   const Builtin& find_builtin(const Term& callee, std::size_t arguments) const;
   Expr check(const Term& call);
+  Expr string(const Term& literal) const;
   Callable callable(const Term& written);
   Expr apply(const Term& lambda, const std::vector<Meaning>& arguments);
 

@@ -10,8 +10,6 @@ namespace {
 
 constexpr auto kLanes = static_cast<std::int64_t>(kSimdLanes);
 
-Expr simd_of(const Exprs& lanes) { return as(Type::simd(lanes[0].type().scalar()), tuple(lanes)); }
-
 }  // namespace
 
 Expr strided(const Expr& vector, const Expr& start, const Expr& end, const Expr& stride) {
@@ -43,7 +41,7 @@ Expr simd_groups(const Expr& vector) {
     return ops::map(range(length(data) / kLanes), [&](const Expr& group) {
       Exprs lanes;
       for (std::int64_t lane = 0; lane < kLanes; ++lane) lanes.push_back(lookup(data, group * kLanes + lane));
-      return simd_of(lanes);
+      return as(Type::simd(data.type().element().scalar()), tuple(std::move(lanes)));
     });
   });
 }
@@ -52,12 +50,6 @@ Expr fringe(const Expr& vector) {
   element_type("fringeiter", "the input", vector);
   return let("data", vector,
              [](const Expr& data) { return slice(data, length(data) / kLanes * kLanes, integer(kLanes)); });
-}
-
-Expr broadcast(const Expr& scalar) {
-  if (!scalar.type().is_scalar())
-    type_error("broadcast", "the operand is " + scalar.type().to_string() + ", but must be a scalar");
-  return let("lane", scalar, [](const Expr& lane) { return simd_of(Exprs(kSimdLanes, lane)); });
 }
 
 bool has_lanes(const Type& type) {

@@ -14,7 +14,6 @@ Expr simd_groups(const Expr& vector);
 /// The elements that `simd_groups` leaves over.
 Expr fringe(const Expr& vector);
 
-Expr broadcast(const Expr& scalar);
 /// Whether `type` is a simd value, or a struct with one in it.
 bool has_lanes(const Type& type);
 /// `value`, which is read many times, with one lane in place of each simd value.
