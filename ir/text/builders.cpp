@@ -37,7 +37,8 @@ Expr merge_into(Holes& holes, const Expr& builder, const Expr& value) {
   Names names;
   Expr merged = names("b", builder);
   const Expr lanes = names("lanes", value);
-  for (std::size_t lane = 0; lane < kSimdLanes; ++lane) merged = merge(merged, fitted(holes, lane_of(lanes, lane), wanted));
+  for (std::size_t lane = 0; lane < kSimdLanes; ++lane)
+    merged = merge(merged, fitted(holes, lane_of(lanes, lane), wanted));
   return names.in(merged);
 }
 

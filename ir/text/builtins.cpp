@@ -57,7 +57,9 @@ Builtin alike(Builtin builtin) {
 }
 
 Builtin with_type(std::function<Expr(const Type&, In)> build) {
-  return {.parameters = "v", .build = [build = std::move(build)](const Call& a) { return build(*a.type, a[0]); }, .takes_type = true};
+  return {.parameters = "v",
+          .build = [build = std::move(build)](const Call& a) { return build(*a.type, a[0]); },
+          .takes_type = true};
 }
 
 Builtin any_number(Expr (*build)(const Exprs&)) {
@@ -72,7 +74,8 @@ Builtin by_key(Expr (*build)(In, In)) {
 }
 
 Builtin combining(std::string_view name, Expr (*build)(In, const Combiner&)) {
-  return {"vc", [=](const Call& a) { return build(a[0], a.combiner(element_type(name, "the input", a[0]))); }};
+  return {"vc",
+          [=](const Call& a) { return build(a[0], a.combiner(element_type(name, "the input", a[0]))); }};
 }
 
 Builtin iterator(Expr (*take)(In)) {
@@ -88,7 +91,8 @@ Builtin first_sorted(Direction direction) {
 }
 
 Builtin joining(JoinKind kind) {
-  return {"vvff", [=](const Call& a) { return ops::hash_join(kind, a[0], a[1], a.functions[0], a.functions[1]); }};
+  return {"vvff",
+          [=](const Call& a) { return ops::hash_join(kind, a[0], a[1], a.functions[0], a.functions[1]); }};
 }
 
 Builtin checked(BinaryOp op, OnOverflow on_overflow) {
@@ -105,7 +109,9 @@ ScalarKind scalar_target(std::string_view operation, const Type& type) {
 }
 
 Builtin checked_cast(OnOverflow on_overflow) {
-  return with_type([=](const Type& type, In x) { return ops::checked_cast(scalar_target("checked cast", type), x, on_overflow); });
+  return with_type([=](const Type& type, In x) {
+    return ops::checked_cast(scalar_target("checked cast", type), x, on_overflow);
+  });
 }
 
 // The functions that do more than pass their arguments on.
@@ -119,7 +125,8 @@ Expr apply_unary(UnaryOp op, In operand) {
 }
 
 Expr assertion(In condition) {
-  return check(ops::is_true("assert", condition), literal(true), {ErrorCode::invalid_value, "assert", "the condition is false"});
+  return check(ops::is_true("assert", condition), literal(true),
+               {ErrorCode::invalid_value, "assert", "the condition is false"});
 }
 
 Expr repeat(const Call& a) {
@@ -130,7 +137,8 @@ Expr repeat(const Call& a) {
 
 Expr any_length(In value) {
   const Type& type = value.type();
-  if (type.is_nullable()) return ops::propagate_nulls({value}, [](const Exprs& one) { return any_length(one[0]); });
+  if (type.is_nullable())
+    return ops::propagate_nulls({value}, [](const Exprs& one) { return any_length(one[0]); });
   if (type.is_string()) return ops::byte_length(value);
   return length(type.is_dictionary() ? entries(value) : value);
 }
@@ -171,7 +179,8 @@ void add_operators(Table& table) {
   }
   for (int i = 0; i <= static_cast<int>(BinaryOp::pow); ++i) {
     const auto op = static_cast<BinaryOp>(i);
-    table.insert({name_of(op), alike({"vv", [op](const Call& a) { return ops::lifted_binary(op, a[0], a[1]); }})});
+    table.insert(
+        {name_of(op), alike({"vv", [op](const Call& a) { return ops::lifted_binary(op, a[0], a[1]); }})});
   }
   for (int i = 0; i <= static_cast<int>(ScalarKind::f64); ++i) {
     const auto kind = static_cast<ScalarKind>(i);
@@ -188,7 +197,8 @@ Table make_table() {
       {"assert", plain(assertion)},
       {"iterate", {"vf", repeat}},
       {"as", with_type(as)},
-      {"bitcast", with_type([](const Type& type, In x) { return bitcast(scalar_target("bitcast", type), x); })},
+      {"bitcast",
+       with_type([](const Type& type, In x) { return bitcast(scalar_target("bitcast", type), x); })},
       {"hash", plain([](In key) { return hash(key); })},
       {"compare", alike(plain([](In x, In y) { return ops::compare(x, y); }))},
       {"notdistinct", alike(plain(ops::is_not_distinct))},
@@ -211,7 +221,8 @@ Table make_table() {
       {"for", {"vvf", [](const Call& a) { return for_each(a[0], a[1], a.functions[0]); }}},
       {"merge", {"vv", [](const Call& a) { return merge_into(a.holes, a[0], a[1]); }}},
       {"result", plain([](In builder) { return result(builder); })},
-      {"zip", any_number([](const Exprs& vectors) { return vectors.size() == 1 ? vectors[0] : zip(vectors); })},
+      {"zip",
+       any_number([](const Exprs& vectors) { return vectors.size() == 1 ? vectors[0] : zip(vectors); })},
       {"rangeiter", plain([](In start, In end, In stride) { return make(Range{start, end, stride}); })},
       {"iter", plain(itself)},
       {"iter", iterator(itself)},

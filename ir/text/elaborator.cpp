@@ -28,12 +28,14 @@ Expr bytes(std::string_view text) {
 
 Expr field_of(const Expr& owner, const Syntax& field) {
   const Type& type = owner.type();
-  if (type.is_nullable()) return ops::propagate_nulls({owner}, [&](const Exprs& one) { return field_of(one[0], field); });
+  if (type.is_nullable())
+    return ops::propagate_nulls({owner}, [&](const Exprs& one) { return field_of(one[0], field); });
   if (field.names.empty()) return ir::field(owner, field.number.bits);
   const std::string& name = field.names[0].text;
   if (type.is_structure()) {
     const std::vector<std::string>& names = type.field_names();
-    if (const auto found = std::ranges::find(names, name); found != names.end()) return owner[found - names.begin()];
+    if (const auto found = std::ranges::find(names, name); found != names.end())
+      return owner[found - names.begin()];
   }
   type_error("field", fmt::format("{} has no field '{}'", type.to_string(), name));
 }
@@ -201,7 +203,8 @@ Combiner Elaborator::combiner(const Term& written, const Type& type) {
                    "commutative(identity, |a, b| ...)");
   }
   const Expr identity = fitted(holes_, value(term[1]), type);
-  return is_open ? stand_in() : ops::custom_combiner(identity, callable(term[2]), term[0]->text == "commutative");
+  return is_open ? stand_in()
+                 : ops::custom_combiner(identity, callable(term[2]), term[0]->text == "commutative");
 }
 
 }  // namespace spotweld::ir::text

@@ -1,0 +1,80 @@
+// Runs the examples in the manual of the language.
+
+#include <set>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ir/text/builtins.h"
+#include "ir/text/lexer.h"
+#include "tests/support/files.h"
+#include "tests/support/programs.h"
+
+namespace spotweld::testing {
+namespace {
+
+struct Example {
+  std::string program;
+  std::vector<std::string> arguments;
+  std::string result;
+};
+
+// In a `weld` block, each "# given" line is an argument, and each "# =>" ends an example with its result.
+std::vector<Example> examples_in(const std::string& page) {
+  constexpr std::string_view kGiven = "# given ";
+  constexpr std::string_view kGives = "# => ";
+  std::istringstream lines(file_contents(SPOTWELD_SOURCE_DIR "/docs/" + page));
+  std::vector<Example> examples;
+  Example next;
+  bool is_code = false;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("```")) {
+      EXPECT_EQ(next.program, "") << "this example has no result";
+      is_code = line == "```weld";
+    } else if (is_code) {
+      next.program += line + "\n";
+      if (line.starts_with(kGiven)) next.arguments.push_back(line.substr(kGiven.size()));
+      if (const std::size_t at = line.find(kGives); at != std::string::npos) {
+        next.result = line.substr(at + kGives.size());
+        examples.push_back(std::exchange(next, {}));
+      }
+    }
+  }
+  return examples;
+}
+
+void expect_examples_hold(const std::string& page) {
+  const std::vector<Example> examples = examples_in(page);
+  EXPECT_FALSE(examples.empty());
+  for (const auto& [program, arguments, result] : examples) {
+    EXPECT_NO_THROW(expect_outcome(program, arguments, result));
+  }
+}
+
+TEST(Manual, TheLanguagesExamplesHold) { expect_examples_hold("language.md"); }
+TEST(Manual, TheLibrarysExamplesHold) { expect_examples_hold("library.md"); }
+
+TEST(Manual, EveryNameHasAnExample) {
+  std::set<std::string, std::less<>> used;
+  for (const char* page : {"language.md", "library.md"}) {
+    for (const Example& example : examples_in(page)) {
+      const std::vector<ir::text::Token> tokens = ir::text::tokenize(example.program);
+      for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+        const bool is_called = tokens[i + 1].text == "(" || tokens[i + 1].text == "[";
+        if (is_called || tokens[i].kind == ir::text::Token::Kind::symbol) used.insert(tokens[i].text);
+      }
+    }
+  }
+  for (const auto& [name, builtin] : ir::text::builtins()) EXPECT_TRUE(used.contains(name)) << name;
+  for (int kind = 0; kind <= static_cast<int>(ir::BuilderKind::group); ++kind) {
+    const std::string_view name = name_of(static_cast<ir::BuilderKind>(kind));
+    EXPECT_TRUE(used.contains(name)) << name;
+  }
+  for (const char* name : {"check", "cudf", "null", "associative", "commutative"})
+    EXPECT_TRUE(used.contains(name)) << name;
+}
+
+}  // namespace
+}  // namespace spotweld::testing
