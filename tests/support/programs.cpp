@@ -29,6 +29,8 @@ class ShufflingExecutor : public runtime::Executor {
   std::mt19937 random_;
 };
 
+void add_five(const std::int64_t* x, std::int64_t* result) { *result = *x + 5; }
+
 MATCHER_P(IsEquivalent, expected, "is " + to_text(expected)) { return equivalent(arg, expected); }
 
 }  // namespace
@@ -40,7 +42,8 @@ std::unique_ptr<runtime::Executor> shuffling_executor(unsigned seed) {
 const std::vector<NamedEngine>& engines() {
   static const std::vector<NamedEngine> kEngines = [] {
     std::vector<NamedEngine> all;
-    const auto add = [&](const char* name, const Options& options, bool shuffles) {
+    const auto add = [&](const char* name, Options options, bool shuffles) {
+      options.functions = {{"add_five", {add_five, {ScalarKind::i64}, ScalarKind::i64}}};
       all.push_back(
           {name, std::make_unique<runtime::Engine>(options, shuffles ? shuffling_executor(1) : nullptr)});
     };
