@@ -49,7 +49,13 @@ Expr Names::operator()(std::string name, const Expr& value) {
   return bindings_.emplace_back(Binding{variable(std::move(name), value.type()), value}).variable;
 }
 
-Expr unary(UnaryOp op, Expr operand) { return make(Unary{op, std::move(operand)}); }
+// Text has no way to tell a negated literal from a negative one.
+Expr unary(UnaryOp op, Expr operand) {
+  const auto value = literal_value(operand);
+  if (value && op == UnaryOp::negate && accepts(op, value->kind)) return literal(apply(op, *value));
+  return make(Unary{op, std::move(operand)});
+}
+
 Expr binary(BinaryOp op, Expr left, Expr right) {
   return make(Binary{op, std::move(left), std::move(right)});
 }

@@ -118,12 +118,6 @@ Builtin checked_cast(OnOverflow on_overflow) {
 
 Expr itself(In value) { return value; }
 
-Expr apply_unary(UnaryOp op, In operand) {
-  const Expr applied = ops::lifted_unary(op, operand);
-  const auto value = literal_value(operand);
-  return value && op == UnaryOp::negate ? literal(apply(op, *value)) : applied;
-}
-
 Expr assertion(In condition) {
   return check(ops::is_true("assert", condition), literal(true),
                {ErrorCode::invalid_value, "assert", "the condition is false"});
@@ -175,7 +169,7 @@ Expr reduce_by_key(const Call& a) {
 void add_operators(Table& table) {
   for (int i = 0; i <= static_cast<int>(UnaryOp::erf); ++i) {
     const auto op = static_cast<UnaryOp>(i);
-    table.insert({name_of(op), {"v", [op](const Call& a) { return apply_unary(op, a[0]); }}});
+    table.insert({name_of(op), {"v", [op](const Call& a) { return ops::lifted_unary(op, a[0]); }}});
   }
   for (int i = 0; i <= static_cast<int>(BinaryOp::pow); ++i) {
     const auto op = static_cast<BinaryOp>(i);

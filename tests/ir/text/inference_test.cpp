@@ -31,6 +31,14 @@ TEST(Inference, AMergeGivesEachBuilderItsTypes) {
   expect_inferred(loop("merger[{}, associative(0L, |p, q| p ^ q)]", "i"), "i64");
 }
 
+TEST(Inference, ACombinerSuitsTheInferredType) {
+  expect_outcome(
+      "|v: vec[i32?]| result(for(v, {merger[?, +], merger[?, argmax], merger[{?, i8?}, min]}, |b: {merger[?, "
+      "+], ?, ?}, i, x|"
+      "  {merge(b.$0, x), merge(b.$1, {x, i}), merge(b.$2, {i, null})}))",
+      {"[null, 2, 3]"}, "{5, {3, 2}, {0, null}}");
+}
+
 TEST(Inference, AnArgumentGivesABuilderItsType) {
   expect_inferred("|v: vec[i8]| {{result(vecmerger[{}, +](v)), result(merger[{}, +](1.5))}}", "i8", "f64");
 }

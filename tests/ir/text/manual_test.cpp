@@ -1,5 +1,6 @@
 // Runs the examples in the manual of the language.
 
+#include <random>
 #include <set>
 #include <sstream>
 #include <string>
@@ -45,6 +46,12 @@ std::vector<Example> examples_in(const std::string& page) {
   return examples;
 }
 
+std::vector<Example> all_examples() {
+  std::vector<Example> all = examples_in("language.md");
+  for (Example& example : examples_in("library.md")) all.push_back(std::move(example));
+  return all;
+}
+
 void expect_examples_hold(const std::string& page) {
   const std::vector<Example> examples = examples_in(page);
   EXPECT_FALSE(examples.empty());
@@ -58,13 +65,11 @@ TEST(Manual, TheLibrarysExamplesHold) { expect_examples_hold("library.md"); }
 
 TEST(Manual, EveryNameHasAnExample) {
   std::set<std::string, std::less<>> used;
-  for (const char* page : {"language.md", "library.md"}) {
-    for (const Example& example : examples_in(page)) {
-      const std::vector<ir::text::Token> tokens = ir::text::tokenize(example.program);
-      for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-        const bool is_called = tokens[i + 1].text == "(" || tokens[i + 1].text == "[";
-        if (is_called || tokens[i].kind == ir::text::Token::Kind::symbol) used.insert(tokens[i].text);
-      }
+  for (const Example& example : all_examples()) {
+    const std::vector<ir::text::Token> tokens = ir::text::tokenize(example.program);
+    for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+      const bool is_called = tokens[i + 1].text == "(" || tokens[i + 1].text == "[";
+      if (is_called || tokens[i].kind == ir::text::Token::Kind::symbol) used.insert(tokens[i].text);
     }
   }
   for (const auto& [name, builtin] : ir::text::builtins()) EXPECT_TRUE(used.contains(name)) << name;
@@ -74,6 +79,30 @@ TEST(Manual, EveryNameHasAnExample) {
   }
   for (const char* name : {"check", "cudf", "null", "associative", "commutative"})
     EXPECT_TRUE(used.contains(name)) << name;
+}
+
+// Each example, with one token replaced.
+TEST(Manual, AMangledExampleIsRefusedAtAPlaceOrElsePrintsAndReadsBack) {
+  std::vector<std::vector<ir::text::Token>> programs;
+  for (const Example& example : all_examples()) programs.push_back(ir::text::tokenize(example.program));
+  std::mt19937 random(1);
+  const auto pick = [&](auto& items) -> auto& { return items[random() % items.size()]; };
+  for (int round = 0; round < 3000; ++round) {
+    std::vector<ir::text::Token> tokens = pick(programs);
+    ir::text::Token& victim = pick(tokens);
+    const ir::text::Token& donor = pick(pick(programs));
+    victim = round % 8 == 0 || donor.kind == victim.kind ? donor : pick(tokens);
+    std::string text;
+    for (const auto& [kind, word, offset] : tokens)
+      text += (kind == ir::text::Token::Kind::string ? ir::text::quote(word) : word) + " ";
+    try {
+      const ir::Lambda program = ir::parse(text);
+      EXPECT_NO_THROW(EXPECT_THAT(program, is_ir(to_text(program)))) << text;
+    } catch (const Error& error) {
+      EXPECT_EQ(error.code(), ErrorCode::invalid_program) << text << ": " << error.what();
+      EXPECT_THAT(error.what(), ::testing::StartsWith("line 1, column ")) << text;
+    }
+  }
 }
 
 }  // namespace

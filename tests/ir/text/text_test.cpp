@@ -34,6 +34,20 @@ TEST(Text, AStringIsItsBytes) {
   expect_refused(R"("abc\)", "no closing quote");
 }
 
+TEST(Text, AStrLiteralIsAConstantThatIsCheckedAsItIsRead) {
+  EXPECT_THAT(parse(R"(macro text(s) = str(s); text("\xc3\xa9"))"), is_ir("as[str]([u8(195), u8(169)])"));
+  expect_outcome(R"(|c: bool| if(c, str(""), str("\0")))", {"true"}, R"("")");
+  expect_refused(R"(if(false, str("a\xc3"), str("")))", "column 15: str: ");
+}
+
+TEST(Text, AStatedTypeCoerces) {
+  expect_outcome(
+      "|a: i32| let n: i32? = a; {n, {a, [a]}: {x: ?, y: vec[i32?]}, map([a], |x: i32?| isnull(x))}", {"1"},
+      "{1, {x: 1, y: [1]}, [false]}");
+  expect_outcome("|a: i32| iterate(null[i32], |s| {a, isnull(s)})", {"1"}, "1");
+  expect_refused("null[i32]: i32", "declared as i32, but is i32?");
+}
+
 TEST(Text, OperatorsBindAsInWeld) {
   EXPECT_THAT(parse("|p: bool, a: i32| p || p && p | p ^ p & p == a > a + a * -a"),
               is_ir("|p: bool, a: i32| p || (p && (p | (p ^ (p & (p == (a > (a + (a * (-a)))))))))"));
@@ -175,8 +189,8 @@ TEST(Text, ParsesTypes) {
 TEST(Text, EveryTypeReadsBackFromItsText) {
   for (const char* text :
        {"str", "vec[str?]?", "simd[f32]", R"({a: i32?, "b c": {}})", "dict[{str, vec[i8]}, {n: i64}]",
-        "groupmerger[str, vec[i8]]", "scanner[i32, associative(0, |a: i32, b: i32| a | b)]",
-        "dictmerger[i8, bool, commutative(false, |a: bool, b: bool| a ^ b)]"}) {
+        "groupmerger[str, vec[i8]]", "scanner[i32, associative(0, |left: i32, right: i32| left | right)]",
+        "dictmerger[i8, bool, commutative(false, |left: bool, right: bool| left ^ right)]"}) {
     EXPECT_EQ(parse_type(text).to_string(), text);
   }
   EXPECT_EQ(parse_type("groupbuilder[i8, i8]"), parse_type("groupmerger[i8, i8]"));
