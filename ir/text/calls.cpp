@@ -40,8 +40,8 @@ Expr Elaborator::call(const Term& term) {
     return apply(callee, arguments);
   }
   if (callee->form == Form::name && callee->text == "str" && term.size() == 2) {
-    const Term argument = expander_.expand(term[1]);
-    return argument->form == Form::string ? string(argument) : ops::string_from_bytes(value(argument));
+    if (const Term argument = expander_.expand(term[1]); argument->form == Form::string)
+      return string(argument);
   }
   if (callee->form == Form::name) return callee->text == "check" ? check(term) : call_builtin(callee, term);
   if (callee->form != Form::instance) expander_.fail(term, "only a function can be called");

@@ -161,13 +161,14 @@ Expr Elaborator::ascribed(const Term& subject, const Term& type, const Expr& val
   Type wanted = this->type(type, [&](const Term&) { return holes.emplace_back(holes_.fresh()); });
   if (wanted == value.type()) return value;
   holes_.unify(wanted, value.type());
-  if (holes_.are_in(value.type())) return value;
+  Expr settled = holes_.settle(value);
+  if (holes_.are_in(settled.type())) return settled;
   std::size_t next = 0;
   wanted = this->type(type, [&](const Term&) { return holes_.resolve(holes[next++]); });
-  if (Expr coerced = ops::coerce(value, wanted); coerced.type() == wanted) return coerced;
+  if (Expr coerced = ops::coerce(settled, wanted); coerced.type() == wanted) return coerced;
   expander_.fail(subject, fmt::format("{} is declared as {}, but is {}",
                                       subject->text.empty() ? "this" : "'" + subject->text + "'",
-                                      wanted.to_string(), value.type().to_string()));
+                                      wanted.to_string(), settled.type().to_string()));
 }
 
 Type Elaborator::type(const Term& term) {

@@ -60,6 +60,7 @@ TEST(Inference, FollowsBuildersThroughNamesStructsBranchesAndLoops) {
 
 TEST(Inference, AStatedTypeFillsAHole) {
   expect_inferred("result(appender[{}]): vec[i8]", "i8");
+  expect_inferred("result(merge(appender[{}], []: vec[i8]?))", "vec[i8]?");
   expect_inferred("let b: merger[i8, +] = merger[{}, +]; result(b)", "i8");
   expect_inferred("result(for([1], appender[{}], |b: appender[u8], i, x| b))", "u8");
   expect_inferred("result(for([1], appender[{}], |b: appender[?], i: ?, x| merge(b, x): ?))", "i32");
