@@ -61,6 +61,8 @@ class Backend {
   ir::Value run_helper(const ir::Lambda& program, std::span<const ir::Value> arguments,
                        bool is_serial = false);
 
+  /// While the guard that this gives lives, freed buffers are kept for reuse.
+  [[nodiscard]] virtual std::shared_ptr<void> reuse_buffers() const = 0;
   /// 2 to this many elements are as much as one task should sort, hash or scatter at once. It does not depend
   /// on the threads.
   [[nodiscard]] virtual std::int64_t stretch_bits() const = 0;

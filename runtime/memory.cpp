@@ -1,18 +1,14 @@
 #include "runtime/memory.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include <spotweld/error.h>
 
 namespace spotweld::runtime {
 namespace {
 
-constexpr std::int64_t kCacheLine = 64;
-constexpr std::int64_t kHugePage = std::int64_t{2} << 20;
 // More than any address space holds, and far enough from overflow for the sums below.
 constexpr std::int64_t kImpossible = std::int64_t{1} << 56;
 
@@ -32,22 +28,24 @@ std::int64_t element_count(std::int64_t left, std::int64_t right) {
 
 Bytes Memory::allocate(std::int64_t count, std::int64_t size) const {
   const std::int64_t bytes = std::max<std::int64_t>(element_count(count, size), 1);
-  const std::int64_t held = used_->fetch_add(bytes);
+  const std::int64_t held = shared_->used.fetch_add(bytes);
   const bool is_allowed = limit_ == 0 || held + bytes <= limit_;
-  // A page fault for every 4 kB costs more than most kernels do.
-  const bool is_large = bytes >= kHugePage;
-  void* address = nullptr;
-  if (!is_allowed || posix_memalign(&address, is_large ? kHugePage : kCacheLine, bytes) != 0) {
-    *used_ -= bytes;
+  const BufferPool::Buffer buffer = is_allowed ? shared_->pool.take(bytes) : BufferPool::Buffer();
+  if (buffer.address == nullptr) {
+    shared_->used -= bytes;
     refuse(is_allowed ? fmt::format("the system has no {} bytes to give", bytes)
                       : fmt::format("{} more bytes, beside the {} in use, would pass the memory limit of {}",
                                     bytes, held, limit_));
   }
-  if (is_large) madvise(address, bytes, MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(address), [used = used_, bytes](std::byte* freed) {
-            std::free(freed);
-            *used -= bytes;
+  return {buffer.address, [shared = shared_, buffer, bytes](std::byte* /*address*/) {
+            shared->pool.give_back(buffer);
+            shared->used -= bytes;
           }};
+}
+
+std::shared_ptr<void> Memory::reuse_buffers() const {
+  shared_->pool.open();
+  return {nullptr, [shared = shared_](std::nullptr_t) { shared->pool.close(); }};
 }
 
 ir::Chunk Memory::allocate(const Type& element, std::int64_t length) const {

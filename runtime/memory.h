@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "ir/value.h"
+#include "runtime/buffer_pool.h"
 
 namespace spotweld::runtime {
 
@@ -15,7 +16,10 @@ using Bytes = std::shared_ptr<std::byte>;
 class Memory {
  public:
   /// With 0, there is no limit.
-  explicit Memory(std::int64_t limit) : limit_(limit) {}
+  explicit Memory(std::int64_t limit) : limit_(limit), shared_(std::make_shared<Shared>(limit)) {}
+
+  /// While the guard that this gives lives, freed buffers are kept for reuse.
+  [[nodiscard]] std::shared_ptr<void> reuse_buffers() const;
 
   /// Room for `count` things of `size` bytes. Throws `out_of_memory`, for a negative count too.
   [[nodiscard]] Bytes allocate(std::int64_t count, std::int64_t size) const;
@@ -23,8 +27,14 @@ class Memory {
   [[nodiscard]] ir::Chunk allocate(const Type& element, std::int64_t length) const;
 
  private:
+  struct Shared {
+    explicit Shared(std::int64_t limit) : pool(limit) {}
+    BufferPool pool;
+    std::atomic<std::int64_t> used = 0;
+  };
+
   std::int64_t limit_;
-  std::shared_ptr<std::atomic<std::int64_t>> used_ = std::make_shared<std::atomic<std::int64_t>>(0);
+  std::shared_ptr<Shared> shared_;
 };
 
 /// `left * right`, which counts elements. Throws `out_of_memory` if it overflows.

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -67,6 +68,11 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   if (llvm::Error error = builder.parsePassPipeline(passes, kPasses))
     internal_error(llvm::toString(std::move(error)));
   passes.run(module, modules);
+  // A kernel selects by its data, and where a load feeds the choice x86 would branch on it instead.
+  for (llvm::Instruction& instruction : llvm::instructions(*module.getFunction(kEntryName))) {
+    if (!llvm::isa<llvm::SelectInst>(instruction)) continue;
+    instruction.setMetadata(llvm::LLVMContext::MD_unpredictable, llvm::MDNode::get(module.getContext(), {}));
+  }
 }
 
 }  // namespace

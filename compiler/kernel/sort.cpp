@@ -12,81 +12,91 @@ using ir::BinaryOp;
 // An element with more scalars than this moves once, at the end, and its position moves in its place.
 constexpr std::size_t kWidestMoved = 3;
 
-/// Merges neighbouring runs of flat records from one vector into another, with no branch on their order.
-class RunMerger {
- public:
-  using IsAfter = std::function<Operand(const Item&, const Item&)>;
+using IsAfter = std::function<Operand(const Item&, const Item&)>;
 
-  RunMerger(Code& code, Storage from, Buffer to, IsAfter is_after)
-      : code_(code), from_(std::move(from)), to_(std::move(to)), is_after_(std::move(is_after)) {}
+/// Merges two neighbouring runs of flat records from one vector into another, with no branch on their order.
+/// A cursor is a position in the first run. With the place to be filled, that gives the position in the
+/// second.
+struct RunMerger {
+  Code& code;
+  Storage from;
+  const Buffer& to;
+  const IsAfter& is_after;
+  Operand begin;
+  Operand middle;
+  Operand end;
 
-  // Each step waits for the one before it, so it works from both ends at once. Neither end can run out of a
-  // run in as many steps as the shorter has elements.
-  void merge(Operand begin, Operand middle, Operand end) {
-    const Cursors front = {code_.declare(begin), code_.declare(middle)};
-    const Cursors back = {code_.declare(before(middle)), code_.declare(before(end))};
-    const Operand shorter =
-        code_.binary(BinaryOp::min, code_.subtract(middle, begin), code_.subtract(end, middle));
-    code_.serial_for(shorter, [&](Operand i) {
-      step(front, code_.add(begin, i), BinaryOp::add);
-      step(back, code_.subtract(before(end), i), BinaryOp::subtract);
+  // Each step waits for the one before it, so it works from both ends at once. Neither end can use up a run
+  // in fewer steps than the shorter has elements.
+  void merge() const {
+    const Local front = code.declare(begin);
+    const Local back = code.declare(before(middle));
+    const Operand steps =
+        code.binary(BinaryOp::min, code.subtract(middle, begin), code.subtract(end, middle));
+    code.serial_for(steps, [&](Operand i) {
+      step_forward(front, code.add(begin, i));
+      step_backward(back, code.subtract(before(end), i));
     });
+    const Operand gap = code.subtract(code.subtract(end, begin), code.add(steps, steps));
+    const Operand first_end = code.add(code.read(back), integer(1));
     // If the comparison is no order, both ends may have taken one element. Then the front starts again alone.
-    const auto left_in = [&](std::size_t run) {
-      return code_.subtract(code_.read(back.at(run)), code_.read(front.at(run)));
-    };
-    code_.branch(code_.less(code_.binary(BinaryOp::min, left_in(0), left_in(1)), integer(-1)), [&] {
-      code_.assign(front[0], begin);
-      code_.assign(front[1], middle);
-      code_.assign(back[0], before(middle));
-      code_.assign(back[1], before(end));
+    const Operand is_sound =
+        code.within(code.subtract(first_end, code.read(front)), code.add(gap, integer(1)));
+    const Operand done = code.select(is_sound, steps, integer(0));
+    code.assign(front, code.select(is_sound, code.read(front), begin));
+    finish(front, code.select(is_sound, first_end, middle), code.add(begin, done), code.subtract(end, done));
+  }
+
+  [[nodiscard]] Operand before(Operand position) const { return code.subtract(position, integer(1)); }
+  [[nodiscard]] Operand second_of(Operand first, Operand place) const {
+    return code.subtract(code.add(place, middle), first);
+  }
+
+  [[nodiscard]] Operand is_swapped(Operand first, Operand second) const {
+    const Item earlier = load_element(code, from, first);
+    return is_after(earlier, load_element(code, from, second));
+  }
+
+  void copy(Operand source, Operand place) const {
+    to.store(code, place, scalars(load_element(code, from, source)));
+  }
+
+  void take(const Local& front, Operand place, Operand takes_second) const {
+    const Operand first = code.read(front);
+    copy(code.select(takes_second, second_of(first, place), first), place);
+    code.assign(front, code.add(first, code.cast(ScalarKind::i64, code.negation(takes_second))));
+  }
+
+  void step_forward(const Local& front, Operand place) const {
+    const Operand first = code.read(front);
+    take(front, place, is_swapped(first, second_of(first, place)));
+  }
+
+  void step_backward(const Local& back, Operand place) const {
+    const Operand first = code.read(back);
+    const Operand second = before(second_of(first, place));
+    const Operand takes_first = is_swapped(first, second);
+    copy(code.select(takes_first, first, second), place);
+    code.assign(back, code.subtract(first, code.cast(ScalarKind::i64, takes_first)));
+  }
+
+  // Fills the places from `start` to `stop`, which take the first run up to `first_end`.
+  void finish(const Local& front, Operand first_end, Operand start, Operand stop) const {
+    code.serial_for(code.subtract(stop, start), [&](Operand i) {
+      const Operand place = code.add(start, i);
+      const Operand first = code.read(front);
+      const Operand second = second_of(first, place);
+      const Operand has_first = code.less(first, first_end);
+      const Local takes_second = code.declare(code.negation(has_first));
+      code.branch(code.both(has_first, code.less(second, second_of(first_end, stop))),
+                  [&] { code.assign(takes_second, is_swapped(first, second)); });
+      take(front, place, code.read(takes_second));
     });
-    const Operand next = code_.add(code_.read(front[0]), code_.subtract(code_.read(front[1]), middle));
-    const Operand remaining = code_.add(code_.add(left_in(0), left_in(1)), integer(2));
-    code_.serial_for(remaining, [&](Operand i) {
-      const Operand has_first = code_.less(integer(-1), left_in(0));
-      const Operand place = code_.add(next, i);
-      code_.branch(
-          code_.both(has_first, code_.less(integer(-1), left_in(1))),
-          [&] { step(front, place, BinaryOp::add); },
-          [&] {
-            const Operand source = code_.select(has_first, code_.read(front[0]), code_.read(front[1]));
-            to_.store(code_, place, scalars(load_element(code_, from_, source)));
-            move(front, code_.negation(has_first), BinaryOp::add);
-          });
-    });
   }
-
- private:
-  using Cursors = std::array<Local, 2>;  ///< Into the first run, and the second.
-
-  Operand before(Operand position) { return code_.subtract(position, integer(1)); }
-
-  void step(const Cursors& cursors, Operand place, BinaryOp direction) {
-    const Item first = load_element(code_, from_, code_.read(cursors[0]));
-    const Item second = load_element(code_, from_, code_.read(cursors[1]));
-    const Operand is_swapped = is_after_(first, second);
-    const Operand takes_second = direction == BinaryOp::add ? is_swapped : code_.negation(is_swapped);
-    const Operand source = code_.select(takes_second, code_.read(cursors[1]), code_.read(cursors[0]));
-    to_.store(code_, place, scalars(load_element(code_, from_, source)));
-    move(cursors, takes_second, direction);
-  }
-
-  void move(const Cursors& cursors, Operand moves_second, BinaryOp direction) {
-    const Operand second = code_.cast(ScalarKind::i64, moves_second);
-    code_.assign(cursors[0],
-                 code_.binary(direction, code_.read(cursors[0]), code_.subtract(integer(1), second)));
-    code_.assign(cursors[1], code_.binary(direction, code_.read(cursors[1]), second));
-  }
-
-  Code& code_;
-  Storage from_;
-  Buffer to_;
-  IsAfter is_after_;
 };
 
 Item sort_records(Code& code, const Type& record, Operand count, const std::function<Item(Operand)>& initial,
-                  const RunMerger::IsAfter& is_after) {
+                  const IsAfter& is_after) {
   std::array<Buffer, 2> buffers = {Buffer(code, record), Buffer(code, record)};
   std::array<std::vector<Local>, 2> states;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
@@ -98,13 +108,14 @@ Item sort_records(Code& code, const Type& record, Operand count, const std::func
   code.repeat([&] {
     const Operand run = code.read(width);
     const Operand pair = code.add(run, run);
-    RunMerger merger(code, buffers[0].view(code).storage, buffers[1], is_after);
+    const Storage from = buffers[0].view(code).storage;
     const Operand pairs =
         code.binary(BinaryOp::divide, code.add(count, code.subtract(pair, integer(1))), pair);
     code.serial_for(pairs, [&](Operand i) {
       const Operand begin = code.multiply(i, pair);
       const Operand middle = code.binary(BinaryOp::min, code.add(begin, run), count);
-      merger.merge(begin, middle, code.binary(BinaryOp::min, code.add(begin, pair), count));
+      const Operand end = code.binary(BinaryOp::min, code.add(begin, pair), count);
+      RunMerger{code, from, buffers[1], is_after, begin, middle, end}.merge();
     });
     for (std::size_t i = 0; i < states[0].size(); ++i) {
       const Operand first = code.read(states[0][i]);

@@ -175,6 +175,8 @@ class CpuBackend : public Backend {
         executor_(std::move(executor)),
         kernels_(std::move(target), journal) {}
 
+  [[nodiscard]] std::shared_ptr<void> reuse_buffers() const override { return memory_.reuse_buffers(); }
+
   [[nodiscard]] std::int64_t stretch_bits() const override {
     return std::countr_zero(std::bit_floor<std::uint64_t>(executor_->grain(1 << compiler::kStretchBits)));
   }

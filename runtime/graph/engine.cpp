@@ -78,6 +78,7 @@ ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> argum
 
 ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler) {
   try {
+    const std::shared_ptr<void> reuse = backend_ == nullptr ? nullptr : backend_->reuse_buffers();
     ir::Value result = backend_ == nullptr ? interpret(prepared.program, arguments)
                                            : backend_->run(*prepared.executable, arguments);
     profiler.end_phase(&Profile::run_seconds);

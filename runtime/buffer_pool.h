@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+
+namespace spotweld::runtime {
+
+/// Takes memory from the system, and while any program runs keeps large buffers that were freed for the next
+/// request: the system clears each new page, which costs more than most kernels do. What it keeps adds little
+/// to the most that was in use at once. Any thread may use it.
+class BufferPool {
+ public:
+  struct Buffer {
+    std::byte* address = nullptr;
+    std::int64_t size = 0;
+  };
+
+  /// Kept buffers never take the total past `limit`, unless that is 0.
+  explicit BufferPool(std::int64_t limit) : limit_(limit) {}
+
+  /// A buffer of `size` or a little more, whose address is null if the system has none.
+  Buffer take(std::int64_t size);
+  void give_back(Buffer buffer) noexcept;
+
+  /// These come in pairs, and the last `close` frees all that is kept.
+  void open();
+  void close() noexcept;
+
+  [[nodiscard]] std::int64_t kept_bytes();
+
+ private:
+  void keep_at_most(std::int64_t bytes);
+
+  std::int64_t limit_;
+  std::mutex mutex_;
+  std::multimap<std::int64_t, std::byte*> kept_;
+  std::int64_t kept_bytes_ = 0;
+  std::int64_t lent_bytes_ = 0;
+  std::int64_t most_lent_ = 0;
+  int users_ = 0;
+};
+
+}  // namespace spotweld::runtime
