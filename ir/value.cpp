@@ -1,6 +1,7 @@
 #include "ir/value.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/error.h"
 
@@ -25,6 +26,22 @@ std::vector<Chunk> only(Chunk chunk) {
 }
 
 }  // namespace
+
+std::uint64_t Column::address(std::int64_t index) const {
+  const auto first = std::bit_cast<std::uint64_t>(data);
+  return is_bitmap() ? 8 * first + first_bit + index : first + index * stride;
+}
+
+void Column::move_to(std::uint64_t address) {
+  data = std::bit_cast<const std::byte*>(is_bitmap() ? address / 8 : address);
+  first_bit = is_bitmap() ? address % 8 : 0;
+}
+
+Scalar Column::at(std::int64_t index) const {
+  if (!is_bitmap()) return Scalar::load(kind, data + index * stride);
+  const std::int64_t bit = first_bit + index;
+  return Scalar::of(std::to_integer<int>(data[bit / 8] >> (bit % 8)) % 2 != 0);
+}
 
 Form form_of(const Type& type) {
   if (type.is_scalar()) return Form::scalars;
@@ -51,7 +68,7 @@ Chunk Chunk::slice(std::int64_t start, std::int64_t size) const {
   if (form == Form::structs) {
     for (const Chunk& field : children) part.children.push_back(field.slice(start, size));
   } else {
-    part.column.data += start * column.stride;
+    part.column.move_to(column.address(start));
     part.children = children;
   }
   return part;

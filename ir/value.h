@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <span>
 #include <variant>
@@ -17,13 +18,22 @@ namespace spotweld::ir {
 
 /// Scalars in memory of any alignment.
 struct Column {
+  /// The stride of bools that take one bit each, low bits first, as in Arrow's bitmaps.
+  static constexpr std::int64_t kBitStride = std::numeric_limits<std::int64_t>::min();
+
   ScalarKind kind = ScalarKind::i64;
   const std::byte* data = nullptr;
   std::int64_t stride = 0;            ///< In bytes. May be zero or negative.
   std::shared_ptr<const void> owner;  ///< Keeps `data` alive, unless it is borrowed.
   bool is_result = false;             ///< Whether Spotweld allocated it to be handed out.
+  std::uint8_t first_bit = 0;         ///< Of a bitmap's first byte.
 
-  [[nodiscard]] Scalar at(std::int64_t index) const { return Scalar::load(kind, data + index * stride); }
+  /// Where element `index` is, in bytes, or for a bitmap in bits.
+  [[nodiscard]] std::uint64_t address(std::int64_t index = 0) const;
+  void move_to(std::uint64_t address);
+
+  [[nodiscard]] Scalar at(std::int64_t index) const;
+  [[nodiscard]] bool is_bitmap() const { return stride == kBitStride; }
   [[nodiscard]] bool is_packed() const { return stride == size_of(kind); }
 };
 

@@ -1,10 +1,8 @@
 #include "runtime/words.h"
 
-#include <bit>
-
 namespace spotweld::runtime {
 
-using compiler::kernel::Word;
+using namespace compiler::kernel;
 using ir::Chunk;
 using ir::Form;
 
@@ -24,11 +22,11 @@ void Arguments::add_storage(const Chunk& chunk, std::int64_t start) {
   if (chunk.form != Form::structs) {
     const ir::Column& column = chunk.column;
     const bool is_wide = chunk.form == Form::vectors && column.kind == ScalarKind::i64;
-    words.push_back(std::bit_cast<Word>(column.data + start * column.stride));
+    words.push_back(column.address(start));
     add(ir::Scalar::of(column.stride));
     if (chunk.form == Form::vectors) add(ir::Scalar::of(is_wide));
-    layout += static_cast<char>((column.is_packed() ? 0 : compiler::kernel::kStrided) +
-                                (is_wide ? compiler::kernel::kWideOffsets : 0));
+    const ColumnLayout spacing = column.is_packed() ? kPacked : column.is_bitmap() ? kBitmap : kStrided;
+    layout += static_cast<char>(spacing + (is_wide ? kWideOffsets : 0));
   }
   for (const Chunk& child : chunk.children) add_storage(child, chunk.form == Form::structs ? start : 0);
 }
@@ -46,8 +44,9 @@ Chunk OutputReader::read_storage(const Type& element, std::int64_t length) {
   Chunk chunk{ir::form_of(element), length};
   if (chunk.form != Form::structs) {
     ir::Column& column = chunk.column;
-    column.data = std::bit_cast<const std::byte*>(*next_++);
+    const Word address = *next_++;
     column.stride = take(ScalarKind::i64).as<std::int64_t>();
+    column.move_to(address);
     column.kind = element.is_scalar()                    ? element.scalar()
                   : take(ScalarKind::boolean).as<bool>() ? ScalarKind::i64
                                                          : ScalarKind::i32;

@@ -69,7 +69,7 @@ Value::Value(ScalarKind kind, const void* scalar) : Value(wrap(ir::Scalar::load(
 
 Value Value::view(ScalarKind kind, const void* data, std::int64_t length, std::int64_t stride,
                   std::shared_ptr<const void> owner) {
-  if (length < 0 || (length > 0 && data == nullptr)) {
+  if (length < 0 || (length > 0 && data == nullptr) || stride == ir::Column::kBitStride) {
     throw Error(ErrorCode::invalid_value, "view",
                 fmt::format("cannot read {} elements at address {}", length, data));
   }
@@ -78,6 +78,17 @@ Value Value::view(ScalarKind kind, const void* data, std::int64_t length, std::i
                           std::move(owner)};
   return wrap(ir::Vector(length == 0 ? ir::Chunk::empty(kind) : ir::Chunk::of(column, length)),
               Type::vector(kind));
+}
+
+Value Value::bitmap(const void* data, std::int64_t offset, std::int64_t length,
+                    std::shared_ptr<const void> owner) {
+  if (offset < 0)
+    throw Error(ErrorCode::invalid_value, "bitmap", fmt::format("the offset {} is negative", offset));
+  const Value bytes = view(ScalarKind::boolean, data, length, 1, std::move(owner));
+  if (length == 0) return bytes;
+  ir::Chunk bits = only_chunk(bytes);
+  bits.column.stride = ir::Column::kBitStride;
+  return wrap(ir::Vector(bits.slice(offset, length)), bytes.type());
 }
 
 Value Value::zip(const std::vector<Value>& columns, std::vector<std::string> names) {

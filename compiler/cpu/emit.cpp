@@ -135,6 +135,7 @@ class Emitter {
       case Opcode::bitcast: return code_.CreateBitCast(x[0], code_.type_of(result.kind, lanes_for(result)));
       case Opcode::select: return code_.CreateSelect(x[0], x[1], x[2]);
       case Opcode::load: return load(statement);
+      case Opcode::load_bit: return load_bit(operands[0]);
       case Opcode::read: return read(operands[0]);
       case Opcode::first_lane: return code_.CreateExtractElement(get(operands[0], lanes_), code_.first(code_.bits_of(active())));
       case Opcode::last_lane: return code_.CreateExtractElement(get(operands[0], lanes_), lanes_ - 1);
@@ -172,6 +173,12 @@ class Emitter {
     const Operand& result = statement.result;
     Value* from = pointer(result.kind, statement.operands[0], statement.operands[1], statement.operands[2]);
     return code_.load(result.kind, from, lanes_for(result), is_uniform(result) ? nullptr : mask_);
+  }
+
+  Value* load_bit(const Operand& address) {
+    if (shape(address) == Shape::contiguous && mask_ == nullptr)
+      return code_.load_bit_run(get(address), lanes_);
+    return code_.load_bits(get_own(address), is_uniform(address) ? nullptr : mask_);
   }
 
   void store(const Statement& statement) {
@@ -282,7 +289,7 @@ class Emitter {
     switch (statement.opcode) {
       case Opcode::declare: case Opcode::read: case Opcode::accumulate: case Opcode::require: case Opcode::bounded:
         return true;
-      case Opcode::assign: case Opcode::load: return !is_uniform(statement.result);
+      case Opcode::assign: case Opcode::load: case Opcode::load_bit: return !is_uniform(statement.result);
       case Opcode::compress: return statement.attribute == 0;
       case Opcode::branch:
         return !is_uniform(statement.operands[0]) || (can_run_idle(statement.blocks[0]) && can_run_idle(statement.blocks[1]));

@@ -96,6 +96,27 @@ Value* Instructions::load(ScalarKind kind, Value* pointer, unsigned lanes, Value
   return CreateAlignedLoad(type, pointer, kAnyAlignment);
 }
 
+Value* Instructions::load_bits(Value* address, Value* mask) {
+  const unsigned lanes = lanes_of(address);
+  Value* bytes =
+      load(ScalarKind::u8, pointer(ScalarKind::u8, CreateLShr(address, 3), getInt64(0)), lanes, mask);
+  Value* shift = CreateTrunc(CreateAnd(address, 7), bytes->getType());
+  return CreateTrunc(CreateLShr(bytes, shift), type_of(ScalarKind::boolean, lanes));
+}
+
+// The run begins in as many whole bytes as it would fill, and may end in one more.
+Value* Instructions::load_bit_run(Value* address, unsigned lanes) {
+  const unsigned width = std::max(lanes, 8U);
+  const auto bits_at = [&](Value* bit, unsigned count) {
+    Value* byte = pointer(ScalarKind::u8, CreateLShr(bit, 3), getInt64(0));
+    return CreateZExt(CreateAlignedLoad(getIntNTy(count), byte, kAnyAlignment), getIntNTy(2 * width));
+  };
+  Value* low = bits_at(address, width);
+  Value* both = CreateOr(low, CreateShl(bits_at(CreateAdd(address, getInt64(lanes - 1)), 8), width));
+  Value* run = CreateLShr(both, CreateZExtOrTrunc(CreateAnd(address, 7), both->getType()));
+  return CreateBitCast(CreateTrunc(run, getIntNTy(lanes)), type_of(ScalarKind::boolean, lanes));
+}
+
 Value* Instructions::as_stored(Value* x) {
   return x->getType()->isIntOrIntVectorTy(1) ? CreateZExt(x, type_of(ScalarKind::u8, lanes_of(x))) : x;
 }

@@ -48,6 +48,10 @@ class Instructions : public llvm::IRBuilder<> {
   llvm::Value* pointer(ScalarKind kind, llvm::Value* address, llvm::Value* index);
   /// Loads neighbouring elements from one pointer, or gathers them from a vector of pointers.
   llvm::Value* load(ScalarKind kind, llvm::Value* pointer, unsigned lanes, llvm::Value* mask);
+  /// Loads the bit at an address in bits, or gathers those at a vector of them.
+  llvm::Value* load_bits(llvm::Value* address, llvm::Value* mask);
+  /// Loads neighbouring bits, and touches no byte that holds none of them.
+  llvm::Value* load_bit_run(llvm::Value* address, unsigned lanes);
   void store(llvm::Value* x, llvm::Value* pointer, llvm::Value* mask);
   /// Asks for the memory at one pointer, or at each of a vector of them.
   void prefetch(llvm::Value* pointer);

@@ -5,7 +5,7 @@
 //   a scalar     its `Scalar::bits`
 //   a struct     its fields; a dictionary is its stored struct, and a builder is nothing
 //   a vector     its length, then the storage of its elements, which is one of
-//     scalars    address, stride
+//     scalars    address, stride, as `ir::Column` has them
 //     structs    the storage of each field
 //     vectors    the offsets' address, their stride, whether they are i64, then the storage of the elements
 
@@ -23,7 +23,7 @@ using Word = std::uint64_t;
 /// What a kernel is specialised on: one `ColumnLayout` for each column of its arguments, in order. Columns
 /// that it leaves out at its end are packed, and their offsets i32.
 using Layout = std::string;
-enum ColumnLayout : char { kPacked = 0, kStrided = 1, kWideOffsets = 2 };
+enum ColumnLayout : char { kPacked = 0, kStrided = 1, kWideOffsets = 2, kBitmap = 4 };
 
 /// Memory comes from one arena for each depth of loop. Arena 0 holds the kernel's output. A service gives
 /// zero if there is no memory.

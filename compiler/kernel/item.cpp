@@ -1,5 +1,7 @@
 #include "compiler/kernel/item.h"
 
+#include "compiler/kernel/control.h"
+
 namespace spotweld::compiler::kernel {
 namespace {
 
@@ -16,15 +18,26 @@ void visit_storage(Storage& storage, const std::function<void(Operand&)>& visit)
 
 Operand load_offset(Code& code, const Storage& storage, Operand index) {
   const auto load = [&](ScalarKind kind) {
-    return code.cast(ScalarKind::i64, code.load(kind, storage.address, index, storage.stride));
+    return [&, kind] {
+      return Item::scalar(
+          code.cast(ScalarKind::i64, code.load(kind, storage.address, index, storage.stride)));
+    };
   };
-  if (storage.has_wide_offsets.is_constant())
-    return load(storage.has_wide_offsets.bits != 0 ? ScalarKind::i64 : ScalarKind::i32);
-  const Local offset = code.declare(integer(0));
-  code.branch(
-      storage.has_wide_offsets, [&] { code.assign(offset, load(ScalarKind::i64)); },
-      [&] { code.assign(offset, load(ScalarKind::i32)); });
-  return code.read(offset);
+  return choose(code, storage.has_wide_offsets, load(ScalarKind::i64), load(ScalarKind::i32)).operand;
+}
+
+Operand is_bitmap(Code& code, const Storage& storage) {
+  if (storage.form != Form::scalars || storage.kind != ScalarKind::boolean) return boolean(false);
+  return code.equal(storage.stride, integer(ir::Column::kBitStride));
+}
+
+Item load_scalar(Code& code, const Storage& storage, Operand index) {
+  return choose(
+      code, is_bitmap(code, storage),
+      [&] {
+        return Item::scalar(code.compute(Opcode::load_bit, storage.kind, {code.add(storage.address, index)}));
+      },
+      [&] { return Item::scalar(code.load(storage.kind, storage.address, index, storage.stride)); });
 }
 
 }  // namespace
@@ -77,7 +90,8 @@ void for_each_operand(Item& item, const std::function<void(Operand&)>& visit) {
 
 Storage advance(Code& code, Storage storage, Operand start) {
   if (storage.form != Form::structs) {
-    storage.address = code.add(storage.address, code.multiply(start, storage.stride));
+    const Operand step = code.select(is_bitmap(code, storage), integer(1), storage.stride);
+    storage.address = code.add(storage.address, code.multiply(start, step));
     return storage;
   }
   for (Storage& field : storage.children) field = advance(code, std::move(field), start);
@@ -85,8 +99,7 @@ Storage advance(Code& code, Storage storage, Operand start) {
 }
 
 Item load_element(Code& code, const Storage& storage, Operand index) {
-  if (storage.form == Form::scalars)
-    return Item::scalar(code.load(storage.kind, storage.address, index, storage.stride));
+  if (storage.form == Form::scalars) return load_scalar(code, storage, index);
   if (storage.form == Form::vectors) {
     const Operand begin = load_offset(code, storage, index);
     const Operand length = code.subtract(load_offset(code, storage, code.add(index, integer(1))), begin);
@@ -114,7 +127,8 @@ Storage ArgumentReader::read_storage(const Type& element) {
     storage.kind = element.is_scalar() ? element.scalar() : is_wide ? ScalarKind::i64 : ScalarKind::i32;
     storage.address = next(ScalarKind::i64);
     storage.stride = next(ScalarKind::i64);
-    if ((layout & kStrided) == 0) storage.stride = integer(size_of(storage.kind));
+    if ((layout & kStrided) == 0)
+      storage.stride = integer(layout == kBitmap ? ir::Column::kBitStride : size_of(storage.kind));
     storage.has_wide_offsets = boolean(is_wide);
     if (storage.form == Form::vectors) ++word_;
   }

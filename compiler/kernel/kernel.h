@@ -46,6 +46,7 @@ enum class Opcode : std::uint8_t {
   bitcast,    ///< x.
   select,     ///< condition, x, y.
   load,       ///< address, index, stride in bytes.
+  load_bit,   ///< address, in bits.
   store,      ///< address, index, x. The elements are packed.
   prefetch,   ///< address, index, stride in bytes. Only a hint, so the element need not exist.
 

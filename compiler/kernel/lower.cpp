@@ -32,6 +32,7 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
     const bool has_limit = target.strategy == Strategy::copies || target.strategy == Strategy::partition;
     return checking_sink(builder, has_limit ? std::optional(given.operand) : std::nullopt);
   }
+  if (sweep == Sweep::stage) return staging_sink(code, builder, given.operand);
   switch (target.strategy) {
     case Strategy::store:
       return append_sink(Buffer(code, builder.merged(), given));
@@ -61,7 +62,7 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
 }  // namespace
 
 Type sink_argument(const Target& target, Sweep sweep) {
-  if (sweep == Sweep::diagnose) return ScalarKind::i64;
+  if (sweep == Sweep::diagnose || sweep == Sweep::stage) return ScalarKind::i64;
   const Type values = Type::vector(target.builder.value);
   const Type counts = Type::vector(ScalarKind::i64);
   // clang-format off
@@ -78,6 +79,7 @@ Type sink_argument(const Target& target, Sweep sweep) {
 
 Type sink_output(const Target& target, Sweep sweep) {
   const Strategy strategy = target.strategy;
+  if (sweep == Sweep::stage) return Type::vector(target.builder.merged());
   if (sweep == Sweep::count && strategy == Strategy::scan) return target.builder.value;
   const bool owns_its_result =
       strategy == Strategy::reduce || strategy == Strategy::append || strategy == Strategy::hash;

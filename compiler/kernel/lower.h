@@ -10,8 +10,9 @@ namespace spotweld::compiler::kernel {
 
 /// Which of a step's kernels.
 enum class Sweep : std::uint8_t {
-  count,     ///< The first run of a replayed loop.
-  build,     ///< The run that gives the step's value.
+  count,  ///< The first run of a replayed loop.
+  build,  ///< The run that gives the step's value.
+  stage,  ///< In place of `build`, for a loop's only vecmerger, if copies of its vector would cost too much.
   diagnose,  ///< Run after another has failed, to find the first failure and its details. Builds nothing.
 };
 
@@ -24,6 +25,7 @@ enum class Sweep : std::uint8_t {
 ///   scan        count                                     the block's total
 ///               build     {carry, part of the result}
 ///   copies      build     memory for a private copy
+///               stage     the number of keys              the block's {key, value} pairs
 ///   hash        build     the patience of `hashed_sink`   the block's dictionary
 ///   partition   count     memory for the block's counts
 ///               build     {cursors, the result's values}

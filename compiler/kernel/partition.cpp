@@ -51,25 +51,46 @@ class ScatterSink : public Sink {
   Buffer destination_;
 };
 
-class PartitionSink : public ClonableSink<PartitionSink> {
+class StagingSink : public Sink {
  public:
-  PartitionSink(Code& code, const ir::BuilderType& type, Operand groups)
-      : value_(type.value), staged_(code, type.merged()), groups_(code.declare(groups)) {
-    code.require(code.negation(code.less(groups, integer(0))), ir::failures::group_count(), {groups});
-  }
+  StagingSink(Code& code, const ir::BuilderType& type, Operand limit)
+      : kind_(type.kind), staged_(code, type.merged()), limit_(code.declare(limit)) {}
 
   void merge(Code& code, const Item& value) override {
     Item checked = value;
-    checked.fields[0].operand = checked_key(code, BuilderKind::partition, value, code.read(groups_));
+    checked.fields[0].operand = checked_key(code, kind_, value, limit(code));
     staged_.append(code, checked);
   }
 
   void reserve(Code& code, Operand count) override { staged_.reserve(code, count); }
+  Item result(Code& code) override { return staged_.view(code); }
+  Operand limit(Code& code) const { return code.read(limit_); }
+
+  void for_each_local(const std::function<void(Local&)>& visit) override {
+    staged_.for_each_local(visit);
+    visit(limit_);
+  }
+
+ private:
+  BuilderKind kind_;
+  Buffer staged_;
+  Local limit_;
+};
+
+class PartitionSink : public ClonableSink<PartitionSink> {
+ public:
+  PartitionSink(Code& code, const ir::BuilderType& type, Operand groups)
+      : value_(type.value), staging_(code, type, groups) {
+    code.require(code.negation(code.less(groups, integer(0))), ir::failures::group_count(), {groups});
+  }
+
+  void merge(Code& code, const Item& value) override { staging_.merge(code, value); }
+  void reserve(Code& code, Operand count) override { staging_.reserve(code, count); }
 
   // Key k is counted at k + 2. Once summed, k + 1 is its cursor, which ends as the offset of the next group.
   Item result(Code& code) override {
-    const Item staged = staged_.view(code);
-    const Operand groups = code.read(groups_);
+    const Item staged = staging_.result(code);
+    const Operand groups = staging_.limit(code);
     const Operand size = code.add(groups, integer(2));
     const Storage offsets = Storage::packed(kCount, allocate(code, size_of(kCount), size));
     const auto replay = [&](Sink&& sink) {
@@ -89,15 +110,11 @@ class PartitionSink : public ClonableSink<PartitionSink> {
     return Item::vector(groups, Storage::nested(offsets.address, values.view(code).storage));
   }
 
-  void for_each_local(const std::function<void(Local&)>& visit) override {
-    staged_.for_each_local(visit);
-    visit(groups_);
-  }
+  void for_each_local(const std::function<void(Local&)>& visit) override { staging_.for_each_local(visit); }
 
  private:
   Type value_;
-  Buffer staged_;
-  Local groups_;
+  StagingSink staging_;
 };
 
 }  // namespace
@@ -106,6 +123,10 @@ SinkPointer tally_sink(const Item& counts) { return std::make_shared<TallySink>(
 
 SinkPointer scatter_sink(const Item& cursors, Buffer destination) {
   return std::make_shared<ScatterSink>(cursors, std::move(destination));
+}
+
+SinkPointer staging_sink(Code& code, const ir::BuilderType& builder, Operand limit) {
+  return std::make_shared<StagingSink>(code, builder, limit);
 }
 
 SinkPointer partition_sink(Code& code, const ir::BuilderType& builder, Operand groups) {

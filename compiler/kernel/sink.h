@@ -70,6 +70,9 @@ SinkPointer scatter_sink(const Item& cursors, Buffer destination);
 /// A whole partition in one task.
 SinkPointer partition_sink(Code& code, const ir::BuilderType& builder, Operand groups);
 
+/// Appends {position, value} pairs, once their positions are checked against `limit`.
+SinkPointer staging_sink(Code& code, const ir::BuilderType& builder, Operand limit);
+
 /// Keeps nothing, and only checks keys against `limit`, if there is one.
 SinkPointer checking_sink(const ir::BuilderType& builder, std::optional<Operand> limit);
 

@@ -23,7 +23,7 @@ enum class Strategy : std::uint8_t {
   store,      ///< The size is known, so blocks store straight into the result.
   append,     ///< Each block fills a buffer of its own, which becomes a chunk of the result.
   scan,       ///< Blocks reduce, and then run again from the total of those before them.
-  copies,     ///< Each block merges into a private copy, and the copies are folded.
+  copies,     ///< Each block merges into a private copy, and the copies are folded. See also `Sweep::stage`.
   hash,       ///< Each block fills a table, and the tables merge, in parallel if they are large.
   partition,  ///< Blocks count their keys, and then run again to place each value.
 };

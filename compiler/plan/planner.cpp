@@ -6,6 +6,7 @@
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/requirements.h"
 #include "compiler/plan/builder_state.h"
+#include "compiler/plan/one_iteration.h"
 #include "compiler/plan/sample_sort.h"
 #include "ir/build.h"
 #include "ir/combiner.h"
@@ -149,7 +150,8 @@ class Planner {
   }
 
   Expr lower(const Expr& expr, const Iterate& node) {
-    if (!holds_builder(expr.type()) && !contains<For>(node.step.body)) return lower(expr, expr);
+    if (!contains<For>(node.step.body))
+      return holds_builder(expr.type()) ? lower(as_one_iteration(node)) : lower(expr, expr);
     const Expr initial = lower(node.initial);
     const Expr state = state_variable(node.step.parameters[0]);
     return add("last", state.type(),

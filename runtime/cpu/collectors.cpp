@@ -1,10 +1,8 @@
 #include "runtime/cpu/collectors.h"
 
-#include <array>
 #include <limits>
 
 #include "ir/combiner.h"
-#include "ir/ops/sequences.h"
 #include "runtime/merge_tables.h"
 
 namespace spotweld::runtime::cpu {
@@ -21,13 +19,6 @@ Value combine_tree(const BuilderType& builder, std::span<const Value> totals) {
                  combine_tree(builder, totals.subspan(half)));
 }
 
-Vector chain_outputs(const Collector::Outputs& outputs,
-                     const std::function<const Value&(const Value&)>& part) {
-  std::vector<Vector> parts;
-  for (const Value& output : outputs) parts.push_back(part(output).vector());
-  return chain(parts);
-}
-
 class ReduceCollector : public Collector {
  public:
   explicit ReduceCollector(const BuilderType& builder) : builder_(builder) {}
@@ -39,7 +30,7 @@ class ReduceCollector : public Collector {
 
 class AppendCollector : public Collector {
  public:
-  Value finish(Outputs outputs) override { return chain_outputs(outputs, std::identity()); }
+  Value finish(Outputs outputs) override { return chain_outputs(outputs); }
 };
 
 class StoreCollector : public Collector {
@@ -86,51 +77,6 @@ class ScanCollector : public StoreCollector {
   std::vector<Value> carries_;
 };
 
-class CopiesCollector : public Collector {
- public:
-  CopiesCollector(const BuilderType& builder, Vector initial, const Resources& resources)
-      : builder_(builder), initial_(std::move(initial)), resources_(resources) {}
-
-  // Each copy is filled and then folded, which should not cost more than the merging does.
-  [[nodiscard]] std::int64_t most_blocks(std::int64_t work) const override {
-    return std::min(work / 2 / (initial_.length() + 1), kMostCopies);
-  }
-  [[nodiscard]] std::int64_t key_limit() const override { return initial_.length(); }
-
-  void begin(std::span<const std::int64_t> starts) override {
-    copies_ =
-        resources_.memory.allocate(builder_.value, element_count(initial_.length(), std::ssize(starts) - 1));
-  }
-
-  [[nodiscard]] Value argument(Sweep /*sweep*/, std::size_t block) const override {
-    return Vector(copies_.slice(static_cast<std::int64_t>(block) * initial_.length(), initial_.length()));
-  }
-
-  Value finish(Outputs outputs) override {
-    const Expr initial = variable("initial", builder_.result());
-    const Expr copies = variable("copies", builder_.result());
-    const Expr count = variable("count", ScalarKind::i64);
-    const Expr size = variable("size", ScalarKind::i64);
-    const Expr folded = ops::map_with_index(initial, [&](const Expr& i, const Expr& first) {
-      return result(for_each(range(count), merge(merger(builder_.value, builder_.combiner), first),
-                             [&](const Expr& b, const Expr& copy, const Expr&) {
-                               return merge(b, lookup(copies, copy * size + i));
-                             }));
-    });
-    const std::array<Value, 4> arguments = {initial_, Vector(copies_), Scalar::of(std::ssize(outputs)),
-                                            Scalar::of(initial_.length())};
-    return resources_.backend.run_helper({{initial, copies, count, size}, folded}, arguments);
-  }
-
- private:
-  static constexpr std::int64_t kMostCopies = 256;
-
-  const BuilderType& builder_;
-  Vector initial_;
-  Resources resources_;
-  Chunk copies_;
-};
-
 class HashCollector : public Collector {
  public:
   HashCollector(const BuilderType& builder, const Resources& resources)
@@ -153,10 +99,8 @@ class HashCollector : public Collector {
 
   Value finish(Outputs outputs) override {
     if (outputs.size() == 1) return outputs[0];
-    const Vector entries = chain_outputs(
-        outputs, [](const Value& dictionary) -> const Value& { return dictionary.fields()[kEntries]; });
-    outputs.clear();
-    return merge_tables(resources_.backend, builder_, entries);
+    for (Value& output : outputs) output = Value(output.fields()[kEntries]);
+    return merge_tables(resources_.backend, builder_, chain_outputs(outputs));
   }
 
  private:
@@ -171,6 +115,13 @@ class HashCollector : public Collector {
 
 }  // namespace
 
+Vector chain_outputs(const Collector::Outputs& outputs) {
+  std::vector<Vector> parts;
+  parts.reserve(outputs.size());
+  for (const Value& output : outputs) parts.push_back(output.vector());
+  return chain(parts);
+}
+
 std::unique_ptr<Collector> make_collector(const Target& target, const Value& operand,
                                           const Resources& resources) {
   const BuilderType& builder = target.builder;
@@ -180,7 +131,7 @@ std::unique_ptr<Collector> make_collector(const Target& target, const Value& ope
     case Strategy::store: return std::make_unique<StoreCollector>(builder.merged(), operand.integer(), resources.memory);
     case Strategy::append: return std::make_unique<AppendCollector>();
     case Strategy::scan: return std::make_unique<ScanCollector>(builder, operand.integer(), resources.memory);
-    case Strategy::copies: return std::make_unique<CopiesCollector>(builder, operand.vector(), resources);
+    case Strategy::copies: return make_indexed_collector(builder, operand.vector(), resources);
     case Strategy::hash: return std::make_unique<HashCollector>(builder, resources);
     case Strategy::partition: break;
   }

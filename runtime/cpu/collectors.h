@@ -28,6 +28,8 @@ class Collector {
   Collector& operator=(const Collector&) = delete;
   virtual ~Collector() = default;
 
+  /// Offered to a loop's only builder. Gives the sweep that is to build its value.
+  virtual Sweep choose_sweep(std::int64_t /*work*/) { return Sweep::build; }
   /// How many blocks a loop with so much work can afford.
   [[nodiscard]] virtual std::int64_t most_blocks(std::int64_t work) const { return work; }
   /// `starts` holds the first row of each block, and then the length. It outlives the collector.
@@ -44,10 +46,15 @@ class Collector {
   [[nodiscard]] virtual std::int64_t key_limit() const { return 0; }
 };
 
+/// The blocks' vectors, end to end.
+ir::Vector chain_outputs(const Collector::Outputs& outputs);
+
 /// `operand` is the value of the target's operand, if it has one.
 std::unique_ptr<Collector> make_collector(const compiler::Target& target, const ir::Value& operand,
                                           const Resources& resources);
 
+std::unique_ptr<Collector> make_indexed_collector(const ir::BuilderType& builder, const ir::Vector& initial,
+                                                  const Resources& resources);
 std::unique_ptr<Collector> make_partition_collector(const Type& value, std::int64_t groups,
                                                     const Resources& resources);
 

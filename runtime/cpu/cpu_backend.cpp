@@ -70,6 +70,7 @@ class LoopRun {
     for (const compiler::Target& target : step.targets) {
       collectors_.push_back(
           make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(), resources));
+      if (step.targets.size() == 1) building_ = collectors_[0]->choose_sweep(workload.total());
       most_blocks = std::min(most_blocks, collectors_.back()->most_blocks(workload.total()));
     }
     starts_ = workload.split(resources.executor.grain(workload.grain()), most_blocks);
@@ -78,7 +79,7 @@ class LoopRun {
   Value run() {
     for (const auto& collector : collectors_) collector->begin(starts_);
     if (step_.is_replayed()) collectors_[0]->counted(checked_sweep(Sweep::count)[0]);
-    std::vector<Collector::Outputs> outputs = checked_sweep(Sweep::build);
+    std::vector<Collector::Outputs> outputs = checked_sweep(building_);
     Value::Fields results;
     for (std::size_t i = 0; i < collectors_.size(); ++i)
       results.push_back(collectors_[i]->finish(std::move(outputs[i])));
@@ -162,6 +163,7 @@ class LoopRun {
   Captured captured_;
   std::vector<ir::Vector> inputs_;
   std::vector<std::int64_t> starts_;
+  Sweep building_ = Sweep::build;
   std::vector<std::unique_ptr<Collector>> collectors_;
 };
 

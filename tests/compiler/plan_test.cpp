@@ -52,6 +52,13 @@ TEST(Plan, ReplaysAWholePartitionAndStagesAResumedOne) {
               ElementsAre(Strategy::store, Strategy::store, Strategy::partition));
 }
 
+TEST(Plan, RunsAnIterateThatMergesAsOneKernel) {
+  const std::string text = R"(|n: i64| let last = iterate({1L, {appender[i64], merger[i64, +]}}, |s|
+      {{s.$0 * 2L, {merge(s.$1.$0, s.$0), merge(s.$1.$1, 1L)}}, s.$0 < n}); {last.$0, result(last.$1)})";
+  EXPECT_EQ(loop_steps(text).size(), 1U);
+  expect_outcome(text, {"10L"}, "{32, {[1, 2, 4, 8, 16], 5}}");
+}
+
 TEST(Plan, ReleasesAVectorAfterItsLastReader) {
   const std::string plan = engines()[1].engine->explain(
       ir::parse("|v: vec[i32]| let kept = filter(v, |x| x > 0); let n = len(kept); map(v, |x| i64(x) + n)"),

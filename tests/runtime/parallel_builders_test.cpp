@@ -1,4 +1,4 @@
-// Sorts and dictionaries that are large enough to be split, against the standard library.
+// Sorts, dictionaries and vecmergers that are large enough to be split, against the standard library.
 
 #include <algorithm>
 #include <numeric>
@@ -127,6 +127,21 @@ TEST(ParallelDictionary, GroupsManyKeys) {
         for (const Numbers& group : groups_of(keys)) all.insert(all.end(), group.begin(), group.end());
         return all;
       });
+}
+
+TEST(ParallelVecmerger, ScattersIntoAVectorAsLongAsItsInput) {
+  expect_numbers(
+      "|xs: vec[i64]| result(for(xs, vecmerger[i64, +](xs), |b, i, x| merge(b, {x, i})))",
+      [](std::int64_t n) { return drawn(n, n); },
+      [](const Numbers& keys) {
+        Numbers sums = keys;
+        for (const std::int64_t i : positions(keys)) sums[keys[i]] += i;
+        return sums;
+      });
+  expect_outcome(
+      "let xs = map(rangeiter(0L, 200L, 1L), |x| 2L * x); result(for(xs, vecmerger[i64, +](xs), |b, i, x| "
+      "merge(b, {x, i})))",
+      {}, "error: vecmerger: index 200 is outside a result of length 200 (at element 100)");
 }
 
 TEST(ParallelDictionary, AddsFloatsAlikeAtAnyThreadCount) {

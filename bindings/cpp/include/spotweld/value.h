@@ -50,6 +50,9 @@ class SPOTWELD_API Value {
   /// Scalars that lie `stride` bytes apart. It borrows them, unless `owner` keeps them alive.
   static Value view(ScalarKind kind, const void* data, std::int64_t length, std::int64_t stride,
                     std::shared_ptr<const void> owner = nullptr);
+  /// Bools that take one bit each, low bits first, from bit `offset` of `data` on: an Arrow bitmap.
+  static Value bitmap(const void* data, std::int64_t offset, std::int64_t length,
+                      std::shared_ptr<const void> owner = nullptr);
   /// Structs, from one or more vectors of one length.
   static Value zip(const std::vector<Value>& columns, std::vector<std::string> names = {});
   /// Vectors of one type, end to end.

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/expr.h"
+
+namespace spotweld::compiler {
+
+/// An `iterate` that carries builders, as a `for` of one iteration. Only a loop can hand builders to a
+/// kernel, and without one the host would launch a kernel for each merge.
+ir::Expr as_one_iteration(const ir::Iterate& loop);
+
+}  // namespace spotweld::compiler
