@@ -77,11 +77,12 @@ class Verifier {
 
   Tokens visit(const Expr& /*expr*/, const If& node) {
     visit(node.condition);
-    const std::set<int> before = used_;
+    const auto before = std::ssize(use_order_);
     Tokens tokens = advance(visit(node.on_true.body));
-    std::set<int> on_true = std::exchange(used_, before);
+    const std::vector<int> on_true(use_order_.begin() + before, use_order_.end());
+    for (const int id : on_true) used_.erase(id);
     const Tokens others = advance(visit(node.on_false.body));
-    used_.merge(on_true);
+    used_.insert(on_true.begin(), on_true.end());
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       if (tokens[i].lineage != others[i].lineage) tokens[i].lineage = next_id_++;
     }
@@ -145,7 +146,7 @@ class Verifier {
         refuse("a loop uses the " + name + " from outside it; use the loop's own parameter");
       if (!used_.insert(token.id).second)
         refuse("the " + name + " is used twice; go on with what its first use gave");
-      token.id = next_id_++;
+      use_order_.push_back(std::exchange(token.id, next_id_++));
     }
     return tokens;
   }
@@ -160,6 +161,7 @@ class Verifier {
   ExprMap<Tokens> scope_;
   ExprSet ever_bound_;
   std::set<int> used_;
+  std::vector<int> use_order_;
   int next_id_ = 0;
   int depth_ = 0;
 };

@@ -12,7 +12,7 @@ namespace {
 using namespace ir;
 using Counts = std::vector<Merges>;
 
-Merges none() { return {0, 0, integer(0)}; }
+Merges none() { return {0, 0, integer(0), std::nullopt}; }
 int saturate(int count) { return std::min(count, Merges::kMany); }
 
 std::optional<Expr> combine(BinaryOp op, const std::optional<Expr>& left, const std::optional<Expr>& right) {
@@ -26,18 +26,18 @@ std::optional<Expr> combine(BinaryOp op, const std::optional<Expr>& left, const 
 
 Merges then(const Merges& first, const Merges& second) {
   return {saturate(first.most + second.most), saturate(first.sites + second.sites),
-          combine(BinaryOp::add, first.count, second.count)};
+          combine(BinaryOp::add, first.count, second.count), first.site ? first.site : second.site};
 }
 
 Merges either(const Merges& first, const Merges& second) {
   const bool agree = first.count && second.count && equivalent(*first.count, *second.count);
   return {std::max(first.most, second.most), saturate(first.sites + second.sites),
-          agree ? first.count : std::nullopt};
+          agree ? first.count : std::nullopt, first.site ? first.site : second.site};
 }
 
 Merges repeated(const Merges& body, const std::optional<Expr>& times) {
   if (body.most == 0) return none();
-  return {Merges::kMany, body.sites, combine(BinaryOp::multiply, times, body.count)};
+  return {Merges::kMany, body.sites, combine(BinaryOp::multiply, times, body.count), body.site};
 }
 
 /// Follows builders from a loop's parameter to what its body gives.
@@ -61,7 +61,8 @@ class MergeCounter {
       }
       return visit(let->body);
     }
-    if (const auto* merge = expr.as<Merge>()) return {then(visit(merge->builder)[0], {1, 1, integer(1)})};
+    if (const auto* merge = expr.as<Merge>())
+      return {then(visit(merge->builder)[0], {1, 1, integer(1), expr})};
     if (const auto* get = expr.as<GetField>()) {
       return builders_of_field(visit(get->structure), get->structure.type(), get->index);
     }

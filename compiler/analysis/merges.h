@@ -15,6 +15,8 @@ struct Merges {
   int sites = 0;  ///< In how many places the code merges: 0, 1 or `kMany`.
   /// How many values it merges, if every iteration merges as many. It reads no variable of the loop.
   std::optional<ir::Expr> count;
+  /// The `merge`, if there is one site.
+  std::optional<ir::Expr> site;
 
   [[nodiscard]] bool is_once() const;
 };

@@ -27,12 +27,18 @@ Expr input_length(const Expr& input) {
 }
 
 Expr common_length(const Exprs& inputs) {
-  if (inputs.size() == 1) return input_length(inputs[0]);
+  Exprs lengths;
+  for (const Expr& input : inputs) lengths.push_back(input_length(input));
+  return common_value(lengths);
+}
+
+Expr common_value(const Exprs& lengths) {
+  if (lengths.size() == 1) return lengths[0];
   const Expr first = variable("length", ScalarKind::i64);
-  std::vector<Binding> bindings = {{first, input_length(inputs[0])}};
-  for (std::size_t i = 1; i < inputs.size(); ++i) {
+  std::vector<Binding> bindings = {{first, lengths[0]}};
+  for (std::size_t i = 1; i < lengths.size(); ++i) {
     const Expr other = variable("length", ScalarKind::i64);
-    bindings.push_back({other, input_length(inputs[i])});
+    bindings.push_back({other, lengths[i]});
     bindings.push_back(
         {clone_variable(other), check(first == other, first, failures::zip(), {first, other})});
   }

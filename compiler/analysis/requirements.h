@@ -13,6 +13,9 @@ ir::Expr input_length(const ir::Expr& input);
 /// The length of all the `inputs`. It fails if they differ.
 ir::Expr common_length(const ir::Exprs& inputs);
 
+/// The first of some `lengths`. It fails as a zip does if they differ.
+ir::Expr common_value(const ir::Exprs& lengths);
+
 /// Gives `{}`, or fails if `segments(offsets, values)` would.
 ir::Expr check_offsets(const ir::Expr& offsets, const ir::Expr& values);
 

@@ -22,6 +22,10 @@ struct UseCounter {
       if (bound_at.contains(merge->value)) uses[merge->value].as_whole = true;
     } else if (const auto* loop = expr.as<For>()) {
       for (const Expr& input : loop->inputs) uses[input].as_loop_input += 1;
+    } else if (const auto* asked = expr.as<Length>()) {
+      uses[asked->vector].as_length += 1;
+    } else if (const auto* read = expr.as<Lookup>()) {
+      uses[read->vector].is_looked_up = true;
     }
     for_each_part(
         expr.data().node, [&](const Expr& operand) { visit(operand, depth); },

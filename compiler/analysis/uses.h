@@ -8,6 +8,8 @@ namespace spotweld::compiler {
 struct Use {
   int count = 0;
   int as_loop_input = 0;
+  int as_length = 0;
+  bool is_looked_up = false;
   bool from_lambda = false;  ///< Whether a read is in a branch or a function that its binding is not in.
   bool as_whole = false;     ///< Whether a read is the value of a `merge`, or the body of a `let`.
 };

@@ -1,9 +1,15 @@
 #include "compiler/passes/fuse_loops.h"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
 
+#include "compiler/analysis/fusion.h"
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/uses.h"
+#include "compiler/passes/join_filters.h"
+#include "compiler/passes/retype.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
 
@@ -15,60 +21,39 @@ using namespace ir;
 // Each filter nests its consumer one level deeper, and every later stage recurses over that.
 constexpr int kMostNestedProducers = 24;
 
-bool binds_builder(const Let& block) {
-  return std::ranges::any_of(block.bindings,
-                             [](const Binding& each) { return holds_builder(each.value.type()); });
-}
-
-// The value that `body` merges, if it merges exactly one on every path.
-std::optional<Expr> merged_value(const Expr& body) {
-  if (const auto* merge = body.as<Merge>()) {
-    return merge->builder.as<Variable>() != nullptr ? std::optional(merge->value) : std::nullopt;
-  }
-  if (const auto* block = body.as<Let>(); block != nullptr && !binds_builder(*block)) {
-    if (const auto value = merged_value(block->body)) return let(block->bindings, *value);
-  }
-  if (const auto* branch = body.as<If>()) {
-    const auto on_true = merged_value(branch->on_true.body);
-    const auto on_false = merged_value(branch->on_false.body);
-    if (on_true && on_false) return if_else(branch->condition, *on_true, *on_false);
-  }
-  return std::nullopt;
-}
-
-// `body` on `builder` in place of its own, with the consumer's body in place of its merge.
-std::optional<Expr> feed_merge(const Expr& body, const Expr& builder, const For& consumer) {
-  if (body.as<Variable>() != nullptr) return builder;
-  if (const auto* merge = body.as<Merge>()) {
-    if (merge->builder.as<Variable>() == nullptr) return std::nullopt;
-    return let({{consumer.element(0), merge->value}, {consumer.builder_parameter(), builder}},
+// for(result(for(xs, appender, f)), b, g)  =>  for(xs, b, f feeding g)
+For feed(const For& producer, const For& consumer) {
+  const Expr site = *count_merges(producer)[0].site;
+  Retyper retyper([&](const Expr& expr) -> std::optional<Expr> {
+    if (!expr.is(site)) return std::nullopt;
+    const auto& [builder, value] = *site.as<Merge>();
+    return let({{consumer.builder_parameter(), retyper.rewrite(builder)},
+                {consumer.element(0), retyper.rewrite(value)}},
                consumer.body.body);
-  }
-  if (const auto* block = body.as<Let>(); block != nullptr && !binds_builder(*block)) {
-    if (const auto rest = feed_merge(block->body, builder, consumer)) return let(block->bindings, *rest);
-  }
-  if (const auto* branch = body.as<If>()) {
-    const auto on_true = feed_merge(branch->on_true.body, builder, consumer);
-    const auto on_false = feed_merge(branch->on_false.body, builder, consumer);
-    if (on_true && on_false) return if_else(branch->condition, *on_true, *on_false);
-  }
-  if (const auto* inner = body.as<For>()) {
-    Exprs parameters = inner->body.parameters;
-    parameters[0] = variable("b", builder.type());
-    const auto start = feed_merge(inner->builder, builder, consumer);
-    const auto each = feed_merge(inner->body.body, parameters[0], consumer);
-    if (start && each && !mentions(*each, inner->builder_parameter())) {
-      return make(For{inner->inputs, *start, {std::move(parameters), *each}});
-    }
-  }
-  return std::nullopt;
+  });
+  return retyper.rewrite_loop(producer, consumer.builder);
+}
+
+// for(zip(xs, ys), b, g) as a loop over one vector of structs, which `pairs` stands for.
+For over_structs(const For& loop, const Expr& pairs) {
+  const Expr element = variable("x", pairs.type().element());
+  std::vector<Binding> fields;
+  for (std::size_t i = 0; i < loop.inputs.size(); ++i) fields.push_back({loop.element(i), element[i]});
+  return {{pairs},
+          loop.builder,
+          {{loop.builder_parameter(), loop.index(), element}, let(std::move(fields), loop.body.body)}};
+}
+
+FusedLoop::Kind kind_of_producer(const Merges& merges) {
+  if (merges.is_once()) return FusedLoop::Kind::map;
+  return merges.most > 1 ? FusedLoop::Kind::flatten : FusedLoop::Kind::filter;
 }
 
 /// Fuses the loops that one `let` binds. It goes from the last to the first, so that a consumer takes in a
 /// whole chain of producers and is rebuilt only once.
 class BlockFusion {
  public:
-  explicit BlockFusion(ExprMap<Use>& uses) : uses_(uses) {}
+  BlockFusion(ExprMap<Use>& uses, Remarks& remarks) : uses_(uses), remarks_(remarks) {}
 
   Expr fuse(const Expr& expr) {
     const Let& block = *expr.as<Let>();
@@ -94,7 +79,7 @@ class BlockFusion {
         [](const Lambda& same) { return same; });
     for (int nested = 0; fused.as<For>() != nullptr; ++nested) {
       fused = absorb_maps(*fused.as<For>()).value_or(fused);
-      const auto deeper = nested < kMostNestedProducers ? absorb_producer(*fused.as<For>()) : std::nullopt;
+      const auto deeper = nested < kMostNestedProducers ? absorb_producers(*fused.as<For>()) : std::nullopt;
       if (!deeper) break;
       fused = *deeper;
     }
@@ -112,11 +97,12 @@ class BlockFusion {
     ExprMap<Expr> elements;
     Exprs pending;
     std::vector<Binding> backward;  // What runs before the consumer's body, last first.
-    const auto add_inputs = [&](const For& loop) {
+    // They go before `place`, so that a failed zip gives its lengths in the order in which they were written.
+    const auto add_inputs = [&](const For& loop, Exprs::iterator place) {
       for (std::size_t i = 0; i < loop.inputs.size(); ++i) {
         const auto [entry, is_new] = elements.emplace(loop.inputs[i], loop.element(i));
         if (is_new) {
-          inputs.push_back(loop.inputs[i]);
+          place = inputs.insert(place, loop.inputs[i]) + 1;
         } else {
           backward.push_back({loop.element(i), entry->second});
           --uses_[loop.inputs[i]].count;
@@ -124,60 +110,71 @@ class BlockFusion {
         pending.push_back(loop.inputs[i]);
       }
     };
-    add_inputs(consumer);
+    add_inputs(consumer, inputs.end());
+    int room = kHeaviestFusedLoop - weight(consumer);
     while (!pending.empty()) {
       const Expr input = pending.back();
       pending.pop_back();
       const For* producer = absorbed_.contains(input) ? nullptr : sole_producer(input);
       const auto value = producer == nullptr ? std::nullopt : merged_value(producer->body.body);
-      if (!value || mentions(*value, producer->builder_parameter())) continue;
+      if (!value || mentions(*value, producer->builder_parameter()) || weight(*producer) > room) continue;
+      room -= weight(*producer);
+      remarks_.note_fusion(consumer, *producer, FusedLoop::Kind::map, input);
       backward.push_back({elements.at(input), *value});
       if (mentions(*value, producer->index())) backward.push_back({producer->index(), consumer.index()});
       absorbed_.insert(input);
-      add_inputs(*producer);
+      add_inputs(*producer, inputs.erase(std::ranges::find_if(
+                                inputs, [&](const Expr& other) { return other.is(input); })));
     }
     if (backward.empty()) return std::nullopt;
 
-    std::erase_if(inputs, [&](const Expr& input) { return absorbed_.contains(input); });
     Exprs parameters = {consumer.builder_parameter(), consumer.index()};
     for (const Expr& input : inputs) parameters.push_back(elements.at(input));
     const Expr body = let({backward.rbegin(), backward.rend()}, consumer.body.body);
     return make(For{std::move(inputs), consumer.builder, {std::move(parameters), body}});
   }
 
-  // for(result(for(xs, appender, f)), b, g)  =>  for(xs, b, f feeding g)
-  std::optional<Expr> absorb_producer(const For& consumer) {
-    const For* producer = consumer.inputs.size() == 1 ? sole_producer(consumer.inputs[0]) : nullptr;
-    if (producer == nullptr) return std::nullopt;
-    const Merges merges = count_merges(*producer)[0];
-    // After a flatten, a failed check would name the position of a whole vector instead of its element.
-    if (merges.sites != 1 || (merges.most > 1 && traits(consumer.body.body).has_check)) return std::nullopt;
-    // A filter renumbers elements, so the consumer would see wrong indices.
-    if (mentions(consumer.body.body, consumer.index())) return std::nullopt;
-    Exprs parameters = producer->body.parameters;
-    parameters[0] = variable("b", consumer.builder.type());
-    const auto body = feed_merge(producer->body.body, parameters[0], consumer);
-    if (!body || mentions(*body, producer->builder_parameter())) return std::nullopt;
-    absorbed_.insert(consumer.inputs[0]);
-    return make(For{producer->inputs, consumer.builder, {std::move(parameters), *body}});
+  // A filter or a flatten, or a zip of filters that keep the same positions.
+  std::optional<Expr> absorb_producers(const For& consumer) {
+    std::vector<const For*> producers;
+    for (const Expr& input : consumer.inputs) {
+      if (producers.emplace_back(sole_producer(input)) == nullptr) return std::nullopt;
+    }
+    const bool is_zip = producers.size() > 1;
+    const std::optional<For> producer = is_zip ? join_filters(producers) : *producers[0];
+    if (!producer) return std::nullopt;
+    const For reader =
+        is_zip ? over_structs(consumer, variable("v", result(producer->builder).type())) : consumer;
+    if (feeding_obstacle(*producer, reader)) return std::nullopt;
+
+    For fused = feed(*producer, reader);
+    const FusedLoop::Kind kind = kind_of_producer(count_merges(*producer)[0]);
+    remarks_.note_successor(fused, consumer);
+    for (std::size_t i = 0; i < producers.size(); ++i) {
+      absorbed_.insert(consumer.inputs[i]);
+      remarks_.note_fusion(fused, *producers[i], kind, consumer.inputs[i]);
+    }
+    return make(std::move(fused));
   }
 
   ExprMap<Use>& uses_;
+  Remarks& remarks_;
   ExprMap<const For*> producers_;
   ExprSet absorbed_;
 };
 
-Expr fuse_everywhere(const Expr& expr, ExprMap<Use>& uses) {
+Expr fuse_everywhere(const Expr& expr, ExprMap<Use>& uses, Remarks& remarks) {
   if (!traits(expr).has_loop) return expr;
-  const Expr fused = map_children(expr, [&](const Expr& child) { return fuse_everywhere(child, uses); });
-  return fused.as<Let>() != nullptr ? BlockFusion(uses).fuse(fused) : fused;
+  const Expr fused =
+      map_children(expr, [&](const Expr& child) { return fuse_everywhere(child, uses, remarks); });
+  return fused.as<Let>() != nullptr ? BlockFusion(uses, remarks).fuse(fused) : fused;
 }
 
 }  // namespace
 
-Expr fuse_loops(const Expr& program) {
+Expr fuse_loops(const Expr& program, Remarks& remarks) {
   ExprMap<Use> uses = count_uses(program);
-  return fuse_everywhere(program, uses);
+  return fuse_everywhere(program, uses, remarks);
 }
 
 }  // namespace spotweld::compiler

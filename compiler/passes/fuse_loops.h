@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/analysis/remarks.h"
 #include "ir/expr.h"
 
 namespace spotweld::compiler {
@@ -10,6 +11,6 @@ namespace spotweld::compiler {
 ///   sum(filter(xs, p))           =>  result(for(xs, merger, |b, i, x| if(p(x), merge(b, x), b)))
 ///
 /// A producer with several consumers stays, because fusing it would repeat its work.
-[[nodiscard]] ir::Expr fuse_loops(const ir::Expr& program);
+[[nodiscard]] ir::Expr fuse_loops(const ir::Expr& program, Remarks& remarks);
 
 }  // namespace spotweld::compiler

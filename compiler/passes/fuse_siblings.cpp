@@ -1,8 +1,13 @@
 #include "compiler/passes/fuse_siblings.h"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
+#include "compiler/analysis/fusion.h"
 #include "compiler/analysis/merges.h"
+#include "compiler/analysis/same_value.h"
+#include "compiler/analysis/sizes.h"
 #include "compiler/analysis/uses.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
@@ -13,22 +18,30 @@ namespace {
 using namespace ir;
 using Bindings = std::vector<Binding>;
 
+struct Group {
+  Bindings loops;
+  int weight = 0;
+};
+
 /// Loops that depend on no other of their stage, and the values that come before them.
 struct Stage {
   Bindings values;
-  std::vector<Bindings> groups;
-  ExprMap<std::size_t> group_of_input;
+  std::vector<Group> groups;
+  ValueMap<std::size_t> group_of_extent;
 
   // Returns whether the loop joined others.
-  bool add_loop(const Binding& binding) {
-    const Exprs& inputs = whole_loop(binding.value)->inputs;
-    const auto shared =
-        std::ranges::find_if(inputs, [&](const Expr& input) { return group_of_input.contains(input); });
-    const std::size_t group = shared == inputs.end() ? groups.size() : group_of_input.at(*shared);
+  bool add_loop(const Binding& binding, const Exprs& extents) {
+    const int added = weight(*whole_loop(binding.value));
+    const auto shared = std::ranges::find_if(extents, [&](const Expr& extent) {
+      const auto found = group_of_extent.find(extent);
+      return found != group_of_extent.end() && groups[found->second].weight + added <= kHeaviestFusedLoop;
+    });
+    const std::size_t group = shared == extents.end() ? groups.size() : group_of_extent.at(*shared);
     if (group == groups.size()) groups.emplace_back();
-    groups[group].push_back(binding);
-    for (const Expr& input : inputs) group_of_input.emplace(input, group);
-    return groups[group].size() > 1;
+    groups[group].loops.push_back(binding);
+    groups[group].weight += added;
+    for (const Expr& extent : extents) group_of_extent.insert_or_assign(extent, group);
+    return groups[group].loops.size() > 1;
   }
 };
 
@@ -69,51 +82,81 @@ Expr joint_loop(const Bindings& group) {
   return result(make(For{std::move(inputs), builder, {std::move(parameters), tuple(std::move(bodies))}}));
 }
 
-void append_group(const Bindings& group, Bindings& bindings) {
-  if (group.size() == 1) return bindings.push_back(group[0]);
-  const Expr loop = joint_loop(group);
-  const Expr results = variable("results", loop.type());
-  bindings.push_back({results, loop});
-  for (std::size_t i = 0; i < group.size(); ++i) bindings.push_back({group[i].variable, results[i]});
-}
+class SiblingFusion {
+ public:
+  SiblingFusion(const Expr& program, Remarks& remarks) : uses_(count_uses(program)), remarks_(remarks) {}
 
-Expr fuse_block(const Expr& expr, ExprMap<Use>& uses) {
-  const Let& block = *expr.as<Let>();
-  std::vector<Stage> stages;
-  ExprMap<std::size_t> ready_at;
-  bool joined = false;
-  for (const Binding& binding : block.bindings) {
-    std::size_t stage = 0;
-    for (const Expr& variable : free_variables(binding.value)) stage = std::max(stage, ready_at[variable]);
-    stages.resize(std::max(stages.size(), stage + 1));
-    if (can_join(binding, uses[binding.variable])) {
-      joined |= stages[stage++].add_loop(binding);
-    } else {
-      stages[stage].values.push_back(binding);
+  Expr rewrite(const Expr& expr) {
+    if (!traits(expr).has_loop) return expr;
+    if (const auto* block = expr.as<Let>()) {
+      for (const auto& [variable, value] : block->bindings) {
+        if (value.as<Length>() != nullptr) lengths_.emplace(variable, value);
+      }
     }
-    ready_at[binding.variable] = stage;
+    const Expr fused = map_children(expr, [this](const Expr& child) { return rewrite(child); });
+    return fused.as<Let>() != nullptr ? fuse_block(fused) : fused;
   }
-  if (!joined) return expr;
 
-  Bindings bindings;
-  for (const Stage& stage : stages) {
-    bindings.insert(bindings.end(), stage.values.begin(), stage.values.end());
-    for (const Bindings& group : stage.groups) append_group(group, bindings);
+ private:
+  // Loops that have one of these in common are of one length.
+  [[nodiscard]] Exprs extents_of(const For& loop) const {
+    Exprs extents = loop.inputs;
+    for (Expr& extent : extents) {
+      const auto named = counts_from_zero(extent) ? lengths_.find(extent.as<Range>()->end) : lengths_.end();
+      if (named != lengths_.end()) extent = named->second.as<Length>()->vector;
+    }
+    return extents;
   }
-  return let(std::move(bindings), block.body);
-}
 
-Expr fuse_everywhere(const Expr& expr, ExprMap<Use>& uses) {
-  if (!traits(expr).has_loop) return expr;
-  const Expr fused = map_children(expr, [&](const Expr& child) { return fuse_everywhere(child, uses); });
-  return fused.as<Let>() != nullptr ? fuse_block(fused, uses) : fused;
-}
+  Expr fuse_block(const Expr& expr) {
+    const Let& block = *expr.as<Let>();
+    std::vector<Stage> stages;
+    ExprMap<std::size_t> ready_at;
+    bool joined = false;
+    for (const Binding& binding : block.bindings) {
+      std::size_t stage = 0;
+      for (const Expr& variable : free_variables(binding.value)) stage = std::max(stage, ready_at[variable]);
+      stages.resize(std::max(stages.size(), stage + 1));
+      if (can_join(binding, uses_[binding.variable])) {
+        joined |= stages[stage++].add_loop(binding, extents_of(*whole_loop(binding.value)));
+      } else {
+        stages[stage].values.push_back(binding);
+      }
+      ready_at[binding.variable] = stage;
+    }
+    if (!joined) return expr;
+
+    Bindings bindings;
+    for (const Stage& stage : stages) {
+      bindings.insert(bindings.end(), stage.values.begin(), stage.values.end());
+      for (const Group& group : stage.groups) append_group(group.loops, bindings);
+    }
+    return let(std::move(bindings), block.body);
+  }
+
+  void append_group(const Bindings& group, Bindings& bindings) {
+    if (group.size() == 1) return bindings.push_back(group[0]);
+    const Expr loop = joint_loop(group);
+    const Expr results = variable("results", loop.type());
+    bindings.push_back({results, loop});
+    remarks_.note_successor(*whole_loop(loop), *whole_loop(group[0].value));
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      const auto& [variable, value] = group[i];
+      bindings.push_back({variable, results[i]});
+      if (i > 0)
+        remarks_.note_fusion(*whole_loop(loop), *whole_loop(value), FusedLoop::Kind::sibling, variable);
+    }
+  }
+
+  ExprMap<Use> uses_;
+  Remarks& remarks_;
+  ExprMap<Expr> lengths_;
+};
 
 }  // namespace
 
-Expr fuse_siblings(const Expr& program) {
-  ExprMap<Use> uses = count_uses(program);
-  return fuse_everywhere(program, uses);
+Expr fuse_siblings(const Expr& program, Remarks& remarks) {
+  return SiblingFusion(program, remarks).rewrite(program);
 }
 
 }  // namespace spotweld::compiler

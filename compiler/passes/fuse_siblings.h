@@ -1,13 +1,14 @@
 #pragma once
 
+#include "compiler/analysis/remarks.h"
 #include "ir/expr.h"
 
 namespace spotweld::compiler {
 
-/// Makes one loop of independent loops that share an input.
+/// Makes one loop of independent loops that share an input, or run over equal ranges.
 ///
 ///   let a = result(for(xs, A, f)); let b = result(for(xs, B, g));
 ///   =>  let both = result(for(xs, {A, B}, f and g)); let a = both.$0; let b = both.$1;
-[[nodiscard]] ir::Expr fuse_siblings(const ir::Expr& program);
+[[nodiscard]] ir::Expr fuse_siblings(const ir::Expr& program, Remarks& remarks);
 
 }  // namespace spotweld::compiler

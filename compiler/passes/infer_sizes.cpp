@@ -1,7 +1,11 @@
 #include "compiler/passes/infer_sizes.h"
 
+#include <algorithm>
+#include <optional>
+
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/requirements.h"
+#include "compiler/analysis/sizes.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
 
@@ -14,12 +18,12 @@ class SizeInference {
  public:
   Expr rewrite(const Expr& expr) {
     if (const auto* asked = expr.as<Length>()) {
-      if (const auto known = sizes_.find(asked->vector); known != sizes_.end() && known->second)
-        return refresh(*known->second);
+      if (const auto known = size_of(asked->vector)) return *known;
     }
     if (const auto* block = expr.as<Let>()) {
-      for (const auto& [variable, value] : block->bindings) {
-        if (value.type().is_vector()) sizes_.emplace(variable, size_of(value));
+      for (const Binding& binding : block->bindings) {
+        sizes_.note(binding);
+        if (appending_loop(binding.value) != nullptr) produced_.insert(binding.variable);
       }
     }
     return map_children(expr, [this](const Expr& child) { return rewrite(child); });
@@ -27,28 +31,18 @@ class SizeInference {
 
  private:
   [[nodiscard]] std::optional<Expr> size_of(const Expr& vector) const {
-    if (const auto known = sizes_.find(vector); known != sizes_.end()) return known->second;
-    if (const auto* written = vector.as<MakeVector>()) return integer(std::ssize(written->values));
-    if (const auto* sorted = vector.as<Sort>()) return size_of(sorted->vector);
-    if (const auto* zipped = vector.as<Zip>()) return size_of(zipped->vectors[0]);
-    if (const For* loop = whole_loop(vector)) return size_of_result(*loop);
-    const Expr count = input_length(vector);
-    const bool is_cheap = is_atom(vector) || (vector.as<Range>() != nullptr && !traits(count).has_loop &&
-                                              !traits(count).may_fail);
-    return is_cheap ? std::optional(count) : std::nullopt;
+    if (vector.as<Variable>() == nullptr) return std::nullopt;
+    const Exprs sizes = sizes_.of(vector);
+    // A vector of unknown size lends no other its length, since that would keep it from fusing.
+    const auto is_unknown = [&](const Expr& size) {
+      const auto* asked = size.as<Length>();
+      return asked != nullptr && (asked->vector.is(vector) || produced_.contains(asked->vector));
+    };
+    return std::ranges::any_of(sizes, is_unknown) ? std::nullopt : std::optional(common_value(sizes));
   }
 
-  [[nodiscard]] std::optional<Expr> size_of_result(const For& loop) const {
-    const auto& builder = *loop.builder.as<NewBuilder>();
-    if (builder.arguments.empty())
-      return count_merges(loop)[0].is_once() ? size_of(loop.inputs[0]) : std::nullopt;
-    const Expr& argument = builder.arguments[0];
-    if (argument.type().is_vector()) return size_of(argument);
-    return is_atom(argument) ? std::optional(argument) : std::nullopt;
-  }
-
-  /// A vector of unknown size lends no other its length, since that would keep it from fusing.
-  ExprMap<std::optional<Expr>> sizes_;
+  Sizes sizes_;
+  ExprSet produced_;
 };
 
 }  // namespace

@@ -2,16 +2,23 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <span>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "compiler/lowering/erase_labels.h"
+#include "compiler/passes/choose_loop_inputs.h"
+#include "compiler/passes/count_elements.h"
 #include "compiler/passes/fuse_loops.h"
 #include "compiler/passes/fuse_siblings.h"
+#include "compiler/passes/hoist_invariants.h"
 #include "compiler/passes/infer_sizes.h"
 #include "compiler/passes/inline_lets.h"
+#include "compiler/passes/prove_bounds.h"
 #include "compiler/passes/remove_dead_code.h"
+#include "compiler/passes/remove_unused_fields.h"
 #include "compiler/passes/share_subexpressions.h"
 #include "compiler/passes/simplify.h"
 #include "ir/error.h"
@@ -22,21 +29,43 @@ namespace {
 
 struct Pass {
   std::string_view name;
-  ir::Expr (*run)(const ir::Expr&);
+  ir::Expr (*run)(const ir::Expr&, Remarks&);
   bool opens_more = false;  ///< Whether a change by this pass calls for another round.
 };
 
-// Joins the pieces of a loop that a user has named apart, and at the end tidies up for printing.
-constexpr Pass kInlineLets = {"inline-let", inline_lets};
+template <ir::Expr (*Run)(const ir::Expr&)>
+ir::Expr silent(const ir::Expr& program, Remarks& /*remarks*/) {
+  return Run(program);
+}
+
+constexpr Pass kInlineLets = {"inline-let", silent<inline_lets>};
+constexpr Pass kSimplify = {"simplify", silent<simplify>};
+constexpr Pass kDeadCode = {"dead-code", silent<remove_dead_code>};
+constexpr Pass kFuseLoops = {"loop-fusion", fuse_loops, true};
+
+// Joins the pieces of a loop that a user has named apart.
+constexpr auto kStart = std::to_array<Pass>({kInlineLets});
 
 constexpr auto kRound = std::to_array<Pass>({
-    {"simplify", simplify},
-    {"infer-size", infer_sizes},  // Before fusion: a vector whose length is read has a second consumer.
-    {"cse", share_subexpressions},
-    {"dead-code", remove_dead_code},
-    {"loop-fusion", fuse_loops, true},
+    kSimplify,
+    {"infer-size", silent<infer_sizes>,
+     true},  // Before fusion: a vector whose length is read has a second reader.
+    kDeadCode,
+    {"hoist-invariants", silent<hoist_invariants>,
+     true},  // Before fusion ties a producer to a varying consumer.
+    {"cse", silent<share_subexpressions>},
+    {"loop-inputs", silent<choose_loop_inputs>, true},
+    kDeadCode,
+    {kFuseLoops.name, silent<count_elements>},
+    kFuseLoops,
     {"sibling-fusion", fuse_siblings, true},  // May leave a shared producer with one consumer.
+    {"unused-fields", silent<remove_unused_fields>, true},
 });
+
+constexpr auto kTidy = std::to_array<Pass>({kSimplify, kDeadCode});
+
+// A proof of bounds holds only where its lookup stands, so nothing may follow it.
+constexpr auto kFinish = std::to_array<Pass>({kInlineLets, {"bounds-check", silent<prove_bounds>}});
 
 constexpr int kMostRounds = 8;
 
@@ -69,11 +98,61 @@ bool is_selected(std::string_view pass, const PassSelection& selection) {
   });
 }
 
+/// Takes one program through the passes, and verifies it after each.
+class Driver {
+ public:
+  Driver(const ir::Lambda& program, const PassSelection& selection)
+      : optimized_{erase_labels(program), {}}, selection_(selection) {}
+
+  Optimized optimize(const ir::Rewrite& extra_pass) && {
+    run(kStart);
+    bool again = run(kRound);
+    apply("of the test", extra_pass);
+    for (int round = 1; again && round < kMostRounds; ++round) again = run(kRound);
+    run(kTidy);
+    optimized_.remarks.note_unfused(optimized_.program.body, is_selected(kFuseLoops.name, selection_));
+    run(kFinish);
+    return std::move(optimized_);
+  }
+
+ private:
+  // Gives whether another round may find more.
+  bool run(std::span<const Pass> passes) {
+    bool again = false;
+    for (const Pass& pass : passes) {
+      const auto rewrite = [&](const ir::Expr& body) { return pass.run(body, optimized_.remarks); };
+      again |= is_selected(pass.name, selection_) && apply(pass.name, rewrite) && pass.opens_more;
+    }
+    return again;
+  }
+
+  bool apply(std::string_view name, const ir::Rewrite& rewrite) {
+    ir::Lambda& program = optimized_.program;
+    const ir::Expr before = program.body;
+    try {
+      program.body = rewrite(before);
+      if (program.body.is(before)) return false;
+      ir::verify(program);
+    } catch (const Error& error) {
+      internal_error(fmt::format("the pass {} broke the program: {}", name, error.what()));
+    }
+    return true;
+  }
+
+  Optimized optimized_;
+  const PassSelection& selection_;
+};
+
 }  // namespace
 
 std::vector<std::string> pass_names() {
-  std::vector<std::string> names = {std::string(kInlineLets.name)};
-  for (const Pass& pass : kRound) names.emplace_back(pass.name);
+  std::vector<std::string> names;
+  for (const std::span<const Pass> passes :
+       std::array<std::span<const Pass>, 4>{kStart, kRound, kTidy, kFinish}) {
+    for (const Pass& pass : passes) {
+      if (std::ranges::find(names, pass.name) == names.end()) names.emplace_back(pass.name);
+    }
+  }
   return names;
 }
 
@@ -88,35 +167,16 @@ void check_pass_names(const PassSelection& selection) {
 }
 
 ir::Lambda optimize(const ir::Lambda& program, const PassSelection& selection) {
-  return optimize(program, selection, std::identity());
+  return optimize_with_remarks(program, selection).program;
 }
 
 ir::Lambda optimize(const ir::Lambda& program, const PassSelection& selection,
                     const ir::Rewrite& extra_pass) {
-  ir::Lambda current = erase_labels(program);
-  const auto apply = [&](std::string_view name, const ir::Rewrite& rewrite) {
-    const ir::Expr before = current.body;
-    try {
-      current.body = rewrite(before);
-      if (current.body.is(before)) return false;
-      ir::verify(current);
-    } catch (const Error& error) {
-      internal_error(fmt::format("the pass {} broke the program: {}", name, error.what()));
-    }
-    return true;
-  };
-  const auto run = [&](const Pass& pass) {
-    return is_selected(pass.name, selection) && apply(pass.name, pass.run) && pass.opens_more;
-  };
-  run(kInlineLets);
-  bool again = true;
-  for (int round = 0; again && round < kMostRounds; ++round) {
-    again = false;
-    for (const Pass& pass : kRound) again |= run(pass);
-    if (round == 0) apply("of the test", extra_pass);
-  }
-  run(kInlineLets);
-  return current;
+  return Driver(program, selection).optimize(extra_pass).program;
+}
+
+Optimized optimize_with_remarks(const ir::Lambda& program, const PassSelection& selection) {
+  return Driver(program, selection).optimize(std::identity());
 }
 
 }  // namespace spotweld::compiler

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/analysis/remarks.h"
 #include "ir/expr.h"
 #include "ir/traverse.h"
 
@@ -24,5 +25,12 @@ void check_pass_names(const PassSelection& selection);
 /// The same, with a pass of a test's own. It runs once, after the first round, whatever the selection.
 [[nodiscard]] ir::Lambda optimize(const ir::Lambda& program, const PassSelection& selection,
                                   const ir::Rewrite& extra_pass);
+
+struct Optimized {
+  ir::Lambda program;
+  Remarks remarks;
+};
+
+[[nodiscard]] Optimized optimize_with_remarks(const ir::Lambda& program, const PassSelection& selection);
 
 }  // namespace spotweld::compiler

@@ -17,10 +17,14 @@ Expr sweep(const Expr& expr, ExprSet& read) {
   if (block == nullptr) return map_children(expr, [&](const Expr& child) { return sweep(child, read); });
   Expr body = sweep(block->body, read);
   std::vector<Binding> kept;
+  bool is_same = body.is(block->body);
   for (std::size_t i = block->bindings.size(); i-- > 0;) {
     const auto& [variable, value] = block->bindings[i];
-    if (read.contains(variable) || traits(value).has_check) kept.push_back({variable, sweep(value, read)});
+    const bool is_needed = read.contains(variable) || traits(value).has_check;
+    if (is_needed) kept.push_back({variable, sweep(value, read)});
+    is_same = is_same && is_needed && kept.back().value.is(value);
   }
+  if (is_same) return expr;
   std::ranges::reverse(kept);
   return let(std::move(kept), std::move(body));
 }

@@ -1,5 +1,6 @@
 #include "compiler/passes/share_subexpressions.h"
 
+#include "compiler/analysis/same_value.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
 
@@ -7,22 +8,6 @@ namespace spotweld::compiler {
 namespace {
 
 using namespace ir;
-
-// Hashes the variables that are read outside any binder, which equivalent values have in common.
-std::size_t hash_operands(const Expr& expr) {
-  if (expr.as<Variable>() != nullptr) return SameNode()(expr);
-  std::size_t hash = 0;
-  if (expr.as<Let>() != nullptr) return hash;
-  for_each_part(
-      expr.data().node, [&](const Expr& operand) { hash = hash * 31 + hash_operands(operand); },
-      [](const Lambda&) {});
-  return hash;
-}
-
-struct SameValue {
-  std::size_t operator()(const Expr& expr) const { return expr.data().shape_hash ^ hash_operands(expr); }
-  bool operator()(const Expr& left, const Expr& right) const { return equivalent(left, right); }
-};
 
 class Sharer {
  public:
@@ -50,7 +35,7 @@ class Sharer {
   }
 
  private:
-  std::unordered_map<Expr, Expr, SameValue, SameValue> available_;
+  ValueMap<Expr> available_;
   ExprMap<Expr> replacements_;
 };
 

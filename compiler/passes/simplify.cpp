@@ -149,15 +149,17 @@ class Simplifier {
     return structure->values[node.index];
   }
 
-  // map(xs, |x| x)  =>  xs
+  // map(xs, |x| x)  =>  xs, and sum(map(xs, |x| 1L))  =>  len(xs)
   static std::optional<Expr> reduce(const Result& node) {
     const Expr whole = make(node);
-    const For* loop = appending_loop(whole);
+    const For* loop = whole_loop(whole);
     const auto* merge = loop == nullptr ? nullptr : loop->body.body.as<Merge>();
     if (merge == nullptr || loop->inputs.size() != 1 || !is_atom(loop->inputs[0])) return std::nullopt;
-    if (!merge->builder.is(loop->builder_parameter()) || !merge->value.is(loop->element(0)))
-      return std::nullopt;
-    return loop->inputs[0];
+    if (!merge->builder.is(loop->builder_parameter())) return std::nullopt;
+    if (appending_loop(whole) != nullptr && merge->value.is(loop->element(0))) return loop->inputs[0];
+    const bool counts = literal_value(merge->value) == Scalar::of(std::int64_t{1}) &&
+                        loop->builder.type() == merger(ScalarKind::i64, BinaryOp::add).type();
+    return counts ? std::optional(length(loop->inputs[0])) : std::nullopt;
   }
 
   std::vector<Binding> bindings_;

@@ -6,6 +6,7 @@
 
 #include "compiler/analysis/lanes.h"
 #include "ir/text/print.h"
+#include "ir/traverse.h"
 
 namespace spotweld::compiler {
 namespace {
@@ -20,8 +21,30 @@ constexpr auto kStrategies = std::to_array<std::string_view>({
     "count the keys, then replay the loop to place the values",
 });
 
+constexpr auto kFusedKinds = std::to_array<std::string_view>({"map", "filter", "flatten", "sibling loop"});
+
+// As in "2 maps (squares), 1 filter". The names that the compiler made up say nothing, and are left out.
+std::string describe(const std::vector<FusedLoop>& fused) {
+  std::vector<std::string> parts;
+  for (std::size_t kind = 0; kind < kFusedKinds.size(); ++kind) {
+    int count = 0;
+    std::vector<std::string_view> names;
+    for (const FusedLoop& loop : fused) {
+      if (static_cast<std::size_t>(loop.kind) != kind) continue;
+      ++count;
+      if (loop.name != "v" && loop.name != "t" && loop.name != "results") names.push_back(loop.name);
+    }
+    if (count == 0) continue;
+    parts.push_back(fmt::format("{} {}{}", count, kFusedKinds.at(kind), count == 1 ? "" : "s"));
+    if (!names.empty()) parts.back() += fmt::format(" ({})", fmt::join(names, ", "));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
 class PlanPrinter {
  public:
+  explicit PlanPrinter(const Remarks& remarks) : remarks_(remarks) {}
+
   std::string print(const Plan& plan, const ir::Exprs& parameters) {
     for (const ir::Expr& parameter : parameters)
       line("take {}: {}", host(parameter), parameter.type().to_string());
@@ -62,6 +85,10 @@ class PlanPrinter {
   void print(const std::string& output, const HostStep& step) { line("{} = {}", output, host(step.value)); }
   void print(const std::string& output, const TaskStep& step) {
     line("{} = task {}", output, host(step.code));
+    ++indent_;
+    remark_on_bounds(step.code);
+    remark_on_inner_loops(step.code, false);
+    --indent_;
   }
 
   void print(const std::string& output, const ChainStep& step) {
@@ -106,15 +133,53 @@ class PlanPrinter {
       line("{}: {}{}", ir::builder_type(target.builder).to_string(), is_staged ? "stage the values: " : "",
            kStrategies.at(static_cast<std::size_t>(target.strategy)));
     }
-    if (const auto obstacle = lane_obstacle(step.loop)) {
-      line("lanes: not on this loop, because {}", *obstacle);
-    } else {
-      line("lanes: on this loop");
-    }
-    line("{}", printer_.print_body(step.loop, indent_));
+    // The body names its variables first, so that they are numbered as they stand in it.
+    const std::string body = printer_.print_body(step.loop, indent_);
+    const bool is_in_lanes = remark_on_loop(step.loop, false);
+    remark_on_bounds(step.loop.body.body);
+    remark_on_inner_loops(step.loop.body.body, is_in_lanes);
+    line("{}", body);
     --indent_;
   }
 
+  // Gives whether the loop's body runs in lanes.
+  bool remark_on_loop(const ir::For& loop, bool is_in_lanes) {
+    const LoopRemarks remarks = remarks_.of(loop);
+    if (!remarks.fused.empty()) line("fused: {}", describe(remarks.fused));
+    for (const auto& [input, reason] : remarks.unfused)
+      line("not fused: {}, because {}", host(loop.inputs[input]), reason);
+    const auto obstacle = is_in_lanes ? std::nullopt : lane_obstacle(loop);
+    if (obstacle) {
+      line("lanes: not on this loop, because {}", *obstacle);
+    } else {
+      line("lanes: {}", is_in_lanes ? "those of the loop around it" : "on this loop");
+    }
+    return !obstacle;
+  }
+
+  void remark_on_inner_loops(const ir::Expr& code, bool is_in_lanes) {
+    if (!traits(code).has_loop) return;
+    const auto* loop = code.as<ir::For>();
+    const auto visit = [&](const ir::Expr& part) { remark_on_inner_loops(part, is_in_lanes); };
+    for_each_part(code.data().node, visit, [&](const ir::Lambda& lambda) {
+      if (loop == nullptr) return visit(lambda.body);
+      line("inner loop with index {}", host(loop->index()));
+      ++indent_;
+      remark_on_inner_loops(lambda.body, remark_on_loop(*loop, is_in_lanes));
+      --indent_;
+    });
+  }
+
+  void remark_on_bounds(const ir::Expr& code) {
+    int checked = 0;
+    int proved = 0;
+    for_each_node(code, [&](const ir::Expr& node) {
+      if (const auto* read = node.as<ir::Lookup>()) ++(read->is_proved ? proved : checked);
+    });
+    if (checked + proved > 0) line("bounds checks: {} left, {} removed", checked, proved);
+  }
+
+  const Remarks& remarks_;
   ir::Printer printer_;
   std::string text_;
   std::vector<StepHeading> headings_;
@@ -123,12 +188,13 @@ class PlanPrinter {
 
 }  // namespace
 
-std::string to_text(const Plan& plan, const ir::Exprs& parameters) {
-  return PlanPrinter().print(plan, parameters);
+std::string to_text(const Plan& plan, const ir::Exprs& parameters, const Remarks& remarks) {
+  return PlanPrinter(remarks).print(plan, parameters);
 }
 
 std::vector<StepHeading> step_headings(const Plan& plan, const ir::Exprs& parameters) {
-  PlanPrinter printer;
+  const Remarks none;
+  PlanPrinter printer(none);
   printer.print(plan, parameters);
   return printer.take_headings();
 }

@@ -3,12 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "compiler/analysis/remarks.h"
 #include "compiler/plan/plan.h"
 
 namespace spotweld::compiler {
 
-/// The plan as text for people: its steps, the strategy of each builder, and the body of each loop.
-std::string to_text(const Plan& plan, const ir::Exprs& parameters);
+/// The plan as text for people: its steps, the strategy of each builder, and for each loop its body, its
+/// lanes, and what the optimiser has to say of it.
+std::string to_text(const Plan& plan, const ir::Exprs& parameters, const Remarks& remarks = {});
 
 /// The line that opens a step in that text, which reads "name = action".
 struct StepHeading {

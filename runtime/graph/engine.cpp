@@ -109,10 +109,10 @@ ir::Value Engine::evaluate(const ir::Expr& graph, const compiler::PassSelection&
 std::string Engine::explain(const ir::Lambda& program, Stage stage) const {
   if (stage == Stage::ir) return to_text(program) + '\n';
   if (stage == Stage::dot) return to_dot(program);
-  const ir::Lambda optimized = compiler::optimize(program, options_.passes);
+  const auto [optimized, remarks] = compiler::optimize_with_remarks(program, options_.passes);
   if (stage == Stage::optimized) return to_text(optimized) + '\n';
   const compiler::Plan plan = compiler::make_plan(optimized);
-  return stage == Stage::plan ? to_text(plan, optimized.parameters)
+  return stage == Stage::plan ? to_text(plan, optimized.parameters, remarks)
                               : explain_kernels(plan, stage, options_.vector_bits);
 }
 

@@ -60,9 +60,10 @@ TEST(Plan, RunsAnIterateThatMergesAsOneKernel) {
 }
 
 TEST(Plan, ReleasesAVectorAfterItsLastReader) {
-  const std::string plan = engines()[1].engine->explain(
-      ir::parse("|v: vec[i32]| let kept = filter(v, |x| x > 0); let n = len(kept); map(v, |x| i64(x) + n)"),
-      Stage::plan);
+  const std::string plan =
+      engines()[1].engine->explain(ir::parse("|v: vec[i32]| let kept = filter(v, |x| x > 0); let n = "
+                                             "i64(lookup(kept, 0L)); map(v, |x| i64(x) + n)"),
+                                   Stage::plan);
   EXPECT_LT(plan.find("release kept"), plan.rfind("parallel for"));
 }
 
@@ -79,6 +80,25 @@ TEST(Kernel, LanesGoToTheOuterLoopOnlyIfItsInnerOneIsSteady) {
               ContainsRegex("\n%[0-9]+: i64 = lane_for"));
   EXPECT_THAT(to_text(kernel_of("|v: vec[vec[i32]]| map(v, |r| sum(r))")),
               ContainsRegex("\n  %[0-9]+: i64 = lane_for"));
+}
+
+TEST(Kernel, ACheapBranchBecomesASelect) {
+  const auto branches = [](const std::string& choice) {
+    return occurrences(to_text(kernel_of("|v: vec[i32]| map(v, |x| " + choice + ")")), " if ");
+  };
+  const std::string cheap = "if(x > 0 && x < 9, x * 2, x - 1)";
+  EXPECT_EQ(branches(cheap), branches("x * 2"));
+  EXPECT_THAT(to_text(kernel_of("|v: vec[i32]| map(v, |x| " + cheap + ")")), HasSubstr("select"));
+  EXPECT_EQ(branches("if(x > 0, 9 / x, x)"), branches("x * 2") + 1);
+}
+
+TEST(Kernel, AProvedLookupHasNoCheck) {
+  const auto text = [](const std::string& condition) {
+    return to_text(
+        kernel_of("|v: vec[i64], t: vec[i32]| map(v, |k| if(" + condition + ", lookup(t, k), 0))"));
+  };
+  EXPECT_THAT(text("k >= 0L && k < len(t)"), Not(HasSubstr("bounded")));
+  EXPECT_THAT(text("k < len(t)"), HasSubstr("bounded"));
 }
 
 // These make code for CPUs other than this one, and do not run it.
