@@ -2,6 +2,8 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/field_names.h"
+#include "bindings/cpp/operands.h"
+#include "ir/ops/nulls.h"
 #include "ir/ops/sequences.h"
 
 namespace spotweld {
@@ -15,15 +17,17 @@ AnyLazy::AnyLazy(const Value& data) : AnyLazy(wrap(ir::input(unwrap(data), data.
 const Type& AnyLazy::type() const { return static_cast<const ir::ExprData*>(node_.get())->type; }
 
 AnyLazy AnyLazy::field(std::size_t index) const {
-  const auto pick = [index](const ir::Expr& structure) { return ir::field(structure, index); };
-  if (!type().is_vector()) return wrap(pick(unwrap(*this)));
   // A column of data in memory is data in memory, and the other columns need not be touched.
   const std::optional<Value> data = detail::held_data(*this);
-  return data ? AnyLazy(data->column(index)) : wrap(ir::ops::map(unwrap(*this), pick));
+  if (data && type().is_vector() && type().element().is_structure()) return AnyLazy(data->column(index));
+  return detail::broadcast(*this, [index](const ir::Expr& structure) {
+    if (!structure.type().is_nullable()) return ir::field(structure, index);
+    return ir::ops::propagate_nulls({structure}, [index](const ir::Exprs& one) { return one[0][index]; });
+  });
 }
 
 AnyLazy AnyLazy::field(std::string_view name) const {
-  return field(detail::field_named(type().is_vector() ? type().element() : type(), name));
+  return field(detail::field_named(detail::payload_type(*this), name));
 }
 
 void AnyLazy::take_names_of(const Type& type) {
@@ -34,6 +38,11 @@ void AnyLazy::take_names_of(const Type& type) {
 
 void AnyLazy::refuse_cast() const {
   ir::type_error("lazy", "a lazy " + type().to_string() + " does not have this C++ type");
+}
+
+AnyLazy structure(const std::vector<AnyLazy>& fields, std::vector<std::string> names) {
+  const ir::Expr unnamed = ir::tuple(unwrap(fields));
+  return wrap(ir::as(Type::structure(unnamed.type().fields(), std::move(names)), unnamed));
 }
 
 AnyLazy parameter(const std::string& name, const Type& type) {

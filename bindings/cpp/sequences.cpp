@@ -1,13 +1,16 @@
 #include "ir/ops/sequences.h"
 
-#include <array>
+#include <functional>
 
 #include <fmt/format.h>
 
 #include <spotweld/sequences.h>
 
-#include "bindings/cpp/access.h"
+#include "bindings/cpp/operands.h"
+#include "bindings/cpp/tracing.h"
+#include "ir/ops/aggregates.h"
 #include "ir/ops/dictionaries.h"
+#include "ir/ops/lifted.h"
 #include "ir/ops/sorting.h"
 
 namespace spotweld::detail {
@@ -16,14 +19,12 @@ namespace {
 using ir::Expr;
 namespace ops = ir::ops;
 
-ir::UnaryFunction untyped(const Traced& function) {
-  return [&](const Expr& element) { return unwrap(function(wrap(element))); };
+ops::Direction direction_of(SortOrder order) {
+  return order == SortOrder::ascending ? ops::Direction::ascending : ops::Direction::descending;
 }
 
-ir::BinaryOp op_of(Combiner combiner) {
-  constexpr std::array kOps = {ir::BinaryOp::add, ir::BinaryOp::multiply, ir::BinaryOp::min,
-                               ir::BinaryOp::max};
-  return kOps.at(static_cast<std::size_t>(combiner));
+ir::Combiner for_elements(std::string_view operation, const AnyCombiner& combiner, const AnyLazy& array) {
+  return untyped(operation, combiner, element_type(operation, "the input", unwrap(array)));
 }
 
 Expr as_index(std::string_view operation, std::string_view role, const Expr& number) {
@@ -46,7 +47,9 @@ AnyLazy filter(const AnyLazy& array, const Traced& keep) {
   return wrap(ops::filter(unwrap(array), untyped(keep)));
 }
 AnyLazy iterate(const AnyLazy& initial, const Traced& step) {
-  return wrap(ir::iterate(unwrap(initial), untyped(step)));
+  const Type outcome = Type::structure({initial.type(), ScalarKind::boolean});
+  return wrap(ir::iterate(
+      unwrap(initial), [&](const Expr& state) { return conform("iterate", untyped(step)(state), outcome); }));
 }
 AnyLazy zip(const std::vector<AnyLazy>& arrays) { return wrap(ir::zip(unwrap(arrays))); }
 AnyLazy flatten(const AnyLazy& arrays) { return wrap(ops::flatten(unwrap(arrays))); }
@@ -54,26 +57,39 @@ AnyLazy segments(const AnyLazy& offsets, const AnyLazy& values) {
   return wrap(ir::segments(ops::as_positions("segments", "the offsets", unwrap(offsets)), unwrap(values)));
 }
 AnyLazy size(const AnyLazy& array) { return wrap(ir::length(unwrap(array))); }
-AnyLazy reduce(const AnyLazy& array, Combiner combiner) {
-  return wrap(ops::reduce(unwrap(array), op_of(combiner)));
+AnyLazy reduce(const AnyLazy& array, const AnyCombiner& combiner) {
+  return wrap(ops::reduce(unwrap(array), for_elements("reduce", combiner, array)));
 }
-AnyLazy scan(const AnyLazy& array, Combiner combiner) {
-  return wrap(ops::scan(unwrap(array), op_of(combiner)));
+AnyLazy scan(const AnyLazy& array, const AnyCombiner& combiner) {
+  return wrap(ops::scan(unwrap(array), for_elements("scan", combiner, array)));
 }
 AnyLazy enumerate(const AnyLazy& array) {
   return wrap(ops::map_with_index(
       unwrap(array), [](const Expr& index, const Expr& element) { return ir::tuple({index, element}); }));
 }
 
-// Each key is worked out once, not once for every comparison.
-AnyLazy sort_by(const AnyLazy& array, const Traced& key) {
-  const Expr keyed = ops::map(
-      unwrap(array), [&](const Expr& element) { return ir::tuple({untyped(key)(element), element}); });
-  const Type& key_type = keyed.type().element().fields()[0];
-  if (!key_type.is_scalar())
-    ir::type_error("sort_by", "the key must be a number, not " + key_type.to_string());
-  return wrap(ops::map(ops::sort_by(keyed, [](const Expr& pair) { return pair[0]; }),
-                       [](const Expr& pair) { return pair[1]; }));
+AnyLazy count(const AnyLazy& array) {
+  return wrap(ops::count_if(unwrap(spotweld::cast(ScalarKind::boolean, array)),
+                            [](const Expr& x) { return ops::is_true("count", x); }));
+}
+
+AnyLazy mean(const AnyLazy& array) {
+  const Expr counted = ops::map(unwrap(spotweld::cast(ScalarKind::f64, array)), [](const Expr& x) {
+    return ir::tuple({x, ir::cast(ScalarKind::f64, ops::is_valid(x))});
+  });
+  const Expr totals = ops::reduce(counted, ir::BinaryOp::add);
+  return wrap(ops::lifted_binary(ir::BinaryOp::divide, totals[0], totals[1]));
+}
+
+AnyLazy argmin(const AnyLazy& array) { return wrap(ops::argmin(unwrap(array))); }
+AnyLazy argmax(const AnyLazy& array) { return wrap(ops::argmax(unwrap(array))); }
+
+AnyLazy sort_by(const AnyLazy& array, const Traced& key, SortOrder order) {
+  return wrap(ops::sort_by(unwrap(array), untyped(key), direction_of(order)));
+}
+
+AnyLazy top_k_by(const AnyLazy& array, const AnyLazy& count, const Traced& key, SortOrder order) {
+  return wrap(ops::top_k(unwrap(array), unwrap(count), untyped(key), direction_of(order)));
 }
 
 AnyLazy concat(const std::vector<AnyLazy>& arrays) {
@@ -106,14 +122,16 @@ AnyLazy iota(const AnyLazy& count) {
   return wrap(ops::map(ir::range(as_index("iota", "the count", unwrap(count))), std::identity()));
 }
 
-AnyLazy reduce_by_key(const AnyLazy& keys, const AnyLazy& values, Combiner combiner) {
-  return wrap(ops::reduce_by_key(ir::zip({unwrap(keys), unwrap(values)}), op_of(combiner)));
+AnyLazy reduce_by_key(const AnyLazy& keys, const AnyLazy& values, const AnyCombiner& combiner) {
+  return wrap(ops::reduce_by_key(ir::zip({unwrap(keys), unwrap(values)}),
+                                 for_elements("reduce_by_key", combiner, values)));
 }
 
 AnyLazy reduce_by_index(const AnyLazy& initial, const AnyLazy& indices, const AnyLazy& values,
-                        Combiner combiner) {
-  return wrap(ops::collect(keyed_values("reduce_by_index", indices, values),
-                           ir::vecmerger(unwrap(initial), op_of(combiner))));
+                        const AnyCombiner& combiner) {
+  return wrap(
+      ops::collect(keyed_values("reduce_by_index", indices, values),
+                   ir::vecmerger(unwrap(initial), for_elements("reduce_by_index", combiner, initial))));
 }
 
 AnyLazy partition(const AnyLazy& indices, const AnyLazy& values, const AnyLazy& groups) {

@@ -1,77 +1,21 @@
 #pragma once
 
-// Operators and maths on lazy numbers. On an array they apply to each element, and a number is repeated.
+// Operators and maths on lazy values. On an array they apply to each element, and a single value is repeated.
 //
-// Two lazy operands are promoted as in NumPy. A plain C++ number takes the lazy operand's type, and must fit
+// Two lazy numbers are promoted as in NumPy. A plain C++ number takes the lazy operand's type, and must fit
 // it unless they are compared; only a float beside an integer makes both `double`. Integers wrap, and `/` and
 // `%` truncate.
+//
+// A null operand gives null, except that `&&`, `||`, and `&` and `|` on truth values follow SQL's
+// three-valued logic. Comparisons, `min` and `max` also take strings and structs, in the order of `sort`.
 
 #include <optional>
 #include <string_view>
 
-#include <spotweld/lazy.h>
+#include <spotweld/operands.h>
 
 namespace spotweld {
 namespace detail {
-
-struct OperandKind {
-  ScalarKind kind;
-  bool is_plain;  ///< Whether it is a C++ number.
-};
-
-constexpr std::optional<ScalarKind> common_kind(OperandKind left, OperandKind right) {
-  using enum ScalarKind;
-  if (left.kind == boolean || right.kind == boolean) return left.kind == boolean ? right.kind : left.kind;
-  if (left.is_plain != right.is_plain) {
-    const ScalarKind lazy = left.is_plain ? right.kind : left.kind;
-    return is_float(left.is_plain ? left.kind : right.kind) && !is_float(lazy) ? f64 : lazy;
-  }
-  const ScalarKind low = std::min(left.kind, right.kind);
-  const ScalarKind high = std::max(left.kind, right.kind);
-  if (is_float(high)) return is_float(low) || size_of(low) <= 2 ? high : f64;
-  if (is_signed(low) == is_signed(high)) return high;
-  if (high == u64) return std::nullopt;
-  return std::max(low, high == u8 ? i16 : high == u16 ? i32 : i64);
-}
-
-template <ScalarKind kKind>
-using TypeOf =
-    std::tuple_element_t<static_cast<std::size_t>(kKind),
-                         std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
-                                    std::uint16_t, std::uint32_t, std::uint64_t, float, double>>;
-
-template <class T>
-concept Operand = LazyValue<T> || ScalarType<T>;
-template <class Left, class Right>
-concept Operands = Operand<Left> && Operand<Right> && (LazyValue<Left> || LazyValue<Right>);
-
-/// The number type of an operand, or of its elements.
-template <class T>
-using NumberOf = typename Element<std::conditional_t<kIsVec<Lifted<T>>, Lifted<T>, VecOf<Lifted<T>>>>::Type;
-
-template <class Left, class Right>
-constexpr auto find_common() {
-  using First = NumberOf<Left>;
-  using Second = NumberOf<Right>;
-  if constexpr (ScalarType<First> && ScalarType<Second>) {
-    constexpr auto kCommon =
-        common_kind({kind_of<First>, ScalarType<Left>}, {kind_of<Second>, ScalarType<Right>});
-    static_assert(kCommon.has_value(), "no type holds both uint64_t and a signed integer; use sw::cast");
-    return std::type_identity<TypeOf<kCommon.value_or(ScalarKind::i64)>>();
-  } else {
-    static_assert(std::is_void_v<First> || std::is_void_v<Second>,
-                  "arithmetic takes numbers, or arrays of numbers");
-    return std::type_identity<void>();
-  }
-}
-template <class Left, class Right>
-using Common = typename decltype(find_common<Left, Right>())::type;
-
-/// A lazy `T`, or an array of them if any operand is an array.
-template <class T, class... Inputs>
-using Broadcast =
-    LazyOf<std::conditional_t<(std::is_void_v<Lifted<Inputs>> || ...), void,
-                              std::conditional_t<(kIsVec<Lifted<Inputs>> || ...), VecOf<T>, T>>>;
 
 template <class T>
 using FloatOf = std::conditional_t<std::is_integral_v<T>, double, T>;
@@ -80,28 +24,21 @@ using SameType = T;
 template <class T>
 using Truth = bool;
 
-template <class T>
-inline constexpr bool kIsAnything = true;
-template <class T>
-inline constexpr bool kIsNumber = !std::is_same_v<T, bool>;
-template <class T>
-inline constexpr bool kIsBits = !std::is_floating_point_v<T>;
-template <class T>
-inline constexpr bool kIsBool = std::is_same_v<T, bool> || std::is_void_v<T>;
-
-struct Argument {
-  AnyLazy value;
-  bool is_plain;
-};
-
-template <class T>
-Argument argument(const T& operand) {
-  return {spotweld::lazy(operand), ScalarType<T>};
-}
-
 SPOTWELD_API AnyLazy unary(std::string_view name, const AnyLazy& operand);
 SPOTWELD_API AnyLazy binary(std::string_view name, const Argument& left, const Argument& right);
 SPOTWELD_API AnyLazy if_else(const AnyLazy& condition, const Argument& on_true, const Argument& on_false);
+SPOTWELD_API AnyLazy check(const AnyLazy& condition, const AnyLazy& value, std::string_view message);
+SPOTWELD_API AnyLazy null_item(const AnyLazy& operand);
+
+/// `side`, or for `std::nullopt` the null of the other side's items.
+template <class Side, class Other>
+decltype(auto) typed_side(const Side& side, const Other& other) {
+  if constexpr (std::is_same_v<Side, std::nullopt_t>) {
+    return LazyOf<Nullable<ItemOf<Other>>>(null_item(spotweld::lazy(other)));
+  } else {
+    return side;
+  }
+}
 
 }  // namespace detail
 
@@ -112,7 +49,7 @@ SPOTWELD_API AnyLazy if_else(const AnyLazy& condition, const Argument& on_true, 
   auto function(const Left& left, const Right& right) {                           \
     using T = detail::Common<Left, Right>;                                        \
     static_assert(detail::takes<T>, name " does not take operands of this type"); \
-    return detail::Broadcast<detail::Gives<T>, Left, Right>(                      \
+    return detail::Propagate<detail::Gives<T>, Left, Right>(                      \
         detail::binary(name, detail::argument(left), detail::argument(right)));   \
   }
 
@@ -121,7 +58,7 @@ SPOTWELD_API AnyLazy if_else(const AnyLazy& condition, const Argument& on_true, 
   auto function(const L& operand) {                                                 \
     using T = detail::Common<L, L>;                                                 \
     static_assert(detail::takes<T>, name " does not take an operand of this type"); \
-    return detail::Broadcast<detail::Gives<T>, L>(detail::unary(name, operand));    \
+    return detail::Propagate<detail::Gives<T>, L>(detail::unary(name, operand));    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -181,25 +118,33 @@ SPOTWELD_API AnyLazy cast(ScalarKind kind, const AnyLazy& operand);
 
 template <ScalarType T, LazyValue L>
 auto cast(const L& operand) {
-  return detail::Broadcast<T, L>(cast(kind_of<T>, operand));
+  static_assert(detail::kIsNumber<detail::PayloadOf<L>> || detail::kIsBool<detail::PayloadOf<L>>,
+                "cast takes numbers");
+  return detail::Propagate<T, L>(cast(kind_of<T>, operand));
 }
 
 /// A single `condition` evaluates only the side that it picks, if both sides are arrays or neither is.
-/// Otherwise it picks element by element, and an array on either side is evaluated whole.
+/// Otherwise it picks element by element, and an array on either side is evaluated whole. A null condition
+/// is false. One side may be `std::nullopt`.
 template <LazyValue Condition, class OnTrue, class OnFalse>
 auto if_else(const Condition& condition, const OnTrue& on_true, const OnFalse& on_false) {
   using namespace detail;
-  static_assert(kIsBool<NumberOf<Condition>>, "the condition of if_else must be bool");
-  const AnyLazy chosen = detail::if_else(condition, argument(on_true), argument(on_false));
-  if constexpr (ScalarType<NumberOf<OnTrue>> && ScalarType<NumberOf<OnFalse>>) {
-    return Broadcast<Common<OnTrue, OnFalse>, Condition, OnTrue, OnFalse>(chosen);
-  } else if constexpr (std::is_void_v<Lifted<OnTrue>> || std::is_void_v<Lifted<OnFalse>>) {
-    return chosen;
+  static_assert(kIsBool<ItemOf<Condition>>, "the condition of if_else must be bool");
+  if constexpr (std::is_same_v<OnTrue, std::nullopt_t> || std::is_same_v<OnFalse, std::nullopt_t>) {
+    return spotweld::if_else(condition, typed_side(on_true, on_false), typed_side(on_false, on_true));
   } else {
-    static_assert(std::is_same_v<NumberOf<OnTrue>, NumberOf<OnFalse>>,
-                  "the sides of if_else must have one type");
-    return Broadcast<NumberOf<OnTrue>, Condition, OnTrue, OnFalse>(chosen);
+    using T = Nullable<Common<OnTrue, OnFalse>, kMayBeNull<OnTrue, OnFalse>>;
+    return Broadcast<T, Condition, OnTrue, OnFalse>(
+        detail::if_else(condition, argument(on_true), argument(on_false)));
   }
+}
+
+/// `value`, but evaluating it fails with `message` unless `condition` is true, and not false or null. An
+/// array of conditions goes element by element, and the error has the first position that fails.
+template <LazyValue Condition, class T>
+auto check(const Condition& condition, const T& value, std::string_view message) {
+  static_assert(detail::kIsBool<detail::ItemOf<Condition>>, "the condition of check must be bool");
+  return detail::Broadcast<detail::ItemOf<T>, Condition, T>(detail::check(condition, lazy(value), message));
 }
 
 }  // namespace spotweld

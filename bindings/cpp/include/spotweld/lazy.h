@@ -19,7 +19,7 @@ class SPOTWELD_API AnyLazy {
   explicit AnyLazy(const Value& data);
 
   [[nodiscard]] const Type& type() const;
-  /// A field of a struct, or that field of each element of a vector of structs.
+  /// A field of a struct, or that field of each element of a vector of structs. That of a null is null.
   [[nodiscard]] AnyLazy field(std::size_t index) const;
   [[nodiscard]] AnyLazy field(std::string_view name) const;
 
@@ -79,6 +79,19 @@ inline constexpr bool kIsOptional = false;
 template <class T>
 inline constexpr bool kIsOptional<std::optional<T>> = true;
 
+template <class T>
+struct Payload {
+  using Type = T;
+};
+template <class T>
+struct Payload<std::optional<T>> {
+  using Type = T;
+};
+template <class T>
+using NonNull = typename Payload<T>::Type;
+template <class T, bool kCondition = true>
+using Nullable = std::conditional_t<kCondition && !std::is_void_v<T>, std::optional<NonNull<T>>, T>;
+
 /// What stands for a `std::string`.
 template <class T>
 concept Text = std::same_as<T, std::string> || std::same_as<T, std::string_view> ||
@@ -95,6 +108,15 @@ struct Element<Vec<T>> {
 };
 template <LazyValue L>
 using ElementOf = typename Element<Held<L>>::Type;
+
+/// A vector's element, or any other type itself.
+template <class T>
+using Item = typename Element<std::conditional_t<kIsVec<T>, T, VecOf<T>>>::Type;
+
+/// A `Field` of the struct, the nullable struct, or the vector of either, that `T` is.
+template <class T, class Field>
+using LazyField = Lazy<std::conditional_t<kIsVec<T>, Vec<Nullable<Field, kIsOptional<Item<T>>>>,
+                                          Nullable<Field, kIsOptional<T>>>>;
 
 template <class T>
 concept IntegerOrUnknown = std::is_void_v<T> || (std::integral<T> && !std::same_as<T, bool>);
@@ -129,9 +151,9 @@ class Lazy : public AnyLazy {
   /// A member of a struct, or that member of each element of an array of structs.
   template <class Field, class Record>
   auto operator[](Field Record::* member) const {
-    static_assert(std::same_as<T, Record> || std::same_as<T, Vec<Record>>,
+    static_assert(std::same_as<detail::NonNull<detail::Item<T>>, Record>,
                   "this is a member of another struct");
-    return Lazy<std::conditional_t<detail::kIsVec<T>, Vec<Field>, Field>>(field(detail::field_index(member)));
+    return detail::LazyField<T, Field>(field(detail::field_index(member)));
   }
 };
 
@@ -141,10 +163,9 @@ auto get(const L& value) {
   using T = detail::Held<L>;
   if constexpr (std::is_void_v<T>) {
     return value.field(kIndex);
-  } else if constexpr (detail::kIsVec<T>) {
-    return Array<std::tuple_element_t<kIndex, detail::FieldsOf<typename T::value_type>>>(value.field(kIndex));
   } else {
-    return Lazy<std::tuple_element_t<kIndex, detail::FieldsOf<T>>>(value.field(kIndex));
+    using Fields = detail::FieldsOf<detail::NonNull<detail::Item<T>>>;
+    return detail::LazyField<T, std::tuple_element_t<kIndex, Fields>>(value.field(kIndex));
   }
 }
 
@@ -179,12 +200,15 @@ template <class T>
 using Lifted = Held<decltype(spotweld::lazy(std::declval<const T&>()))>;
 }  // namespace detail
 
-/// One lazy struct of several values.
+/// One lazy struct of several values. `Lazy<Struct>(tuple(...))` makes a Hana struct of it.
 template <class... Fields>
 auto tuple(const Fields&... fields) {
   return detail::LazyOf<detail::TupleOf<detail::Lifted<Fields>...>>(
       detail::tuple({spotweld::lazy(fields)...}));
 }
+
+/// The same, with one name for each field.
+SPOTWELD_API AnyLazy structure(const std::vector<AnyLazy>& fields, std::vector<std::string> names);
 
 /// A value that is given only when a compiled `Program` is called.
 SPOTWELD_API AnyLazy parameter(const std::string& name, const Type& type);

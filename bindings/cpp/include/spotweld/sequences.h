@@ -2,16 +2,20 @@
 
 // The everyday operations on arrays.
 //
-// A function that is given to one is called once, at once, on lazy values. It may take an element whole or,
-// where that is a struct, one argument for each field. It may give a lazy value, a number or a tuple.
+// A function that is given to one is traced: it is called at once, on lazy values, and more than once only
+// if it gives a key. It may take an element whole or, where that is a struct, one argument for each field. It
+// may give a lazy value, a number or a tuple.
 
 #include <functional>
 
 #include <spotweld/arithmetic.h>
+#include <spotweld/combiner.h>
 
 namespace spotweld {
 
-enum class Combiner : std::uint8_t { add, multiply, min, max };
+/// Strings go by code point, and structs and arrays by their first difference. -0 equals 0. NaNs, and then
+/// nulls, come last in both orders.
+enum class SortOrder : std::uint8_t { ascending, descending };
 
 namespace detail {
 
@@ -19,7 +23,8 @@ using Traced = std::function<AnyLazy(const AnyLazy&)>;
 
 SPOTWELD_API AnyLazy map(const AnyLazy& array, const Traced& function);
 SPOTWELD_API AnyLazy filter(const AnyLazy& array, const Traced& keep);
-SPOTWELD_API AnyLazy sort_by(const AnyLazy& array, const Traced& key);
+SPOTWELD_API AnyLazy sort_by(const AnyLazy& array, const Traced& key, SortOrder order);
+SPOTWELD_API AnyLazy top_k_by(const AnyLazy& array, const AnyLazy& count, const Traced& key, SortOrder order);
 SPOTWELD_API AnyLazy iterate(const AnyLazy& initial, const Traced& step);
 SPOTWELD_API AnyLazy zip(const std::vector<AnyLazy>& arrays);
 SPOTWELD_API AnyLazy concat(const std::vector<AnyLazy>& arrays);
@@ -30,11 +35,15 @@ SPOTWELD_API AnyLazy gather(const AnyLazy& array, const AnyLazy& indices);
 SPOTWELD_API AnyLazy slice(const AnyLazy& array, const AnyLazy& start, const AnyLazy& size);
 SPOTWELD_API AnyLazy size(const AnyLazy& array);
 SPOTWELD_API AnyLazy iota(const AnyLazy& count);
-SPOTWELD_API AnyLazy reduce(const AnyLazy& array, Combiner combiner);
-SPOTWELD_API AnyLazy scan(const AnyLazy& array, Combiner combiner);
-SPOTWELD_API AnyLazy reduce_by_key(const AnyLazy& keys, const AnyLazy& values, Combiner combiner);
+SPOTWELD_API AnyLazy reduce(const AnyLazy& array, const AnyCombiner& combiner);
+SPOTWELD_API AnyLazy scan(const AnyLazy& array, const AnyCombiner& combiner);
+SPOTWELD_API AnyLazy reduce_by_key(const AnyLazy& keys, const AnyLazy& values, const AnyCombiner& combiner);
 SPOTWELD_API AnyLazy reduce_by_index(const AnyLazy& initial, const AnyLazy& indices, const AnyLazy& values,
-                                     Combiner combiner);
+                                     const AnyCombiner& combiner);
+SPOTWELD_API AnyLazy count(const AnyLazy& array);
+SPOTWELD_API AnyLazy mean(const AnyLazy& array);
+SPOTWELD_API AnyLazy argmin(const AnyLazy& array);
+SPOTWELD_API AnyLazy argmax(const AnyLazy& array);
 SPOTWELD_API AnyLazy partition(const AnyLazy& indices, const AnyLazy& values, const AnyLazy& groups);
 SPOTWELD_API void expect_fields(const AnyLazy& element, std::size_t count);
 
@@ -89,15 +98,21 @@ Traced trace(Function& function) {
 }
 
 template <class... T>
-inline constexpr bool kAreIntegers = (IntegerOrUnknown<NumberOf<T>> && ...);
+inline constexpr bool kAreIntegers = (IntegerOrUnknown<ItemOf<T>> && ...);
 template <class L, class... Others>
 inline constexpr bool kHaveOneType =
     std::is_void_v<Held<L>> ||
     std::conjunction_v<std::disjunction<std::is_void<Held<Others>>, std::is_same<Held<L>, Held<Others>>>...>;
 
+template <class L>
+inline constexpr bool kHoldsScalars = std::is_void_v<ElementOf<L>> || ScalarType<NonNull<ElementOf<L>>>;
+
 /// An array with the elements of `L`.
 template <class L>
 using ArrayLike = LazyOf<VecOf<ElementOf<L>>>;
+/// A lazy `T`, unless `L` is untyped.
+template <class T, class L>
+using Reduced = LazyOf<std::conditional_t<std::is_void_v<Held<L>>, void, T>>;
 
 }  // namespace detail
 
@@ -108,7 +123,7 @@ auto map(const L& array, Function function) {
   return detail::LazyOf<Result>(detail::map(array, detail::trace<T>(function)));
 }
 
-/// The elements for which `keep` is true, in order.
+/// The elements for which `keep` is true, and not false or null, in order.
 template <LazyValue L, class Function>
 auto filter(const L& array, Function keep) {
   static_assert(detail::kIsBool<detail::ResultOf<detail::ElementOf<L>, Function>>,
@@ -116,22 +131,37 @@ auto filter(const L& array, Function keep) {
   return detail::ArrayLike<L>(detail::filter(array, detail::trace<detail::ElementOf<L>>(keep)));
 }
 
-/// A stable sort by a number, ascending, with NaNs last.
+/// A stable sort by a key of any type but a dictionary.
 template <LazyValue L, class Function>
-auto sort_by(const L& array, Function key) {
-  return detail::ArrayLike<L>(detail::sort_by(array, detail::trace<detail::ElementOf<L>>(key)));
+auto sort_by(const L& array, Function key, SortOrder order = SortOrder::ascending) {
+  return detail::ArrayLike<L>(detail::sort_by(array, detail::trace<detail::ElementOf<L>>(key), order));
 }
 
 template <LazyValue L>
-auto sort(const L& array) {
-  return sort_by(array, [](auto x) { return x; });
+auto sort(const L& array, SortOrder order = SortOrder::ascending) {
+  return detail::ArrayLike<L>(detail::sort_by(array, std::identity(), order));
+}
+
+/// The first `count` elements of that sort, at less cost, or all if there are fewer.
+template <LazyValue L, detail::Operand Count, class Function>
+auto top_k_by(const L& array, const Count& count, Function key, SortOrder order = SortOrder::descending) {
+  static_assert(detail::kAreIntegers<Count>, "the count of top_k must be an integer");
+  return detail::ArrayLike<L>(
+      detail::top_k_by(array, lazy(count), detail::trace<detail::ElementOf<L>>(key), order));
+}
+
+template <LazyValue L, detail::Operand Count>
+auto top_k(const L& array, const Count& count, SortOrder order = SortOrder::descending) {
+  return top_k_by(array, count, [](auto x) { return x; }, order);
 }
 
 /// Applies `step`, which gives the next state and whether to go on, at least once. Gives the last state.
 template <class State, class Function>
 auto iterate(const State& initial, Function step) {
-  return detail::LazyOf<detail::Lifted<State>>(
-      detail::iterate(lazy(initial), detail::trace<detail::Lifted<State>>(step)));
+  using T = detail::Lifted<State>;
+  static_assert(detail::kBecomes<detail::ResultOf<T, Function>, detail::TupleOf<T, bool>>,
+                "the function of iterate must give a tuple of the next state and a bool");
+  return detail::LazyOf<T>(detail::iterate(lazy(initial), detail::trace<T>(step)));
 }
 
 /// Two or more arrays of one length as an array of tuples.
@@ -194,16 +224,24 @@ Array<std::int64_t> iota(const Count& count) {
   return Array<std::int64_t>(detail::iota(lazy(count)));
 }
 
-/// Combines numbers, or structs of them field by field, in their own type. With no elements it gives 0, 1,
-/// or the far end of the type's range.
-template <LazyValue L>
-auto reduce(const L& array, Combiner combiner) {
-  return detail::LazyOf<detail::ElementOf<L>>(detail::reduce(array, combiner));
+/// An array of `count` copies of `value`.
+template <class T, detail::Operand Count>
+auto repeat(const T& value, const Count& count) {
+  return spotweld::map(spotweld::iota(count), [&](auto /*index*/) { return lazy(value); });
+}
+
+/// All the elements combined, by a `Combiner` or a `CustomCombiner`. No elements give its identity: 0, 1, the
+/// far end of the type's range, or null.
+template <LazyValue L, class How>
+auto reduce(const L& array, const How& combiner) {
+  using T = detail::ElementOf<L>;
+  return detail::LazyOf<T>(detail::reduce(array, detail::trace_combiner<T>(combiner)));
 }
 
 template <LazyValue L>
 auto sum(const L& array) {
-  static_assert(detail::kIsNumber<detail::ElementOf<L>>, "to count true values use sw::count");
+  static_assert(!std::is_same_v<detail::NonNull<detail::ElementOf<L>>, bool>,
+                "to count true values use sw::count");
   return spotweld::reduce(array, Combiner::add);
 }
 
@@ -232,38 +270,56 @@ auto any(const L& array) {
   return spotweld::max(cast<bool>(array));
 }
 
-/// How many elements are true, or not zero.
+/// How many elements are true, or neither zero nor null.
 template <LazyValue L>
 auto count(const L& array) {
-  return sum(cast<std::int64_t>(cast<bool>(array)));
+  static_assert(detail::kHoldsScalars<L>, "count takes an array of numbers");
+  return detail::Reduced<std::int64_t, L>(detail::count(array));
 }
 
-/// In `double`. NaN if there are no elements.
+/// In `double`, and without the nulls. With nothing else it is NaN, or null if the elements are nullable.
 template <LazyValue L>
 auto mean(const L& array) {
-  const auto totals = sum(spotweld::map(cast<double>(array), [](auto x) { return spotweld::tuple(x, 1.0); }));
-  return spotweld::get<0>(totals) / spotweld::get<1>(totals);
+  static_assert(detail::kHoldsScalars<L>, "mean takes an array of numbers");
+  return detail::Reduced<detail::Nullable<double, detail::kMayBeNull<L>>, L>(detail::mean(array));
+}
+
+/// The position of the first least number, or -1 if there is none. As in NumPy, the first NaN is both least
+/// and greatest.
+template <LazyValue L>
+auto argmin(const L& array) {
+  static_assert(detail::kHoldsScalars<L>, "argmin takes an array of numbers");
+  return detail::Reduced<std::int64_t, L>(detail::argmin(array));
+}
+
+template <LazyValue L>
+auto argmax(const L& array) {
+  static_assert(detail::kHoldsScalars<L>, "argmax takes an array of numbers");
+  return detail::Reduced<std::int64_t, L>(detail::argmax(array));
 }
 
 /// For each element, all those up to it and itself combined.
-template <LazyValue L>
-auto scan(const L& array, Combiner combiner = Combiner::add) {
-  return detail::ArrayLike<L>(detail::scan(array, combiner));
+template <LazyValue L, class How = Combiner>
+auto scan(const L& array, const How& combiner = Combiner::add) {
+  return detail::ArrayLike<L>(detail::scan(array, detail::trace_combiner<detail::ElementOf<L>>(combiner)));
 }
 
-/// The pair (key, its values combined) for each distinct key, as first seen. A key is a number or a struct.
-template <LazyValue Keys, LazyValue Values>
-auto reduce_by_key(const Keys& keys, const Values& values, Combiner combiner = Combiner::add) {
-  return decltype(zip(keys, values))(detail::reduce_by_key(keys, values, combiner));
+/// The pair (key, its values combined) for each distinct key, as first seen. dictionaries.h says what a key
+/// is.
+template <LazyValue Keys, LazyValue Values, class How = Combiner>
+auto reduce_by_key(const Keys& keys, const Values& values, const How& combiner = Combiner::add) {
+  return decltype(zip(keys, values))(
+      detail::reduce_by_key(keys, values, detail::trace_combiner<detail::ElementOf<Values>>(combiner)));
 }
 
 /// `initial` with each value combined into the element at its index.
-template <LazyValue L, LazyValue Indices, LazyValue Values>
+template <LazyValue L, LazyValue Indices, LazyValue Values, class How = Combiner>
 auto reduce_by_index(const L& initial, const Indices& indices, const Values& values,
-                     Combiner combiner = Combiner::add) {
+                     const How& combiner = Combiner::add) {
   static_assert(detail::kAreIntegers<Indices>, "the indices must be integers");
   static_assert(detail::kHaveOneType<L, Values>, "the values must have the type of the initial array");
-  return detail::ArrayLike<L>(detail::reduce_by_index(initial, indices, values, combiner));
+  return detail::ArrayLike<L>(detail::reduce_by_index(
+      initial, indices, values, detail::trace_combiner<detail::ElementOf<L>>(combiner)));
 }
 
 /// An array for each of `groups` indices, of the values that have that index, in order.

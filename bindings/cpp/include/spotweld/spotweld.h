@@ -3,13 +3,20 @@
 // The whole C++ interface. `spotweld::detail` serves its templates, and is not for programs to name.
 
 #include <spotweld/arithmetic.h>
+#include <spotweld/checked.h>
+#include <spotweld/combiner.h>
 #include <spotweld/context.h>
+#include <spotweld/dictionaries.h>
 #include <spotweld/error.h>
+#include <spotweld/exchange.h>
 #include <spotweld/formats.h>
 #include <spotweld/inputs.h>
+#include <spotweld/joins.h>
 #include <spotweld/minhash.h>
+#include <spotweld/nulls.h>
 #include <spotweld/ranges.h>
 #include <spotweld/reindex.h>
 #include <spotweld/sequences.h>
 #include <spotweld/settings.h>
 #include <spotweld/sparse.h>
+#include <spotweld/strings.h>

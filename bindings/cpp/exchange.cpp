@@ -1,0 +1,25 @@
+#include <string>
+
+#include <spotweld/exchange.h>
+
+#include "bindings/cpp/access.h"
+#include "ir/ops/serialize.h"
+
+namespace spotweld {
+
+using detail::unwrap;
+using detail::wrap;
+
+Array<std::int8_t> serialize(const AnyLazy& value) {
+  return Array<std::int8_t>(wrap(ir::ops::serialize(unwrap(value))));
+}
+
+AnyLazy deserialize(const Type& type, const AnyLazy& bytes) {
+  return wrap(ir::ops::deserialize(type, unwrap(bytes)));
+}
+
+AnyLazy call(const Type& result, std::string_view name, const std::vector<AnyLazy>& arguments) {
+  return wrap(ir::make(ir::Extern{std::string(name), result, unwrap(arguments)}));
+}
+
+}  // namespace spotweld

@@ -1,0 +1,66 @@
+#pragma once
+
+// Integer arithmetic that does not wrap. Where a result does not fit its type, `checked_add` and its like
+// fail with `ErrorCode::overflow`, and `try_add` and its like give null. A zero divisor fails, or gives null,
+// too. Operands are promoted and repeated as in arithmetic.h, and a null one gives null.
+
+#include <string_view>
+
+#include <spotweld/operands.h>
+
+namespace spotweld {
+namespace detail {
+
+SPOTWELD_API AnyLazy checked_binary(std::string_view symbol, const Argument& left, const Argument& right,
+                                    bool gives_null);
+SPOTWELD_API AnyLazy checked_negate(const AnyLazy& operand, bool gives_null);
+SPOTWELD_API AnyLazy checked_sum(const AnyLazy& array, bool gives_null);
+
+}  // namespace detail
+
+/// From any number to any other. A float loses its fraction first, and NaN fits no integer.
+SPOTWELD_API AnyLazy checked_cast(ScalarKind kind, const AnyLazy& operand);
+SPOTWELD_API AnyLazy try_cast(ScalarKind kind, const AnyLazy& operand);
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define SPOTWELD_CHECKED_BINARY(function, symbol, gives_null)                                         \
+  template <class Left, class Right>                                                                  \
+    requires detail::Operands<Left, Right>                                                            \
+  auto function(const Left& left, const Right& right) {                                               \
+    using T = detail::Common<Left, Right>;                                                            \
+    static_assert(detail::IntegerOrUnknown<T>, #function " takes integers");                          \
+    return detail::Propagate<detail::Nullable<T, gives_null>, Left, Right>(                           \
+        detail::checked_binary(symbol, detail::argument(left), detail::argument(right), gives_null)); \
+  }
+
+// Of a sum, only the whole must fit. It skips nulls, as `sum` does.
+#define SPOTWELD_CHECKED(prefix, gives_null)                                                          \
+  SPOTWELD_CHECKED_BINARY(prefix##_add, "+", gives_null)                                              \
+  SPOTWELD_CHECKED_BINARY(prefix##_subtract, "-", gives_null)                                         \
+  SPOTWELD_CHECKED_BINARY(prefix##_multiply, "*", gives_null)                                         \
+  SPOTWELD_CHECKED_BINARY(prefix##_divide, "/", gives_null)                                           \
+  template <LazyValue L>                                                                              \
+  auto prefix##_negate(const L& operand) {                                                            \
+    static_assert(detail::IntegerOrUnknown<detail::PayloadOf<L>>, #prefix "_negate takes integers");  \
+    return detail::Propagate<detail::Nullable<detail::PayloadOf<L>, gives_null>, L>(                  \
+        detail::checked_negate(operand, gives_null));                                                 \
+  }                                                                                                   \
+  template <LazyValue L>                                                                              \
+  auto prefix##_sum(const L& array) {                                                                 \
+    using T = detail::ElementOf<L>;                                                                   \
+    static_assert(detail::IntegerOrUnknown<detail::NonNull<T>>, #prefix "_sum takes integers");       \
+    return detail::LazyOf<detail::Nullable<T, gives_null>>(detail::checked_sum(array, gives_null));   \
+  }                                                                                                   \
+  template <ScalarType T, LazyValue L>                                                                \
+  auto prefix##_cast(const L& operand) {                                                              \
+    return detail::Propagate<detail::Nullable<T, gives_null>, L>(prefix##_cast(kind_of<T>, operand)); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+SPOTWELD_CHECKED(checked, false)
+SPOTWELD_CHECKED(try, true)
+
+#undef SPOTWELD_CHECKED
+#undef SPOTWELD_CHECKED_BINARY
+
+}  // namespace spotweld

@@ -1,0 +1,97 @@
+#include "bindings/cpp/operands.h"
+
+#include <algorithm>
+#include <iterator>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "ir/ops/coercion.h"
+#include "ir/ops/lifted.h"
+#include "ir/ops/sequences.h"
+
+namespace spotweld::detail {
+
+using ir::Expr;
+using ir::Exprs;
+
+const Type& payload_type(const AnyLazy& operand) {
+  const Type& type = operand.type();
+  return (type.is_vector() ? type.element() : type).non_null();
+}
+
+AnyLazy broadcast(Exprs operands, const ir::ops::NaryFunction& function) {
+  Exprs vectors;
+  std::ranges::copy_if(operands, std::back_inserter(vectors),
+                       [](const Expr& operand) { return operand.type().is_vector(); });
+  if (vectors.empty()) return wrap(function(operands));
+  return wrap(ir::ops::map(vectors.size() == 1 ? vectors[0] : ir::zip(vectors), [&](const Expr& element) {
+    std::size_t next = 0;
+    for (Expr& operand : operands) {
+      if (operand.type().is_vector()) operand = vectors.size() == 1 ? element : ir::field(element, next++);
+    }
+    return function(operands);
+  }));
+}
+
+AnyLazy broadcast(const AnyLazy& operand, const ir::UnaryFunction& function) {
+  return broadcast(Exprs{unwrap(operand)}, [&](const Exprs& one) { return function(one[0]); });
+}
+
+std::optional<ScalarKind> promote(std::string_view operation, const Argument& left, const Argument& right) {
+  if (!payload_type(left.value).is_scalar() || !payload_type(right.value).is_scalar()) return std::nullopt;
+  const OperandKind first{payload_type(left.value).scalar(), left.is_plain};
+  const OperandKind second{payload_type(right.value).scalar(), right.is_plain};
+  if (const auto kind = common_kind(first, second)) return kind;
+  ir::type_error(operation, fmt::format("no type holds both {} and {}; cast one", name_of(first.kind),
+                                        name_of(second.kind)));
+}
+
+Exprs operands_in(std::string_view operation, std::optional<ScalarKind> kind, const Argument& left,
+                  const Argument& right) {
+  const auto operand = [&](const Argument& argument) {
+    return kind && argument.is_plain ? conform(operation, unwrap(argument.value), *kind)
+                                     : unwrap(argument.value);
+  };
+  return {operand(left), operand(right)};
+}
+
+AnyLazy broadcast_in(std::string_view operation, std::optional<ScalarKind> kind, const Argument& left,
+                     const Argument& right, const ir::BinaryFunction& function) {
+  const auto promoted = [&](const Expr& x) {
+    return kind && x.type().non_null() != *kind ? ir::ops::lifted_cast(*kind, x) : x;
+  };
+  return broadcast(operands_in(operation, kind, left, right),
+                   [&](const Exprs& two) { return function(promoted(two[0]), promoted(two[1])); });
+}
+
+Expr conform(std::string_view operation, const Expr& value, const Type& type) {
+  const Type& wanted = type.non_null();
+  const std::optional<Value> data = held_data(wrap(value));
+  if (data && value.type().is_scalar() && wanted.is_scalar())
+    return ir::ops::coerce(unwrap(AnyLazy(convert_number(operation, *data, wanted.scalar()))), type);
+  const auto* written = value.as<ir::MakeStruct>();
+  if (written == nullptr || !wanted.is_structure() || wanted.fields().size() != written->values.size())
+    return ir::ops::coerce(value, type);
+  Exprs fields;
+  for (const Type& field : wanted.fields())
+    fields.push_back(conform(operation, written->values[fields.size()], field));
+  return ir::ops::coerce(ir::tuple(std::move(fields)), type);
+}
+
+bool fits(ir::Scalar number, ScalarKind kind) {
+  const ir::Scalar converted = convert(number, kind);
+  return is_float(kind) || (convert(converted, number.kind) == number &&
+                            convert(converted, ScalarKind::f64) == convert(number, ScalarKind::f64));
+}
+
+Value convert_number(std::string_view operation, const Value& number, ScalarKind kind) {
+  const ir::Scalar given = unwrap(number).scalar();
+  if (!fits(given, kind)) {
+    throw Error(ErrorCode::invalid_value, std::string(operation),
+                fmt::format("{} does not fit {}", to_string(given), name_of(kind)));
+  }
+  return wrap(convert(given, kind), kind);
+}
+
+}  // namespace spotweld::detail

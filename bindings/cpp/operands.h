@@ -1,0 +1,39 @@
+#pragma once
+
+// What the operations on elements share: repeating over arrays, and giving C++ numbers a type.
+
+#include <optional>
+#include <string_view>
+
+#include <spotweld/operands.h>
+
+#include "bindings/cpp/access.h"
+#include "ir/ops/nulls.h"
+
+namespace spotweld::detail {
+
+/// The type of `operand`, or of its elements, where that is not null.
+const Type& payload_type(const AnyLazy& operand);
+
+/// Applies `function` to the operands, or if some are vectors, to each of their positions.
+AnyLazy broadcast(ir::Exprs operands, const ir::ops::NaryFunction& function);
+AnyLazy broadcast(const AnyLazy& operand, const ir::UnaryFunction& function);
+
+/// The kind to which two numbers are promoted. Nothing, unless both are numbers.
+std::optional<ScalarKind> promote(std::string_view operation, const Argument& left, const Argument& right);
+
+/// The arguments, with a C++ number in `kind`. A lazy one is left to be cast element by element.
+ir::Exprs operands_in(std::string_view operation, std::optional<ScalarKind> kind, const Argument& left,
+                      const Argument& right);
+
+/// Broadcasts `function` over two operands that are cast to `kind`, if there is one.
+AnyLazy broadcast_in(std::string_view operation, std::optional<ScalarKind> kind, const Argument& left,
+                     const Argument& right, const ir::BinaryFunction& function);
+
+/// `value` coerced to `type`, once its C++ numbers have the types of their places there.
+ir::Expr conform(std::string_view operation, const ir::Expr& value, const Type& type);
+
+/// Whether `kind` is a float, or holds `number` exactly.
+bool fits(ir::Scalar number, ScalarKind kind);
+
+}  // namespace spotweld::detail

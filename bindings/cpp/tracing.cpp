@@ -1,0 +1,64 @@
+#include "bindings/cpp/tracing.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "bindings/cpp/operands.h"
+#include "ir/combiner.h"
+#include "ir/ops/combiners.h"
+#include "ir/traverse.h"
+#include "runtime/graph/bind.h"
+
+namespace spotweld::detail {
+namespace {
+
+using ir::Expr;
+using ir::Exprs;
+
+Expr as_literals(const ir::Value& value, const Type& type) {
+  if (type.is_scalar()) return ir::literal(value.scalar());
+  Exprs fields;
+  for (const Type& field : ir::child_types(type))
+    fields.push_back(as_literals(value.fields()[fields.size()], field));
+  return ir::as(type, ir::tuple(std::move(fields)));
+}
+
+// A combiner is part of a type, so it is a tree and not a lazy graph, and holds no data.
+ir::Lambda as_closed_tree(std::string_view operation, const Exprs& parameters, const Expr& graph) {
+  const auto refuse = [&] {
+    ir::type_error(operation, "the combiner may read only its parameters and C++ numbers");
+  };
+  const ir::ExprSet known(parameters.begin(), parameters.end());
+  if (!std::ranges::all_of(runtime::parameters_of(graph),
+                           [&](const Expr& read) { return known.contains(read); }))
+    refuse();
+  auto [program, inputs] = runtime::bind_graph(graph, parameters);
+  ir::ExprMap<Expr> constants;
+  for (; !inputs.empty(); inputs.pop_back(), program.parameters.pop_back()) {
+    const Expr& input = program.parameters.back();
+    if (!ir::is_flat(input.type())) refuse();
+    constants.emplace(input, as_literals(inputs.back(), input.type()));
+  }
+  return {program.parameters, substitute(program.body, constants)};
+}
+
+}  // namespace
+
+ir::UnaryFunction untyped(const Traced& function) {
+  return [&](const Expr& element) { return unwrap(function(wrap(element))); };
+}
+
+ir::Combiner untyped(std::string_view operation, const AnyCombiner& combiner, const Type& type) {
+  constexpr std::array kOps = {ir::BinaryOp::add, ir::BinaryOp::multiply, ir::BinaryOp::min,
+                               ir::BinaryOp::max};
+  if (!combiner.identity)
+    return ir::ops::combiner_for(kOps.at(static_cast<std::size_t>(combiner.builtin)), type);
+  const Exprs operands = {ir::variable("left", type), ir::variable("right", type)};
+  const Expr both = unwrap(combiner.function(wrap(operands[0]), wrap(operands[1])));
+  return ir::Combiner(ir::CustomCombiner{
+      as_closed_tree(operation, {}, conform(operation, unwrap(*combiner.identity), type)).body,
+      as_closed_tree(operation, operands, conform(operation, both, type)), combiner.is_commutative});
+}
+
+}  // namespace spotweld::detail
