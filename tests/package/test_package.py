@@ -18,6 +18,8 @@ HEADERS = sorted(
     for header in (ROOT / layer / "include/spotweld").glob("*.h")
 )
 
+CHECKED_EXAMPLES = sorted(file.stem for file in (ROOT / "examples").glob("*.cpp") if file.stem != "tour")
+
 # Four genes by five cells. The tour keeps cells 1, 3 and 5, which have four of the entries.
 SMALL_MATRIX = """\
 %%MatrixMarket matrix coordinate integer general
@@ -52,13 +54,18 @@ def prefix(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def tour(tmp_path_factory, prefix, compiler):
+def examples(tmp_path_factory, prefix, compiler):
     project = shutil.copytree(ROOT / "examples", tmp_path_factory.mktemp("outside") / "examples")
     build = project / "build"
     options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={compiler}"]
     run("cmake", "-S", project, "-B", build, "-G", "Ninja", *options)
     run("cmake", "--build", build)
-    return build / "tour"
+    return build
+
+
+@pytest.fixture(scope="module")
+def tour(examples):
+    return examples / "tour"
 
 
 def expected_ending(cells, genes, entries):
@@ -85,6 +92,29 @@ def test_the_tour_runs_on_a_small_matrix(tour, tmp_path):
 def test_the_tour_runs_on_10x_data(tour):
     kept = scipy.io.mmread(TENX / "matrix.mtx.gz").T.tocsr()[::2]
     assert run(tour, TENX).splitlines()[-3:] == expected_ending(*kept.shape, kept.nnz)
+
+
+@pytest.mark.parametrize("size", ["1", "20011"])
+@pytest.mark.parametrize("name", CHECKED_EXAMPLES)
+def test_an_example_agrees_with_plain_cpp(examples, name, size):
+    assert run(examples / name, size).splitlines()[-1] == "This agrees with plain C++."
+
+
+@pytest.mark.parametrize("size", ["0", "12x", ""])
+def test_an_example_refuses_a_bad_size(examples, size):
+    done = subprocess.run([examples / "haversine", size], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.startswith("usage: ")
+
+
+def test_two_shared_libraries_fuse_into_one_loop(examples):
+    program = examples / "two_libraries"
+    assert {"libtariff.so", "libthermometer.so"} <= set(run("ldd", program).split())
+    assert "thermometer" not in run("ldd", examples / "libtariff.so")
+    assert "tariff" not in run("ldd", examples / "libthermometer.so")
+    plan = run(program, "1000")
+    assert plan.count("parallel for") == 1
+    assert "appender" not in plan
 
 
 def test_the_public_headers_are_installed_and_no_others(prefix):
@@ -126,6 +156,16 @@ def test_the_library_exports_only_its_public_interface(prefix):
         ("sw::reindex(numbers, numbers);", "the keys and the ids of reindex must be integers"),
         ("sw::slice(numbers, 0.5, 1);", "must be integers"),
         ("sw::sum(sw::sum(numbers));", "this operation takes a lazy array"),
+        ('numbers == "one";', "the operands must both be numbers, or have one type"),
+        ("sw::str::words(numbers);", "this function takes strings"),
+        ("sw::try_add(numbers, 1);", "try_add takes integers"),
+        ("sw::lookup(numbers, 1);", "this operation takes a lazy dictionary"),
+        ("sw::find(sw::dictionary(numbers, numbers), sw::iota(3));", "the dictionary's key type"),
+        (
+            "sw::scan(numbers, sw::associative(0, [](auto a, auto b) { return a < b; }));",
+            "a combiner must give",
+        ),
+        ("auto key = [](auto x) { return x; }; sw::join(numbers, sw::iota(3), key, key);", "keys of a join"),
     ],
 )
 def test_a_type_mistake_is_first_reported_in_plain_words(prefix, compiler, tmp_path, mistake, message):
