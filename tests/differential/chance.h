@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <random>
+#include <string>
 #include <vector>
 
 #include "ir/value.h"
@@ -25,17 +27,23 @@ class Chance {
   ScalarKind kind();
   ScalarKind integer_kind();
   Type flat_type();
+  /// Any type that can be a key, with vectors nested up to `depth`.
   Type type(int depth);
 
   /// Often small, and sometimes an extreme, a NaN or a negative zero.
   ir::Scalar scalar(ScalarKind kind);
-  /// Its inner vectors are short and skewed.
+  /// UTF-8, from so few letters that strings often share their parts.
+  std::string text();
+  /// Its inner vectors are short and skewed, and there is garbage under its nulls.
   ir::Value value(const Type& type);
-  /// Split in odd places, and with some chunks read backward.
+  /// Split in odd places. Some chunks are strided, unaligned, read backward, or have wide offsets.
   ir::Vector vector(const Type& element, std::int64_t length);
 
  private:
+  Type structure(std::vector<Type> fields);
+
   std::mt19937_64 random_;
+  int awkward_one_in_ = 8;  ///< It varies by vector, or the least of every long one would be NaN.
 };
 
 }  // namespace spotweld::testing

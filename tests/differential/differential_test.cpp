@@ -1,59 +1,112 @@
-// Random programs, run by the interpreter and by the JIT. SPOTWELD_DIFFERENTIAL_PROGRAMS says how many, and
-// SPOTWELD_DIFFERENTIAL_SEED which is the first.
+// Random programs, run by the interpreter and by the JIT. docs/testing.md gives the settings of a long run.
 
+#include <csignal>
 #include <cstdlib>
+#include <iostream>
+#include <set>
+#include <variant>
 
-#include "compiler/passes/pipeline.h"
-#include "ir/verify.h"
-#include "tests/differential/chance.h"
+#include "ir/combiner.h"
+#include "tests/differential/campaign.h"
+#include "tests/differential/crashes.h"
 #include "tests/differential/generator.h"
 #include "tests/support/programs.h"
 
 namespace spotweld::testing {
 namespace {
 
+using namespace ir;
+using ::testing::HasSubstr;
+
+constexpr std::uint64_t kQuickPrograms = 300;
+constexpr std::uint64_t kProgramsPerReport = 1000;
+
 std::uint64_t setting(const char* name, std::uint64_t fallback) {
   const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
   return text == nullptr ? fallback : std::stoull(text);
 }
 
-Options random_options(Chance& chance) {
-  Options options{.threads = 2, .vector_bits = chance.pick<int>({128, 256, 256, 512})};
-  if (chance.one_in(3)) {
-    options.passes = compiler::pass_names();
-    std::erase_if(*options.passes, [&](const std::string&) { return chance.one_in(2); });
-  }
-  return options;
-}
-
 TEST(Differential, TheJitAgreesWithTheInterpreter) {
   const std::uint64_t first = setting("SPOTWELD_DIFFERENTIAL_SEED", 0);
-  const std::uint64_t count = setting("SPOTWELD_DIFFERENTIAL_PROGRAMS", 150);
-  runtime::Engine interpreter({.device = Device::interpreter});
-  std::uint64_t successes = 0;
-  for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    const auto [program, arguments] = generate_sample(seed);
-    const std::string text = to_text(program);
-    SCOPED_TRACE("seed " + std::to_string(seed) + ":\n" + text);
-    ir::verify(program);
-    Chance chance(seed);
-    runtime::Engine jit(random_options(chance), chance.one_in(4) ? nullptr : shuffling_executor(seed));
-    const std::string expected = outcome(interpreter, program, arguments);
-    const std::string compiled = outcome(jit, program, arguments);
-    if (!expected.starts_with("error: ")) {
-      ++successes;
-      ASSERT_EQ(compiled, expected);
-      ASSERT_EQ(outcome(interpreter, ir::parse(text), arguments), expected) << "after printing and parsing";
-    } else {
-      // A failing value that nothing uses may be dropped, but a check may not, and any failure may come
-      // first.
-      ASSERT_THAT(compiled, ::testing::Not(::testing::StartsWith("error: internal")));
-      if (expected.find(kGeneratedCheck) != std::string::npos) {
-        ASSERT_THAT(compiled, ::testing::StartsWith("error: "));
-      }
-    }
+  const std::uint64_t count = setting("SPOTWELD_DIFFERENTIAL_PROGRAMS", kQuickPrograms);
+  const bool is_isolated = setting("SPOTWELD_DIFFERENTIAL_ISOLATE", 0) != 0;
+  Referee referee;
+  Campaign campaign([&](const Trial& trial) {
+    const auto judge = [&] { return referee.judge(trial.sample, trial.setup); };
+    return is_isolated ? judge_apart(judge) : judge();
+  });
+  for (std::uint64_t done = 1; done <= count; ++done) {
+    const std::uint64_t seed = first + done - 1;
+    if (const auto finding = campaign.run(seed, random_setup(seed))) ADD_FAILURE() << describe(*finding);
+    if (done % kProgramsPerReport == 0 || done == count)
+      std::cout << "seeds " << first << " to " << seed << ", " << campaign.summary() << '\n' << std::flush;
   }
-  EXPECT_GE(successes, count / 2) << "too many programs fail for the comparison to mean much";
+  if (count >= kQuickPrograms) {
+    EXPECT_GE(campaign.succeeded(), count * 3 / 4) << "too many programs fail for the comparison to mean much";
+    EXPECT_GE(campaign.failed_alike(), count / 50) << "too few programs fail to compare the failures";
+  }
+}
+
+/// What the programs of the quick run hold.
+struct Census {
+  std::set<std::size_t> nodes;
+  std::set<Type::Kind> types;
+  std::set<BuilderKind> builders;
+  std::set<Type::Kind> keys;
+  std::set<bool> custom_combiners_commute;
+  std::set<BinaryOp> operators;
+
+  void add(const Expr& node) {
+    nodes.insert(node.data().node.index());
+    types.insert(node.type().kind());
+    if (const auto* binary = node.as<Binary>()) operators.insert(binary->op);
+    const BuilderType* builder = as_builder(node.type());
+    if (builder == nullptr) return;
+    builders.insert(builder->kind);
+    if (has_key_type(builder->kind)) keys.insert(builder->key.kind());
+    if (builder->combiner.custom != nullptr) custom_combiners_commute.insert(builder->combiner.is_commutative());
+  }
+};
+
+template <class Enum>
+std::size_t count_up_to(Enum last) {
+  return static_cast<std::size_t>(last) + 1;
+}
+
+TEST(Differential, TheQuickRunHoldsTheWholeLanguage) {
+  Census census;
+  for (std::uint64_t seed = 0; seed < kQuickPrograms; ++seed)
+    for_each_node(generate_sample(seed).program.body, [&](const Expr& node) { census.add(node); });
+  // Only a lazy graph has inputs.
+  EXPECT_TRUE(census.nodes.insert(Node(Input{nullptr, ScalarKind::i64}).index()).second);
+  EXPECT_THAT(census.nodes, ::testing::SizeIs(std::variant_size_v<Node>));
+  using enum Type::Kind;
+  EXPECT_EQ(census.types.size(), count_up_to(simd));
+  EXPECT_EQ(census.builders.size(), count_up_to(BuilderKind::group));
+  EXPECT_EQ(census.operators.size(), count_up_to(BinaryOp::pow));
+  EXPECT_THAT(census.keys, ::testing::IsSupersetOf({scalar, structure, vector, string, nullable}));
+  EXPECT_EQ(census.custom_combiners_commute.size(), 2U);
+}
+
+TEST(Differential, ASeedGivesOneSample) {
+  EXPECT_EQ(describe(generate_sample(7)), describe(generate_sample(7)));
+  EXPECT_NE(describe(generate_sample(7)), describe(generate_sample(8)));
+}
+
+TEST(Differential, ACrashNamesItsSeed) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  Campaign campaign([](const Trial&) -> Verdict { std::abort(); });
+  EXPECT_DEATH(campaign.run(41, {}), "a signal ended the run at seed 41");
+}
+
+TEST(Differential, AChildProcessReportsItsVerdictOrItsCrash) {
+  const Verdict reported = judge_apart([] { return Verdict{true, Objection{"rule", "two\nlines"}}; });
+  EXPECT_TRUE(reported.program_fails);
+  EXPECT_EQ(reported.objection.value().rule, "rule");
+  EXPECT_EQ(reported.objection.value().evidence, "two\nlines");
+  EXPECT_FALSE(judge_apart([] { return Verdict(); }).objection);
+  const Verdict crashed = judge_apart([] { return Verdict{std::raise(SIGKILL) == 0, std::nullopt}; });
+  EXPECT_THAT(crashed.objection.value().rule, HasSubstr("crashes"));
 }
 
 }  // namespace

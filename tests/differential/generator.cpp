@@ -2,339 +2,200 @@
 
 #include <algorithm>
 
-#include "ir/build.h"
-#include "ir/ops/sequences.h"
-#include "tests/differential/chance.h"
+#include "ir/ops/strings.h"
+#include "ir/traverse.h"
+#include "tests/differential/metered.h"
 
 namespace spotweld::testing {
-namespace {
 
 using namespace ir;
 
-constexpr ScalarKind kBool = ScalarKind::boolean;
-constexpr ScalarKind kIndex = ScalarKind::i64;
-constexpr int kDepth = 4;
+namespace {
 
-// Random parts go into braces or named locals, since C++ leaves the order of a call's arguments open.
-class Generator {
- public:
-  explicit Generator(std::uint64_t seed) : chance_(seed) {}
-
-  Sample sample() {
-    Exprs parameters;
-    std::vector<Value> arguments;
-    const std::int64_t length =
-        chance_.pick<std::int64_t>({0, 1, chance_.below(40), chance_.below(300), chance_.below(300)});
-    for (const Type& element :
-         {chance_.flat_type(), Type(chance_.kind()), Type::vector(chance_.flat_type()), chance_.type(2)}) {
-      columns_.push_back(parameters.emplace_back(variable("column", Type::vector(element))));
-      arguments.emplace_back(chance_.vector(element, length));
-      scope_.push_back({columns_.back(), true});
-    }
-    for (const Type& type : {Type(chance_.kind()), Type::vector(chance_.kind())}) {
-      scope_.push_back({parameters.emplace_back(variable("small", type)), false});
-      arguments.push_back(chance_.value(type));
-    }
-    const Expr body = bound(vector(chance_.flat_type(), kDepth - 1), [&](const Expr&) {
-      return tuple({value(chance_.type(2), kDepth), value(chance_.type(1), kDepth - 1)});
-    });
-    return {{parameters, body}, arguments};
-  }
-
- private:
-  struct Name {
-    Expr path;
-    bool may_be_long;  ///< Loops inside loops stay away from these, so that the interpreter ends soon.
-  };
-
-  void declare(const Expr& path, bool may_be_long) {
-    if (holds_builder(path.type())) return;
-    scope_.push_back({path, may_be_long && !is_flat(path.type())});
-    for (std::size_t i = 0; path.type().is_structure() && i < path.type().fields().size(); ++i)
-      declare(field(path, i), may_be_long);
-  }
-
-  Expr within(const Exprs& names, bool is_loop, const std::function<Expr()>& body) {
-    const auto outer = std::ssize(scope_);
-    loops_ += is_loop ? 1 : 0;
-    for (const Expr& name : names) declare(name, loops_ == 0);
-    Expr made = body();
-    loops_ -= is_loop ? 1 : 0;
-    scope_.erase(scope_.begin() + outer, scope_.end());
-    return made;
-  }
-
-  Expr bound(const Expr& value, const UnaryFunction& use) {
-    return let("named", value,
-               [&](const Expr& name) { return within({name}, false, [&] { return use(name); }); });
-  }
-
-  std::optional<Expr> known(const std::function<bool(const Type&)>& fits, bool may_be_long) {
-    Exprs found;
-    for (const Name& name : scope_) {
-      if (fits(name.path.type()) && (may_be_long || !name.may_be_long)) found.push_back(name.path);
-    }
-    if (found.empty()) return std::nullopt;
-    // The latest names are the loop's own, and matter most.
-    return found[std::max(chance_.below(std::ssize(found)), chance_.below(std::ssize(found)))];
-  }
-
-  Expr value(const Type& type, int depth) {
-    if (depth <= 0 || chance_.one_in(8)) return leaf(type);
-    switch (chance_.below(20)) {
-      case 0:
-      case 1:
-        return make(If{value(kBool, depth - 1), {{}, value(type, depth - 1)}, {{}, value(type, depth - 1)}});
-      case 2:
-      case 3:
-        return bound(value(chance_.type(1), depth - 1), [&](const Expr&) { return value(type, depth - 1); });
-      case 4:
-        return counted_loop(value(type, depth - 2), [&](const Expr&) { return value(type, depth - 1); });
-      case 5:
-        return element_of(type, depth - 1);
-      default:
-        break;
-    }
-    if (type.is_vector()) return vector(type.element(), depth);
-    if (is_flat(type) && loops_ < 3 && chance_.one_in(loops_ == 0 ? 2 : 8))
-      return built(merger(type, combiner(type)), depth);
-    if (type.is_scalar()) return scalar(type.scalar(), depth - 1);
-    Exprs fields;
-    for (const Type& each : type.fields()) fields.push_back(value(each, depth - 1));
-    return tuple(fields);
-  }
-
-  Expr leaf(const Type& type) {
-    if (auto same = known([&](const Type& other) { return other == type; }, loops_ == 0);
-        same && !chance_.one_in(6))
-      return *same;
-    if (type.is_scalar()) {
-      return chance_.one_in(3) ? literal(chance_.scalar(type.scalar()))
-                               : cast(type.scalar(), known(&Type::is_scalar, true).value());
-    }
-    Exprs parts;
-    if (type.is_structure()) {
-      for (const Type& each : type.fields()) parts.push_back(leaf(each));
-      return tuple(parts);
-    }
-    for (std::int64_t count = chance_.below(3); count > 0; --count) parts.push_back(leaf(type.element()));
-    return parts.empty() ? result(appender(type.element())) : make(MakeVector{parts});
-  }
-
-  Expr scalar(ScalarKind kind, int depth) {
-    switch (chance_.below(12)) {
-      case 0:
-        return cast(kind, value(chance_.kind(), depth));
-      case 1:
-        return cast(kind, length(vector(chance_.flat_type(), depth - 1)));
-      case 2: {
-        const auto op = static_cast<UnaryOp>(chance_.below(static_cast<int>(UnaryOp::exp)));
-        return accepts(op, kind) ? unary(op, value(kind, depth)) : leaf(kind);
-      }
-      case 3: {
-        const Type key = chance_.flat_type();
-        return cast(kind, make(Find{dictionary(key, chance_.kind(), depth - 1), value(key, depth)}));
-      }
-      case 4: {
-        const Expr holds = chance_.one_in(8) ? value(kBool, depth) : literal(true) | value(kBool, depth - 1);
-        return check(holds, value(kind, depth), {ErrorCode::invalid_value, kGeneratedCheck, "failed"});
-      }
-      default:
-        return arithmetic(kind, depth);
-    }
-  }
-
-  Expr arithmetic(ScalarKind kind, int depth) {
-    while (true) {
-      const auto op = static_cast<BinaryOp>(chance_.below(static_cast<int>(BinaryOp::pow)));
-      const ScalarKind operands = is_comparison(op) ? chance_.kind() : kind;
-      if (!accepts(op, operands) || (is_comparison(op) && kind != kBool)) continue;
-      const Expr left = value(operands, depth);
-      const Expr right = value(operands, depth);
-      if (!is_division(op) || is_float(kind)) return binary(op, left, right);
-      return bound(right, [&](const Expr& divisor) {
-        return if_else(divisor != 0, binary(op, left, divisor), divisor);
-      });
-    }
-  }
-
-  // A position below `limit`, which must not be zero.
-  Expr position(const Expr& limit, int depth) {
-    const Expr any = cast(ScalarKind::u64, value(chance_.integer_kind(), depth));
-    return cast(kIndex, binary(BinaryOp::remainder, any, cast(ScalarKind::u64, limit)));
-  }
-
-  Expr element_of(const Type& type, int depth) {
-    const auto stored = is_flat(type)
-                            ? known([&](const Type& other) { return other == Type::vector(type); }, true)
-                            : std::nullopt;
-    return let("table", stored ? *stored : vector(type, depth - 1), [&](const Expr& table) {
-      const Expr found = lookup(table, position(length(table), depth));
-      return if_else(length(table) > 0, found, leaf(type));
-    });
-  }
-
-  // Runs `step` one to three times, a number that may differ from lane to lane.
-  Expr counted_loop(const Expr& initial, const UnaryFunction& step) {
-    return iterate(tuple({initial, position(integer(3), 1)}), [&](const Expr& state) {
-      const Expr next = within({state[0], state[1]}, loops_ > 0, [&] { return step(state[0]); });
-      return tuple({tuple({next, state[1] - 1}), state[1] > 0});
-    })[0];
-  }
-
-  Expr vector(const Type& element, int depth) {
-    if (depth <= 0 || loops_ >= 3) return leaf(Type::vector(element));
-    const bool is_pair = element.is_structure() && element.fields().size() == 2;
-    switch (chance_.below(12)) {
-      case 0:
-        return bound(vector(element, depth - 1), [&](const Expr& whole) {
-          return make(Slice{whole, position(length(whole) + 1, 1), position(integer(200), 1)});
-        });
-      case 1:
-        return sort(vector(element, depth - 1), [&](const Expr& left, const Expr& right) {
-          return within({left, right}, true, [&] { return value(ScalarKind::i32, 2); });
-        });
-      case 2:
-        return is_flat(element) ? built(scanner(element, combiner(element)), depth) : vector(element, depth);
-      case 3:
-        return is_flat(element) ? indexed(element, depth) : vector(element, depth);
-      case 4:
-      case 5:
-      case 6:
-        if (element.is_vector()) return nested(element.element(), depth);
-        if (is_pair && is_flat(element))
-          return entries(dictionary(element.fields()[0], element.fields()[1], depth));
-        if (is_pair) return zipped(element, depth);
-        [[fallthrough]];
-      default:
-        return built(appender(element), depth);
-    }
-  }
-
-  Expr zipped(const Type& pair, int depth) {
-    return bound(vector(pair.fields()[0], depth - 1), [&](const Expr& first) {
-      return zip({first, ops::map(first, [&](const Expr& x) {
-                    return within({x}, true, [&] { return value(pair.fields()[1], depth - 1); });
-                  })});
-    });
-  }
-
-  Expr nested(const Type& inner, int depth) {
-    if (is_flat(inner) && !chance_.one_in(3)) return built(partitioner(inner, integer(kGroups)), depth);
-    return bound(vector(inner, depth - 1), [&](const Expr& values) {
-      const ScalarKind width = chance_.one_in(2) ? ScalarKind::i32 : kIndex;
-      const std::int64_t step = chance_.below(12);
-      return segments(ops::map(range(integer(1 + chance_.below(9))),
-                               [&](const Expr& i) { return cast(width, min(i * i * step, length(values))); }),
-                      values);
-    });
-  }
-
-  Expr indexed(const Type& element, int depth) {
-    const BinaryOp op = combiner(element);
-    const Expr initial = ops::map(range(integer(kGroups)), [&](const Expr& i) {
-      return within({i}, true, [&] { return exact(element, op, 1); });
-    });
-    return built(vecmerger(initial, op), depth);
-  }
-
-  Expr dictionary(const Type& key, const Type& value, int depth) {
-    return built(dictmerger(key, value, combiner(value)), depth);
-  }
-
-  BinaryOp combiner(const Type& type) {
-    while (true) {
-      const auto op = chance_.pick<BinaryOp>(
-          {BinaryOp::add, BinaryOp::add, BinaryOp::multiply, BinaryOp::min, BinaryOp::max});
-      const auto suits = [&](const Type& leaf) {
-        return accepts(op, leaf.scalar()) && (op != BinaryOp::multiply || !is_float(leaf.scalar()));
-      };
-      if (std::ranges::all_of(leaves(type), suits)) return op;
-    }
-  }
-
-  // A value whose floats, if they are to be added, are small whole numbers.
-  Expr exact(const Type& type, BinaryOp op, int depth) {
-    if (op != BinaryOp::add || (type.is_scalar() && !is_float(type.scalar()))) return value(type, depth);
-    if (type.is_scalar()) return cast(type.scalar(), value(ScalarKind::i8, depth));
-    Exprs fields;
-    for (const Type& each : type.fields()) fields.push_back(exact(each, op, depth));
-    return tuple(fields);
-  }
-
-  Expr built(const Expr& fresh, int depth) {
-    if (chance_.one_in(8)) return result(loop(tuple({fresh, appender(chance_.flat_type())}), depth))[0];
-    if (chance_.one_in(12) && fresh.as<NewBuilder>()->arguments.empty()) {
-      const Expr other = make(*fresh.as<NewBuilder>());
-      return result(make(If{value(kBool, 1), {{}, loop(fresh, depth - 1)}, {{}, merges(other, depth - 1)}}));
-    }
-    return result(loop(chance_.one_in(6) ? merges(fresh, depth - 1) : fresh, depth));
-  }
-
-  Expr loop(const Expr& builder, int depth) {
-    return for_each(loop_input(depth - 1), builder, [&](const Expr& b, const Expr& i, const Expr& x) {
-      return within(chance_.one_in(3) ? Exprs{i, x} : Exprs{x}, true, [&] { return merges(b, depth - 1); });
-    });
-  }
-
-  Expr loop_input(int depth) {
-    if (chance_.one_in(3) && depth > 0) return vector(chance_.type(1), depth);
-    if (loops_ == 0 && chance_.one_in(3)) return zip({chance_.pick(columns_), chance_.pick(columns_)});
-    if (!chance_.one_in(6)) return known(&Type::is_vector, loops_ == 0).value();
-    if (chance_.one_in(2))
-      return range(chance_.one_in(2) ? integer(chance_.below(20)) : position(integer(20), 1));
-    return make(Range{position(integer(20), 1), integer(chance_.below(20)),
-                      integer(chance_.pick<std::int64_t>({-2, -1, 1, 3}))});
-  }
-
-  // Code that takes `builder`, and gives it back with any number of values merged.
-  Expr merges(const Expr& builder, int depth) {
-    if (builder.type().is_structure()) {
-      return let("builders", builder,
-                 [&](const Expr& both) { return tuple({merges(both[0], depth), merges(both[1], depth)}); });
-    }
-    const auto twice = [&](const Expr& b) {
-      return make(If{value(kBool, depth),
-                     {{}, merges(b, depth - 1)},
-                     {{}, chance_.one_in(3) ? merges(b, depth - 1) : b}});
-    };
-    switch (depth <= 0 ? -1 : chance_.below(12)) {
-      case 0:
-      case 1:
-      case 2:
-        return let("builder", builder, twice);
-      case 3:
-        return merges(merges(builder, depth - 1), depth - 1);
-      case 4:
-        return loops_ < 3 ? loop(builder, depth) : builder;
-      case 5:
-        return bound(value(chance_.type(1), depth - 1),
-                     [&](const Expr&) { return merges(builder, depth - 1); });
-      case 6:
-        return counted_loop(builder, [&](const Expr& b) { return merges(b, depth - 1); });
-      default:
-        return merge(builder, merged(*as_builder(builder.type()), depth));
-    }
-  }
-
-  Expr merged(const BuilderType& type, int depth) {
-    const Expr payload =
-        combines(type.kind) ? exact(type.value, type.combiner.op, depth) : value(type.value, depth);
-    if (!type.is_keyed()) return payload;
-    if (type.kind == BuilderKind::hashed) return tuple({value(type.key, depth - 1), payload});
-    return tuple({position(integer(chance_.one_in(40) ? kGroups + 1 : kGroups), depth - 1), payload});
-  }
-
-  static constexpr std::int64_t kGroups = 5;
-
-  Chance chance_;
-  std::vector<Name> scope_;
-  Exprs columns_;  ///< The parameters that have one length.
-  int loops_ = 0;
-};
+constexpr int kDepth = 3;
+constexpr std::size_t kMostNodes = 900;
 
 }  // namespace
 
-Sample generate_sample(std::uint64_t seed) { return Generator(seed).sample(); }
+Sample generate_sample(std::uint64_t seed) {
+  Chance chance(seed);
+  while (true) {
+    Sample sample = Generator(chance).sample();
+    const Expr& body = sample.program.body;
+    if (traits(body).has_loop && count_nodes(body) <= kMostNodes && is_affordable(sample)) return sample;
+  }
+}
+
+Sample Generator::sample() {
+  is_reckless_ = chance_.one_in(3);
+  loops_left_ = static_cast<int>(2 + chance_.below(5));
+  const auto length = chance_.pick<std::int64_t>(
+      {chance_.below(2), chance_.below(10), chance_.below(40), chance_.below(40), chance_.below(200)});
+  Exprs parameters;
+  std::vector<Value> arguments;
+  for (const Type& element :
+       {chance_.type(2), Type::vector(chance_.flat_type()), chance_.flat_type(), Type(chance_.kind())}) {
+    columns_.push_back(parameters.emplace_back(variable("column", Type::vector(element))));
+    arguments.emplace_back(chance_.vector(element, length));
+    declare(columns_.back());
+  }
+  for (const Type& type : {Type(chance_.kind()), Type::vector(chance_.kind())}) {
+    scope_.push_back({parameters.emplace_back(variable("small", type)), 0, false});
+    arguments.push_back(chance_.value(type));
+  }
+  const auto results = [&] {
+    return chance_.one_in(3) ? tuple({anything(kDepth - 1), anything(kDepth)}) : anything(kDepth);
+  };
+  const auto after_shared = [&](const Expr& shared) {
+    return chance_.one_in(4) ? tuple({shared, results()}) : results();
+  };
+  const Expr body = chance_.one_in(2) ? results() : bound(anything(kDepth - 1), after_shared);
+  return {{parameters, body}, arguments};
+}
+
+Expr Generator::choose(const std::vector<Choice>& choices) {
+  std::int64_t total = 0;
+  for (const Choice& choice : choices) total += choice.weight;
+  std::int64_t draw = chance_.below(total);
+  return std::ranges::find_if(choices, [&](const Choice& choice) { return (draw -= choice.weight) < 0; })->code();
+}
+
+void Generator::declare(const Expr& path) {
+  const Type& type = path.type();
+  if (holds_builder(type)) return;
+  scope_.push_back({path, loops_, loops_ == 0 && type.is_vector()});
+  if (type.is_string()) declare(as_stored(path));
+  if (type.is_simd()) declare(as_stored(path)[chance_.below(kSimdLanes)]);
+  if (type.is_dictionary()) declare(entries(path));
+  for (std::size_t i = 0; type.is_structure() && i < type.fields().size(); ++i) declare(field(path, i));
+}
+
+Expr Generator::within(const Exprs& names, bool is_loop, const Code& body) {
+  const auto outer = std::ssize(scope_);
+  loops_ += is_loop ? 1 : 0;
+  for (const Expr& name : names) declare(name);
+  Expr made = body();
+  loops_ -= is_loop ? 1 : 0;
+  scope_.erase(scope_.begin() + outer, scope_.end());
+  return made;
+}
+
+Expr Generator::bound(const Expr& value, const UnaryFunction& use) {
+  return let("named", value, [&](const Expr& name) { return within({name}, false, [&] { return use(name); }); });
+}
+
+std::optional<Expr> Generator::known(const std::function<bool(const Type&)>& fits, bool may_be_long) {
+  Exprs found;
+  for (const Name& name : scope_) {
+    if (fits(name.path.type()) && (may_be_long || !name.may_be_long)) found.push_back(name.path);
+  }
+  if (found.empty()) return std::nullopt;
+  // The latest names are the loop's own, and matter most.
+  return found[std::max(chance_.below(std::ssize(found)), chance_.below(std::ssize(found)))];
+}
+
+// Often the type of something at hand, so that data flows into the code that is written for it.
+Type Generator::some_type(int depth) {
+  if (chance_.one_in(2)) return chance_.type(depth);
+  const auto fits = [&](const Type& type) {
+    return type.is_vector() && !holds(type, Type::Kind::dictionary) && (depth > 0 || is_flat(type.element()));
+  };
+  return known(fits, true).value().type().element();
+}
+
+Expr Generator::anything(int depth) {
+  const int per_loop = when(may_loop(), loops_ == 0 ? 6 : 1);
+  const auto any_dictionary = [&] {
+    const Type key = some_type(1);
+    return dictionary(key, chance_.one_in(3) ? Type::vector(some_type(1)) : some_type(0), depth);
+  };
+  return choose({
+      {8, [&] { return value(some_type(1), depth); }},
+      {when(depth > 0, 5), [&] { return operation(depth - 1); }},
+      {when(depth > 0, 1), [&] { return foreign_call(depth - 1); }},
+      {2 * per_loop, [&] { return vector(some_type(2), depth); }},
+      {per_loop, [&] { return built(some_builder(), depth); }},
+      {per_loop, any_dictionary},
+      {when(depth > 0, per_loop),
+       [&] { return mapped(loop_input(depth - 1), [&] { return chance_.one_in(3) ? anything(1) : operation(1); }); }},
+  });
+}
+
+Expr Generator::value(const Type& type, int depth) {
+  if (depth <= 0) return leaf(type);
+  const auto same = [&] { return value(type, depth - 1); };
+  const auto reduced = [&] { return built(merger(type, combiner(type)), depth); };
+  const auto has = [&](bool (Type::*is_kind)() const) {
+    return std::ranges::any_of(scope_, [&](const Name& name) { return (name.path.type().*is_kind)(); });
+  };
+  return choose({
+      {48, [&] { return shaped(type, depth); }},
+      {8, [&] { return leaf(type); }},
+      {6, [&] { return make(If{condition(depth - 1), {{}, same()}, {{}, same()}}); }},
+      {4, [&] { return derived(anything(depth - 1), type, depth - 1); }},
+      {2, [&] { return tuple({anything(depth - 1), same()})[1]; }},
+      {2, [&] { return counted_loop(value(type, depth - 2), [&](const Expr&) { return same(); }); }},
+      {2, [&] { return checked(same(), depth - 1); }},
+      {3, [&] { return element_of(type, depth - 1); }},
+      {when(!walks_.empty(), 24), [&] { return neighbour(type, depth - 1); }},
+      {when(loops_ > 0, 6), [&] { return invariant(type, depth); }},
+      {has(&Type::is_dictionary) ? 24 : when(may_loop(), 1), [&] { return probe(type, depth - 1); }},
+      {when(is_flat(type) && may_loop(), loops_ == 0 ? 60 : 6), reduced},
+  });
+}
+
+// Code that only values of this kind of type have.
+Expr Generator::shaped(const Type& type, int depth) {
+  if (type.is_scalar()) return scalar(type.scalar(), depth - 1);
+  if (type.is_vector()) return vector(type.element(), depth);
+  if (type.is_dictionary()) return dictionary(type.key(), type.value(), depth);
+  if (type.is_string()) return text(depth - 1);
+  return from_parts(type, [&](const Type& part) { return value(part, type.is_simd() ? 0 : depth - 1); });
+}
+
+Expr Generator::leaf(const Type& type) {
+  const auto same = known([&](const Type& other) { return other == type; }, loops_ == 0);
+  if (same && !chance_.one_in(type.is_scalar() ? 2 : 8)) return *same;
+  if (type == kBool) return condition(0);
+  if (type.is_scalar()) {
+    if (chance_.one_in(5)) return literal(chance_.scalar(type.scalar()));
+    const bool takes_any = loops_ > 0 && chance_.one_in(2);
+    const Expr source = known([&](const Type& other) { return takes_any || other.is_scalar(); }, false).value();
+    return cast(type.scalar(), digest(source));
+  }
+  if (type.is_dictionary()) return filler(type, static_cast<int>(chance_.below(2)));
+  if (type.is_string()) {
+    const Expr both = make(MakeVector{{ops::string_constant(chance_.text()), ops::string_constant(chance_.text())}});
+    return lookup(both, position(integer(2), 0));
+  }
+  if (!type.is_vector()) return from_parts(type, [&](const Type& part) { return leaf(part); });
+  Exprs parts;
+  for (std::int64_t count = chance_.below(4); count > 0; --count) parts.push_back(leaf(type.element()));
+  return parts.empty() ? filler(type, 0) : make(MakeVector{parts});
+}
+
+// For a type that is stored as a struct. A null keeps its payload, as garbage.
+Expr Generator::from_parts(const Type& type, const std::function<Expr(const Type&)>& part) {
+  Exprs parts;
+  for (const Type& each : child_types(type)) parts.push_back(part(each));
+  return as(type, tuple(parts));
+}
+
+// A value of `type` that is likely to depend on `source`.
+Expr Generator::derived(const Expr& source, const Type& type, int depth) {
+  if (source.type() == type && !chance_.one_in(4)) return source;
+  return bound(source, [&](const Expr& name) {
+    if (type.is_scalar() && type != kBool && chance_.one_in(2)) return cast(type.scalar(), digest(name));
+    return bound(digest(name), [&](const Expr&) { return value(type, depth); });
+  });
+}
+
+// Runs `step` one to three times, a number that may differ from lane to lane.
+Expr Generator::counted_loop(const Expr& initial, const UnaryFunction& step) {
+  return iterate(tuple({initial, position(integer(3), 0)}), [&](const Expr& state) {
+    const Expr next = within({state[0], state[1]}, loops_ > 0, [&] { return step(state[0]); });
+    return tuple({tuple({next, state[1] - 1}), state[1] > 0});
+  })[0];
+}
 
 }  // namespace spotweld::testing

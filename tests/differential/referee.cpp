@@ -1,0 +1,119 @@
+#include "tests/differential/referee.h"
+
+#include <fmt/format.h>
+
+#include "compiler/passes/pipeline.h"
+#include "ir/foreign.h"
+#include "tests/differential/chance.h"
+#include "tests/differential/host_functions.h"
+#include "tests/support/programs.h"
+
+namespace spotweld::testing {
+namespace {
+
+constexpr std::int64_t kMostKernels = 3000;
+
+// Text does not tell a `let` in a `let` from one list of bindings, so it is the text that must stay the same.
+std::optional<Objection> objection_to_text(const Sample& sample, const Outcome& expected) {
+  const std::string text = to_text(sample.program);
+  std::string reprinted = text;
+  const Outcome actual = attempt(
+      [&] {
+        const ir::Lambda parsed = ir::parse(text);
+        reprinted = to_text(parsed);
+        return interpret(link(parsed, host_functions()), sample.arguments);
+      },
+      sample.program.body.type());
+  if (actual.text != expected.text) return Objection{"printing and parsing keep meaning", actual.text};
+  if (reprinted != text) return Objection{"printing and parsing give the same program", reprinted};
+  return std::nullopt;
+}
+
+}  // namespace
+
+Setup random_setup(std::uint64_t seed) {
+  Chance chance(~seed);
+  Setup setup{.reparses = true,
+              .passes = compiler::pass_names(),
+              .interprets = true,
+              .vector_bits = chance.pick<int>({128, 256, 256, 512}),
+              .threads = {kShuffled, 1, chance.one_in(2) ? 2 : 7},
+              .seed = seed};
+  // All of the passes, none, about half, or nearly all.
+  const int dropped_one_in = chance.pick<int>({0, 0, 0, 0, 1, 2, 6, 6});
+  std::erase_if(setup.passes,
+                [&](const std::string&) { return dropped_one_in > 0 && chance.one_in(dropped_one_in); });
+  return setup;
+}
+
+std::string describe(const Setup& setup) {
+  std::string text = fmt::format("passes [{}]", fmt::join(setup.passes, ","));
+  if (setup.reparses) text += "; printed and parsed";
+  if (setup.interprets) text += "; interpreted after the passes";
+  for (const int threads : setup.threads) {
+    text += fmt::format("; {} vector bits, {}", setup.vector_bits,
+                        threads == kShuffled ? "tiny blocks shuffled"
+                        : threads == 1       ? "1 thread"
+                                             : fmt::format("tiny blocks on {} threads", threads));
+  }
+  return text;
+}
+
+/// Lets one engine, and so one set of kernels, serve every number of threads.
+class Referee::ChosenExecutor : public runtime::Executor {
+ public:
+  explicit ChosenExecutor(Referee& referee) : referee_(referee) {}
+
+  [[nodiscard]] int threads() const override { return chosen().threads(); }
+  [[nodiscard]] std::int64_t grain(std::int64_t usual) const override {
+    return referee_.threads_ == 1 ? usual : referee_.executors_.at(kShuffled)->grain(usual);
+  }
+  void run(std::size_t count, const std::function<void(std::size_t)>& task) override { chosen().run(count, task); }
+
+ private:
+  [[nodiscard]] Executor& chosen() const { return *referee_.executors_.at(referee_.threads_); }
+
+  Referee& referee_;
+};
+
+Verdict Referee::judge(const Sample& sample, const Setup& setup) {
+  const Oracle oracle(sample);
+  return {oracle.expected().error.has_value(), objection(sample, setup, oracle)};
+}
+
+std::optional<Objection> Referee::objection(const Sample& sample, const Setup& setup, const Oracle& oracle) {
+  if (setup.reparses) {
+    if (auto found = objection_to_text(sample, oracle.expected())) return found;
+  }
+  Sample optimized = sample;
+  try {
+    optimized.program = compiler::optimize(link(sample.program, host_functions()), setup.passes, extra_pass_);
+  } catch (const Error& error) {
+    return Objection{"the passes take any well-typed program", error.what()};
+  }
+  const auto examine = [&](const std::function<ir::Value()>& run) {
+    return oracle.objection(attempt(run, sample.program.body.type()), !setup.passes.empty());
+  };
+  // This comes first, since compiled code would crash or hang on what it catches.
+  std::optional<Objection> found;
+  if (setup.interprets) found = examine([&] { return run_optimized(optimized); });
+  for (const int threads : setup.threads) {
+    if (!found) found = examine([&] { return run_compiled(optimized, setup, threads); });
+  }
+  return found;
+}
+
+ir::Value Referee::run_compiled(const Sample& optimized, const Setup& setup, int threads) {
+  executors_[kShuffled] = shuffling_executor(setup.seed);
+  if (!executors_.contains(threads)) executors_[threads] = runtime::make_executor(threads);
+  threads_ = threads;
+  std::unique_ptr<runtime::Engine>& engine = engines_[setup.vector_bits];
+  if (engine == nullptr || engine->statistics().kernels_compiled > kMostKernels) {
+    const Options options{
+        .passes = std::vector<std::string>(), .vector_bits = setup.vector_bits, .functions = host_functions()};
+    engine = std::make_unique<runtime::Engine>(options, std::make_unique<ChosenExecutor>(*this));
+  }
+  return engine->run(engine->prepare(optimized.program), optimized.arguments);
+}
+
+}  // namespace spotweld::testing
