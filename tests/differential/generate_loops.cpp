@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ir/traverse.h"
 #include "tests/differential/generator.h"
 
@@ -47,7 +49,8 @@ Expr Generator::loop(const Expr& builder, int depth) {
   const auto body = [&](const Expr& b, const Expr& i, const Expr& x) {
     return within(chance_.one_in(3) ? Exprs{x, i} : Exprs{x}, true, [&] { return merges(b, depth - 1); });
   };
-  if (input.as<Range>() != nullptr || !chance_.one_in(3)) return for_each(input, builder, body);
+  const auto is_range = [](const Expr& part) { return part.as<Range>() != nullptr; };
+  if (std::ranges::any_of(loop_inputs(input), is_range) || !chance_.one_in(3)) return for_each(input, builder, body);
   return let("walked", input, [&](const Expr& walked) {
     const Expr size = length(walked);
     const Expr end = dares(4) ? size + 1 : size - chance_.below(2);

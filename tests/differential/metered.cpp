@@ -143,7 +143,8 @@ class Meter {
                    failed(failures::key(name_of(type.kind)), stand_in));
   }
 
-  Expr guarded(const Expr& expr, const Zip& node) { return guarded_lengths(expr, node.vectors, zip); }
+  Expr guarded(const Expr& expr, const Zip& node) {
+ return guarded_lengths(expr, node.vectors, [](Exprs cut) { return zip(std::move(cut)); }); }
 
   Expr guarded(const Expr& expr, const For& node) {
     if (!std::ranges::all_of(node.inputs, is_atom)) return expr;

@@ -13,20 +13,18 @@ namespace {
 
 constexpr std::int64_t kMostKernels = 3000;
 
-// Text does not tell a `let` in a `let` from one list of bindings, so it is the text that must stay the same.
+// The parser folds casts of literals and the like, so only what it gives must come back exactly.
 std::optional<Objection> objection_to_text(const Sample& sample, const Outcome& expected) {
-  const std::string text = to_text(sample.program);
-  std::string reprinted = text;
+  std::optional<Objection> changed;
   const Outcome actual = attempt(
       [&] {
-        const ir::Lambda parsed = ir::parse(text);
-        reprinted = to_text(parsed);
+        const ir::Lambda parsed = ir::parse(to_text(sample.program));
+        const ir::Lambda again = ir::parse(to_text(parsed));
+        if (!equivalent(parsed, again)) changed = {"printing and parsing give the same program", to_text(again)};
         return interpret(link(parsed, host_functions()), sample.arguments);
       },
       sample.program.body.type());
-  if (actual.text != expected.text) return Objection{"printing and parsing keep meaning", actual.text};
-  if (reprinted != text) return Objection{"printing and parsing give the same program", reprinted};
-  return std::nullopt;
+  return actual.text == expected.text ? changed : Objection{"printing and parsing keep meaning", actual.text};
 }
 
 }  // namespace
