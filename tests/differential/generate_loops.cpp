@@ -47,10 +47,10 @@ Expr Generator::loop(const Expr& builder, int depth) {
   --loops_left_;
   const Expr input = loop_input(depth - 1);
   const auto body = [&](const Expr& b, const Expr& i, const Expr& x) {
-    return within(chance_.one_in(3) ? Exprs{x, i} : Exprs{x}, true, [&] { return merges(b, depth - 1); });
+    return within(chance_.one_in(2) ? Exprs{i, x} : Exprs{x}, true, [&] { return merges(b, depth - 1); });
   };
   const auto is_range = [](const Expr& part) { return part.as<Range>() != nullptr; };
-  if (std::ranges::any_of(loop_inputs(input), is_range) || !chance_.one_in(3)) return for_each(input, builder, body);
+  if (std::ranges::any_of(loop_inputs(input), is_range) || !chance_.one_in(is_atom(input) ? 2 : 5)) return for_each(input, builder, body);
   return let("walked", input, [&](const Expr& walked) {
     const Expr size = length(walked);
     const Expr end = dares(4) ? size + 1 : size - chance_.below(2);
@@ -78,7 +78,7 @@ Expr Generator::loop_input(int depth) {
   };
   const auto of_any_lengths = [&] { return zip({some_vector(depth), some_vector(0)}); };
   return choose({
-      {when(depth > 0 && may_loop(), 12), [&] { return vector(some_type(1), depth); }},
+      {when(depth > 0 && may_loop(), 16), [&] { return vector(some_type(1), depth); }},
       {10, [&] { return some_vector(0); }},
       {when(loops_ == 0, 6), [&] { return zip({column(), column()}); }},
       {when(loops_ == 0, 1), [&] { return zip({column(), range(length(columns_[0])), column()}); }},
@@ -109,7 +109,7 @@ Expr Generator::merges(const Expr& builder, int depth) {
 }
 
 Expr Generator::merged(const BuilderType& type, int depth) {
-  const Expr any = value(type.value, depth);
+  const Expr any = value(type.value, std::max(depth, 1));
   const Expr payload = combines(type.kind) ? exact(any, type.combiner) : any;
   if (!type.is_keyed()) return payload;
   if (has_key_type(type.kind)) return tuple({value(type.key, depth - 1), payload});

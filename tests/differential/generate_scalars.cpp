@@ -50,14 +50,17 @@ Expr Generator::condition(int depth) {
 }
 
 Expr Generator::arithmetic(ScalarKind kind, int depth) {
-  const BinaryOp op = between(chance_, BinaryOp::add, chance_.one_in(3) ? BinaryOp::multiply : BinaryOp::max);
+  const BinaryOp op = between(chance_, BinaryOp::add, chance_.one_in(2) ? BinaryOp::multiply : BinaryOp::max);
   if (!accepts(op, kind) || (is_comparison(op) && kind != kBool)) return arithmetic(kind, depth);
   Exprs operands = {value(kind, depth), value(kind, depth)};
   // These are the constants that algebra has rules for.
-  if (chance_.one_in(4)) operands[chance_.below(2)] = constant(kind, chance_.below(4) - 1);
+  if (chance_.one_in(3)) {
+    const Expr special = constant(kind, chance_.pick<std::int64_t>({0, 0, 1, -1, 2}));
+    operands[chance_.below(2)] = special;
+  }
   if (chance_.one_in(16) && !is_division(op))
     return let("twice", operands[0], [&](const Expr& twice) { return binary(op, twice, twice); });
-  if (!is_division(op) || is_float(kind) || dares(3)) return binary(op, operands[0], operands[1]);
+  if (!is_division(op) || is_float(kind) || dares(2)) return binary(op, operands[0], operands[1]);
   return let("divisor", operands[1], [&](const Expr& divisor) {
     return if_else(divisor != 0, binary(op, operands[0], divisor), divisor);
   });
@@ -82,7 +85,7 @@ Expr Generator::reinterpreted(int depth) {
 }
 
 Expr Generator::checked(const Expr& value, int depth) {
-  const Expr holds = dares(2) ? leaf(ScalarKind::u8) != 7 : leaf(ScalarKind::u8) <= 255;
+  const Expr holds = dares(1) ? leaf(ScalarKind::u8) != 1 : leaf(ScalarKind::u8) <= 255;
   return check(holds, value, {ErrorCode::invalid_value, "generated", "saw {0}"}, {position(integer(99), depth - 1)});
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "ir/ops/sequences.h"
@@ -13,17 +14,17 @@ Expr Generator::vector(const Type& element, int depth) {
   if (depth <= 0 || !may_loop()) return leaf(Type::vector(element));
   const auto same = [&] { return vector(element, depth - 1); };
   const auto filtered = [&] {
-    const Expr input = chance_.one_in(2) ? same() : mapped(loop_input(depth - 1), [&] { return value(element, 1); });
     --loops_left_;
-    return ops::filter(input, function_of(element, [&] { return condition(1); }));
+    const Expr input = same();
+    return ops::filter(input, function_of(element, [&] { return condition(chance_.one_in(3) ? 1 : 0); }));
   };
   const auto partitioned = [&] { return built(partitioner(element.element(), group_count()), depth); };
   const auto grouped = [&] { return entries(dictionary(element.fields()[0], element.fields()[1], depth)); };
   const bool is_pair = element.is_structure() && element.fields().size() == 2 && element.field_names().empty();
   return choose({
-      {8, [&] { return mapped(loop_input(depth - 1), [&] { return value(element, depth - 1); }); }},
+      {8, [&] { return mapped(loop_input(depth - 1), [&] { return value(element, std::max(depth - 1, 1)); }); }},
       {8, [&] { return built(appender(element), depth); }},
-      {5, filtered},
+      {10, filtered},
       {1, [&] { return ops::flatten(vector(Type::vector(element), depth - 1)); }},
       {2, [&] { return sliced(same()); }},
       {2, [&] { return sorted(same()); }},
@@ -41,11 +42,10 @@ Expr Generator::some_vector(int depth) {
   return known(&Type::is_vector, loops_ == 0).value();
 }
 
-// The element's type is not known until its code is written, so that comes before the loop's builder.
 Expr Generator::mapped(const Expr& input, const Code& element) {
   --loops_left_;
   return ops::map_with_index(input, [&](const Expr& i, const Expr& x) {
-    return within(chance_.one_in(3) ? Exprs{x, i} : Exprs{x}, true, element);
+    return within(chance_.one_in(2) ? Exprs{i, x} : Exprs{x}, true, element);
   });
 }
 

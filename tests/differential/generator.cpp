@@ -27,29 +27,30 @@ Sample generate_sample(std::uint64_t seed) {
 }
 
 Sample Generator::sample() {
-  is_reckless_ = chance_.one_in(3);
-  loops_left_ = static_cast<int>(2 + chance_.below(5));
+  is_reckless_ = chance_.one_in(2);
+  loops_left_ = static_cast<int>(2 + chance_.below(4));
   const auto length = chance_.pick<std::int64_t>(
       {chance_.below(2), chance_.below(10), chance_.below(40), chance_.below(40), chance_.below(200)});
   Exprs parameters;
   std::vector<Value> arguments;
+  for (const Type& type : {Type(chance_.kind()), Type::vector(chance_.kind())}) {
+    scope_.push_back({parameters.emplace_back(variable("small", type)), 0, false});
+    arguments.push_back(chance_.value(type));
+  }
   for (const Type& element :
        {chance_.type(2), Type::vector(chance_.flat_type()), chance_.flat_type(), Type(chance_.kind())}) {
     columns_.push_back(parameters.emplace_back(variable("column", Type::vector(element))));
     arguments.emplace_back(chance_.vector(element, length));
     declare(columns_.back());
   }
-  for (const Type& type : {Type(chance_.kind()), Type::vector(chance_.kind())}) {
-    scope_.push_back({parameters.emplace_back(variable("small", type)), 0, false});
-    arguments.push_back(chance_.value(type));
-  }
   const auto results = [&] {
-    return chance_.one_in(3) ? tuple({anything(kDepth - 1), anything(kDepth)}) : anything(kDepth);
+    return chance_.one_in(4) ? tuple({anything(kDepth - 1), anything(kDepth)}) : anything(kDepth);
   };
   const auto after_shared = [&](const Expr& shared) {
-    return chance_.one_in(4) ? tuple({shared, results()}) : results();
+    const Expr rest = results();
+    return chance_.one_in(mentions(rest, shared) ? 4 : 1) ? tuple({shared, rest}) : rest;
   };
-  const Expr body = chance_.one_in(2) ? results() : bound(anything(kDepth - 1), after_shared);
+  const Expr body = chance_.one_in(3) ? bound(anything(kDepth - 1), after_shared) : results();
   return {{parameters, body}, arguments};
 }
 
@@ -85,13 +86,15 @@ Expr Generator::bound(const Expr& value, const UnaryFunction& use) {
 }
 
 std::optional<Expr> Generator::known(const std::function<bool(const Type&)>& fits, bool may_be_long) {
-  Exprs found;
+  std::vector<Name> found;
   for (const Name& name : scope_) {
-    if (fits(name.path.type()) && (may_be_long || !name.may_be_long)) found.push_back(name.path);
+    if (fits(name.path.type()) && (may_be_long || !name.may_be_long)) found.push_back(name);
   }
   if (found.empty()) return std::nullopt;
   // The latest names are the loop's own, and matter most.
-  return found[std::max(chance_.below(std::ssize(found)), chance_.below(std::ssize(found)))];
+  const int innermost = found.back().loops;
+  if (!chance_.one_in(4)) std::erase_if(found, [&](const Name& name) { return name.loops < innermost; });
+  return found[std::max(chance_.below(std::ssize(found)), chance_.below(std::ssize(found)))].path;
 }
 
 // Often the type of something at hand, so that data flows into the code that is written for it.
@@ -110,11 +113,11 @@ Expr Generator::anything(int depth) {
     return dictionary(key, chance_.one_in(3) ? Type::vector(some_type(1)) : some_type(0), depth);
   };
   return choose({
-      {8, [&] { return value(some_type(1), depth); }},
+      {loops_ == 0 ? 5 : 12, [&] { return value(some_type(1), depth); }},
       {when(depth > 0, 5), [&] { return operation(depth - 1); }},
       {when(depth > 0, 1), [&] { return foreign_call(depth - 1); }},
-      {2 * per_loop, [&] { return vector(some_type(2), depth); }},
-      {per_loop, [&] { return built(some_builder(), depth); }},
+      {3 * per_loop, [&] { return vector(some_type(1), depth); }},
+      {2 * per_loop, [&] { return built(some_builder(), depth); }},
       {per_loop, any_dictionary},
       {when(depth > 0, per_loop),
        [&] { return mapped(loop_input(depth - 1), [&] { return chance_.one_in(3) ? anything(1) : operation(1); }); }},
@@ -130,15 +133,15 @@ Expr Generator::value(const Type& type, int depth) {
   };
   return choose({
       {48, [&] { return shaped(type, depth); }},
-      {8, [&] { return leaf(type); }},
+      {4, [&] { return leaf(type); }},
       {6, [&] { return make(If{condition(depth - 1), {{}, same()}, {{}, same()}}); }},
       {4, [&] { return derived(anything(depth - 1), type, depth - 1); }},
       {2, [&] { return tuple({anything(depth - 1), same()})[1]; }},
       {2, [&] { return counted_loop(value(type, depth - 2), [&](const Expr&) { return same(); }); }},
-      {2, [&] { return checked(same(), depth - 1); }},
+      {is_reckless_ ? 4 : 1, [&] { return checked(same(), depth - 1); }},
       {3, [&] { return element_of(type, depth - 1); }},
       {when(!walks_.empty(), 24), [&] { return neighbour(type, depth - 1); }},
-      {when(loops_ > 0, 6), [&] { return invariant(type, depth); }},
+      {when(loops_ > 0, walks_.empty() ? 4 : 12), [&] { return invariant(type, depth); }},
       {has(&Type::is_dictionary) ? 24 : when(may_loop(), 1), [&] { return probe(type, depth - 1); }},
       {when(is_flat(type) && may_loop(), loops_ == 0 ? 60 : 6), reduced},
   });
@@ -159,7 +162,7 @@ Expr Generator::leaf(const Type& type) {
   if (type == kBool) return condition(0);
   if (type.is_scalar()) {
     if (chance_.one_in(5)) return literal(chance_.scalar(type.scalar()));
-    const bool takes_any = loops_ > 0 && chance_.one_in(2);
+    const bool takes_any = loops_ > 0 && (!scope_.back().path.type().is_scalar() || chance_.one_in(3));
     const Expr source = known([&](const Type& other) { return takes_any || other.is_scalar(); }, false).value();
     return cast(type.scalar(), digest(source));
   }
@@ -169,6 +172,7 @@ Expr Generator::leaf(const Type& type) {
     return lookup(both, position(integer(2), 0));
   }
   if (!type.is_vector()) return from_parts(type, [&](const Type& part) { return leaf(part); });
+  if (loops_ == 0 && !chance_.one_in(4)) return mapped(chance_.pick(columns_), [&] { return leaf(type.element()); });
   Exprs parts;
   for (std::int64_t count = chance_.below(4); count > 0; --count) parts.push_back(leaf(type.element()));
   return parts.empty() ? filler(type, 0) : make(MakeVector{parts});
