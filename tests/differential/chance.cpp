@@ -116,7 +116,9 @@ Value Chance::value(const Type& type) {
 
 Vector Chance::vector(const Type& element, std::int64_t length) {
   const int usual = std::exchange(awkward_one_in_, pick<int>({2, 8, 8, 1000}));
-  const bool is_plain = one_in(2);
+  // Each layout costs a kernel, so a vector's chunks mostly share one.
+  bool is_spread = one_in(8);
+  const bool is_restrided = is_flat(element) && one_in(10);
   std::vector<Chunk> chunks = {Chunk::empty(element)};
   while (length > 0) {
     const std::int64_t size = one_in(2) ? length : 1 + below(length);
@@ -124,8 +126,9 @@ Vector Chance::vector(const Type& element, std::int64_t length) {
     std::vector<Value> values(size + 2 * margin);
     std::ranges::generate(values, [&] { return value(element); });
     Chunk& chunk = chunks.emplace_back(make_vector(element, values).chunks()[0].slice(margin, size));
-    if (!is_plain && one_in(4)) spread_in_place(chunk, pick<std::int64_t>({0, 3, 8}));
-    if (!is_plain && is_flat(element) && one_in(4)) restride_in_place(chunk, one_in(4) ? 0 : -1);
+    if (one_in(40)) is_spread = !is_spread;
+    if (is_spread) spread_in_place(chunk, one_in(2) ? 3 : 8);
+    if (is_restrided) restride_in_place(chunk, one_in(4) ? 0 : -1);
     length -= size;
   }
   awkward_one_in_ = usual;

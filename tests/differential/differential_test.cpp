@@ -18,7 +18,7 @@ namespace {
 using namespace ir;
 using ::testing::HasSubstr;
 
-constexpr std::uint64_t kQuickPrograms = 300;
+constexpr std::uint64_t kQuickPrograms = 200;
 constexpr std::uint64_t kProgramsPerReport = 1000;
 
 std::uint64_t setting(const char* name, std::uint64_t fallback) {

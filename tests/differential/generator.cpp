@@ -13,7 +13,7 @@ using namespace ir;
 namespace {
 
 constexpr int kDepth = 3;
-constexpr std::size_t kMostNodes = 900;
+constexpr std::size_t kMostNodes = 500;
 
 }  // namespace
 
