@@ -52,18 +52,25 @@ Expr Generator::condition(int depth) {
 Expr Generator::arithmetic(ScalarKind kind, int depth) {
   const BinaryOp op = between(chance_, BinaryOp::add, chance_.one_in(2) ? BinaryOp::multiply : BinaryOp::max);
   if (!accepts(op, kind) || (is_comparison(op) && kind != kBool)) return arithmetic(kind, depth);
-  Exprs operands = {value(kind, depth), value(kind, depth)};
-  // These are the constants that algebra has rules for.
-  if (chance_.one_in(3)) {
-    const Expr special = constant(kind, chance_.pick<std::int64_t>({0, 0, 1, -1, 2}));
-    operands[chance_.below(2)] = special;
-  }
+  const Exprs operands = {value(kind, depth), value(kind, depth)};
   if (chance_.one_in(16) && !is_division(op))
     return let("twice", operands[0], [&](const Expr& twice) { return binary(op, twice, twice); });
   if (!is_division(op) || is_float(kind) || dares(2)) return binary(op, operands[0], operands[1]);
   return let("divisor", operands[1], [&](const Expr& divisor) {
     return if_else(divisor != 0, binary(op, operands[0], divisor), divisor);
   });
+}
+
+// The constants are those that algebra has rules for.
+Expr Generator::with_constant(const Expr& operand) {
+  using enum BinaryOp;
+  const ScalarKind kind = operand.type().scalar();
+  const BinaryOp op = between(chance_, add, chance_.one_in(2) ? multiply : max);
+  if (!accepts(op, kind) || is_comparison(op)) return operand;
+  const auto number = chance_.pick<std::int64_t>({0, 0, 1, -1, 2});
+  const Expr special = constant(kind, number);
+  if (is_division(op) && is_integer(kind)) return number == 0 ? operand : binary(op, operand, special);
+  return chance_.one_in(3) ? binary(op, special, operand) : binary(op, operand, special);
 }
 
 // Libraries differ in the last places, so results are rounded, and so few occur that none is near a step.

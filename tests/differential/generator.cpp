@@ -157,6 +157,7 @@ Expr Generator::shaped(const Type& type, int depth) {
 }
 
 Expr Generator::leaf(const Type& type) {
+  if (type.is_scalar() && chance_.one_in(is_float(type.scalar()) ? 3 : 6)) return with_constant(leaf(type));
   const auto same = known([&](const Type& other) { return other == type; }, loops_ == 0);
   if (same && !chance_.one_in(type.is_scalar() ? 2 : 8)) return *same;
   if (type == kBool) return condition(0);

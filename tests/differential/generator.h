@@ -74,6 +74,7 @@ class Generator {
   Expr scalar(ScalarKind kind, int depth);
   Expr condition(int depth);
   Expr arithmetic(ScalarKind kind, int depth);
+  Expr with_constant(const Expr& operand);
   Expr maths(int depth);
   Expr reinterpreted(int depth);
   Expr checked(const Expr& value, int depth);
