@@ -9,8 +9,9 @@
 namespace spotweld::testing {
 
 std::string describe(const Finding& finding) {
-  return fmt::format("seed {} breaks the rule that {}\nwith {}\n\n{}\n{}\n", finding.seed, finding.objection.rule,
-                     describe(finding.trial.setup), describe(finding.trial.sample), finding.objection.evidence);
+  return fmt::format("seed {} breaks the rule that {}\nwith {}\n\n{}\n{}\n", finding.seed,
+                     finding.objection.rule, describe(finding.trial.setup), describe(finding.trial.sample),
+                     finding.objection.evidence);
 }
 
 std::optional<Finding> Campaign::run(std::uint64_t seed, const Setup& setup) {

@@ -1,8 +1,5 @@
 #include "tests/differential/crashes.h"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -10,6 +7,8 @@
 #include <system_error>
 
 #include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 namespace spotweld::testing {
 namespace {
@@ -31,7 +30,8 @@ void send(int file, const std::string& text) {
 std::string receive(int file) {
   std::string text;
   std::array<char, 4096> buffer{};
-  for (ssize_t count = 0; (count = read(file, buffer.data(), buffer.size())) > 0;) text.append(buffer.data(), count);
+  for (ssize_t count = 0; (count = read(file, buffer.data(), buffer.size())) > 0;)
+    text.append(buffer.data(), count);
   return text;
 }
 
@@ -54,7 +54,7 @@ int checked(int result) {
 
 SeedWatch::SeedWatch(std::uint64_t seed) {
   last_words = fmt::format("\na signal ended the run at seed {}\n", seed);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = name_seed;
   for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &action, &earlier_actions[i]);
 }
@@ -68,7 +68,8 @@ Verdict judge_apart(const std::function<Verdict()>& judge) {
   if (child == 0) {
     last_words.clear();
     const auto [program_fails, objection] = judge();
-    send(ends[1], (program_fails ? "1" : "0") + (objection ? objection->rule + '\n' + objection->evidence : ""));
+    send(ends[1],
+         (program_fails ? "1" : "0") + (objection ? objection->rule + '\n' + objection->evidence : ""));
     _exit(0);
   }
   close(ends[1]);

@@ -42,7 +42,8 @@ TEST(Differential, TheJitAgreesWithTheInterpreter) {
       std::cout << "seeds " << first << " to " << seed << ", " << campaign.summary() << '\n' << std::flush;
   }
   if (count >= kQuickPrograms) {
-    EXPECT_GE(campaign.succeeded(), count * 3 / 4) << "too many programs fail for the comparison to mean much";
+    EXPECT_GE(campaign.succeeded(), count * 3 / 4)
+        << "too many programs fail for the comparison to mean much";
     EXPECT_GE(campaign.failed_alike(), count / 50) << "too few programs fail to compare the failures";
   }
 }
@@ -64,7 +65,8 @@ struct Census {
     if (builder == nullptr) return;
     builders.insert(builder->kind);
     if (has_key_type(builder->kind)) keys.insert(builder->key.kind());
-    if (builder->combiner.custom != nullptr) custom_combiners_commute.insert(builder->combiner.is_commutative());
+    if (builder->combiner.custom != nullptr)
+      custom_combiners_commute.insert(builder->combiner.is_commutative());
   }
 };
 

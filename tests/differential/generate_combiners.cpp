@@ -1,6 +1,5 @@
 #include <algorithm>
 
-
 #include "ir/ops/combiners.h"
 #include "ir/ops/nulls.h"
 #include "ir/text/print.h"
@@ -29,15 +28,20 @@ Monoid first_or_last(Chance& chance, const Expr& identity, const UnaryFunction& 
 
 // Maps x -> x * $0 + $1, one after the other.
 Monoid affine_maps(const Type& type) {
-  const auto combine = [=](const Expr& a, const Expr& b) { return as(type, tuple({a[0] * b[0], a[1] * b[0] + b[1]})); };
+  const auto combine = [=](const Expr& a, const Expr& b) {
+    return as(type, tuple({a[0] * b[0], a[1] * b[0] + b[1]}));
+  };
   return {as(type, tuple({constant(type.fields()[0], 1), constant(type.fields()[0], 0)})), combine, false};
 }
 
 Monoid scalar_monoid(Chance& chance, ScalarKind kind) {
   const Expr zero = constant(kind, 0);
-  if (is_float(kind)) return {literal(identity(BinaryOp::max, kind)), [](const Expr& a, const Expr& b) { return max(b, a); }, true};
+  if (is_float(kind))
+    return {literal(identity(BinaryOp::max, kind)), [](const Expr& a, const Expr& b) { return max(b, a); },
+            true};
   if (chance.one_in(2)) return first_or_last(chance, zero, [](const Expr& x) { return x != 0; });
-  if (kind != ScalarKind::boolean && chance.one_in(2)) return {constant(kind, -3), [](const Expr& a, const Expr& b) { return a + b + 3; }, true};
+  if (kind != ScalarKind::boolean && chance.one_in(2))
+    return {constant(kind, -3), [](const Expr& a, const Expr& b) { return a + b + 3; }, true};
   return {zero, [](const Expr& a, const Expr& b) { return a ^ b; }, true};
 }
 
@@ -52,7 +56,8 @@ Monoid monoid(Chance& chance, const Type& type) {
   for (const Type& field : fields) identities.push_back(parts.emplace_back(monoid(chance, field)).identity);
   const auto combine = [=](const Expr& a, const Expr& b) {
     Exprs both;
-    for (const Monoid& part : parts) both.push_back(part.combine(as_stored(a)[both.size()], as_stored(b)[both.size()]));
+    for (const Monoid& part : parts)
+      both.push_back(part.combine(as_stored(a)[both.size()], as_stored(b)[both.size()]));
     return as(type, tuple(both));
   };
   return {as(type, tuple(identities)), combine, std::ranges::all_of(parts, &Monoid::is_commutative)};
@@ -74,7 +79,8 @@ Expr with_whole_floats(const Expr& value) {
   if (type.is_scalar()) return cast(type.scalar(), cast(ScalarKind::i8, value));
   return let("parts", as_stored(value), [&](const Expr& parts) {
     Exprs fields;
-    while (fields.size() < parts.type().fields().size()) fields.push_back(with_whole_floats(parts[fields.size()]));
+    while (fields.size() < parts.type().fields().size())
+      fields.push_back(with_whole_floats(parts[fields.size()]));
     return as(type, tuple(fields));
   });
 }

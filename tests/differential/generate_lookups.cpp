@@ -32,13 +32,22 @@ Expr Generator::element_of(const Type& type, int depth) {
   });
 }
 
+Expr Generator::walking(const Walk& walk, const Code& body) {
+  walks_.push_back(walk);
+  Expr made = body();
+  walks_.pop_back();
+  return made;
+}
+
 // Reads a vector near the index of a loop that walks it.
 Expr Generator::neighbour(const Type& type, int depth) {
   const Walk walk = chance_.pick(walks_);
   const Expr& i = walk.index;
   const Expr size = length(walk.vector);
   const Expr any = leaf(kIndex);
-  const auto read = [&](const Expr& table, const Expr& index) { return derived(lookup(table, index), type, depth); };
+  const auto read = [&](const Expr& table, const Expr& index) {
+    return derived(lookup(table, index), type, depth);
+  };
   const auto guarded = [&](const Expr& guard, const Expr& table, const Expr& index) {
     return make(If{guard, {{}, read(table, index)}, {{}, leaf(type)}});
   };
@@ -48,20 +57,23 @@ Expr Generator::neighbour(const Type& type, int depth) {
     return dares(2) ? read(other, i) : guarded(i < length(other), other, i);
   };
   const auto near_miss = [&] {
-    return unguarded({i + 1, i - 1, size - i, min(i + 1, size), any % size, min(any, size - 1), i * 2, any & size,
-                      cast(kIndex, cast(ScalarKind::i8, i)), unary(UnaryOp::abs, any) % size, max(any, 0)});
+    return unguarded({i + 1, i + 1, i - 1, size - i, min(i + 1, size), any % size, min(any, size - 1), i * 2,
+                      any & size, cast(kIndex, cast(ScalarKind::i8, i)), unary(UnaryOp::abs, any) % size,
+                      max(any, 0)});
   };
   return choose({
-      {6, [&] {
-         return unguarded({i, i, size - 1 - i, i / 2, min(i + 1, size - 1), max(i - 1, 0), integer(0), size - 1,
-                           (i + 3) % size, any & i, max(min(any, size - 1), 0)});
+      {6,
+       [&] {
+         return unguarded({i, i, size - 1 - i, i / 2, min(i + 1, size - 1), max(i - 1, 0), integer(0),
+                           size - 1, (i + 3) % size, any & i, max(min(any, size - 1), 0)});
        }},
       {2, [&] { return guarded(dares(3) ? i + 1 <= size : i + 1 < size, walk.vector, i + 1); }},
       {2, [&] { return guarded(i > 0, walk.vector, dares(3) ? i - 2 : i - 1); }},
       // The sum may wrap, so the guard says less than it seems to.
-      {when(is_reckless_, 1), [&] { return guarded(logical_and(any >= 0, any + 1 < size), walk.vector, any); }},
+      {when(is_reckless_, 1),
+       [&] { return guarded(logical_and(any >= 0, any + 1 < size), walk.vector, any); }},
       {2, of_another},
-      {when(is_reckless_, 6), near_miss},
+      {when(is_reckless_, 12), near_miss},
   });
 }
 
@@ -102,7 +114,8 @@ Expr Generator::probe(const Type& type, int depth) {
     const Expr key = value(named.type().key(), depth);
     const auto found = [&] {
       return let("place", find(named, key), [&](const Expr& place) {
-        return make(If{place >= 0, {{}, derived(lookup(entries(named), place)[1], type, 0)}, {{}, leaf(type)}});
+        return make(
+            If{place >= 0, {{}, derived(lookup(entries(named), place)[1], type, 0)}, {{}, leaf(type)}});
       });
     };
     return choose({

@@ -10,7 +10,8 @@ using namespace ir;
 // The result of `fresh`, which is a new builder or a struct of them, once values have been merged.
 Expr Generator::built(const Expr& fresh, int depth) {
   const auto branched = [&] {
-    return result(make(If{condition(0), {{}, loop(fresh, depth - 1)}, {{}, merges(refresh(fresh), depth - 1)}}));
+    return result(
+        make(If{condition(0), {{}, loop(fresh, depth - 1)}, {{}, merges(refresh(fresh), depth - 1)}}));
   };
   return choose({
       {16, [&] { return result(loop(fresh, depth)); }},
@@ -29,7 +30,11 @@ Expr Generator::some_builder() {
       {1, [&] { return scanner(flat, combiner(flat)); }},
       {1, [&] { return indexed_builder(flat); }},
       {1, [&] { return partitioner(flat, group_count()); }},
-      {1, [&] { const Type key = some_type(1); return dictmerger(key, flat, combiner(flat)); }},
+      {1,
+       [&] {
+         const Type key = some_type(1);
+         return dictmerger(key, flat, combiner(flat));
+       }},
       {1, [&] { return groupmerger(some_type(1), flat); }},
       {3, [&] { return tuple({some_builder(), some_builder()}); }},
   });
@@ -41,7 +46,9 @@ Expr Generator::indexed_builder(const Type& element) {
 }
 
 // At least `kGroups`.
-Expr Generator::group_count() { return chance_.one_in(4) ? position(integer(60), 0) + kGroups : integer(kGroups); }
+Expr Generator::group_count() {
+  return chance_.one_in(4) ? position(integer(60), 0) + kGroups : integer(kGroups);
+}
 
 Expr Generator::loop(const Expr& builder, int depth) {
   --loops_left_;
@@ -50,18 +57,17 @@ Expr Generator::loop(const Expr& builder, int depth) {
     return within(chance_.one_in(2) ? Exprs{i, x} : Exprs{x}, true, [&] { return merges(b, depth - 1); });
   };
   const auto is_range = [](const Expr& part) { return part.as<Range>() != nullptr; };
-  if (std::ranges::any_of(loop_inputs(input), is_range) || !chance_.one_in(is_atom(input) ? 2 : 5)) return for_each(input, builder, body);
+  if (std::ranges::any_of(loop_inputs(input), is_range) || !chance_.one_in(is_atom(input) ? 2 : 5))
+    return for_each(input, builder, body);
   return let("walked", input, [&](const Expr& walked) {
     const Expr size = length(walked);
     const Expr end = dares(4) ? size + 1 : size - chance_.below(2);
     const Expr last = dares(4) ? size : size - 1;
-    const auto steps = chance_.pick<Expr>({walked, walked, range(size), make(Range{integer(1), end, integer(2)}),
-                                           make(Range{last, integer(-1), integer(-1)})});
+    const auto steps =
+        chance_.pick<Expr>({walked, walked, range(size), make(Range{integer(1), end, integer(2)}),
+                            make(Range{last, integer(-1), integer(-1)})});
     return for_each(steps, builder, [&](const Expr& b, const Expr& i, const Expr& x) {
-      walks_.push_back({walked, steps.is(walked) ? i : x});
-      const Expr made = body(b, i, x);
-      walks_.pop_back();
-      return made;
+      return walking({walked, steps.is(walked) ? i : x}, [&] { return body(b, i, x); });
     });
   });
 }
@@ -96,14 +102,16 @@ Expr Generator::merges(const Expr& builder, int depth) {
   };
   const auto directly = [&] {
     if (const BuilderType* type = as_builder(builder.type())) return merge(builder, merged(*type, depth));
-    return let("builders", builder, [&](const Expr& both) { return tuple({merges(both[0], depth), merges(both[1], depth)}); });
+    return let("builders", builder,
+               [&](const Expr& both) { return tuple({merges(both[0], depth), merges(both[1], depth)}); });
   };
   return choose({
       {14, directly},
       {depth > 0 ? 5 : 2, [&] { return let("builder", builder, branched); }},
       {when(depth > 0, 2), [&] { return again(again(builder)); }},
       {when(depth > 0 && may_loop(), 3), [&] { return loop(builder, depth); }},
-      {when(depth > 0, 2), [&] { return bound(anything(depth - 1), [&](const Expr&) { return again(builder); }); }},
+      {when(depth > 0, 2),
+       [&] { return bound(anything(depth - 1), [&](const Expr&) { return again(builder); }); }},
       {when(depth > 0, 1), [&] { return counted_loop(builder, again); }},
   });
 }

@@ -58,21 +58,27 @@ Expr Generator::text(int depth) {
 
 Expr Generator::text_operation(int depth) {
   const Expr whole = value(maybe_nullable(Type::string()), depth);
-  if (chance_.one_in(3)) return chance_.pick<UnaryFunction>({byte_length, character_length, words, lower_ascii})(whole);
+  if (chance_.one_in(3))
+    return chance_.pick<UnaryFunction>({byte_length, character_length, words, lower_ascii})(whole);
   if (chance_.one_in(5)) return split(whole, dares(2) ? leaf(Type::string()) : string_constant("a"));
   const Expr part = leaf(maybe_nullable(Type::string()));
-  return chance_.pick<BinaryFunction>({starts_with, ends_with, contains_substring, find_substring})(whole, part);
+  return chance_.pick<BinaryFunction>({starts_with, ends_with, contains_substring, find_substring})(whole,
+                                                                                                    part);
 }
 
 Expr Generator::lifted_operation(int depth) {
   using enum BinaryOp;
-  const auto two = [&](const Type& type) { return Exprs{value(maybe_nullable(type), depth), leaf(maybe_nullable(type))}; };
+  const auto two = [&](const Type& type) {
+    return Exprs{value(maybe_nullable(type), depth), leaf(maybe_nullable(type))};
+  };
   const auto of_two = [&](const Type& type, const std::vector<BinaryFunction>& functions) {
     const Exprs operands = two(type);
     return chance_.pick(functions)(operands[0], operands[1]);
   };
   const auto lifted = [&](const std::vector<BinaryOp>& ops) -> BinaryFunction {
-    return [op = chance_.pick(ops)](const Expr& left, const Expr& right) { return lifted_binary(op, left, right); };
+    return [op = chance_.pick(ops)](const Expr& left, const Expr& right) {
+      return lifted_binary(op, left, right);
+    };
   };
   const auto ordered = [](const Expr& left, const Expr& right) { return compare(left, right); };
   const auto numeric = [&] {
@@ -82,7 +88,8 @@ Expr Generator::lifted_operation(int depth) {
   const auto comparing = [&] {
     const BinaryFunction function = lifted({equal, not_equal, less, greater_equal, max});
     const Type type = some_type(1);
-    return of_two(type.non_null().is_simd() ? kIndex : type, {function, function, ordered, is_not_distinct, coalesce});
+    return of_two(type.non_null().is_simd() ? kIndex : type,
+                  {function, function, ordered, is_not_distinct, coalesce});
   };
   const auto chosen = [&] {
     const Expr condition = leaf(Type::nullable(kBool));

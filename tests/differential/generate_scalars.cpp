@@ -12,7 +12,8 @@ namespace {
 
 template <class Op>
 Op between(Chance& chance, Op first, Op last) {
-  return static_cast<Op>(static_cast<int>(first) + chance.below(static_cast<int>(last) - static_cast<int>(first) + 1));
+  return static_cast<Op>(static_cast<int>(first) +
+                         chance.below(static_cast<int>(last) - static_cast<int>(first) + 1));
 }
 
 Expr real(ScalarKind kind, double value) { return cast(kind, literal(value)); }
@@ -39,7 +40,8 @@ Expr Generator::condition(int depth) {
     const ScalarKind kind = chance_.kind();
     const Type type = kind == kBool ? kIndex : kind;
     const BinaryOp op = between(chance_, BinaryOp::equal, BinaryOp::greater_equal);
-    return make(Binary{op, value(type, depth), chance_.one_in(3) ? leaf(type) : constant(type, chance_.below(6))});
+    return make(
+        Binary{op, value(type, depth), chance_.one_in(3) ? leaf(type) : constant(type, chance_.below(6))});
   };
   const auto logical = [&] {
     const Exprs sides = {condition(depth - 1), value(kBool, depth)};
@@ -77,8 +79,9 @@ Expr Generator::with_constant(const Expr& operand) {
 Expr Generator::maths(int depth) {
   const ScalarKind kind = chance_.one_in(2) ? ScalarKind::f32 : ScalarKind::f64;
   const auto operand = [&] { return cast(kind, value(ScalarKind::i8, depth) % 16) / 4; };
-  const Expr precise = chance_.one_in(8) ? make(Binary{BinaryOp::pow, operand(), operand()})
-                                         : make(Unary{between(chance_, UnaryOp::exp, UnaryOp::erf), operand()});
+  const Expr precise = chance_.one_in(8)
+                           ? make(Binary{BinaryOp::pow, operand(), operand()})
+                           : make(Unary{between(chance_, UnaryOp::exp, UnaryOp::erf), operand()});
   return unary(UnaryOp::floor, max(min(precise, 16), -16) * 4 + real(kind, 0.3));
 }
 
@@ -87,13 +90,15 @@ Expr Generator::reinterpreted(int depth) {
   const ScalarKind to = chance_.kind();
   if (from == kBool || to == kBool || size_of(from) != size_of(to)) return reinterpreted(depth);
   if (!is_float(from)) return bitcast(to, value(from, depth));
-  return let("number", value(from, depth),
-             [&](const Expr& number) { return bitcast(to, if_else(binary(BinaryOp::equal, number, number), number, real(from, 1))); });
+  return let("number", value(from, depth), [&](const Expr& number) {
+    return bitcast(to, if_else(binary(BinaryOp::equal, number, number), number, real(from, 1)));
+  });
 }
 
 Expr Generator::checked(const Expr& value, int depth) {
   const Expr holds = dares(1) ? leaf(ScalarKind::u8) != 1 : leaf(ScalarKind::u8) <= 255;
-  return check(holds, value, {ErrorCode::invalid_value, "generated", "saw {0}"}, {position(integer(99), depth - 1)});
+  return check(holds, value, {ErrorCode::invalid_value, "generated", "saw {0}"},
+               {position(integer(99), depth - 1)});
 }
 
 Expr Generator::foreign_call(int depth) {
@@ -121,7 +126,8 @@ Expr Generator::digest(const Expr& source) {
 
 // A position below `limit`, which must not be zero.
 Expr Generator::position(const Expr& limit, int depth) {
-  return cast(kIndex, cast(ScalarKind::u64, value(chance_.integer_kind(), depth)) % cast(ScalarKind::u64, limit));
+  return cast(kIndex,
+              cast(ScalarKind::u64, value(chance_.integer_kind(), depth)) % cast(ScalarKind::u64, limit));
 }
 
 }  // namespace spotweld::testing

@@ -20,9 +20,11 @@ Expr Generator::vector(const Type& element, int depth) {
   };
   const auto partitioned = [&] { return built(partitioner(element.element(), group_count()), depth); };
   const auto grouped = [&] { return entries(dictionary(element.fields()[0], element.fields()[1], depth)); };
-  const bool is_pair = element.is_structure() && element.fields().size() == 2 && element.field_names().empty();
+  const bool is_pair =
+      element.is_structure() && element.fields().size() == 2 && element.field_names().empty();
   return choose({
-      {8, [&] { return mapped(loop_input(depth - 1), [&] { return value(element, std::max(depth - 1, 1)); }); }},
+      {8,
+       [&] { return mapped(loop_input(depth - 1), [&] { return value(element, std::max(depth - 1, 1)); }); }},
       {8, [&] { return built(appender(element), depth); }},
       {10, filtered},
       {1, [&] { return ops::flatten(vector(Type::vector(element), depth - 1)); }},
@@ -45,7 +47,8 @@ Expr Generator::some_vector(int depth) {
 Expr Generator::mapped(const Expr& input, const Code& element) {
   --loops_left_;
   return ops::map_with_index(input, [&](const Expr& i, const Expr& x) {
-    return within(chance_.one_in(2) ? Exprs{i, x} : Exprs{x}, true, element);
+    const auto body = [&] { return within(chance_.one_in(2) ? Exprs{i, x} : Exprs{x}, true, element); };
+    return is_atom(input) && chance_.one_in(2) ? walking({input, i}, body) : body();
   });
 }
 
@@ -74,7 +77,8 @@ Expr Generator::sorted(const Expr& unsorted) {
   const Type type = is_by_library ? some_type(1) : chance_.integer_kind();
   const UnaryFunction key = function_of(element, [&] { return derived(scope_.back().path, type, 1); });
   const auto direction = chance_.one_in(2) ? ops::Direction::ascending : ops::Direction::descending;
-  if (is_by_library && chance_.one_in(3)) return ops::top_k(unsorted, position(integer(12), 0), key, direction);
+  if (is_by_library && chance_.one_in(3))
+    return ops::top_k(unsorted, position(integer(12), 0), key, direction);
   if (is_by_library) return ops::sort_by(unsorted, key, direction);
   // Only whether the order is positive may matter.
   const bool gives_negatives = chance_.one_in(2);
@@ -89,7 +93,8 @@ Expr Generator::sorted(const Expr& unsorted) {
 Expr Generator::zipped(const Type& pair, int depth) {
   const Type& second = pair.fields()[1];
   return bound(vector(pair.fields()[0], depth - 1), [&](const Expr& first) {
-    return zip({first, dares(4) ? vector(second, 1) : mapped(first, [&] { return value(second, depth - 1); })});
+    return zip(
+        {first, dares(4) ? vector(second, 1) : mapped(first, [&] { return value(second, depth - 1); })});
   });
 }
 

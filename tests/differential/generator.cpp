@@ -58,7 +58,8 @@ Expr Generator::choose(const std::vector<Choice>& choices) {
   std::int64_t total = 0;
   for (const Choice& choice : choices) total += choice.weight;
   std::int64_t draw = chance_.below(total);
-  return std::ranges::find_if(choices, [&](const Choice& choice) { return (draw -= choice.weight) < 0; })->code();
+  return std::ranges::find_if(choices, [&](const Choice& choice) { return (draw -= choice.weight) < 0; })
+      ->code();
 }
 
 void Generator::declare(const Expr& path) {
@@ -82,7 +83,8 @@ Expr Generator::within(const Exprs& names, bool is_loop, const Code& body) {
 }
 
 Expr Generator::bound(const Expr& value, const UnaryFunction& use) {
-  return let("named", value, [&](const Expr& name) { return within({name}, false, [&] { return use(name); }); });
+  return let("named", value,
+             [&](const Expr& name) { return within({name}, false, [&] { return use(name); }); });
 }
 
 std::optional<Expr> Generator::known(const std::function<bool(const Type&)>& fits, bool may_be_long) {
@@ -120,7 +122,9 @@ Expr Generator::anything(int depth) {
       {2 * per_loop, [&] { return built(some_builder(), depth); }},
       {per_loop, any_dictionary},
       {when(depth > 0, per_loop),
-       [&] { return mapped(loop_input(depth - 1), [&] { return chance_.one_in(3) ? anything(1) : operation(1); }); }},
+       [&] {
+         return mapped(loop_input(depth - 1), [&] { return chance_.one_in(3) ? anything(1) : operation(1); });
+       }},
   });
 }
 
@@ -140,8 +144,8 @@ Expr Generator::value(const Type& type, int depth) {
       {2, [&] { return counted_loop(value(type, depth - 2), [&](const Expr&) { return same(); }); }},
       {is_reckless_ ? 4 : 1, [&] { return checked(same(), depth - 1); }},
       {3, [&] { return element_of(type, depth - 1); }},
-      {when(!walks_.empty(), 24), [&] { return neighbour(type, depth - 1); }},
-      {when(loops_ > 0, walks_.empty() ? 4 : 12), [&] { return invariant(type, depth); }},
+      {when(!walks_.empty(), 60), [&] { return neighbour(type, depth - 1); }},
+      {when(loops_ > 0, walks_.empty() ? 4 : 20), [&] { return invariant(type, depth); }},
       {has(&Type::is_dictionary) ? 24 : when(may_loop(), 1), [&] { return probe(type, depth - 1); }},
       {when(is_flat(type) && may_loop(), loops_ == 0 ? 60 : 6), reduced},
   });
@@ -164,16 +168,19 @@ Expr Generator::leaf(const Type& type) {
   if (type.is_scalar()) {
     if (chance_.one_in(5)) return literal(chance_.scalar(type.scalar()));
     const bool takes_any = loops_ > 0 && (!scope_.back().path.type().is_scalar() || chance_.one_in(3));
-    const Expr source = known([&](const Type& other) { return takes_any || other.is_scalar(); }, false).value();
+    const Expr source =
+        known([&](const Type& other) { return takes_any || other.is_scalar(); }, false).value();
     return cast(type.scalar(), digest(source));
   }
   if (type.is_dictionary()) return filler(type, static_cast<int>(chance_.below(2)));
   if (type.is_string()) {
-    const Expr both = make(MakeVector{{ops::string_constant(chance_.text()), ops::string_constant(chance_.text())}});
+    const Expr both =
+        make(MakeVector{{ops::string_constant(chance_.text()), ops::string_constant(chance_.text())}});
     return lookup(both, position(integer(2), 0));
   }
   if (!type.is_vector()) return from_parts(type, [&](const Type& part) { return leaf(part); });
-  if (loops_ == 0 && !chance_.one_in(4)) return mapped(chance_.pick(columns_), [&] { return leaf(type.element()); });
+  if (loops_ == 0 && !chance_.one_in(4))
+    return mapped(chance_.pick(columns_), [&] { return leaf(type.element()); });
   Exprs parts;
   for (std::int64_t count = chance_.below(4); count > 0; --count) parts.push_back(leaf(type.element()));
   return parts.empty() ? filler(type, 0) : make(MakeVector{parts});

@@ -84,6 +84,7 @@ class Generator {
 
   // generate_lookups.cpp: code that is safe only where it stands.
   Expr element_of(const Type& type, int depth);
+  Expr walking(const Walk& walk, const Code& body);
   Expr neighbour(const Type& type, int depth);
   Expr invariant(const Type& type, int depth);
   Expr probe(const Type& type, int depth);

@@ -95,9 +95,15 @@ class Meter {
 
   static Expr metered(const Expr& expr, const auto& /*node*/) { return expr; }
 
-  Lambda metered(const Lambda& step) { return {step.parameters, after(call<&Meter::spend>(integer(1)), step.body)}; }
-  Expr metered(const Expr& /*expr*/, const Iterate& node) { return make(Iterate{node.initial, metered(node.step)}); }
-  Expr metered(const Expr& /*expr*/, const Sort& node) { return make(Sort{node.vector, metered(node.compare)}); }
+  Lambda metered(const Lambda& step) {
+    return {step.parameters, after(call<&Meter::spend>(integer(1)), step.body)};
+  }
+  Expr metered(const Expr& /*expr*/, const Iterate& node) {
+    return make(Iterate{node.initial, metered(node.step)});
+  }
+  Expr metered(const Expr& /*expr*/, const Sort& node) {
+    return make(Sort{node.vector, metered(node.compare)});
+  }
   Expr metered(const Expr& /*expr*/, const For& node) {
     return make(For{node.inputs, node.builder, metered(node.body)});
   }
@@ -105,8 +111,9 @@ class Meter {
   Expr metered(const Expr& expr, const NewBuilder& node) {
     if (node.arguments.empty()) return expr;
     const Expr argument = let("argument", node.arguments[0], [&](const Expr& given) {
-      return after(call<&Meter::most_keys>(call<&Meter::spend>(given.type().is_vector() ? length(given) : given)),
-                   given);
+      return after(
+          call<&Meter::most_keys>(call<&Meter::spend>(given.type().is_vector() ? length(given) : given)),
+          given);
     });
     return make(NewBuilder{node.type, {argument}});
   }
@@ -144,7 +151,8 @@ class Meter {
   }
 
   Expr guarded(const Expr& expr, const Zip& node) {
- return guarded_lengths(expr, node.vectors, [](Exprs cut) { return zip(std::move(cut)); }); }
+    return guarded_lengths(expr, node.vectors, [](Exprs cut) { return zip(std::move(cut)); });
+  }
 
   Expr guarded(const Expr& expr, const For& node) {
     if (!std::ranges::all_of(node.inputs, is_atom)) return expr;

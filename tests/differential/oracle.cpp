@@ -18,7 +18,9 @@ bool is_about_data(const Error& error) {
 }  // namespace
 
 Outcome attempt(const std::function<ir::Value()>& run, const Type& type) {
-  const auto failure = [](const Error& error) { return Outcome{std::string("error: ") + error.what(), error}; };
+  const auto failure = [](const Error& error) {
+    return Outcome{std::string("error: ") + error.what(), error};
+  };
   try {
     return {show(run(), type), std::nullopt};
   } catch (const Error& error) {
@@ -38,7 +40,8 @@ Oracle::Oracle(const Sample& sample)
 std::optional<Objection> Oracle::objection(const Outcome& actual, bool ran_passes) const {
   const char* rule = broken_rule(actual, ran_passes);
   if (rule == nullptr) return std::nullopt;
-  return Objection{rule, "the interpreter gives " + expected_.text + "\nbut this gives        " + actual.text};
+  return Objection{rule,
+                   "the interpreter gives " + expected_.text + "\nbut this gives        " + actual.text};
 }
 
 const char* Oracle::broken_rule(const Outcome& actual, bool ran_passes) const {

@@ -9,7 +9,8 @@ using ::testing::HasSubstr;
 
 /// The rule that is broken if `program` gives what the interpreter makes of `instead`, or "".
 std::string broken_rule(const std::string& program, const std::string& instead, bool ran_passes = true) {
-  const auto objection = Oracle({ir::parse(program), {}}).objection(Oracle({ir::parse(instead), {}}).expected(), ran_passes);
+  const auto objection =
+      Oracle({ir::parse(program), {}}).objection(Oracle({ir::parse(instead), {}}).expected(), ran_passes);
   return objection ? objection->rule : "";
 }
 

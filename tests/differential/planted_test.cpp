@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
-#include "tests/differential/campaign.h"
 #include "ir/build.h"
+#include "tests/differential/campaign.h"
 #include "tests/support/programs.h"
 
 namespace spotweld::testing {
@@ -27,7 +27,6 @@ Finding caught(const Rewrite& rule, const Setup& setup = {.interprets = true}) {
   });
   for (std::uint64_t seed = 0; seed < kMostSeeds; ++seed) {
     if (auto finding = campaign.run(seed, setup)) {
-      if (getenv("SHOW")) std::cout << describe(*finding);
       EXPECT_FALSE(Referee().judge(finding->trial.sample, finding->trial.setup).objection)
           << "it is wrong without the rewrite too: " << describe(*finding);
       return *finding;
@@ -63,7 +62,8 @@ TEST(PlantedRewrite, AFindingRunsFromItsText) {
     start = end;
   }
   Referee referee([](const Expr& program) { return everywhere(program, swap_subtraction); });
-  EXPECT_EQ(referee.judge(sample, finding.trial.setup).objection.value().evidence, finding.objection.evidence);
+  EXPECT_EQ(referee.judge(sample, finding.trial.setup).objection.value().evidence,
+            finding.objection.evidence);
   EXPECT_THAT(describe(finding), HasSubstr("seed " + std::to_string(finding.seed)));
 }
 
@@ -71,7 +71,9 @@ TEST(PlantedRewrite, AFloatTimesZeroIsZeroInTheJit) {
   const auto rule = [](const Expr& expr) {
     const auto* node = expr.as<Binary>();
     if (node == nullptr || node->op != BinaryOp::multiply || !is_float(expr.type().scalar())) return expr;
-    const auto is_zero = [&](const Expr& side) { return literal_value(side) == Scalar{expr.type().scalar(), 0}; };
+    const auto is_zero = [&](const Expr& side) {
+      return literal_value(side) == Scalar{expr.type().scalar(), 0};
+    };
     return is_zero(node->left) || is_zero(node->right) ? constant(expr.type(), 0) : expr;
   };
   expect_finding(caught(rule, {.threads = {kShuffled}}), "results must be equal", 10);
@@ -81,7 +83,8 @@ TEST(PlantedRewrite, AFloatTimesZeroIsZeroInTheJit) {
 TEST(PlantedRewrite, AFilterFusedIntoALoopThatReadsItsIndex) {
   const auto rule = [](const Expr& expr) {
     const auto* consumer = expr.as<For>();
-    const auto* stored = consumer != nullptr && consumer->inputs.size() == 1 ? consumer->inputs[0].as<Result>() : nullptr;
+    const auto* stored =
+        consumer != nullptr && consumer->inputs.size() == 1 ? consumer->inputs[0].as<Result>() : nullptr;
     const auto* filter = stored != nullptr ? stored->builder.as<For>() : nullptr;
     const auto* test = filter != nullptr ? filter->body.body.as<If>() : nullptr;
     const auto* kept = test != nullptr ? test->on_true.body.as<Merge>() : nullptr;
@@ -92,7 +95,8 @@ TEST(PlantedRewrite, AFilterFusedIntoALoopThatReadsItsIndex) {
     parameters[0] = consumer->builder_parameter();
     const Expr body =
         let({{consumer->index(), filter->index()}, {consumer->element(0), kept->value}}, consumer->body.body);
-    return make(For{filter->inputs, consumer->builder, {parameters, if_else(test->condition, body, parameters[0])}});
+    return make(
+        For{filter->inputs, consumer->builder, {parameters, if_else(test->condition, body, parameters[0])}});
   };
   expect_finding(caught(rule), "results must be equal", 25);
 }
@@ -130,13 +134,16 @@ TEST(PlantedRewrite, AnIndexPlusOneIsProvedInBounds) {
   const auto rule = [](const Expr& expr) {
     const auto* node = expr.as<Lookup>();
     const auto* index = node != nullptr && !node->is_proved ? node->index.as<Binary>() : nullptr;
-    return index != nullptr && index->op == BinaryOp::add ? make(Lookup{node->vector, node->index, true}) : expr;
+    return index != nullptr && index->op == BinaryOp::add ? make(Lookup{node->vector, node->index, true})
+                                                          : expr;
   };
-  expect_finding(caught(rule), "fails only on its data", 12);
+  expect_finding(caught(rule), "fails only on its data", 16);
 }
 
 TEST(PlantedRewrite, ACheckIsDropped) {
-  const auto rule = [](const Expr& expr) { return expr.as<Check>() != nullptr ? expr.as<Check>()->value : expr; };
+  const auto rule = [](const Expr& expr) {
+    return expr.as<Check>() != nullptr ? expr.as<Check>()->value : expr;
+  };
   expect_finding(caught(rule), "check is never dropped", 10);
 }
 

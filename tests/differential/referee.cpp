@@ -20,7 +20,8 @@ std::optional<Objection> objection_to_text(const Sample& sample, const Outcome& 
       [&] {
         const ir::Lambda parsed = ir::parse(to_text(sample.program));
         const ir::Lambda again = ir::parse(to_text(parsed));
-        if (!equivalent(parsed, again)) changed = {"printing and parsing give the same program", to_text(again)};
+        if (!equivalent(parsed, again))
+          changed = {"printing and parsing give the same program", to_text(again)};
         return interpret(link(parsed, host_functions()), sample.arguments);
       },
       sample.program.body.type());
@@ -66,7 +67,9 @@ class Referee::ChosenExecutor : public runtime::Executor {
   [[nodiscard]] std::int64_t grain(std::int64_t usual) const override {
     return referee_.threads_ == 1 ? usual : referee_.executors_.at(kShuffled)->grain(usual);
   }
-  void run(std::size_t count, const std::function<void(std::size_t)>& task) override { chosen().run(count, task); }
+  void run(std::size_t count, const std::function<void(std::size_t)>& task) override {
+    chosen().run(count, task);
+  }
 
  private:
   [[nodiscard]] Executor& chosen() const { return *referee_.executors_.at(referee_.threads_); }
@@ -107,8 +110,9 @@ ir::Value Referee::run_compiled(const Sample& optimized, const Setup& setup, int
   threads_ = threads;
   std::unique_ptr<runtime::Engine>& engine = engines_[setup.vector_bits];
   if (engine == nullptr || engine->statistics().kernels_compiled > kMostKernels) {
-    const Options options{
-        .passes = std::vector<std::string>(), .vector_bits = setup.vector_bits, .functions = host_functions()};
+    const Options options{.passes = std::vector<std::string>(),
+                          .vector_bits = setup.vector_bits,
+                          .functions = host_functions()};
     engine = std::make_unique<runtime::Engine>(options, std::make_unique<ChosenExecutor>(*this));
   }
   return engine->run(engine->prepare(optimized.program), optimized.arguments);

@@ -114,14 +114,14 @@ class Shrinker {
   }
 
   template <class T>
-  void drop_items(std::vector<T> Setup::*list) {
+  void drop_items(std::vector<T> Setup::* list) {
     for (auto i = std::ssize(best_.setup.*list) - 1; i >= 0; --i)
       attempt([&](Trial& trial) { (trial.setup.*list).erase((trial.setup.*list).begin() + i); });
   }
 
   void shrink_setup() {
     drop_items(&Setup::threads);
-    for (bool Setup::*const flag : {&Setup::reparses, &Setup::interprets}) {
+    for (bool Setup::* const flag : {&Setup::reparses, &Setup::interprets}) {
       if (best_.setup.*flag) attempt([&](Trial& trial) { trial.setup.*flag = false; });
     }
     drop_items(&Setup::passes);
@@ -149,7 +149,8 @@ class Shrinker {
     for (const bool together : {true, false}) {
       for (std::size_t i = 0; i < best_.sample.arguments.size(); ++i) {
         for (std::int64_t count = rows(i); count > 0; count /= 2) {
-          for (std::int64_t start = 0; start < rows(i);) start += drop_rows(i, together, start, count) ? 0 : count;
+          for (std::int64_t start = 0; start < rows(i);)
+            start += drop_rows(i, together, start, count) ? 0 : count;
         }
       }
     }
