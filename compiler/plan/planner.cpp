@@ -169,8 +169,17 @@ class Planner {
   }
 
   Expr lower(const Expr& /*expr*/, const Merge& node) {
+    const Expr builder = variable("builder", node.builder.type());
+    const Expr state = states_.emplace(builder, named(lower(node.builder))).first->second;
     const Expr value = named(lower(node.value));
-    return lower(for_each(range(integer(1)), node.builder,
+    // The host checks the key, since the loop below would give the failure a position.
+    const BuilderKind kind = as_builder(builder.type())->kind;
+    if (kind == BuilderKind::indexed || kind == BuilderKind::partition) {
+      const Expr limit = kind == BuilderKind::indexed ? length(state) : groups_of(state);
+      named(
+          check(ops::is_within(value[0], limit), tuple({}), failures::key(name_of(kind)), {value[0], limit}));
+    }
+    return lower(for_each(range(integer(1)), builder,
                           [&](const Expr& b, const Expr&, const Expr&) { return merge(b, value); }));
   }
 
