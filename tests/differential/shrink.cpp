@@ -14,6 +14,7 @@
 #include "ir/verify.h"
 #include "tests/differential/host_functions.h"
 #include "tests/differential/metered.h"
+#include "tests/differential/oracle.h"
 
 namespace spotweld::testing {
 namespace {
@@ -93,6 +94,7 @@ class Shrinker {
       drop_parameters();
       drop_rows();
       shrink_code();
+      isolate_node();
     } while (has_shrunk_);
     plain_arguments();
     return best_;
@@ -100,7 +102,7 @@ class Shrinker {
 
  private:
   /// Keeps the change if the trial is then valid and still wrong.
-  bool attempt(const std::function<void(Trial&)>& change) {
+  bool keeps(const std::function<void(Trial&)>& change) {
     Trial trial = best_;
     try {
       change(trial);
@@ -116,20 +118,20 @@ class Shrinker {
   template <class T>
   void drop_items(std::vector<T> Setup::* list) {
     for (auto i = std::ssize(best_.setup.*list) - 1; i >= 0; --i)
-      attempt([&](Trial& trial) { (trial.setup.*list).erase((trial.setup.*list).begin() + i); });
+      keeps([&](Trial& trial) { (trial.setup.*list).erase((trial.setup.*list).begin() + i); });
   }
 
   void shrink_setup() {
     drop_items(&Setup::threads);
     for (bool Setup::* const flag : {&Setup::reparses, &Setup::interprets}) {
-      if (best_.setup.*flag) attempt([&](Trial& trial) { trial.setup.*flag = false; });
+      if (best_.setup.*flag) keeps([&](Trial& trial) { trial.setup.*flag = false; });
     }
     drop_items(&Setup::passes);
   }
 
   void drop_parameters() {
     for (auto i = std::ssize(best_.sample.arguments) - 1; i >= 0; --i) {
-      attempt([&](Trial& trial) {
+      keeps([&](Trial& trial) {
         auto& [program, arguments] = trial.sample;
         program.parameters.erase(program.parameters.begin() + i);
         arguments.erase(arguments.begin() + i);
@@ -157,7 +159,7 @@ class Shrinker {
   }
 
   bool drop_rows(std::size_t argument, bool together, std::int64_t start, std::int64_t count) {
-    return attempt([&](Trial& trial) {
+    return keeps([&](Trial& trial) {
       std::vector<Value>& arguments = trial.sample.arguments;
       for (std::size_t i = 0; i < arguments.size(); ++i) {
         if (i == argument || (together && rows(i) == rows(argument)))
@@ -168,7 +170,7 @@ class Shrinker {
 
   void plain_arguments() {
     for (std::size_t i = 0; i < best_.sample.arguments.size(); ++i) {
-      attempt([&](Trial& trial) {
+      keeps([&](Trial& trial) {
         Value& argument = trial.sample.arguments[i];
         argument = interpret(Lambda{{}, code_of(argument, trial.sample.program.parameters[i].type())}, {});
       });
@@ -194,13 +196,33 @@ class Shrinker {
     };
     if (is_atom(node)) return false;
     for (const Expr& replacement : replacements(node, gives_result(node))) {
-      if (attempt([&](Trial& trial) { replace(trial, replacement); })) return true;
+      if (keeps([&](Trial& trial) { replace(trial, replacement); })) return true;
     }
     const std::optional<Value> value = value_of(node);
-    return value && attempt([&](Trial& trial) {
+    return value && keeps([&](Trial& trial) {
              replace(trial, trial.sample.program.parameters.emplace_back(variable("given", node.type())));
              trial.sample.arguments.push_back(*value);
            });
+  }
+
+  // Makes one node the whole program, which takes what that node last read.
+  void isolate_node() {
+    const Lambda program = link(best_.sample.program, host_functions());
+    const std::vector<Value>& arguments = best_.sample.arguments;
+    Environment last;
+    for (std::size_t i = 0; i < arguments.size(); ++i) last.emplace(program.parameters[i], arguments[i]);
+    // A failure leaves the values that it met.
+    attempt([&] { return interpret(program.body, last); }, program.body.type());
+    const auto can_be_argument = [&](const Expr& read) {
+      return last.contains(read) && !holds_builder(read.type()) &&
+             !holds(read.type(), Type::Kind::dictionary);
+    };
+    for (const Expr& node : nodes_of(program.body)) {
+      Sample part = {{free_variables(node), node}, {}};
+      if (node.is(program.body) || !std::ranges::all_of(part.program.parameters, can_be_argument)) continue;
+      for (const Expr& read : part.program.parameters) part.arguments.push_back(last.at(read));
+      if (keeps([&](Trial& trial) { trial.sample = part; })) return;
+    }
   }
 
   [[nodiscard]] bool gives_result(const Expr& node) const {
