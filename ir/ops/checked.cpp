@@ -47,7 +47,7 @@ Expr cast_fits(ScalarKind to, const Expr& x) {
     };
     return is_infinite(cast(to, x)) == is_infinite(x);
   }
-  if (is_float(to) || from == boolean) return literal(true);
+  if (is_float(to) || from == to || from == boolean) return literal(true);
   if (!is_float(from)) return (cast(from, cast(to, x)) == x) & ((cast(to, x) < 0) == (x < 0));
   // Both limits are zero or powers of two, and so are exact.
   const double beyond = std::ldexp(1.0, static_cast<int>(8 * size_of(to)) - (is_signed(to) ? 1 : 0));
@@ -103,7 +103,7 @@ Expr add_wide(const Expr& x, const Expr& y) {
 
 Expr narrow_sum(ScalarKind kind, const Expr& total, OnOverflow on_overflow) {
   return let("low", cast(widest(kind), total[kLow]), [&](const Expr& low) {
-    const Expr fits = (widen(low)[kHigh] == total[kHigh]) & cast_fits(kind, low);
+    const Expr fits = (field(widen(low), kHigh) == total[kHigh]) & cast_fits(kind, low);
     return settle("checked sum", {cast(kind, low), fits, "the sum", {}}, on_overflow);
   });
 }

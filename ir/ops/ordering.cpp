@@ -96,7 +96,7 @@ Expr comes_after(const Expr& left, const Expr& right, Direction direction) {
 }
 
 Expr is_not_distinct(const Expr& left, const Expr& right) {
-  return with_operands("isnotdistinct", left, right, [](const Expr& x, const Expr& y) {
+  return with_operands("notdistinct", left, right, [](const Expr& x, const Expr& y) {
     const Type& type = x.type();
     if (type.is_scalar()) return is_float(type.scalar()) ? (x == y) | (is_nan(x) & is_nan(y)) : x == y;
     if (type.is_nullable()) {

@@ -55,7 +55,9 @@ Expr validate_utf8(std::string_view operation, const Expr& bytes, const Expr& of
         logical_or(byte < 0x80, if_else(continues(byte), is_claimed(all, i), leads_character(all, i, byte)));
     return if_else(fits, b, merge(b, i));
   };
-  const Expr fault = names("fault", result(for_each(all, merger(ScalarKind::i64, BinaryOp::min), step)));
+  const Expr is_ascii = reduce(all, BinaryOp::max) < 0x80;
+  const Expr first_fault = result(for_each(all, merger(ScalarKind::i64, BinaryOp::min), step));
+  const Expr fault = names("fault", if_else(is_ascii, length(all), first_fault));
   const Failure invalid{ErrorCode::invalid_value, std::string(operation), "invalid UTF-8 at byte {0}"};
   return names.in(as(Type::string(), check(fault >= length(all), all, invalid, {offset + fault})));
 }

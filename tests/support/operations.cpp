@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/interpreter.h"
+#include "ir/verify.h"
 
 namespace spotweld::testing {
 namespace {
@@ -14,16 +15,11 @@ std::vector<ir::Value> values_of(const std::vector<Datum>& data) {
 }
 
 // Results can be long, so a failure shows only where they part.
-void expect_everywhere(const ir::Lambda& program, const std::vector<Datum>& arguments,
-                       const std::string& expected) {
+void expect_same_text(const std::string& actual, const std::string& expected) {
   constexpr std::size_t kContext = 80;
-  for (const auto& [name, engine] : engines()) {
-    const std::string actual = outcome(*engine, program, values_of(arguments));
-    const auto same = static_cast<std::size_t>(std::ranges::mismatch(actual, expected).in1 - actual.begin());
-    const std::size_t from = same - std::min(same, kContext);
-    ASSERT_EQ(actual.substr(from, 2 * kContext), expected.substr(from, 2 * kContext))
-        << name << ", from " << from;
-  }
+  const auto same = static_cast<std::size_t>(std::ranges::mismatch(actual, expected).in1 - actual.begin());
+  const std::size_t from = same - std::min(same, kContext);
+  EXPECT_EQ(actual.substr(from, 2 * kContext), expected.substr(from, 2 * kContext)) << "from " << from;
 }
 
 }  // namespace
@@ -55,24 +51,37 @@ ir::Lambda Operation::program(const std::vector<Datum>& arguments) const {
   return {parameters, build_(operands)};
 }
 
+void Operation::for_each_run(const std::vector<Datum>& arguments,
+                             const std::function<void(const Run&)>& expect) const {
+  std::vector<runtime::Prepared>& prepared = prepared_[Datum::structure(arguments).type.to_string()];
+  if (prepared.empty()) {
+    const ir::Lambda built = program(arguments);
+    ir::verify(built);
+    EXPECT_THAT(built, is_ir(to_text(built)));
+    for (const NamedEngine& named : engines()) prepared.push_back(named.engine->prepare(built));
+  }
+  for (std::size_t i = 0; i < prepared.size(); ++i) {
+    SCOPED_TRACE(engines()[i].name);
+    expect([&] { return engines()[i].engine->run(prepared[i], values_of(arguments)); });
+  }
+  SCOPED_TRACE("a lazy graph");
+  ir::Exprs inputs;
+  for (const Datum& argument : arguments) inputs.push_back(ir::input(argument.value, argument.type));
+  expect([&] { return engines()[1].engine->evaluate(build_(inputs)); });
+}
+
 void Operation::gives(const std::vector<Datum>& arguments, const Datum& expected) const {
-  const ir::Lambda built = program(arguments);
-  ASSERT_EQ(built.body.type(), expected.type);
-  expect_everywhere(built, arguments, show(expected.value, expected.type));
+  ASSERT_EQ(program(arguments).body.type(), expected.type);
+  shows(arguments, show(expected.value, expected.type));
 }
 
 void Operation::shows(const std::vector<Datum>& arguments, const std::string& expected) const {
-  expect_everywhere(program(arguments), arguments, expected);
+  const Type type = program(arguments).body.type();
+  for_each_run(arguments, [&](const Run& run) { expect_same_text(show(run(), type), expected); });
 }
 
 void Operation::fails(const std::vector<Datum>& arguments, ErrorCode code, const std::string& part) const {
-  const ir::Lambda built = program(arguments);
-  for (const NamedEngine& named : engines()) {
-    const auto run = [&] {
-      static_cast<void>(named.engine->run(named.engine->prepare(built), values_of(arguments)));
-    };
-    EXPECT_THAT(run, fails_with(code, part)) << named.name;
-  }
+  for_each_run(arguments, [&](const Run& run) { EXPECT_THAT([&] { run(); }, fails_with(code, part)); });
 }
 
 void Operation::refuses(const std::vector<Datum>& arguments, const std::string& part) const {

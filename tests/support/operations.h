@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -57,7 +58,8 @@ struct Datum {
 /// The value of IR text.
 Datum parsed(const std::string& text);
 
-/// One program, which takes what `build` reads and may be run on many arguments.
+/// What `build` makes of its arguments, as a program on every engine, and as a lazy graph. Also expects the
+/// program to print as text that parses back.
 class Operation {
  public:
   using Build = std::function<ir::Expr(const ir::Exprs&)>;
@@ -73,9 +75,14 @@ class Operation {
   void refuses(const std::vector<Datum>& arguments, const std::string& part) const;
 
  private:
+  using Run = std::function<ir::Value()>;
+
   [[nodiscard]] ir::Lambda program(const std::vector<Datum>& arguments) const;
+  void for_each_run(const std::vector<Datum>& arguments, const std::function<void(const Run&)>& expect) const;
 
   Build build_;
+  /// One for each engine, by the arguments' types.
+  mutable std::map<std::string, std::vector<runtime::Prepared>> prepared_;
 };
 
 /// The operation that applies `build` to each row of its arguments, which are vectors of one length.

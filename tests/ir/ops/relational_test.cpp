@@ -29,20 +29,23 @@ Operation top(Direction direction, const UnaryFunction& key = first) {
 }
 
 template <class Key>
-void expect_stable_order(const vector<Key>& keys, Direction direction) {
-  vector<std::tuple<Key, int>> rows;
-  for (const Key& key : keys) rows.emplace_back(key, rows.size());
-  auto expected = rows;
-  std::ranges::stable_sort(expected, [&](const auto& x, const auto& y) {
-    return direction == Direction::ascending ? std::get<0>(x) < std::get<0>(y)
-                                             : std::get<0>(y) < std::get<0>(x);
-  });
-  sorted(direction).gives({rows}, expected);
-  for (const std::size_t count :
-       {rows.size() + 1, rows.size() / 2, std::size_t{7}, std::size_t{1}, std::size_t{0}}) {
-    auto start = expected;
-    start.resize(std::min(count, start.size()));
-    top(direction).gives({rows, count}, start);
+void expect_stable_order(const vector<vector<Key>>& columns, Direction direction) {
+  const Operation sort_all = sorted(direction);
+  const Operation take = top(direction);
+  for (const vector<Key>& keys : columns) {
+    vector<std::tuple<Key, int>> rows;
+    for (const Key& key : keys) rows.emplace_back(key, rows.size());
+    auto expected = rows;
+    std::ranges::stable_sort(expected, [&](const auto& x, const auto& y) {
+      return direction == Direction::ascending ? std::get<0>(x) < std::get<0>(y)
+                                               : std::get<0>(y) < std::get<0>(x);
+    });
+    sort_all.gives({rows}, expected);
+    for (const std::size_t count : {0UL, 1UL, 7UL, rows.size() / 2, rows.size() + 1}) {
+      auto start = expected;
+      start.resize(std::min(count, start.size()));
+      take.gives({rows, count}, start);
+    }
   }
 }
 
@@ -56,9 +59,8 @@ TEST(Sorting, IsStableAndTopKIsItsStart) {
     if (i < 40) pairs.emplace_back(string(i % 3, 'a') + (i % 4 == 0 ? "é" : ""), i % 2);
   }
   for (const Direction direction : {Direction::ascending, Direction::descending}) {
-    for (const auto& keys : {scattered, rising, vector(70, 3), vector{1}, vector<int>()})
-      expect_stable_order(keys, direction);
-    expect_stable_order(pairs, direction);
+    expect_stable_order<int>({scattered, rising, vector(70, 3), {1}, {}}, direction);
+    expect_stable_order(vector<decltype(pairs)>{pairs}, direction);
   }
 }
 
