@@ -17,7 +17,7 @@ int weight(const For& loop) {
                          node.as<GetField>() != nullptr || node.as<MakeStruct>() != nullptr;
     operations += is_free ? 0 : 1;
   });
-  return std::max(operations, static_cast<int>(builders_in(loop.builder.type()).size()));
+  return std::max(operations, 1);
 }
 
 bool binds_builder(const Let& block) {

@@ -18,6 +18,9 @@ namespace {
 using namespace ir;
 using Bindings = std::vector<Binding>;
 
+// Each read of a struct of builders costs the compiler as much as the struct is wide.
+constexpr int kBuilderWeight = 16;
+
 struct Group {
   Bindings loops;
   int weight = 0;
@@ -31,7 +34,9 @@ struct Stage {
 
   // Returns whether the loop joined others.
   bool add_loop(const Binding& binding, const Exprs& extents) {
-    const int added = weight(*whole_loop(binding.value));
+    const For& loop = *whole_loop(binding.value);
+    const int added =
+        std::max(weight(loop), kBuilderWeight * static_cast<int>(builders_in(loop.builder.type()).size()));
     const auto shared = std::ranges::find_if(extents, [&](const Expr& extent) {
       const auto found = group_of_extent.find(extent);
       return found != group_of_extent.end() && groups[found->second].weight + added <= kHeaviestFusedLoop;

@@ -152,6 +152,12 @@ TEST(FuseSiblings, LoopsOverEqualRangesShareAPass) {
       2);
 }
 
+TEST(FuseSiblings, ALoopTakesOnlySoManyBuilders) {
+  std::string text = "|v: vec[i32]| 0";
+  for (int i = 0; i < 40; ++i) text += " + sum(map(v, |x| x ^ " + std::to_string(i) + "))";
+  EXPECT_EQ(loops(text), 2);
+}
+
 TEST(FuseSiblings, LoopsOverOneInputShareAPass) {
   EXPECT_EQ(
       loops("|v: vec[i32], w: vec[i32]| {sum(v), filter(v, |x| x > 0), map(zip(v, w), |x| x.$0 - x.$1)}"), 1);
