@@ -1,4 +1,5 @@
 #include <fstream>
+#include <optional>
 #include <thread>
 
 #include <unistd.h>
@@ -109,6 +110,23 @@ TEST(Graph, ALongChainIsBuiltAndDestroyedInConstantStack) {
   auto x = array<int>({1});
   for (int i = 0; i < 100'000; ++i) x = -x;
   EXPECT_EQ(x.type(), parse_type("vec[i32]"));
+}
+
+TEST(Graph, ALongChainOfNullsIsBuiltEvaluatedAndDestroyed) {
+  const auto one = lazy(1);
+  auto x = lazy(std::optional(0));
+  for (int i = 0; i < 1000; ++i) x = x + one;
+  EXPECT_EQ(evaluate(x), 1000);
+  for (int i = 0; i < 20'000; ++i) x = -x;
+  EXPECT_EQ(x.type(), Type::nullable(ScalarKind::i32));
+}
+
+TEST(Graph, ACapturedDictionaryIsBuiltOutsideTheLoop) {
+  const auto table = dictionary(array<int>({1, 2}), array<int>({10, 20}));
+  const auto found =
+      map(array<int>({2, -1}), [&](auto key) { return if_else(key > 0, lookup(table, key), 0); });
+  EXPECT_EQ(occurrences(explain(found), "\n  dictmerger["), 1);
+  EXPECT_THAT(evaluate(found), ElementsAre(20, 0));
 }
 
 TEST(Graph, ALongChainEvaluates) {

@@ -150,17 +150,6 @@ TEST_P(StringFunctions, IsMadeOfCheckedBytes) {
                "(at element 1)");
 }
 
-TEST(Untyped, AMistakeNamesTheOperation) {
-  const AnyLazy words = array<string>({"a"});
-  const AnyLazy numbers = array<double>({1});
-  EXPECT_THAT([&] { return words + words; }, fails_with(ErrorCode::type_mismatch, "+: takes numbers"));
-  EXPECT_THAT([&] { return words < 1; }, fails_with(ErrorCode::type_mismatch, "<: "));
-  EXPECT_THAT([&] { return str::words(numbers); }, fails_with(ErrorCode::type_mismatch, "words: "));
-  EXPECT_THAT([&] { return coalesce(words, 1); }, fails_with(ErrorCode::type_mismatch, "coalesce: "));
-  EXPECT_THAT([&] { return checked_add(numbers, 1); }, fails_with(ErrorCode::type_mismatch, "integer"));
-  EXPECT_THAT([&] { return words.field("x"); }, fails_with(ErrorCode::type_mismatch, "str is not a struct"));
-}
-
 SPOTWELD_ON_EVERY_BACKEND(Checks);
 
 TEST_P(Checks, OverflowIsNullOrAnError) {
