@@ -22,6 +22,7 @@ class ExpressionLowering {
     Operand first;  ///< The index of its first iteration. Stored sources start there.
     Operand count;
     bool is_outermost = false;  ///< Whether it is a block of a parallel loop.
+    bool has_positions = true;
   };
 
   /// A kernel may skip `check` nodes if another will run them before its work is used.

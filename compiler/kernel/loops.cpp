@@ -79,7 +79,7 @@ void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>
                                   Item builder) {
   const std::vector<Item*> builders = leaves(builder);
   const auto run_body = [&](Operand i) {
-    code_.iteration(code_.add(span.first, i), [&] {
+    code_.iteration(span.has_positions ? code_.add(span.first, i) : integer(-1), [&] {
       bind(loop.builder_parameter(), builder);
       bind_elements(loop, sources, span, i);
       lower(loop.body.body);

@@ -127,7 +127,7 @@ Kernel lower_step(const LoopStep& step, Sweep sweep, const Layout& layout) {
     for (std::size_t i = 0; i < state.size(); ++i)
       code.assign(state[i], code.load_word(state[i].slot.kind, saved, i));
   });
-  lowering.run_loop(step.loop, sources, {first, count, true}, builder);
+  lowering.run_loop(step.loop, sources, {first, count, true, step.has_positions}, builder);
   for (std::size_t i = 0; i < state.size(); ++i) code.store_word(saved, i, code.read(state[i]));
 
   Item outputs;

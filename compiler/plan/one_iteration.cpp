@@ -38,7 +38,7 @@ Expr assembled(const Type& type, const Expr& builders, const Expr& values) {
 }  // namespace
 
 // The last state's values leave the loop through an appender.
-Expr as_one_iteration(const Iterate& loop) {
+Expr as_one_iteration(const Iterate& loop, const Expr& once) {
   const Type& type = loop.initial.type();
   Names names;
   const Parts first(names("first", loop.initial));
@@ -49,8 +49,8 @@ Expr as_one_iteration(const Iterate& loop) {
       return tuple({tuple(last.builders), merge(b[1], tuple(last.values))});
     });
   };
-  const Expr ends = names(
-      "ends", for_each(range(integer(1)), tuple({tuple(first.builders), appender(values.type())}), run));
+  const Expr ends =
+      names("ends", for_each(once, tuple({tuple(first.builders), appender(values.type())}), run));
   const Expr last = names("last", lookup(result(ends[1]), integer(0)));
   return names.in(assembled(type, ends[0], last));
 }

@@ -63,6 +63,8 @@ struct LoopStep {
   ir::Expr length;
   Captures captures;
   std::vector<Target> targets;
+  bool has_positions =
+      true;  ///< False for a loop that the planner made up, whose index no error should name.
 
   /// Whether the loop runs twice, first to count.
   [[nodiscard]] bool is_replayed() const;

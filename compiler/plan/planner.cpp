@@ -151,7 +151,7 @@ class Planner {
 
   Expr lower(const Expr& expr, const Iterate& node) {
     if (!contains<For>(node.step.body))
-      return holds_builder(expr.type()) ? lower(as_one_iteration(node)) : lower(expr, expr);
+      return holds_builder(expr.type()) ? lower(as_one_iteration(node, once_)) : lower(expr, expr);
     const Expr initial = lower(node.initial);
     const Expr state = state_variable(node.step.parameters[0]);
     return add("last", state.type(),
@@ -169,17 +169,8 @@ class Planner {
   }
 
   Expr lower(const Expr& /*expr*/, const Merge& node) {
-    const Expr builder = variable("builder", node.builder.type());
-    const Expr state = states_.emplace(builder, named(lower(node.builder))).first->second;
     const Expr value = named(lower(node.value));
-    // The host checks the key, since the loop below would give the failure a position.
-    const BuilderKind kind = as_builder(builder.type())->kind;
-    if (kind == BuilderKind::indexed || kind == BuilderKind::partition) {
-      const Expr limit = kind == BuilderKind::indexed ? length(state) : groups_of(state);
-      named(
-          check(ops::is_within(value[0], limit), tuple({}), failures::key(name_of(kind)), {value[0], limit}));
-    }
-    return lower(for_each(range(integer(1)), builder,
+    return lower(for_each(once_, node.builder,
                           [&](const Expr& b, const Expr&, const Expr&) { return merge(b, value); }));
   }
 
@@ -226,6 +217,7 @@ class Planner {
     }
     LoopStep step{planned, common_length(planned.inputs),
                   capture(free_variables(Lambda{loop.body.parameters, tuple(ranges)}))};
+    step.has_positions = !loop.inputs[0].is(once_);
     const std::vector<BuilderType> builders = builders_in(loop.builder.type());
     const std::vector<Merges> merges = count_merges(loop);
     for (std::size_t i = 0; i < builders.size(); ++i) {
@@ -276,6 +268,7 @@ class Planner {
   }
 
   std::vector<Type> probed_keys_;
+  Expr once_ = range(integer(1));  ///< The input of the loops that only hand builders to a kernel.
   std::vector<Step> steps_;
   ExprMap<Expr> states_;  ///< For each variable that holds builders, the one that holds their state.
 };

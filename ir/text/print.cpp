@@ -43,13 +43,12 @@ bool is_plain_name(const std::string& name) {
          std::ranges::all_of(name, is_word) && !text::is_reserved(name);
 }
 
-// The text of a vector of i8 literals, if it reads as text.
-std::optional<std::string> spelled(const MakeVector& node) {
+// The text of a vector of literals of `kind`, if it reads as text.
+std::optional<std::string> spelled(const MakeVector& node, ScalarKind kind) {
   std::string text;
   for (const Expr& value : node.values) {
     const auto letter = literal_value(value);
-    if (!letter || letter->kind != ScalarKind::i8 || letter->bits < ' ' || letter->bits > '~')
-      return std::nullopt;
+    if (!letter || letter->kind != kind || letter->bits < ' ' || letter->bits > '~') return std::nullopt;
     text += letter->as<char>();
   }
   return text;
@@ -75,7 +74,6 @@ class Printer::NodePrinter {
   std::string operator()(const Bitcast& node) const {
     return call("bitcast[" + Type(node.kind).to_string() + "]");
   }
-  std::string operator()(const As& node) const { return call("as[" + node.type.to_string() + "]"); }
   std::string operator()(const Hash& /*node*/) const { return call("hash"); }
   std::string operator()(const WithValues& /*node*/) const { return call("withvalues"); }
   std::string operator()(const Length& /*node*/) const { return call("len"); }
@@ -93,8 +91,14 @@ class Printer::NodePrinter {
     return call(node.is_proved ? "@(in_bounds: true) lookup" : "lookup");
   }
 
+  std::string operator()(const As& node) const {
+    const auto* bytes = node.type.is_string() ? node.operand.as<MakeVector>() : nullptr;
+    const auto text = bytes != nullptr ? spelled(*bytes, ScalarKind::u8) : std::nullopt;
+    return text ? "str(" + text::quote(*text) + ")" : call("as[" + node.type.to_string() + "]");
+  }
+
   std::string operator()(const MakeVector& node) const {
-    const auto text = spelled(node);
+    const auto text = spelled(node, ScalarKind::i8);
     return text ? text::quote(*text) : "[" + parts() + "]";
   }
 

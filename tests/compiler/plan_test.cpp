@@ -57,6 +57,8 @@ TEST(Plan, RunsAnIterateThatMergesAsOneKernel) {
       {{s.$0 * 2L, {merge(s.$1.$0, s.$0), merge(s.$1.$1, 1L)}}, s.$0 < n}); {last.$0, result(last.$1)})";
   EXPECT_EQ(loop_steps(text).size(), 1U);
   expect_outcome(text, {"10L"}, "{32, {[1, 2, 4, 8, 16], 5}}");
+  expect_outcome("result(iterate({2, appender[i32]}, |s| {{s.$0 - 1, merge(s.$1, 6 / s.$0)}, true}).$1)", {},
+                 "error: divide: an integer is divided by zero");
 }
 
 TEST(Plan, ReleasesAVectorAfterItsLastReader) {
