@@ -10,7 +10,7 @@ from pathlib import Path
 from bench.library import Library
 from bench.race import MismatchError, Race
 from bench.report import Line, report
-from bench.rows import crop, csr, minhash, q6, reindex, relational
+from bench.rows import chain, crop, csr, minhash, q6, reindex, relational
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ ROWS = (
     Row("group-100k", 1, partial(relational.group, 100_000)),
     Row("group-10m", 1, partial(relational.group, 10_000_000)),
     Row("sort", 1, relational.sort),
+    Row("chain", 1, chain.race),
 )
 
 

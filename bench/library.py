@@ -76,6 +76,9 @@ class Library:
         amounts = (borrow(array, np.float64) for array in (discount, quantity, price))
         return float(self._evaluate("q6", self._all_cores, borrow(day, np.int32), *amounts)[0][0])
 
+    def chain(self, start: Array, steps: Array) -> Array:
+        return self._evaluate("chain", borrow(start, np.int64), borrow(steps, np.int64))[0]
+
     def run(self, text: str, *arrays: Array, context: Handle | None = None) -> list[Array]:
         """Runs IR text, whose parameters must have the arrays' types, and gives each column of its result."""
         inputs = (Input * len(arrays))(*(borrow(array, array.dtype.type) for array in arrays))

@@ -167,6 +167,17 @@ BENCH_API Handle* bench_q6(const Handle* context, Ints days, Doubles discounts, 
   });
 }
 
+/// Builds a chain with one operation for each of `steps`, and evaluates it in a new context.
+BENCH_API Handle* bench_chain(Ids start, Ids steps) {
+  return guarded([&] {
+    sw::Array<std::int64_t> x = view(start);
+    for (const std::int64_t step : span_of(steps))
+      x = step % 3 == 0 ? x + step : step % 3 == 1 ? x * step : x ^ step;
+    const auto result = sw::Context().evaluate(x);
+    return Handle{result, {output(result, "int64")}};
+  });
+}
+
 /// Runs IR text on one vector of scalars for each parameter. It must give columns of i64 or f64.
 BENCH_API Handle* bench_run(const Handle* context, const char* text, const Input<void>* inputs) {
   return guarded([&] {

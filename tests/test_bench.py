@@ -42,6 +42,7 @@ def test_every_row_agrees_with_a_peer(run_bench):
         ("crop", "crop", lambda ranges: [ranges[0], ranges[1], ranges[2] + 1]),
         ("q6", "q6", lambda total: total + 1),
         ("group-10m", "run", lambda columns: [columns[0], columns[1] + 1]),
+        ("chain", "chain", lambda numbers: numbers + 1),
         ("sort", "run", lambda columns: [columns[0], columns[1][::-1]]),
     ],
 )

@@ -114,7 +114,7 @@ class PlanPrinter {
   void print(const std::string& output, const SortStep& step) {
     line("{} = sort, if {} is short", output, host(step.length));
     inner_block(*step.whole);
-    line("else in buckets of about 1L << {}", host(step.stretch_bits));
+    line("else in buckets, with {} set by the device", host(step.stretch_bits));
     inner_block(*step.in_buckets);
   }
 

@@ -23,6 +23,11 @@ bool is_free_to_repeat(const Expr& value) {
   return is_atom(value) || (written != nullptr && std::ranges::all_of(written->values, is_atom));
 }
 
+bool goes_with_strings(const Expr& value) {
+  const Type& type = value.type();
+  return (type.is_dictionary() ? type.key() : type).non_null().is_string();
+}
+
 }  // namespace
 
 Expr Elaborator::call(const Term& term) {
@@ -55,16 +60,40 @@ Expr Elaborator::call(const Term& term) {
 }
 
 Expr Elaborator::call_builtin(const Term& callee, const Term& call) {
-  const Builtin& builtin = find_builtin(callee, call.size() - 1);
+  const auto has_key_function = [&] {
+    const Term function = expander_.expand(call[2]);
+    return function->form == Form::lambda && function->names.size() == 1;
+  };
+  const bool is_sort_by = callee->text == "sort" && call.size() == 3 && has_key_function();
+  const Builtin& builtin =
+      is_sort_by ? builtins().find("sortby")->second : find_builtin(callee, call.size() - 1);
   Call arguments{holes_};
+  std::vector<Term> written;
   if (builtin.takes_type) arguments.type = type(callee[0]);
   for (std::size_t i = 1; i < call.size(); ++i) {
     const char kind = i <= builtin.parameters.size() ? builtin.parameters[i - 1] : 'v';
-    if (kind == 'v') arguments.values.push_back(value(call[i]));
+    if (kind == 'v') arguments.values.push_back(value(written.emplace_back(call[i])));
     if (kind == 'f') arguments.functions.push_back(callable(call[i]));
     if (kind == 'c') arguments.combiner = std::bind_front(&Elaborator::combiner, this, call[i]);
   }
+  if (std::ranges::any_of(arguments.values, goes_with_strings)) {
+    for (std::size_t i = 0; i < written.size(); ++i) {
+      if (const Term argument = expander_.expand(written[i]); argument->form == Form::string)
+        arguments.values[i] = string(argument);
+    }
+  }
+  if (callee->text == "for") arguments.functions[0] = threading(arguments[1], arguments.functions[0]);
   return builtin.build(arguments);
+}
+
+// Weld's programs may go on using a builder's name inside the loop that has taken it.
+Callable Elaborator::threading(const Expr& builder, Callable body) {
+  return {[this, builder, body = std::move(body)](const Exprs& parameters) {
+    threaded_.emplace(builder, parameters[0]);
+    Expr next = body.apply(parameters);
+    threaded_.erase(builder);
+    return next;
+  }};
 }
 
 const Builtin& Elaborator::find_builtin(const Term& callee, std::size_t arguments) const {

@@ -104,7 +104,11 @@ Expr Elaborator::build(const Term& term) {
 }
 
 Expr Elaborator::resolve(const Term& name) {
-  if (const Meaning* meaning = find_meaning(name)) return std::get<Expr>(*meaning);
+  if (const Meaning* meaning = find_meaning(name)) {
+    Expr named = std::get<Expr>(*meaning);
+    while (threaded_.contains(named)) named = threaded_.at(named);
+    return named;
+  }
   const std::string& text = name->text;
   if (text == "true" || text == "false") return literal(text == "true");
   if (text == "nan") return literal(std::numeric_limits<double>::quiet_NaN());

@@ -50,12 +50,14 @@ class Elaborator {
   Expr check(const Term& call);
   Expr string(const Term& literal) const;
   Callable callable(const Term& written);
+  Callable threading(const Expr& builder, Callable body);
   Expr apply(const Term& lambda, const std::vector<Meaning>& arguments);
 
   const ProgramSyntax& syntax_;
   Expander expander_;
   Holes& holes_;
   ExprMap<Term> places_;
+  ExprMap<Expr> threaded_;  ///< For the builder that each enclosing `for` was given, its parameter.
 };
 
 }  // namespace spotweld::ir::text

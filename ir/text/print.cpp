@@ -242,8 +242,13 @@ std::string to_text(const Combiner& combiner) {
   const CustomCombiner* custom = combiner.custom.get();
   if (custom == nullptr) return std::string(name_of(combiner.op));
   if (!custom->name.empty()) return custom->name;
-  return (custom->is_commutative ? "commutative(" : "associative(") + Printer().print(custom->identity) +
-         ", " + to_text(custom->function) + ")";
+  // A type stands on one line.
+  std::string text = custom->is_commutative ? "commutative(" : "associative(";
+  for (const char c : Printer().print(custom->identity) + ", " + to_text(custom->function)) {
+    const bool is_gap = c == ' ' || c == '\n';
+    if (!is_gap || text.back() != ' ') text += is_gap ? ' ' : c;
+  }
+  return text + ")";
 }
 
 std::string field_name_to_text(const std::string& name) {

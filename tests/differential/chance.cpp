@@ -36,6 +36,17 @@ void restride_in_place(Chunk& chunk, std::int64_t step) {
   chunk.column.stride *= step;
 }
 
+// Bools become bitmaps, which start in the middle of a byte.
+void pack_bits_in_place(Chunk& chunk, std::uint8_t first_bit) {
+  for (Chunk& child : chunk.children) pack_bits_in_place(child, first_bit);
+  if (chunk.form != Form::scalars || chunk.column.kind != ScalarKind::boolean) return;
+  std::vector<std::uint8_t> bytes((first_bit + chunk.length + 7) / 8);
+  for (std::int64_t i = 0; i < chunk.length; ++i)
+    bytes[(first_bit + i) / 8] |= chunk.column.at(i).bits << ((first_bit + i) % 8);
+  const Column owned = own_column(ScalarKind::boolean, std::move(bytes));
+  chunk.column = {ScalarKind::boolean, owned.data, Column::kBitStride, owned.owner, false, first_bit};
+}
+
 }  // namespace
 
 ScalarKind Chance::kind() {
@@ -119,6 +130,7 @@ Vector Chance::vector(const Type& element, std::int64_t length) {
   // Each layout costs a kernel, so a vector's chunks mostly share one.
   bool is_spread = one_in(8);
   const bool is_restrided = is_flat(element) && one_in(10);
+  const bool has_bitmaps = one_in(3);
   std::vector<Chunk> chunks = {Chunk::empty(element)};
   while (length > 0) {
     const std::int64_t size = one_in(2) ? length : 1 + below(length);
@@ -129,6 +141,7 @@ Vector Chance::vector(const Type& element, std::int64_t length) {
     if (one_in(40)) is_spread = !is_spread;
     if (is_spread) spread_in_place(chunk, one_in(2) ? 3 : 8);
     if (is_restrided) restride_in_place(chunk, one_in(4) ? 0 : -1);
+    if (has_bitmaps) pack_bits_in_place(chunk, below(8));
     length -= size;
   }
   awkward_one_in_ = usual;
