@@ -92,7 +92,7 @@ std::vector<Exprs> Sizes::of_results(const For& loop) const {
         if (merges[next].is_once()) sizes = of_all(loop.inputs);
       } else if (fresh->arguments[0].type().is_vector()) {
         sizes = of(fresh->arguments[0]);
-      } else if (is_atom(fresh->arguments[0])) {
+      } else if (literal_value(fresh->arguments[0]).value_or(Scalar::of(-1)).as<std::int64_t>() >= 0) {
         sizes = fresh->arguments;
       }
     }

@@ -172,12 +172,16 @@ Operand Code::arena() {
   return integer(std::ssize(arena_is_used_) - 1);
 }
 
-void Code::iteration(Operand index, const Body& body) {
-  const std::optional<Operand> outer = std::exchange(position_, position_.value_or(index));
+void Code::with_arena(const Body& body) {
   arena_is_used_.push_back(false);
   body();
   if (arena_is_used_.back()) call(Service::release, {arena()});
   arena_is_used_.pop_back();
+}
+
+void Code::iteration(Operand index, const Body& body) {
+  const std::optional<Operand> outer = std::exchange(position_, position_.value_or(index));
+  with_arena(body);
   position_ = outer;
 }
 

@@ -84,7 +84,9 @@ class Code {
 
   /// The arena for what is made now. The caller must then allocate from it.
   Operand arena();
-  /// Writes one iteration of a source loop, with a new arena that is released at its end.
+  /// Writes `body` with a new arena, which is released at its end.
+  void with_arena(const Body& body);
+  /// Writes one iteration of a source loop, with an arena of its own.
   void iteration(Operand index, const Body& body);
 
  private:

@@ -55,19 +55,23 @@ Probe probe(Code& code, const Item& slots, const Storage& keys, const Key& key) 
   return {code.read(entry), code.read(slot)};
 }
 
-/// Judges, from a sample of the keys, whether a table is worth its cache misses. Sampled keys always enter
-/// it, so it sees when keys begin to repeat, and never lets more values pass than about twice their keys.
+/// Judges, from a sample of the keys and of the values, whether a table is worth its cache misses. The sample
+/// always enters the table, so the gate closes once keys begin to repeat, be they many or a few frequent
+/// ones.
 class Gate {
  public:
   Gate(Code& code, Operand patience) : patience_(patience), novelty_(code.declare(integer(0))) {}
 
-  Operand lets_pass(Code& code, const Key& key) const {
-    return code.both(code.less(integer(0), code.read(novelty_)), code.negation(is_sampled(code, key)));
+  Operand lets_pass(Code& code, const Key& key, Operand entries) const {
+    const Local passes = code.declare(code.less(integer(0), code.read(novelty_)));
+    code.branch(code.read(passes),
+                [&] { code.assign(passes, code.negation(is_sampled(code, key, entries))); });
+    return code.read(passes);
   }
 
-  void observe(Code& code, const Key& key, Operand is_new, Operand table_size) const {
-    code.branch(code.less(patience_, table_size), [&] {
-      code.branch(is_sampled(code, key), [&] {
+  void observe(Code& code, const Key& key, Operand entries, Operand is_new) const {
+    code.branch(code.less(patience_, entries), [&] {
+      code.branch(is_sampled(code, key, entries), [&] {
         const Operand moved = code.add(code.read(novelty_), code.select(is_new, integer(1), integer(-1)));
         const Operand capped = code.binary(BinaryOp::min, moved, integer(kMemory));
         code.assign(novelty_, code.binary(BinaryOp::max, capped, integer(-kMemory)));
@@ -80,10 +84,13 @@ class Gate {
  private:
   static constexpr std::int64_t kMemory = 16;
 
-  // One key in 32, by bits of its hash that neither a table nor a partition goes by.
-  static Operand is_sampled(Code& code, const Key& key) {
-    return code.equal(code.both(key.hash(), constant({kWord, std::uint64_t{31} << 40U})),
-                      constant({kWord, 0}));
+  // One key in 64, by bits of its hash that neither a table nor a partition goes by, and one entry in 61, a
+  // period that data seldom has.
+  static Operand is_sampled(Code& code, const Key& key, Operand entries) {
+    const Operand by_key =
+        code.equal(code.both(key.hash(), constant({kWord, std::uint64_t{63} << 40U})), constant({kWord, 0}));
+    const Operand by_entry = code.equal(code.binary(BinaryOp::remainder, entries, integer(61)), integer(0));
+    return code.binary(BinaryOp::bit_or, by_key, by_entry);
   }
 
   Operand patience_;
@@ -110,7 +117,7 @@ class HashedSink : public ClonableSink<HashedSink> {
     }
     code.each_lane([&] {
       const Local entry = code.declare(integer(-1));
-      code.branch(gate_ ? code.negation(gate_->lets_pass(code, key)) : boolean(true),
+      code.branch(gate_ ? code.negation(gate_->lets_pass(code, key, entries_.length(code))) : boolean(true),
                   [&] { code.assign(entry, find_or_claim(code, key)); });
       code.branch(code.less(code.read(entry), integer(0)), [&] {
         code.assign(entry, entries_.length(code));
@@ -152,7 +159,7 @@ class HashedSink : public ClonableSink<HashedSink> {
                  code.add(entries_.length(code), integer(1)));
       code.assign(taken_, code.add(code.read(taken_), integer(1)));
     });
-    if (gate_) gate_->observe(code, key, is_new, code.read(taken_));
+    if (gate_) gate_->observe(code, key, entries_.length(code), is_new);
     return found.entry;
   }
 

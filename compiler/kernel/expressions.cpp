@@ -154,7 +154,9 @@ class ExpressionLowering::NodeLowering {
                        [&](const Item& left, const Item& right) {
                          owner_.bind(node.compare.parameters[0], left);
                          owner_.bind(node.compare.parameters[1], right);
-                         return code_.less(constant({ScalarKind::i32, 0}), scalar(node.compare.body));
+                         Operand order;
+                         code_.with_arena([&] { order = scalar(node.compare.body); });
+                         return code_.less(constant({ScalarKind::i32, 0}), order);
                        });
   }
 

@@ -2,6 +2,7 @@
 
 #include "compiler/kernel/expressions.h"
 #include "compiler/kernel/sink.h"
+#include "ir/traverse.h"
 
 namespace spotweld::compiler::kernel {
 namespace {
@@ -14,9 +15,14 @@ void bind_captures(ExpressionLowering& lowering, ArgumentReader& arguments, cons
 }
 
 // The second run of a replayed loop makes every check, so the first needs none, unless one may be what keeps
-// an inner loop short.
+// an inner loop short, or guards a function of the host's.
 bool runs_checks(const LoopStep& step, Sweep sweep) {
-  return sweep != Sweep::count || traits(step.loop.body.body).has_loop;
+  return sweep != Sweep::count || traits(step.loop.body.body).has_loop ||
+         ir::contains<ir::Extern>(step.loop.body.body);
+}
+
+bool stages(const Target& target, Sweep sweep) {
+  return sweep == Sweep::stage || (target.strategy == Strategy::append && target.builder.is_keyed());
 }
 
 /// `is_first` is true in a block's first piece, which sets up the memory that the sink was given.
@@ -29,10 +35,11 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
     return buffer;
   };
   if (sweep == Sweep::diagnose) {
-    const bool has_limit = target.strategy == Strategy::copies || target.strategy == Strategy::partition;
+    const bool has_limit =
+        builder.kind == ir::BuilderKind::indexed || builder.kind == ir::BuilderKind::partition;
     return checking_sink(builder, has_limit ? std::optional(given.operand) : std::nullopt);
   }
-  if (sweep == Sweep::stage) return staging_sink(code, builder, given.operand);
+  if (stages(target, sweep)) return staging_sink(code, builder, given.operand);
   switch (target.strategy) {
     case Strategy::store:
       return append_sink(Buffer(code, builder.merged(), given));
@@ -62,7 +69,7 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
 }  // namespace
 
 Type sink_argument(const Target& target, Sweep sweep) {
-  if (sweep == Sweep::diagnose || sweep == Sweep::stage) return ScalarKind::i64;
+  if (sweep == Sweep::diagnose || stages(target, sweep)) return ScalarKind::i64;
   const Type values = Type::vector(target.builder.value);
   const Type counts = Type::vector(ScalarKind::i64);
   // clang-format off

@@ -21,7 +21,7 @@ enum class Sweep : std::uint8_t {
 ///   strategy    sweep     takes                           gives
 ///   reduce      build                                     the block's total
 ///   store       build     the block's part of the result
-///   append      build                                     the block's values
+///   append      build     a partitioner's number of keys  the block's values
 ///   scan        count                                     the block's total
 ///               build     {carry, part of the result}
 ///   copies      build     memory for a private copy

@@ -16,6 +16,16 @@ namespace {
 using namespace ir;
 using Bindings = std::vector<Binding>;
 
+// Whether its time and memory are about those of vectors that exist anyway. Anything more may be just what
+// the branch around it guards against.
+bool is_one_pass(const Expr& value) {
+  bool is_linear = !contains<Range>(value);
+  for_each_node(value, [&](const Expr& node) {
+    if (const auto* loop = node.as<For>()) is_linear &= !traits(loop->body.body).has_loop;
+  });
+  return is_linear;
+}
+
 /// A function, with its invariant bindings taken out.
 class Extraction {
  public:
@@ -61,7 +71,7 @@ class Extraction {
     const Traits& work = traits(binding.value);
     if (holds_builder(binding.value.type()) || (work.may_fail && !(is_sure && policy_.takes_failures)))
       return false;
-    if (work.has_loop && !is_sure && !policy_.speculates_loops) return false;
+    if (work.has_loop && !is_sure && !(policy_.speculates_loops && is_one_pass(binding.value))) return false;
     const Exprs read = free_variables(binding.value);
     const auto reads_any = [&](const ExprSet& variables) {
       return std::ranges::any_of(read, [&](const Expr& variable) { return variables.contains(variable); });

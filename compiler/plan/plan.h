@@ -32,7 +32,7 @@ struct Target {
   ir::BuilderType builder;
   Strategy strategy = Strategy::append;
   /// For `store` and `scan`, how many values an iteration merges. For `copies`, the vector to start from.
-  /// For `partition`, the number of groups.
+  /// For a partitioner, the number of groups.
   std::optional<ir::Expr> operand;
 
   /// The builder's result, or for `store` and `append` the vector of all that was merged.

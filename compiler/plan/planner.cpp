@@ -50,7 +50,8 @@ Target choose_target(const BuilderType& builder, const Merges& merges, bool is_w
   if (builder.kind == BuilderKind::reduce) return {builder, Strategy::reduce};
   if (builder.kind == BuilderKind::indexed) return {builder, Strategy::copies, argument};
   if (builder.kind == BuilderKind::hashed) return {builder, Strategy::hash};
-  if (builder.kind == BuilderKind::partition && can_replay) return {builder, Strategy::partition, argument};
+  if (builder.kind == BuilderKind::partition)
+    return {builder, can_replay ? Strategy::partition : Strategy::append, argument};
   if (!merges.count || !is_flat(builder.value)) return {builder, Strategy::append};
   return {builder, builder.kind == BuilderKind::scan && can_replay ? Strategy::scan : Strategy::store,
           merges.count};

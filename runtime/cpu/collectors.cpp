@@ -30,7 +30,17 @@ class ReduceCollector : public Collector {
 
 class AppendCollector : public Collector {
  public:
+  /// For a partitioner's values, `groups` is its number of them. Nothing reads any other's.
+  explicit AppendCollector(std::int64_t groups) : groups_(groups) {}
+
+  [[nodiscard]] Value argument(Sweep /*sweep*/, std::size_t /*block*/) const override {
+    return Scalar::of(groups_);
+  }
+  [[nodiscard]] std::int64_t key_limit() const override { return groups_; }
   Value finish(Outputs outputs) override { return chain_outputs(outputs); }
+
+ private:
+  std::int64_t groups_;
 };
 
 class StoreCollector : public Collector {
@@ -129,7 +139,7 @@ std::unique_ptr<Collector> make_collector(const Target& target, const Value& ope
   switch (target.strategy) {
     case Strategy::reduce: return std::make_unique<ReduceCollector>(builder);
     case Strategy::store: return std::make_unique<StoreCollector>(builder.merged(), operand.integer(), resources.memory);
-    case Strategy::append: return std::make_unique<AppendCollector>();
+    case Strategy::append: return std::make_unique<AppendCollector>(operand.integer());
     case Strategy::scan: return std::make_unique<ScanCollector>(builder, operand.integer(), resources.memory);
     case Strategy::copies: return make_indexed_collector(builder, operand.vector(), resources);
     case Strategy::hash: return std::make_unique<HashCollector>(builder, resources);

@@ -28,7 +28,7 @@ class Collector {
   Collector& operator=(const Collector&) = delete;
   virtual ~Collector() = default;
 
-  /// Offered to a loop's only builder. Gives the sweep that is to build its value.
+  /// Offered to the only builder of a loop with no inner loop. Gives the sweep that is to build its value.
   virtual Sweep choose_sweep(std::int64_t /*work*/) { return Sweep::build; }
   /// How many blocks a loop with so much work can afford.
   [[nodiscard]] virtual std::int64_t most_blocks(std::int64_t work) const { return work; }

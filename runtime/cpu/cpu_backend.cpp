@@ -70,7 +70,8 @@ class LoopRun {
     for (const compiler::Target& target : step.targets) {
       collectors_.push_back(
           make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(), resources));
-      if (step.targets.size() == 1) building_ = collectors_[0]->choose_sweep(workload.total());
+      if (step.targets.size() == 1 && !traits(step.loop.body.body).has_loop)
+        building_ = collectors_[0]->choose_sweep(workload.total());
       most_blocks = std::min(most_blocks, collectors_.back()->most_blocks(workload.total()));
     }
     starts_ = workload.split(resources.executor.grain(workload.grain()), most_blocks);

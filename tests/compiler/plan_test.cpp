@@ -49,7 +49,10 @@ TEST(Plan, ReplaysAWholePartitionAndStagesAResumedOne) {
   const std::string loop = "for(v, partitioner[i64](4L), |b, i, x| merge(b, {x, i}))";
   EXPECT_THAT(strategies("|v: vec[i64]| result(" + loop + ")"), ElementsAre(Strategy::partition));
   EXPECT_THAT(strategies("|v: vec[i64]| result(merge(" + loop + ", {0L, 0L}))"),
-              ElementsAre(Strategy::store, Strategy::store, Strategy::partition));
+              ElementsAre(Strategy::append, Strategy::append, Strategy::partition));
+  expect_outcome(
+      "|v: vec[i64]| result(for(v, merge(partitioner[i64](4L), {0L, 0L}), |b, i, x| merge(b, {x, i})))",
+      {"[1L, 4L]"}, "error: partitioner: index 4 is outside a result of length 4 (at element 1)");
 }
 
 TEST(Plan, RunsAnIterateThatMergesAsOneKernel) {

@@ -79,7 +79,7 @@ Expr Generator::with_constant(const Expr& operand) {
 Expr Generator::maths(int depth) {
   const ScalarKind kind = chance_.one_in(2) ? ScalarKind::f32 : ScalarKind::f64;
   const auto operand = [&] { return cast(kind, value(ScalarKind::i8, depth) % 16) / 4; };
-  const Expr precise = chance_.one_in(8)
+  const Expr precise = chance_.one_in(3)
                            ? make(Binary{BinaryOp::pow, operand(), operand()})
                            : make(Unary{between(chance_, UnaryOp::exp, UnaryOp::erf), operand()});
   return unary(UnaryOp::floor, max(min(precise, 16), -16) * 4 + real(kind, 0.3));

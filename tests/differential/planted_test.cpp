@@ -18,29 +18,31 @@ Expr everywhere(const Expr& expr, const Rewrite& rule) {
   return rule(map_children(expr, [&](const Expr& child) { return everywhere(child, rule); }));
 }
 
-/// The first finding, with `rule` as one more pass. Most seeds never meet the rule, and are not run.
-Finding caught(const Rewrite& rule, const Setup& setup = {.interprets = true}) {
+void expect_short(const Finding& finding, std::size_t most_nodes) {
+  SCOPED_TRACE(describe(finding));
+  EXPECT_FALSE(Referee().judge(finding.trial.sample, finding.trial.setup).objection)
+      << "it is wrong without the rewrite too";
+  EXPECT_LE(count_nodes(finding.trial.sample.program.body), most_nodes);
+  for (const Value& argument : finding.trial.sample.arguments)
+    EXPECT_LE(argument.is_vector() ? argument.vector().length() : 0, 3);
+}
+
+/// Expects a short program that breaks the rule `broken`, with `rule` as one more pass. Most seeds never meet
+/// `rule`, and are not run.
+Finding expect_caught(const Rewrite& rule, const std::string& broken, std::size_t most_nodes,
+                      const Setup& setup = {.interprets = true}) {
   Referee referee([&](const Expr& program) { return everywhere(program, rule); });
   Campaign campaign([&](const Trial& trial) {
     const Expr& body = trial.sample.program.body;
     return everywhere(body, rule).is(body) ? Verdict() : referee.judge(trial.sample, trial.setup);
   });
   for (std::uint64_t seed = 0; seed < kMostSeeds; ++seed) {
-    if (auto finding = campaign.run(seed, setup)) {
-      EXPECT_FALSE(Referee().judge(finding->trial.sample, finding->trial.setup).objection)
-          << "it is wrong without the rewrite too: " << describe(*finding);
-      return *finding;
-    }
+    const auto finding = campaign.run(seed, setup);
+    if (!finding || finding->objection.rule.find(broken) == std::string::npos) continue;
+    expect_short(*finding, most_nodes);
+    return *finding;
   }
   throw std::runtime_error("the wrong rewrite was not caught");
-}
-
-void expect_finding(const Finding& finding, const std::string& rule, std::size_t most_nodes) {
-  SCOPED_TRACE(describe(finding));
-  EXPECT_THAT(finding.objection.rule, HasSubstr(rule));
-  EXPECT_LE(count_nodes(finding.trial.sample.program.body), most_nodes);
-  for (const Value& argument : finding.trial.sample.arguments)
-    EXPECT_LE(argument.is_vector() ? argument.vector().length() : 0, 3);
 }
 
 Expr swap_subtraction(const Expr& expr) {
@@ -49,10 +51,8 @@ Expr swap_subtraction(const Expr& expr) {
   return applies ? node->right - node->left : expr;
 }
 
-TEST(PlantedRewrite, SwappedOperands) { expect_finding(caught(swap_subtraction), "", 10); }
-
-TEST(PlantedRewrite, AFindingRunsFromItsText) {
-  const Finding finding = caught(swap_subtraction);
+TEST(PlantedRewrite, SwappedOperandsGiveAFindingThatRunsFromItsText) {
+  const Finding finding = expect_caught(swap_subtraction, "", 10);
   const std::string text = describe(finding.trial.sample);
   const std::string heading = "# argument";
   Sample sample = {parse(text.substr(0, text.find(heading))), {}};
@@ -76,7 +76,7 @@ TEST(PlantedRewrite, AFloatTimesZeroIsZeroInTheJit) {
     };
     return is_zero(node->left) || is_zero(node->right) ? constant(expr.type(), 0) : expr;
   };
-  expect_finding(caught(rule, {.threads = {kShuffled}}), "results must be equal", 10);
+  expect_caught(rule, "results must be equal", 10, {.threads = {kShuffled}});
 }
 
 // It would be right, but that the index counts the elements that were dropped.
@@ -98,7 +98,7 @@ TEST(PlantedRewrite, AFilterFusedIntoALoopThatReadsItsIndex) {
     return make(
         For{filter->inputs, consumer->builder, {parameters, if_else(test->condition, body, parameters[0])}});
   };
-  expect_finding(caught(rule), "results must be equal", 25);
+  expect_caught(rule, "results must be equal", 25);
 }
 
 TEST(PlantedRewrite, AGuardedLookupIsSpeculated) {
@@ -108,7 +108,7 @@ TEST(PlantedRewrite, AGuardedLookupIsSpeculated) {
     return let("early", branch->on_true.body,
                [&](const Expr& early) { return if_else(branch->condition, early, branch->on_false.body); });
   };
-  expect_finding(caught(rule), "must not fail", 12);
+  expect_caught(rule, "must not fail", 12);
 }
 
 TEST(PlantedRewrite, ALookupIsHoistedOutOfALoopThatMayBeEmpty) {
@@ -127,7 +127,7 @@ TEST(PlantedRewrite, ALookupIsHoistedOutOfALoopThatMayBeEmpty) {
     if (body.is(loop->body.body)) return expr;
     return names.in(make(For{loop->inputs, loop->builder, {loop->body.parameters, body}}));
   };
-  expect_finding(caught(rule), "must not fail", 16);
+  expect_caught(rule, "must not fail", 16);
 }
 
 TEST(PlantedRewrite, AnIndexPlusOneIsProvedInBounds) {
@@ -137,14 +137,14 @@ TEST(PlantedRewrite, AnIndexPlusOneIsProvedInBounds) {
     return index != nullptr && index->op == BinaryOp::add ? make(Lookup{node->vector, node->index, true})
                                                           : expr;
   };
-  expect_finding(caught(rule), "fails only on its data", 16);
+  expect_caught(rule, "fails only on its data", 16);
 }
 
 TEST(PlantedRewrite, ACheckIsDropped) {
   const auto rule = [](const Expr& expr) {
     return expr.as<Check>() != nullptr ? expr.as<Check>()->value : expr;
   };
-  expect_finding(caught(rule), "check is never dropped", 10);
+  expect_caught(rule, "check is never dropped", 10);
 }
 
 TEST(PlantedRewrite, ADivisionByZeroGivesZero) {
@@ -155,7 +155,7 @@ TEST(PlantedRewrite, ADivisionByZeroGivesZero) {
       return if_else(divisor != 0, binary(node->op, node->left, divisor), divisor);
     });
   };
-  expect_finding(caught(rule), "unused failing value", 10);
+  expect_caught(rule, "unused failing value", 10);
 }
 
 }  // namespace

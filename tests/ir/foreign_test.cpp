@@ -22,6 +22,7 @@ struct Padded {
 };
 
 void add_five(const std::int64_t* x, std::int64_t* result) { *result = *x + 5; }
+void reciprocal(const std::int64_t* x, std::int64_t* result) { *result = 1 / *x; }
 void answer(std::int32_t* result) { *result = 42; }
 void broken(CVector<float>* result) { result->length = 3; }
 void throwing(std::int32_t* /*result*/) { throw Error(ErrorCode::io, "host", "gave up"); }
@@ -44,6 +45,7 @@ const Functions& functions() {
   const Type records = parse_type("vec[{i8, f64, vec[i16], bool}]");
   static const Functions kFunctions = {
       {"add_five", {add_five, {ScalarKind::i64}, ScalarKind::i64}},
+      {"reciprocal", {reciprocal, {ScalarKind::i64}, ScalarKind::i64}},
       {"answer", {answer, {}, ScalarKind::i32}},
       {"broken", {broken, {}, parse_type("vec[f32]")}},
       {"throwing", {throwing, {}, ScalarKind::i32}},
@@ -87,6 +89,10 @@ TEST(Cudf, PacksAndAlignsAViewFirst) {
 TEST(Cudf, RunsOnlyUnderItsGuard) {
   expect_call("map([1, 2], |x| if(x > 5, cudf[throwing, i32](), x))", "[1, 2]");
   expect_call("map([1, 7], |x| if(x > 5, cudf[throwing, i32](), x))", "error: host: gave up");
+  // A scan's loop runs twice.
+  expect_call(
+      R"(scan(map([1L, 0L], |x| cudf[reciprocal, i64](check(x != 0L, x, invalid_value, "guard", "zero"))), +))",
+      "error: guard: zero (at element 1)");
 }
 
 TEST(Cudf, ReachesOnlyWhatIsRegisteredAndAsItIsDeclared) {
