@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 #include <span>
 #include <sstream>
 #include <tuple>
@@ -111,10 +112,10 @@ bool Definitions::accepts(const Snippet& program) const try {
 
 std::vector<const Definitions::Definition*> Definitions::values_behind(std::set<std::string> words) const {
   std::vector<const Definition*> needed;
-  for (auto value = values_.rbegin(); value != values_.rend(); ++value) {
-    if (words.erase(value->name) == 0) continue;
-    needed.push_back(&*value);
-    words.insert(value->words.begin(), value->words.end());
+  for (const Definition& value : std::views::reverse(values_)) {
+    if (words.erase(value.name) == 0) continue;
+    needed.push_back(&value);
+    words.insert(value.words.begin(), value.words.end());
   }
   std::ranges::reverse(needed);
   return needed;

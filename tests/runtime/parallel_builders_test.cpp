@@ -5,6 +5,8 @@
 #include <random>
 #include <unordered_map>
 
+#include <fmt/format.h>
+
 #include "tests/support/programs.h"
 
 namespace spotweld::testing {
@@ -106,9 +108,10 @@ TEST(ParallelDictionary, ListsKeysAsFirstSeenAndFindsThem) {
     return sums;
   };
   for (const std::string key : {"x", "{x, -x}", "[x, 1L]"}) {
-    const std::string text =
-        "|xs: vec[i64]| let d = result(for(xs, dictmerger[?, i64, +], |b, i, x| merge(b, {" + key +
-        ", i}))); flatten([map(tovec(d), |e| e.$1), map(xs, |x| find(d, " + key + "))])";
+    const std::string text = fmt::format(R"(|xs: vec[i64]|
+        let d = result(for(xs, dictmerger[?, i64, +], |b, i, x| merge(b, {{{0}, i}})));
+        flatten([map(tovec(d), |e| e.$1), map(xs, |x| find(d, {0}))]))",
+                                         key);
     expect_numbers(text, [](std::int64_t n) { return drawn(n, 5); }, expected);
     expect_numbers(text, [](std::int64_t n) { return drawn(n, n); }, expected);
     expect_numbers(

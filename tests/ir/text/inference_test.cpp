@@ -93,7 +93,8 @@ TEST(Inference, ErrorsShowAHoleAsItWasWritten) {
 // Reading a loop once more for each hole around it would take 2^40 readings here.
 TEST(Inference, NestsAndChainsAtNoExtraCost) {
   std::string nested = "a";
-  for (int i = 0; i < 40; ++i) nested = "result(for(v, merger[?, +], |b, i, a| merge(b, " + nested + ")))";
+  for (int i = 0; i < 40; ++i)
+    nested.insert(0, "result(for(v, merger[?, +], |b, i, a| merge(b, ").append(")))");
   EXPECT_EQ(parse("|v: vec[u8]| " + nested).body.type(), ScalarKind::u8);
 
   std::string chain = "|v: vec[u8]|";

@@ -71,7 +71,7 @@ TEST(Macros, ExpansionIsBounded) {
   for (int i = 1; i <= 40; ++i) {
     macros += fmt::format("macro m{0}(x) = m{1}(x) + m{1}(x);", i, i - 1);
     aliases += "type t = {t, t};";
-    calls = "double(" + calls + ")";
+    calls.insert(0, "double(").append(")");
   }
   expect_outcome(macros + "m5(1)", {}, "32");
   expect_refused(macros + "m30(1)", "grows too large");

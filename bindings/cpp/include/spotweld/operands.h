@@ -125,7 +125,7 @@ using Broadcast =
                               std::conditional_t<(kIsVec<Lifted<Inputs>> || ...), VecOf<T>, T>>>;
 
 template <class... Inputs>
-inline constexpr bool kMayBeNull = (kIsOptional<ItemOf<Inputs>> || ...);
+inline constexpr bool kMayBeNull = std::disjunction_v<std::bool_constant<kIsOptional<ItemOf<Inputs>>>...>;
 
 /// The same, and nullable if any operand is.
 template <class T, class... Inputs>
