@@ -16,10 +16,13 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(blosc REQUIRED IMPORTED_TARGET blosc)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(spotweld_dependencies INTERFACE)
 target_include_directories(spotweld_dependencies SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(
   spotweld_dependencies
   INTERFACE ${llvm_libraries} fmt::fmt TBB::tbb ZLIB::ZLIB FastFloat::fast_float nlohmann_json::nlohmann_json
-            PkgConfig::sleef PkgConfig::libzip ${CMAKE_DL_LIBS})
+            PkgConfig::sleef PkgConfig::libzip PkgConfig::zstd PkgConfig::blosc PkgConfig::xxhash ${CMAKE_DL_LIBS})

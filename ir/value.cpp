@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "ir/error.h"
+#include "ir/source.h"
 
 namespace spotweld::ir {
 namespace {
@@ -44,6 +45,9 @@ Scalar Column::at(std::int64_t index) const {
   std::array<std::byte, sizeof(Scalar::bits)> copy{};
   if (space != nullptr) {
     space->read(copy.data(), first, size_of(kind));
+    first = copy.data();
+  } else if (source != nullptr) {
+    source->read(position_in_source(*this) + index, 1, copy.data(), in_turn);
     first = copy.data();
   }
   return is_bitmap() ? Scalar::of(std::to_integer<int>(*first >> (bit % 8)) % 2 != 0)

@@ -30,7 +30,10 @@ class DeviceSpace {
   virtual void read(std::byte* to, const std::byte* from, std::size_t bytes) const = 0;
 };
 
-/// Scalars in memory of any alignment.
+class Promise;
+class Source;
+
+/// Scalars in memory of any alignment, or in a source.
 struct Column {
   /// The stride of bools that take one bit each, low bits first, as in Arrow's bitmaps.
   static constexpr std::int64_t kBitStride = std::numeric_limits<std::int64_t>::min();
@@ -42,12 +45,14 @@ struct Column {
   bool is_result = false;              ///< Whether Spotweld allocated it to be handed out.
   std::uint8_t first_bit = 0;          ///< Of a bitmap's first byte.
   const DeviceSpace* space = nullptr;  ///< Where `data` points, unless that is the host's memory.
+  /// If there is one, `owner` keeps it alive, and `data` counts packed bytes from its first scalar.
+  const Source* source = nullptr;
 
   /// Where element `index` is, in bytes, or for a bitmap in bits.
   [[nodiscard]] std::uint64_t address(std::int64_t index = 0) const;
   void move_to(std::uint64_t address);
 
-  /// On a GPU, each call is a copy.
+  /// On a GPU or in a source, each call is a copy.
   [[nodiscard]] Scalar at(std::int64_t index) const;
   [[nodiscard]] bool is_bitmap() const { return stride == kBitStride; }
   [[nodiscard]] bool is_packed() const { return stride == size_of(kind); }
@@ -138,6 +143,7 @@ class Value {
   Value(Fields fields) : data_(std::move(fields)) {}
   Value(Vector vector) : data_(std::move(vector)) {}
   Value(std::shared_ptr<ReferenceBuilder> builder) : data_(std::move(builder)) {}
+  Value(std::shared_ptr<const Promise> promise) : data_(std::move(promise)) {}
   // NOLINTEND(google-explicit-constructor)
 
   [[nodiscard]] bool is_scalar() const { return std::holds_alternative<Scalar>(data_); }
@@ -151,9 +157,15 @@ class Value {
   [[nodiscard]] ReferenceBuilder& builder() const {
     return *std::get<std::shared_ptr<ReferenceBuilder>>(data_);
   }
+  /// Null unless the value is one. Only a graph's input may be.
+  [[nodiscard]] const Promise* promise() const {
+    const auto* held = std::get_if<std::shared_ptr<const Promise>>(&data_);
+    return held == nullptr ? nullptr : held->get();
+  }
 
  private:
-  std::variant<Scalar, Fields, Vector, std::shared_ptr<ReferenceBuilder>> data_;
+  std::variant<Scalar, Fields, Vector, std::shared_ptr<ReferenceBuilder>, std::shared_ptr<const Promise>>
+      data_;
 };
 
 /// The scalars of a flat value, in order, and the way back.

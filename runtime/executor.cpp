@@ -1,6 +1,9 @@
 #include "runtime/executor.h"
 
 #include <algorithm>
+#include <atomic>
+#include <exception>
+#include <mutex>
 #include <optional>
 
 #include <fmt/format.h>
@@ -49,6 +52,25 @@ class ArenaExecutor : public Executor {
 };
 
 }  // namespace
+
+ir::RunTasks tasks_on(Executor& executor) {
+  return [&executor](std::size_t count, const std::function<void(std::size_t)>& task) {
+    std::atomic<std::size_t> lowest = count;
+    std::exception_ptr failure;
+    std::mutex mutex;
+    executor.run(count, [&](std::size_t number) {
+      try {
+        if (number < lowest) task(number);
+      } catch (...) {
+        const std::lock_guard lock(mutex);
+        if (number > lowest) return;
+        lowest = number;
+        failure = std::current_exception();
+      }
+    });
+    if (failure) std::rethrow_exception(failure);
+  };
+}
 
 int most_threads() { return std::max(tbb::info::default_concurrency(), kMostOversubscribed); }
 

@@ -5,6 +5,8 @@
 #include <functional>
 #include <memory>
 
+#include "ir/source.h"
+
 namespace spotweld::runtime {
 
 /// Runs independent tasks. Any thread may use it.
@@ -22,6 +24,9 @@ class Executor {
   /// Calls `task` once with each number below `count`, in any order, and waits. `task` must not throw.
   virtual void run(std::size_t count, const std::function<void(std::size_t)>& task) = 0;
 };
+
+/// `executor` for tasks that may throw. It must outlive the result.
+ir::RunTasks tasks_on(Executor& executor);
 
 /// The most that `make_executor` takes.
 int most_threads();

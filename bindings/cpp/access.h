@@ -4,10 +4,15 @@
 
 #include <optional>
 
-#include <spotweld/lazy.h>
+#include <spotweld/context.h>
 
 #include "ir/expr.h"
+#include "ir/source.h"
 #include "ir/value.h"
+
+namespace spotweld::runtime {
+class Engine;
+}
 
 namespace spotweld::detail {
 
@@ -22,6 +27,9 @@ struct Access {
   static Value wrap(ir::Value value, Type type) {
     return {std::move(type), std::make_shared<const ir::Value>(std::move(value))};
   }
+  static runtime::Engine& engine(const Context& context) {
+    return *static_cast<runtime::Engine*>(context.engine_.get());
+  }
 };
 
 inline ir::Expr unwrap(const AnyLazy& lazy) { return Access::unwrap(lazy); }
@@ -34,6 +42,9 @@ inline ir::Exprs unwrap(const std::vector<AnyLazy>& values) {
   for (const AnyLazy& value : values) exprs.push_back(unwrap(value));
   return exprs;
 }
+
+/// Runs tasks on the context's threads, for as long as it lives.
+ir::RunTasks tasks_of(const Context& context);
 
 /// The data that `lazy` holds, if it has nothing to compute.
 std::optional<Value> held_data(const AnyLazy& lazy);

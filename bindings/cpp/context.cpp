@@ -159,6 +159,8 @@ std::string Context::explain(const AnyLazy& value, Stage stage) const {
       runtime::bind_graph(unwrap(value), runtime::parameters_of(unwrap(value))).program, stage);
 }
 
+ir::RunTasks detail::tasks_of(const Context& context) { return Access::engine(context).tasks(); }
+
 const Context& default_context() {
   // Never destroyed, since other threads and other static objects may use it while the process ends.
   static const auto* const kDefault = new Context();

@@ -78,8 +78,9 @@ AnyLazy tuple(const std::vector<AnyLazy>& fields) { return wrap(ir::tuple(unwrap
 
 std::optional<Value> held_data(const AnyLazy& lazy) {
   const ir::Expr expr = unwrap(lazy);
-  if (const auto* data = expr.as<ir::Input>()) return wrap(*data->value, data->type);
-  return std::nullopt;
+  const auto* data = expr.as<ir::Input>();
+  if (data == nullptr || data->value->promise() != nullptr) return std::nullopt;
+  return wrap(*data->value, data->type);
 }
 
 }  // namespace detail

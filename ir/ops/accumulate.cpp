@@ -12,7 +12,7 @@ namespace {
 // Ids that are not yet computed are taken to be few enough. The matrix checks that for its columns.
 ScalarKind position_kind(const Expr& ids) {
   const auto* data = ids.as<Input>();
-  if (data == nullptr) return ScalarKind::i32;
+  if (data == nullptr || data->value->promise() != nullptr) return ScalarKind::i32;
   const Value& listed = ids.type().is_dictionary() ? data->value->fields()[kEntries] : *data->value;
   return std::in_range<std::int32_t>(listed.vector().length()) ? ScalarKind::i32 : ScalarKind::i64;
 }

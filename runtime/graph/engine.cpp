@@ -13,6 +13,7 @@
 #include "runtime/graph/bind.h"
 #include "runtime/graph/dot.h"
 #include "runtime/graph/listings.h"
+#include "runtime/loading.h"
 #include "runtime/residence.h"
 #include "runtime/settings.h"
 
@@ -63,6 +64,18 @@ ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> argum
                       Delivery delivery) {
   try {
     const std::shared_ptr<void> reuse = memory_.reuse_buffers();
+    std::vector<ir::Value> kept;
+    if (std::ranges::any_of(arguments, &ir::Value::promise)) {
+      const ir::Evaluator evaluator{
+          [this](const ir::Expr& graph) { return evaluate(graph, {}, nullptr, Delivery::device); }, tasks()};
+      for (const ir::Expr& parameter : prepared.program.parameters) {
+        const ir::Value& given = arguments[kept.size()];
+        kept.push_back(given.promise() == nullptr
+                           ? given
+                           : loaded(given.promise()->keep(evaluator), parameter.type(), memory_, tasks()));
+      }
+      arguments = kept;
+    }
     std::vector<ir::Value> fetched;
     if (gpus_ == nullptr && std::ranges::any_of(arguments, is_on_gpu)) {
       std::int64_t bytes = 0;

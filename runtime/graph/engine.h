@@ -23,6 +23,10 @@ class Engine {
 
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] Statistics statistics() const { return journal_.statistics(); }
+  /// Runs tasks on the engine's threads, for as long as it lives.
+  [[nodiscard]] ir::RunTasks tasks() const {
+    return executor_ != nullptr ? tasks_on(*executor_) : ir::in_turn;
+  }
 
   /// `program` must be verified.
   Prepared prepare(const ir::Lambda& program) { return prepare(program, options_.passes); }

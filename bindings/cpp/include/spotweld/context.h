@@ -165,6 +165,7 @@ class SPOTWELD_API Context {
   [[nodiscard]] std::string explain(const AnyLazy& value, Stage stage = Stage::plan) const;
 
  private:
+  friend struct detail::Access;
   std::shared_ptr<void> engine_;
 };
 

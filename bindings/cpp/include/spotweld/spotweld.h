@@ -17,6 +17,7 @@
 #include <spotweld/minhash.h>
 #include <spotweld/nulls.h>
 #include <spotweld/packing.h>
+#include <spotweld/parts.h>
 #include <spotweld/ranges.h>
 #include <spotweld/reindex.h>
 #include <spotweld/sequences.h>

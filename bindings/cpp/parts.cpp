@@ -1,0 +1,24 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <spotweld/parts.h>
+
+#include "bindings/cpp/access.h"
+#include "ir/typing.h"
+
+namespace spotweld::detail {
+
+void for_each_part(const AnyLazy& array, std::int64_t part_length,
+                   const std::function<void(const Value&)>& consume, const Context& context) {
+  ir::element_type("for_each_part", "the input", unwrap(array));
+  if (part_length < 1) {
+    throw Error(ErrorCode::invalid_value, "for_each_part",
+                fmt::format("part_length is {}, below 1", part_length));
+  }
+  const ir::Vector whole = unwrap(context.evaluate(array)).vector();
+  for (std::int64_t first = 0; first < whole.length(); first += part_length)
+    consume(wrap(whole.slice(first, std::min(part_length, whole.length() - first)), array.type()));
+}
+
+}  // namespace spotweld::detail

@@ -1,0 +1,49 @@
+#include "runtime/loading.h"
+
+#include <algorithm>
+
+namespace spotweld::runtime {
+namespace {
+
+using namespace ir;
+
+// Only the elements from `first` up to `end` are read, and they keep their indices.
+Chunk load(Chunk chunk, std::int64_t first, std::int64_t end, const Memory& memory, const RunTasks& run) {
+  if (!has_source(chunk)) return chunk;
+  if (chunk.form == Form::vectors) {
+    chunk.children[0] = load(chunk.children[0], chunk.offset(first), chunk.offset(end), memory, run);
+  } else if (chunk.form == Form::structs) {
+    for (Chunk& field : chunk.children) field = load(field, first, end, memory, run);
+  } else {
+    Column copy = memory.allocate(chunk.column.kind, end - first).column;
+    if (first < end) {
+      chunk.column.source->read(position_in_source(chunk.column) + first, end - first,
+                                writable<std::byte>(copy), run);
+    }
+    copy.move_to(copy.address(-first));
+    chunk.column = std::move(copy);
+  }
+  return chunk;
+}
+
+}  // namespace
+
+bool has_source(const Chunk& chunk) {
+  return chunk.column.source != nullptr ||
+         std::ranges::any_of(chunk.children, [](const Chunk& child) { return has_source(child); });
+}
+
+bool has_source(const Vector& vector) {
+  return std::ranges::any_of(vector.chunks(), [](const Chunk& chunk) { return has_source(chunk); });
+}
+
+Value loaded(const Value& value, const Type& type, const Memory& memory, const RunTasks& run) {
+  return map_vectors(value, type, [&](const Vector& vector, const Type& /*element*/) {
+    if (!has_source(vector)) return vector;
+    std::vector<Chunk> chunks;
+    for (const Chunk& chunk : vector.chunks()) chunks.push_back(load(chunk, 0, chunk.length, memory, run));
+    return Vector(std::move(chunks));
+  });
+}
+
+}  // namespace spotweld::runtime
