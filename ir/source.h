@@ -48,12 +48,17 @@ class Source {
 Vector vector_of(std::shared_ptr<const Source> source);
 /// Where a column that has a source starts in it.
 std::int64_t position_in_source(const Column& column);
+/// Whether any of its columns lies in a source.
+bool has_source(const Chunk& chunk);
+bool has_source(const Vector& vector);
 
-/// What a promise may call on.
+/// What a promise may call on. An input that is promised has one value in all the graphs of one evaluation.
 struct Evaluator {
   /// Evaluates a graph in the context that wants the promise kept. The result may lie on a GPU.
   std::function<Value(const Expr&)> evaluate;
   RunTasks run;
+  /// Like `evaluate`, but the result is on the host, and what merely views a source is left there.
+  std::function<Value(const Expr&)> view;
 };
 
 /// An input that is made anew for each evaluation, before its program runs. Any thread may use it.

@@ -7,6 +7,8 @@
 #include "ir/text/print.h"
 #include "runtime/indexing.h"
 #include "runtime/packing.h"
+#include "runtime/sources/loading.h"
+#include "runtime/sources/reordering.h"
 
 namespace spotweld::runtime {
 
@@ -22,13 +24,33 @@ void Frame::erase(const ir::Expr& variable) {
   copies.erase(variable);
 }
 
+std::vector<ir::Vector> Frame::stored_inputs(const compiler::LoopStep& step) const {
+  std::vector<ir::Vector> inputs;
+  for (const ir::Expr& input : step.loop.inputs) {
+    if (input.as<ir::Range>() == nullptr) inputs.push_back(values.at(input).vector());
+  }
+  return inputs;
+}
+
 class Backend::StepRunner {
  public:
   StepRunner(Backend& backend, Frame& frame) : backend_(backend), frame_(frame) {}
 
   Value operator()(const compiler::HostStep& step) const { return frame_.evaluate(step.value); }
   Value operator()(const compiler::TaskStep& step) const { return backend_.run_step(step, frame_); }
-  Value operator()(const compiler::LoopStep& step) const { return backend_.run_step(step, frame_); }
+
+  Value operator()(const compiler::LoopStep& step) const {
+    if (std::optional<ir::Environment> values = with_inputs_reordered(step, frame_.values)) {
+      try {
+        Frame reordered{frame_.executable, std::move(*values)};
+        return backend_.run_step(step, reordered);
+      } catch (const Error& error) {
+        // Only a run in the true order finds the first position that fails.
+        if (!error.position()) throw;
+      }
+    }
+    return backend_.run_step(step, frame_);
+  }
 
   Value operator()(const compiler::ChainStep& step) const {
     return ir::chain(std::array{frame_.evaluate(step.first).vector(), frame_.evaluate(step.second).vector()});
@@ -36,7 +58,10 @@ class Backend::StepRunner {
 
   Value operator()(const compiler::SegmentsStep& step) const {
     const ir::Chunk offsets = whole(step.offsets);
-    return ir::Vector(ir::Chunk{ir::Form::vectors, offsets.length - 1, offsets.column, {whole(step.values)}});
+    // Values that lie in a source stay there, for the loops over the segments to read.
+    const ir::Vector given = frame_.evaluate(step.values).vector();
+    ir::Chunk values = given.chunks().size() == 1 ? given.chunks()[0] : whole(step.values);
+    return ir::Vector(ir::Chunk{ir::Form::vectors, offsets.length - 1, offsets.column, {std::move(values)}});
   }
 
   Value operator()(const compiler::IndexStep& step) const {
@@ -105,29 +130,41 @@ std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
 }
 
 Value Backend::run(const Executable& executable, std::span<const Value> arguments) {
-  Frame frame{executable, {}};
-  for (std::size_t i = 0; i < arguments.size(); ++i)
-    frame.values.emplace(executable.program.parameters[i], arguments[i]);
+  Frame frame = start(executable, arguments);
   return run_plan(executable.plan, frame);
 }
 
-Value Backend::run_plan(const compiler::Plan& plan, Frame& frame) {
-  for (const compiler::Step& step : plan.steps) {
-    const Profiler::Mark start = frame.profiler != nullptr ? frame.profiler->mark() : Profiler::Mark();
+Frame Backend::start(const Executable& executable, std::span<const Value> arguments) {
+  Frame frame{executable, {}};
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    frame.values.emplace(executable.program.parameters[i], arguments[i]);
+  return frame;
+}
+
+void Backend::run_steps(std::span<const compiler::Step> steps, Frame& frame) {
+  for (const compiler::Step& step : steps) {
+    const Profiler::Mark began = frame.profiler != nullptr ? frame.profiler->mark() : Profiler::Mark();
     frame.set(step.output, std::visit(StepRunner(*this, frame), step.action));
-    if (frame.profiler != nullptr) frame.profiler->step_ran(step, start, frame.values);
+    if (frame.profiler != nullptr) frame.profiler->step_ran(step, began, frame.values);
     for (const ir::Expr& variable : step.released) frame.erase(variable);
   }
+}
+
+Value Backend::run_plan(const compiler::Plan& plan, Frame& frame) {
+  run_steps(plan.steps, frame);
   Value result = frame.evaluate(plan.result);
   for (const compiler::Step& step : plan.steps) frame.erase(step.output);
   return result;
 }
 
-Value Backend::deliver(const Value& value, const Type& type, Delivery /*delivery*/) {
-  return as_result(*this, value, type);
+Value Backend::deliver(const Value& value, const Type& type, Delivery delivery) {
+  if (delivery == Delivery::view) return value;
+  return as_result(*this, loaded(value, type, host_.memory, host_.executor), type);
 }
 
-Value Backend::join(const Value& value, const Type& type) { return unchunked(*this, value, type); }
+Value Backend::join(const Value& value, const Type& type) {
+  return unchunked(*this, loaded(value, type, host_.memory, host_.executor), type);
+}
 
 Value Backend::run_helper(const ir::Lambda& program, std::span<const Value> arguments, bool is_serial) {
   return run(*prepare(program, std::vector<std::string>(), is_serial), arguments);

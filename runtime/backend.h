@@ -36,6 +36,13 @@ struct Executable {
   mutable OnceMap<KernelKey, LoadedKernel> kernels;
 };
 
+/// Some of a loop's rows.
+struct Rows {
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+  [[nodiscard]] std::int64_t size() const { return end - first; }
+};
+
 /// One run of an executable.
 struct Frame {
   const Executable& executable;
@@ -46,6 +53,8 @@ struct Frame {
   ir::Value evaluate(const ir::Expr& host) { return interpret(host, values); }
   void set(const ir::Expr& variable, ir::Value value);
   void erase(const ir::Expr& variable);
+  /// The loop's inputs, but for its ranges.
+  [[nodiscard]] std::vector<ir::Vector> stored_inputs(const compiler::LoopStep& step) const;
 
   /// One of the executable's kernels, which `make` gives if it is new. It lasts as long as the executable.
   template <class Kernel, class Make>
@@ -60,6 +69,7 @@ struct Frame {
 enum class Delivery : std::uint8_t {
   host,
   device,  ///< In the memory of the device that ran it, if it fits there.
+  view,    ///< On the host, but not fit to hand out: it may be in chunks, in the inputs or in sources.
 };
 
 /// What a context lends its back ends. All of it outlives them.
@@ -84,7 +94,10 @@ class Backend {
   /// Optimises and plans a verified program, unless it has done so before. Compiles no kernel.
   std::shared_ptr<const Executable> prepare(const ir::Lambda& program, const compiler::PassSelection& passes);
   /// The result may be in chunks, and may be a view of the arguments.
-  virtual ir::Value run(const Executable& executable, std::span<const ir::Value> arguments);
+  ir::Value run(const Executable& executable, std::span<const ir::Value> arguments);
+  /// The frame in which to run the executable's steps.
+  virtual Frame start(const Executable& executable, std::span<const ir::Value> arguments);
+  void run_steps(std::span<const compiler::Step> steps, Frame& frame);
   /// What `run` gave, fit to hand out.
   virtual ir::Value deliver(const ir::Value& value, const Type& type, Delivery delivery);
 
@@ -94,8 +107,10 @@ class Backend {
 
   virtual ir::Value run_step(const compiler::TaskStep& step, Frame& frame) = 0;
   virtual ir::Value run_step(const compiler::LoopStep& step, Frame& frame) = 0;
+  /// The outputs of some of the rows of a loop that splits by rows.
+  virtual ir::Value run_rows(const compiler::LoopStep& step, Frame& frame, Rows rows) = 0;
 
-  /// `value` with each of its vectors in one chunk, as random access needs.
+  /// `value` with each of its vectors in one chunk and in memory, as random access needs.
   virtual ir::Value join(const ir::Value& value, const Type& type);
   /// 2 to this many elements are as much as one task should sort, hash or scatter at once. It does not depend
   /// on the threads.

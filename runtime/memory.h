@@ -19,6 +19,8 @@ class Memory {
   /// With 0, there is no limit.
   explicit Memory(std::int64_t limit) : limit_(limit), shared_(std::make_shared<Shared>(limit)) {}
 
+  [[nodiscard]] std::int64_t limit() const { return limit_; }
+
   /// While the guard that this gives lives, freed buffers are kept for reuse.
   [[nodiscard]] std::shared_ptr<void> reuse_buffers() const;
 

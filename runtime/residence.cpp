@@ -99,4 +99,11 @@ ir::Value on_host(const ir::Value& value, const Type& type, const Memory& memory
   });
 }
 
+ir::Value download(const Host& host, const ir::Value& value, const Type& type) {
+  std::int64_t bytes = 0;
+  ir::Value copy = on_host(value, type, host.memory, &bytes);
+  if (bytes > 0) host.journal.add(&Statistics::bytes_from_gpu, bytes);
+  return copy;
+}
+
 }  // namespace spotweld::runtime

@@ -2,7 +2,7 @@
 
 // Where values are: in the host's memory, or a GPU's. Each column has a place of its own.
 
-#include "runtime/memory.h"
+#include "runtime/backend.h"
 
 namespace spotweld::runtime {
 
@@ -16,5 +16,7 @@ inline bool is_on_gpu(const ir::Value& value) { return space_of(value) != nullpt
 /// are added to `copied`, unless that is null.
 ir::Value on_host(const ir::Value& value, const Type& type, const Memory& memory,
                   std::int64_t* copied = nullptr);
+/// The same, in a context's memory and statistics.
+ir::Value download(const Host& host, const ir::Value& value, const Type& type);
 
 }  // namespace spotweld::runtime

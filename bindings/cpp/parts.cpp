@@ -1,11 +1,10 @@
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include <spotweld/parts.h>
 
 #include "bindings/cpp/access.h"
 #include "ir/typing.h"
+#include "runtime/graph/engine.h"
 
 namespace spotweld::detail {
 
@@ -16,9 +15,8 @@ void for_each_part(const AnyLazy& array, std::int64_t part_length,
     throw Error(ErrorCode::invalid_value, "for_each_part",
                 fmt::format("part_length is {}, below 1", part_length));
   }
-  const ir::Vector whole = unwrap(context.evaluate(array)).vector();
-  for (std::int64_t first = 0; first < whole.length(); first += part_length)
-    consume(wrap(whole.slice(first, std::min(part_length, whole.length() - first)), array.type()));
+  Access::engine(context).evaluate_in_parts(
+      unwrap(array), {part_length, [&](const ir::Vector& part) { consume(wrap(part, array.type())); }});
 }
 
 }  // namespace spotweld::detail

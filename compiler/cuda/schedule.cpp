@@ -115,11 +115,6 @@ Schedule make_schedule(const LoopStep& step, std::span<const std::int64_t> numbe
   return schedule;
 }
 
-bool splits_by_rows(const LoopStep& step) {
-  return std::ranges::all_of(step.targets,
-                             [](const Target& target) { return target.strategy <= Strategy::append; });
-}
-
 std::optional<std::string> gpu_obstacle(const LoopStep& step) { return obstacle_in(step.loop.body.body); }
 std::optional<std::string> gpu_obstacle(const TaskStep& step) { return obstacle_in(step.code); }
 

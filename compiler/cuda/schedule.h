@@ -54,9 +54,6 @@ bool has_key_limit(const Target& target);
 /// `numbers` has each target's number, as `Route::argument` has it.
 Schedule make_schedule(const LoopStep& step, std::span<const std::int64_t> numbers);
 
-/// Whether the outputs of runs over parts of the rows can be joined with no look at their elements.
-bool splits_by_rows(const LoopStep& step);
-
 /// The construct that keeps the step off a GPU, as in "cudf[name]", if it has one.
 std::optional<std::string> gpu_obstacle(const LoopStep& step);
 std::optional<std::string> gpu_obstacle(const TaskStep& step);

@@ -1,5 +1,6 @@
 #include "compiler/plan/plan.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "ir/traverse.h"
@@ -54,6 +55,11 @@ Type Target::output() const {
 
 bool LoopStep::is_replayed() const {
   return targets[0].strategy == Strategy::scan || targets[0].strategy == Strategy::partition;
+}
+
+bool LoopStep::splits_by_rows() const {
+  return std::ranges::all_of(targets,
+                             [](const Target& target) { return target.strategy <= Strategy::append; });
 }
 
 void mark_lifetimes(Plan& plan) {

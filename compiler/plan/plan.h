@@ -69,6 +69,8 @@ struct LoopStep {
 
   /// Whether the loop runs twice, first to count.
   [[nodiscard]] bool is_replayed() const;
+  /// Whether the outputs of runs over parts of the rows can be joined with no look at their elements.
+  [[nodiscard]] bool splits_by_rows() const;
 };
 
 /// Puts two vectors end to end, without a copy.

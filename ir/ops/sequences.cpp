@@ -4,6 +4,7 @@
 
 #include "ir/ops/combiners.h"
 #include "ir/ops/nulls.h"
+#include "ir/ops/stored_gather.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -54,6 +55,7 @@ Expr flatten(const Expr& vectors) {
 Expr gather(const Expr& vector, const Expr& indices) {
   element_type("gather", "the input", vector);
   expect_integer("gather", "an index", element_type("gather", "the indices", indices));
+  if (const std::optional<Expr> stored = gather_stored(vector, indices, gather)) return *stored;
   return map(indices, [&](const Expr& index) {
     const Failure failure{ErrorCode::out_of_range, "gather",
                           "entry {position} is {0}, but the vector has length {1}"};

@@ -12,6 +12,9 @@
 #include "runtime/cpu/collectors.h"
 #include "runtime/cpu/hash_table.h"
 #include "runtime/cpu/kernel_cache.h"
+#include "runtime/sources/cuts.h"
+#include "runtime/sources/feed.h"
+#include "runtime/sources/loading.h"
 #include "runtime/workload.h"
 
 namespace spotweld::runtime::cpu {
@@ -20,6 +23,11 @@ namespace {
 using compiler::LoopStep;
 using compiler::kernel::Sweep;
 using ir::Value;
+
+// Sources with fewer blocks than this would leave threads idle, so if they are small, they are read
+// beforehand.
+constexpr std::size_t kFewestFedTasks = 8;
+constexpr std::int64_t kMostLoadedBytes = std::int64_t{64} << 20;
 
 /// The values that a step captures, held for as long as it runs, and their words.
 struct Captured {
@@ -51,20 +59,22 @@ auto run_or_diagnose(const Run& run, const Diagnose& diagnose) {
   }
 }
 
-/// One run of a parallel loop.
+/// One run of a parallel loop, or of some of its rows.
 class LoopRun {
  public:
-  LoopRun(const LoopStep& step, Frame& frame, const Resources& resources, KernelCache& kernels,
+  LoopRun(const LoopStep& step, Frame& frame, Rows rows, const Resources& resources, KernelCache& kernels,
           Journal& journal)
       : step_(step),
         frame_(frame),
         resources_(resources),
         kernels_(kernels),
         journal_(journal),
-        captured_(step.captures, frame, resources.backend) {
-    const std::int64_t length = frame.evaluate(step.length).integer();
-    for (const ir::Expr& input : step.loop.inputs) {
-      if (input.as<ir::Range>() == nullptr) inputs_.push_back(frame.evaluate(input).vector());
+        captured_(step.captures, frame, resources.backend),
+        first_row_(rows.first),
+        inputs_(frame.stored_inputs(step)) {
+    const std::int64_t length = rows.size();
+    for (ir::Vector& input : inputs_) {
+      if (input.length() != length) input = input.slice(rows.first, length);
     }
     const Workload workload(inputs_, length, traits(step.loop.body.body).has_loop);
     std::int64_t most_blocks = length;
@@ -76,6 +86,7 @@ class LoopRun {
       most_blocks = std::min(most_blocks, collectors_.back()->most_blocks(workload.total()));
     }
     starts_ = workload.split(resources.executor.grain(workload.grain()), most_blocks);
+    if (has_source(inputs_)) fit_to_sources();
   }
 
   Value run() {
@@ -89,6 +100,20 @@ class LoopRun {
   }
 
  private:
+  void fit_to_sources() {
+    std::vector<std::int64_t> cuts = at_cuts(inputs_, starts_);
+    const std::int64_t limit = resources_.memory.limit();
+    const std::int64_t small = limit == 0 ? kMostLoadedBytes : std::min(limit / 4, kMostLoadedBytes);
+    if (cuts.size() < std::min(starts_.size(), kFewestFedTasks + 1) &&
+        bytes_of(Value::Fields(inputs_.begin(), inputs_.end())) <= small) {
+      for (ir::Vector& input : inputs_) input = loaded(input, resources_.memory, resources_.executor);
+      return;
+    }
+    starts_ = std::move(cuts);
+    const bool has_idle_threads = std::ssize(starts_) <= resources_.executor.threads();
+    reading_ = has_idle_threads ? tasks_on(resources_.executor) : ir::in_turn;
+  }
+
   std::vector<Collector::Outputs> checked_sweep(Sweep which) {
     return run_or_diagnose([&] { return sweep(which); }, [&] { sweep(Sweep::diagnose); });
   }
@@ -132,9 +157,12 @@ class LoopRun {
     Arguments piece;
     compiler::kernel::Layout layout;
     const CompiledKernel* kernel = nullptr;
+    std::vector<Feed> feeds;
+    for (std::size_t i = 0; reading_ && i < inputs_.size(); ++i)
+      feeds.emplace_back(inputs_[i], starts_[block + 1], resources_.memory, reading_);
     for (std::int64_t row = starts_[block]; kernel == nullptr || row < starts_[block + 1];) {
       piece = shared;
-      row = add_piece(piece, row, starts_[block + 1], kernel != nullptr);
+      row = add_piece(piece, feeds, row, starts_[block + 1], kernel != nullptr);
       if (kernel == nullptr || piece.layout != layout)
         kernel = &kernels_.get(frame_, step_, which, layout = piece.layout);
       output = kernel->call(piece, words, task);
@@ -145,12 +173,15 @@ class LoopRun {
   }
 
   // Gives the row after the piece.
-  std::int64_t add_piece(Arguments& arguments, std::int64_t first, std::int64_t end, bool resumes) const {
+  std::int64_t add_piece(Arguments& arguments, std::span<Feed> feeds, std::int64_t first, std::int64_t end,
+                         bool resumes) const {
     for (const ir::Vector& input : inputs_) end = std::min(end, input.chunk_start(input.chunk_at(first) + 1));
-    arguments.add(ir::Scalar::of(first));
+    for (const Feed& feed : feeds) end = std::min(end, feed.piece_end(first));
+    arguments.add(ir::Scalar::of(first_row_ + first));
     arguments.add(ir::Scalar::of(end - first));
     arguments.add(ir::Scalar::of(resumes));
-    for (const ir::Vector& input : inputs_) {
+    for (Feed& feed : feeds) arguments.add(feed.read(first, end), 0, end - first);
+    for (const ir::Vector& input : std::span(inputs_).subspan(feeds.size())) {
       const std::size_t chunk = input.chunk_at(first);
       arguments.add(input.chunks()[chunk], first - input.chunk_start(chunk), end - first);
     }
@@ -163,7 +194,9 @@ class LoopRun {
   KernelCache& kernels_;
   Journal& journal_;
   Captured captured_;
-  std::vector<ir::Vector> inputs_;
+  std::int64_t first_row_;
+  std::vector<ir::Vector> inputs_;  ///< From that row on.
+  ir::RunTasks reading_;            ///< How a task reads sources. Null if all inputs are in memory.
   std::vector<std::int64_t> starts_;
   Sweep building_ = Sweep::build;
   std::vector<std::unique_ptr<Collector>> collectors_;
@@ -186,7 +219,12 @@ class CpuBackend : public Backend {
   }
 
   Value run_step(const LoopStep& step, Frame& frame) override {
-    return LoopRun(step, frame, {*this, host().memory, host().executor}, kernels_, host().journal).run();
+    return run_rows(step, frame, {0, frame.evaluate(step.length).integer()});
+  }
+
+  Value run_rows(const LoopStep& step, Frame& frame, Rows rows) override {
+    return LoopRun(step, frame, rows, {*this, host().memory, host().executor}, kernels_, host().journal)
+        .run();
   }
 
   Value run_step(const compiler::TaskStep& step, Frame& frame) override {

@@ -6,6 +6,8 @@
 #include <optional>
 
 #include "ir/combiner.h"
+#include "runtime/residence.h"
+#include "runtime/sources/cuts.h"
 #include "runtime/workload.h"
 
 namespace spotweld::runtime::cuda {
@@ -57,17 +59,9 @@ class Batches {
 
  private:
   [[nodiscard]] Value run_on_device(std::size_t number, std::int64_t first, std::int64_t end) const {
-    DeviceBackend& device = *devices_[number];
-    LoopOperands part = operands_;
+    LoopOperands part = operands_.part({first, end});
     part.captures = captures_[number];
-    part.first = first;
-    part.length = end - first;
-    for (auto input = part.inputs.begin(); const ir::Expr& variable : step_.loop.inputs) {
-      if (variable.as<ir::Range>() != nullptr) continue;
-      *input = device.join(input->slice(first, part.length), variable.type()).vector();
-      ++input;
-    }
-    return run_loop(device, step_, frame_, part);
+    return upload_and_run(*devices_[number], step_, frame_, std::move(part));
   }
 
   [[nodiscard]] Value fetch(const Value& outputs) const {
@@ -132,7 +126,7 @@ std::int64_t loop_bytes(const LoopStep& step, const LoopOperands& operands) {
 Value run_in_batches(std::span<const std::unique_ptr<DeviceBackend>> devices, const LoopStep& step,
                      const Frame& frame, const LoopOperands& operands, std::int64_t count) {
   const Workload workload(operands.inputs, operands.length, traits(step.loop.body.body).has_loop);
-  return Batches(devices, step, frame, operands).run(workload.split(1, count));
+  return Batches(devices, step, frame, operands).run(at_cuts(operands.inputs, workload.split(1, count)));
 }
 
 }  // namespace spotweld::runtime::cuda

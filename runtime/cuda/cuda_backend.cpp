@@ -9,6 +9,7 @@
 #include "runtime/cuda/batches.h"
 #include "runtime/packing.h"
 #include "runtime/residence.h"
+#include "runtime/sources/loading.h"
 #include "runtime/workload.h"
 
 namespace spotweld::runtime::cuda {
@@ -36,10 +37,10 @@ class CudaBackend : public Backend {
         may_use_cpu_(options.device == Device::automatic),
         cpu_(cpu) {}
 
-  Value run(const Executable& executable, std::span<const Value> arguments) override {
+  Frame start(const Executable& executable, std::span<const Value> arguments) override {
     open();
     if (!may_use_cpu_) for_each_step(executable.plan, refuse_obstacle);
-    return Backend::run(executable, arguments);
+    return Backend::start(executable, arguments);
   }
 
   Value deliver(const Value& value, const Type& type, Delivery delivery) override {
@@ -48,22 +49,31 @@ class CudaBackend : public Backend {
     } catch (const Error& error) {
       if (!is_out_of_memory(error)) throw;
     }
-    return cpu_.deliver(download(host(), value, type), type, Delivery::host);
+    return cpu_.deliver(download(host(), value, type), type, delivery);
   }
 
   Value run_step(const TaskStep& step, Frame& frame) override {
-    return gpu_obstacle(step) ? run_on_cpu(step, frame) : run_whole(step, frame);
+    if (!gpu_obstacle(step)) return run_whole(step, frame);
+    Frame near = on_cpu(step, frame);
+    return cpu_.run_step(step, near);
   }
 
   Value run_step(const LoopStep& step, Frame& frame) override {
-    if (gpu_obstacle(step)) return run_on_cpu(step, frame);
-    if (!compiler::cuda::splits_by_rows(step)) return run_whole(step, frame);
-    const LoopOperands operands(step, frame,
-                                [&](const ir::Expr& variable) { return frame.values.at(variable); });
+    if (!step.splits_by_rows() && !gpu_obstacle(step)) return run_whole(step, frame);
+    return run_rows(step, frame, {0, frame.evaluate(step.length).integer()});
+  }
+
+  Value run_rows(const LoopStep& step, Frame& frame, Rows rows) override {
+    if (gpu_obstacle(step)) {
+      Frame near = on_cpu(step, frame);
+      return cpu_.run_rows(step, near, rows);
+    }
+    const LoopOperands all(step, frame, [&](const ir::Expr& variable) { return frame.values.at(variable); });
+    const LoopOperands operands = all.part(rows);
     const std::int64_t bytes = loop_bytes(step, operands);
     const std::int64_t count = batches_wanted(step, frame, operands, bytes);
     try {
-      if (count == 1) return first().run_step(step, frame);
+      if (count == 1) return first().run_rows(step, frame, rows);
     } catch (const Error& error) {
       if (!is_out_of_memory(error) || operands.length <= 1) throw;
     }
@@ -75,7 +85,7 @@ class CudaBackend : public Backend {
 
   Value join(const Value& value, const Type& type) override {
     return map_vectors(value, type, [&](const ir::Vector& vector, const Type& element) {
-      if (vector.chunks().size() == 1) return vector;
+      if (vector.chunks().size() == 1) return loaded(vector, host().memory, host().executor);
       return (is_on_gpu(vector) ? first() : cpu_).join(vector, Type::vector(element)).vector();
     });
   }
@@ -111,11 +121,11 @@ class CudaBackend : public Backend {
   }
 
   template <class Step>
-  Value run_on_cpu(const Step& step, const Frame& frame) {
+  Frame on_cpu(const Step& step, const Frame& frame) {
     Frame near{frame.executable, {}};
     for (const ir::Expr& variable : free_variables(ir::tuple(operands(step))))
       near.set(variable, download(host(), frame.values.at(variable), variable.type()));
-    return cpu_.run_step(step, near);
+    return near;
   }
 
   // The copies that earlier steps have left may be what leaves it no room.

@@ -7,7 +7,6 @@
 #include "runtime/cuda/dictionaries.h"
 #include "runtime/cuda/loop_run.h"
 #include "runtime/cuda/upload.h"
-#include "runtime/residence.h"
 
 namespace spotweld::runtime::cuda {
 
@@ -66,6 +65,15 @@ Value DeviceBackend::run_step(const compiler::LoopStep& step, Frame& frame) {
   return run_loop(*this, step, frame, LoopOperands(step, frame, copy));
 }
 
+Value DeviceBackend::run_rows(const compiler::LoopStep& step, Frame& frame, Rows rows) {
+  if (rows.size() == frame.evaluate(step.length).integer()) return run_step(step, frame);
+  const auto held = [&](const ir::Expr& variable) { return frame.values.at(variable); };
+  LoopOperands operands = LoopOperands(step, frame, held).part(rows);
+  std::ranges::transform(step.captures.values, operands.captures.begin(),
+                         [&](const ir::Expr& variable) { return copy_of(variable, frame); });
+  return upload_and_run(*this, step, frame, std::move(operands));
+}
+
 Value DeviceBackend::join(const Value& value, const Type& type) {
   return map_vectors(value, type, [this](const ir::Vector& vector, const Type& element) {
     return upload(*this, vector, element);
@@ -74,13 +82,6 @@ Value DeviceBackend::join(const Value& value, const Type& type) {
 
 ir::Vector DeviceBackend::hash_table(const ir::Vector& keys, const Type& key) {
   return table_of_distinct(*this, upload(*this, keys, key), key);
-}
-
-Value download(const Host& host, const Value& value, const Type& type) {
-  std::int64_t bytes = 0;
-  Value copy = on_host(value, type, host.memory, &bytes);
-  if (bytes > 0) host.journal.add(&Statistics::bytes_from_gpu, bytes);
-  return copy;
 }
 
 }  // namespace spotweld::runtime::cuda

@@ -18,6 +18,7 @@ class DeviceBackend : public Backend {
 
   ir::Value run_step(const compiler::TaskStep& step, Frame& frame) override;
   ir::Value run_step(const compiler::LoopStep& step, Frame& frame) override;
+  ir::Value run_rows(const compiler::LoopStep& step, Frame& frame, Rows rows) override;
 
   /// As kernels need it: in this GPU's memory too, and aligned.
   ir::Value join(const ir::Value& value, const Type& type) override;
@@ -36,8 +37,5 @@ class DeviceBackend : public Backend {
   Launcher launcher_;
   Backend& cpu_;
 };
-
-/// `value` in the host's memory, counted in the statistics.
-ir::Value download(const Host& host, const ir::Value& value, const Type& type);
 
 }  // namespace spotweld::runtime::cuda

@@ -243,9 +243,26 @@ LoopOperands::LoopOperands(const LoopStep& step, Frame& frame,
     operands.push_back(target.operand ? frame.evaluate(*target.operand) : Value());
 }
 
+LoopOperands LoopOperands::part(Rows rows) const {
+  LoopOperands some = *this;
+  some.first += rows.first;
+  some.length = rows.size();
+  for (Vector& input : some.inputs) input = input.slice(rows.first, some.length);
+  return some;
+}
+
 Value run_loop(DeviceBackend& device, const LoopStep& step, const Frame& frame,
                const LoopOperands& operands) {
   return LoopRun(device, step, frame, operands).run();
+}
+
+Value upload_and_run(DeviceBackend& device, const LoopStep& step, const Frame& frame, LoopOperands operands) {
+  for (auto input = operands.inputs.begin(); const ir::Expr& variable : step.loop.inputs) {
+    if (variable.as<ir::Range>() != nullptr) continue;
+    *input = device.join(*input, variable.type()).vector();
+    ++input;
+  }
+  return run_loop(device, step, frame, operands);
 }
 
 }  // namespace spotweld::runtime::cuda

@@ -7,6 +7,7 @@
 #include "ir/ops/sequences.h"
 #include "runtime/packing.h"
 #include "runtime/residence.h"
+#include "runtime/sources/loading.h"
 
 namespace spotweld::runtime::cuda {
 namespace {
@@ -64,7 +65,11 @@ class Uploader {
   }
 
   [[nodiscard]] Chunk fetched(const Chunk& scalars) const {
-    return download(device_.host(), Vector(scalars), Type::vector(scalars.column.kind)).vector().chunks()[0];
+    const Host& host = device_.host();
+    return download(host, loaded(Vector(scalars), host.memory, host.executor),
+                    Type::vector(scalars.column.kind))
+        .vector()
+        .chunks()[0];
   }
 
   // On this GPU or on the host.

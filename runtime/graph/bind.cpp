@@ -1,6 +1,7 @@
 #include "runtime/graph/bind.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "ir/build.h"
@@ -20,8 +21,9 @@ constexpr std::size_t kMostRepeatedNodes = 200'000;
 
 void describe_memory(const Chunk& chunk, std::vector<std::int64_t>& identity) {
   const Column& column = chunk.column;
-  identity.insert(identity.end(), {chunk.length, static_cast<std::int64_t>(column.address()), column.stride,
-                                   static_cast<std::int64_t>(column.kind)});
+  identity.insert(identity.end(),
+                  {chunk.length, static_cast<std::int64_t>(column.address()), column.stride,
+                   static_cast<std::int64_t>(column.kind), std::bit_cast<std::intptr_t>(column.source)});
   for (const Chunk& child : chunk.children) describe_memory(child, identity);
 }
 

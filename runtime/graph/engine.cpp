@@ -6,6 +6,7 @@
 
 #include "compiler/plan/planner.h"
 #include "compiler/plan/print_plan.h"
+#include "ir/build.h"
 #include "ir/foreign.h"
 #include "ir/text/print.h"
 #include "runtime/cpu/cpu_backend.h"
@@ -13,9 +14,9 @@
 #include "runtime/graph/bind.h"
 #include "runtime/graph/dot.h"
 #include "runtime/graph/listings.h"
-#include "runtime/loading.h"
 #include "runtime/residence.h"
 #include "runtime/settings.h"
+#include "runtime/sources/loading.h"
 
 namespace spotweld::runtime {
 namespace {
@@ -34,6 +35,19 @@ void check_options(const Options& options) {
     refuse(fmt::format("gpu.memory_limit is {}, below 0", options.gpu.memory_limit));
 }
 
+// Freed buffers are reused while `work` runs, and a lack of memory is an `Error`.
+template <class Work>
+auto in_memory(const Memory& memory, const Work& work) {
+  try {
+    const std::shared_ptr<void> reuse = memory.reuse_buffers();
+    return work();
+  } catch (const std::bad_alloc&) {
+    throw Error(ErrorCode::out_of_memory, "allocate", "the system has no memory to give");
+  } catch (const std::length_error&) {
+    throw Error(ErrorCode::out_of_memory, "allocate", "a vector is longer than any memory holds");
+  }
+}
+
 }  // namespace
 
 Engine::Engine(Options options, std::unique_ptr<Executor> executor)
@@ -42,8 +56,9 @@ Engine::Engine(Options options, std::unique_ptr<Executor> executor)
       memory_(options_.memory_limit),
       executor_(std::move(executor)) {
   check_options(options_);
-  if (options_.device == Device::interpreter) return;
-  if (executor_ == nullptr) executor_ = make_executor(options_.threads);
+  const bool interprets = options_.device == Device::interpreter;
+  if (executor_ == nullptr) executor_ = make_executor(interprets ? 1 : options_.threads);
+  if (interprets) return;
   cpu_ = cpu::make_backend(compiler::cpu::host_target(options_.vector_bits), {*executor_, memory_, journal_});
   if (options_.device == Device::automatic) why_no_gpu_ = cuda::why_unusable(options_.gpu);
   if (options_.device != Device::cpu && !why_no_gpu_) gpus_ = cuda::make_backend(options_, *cpu_);
@@ -62,28 +77,15 @@ ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> argum
 
 ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
                       Delivery delivery) {
-  try {
-    const std::shared_ptr<void> reuse = memory_.reuse_buffers();
-    std::vector<ir::Value> kept;
-    if (std::ranges::any_of(arguments, &ir::Value::promise)) {
-      const ir::Evaluator evaluator{
-          [this](const ir::Expr& graph) { return evaluate(graph, {}, nullptr, Delivery::device); }, tasks()};
-      for (const ir::Expr& parameter : prepared.program.parameters) {
-        const ir::Value& given = arguments[kept.size()];
-        kept.push_back(given.promise() == nullptr
-                           ? given
-                           : loaded(given.promise()->keep(evaluator), parameter.type(), memory_, tasks()));
-      }
-      arguments = kept;
-    }
-    std::vector<ir::Value> fetched;
-    if (gpus_ == nullptr && std::ranges::any_of(arguments, is_on_gpu)) {
-      std::int64_t bytes = 0;
-      for (const ir::Expr& parameter : prepared.program.parameters)
-        fetched.push_back(on_host(arguments[fetched.size()], parameter.type(), memory_, &bytes));
-      journal_.add(&Statistics::bytes_from_gpu, bytes);
-      arguments = fetched;
-    }
+  Kept kept;
+  return run(prepared, arguments, profiler, delivery, kept);
+}
+
+ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
+                      Delivery delivery, Kept& kept) {
+  return in_memory(memory_, [&] {
+    std::vector<ir::Value> made;
+    arguments = ready(prepared.program, arguments, kept, made);
     ir::Value result = backend_ == nullptr ? interpret(prepared.program, arguments)
                                            : backend_->run(*prepared.executable, arguments);
     profiler.end_phase(&Profile::run_seconds);
@@ -94,11 +96,38 @@ ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> argum
     }
     profiler.finish();
     return result;
-  } catch (const std::bad_alloc&) {
-    throw Error(ErrorCode::out_of_memory, "allocate", "the system has no memory to give");
-  } catch (const std::length_error&) {
-    throw Error(ErrorCode::out_of_memory, "allocate", "a vector is longer than any memory holds");
+  });
+}
+
+std::span<const ir::Value> Engine::ready(const ir::Lambda& program, std::span<const ir::Value> arguments,
+                                         Kept& kept, std::vector<ir::Value>& made) {
+  const auto is_ready = [this](const ir::Value& argument) {
+    return argument.promise() == nullptr && (gpus_ != nullptr || !is_on_gpu(argument));
+  };
+  if (std::ranges::all_of(arguments, is_ready)) return arguments;
+  for (const ir::Expr& parameter : program.parameters) {
+    ir::Value value = arguments[made.size()];
+    if (value.promise() != nullptr) value = keep(value, kept);
+    if (gpus_ == nullptr) value = download({*executor_, memory_, journal_}, value, parameter.type());
+    if (backend_ == nullptr) value = loaded(value, parameter.type(), memory_, *executor_);
+    made.push_back(std::move(value));
   }
+  return made;
+}
+
+ir::Value Engine::keep(const ir::Value& promise, Kept& kept) {
+  if (const auto found = kept.find(promise.promise()); found != kept.end()) return found->second.second;
+  const auto delivering = [&](Delivery delivery) {
+    return [this, &kept, delivery](const ir::Expr& graph) {
+      Profiler idle(nullptr);
+      const BoundGraph bound = bind_graph(graph);
+      return run(prepare(bound.program), bound.inputs, idle, delivery, kept);
+    };
+  };
+  ir::Value value =
+      promise.promise()->keep({delivering(Delivery::device), tasks(), delivering(Delivery::view)});
+  kept.emplace(promise.promise(), std::pair(promise, value));
+  return value;
 }
 
 ir::Value Engine::evaluate(const ir::Expr& graph, const compiler::PassSelection& passes, Profile* profile,
@@ -110,6 +139,25 @@ ir::Value Engine::evaluate(const ir::Expr& graph, const compiler::PassSelection&
   const Prepared prepared = prepare(bound.program, passes ? passes : options_.passes);
   profiler.end_phase(&Profile::compile_seconds);
   return run(prepared, bound.inputs, profiler, delivery);
+}
+
+void Engine::evaluate_in_parts(const ir::Expr& graph, const PartSink& sink) {
+  if (backend_ == nullptr) {
+    const ir::Vector whole = evaluate(graph).vector();
+    for (std::int64_t first = 0; first < whole.length(); first += std::min(sink.length, whole.length())) {
+      const ir::Vector part = whole.slice(first, std::min(sink.length, whole.length() - first));
+      sink.consume(evaluate(ir::input(part, graph.type())).vector());
+    }
+    return;
+  }
+  const BoundGraph bound = bind_graph(graph);
+  const Prepared prepared = prepare(bound.program);
+  in_memory(memory_, [&] {
+    const Profiler idle(nullptr);
+    Kept kept;
+    std::vector<ir::Value> made;
+    run_in_parts(*backend_, *prepared.executable, ready(prepared.program, bound.inputs, kept, made), sink);
+  });
 }
 
 std::string Engine::explain(const ir::Lambda& program, Stage stage) const {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include <spotweld/options.h>
 
 #include "runtime/backend.h"
 #include "runtime/executor.h"
+#include "runtime/parts.h"
 
 namespace spotweld::runtime {
 
@@ -24,9 +26,7 @@ class Engine {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] Statistics statistics() const { return journal_.statistics(); }
   /// Runs tasks on the engine's threads, for as long as it lives.
-  [[nodiscard]] ir::RunTasks tasks() const {
-    return executor_ != nullptr ? tasks_on(*executor_) : ir::in_turn;
-  }
+  [[nodiscard]] ir::RunTasks tasks() const { return tasks_on(*executor_); }
 
   /// `program` must be verified.
   Prepared prepare(const ir::Lambda& program) { return prepare(program, options_.passes); }
@@ -38,12 +38,23 @@ class Engine {
   /// Binds, prepares and runs a lazy graph. `passes` take the place of those in the options.
   ir::Value evaluate(const ir::Expr& graph, const compiler::PassSelection& passes = {},
                      Profile* profile = nullptr, Delivery delivery = Delivery::host);
+  /// The same for a graph that gives a vector, which goes to `sink`.
+  void evaluate_in_parts(const ir::Expr& graph, const PartSink& sink);
 
   /// Kernels are shown as they would be for packed inputs with 32-bit offsets.
   [[nodiscard]] std::string explain(const ir::Lambda& program, Stage stage) const;
 
  private:
+  /// The promises of one evaluation, each held so that its address stays its own, and what they have given.
+  using Kept = std::map<const ir::Promise*, std::pair<ir::Value, ir::Value>>;
+
   Prepared prepare(const ir::Lambda& program, const compiler::PassSelection& passes);
+  ir::Value run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
+                Delivery delivery, Kept& kept);
+  /// The arguments as the back end can take them. They are held in `made` if they are not the given ones.
+  std::span<const ir::Value> ready(const ir::Lambda& program, std::span<const ir::Value> arguments,
+                                   Kept& kept, std::vector<ir::Value>& made);
+  ir::Value keep(const ir::Value& promise, Kept& kept);
 
   Options options_;
   Journal journal_;

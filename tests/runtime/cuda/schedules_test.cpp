@@ -8,6 +8,7 @@
 
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/cuda/partition.h"
+#include "runtime/residence.h"
 #include "runtime/settings.h"
 #include "tests/support/gpu_jobs.h"
 #include "tests/support/operations.h"
@@ -82,7 +83,7 @@ TEST(GpuSchedules, ARadixPassIsStableOverManyTilesAndWideKeys) {
   const Datum expected(groups);
   const ir::Vector actual =
       partition(device, device.join(given.value, given.type).vector(), given.type.element(), 300);
-  EXPECT_TRUE(show(runtime::cuda::download(device.host(), actual, expected.type), expected.type) ==
+  EXPECT_TRUE(show(runtime::download(device.host(), actual, expected.type), expected.type) ==
               show(expected.value, expected.type));
 }
 

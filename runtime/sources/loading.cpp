@@ -1,6 +1,4 @@
-#include "runtime/loading.h"
-
-#include <algorithm>
+#include "runtime/sources/loading.h"
 
 namespace spotweld::runtime {
 namespace {
@@ -28,21 +26,17 @@ Chunk load(Chunk chunk, std::int64_t first, std::int64_t end, const Memory& memo
 
 }  // namespace
 
-bool has_source(const Chunk& chunk) {
-  return chunk.column.source != nullptr ||
-         std::ranges::any_of(chunk.children, [](const Chunk& child) { return has_source(child); });
+Vector loaded(const Vector& vector, const Memory& memory, Executor& executor) {
+  if (!has_source(vector)) return vector;
+  std::vector<Chunk> chunks;
+  for (const Chunk& chunk : vector.chunks())
+    chunks.push_back(load(chunk, 0, chunk.length, memory, tasks_on(executor)));
+  return Vector(std::move(chunks));
 }
 
-bool has_source(const Vector& vector) {
-  return std::ranges::any_of(vector.chunks(), [](const Chunk& chunk) { return has_source(chunk); });
-}
-
-Value loaded(const Value& value, const Type& type, const Memory& memory, const RunTasks& run) {
+Value loaded(const Value& value, const Type& type, const Memory& memory, Executor& executor) {
   return map_vectors(value, type, [&](const Vector& vector, const Type& /*element*/) {
-    if (!has_source(vector)) return vector;
-    std::vector<Chunk> chunks;
-    for (const Chunk& chunk : vector.chunks()) chunks.push_back(load(chunk, 0, chunk.length, memory, run));
-    return Vector(std::move(chunks));
+    return loaded(vector, memory, executor);
   });
 }
 

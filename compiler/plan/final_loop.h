@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "compiler/plan/plan.h"
+
+namespace spotweld::compiler {
+
+/// The position of the loop whose output is the plan's result, a vector, if running the loop on some of its
+/// rows and then the steps after it, which are all the host's, gives that part of the result.
+std::optional<std::size_t> final_loop(const Plan& plan);
+
+}  // namespace spotweld::compiler

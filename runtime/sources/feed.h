@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+#include "ir/source.h"
+#include "runtime/memory.h"
+
+namespace spotweld::runtime {
+
+/// Brings one task's rows of one input into memory, a piece at a time. Each column that lies in a source has
+/// one buffer, of about a block, and no scalar is read twice.
+class Feed {
+ public:
+  /// The task ends before row `end`. `memory` and `run` must outlive the feed.
+  Feed(ir::Vector input, std::int64_t end, const Memory& memory, const ir::RunTasks& run);
+
+  /// The row at which a piece that starts at `first` should end. It does not depend on the threads.
+  [[nodiscard]] std::int64_t piece_end(std::int64_t first) const;
+  /// The rows from `first` up to `end`, which is at most `piece_end(first)`. They last until the next call.
+  ir::Chunk read(std::int64_t first, std::int64_t end);
+
+ private:
+  /// The scalars of a source from `first` up to `end`.
+  struct Window {
+    const ir::Source* source = nullptr;
+    std::int64_t first = 0;
+    std::int64_t end = 0;
+    Bytes buffer;
+    std::int64_t capacity = 0;  ///< In bytes.
+  };
+
+  /// Rows or elements that are wanted now, and the end of those that the task will ever want.
+  struct Wanted {
+    std::int64_t first;
+    std::int64_t end;
+    std::int64_t limit;
+  };
+
+  void fill(ir::Chunk& chunk, Wanted rows, std::size_t& next_window);
+  void slide(Window& window, const ir::Source& source, Wanted positions);
+
+  ir::Vector input_;
+  std::int64_t end_;
+  const Memory* memory_;
+  const ir::RunTasks* run_;
+  std::vector<Window> windows_;
+};
+
+}  // namespace spotweld::runtime

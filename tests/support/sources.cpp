@@ -1,0 +1,77 @@
+#include "tests/support/sources.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include <gtest/gtest.h>
+
+#include "bindings/cpp/access.h"
+#include "ir/build.h"
+
+namespace spotweld::testing {
+namespace {
+
+class RecordingSource : public ir::Source {
+ public:
+  RecordingSource(std::vector<std::int64_t> values, StoredOptions options, Reading& reading,
+                  bool is_reordered)
+      : values_(std::move(values)), options_(options), reading_(reading), is_reordered_(is_reordered) {}
+
+  [[nodiscard]] ScalarKind kind() const override { return ScalarKind::i64; }
+  [[nodiscard]] std::int64_t length() const override { return std::ssize(values_); }
+  [[nodiscard]] std::int64_t block_end(std::int64_t position) const override {
+    EXPECT_TRUE(position >= 0 && position < length()) << position;
+    return std::min((position / options_.block + 1) * options_.block, length());
+  }
+
+  void read(std::int64_t first, std::int64_t count, std::byte* to,
+            const ir::RunTasks& /*run*/) const override {
+    ASSERT_TRUE(first >= 0 && count > 0 && first + count <= length()) << first << " and " << count;
+    if (options_.damaged >= first && options_.damaged < first + count)
+      throw Error(ErrorCode::io, "source", "a block is damaged");
+    std::memcpy(to, values_.data() + first, count * sizeof(std::int64_t));
+    (is_reordered_ ? reading_.reordered : reading_.scalars) += count;
+    reading_.blocks += (first + count - 1) / options_.block - first / options_.block + 1;
+    for (std::int64_t seen = 0; seen < count && !reading_.longest.compare_exchange_weak(seen, count);) {
+    }
+  }
+
+  [[nodiscard]] std::shared_ptr<const Source> reordered() const override {
+    if (options_.reordered_block == 0) return nullptr;
+    return std::make_shared<const RecordingSource>(std::vector(values_.rbegin(), values_.rend()),
+                                                   StoredOptions{options_.reordered_block}, reading_, true);
+  }
+  [[nodiscard]] std::vector<std::int64_t> tiling() const override { return {options_.reordered_block}; }
+
+ private:
+  std::vector<std::int64_t> values_;
+  StoredOptions options_;
+  Reading& reading_;
+  bool is_reordered_;
+};
+
+class SourcePromise : public ir::Promise {
+ public:
+  SourcePromise(std::shared_ptr<const ir::Source> source, Reading& reading)
+      : source_(std::move(source)), reading_(reading) {}
+
+  [[nodiscard]] ir::Value keep(const ir::Evaluator& /*evaluator*/) const override {
+    ++reading_.promises;
+    return vector_of(source_);
+  }
+
+ private:
+  std::shared_ptr<const ir::Source> source_;
+  Reading& reading_;
+};
+
+}  // namespace
+
+Array<std::int64_t> stored(std::vector<std::int64_t> values, StoredOptions options, Reading& reading) {
+  const std::shared_ptr<const ir::Promise> promise = std::make_shared<const SourcePromise>(
+      std::make_shared<const RecordingSource>(std::move(values), options, reading, false), reading);
+  return Array<std::int64_t>(detail::wrap(ir::input(promise, Type::vector(ScalarKind::i64))));
+}
+
+}  // namespace spotweld::testing
