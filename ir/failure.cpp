@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
+
 namespace spotweld::ir {
 namespace {
 
@@ -20,6 +22,24 @@ bool replace_all(std::string& text, const std::string& from, const std::string& 
   return found;
 }
 
+// A length in bytes, and then the first bytes, eight to a detail with the low ones first.
+std::string quoted_text(std::span<const Scalar> details) {
+  const auto length = details[0].as<std::uint64_t>();
+  std::string text;
+  for (const Scalar& word : details.subspan(1)) {
+    for (int shift = 0; shift < 64 && text.size() < length; shift += 8)
+      text += static_cast<char>(word.as<std::uint64_t>() >> shift);
+  }
+  const bool is_cut = text.size() < length;
+  // The cut may have split a character.
+  while (is_cut && !text.empty() && (text.back() & 0xC0) == 0x80) text.pop_back();
+  if (is_cut && !text.empty() && (text.back() & 0x80) != 0) text.pop_back();
+  std::string shown = "'";
+  for (const unsigned char byte : text)
+    shown += byte < ' ' || byte == 0x7F ? fmt::format("\\x{:02x}", byte) : std::string(1, byte);
+  return shown + (is_cut ? "...'" : "'");
+}
+
 }  // namespace
 
 void raise(const Failure& failure, std::span<const Scalar> details, std::optional<std::int64_t> position) {
@@ -31,6 +51,9 @@ void raise(const Failure& failure, std::span<const Scalar> details, std::optiona
   if (!replace_all(message, "{position}", place) && position) {
     message.insert(std::min(message.find('\n'), message.size()), " (at element " + place + ")");
   }
+  // Last, so that nothing in the user's text is taken for a placeholder.
+  for (std::size_t i = 0; i < details.size(); ++i)
+    replace_all(message, "{text " + std::to_string(i) + "}", quoted_text(details.subspan(i)));
   throw Error(failure.code, failure.operation, message, position);
 }
 

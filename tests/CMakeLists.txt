@@ -22,3 +22,8 @@ add_executable(spotweld_signatures cli/signatures.cpp)
 target_link_libraries(spotweld_signatures PRIVATE spotweld::spotweld)
 target_compile_options(spotweld_signatures PRIVATE -O0)
 set_target_properties(spotweld_signatures PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_executable(spotweld_matrices cli/matrices.cpp)
+target_link_libraries(spotweld_matrices PRIVATE spotweld::spotweld)
+target_compile_options(spotweld_matrices PRIVATE -O0)
+set_target_properties(spotweld_matrices PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

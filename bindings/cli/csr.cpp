@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <spotweld/sparse.h>
+#include <spotweld/matrix.h>
 
 #include "commands.h"
 #include "console.h"
@@ -22,18 +22,13 @@ DenseArray to_dense(const Value& vector) {
 /// The wanted part of an axis: what a file lists, or else all of it.
 class Selection {
  public:
-  Selection(const std::optional<std::string>& list, const Axis& axis, const Axis& other) : axis_(axis) {
-    if (list) listed_ = read_positions(*list, axis, other);
+  Selection(const std::optional<std::string>& list, const Axis& axis, const Axis& other,
+            const Context& context)
+      : axis_(axis) {
+    if (list) listed_ = read_positions(*list, axis, other, context);
   }
 
-  [[nodiscard]] bool is_all() const { return !listed_; }
-  [[nodiscard]] std::int64_t size() const { return listed_ ? std::ssize(*listed_) : axis_.size; }
   [[nodiscard]] Array<std::int64_t> positions() const { return listed_ ? view(*listed_) : iota(axis_.size); }
-
-  /// Where positions in the input go, with -1 for those that are not wanted.
-  [[nodiscard]] AnyLazy locate(const AnyLazy& in_input) const {
-    return listed_ ? AnyLazy(reindex(positions(), in_input)) : in_input;
-  }
 
   [[nodiscard]] NpzMember ids(const Context& context) const {
     if (!axis_.is_named()) return to_dense(context.evaluate(positions() + 1).value());
@@ -48,21 +43,6 @@ class Selection {
   const Axis& axis_;
   std::optional<std::vector<std::int64_t>> listed_;
 };
-
-Lazy<AnyCsr> select(const InputMatrix& input, const Selection& rows, const Selection& columns) {
-  if (!rows.is_all() && !columns.is_all()) {
-    return accumulate(rows.positions(), columns.positions(),
-                      zip(input.entry_rows, input.entry_columns, input.entry_values),
-                      {.missing = Missing::drop, .sum_duplicates = true});
-  }
-  // A whole axis needs no index, which for billions of columns would dwarf the matrix.
-  AnyLazy entries =
-      zip(rows.locate(input.entry_rows), columns.locate(input.entry_columns), input.entry_values);
-  if (!rows.is_all() || !columns.is_all())
-    entries =
-        filter(entries, [](const AnyLazy& entry) { return entry.field(0) >= 0 && entry.field(1) >= 0; });
-  return scatter_csr(entries, {rows.size(), columns.size()}, {.sum_duplicates = true});
-}
 
 // In a type wider than any of the IR's, so that a sum of integers cannot wrap.
 std::string sum_as_json(const Value& values) {
@@ -101,12 +81,13 @@ void write_matrix(const std::string& path, const AnyCsr& matrix, NpzMember row_i
 }  // namespace
 
 void execute(const CsrCommand& command, const Context& context, PhaseTimer& timer) {
-  const InputMatrix input = load_matrix(command.input);
-  const Selection rows(command.row_list, input.rows, input.columns);
-  const Selection columns(command.column_list, input.columns, input.rows);
+  InputMatrix input(command.input, context);
+  const Selection rows(command.row_list, input.rows(), input.columns(), context);
+  const Selection columns(command.column_list, input.columns(), input.rows(), context);
+  const Lazy<AnyCsr> selected = input.read(rows.positions(), columns.positions());
 
   timer.enter(Phase::run);
-  const AnyCsr matrix = context.evaluate(select(input, rows, columns));
+  const AnyCsr matrix = context.evaluate(sum_duplicates(selected));
   const std::string summary = summarize(matrix, command.prints_json);
 
   timer.enter(Phase::write);

@@ -4,12 +4,16 @@
 #include <charconv>
 #include <cmath>
 #include <optional>
+#include <string_view>
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include <spotweld/error.h>
 #include <spotweld/formats.h>
+#include <spotweld/reindex.h>
+#include <spotweld/sequences.h>
 
 #include "console.h"
 
@@ -28,63 +32,64 @@ std::optional<double> number_in(std::string_view id) {
 /// Whether this is 1 or a thousand depends on where it was written.
 bool may_be_thousands(std::string_view id) { return id.ends_with(".000") && id.size() <= 7; }
 
-/// Finds ids on one axis.
-class IdFinder {
- public:
-  explicit IdFinder(const Axis& axis) : axis_(axis) {
-    positions_.reserve(axis.names.size());
-    for (std::int64_t position = 0; position < std::ssize(axis.names); ++position) {
-      const std::string_view name = axis.names[position];
-      if (!positions_.emplace(name, position).second) second_positions_.emplace(name, position);
-    }
-  }
+/// An id, and the first and the last position that have it on an axis, or -1.
+struct FoundId : ListedId {
+  std::int64_t position = -1;
+  std::int64_t last_position = -1;
 
-  [[nodiscard]] std::optional<std::int64_t> find(std::string_view id) const {
-    return axis_.is_named() ? look_up(positions_, id) : find_number(id);
-  }
-
-  /// Where the axis has this name again.
-  [[nodiscard]] std::optional<std::int64_t> find_second(std::string_view id) const {
-    return look_up(second_positions_, id);
-  }
-
- private:
-  using Positions = std::unordered_map<std::string_view, std::int64_t>;
-
-  static std::optional<std::int64_t> look_up(const Positions& positions, std::string_view name) {
-    const auto found = positions.find(name);
-    return found == positions.end() ? std::nullopt : std::optional(found->second);
-  }
-
-  [[nodiscard]] std::optional<std::int64_t> find_number(std::string_view id) const {
-    const char* const end = id.data() + id.size();
-    std::int64_t number = 0;
-    if (std::from_chars(id.data(), end, number).ptr != end) {
-      const double real = number_in(id).value_or(0);
-      if (real != std::floor(real) || std::abs(real) >= 0x1p53 || may_be_thousands(id)) return std::nullopt;
-      number = static_cast<std::int64_t>(real);
-    }
-    return number >= 1 && number <= axis_.size ? std::optional(number - 1) : std::nullopt;
-  }
-
-  const Axis& axis_;
-  Positions positions_;
-  Positions second_positions_;
+  [[nodiscard]] bool is_known() const { return position >= 0; }
 };
+
+std::int64_t numbered_position(std::string_view id, std::int64_t count) {
+  const char* const end = id.data() + id.size();
+  std::int64_t number = 0;
+  if (std::from_chars(id.data(), end, number).ptr != end) {
+    const double real = number_in(id).value_or(0);
+    if (real != std::floor(real) || std::abs(real) >= 0x1p53 || may_be_thousands(id)) return -1;
+    number = static_cast<std::int64_t>(real);
+  }
+  return number >= 1 && number <= count ? number - 1 : -1;
+}
+
+/// An input may give one name to several positions, so the keys are its distinct names.
+void find_names(std::vector<FoundId>& ids, const Axis& axis, const Context& context) {
+  std::vector<std::string_view> texts;
+  for (const FoundId& listed : ids) texts.emplace_back(listed.id);
+  const auto both_ends = map(iota(axis.size), [](auto position) { return tuple(-position, position); });
+  const AnyLazy places = reduce_by_key(view(axis.names), both_ends, Combiner::max);
+  const auto [numbers, negated_firsts, lasts] =
+      context.evaluate(reindex(places.field(0), view(texts)), Array<std::int64_t>(places.field(1).field(0)),
+                       Array<std::int64_t>(places.field(1).field(1)));
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (numbers[i] < 0) continue;
+    ids[i].position = -negated_firsts[numbers[i]];
+    ids[i].last_position = lasts[numbers[i]];
+  }
+}
+
+std::vector<FoundId> find_ids(const std::vector<ListedId>& listed, const Axis& axis, const Context& context) {
+  std::vector<FoundId> ids;
+  for (const ListedId& id : listed) {
+    const std::int64_t position = axis.is_named() ? -1 : numbered_position(id.id, axis.size);
+    ids.push_back({id, position, position});
+  }
+  if (axis.is_named()) find_names(ids, axis, context);
+  return ids;
+}
 
 class IdList {
  public:
-  IdList(const std::string& path, const Axis& axis, const Axis& other)
+  IdList(const std::string& path, const Axis& axis, const Axis& other, const Context& context)
       : file_(path == "-" ? "standard input" : path),
-        ids_(read_ids(path)),
+        ids_(find_ids(read_ids(path), axis, context)),
         axis_(axis),
         other_(other),
-        finder_(axis) {}
+        context_(context) {}
 
   std::vector<std::int64_t> positions() && {
     std::vector<ListedId> unknown;
-    for (const ListedId& listed : ids_) {
-      if (!finder_.find(listed.id)) unknown.push_back(listed);
+    for (const FoundId& listed : ids_) {
+      if (!listed.is_known()) unknown.push_back(listed);
     }
     if (unknown.size() == 1 && is_header(unknown.front())) {
       notify(fmt::format("{}: line {}: skipped {} as a header, since no {} has that id", file_,
@@ -105,7 +110,7 @@ class IdList {
   [[nodiscard]] bool is_header(const ListedId& unknown) const {
     if (unknown.line != ids_.front().line || ids_.size() == 1) return false;
     if (!axis_.is_named() && number_in(unknown.id)) return false;
-    return !other_.is_named() || !IdFinder(other_).find(unknown.id);
+    return !other_.is_named() || !find_ids({unknown}, other_, context_).front().is_known();
   }
 
   [[noreturn]] void refuse_unknown(const std::vector<ListedId>& unknown) const {
@@ -119,10 +124,9 @@ class IdList {
     if (unknown.size() == ids_.size()) message += "\n  hint: ids are read from the file's first column";
     if (!axis_.is_named() && may_be_thousands(first.id))
       message += "\n  hint: a point may separate thousands, so write the number without one";
-    const IdFinder on_other(other_);
-    const auto misplaced = std::ranges::find_if(
-        unknown, [&](const ListedId& listed) { return on_other.find(listed.id).has_value(); });
-    if (misplaced != unknown.end()) {
+    const std::vector<FoundId> on_other = find_ids(unknown, other_, context_);
+    const auto misplaced = std::ranges::find_if(on_other, &FoundId::is_known);
+    if (misplaced != on_other.end()) {
       message += fmt::format(
           "\n  hint: {} is the id of a {}; use {}, or turn the matrix by adding or dropping --transpose",
           excerpt(misplaced->id), other_.noun, other_.option);
@@ -139,12 +143,12 @@ class IdList {
   [[nodiscard]] std::vector<std::int64_t> distinct_positions() const {
     std::vector<std::int64_t> positions;
     std::unordered_map<std::int64_t, std::int64_t> lines(ids_.size());
-    for (const ListedId& listed : ids_) {
-      const std::int64_t position = positions.emplace_back(finder_.find(listed.id).value());
-      if (const auto second = finder_.find_second(listed.id)) {
+    for (const FoundId& listed : ids_) {
+      const std::int64_t position = positions.emplace_back(listed.position);
+      if (listed.last_position != position) {
         fail(listed, ErrorCode::invalid_value,
              fmt::format("the id {} is ambiguous: the input gives it to {}s {} and {}", excerpt(listed.id),
-                         axis_.noun, position + 1, *second + 1));
+                         axis_.noun, position + 1, listed.last_position + 1));
       }
       if (const auto [earlier, is_new] = lines.emplace(position, listed.line); !is_new) {
         fail(listed, ErrorCode::invalid_value,
@@ -155,16 +159,17 @@ class IdList {
   }
 
   std::string file_;
-  std::vector<ListedId> ids_;
+  std::vector<FoundId> ids_;
   const Axis& axis_;
   const Axis& other_;
-  IdFinder finder_;
+  const Context& context_;
 };
 
 }  // namespace
 
-std::vector<std::int64_t> read_positions(const std::string& path, const Axis& axis, const Axis& other) {
-  return IdList(path, axis, other).positions();
+std::vector<std::int64_t> read_positions(const std::string& path, const Axis& axis, const Axis& other,
+                                         const Context& context) {
+  return IdList(path, axis, other, context).positions();
 }
 
 }  // namespace spotweld::cli

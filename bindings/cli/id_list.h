@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <spotweld/context.h>
+
 #include "axis.h"
 
 namespace spotweld::cli {
@@ -11,6 +13,6 @@ namespace spotweld::cli {
 /// The positions on `axis` of the ids that a file lists, in its order. A header is skipped, with a notice. An
 /// id that is unknown, repeated or ambiguous is an `Error`, with a hint if it belongs to `other`.
 [[nodiscard]] std::vector<std::int64_t> read_positions(const std::string& path, const Axis& axis,
-                                                       const Axis& other);
+                                                       const Axis& other, const Context& context);
 
 }  // namespace spotweld::cli

@@ -1,24 +1,39 @@
 #include "load_matrix.h"
 
+#include <exception>
+#include <optional>
 #include <utility>
 
-#include <spotweld/formats.h>
-#include <spotweld/inputs.h>
+#include <spotweld/accumulate.h>
+#include <spotweld/error.h>
 
 namespace spotweld::cli {
 
-InputMatrix load_matrix(const MatrixSource& source) {
-  CooMatrix file = read_matrix(source.path);
-  if (source.is_transposed) {
-    std::swap(file.row_count, file.column_count);
-    std::swap(file.rows, file.columns);
-    std::swap(file.row_ids, file.column_ids);
-  }
-  return {.rows = {"row", "--rows", file.row_count, std::move(file.row_ids)},
-          .columns = {"column", "--cols", file.column_count, std::move(file.column_ids)},
-          .entry_rows = share(file.rows),
-          .entry_columns = share(file.columns),
-          .entry_values = share(file.values)};
+InputMatrix::InputMatrix(const MatrixSource& source, const Context& context)
+    : context_(context),
+      reader_(source.path, context),
+      is_transposed_(source.is_transposed),
+      rows_{"row", "--rows", reader_.shape().rows, reader_.row_ids()},
+      columns_{"column", "--cols", reader_.shape().columns, reader_.column_ids()} {
+  if (!is_transposed_) return;
+  std::swap(rows_.size, columns_.size);
+  std::swap(rows_.names, columns_.names);
+}
+
+Lazy<AnyCsr> InputMatrix::read(const AnyLazy& wanted_rows, const AnyLazy& wanted_columns) try {
+  const auto next = [this]() -> std::optional<AnyLazy> {
+    std::optional<AnyLazy> batch = reader_.next();
+    if (!batch || !is_transposed_) return batch;
+    return map(*batch,
+               [](const AnyLazy& entry) { return tuple(entry.field(1), entry.field(0), entry.field(2)); });
+  };
+  const AccumulateOptions options{.missing = Missing::drop,
+                                  .prefetch = context_.options().threads == 1 ? 0 : 1};
+  return context_.persist(accumulate(wanted_rows, wanted_columns, next, reader_.value_kind(), options));
+} catch (const Error& error) {
+  // The reader's own error names the file and the line, and a batch's number would mean nothing.
+  std::rethrow_if_nested(error);
+  throw;
 }
 
 }  // namespace spotweld::cli

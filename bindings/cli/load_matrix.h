@@ -1,6 +1,6 @@
 #pragma once
 
-#include <spotweld/lazy.h>
+#include <spotweld/matrix_reader.h>
 
 #include "axis.h"
 #include "commands.h"
@@ -8,14 +8,23 @@
 namespace spotweld::cli {
 
 /// A matrix as the command sees it, which is after `--transpose`.
-struct InputMatrix {
-  Axis rows;
-  Axis columns;
-  AnyLazy entry_rows;  ///< Positions from 0, as are `entry_columns`.
-  AnyLazy entry_columns;
-  AnyLazy entry_values;
-};
+class InputMatrix {
+ public:
+  /// Reads the shape and the ids.
+  InputMatrix(const MatrixSource& source, const Context& context);
 
-[[nodiscard]] InputMatrix load_matrix(const MatrixSource& source);
+  [[nodiscard]] const Axis& rows() const { return rows_; }
+  [[nodiscard]] const Axis& columns() const { return columns_; }
+
+  /// Reads the entries, which can be done once, and holds only those at the wanted positions.
+  [[nodiscard]] Lazy<AnyCsr> read(const AnyLazy& wanted_rows, const AnyLazy& wanted_columns);
+
+ private:
+  Context context_;
+  MatrixReader reader_;
+  bool is_transposed_;
+  Axis rows_;
+  Axis columns_;
+};
 
 }  // namespace spotweld::cli

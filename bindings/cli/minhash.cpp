@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include <spotweld/error.h>
+#include <spotweld/matrix.h>
 #include <spotweld/minhash.h>
-#include <spotweld/sparse.h>
 
 #include "commands.h"
 #include "console.h"
@@ -25,16 +25,14 @@ void check_variables_fit(std::int64_t dim, std::int64_t samples, std::int64_t li
           dim, samples, bytes, limit));
 }
 
-Signatures hash_rows(const InputMatrix& input, const WeightedMinHash& hash, const Context& context) try {
+Signatures hash_rows(const Lazy<AnyCsr>& matrix, const Axis& rows, const WeightedMinHash& hash,
+                     const Context& context) try {
   // A tie goes to the first entry stored, which in a sorted row is the lowest column, as in datasketch.
-  const auto matrix = scatter_csr(input.entry_rows, input.entry_columns, input.entry_values,
-                                  {input.rows.size, input.columns.size}, {.sum_duplicates = true});
-  return context.evaluate(hash(matrix));
+  return context.evaluate(hash(sum_duplicates(matrix)));
 } catch (const Error& error) {
   const std::optional<std::int64_t> row = error.position();
   if (error.operation() != "minhash" || !row) throw;
-  const std::string id =
-      input.rows.is_named() ? excerpt(input.rows.names.at(*row)) : std::to_string(*row + 1);
+  const std::string id = rows.is_named() ? excerpt(rows.names.at(*row)) : std::to_string(*row + 1);
   throw std::runtime_error(
       fmt::format("{}\n  hint: those positions count from 0; the row's id is {}", error.what(), id));
 }
@@ -42,12 +40,13 @@ Signatures hash_rows(const InputMatrix& input, const WeightedMinHash& hash, cons
 }  // namespace
 
 void execute(const MinHashCommand& command, const Context& context, PhaseTimer& timer) {
-  const InputMatrix input = load_matrix(command.input);
-  check_variables_fit(input.columns.size, command.samples, context.options().memory_limit);
+  InputMatrix input(command.input, context);
+  check_variables_fit(input.columns().size, command.samples, context.options().memory_limit);
+  const Lazy<AnyCsr> matrix = input.read(iota(input.rows().size), iota(input.columns().size));
 
   timer.enter(Phase::run);
-  const WeightedMinHash hash(input.columns.size, command.samples, command.seed);
-  const auto signatures = std::make_shared<const Signatures>(hash_rows(input, hash, context));
+  const WeightedMinHash hash(input.columns().size, command.samples, command.seed);
+  const auto signatures = std::make_shared<const Signatures>(hash_rows(matrix, input.rows(), hash, context));
 
   timer.enter(Phase::write);
   write_npy(command.output, {.kind = ScalarKind::u32,

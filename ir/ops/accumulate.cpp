@@ -1,7 +1,13 @@
 #include "ir/ops/accumulate.h"
 
+#include <algorithm>
+#include <cstdint>
+#include <optional>
 #include <utility>
+#include <vector>
 
+#include "ir/ops/index_width.h"
+#include "ir/ops/nulls.h"
 #include "ir/ops/reindex.h"
 #include "ir/ops/sequences.h"
 #include "ir/value.h"
@@ -9,50 +15,108 @@
 namespace spotweld::ir::ops {
 namespace {
 
-// Ids that are not yet computed are taken to be few enough. The matrix checks that for its columns.
-ScalarKind position_kind(const Expr& ids) {
-  const auto* data = ids.as<Input>();
-  if (data == nullptr || data->value->promise() != nullptr) return ScalarKind::i32;
-  const Value& listed = ids.type().is_dictionary() ? data->value->fields()[kEntries] : *data->value;
-  return std::in_range<std::int32_t>(listed.vector().length()) ? ScalarKind::i32 : ScalarKind::i64;
+// The `n` of `map(range(n), |x| x)`.
+std::optional<Expr> iota_count(const Expr& ids) {
+  const auto* built = ids.as<Result>();
+  const auto* loop = built != nullptr ? built->builder.as<For>() : nullptr;
+  if (loop == nullptr || loop->inputs.size() != 1 || loop->builder.as<NewBuilder>() == nullptr ||
+      loop->builder.type() != appender(ScalarKind::i64).type())
+    return std::nullopt;
+  const auto* counted = loop->inputs[0].as<Range>();
+  const auto* merged = loop->body.body.as<Merge>();
+  const bool is_iota = counted != nullptr && literal_value(counted->start) == literal_value(integer(0)) &&
+                       literal_value(counted->stride) == literal_value(integer(1)) && merged != nullptr &&
+                       merged->builder.is(loop->builder_parameter()) && merged->value.is(loop->element(0));
+  return is_iota ? std::optional(max(counted->end, 0)) : std::nullopt;
 }
 
-Expr position(const std::string& axis, const Expr& index, const Expr& id, bool may_be_absent) {
-  const Expr found = position_of(index, id);
-  const Failure absent{ErrorCode::missing_key, "accumulate",
-                       "entry {position} has " + axis +
-                           " id {0}, which was not asked for\n"
-                           "  hint: with missing = drop, such entries are left out"};
-  return may_be_absent ? found : check(found >= 0, found, absent, {id});
+Expr index_of(const std::string& noun, const Expr& ids) {
+  const std::optional<Expr> count = iota_count(ids);
+  return count ? *count : make_index(ids, "accumulate", noun + " id");
 }
 
-Expr positions(const Axes& axes, const Expr& entries, bool drops_missing) {
-  expect_entries("accumulate", entries);
+Expr position_below(const Expr& count, const Expr& id) {
+  const Expr is_below = is_within(payload(id), count);
+  return if_else(id.type().is_nullable() ? is_valid(id) & is_below : is_below,
+                 cast(ScalarKind::i64, payload(id)), integer(-1));
+}
+
+const Value& held_by(const Expr& input) { return *input.as<Input>()->value; }
+
+// As {row, column, value}.
+Expr positions(const Accumulation& accumulation, const Expr& entries) {
+  value_kind_of(entries);
+  const bool drops = accumulation.drops_missing;
   const Expr all = map(entries, [&](const Expr& entry) {
-    const Expr row = position("row", axes.rows(), field(entry, 0), drops_missing);
-    return tuple({row, position("column", axes.columns(), field(entry, 1), drops_missing), field(entry, 2)});
+    const Expr row = accumulation.rows.position(field(entry, 0), drops);
+    return tuple({row, accumulation.columns.position(field(entry, 1), drops), field(entry, 2)});
   });
-  return drops_missing ? filter(all, [](const Expr& entry) { return (entry[0] | entry[1]) >= 0; }) : all;
+  return drops ? filter(all, [](const Expr& entry) { return (entry[0] | entry[1]) >= 0; }) : all;
 }
 
 }  // namespace
 
-Axes::Axes(const Expr& row_ids, const Expr& column_ids)
-    : rows_(make_index(row_ids, "accumulate", "row id")),
-      columns_(make_index(column_ids, "accumulate", "column id")),
-      row_kind_(position_kind(row_ids)),
-      column_kind_(position_kind(column_ids)) {}
+Axis::Axis(std::string noun, const Expr& ids)
+    : noun_(std::move(noun)), index_(index_of(noun_, ids)), index_kind_(index_kind_for(ids)) {}
 
-MatrixShape Axes::shape() const { return {length(entries(rows_)), length(entries(columns_)), column_kind_}; }
+Expr Axis::size() const { return index_.type().is_scalar() ? index_ : length(entries(index_)); }
 
-Expr Axes::locate(const Expr& entries, bool drops_missing) const {
-  return map(positions(*this, entries, drops_missing), [&](const Expr& entry) {
-    return tuple({cast(row_kind_, entry[0]), cast(column_kind_, entry[1]), entry[2]});
-  });
+Expr Axis::position(const Expr& id, bool may_be_absent) const {
+  const bool is_count = index_.type().is_scalar();
+  expect_id("accumulate", noun_ + " id", id.type(), is_count ? index_.type() : index_.type().key());
+  const Expr found = is_count ? position_below(index_, id) : position_of(index_, id);
+  const Failure absent{ErrorCode::missing_key, "accumulate",
+                       "entry {position} has " + noun_ +
+                           " id {id}, which was not asked for\n"
+                           "  hint: with missing = drop, such entries are left out"};
+  return may_be_absent ? found : check_id(found >= 0, found, absent, id);
 }
 
-Expr accumulate(const Axes& axes, const Expr& entries, bool drops_missing) {
-  return scatter_csr(positions(axes, entries, drops_missing), axes.shape());
+Axis Axis::built(const Persist& persist) const {
+  Axis axis = *this;
+  axis.index_ = persist(index_);
+  axis.index_kind_ = index_kind_for(axis.index_);
+  return axis;
+}
+
+ScalarKind Axis::staged_kind() const {
+  const Value& held = held_by(index_);
+  const std::int64_t count = held.is_scalar() ? held.integer() : held.fields()[kEntries].vector().length();
+  return count <= std::int64_t{1} << 16 ? ScalarKind::u16 : index_kind_;
+}
+
+MatrixShape Accumulation::shape() const {
+  return {rows.size(), columns.size(), std::max(rows.index_kind(), columns.index_kind())};
+}
+
+Expr Accumulation::matrix(const Expr& entries) const {
+  return scatter_csr(positions(*this, entries), shape().holding(entries));
+}
+
+Accumulation Accumulation::built(const Persist& persist) const {
+  return {rows.built(persist), columns.built(persist), drops_missing};
+}
+
+Expr Accumulation::stage(const Expr& entries, const Persist& persist) const {
+  const Expr narrow = persist(map(positions(*this, entries), [&](const Expr& entry) {
+    return tuple({cast(rows.staged_kind(), entry[0]), cast(columns.staged_kind(), entry[1]), entry[2]});
+  }));
+  // What a filter fills has room to spare, and a copy of it has none.
+  return drops_missing ? persist(map(narrow, std::identity())) : narrow;
+}
+
+Expr Accumulation::join(std::span<const Expr> staged, ScalarKind value) const {
+  const Type entry = Type::structure({rows.staged_kind(), columns.staged_kind(), value});
+  std::vector<Vector> parts = {Vector(Chunk::empty(entry))};
+  for (const Expr& chunk : staged) parts.push_back(held_by(chunk).vector());
+  return input(chain(parts), Type::vector(entry));
+}
+
+ScalarKind value_kind_of(const Expr& entries) {
+  const Type& entry = element_type("accumulate", "the list of entries", entries);
+  if (!entry.is_structure() || entry.fields().size() != 3 || !entry.fields()[2].is_scalar())
+    type_error("accumulate", "an entry must be {row id, column id, number}, not " + entry.to_string());
+  return entry.fields()[2].scalar();
 }
 
 }  // namespace spotweld::ir::ops

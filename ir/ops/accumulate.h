@@ -1,31 +1,61 @@
 #pragma once
 
+#include <functional>
+#include <span>
+#include <string>
+
 #include "ir/ops/scatter_csr.h"
 
 namespace spotweld::ir::ops {
 
-/// The ids that name a matrix's rows and columns.
-class Axes {
+/// Evaluates a graph, and gives an input that holds the result.
+using Persist = std::function<Expr(const Expr&)>;
+
+/// The ids that name a matrix's rows, or its columns.
+class Axis {
  public:
-  /// Each is a vector of ids, or an index.
-  Axes(const Expr& row_ids, const Expr& column_ids);
+  /// `ids` is a vector or an index. The integers from 0 up, as `iota` gives them, need no table.
+  Axis(std::string noun, const Expr& ids);
 
-  [[nodiscard]] const Expr& rows() const { return rows_; }
-  [[nodiscard]] const Expr& columns() const { return columns_; }
-  [[nodiscard]] MatrixShape shape() const;
+  [[nodiscard]] Expr size() const;
+  /// The type that holds a position in a matrix, as far as is known now.
+  [[nodiscard]] ScalarKind index_kind() const { return index_kind_; }
+  /// The position of `id`. If it is not there, that is -1 if `may_be_absent`, and otherwise an error.
+  [[nodiscard]] Expr position(const Expr& id, bool may_be_absent) const;
 
-  /// Turns {row id, column id, value} into {row, column, value}, in narrow integers. An entry with an id that
-  /// is not there is left out if `drops_missing`, and is otherwise an error.
-  [[nodiscard]] Expr locate(const Expr& entries, bool drops_missing) const;
+  /// The same axis, with its index built.
+  [[nodiscard]] Axis built(const Persist& persist) const;
+  /// The narrowest type that holds a position on an axis that is built.
+  [[nodiscard]] ScalarKind staged_kind() const;
 
  private:
-  Expr rows_;
-  Expr columns_;
-  ScalarKind row_kind_;
-  ScalarKind column_kind_;
+  std::string noun_;
+  Expr index_;  ///< A dictionary, or the number of ids that count from 0.
+  ScalarKind index_kind_;
 };
 
-/// A matrix from a vector of {row id, column id, value}.
-Expr accumulate(const Axes& axes, const Expr& entries, bool drops_missing);
+/// Turns entries of {row id, column id, value} into a matrix.
+struct Accumulation {
+  Axis rows;
+  Axis columns;
+  /// Whether an entry with an id that is not on its axis is left out. Otherwise it is an error.
+  bool drops_missing = false;
+
+  [[nodiscard]] MatrixShape shape() const;
+  /// The matrix, which reads `entries` twice.
+  [[nodiscard]] Expr matrix(const Expr& entries) const;
+
+  // For entries that come in chunks.
+
+  /// The same, with both axes built.
+  [[nodiscard]] Accumulation built(const Persist& persist) const;
+  /// An input that holds {row, column, value} for `entries`, in the least memory. The axes must be built.
+  [[nodiscard]] Expr stage(const Expr& entries, const Persist& persist) const;
+  /// Such inputs end to end, with no copy. There may be none.
+  [[nodiscard]] Expr join(std::span<const Expr> staged, ScalarKind value) const;
+};
+
+/// Throws a type error unless `entries` is a vector of {id, id, scalar}. Gives the scalars' type.
+ScalarKind value_kind_of(const Expr& entries);
 
 }  // namespace spotweld::ir::ops

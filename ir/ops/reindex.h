@@ -6,14 +6,22 @@
 
 namespace spotweld::ir::ops {
 
-/// An index of integer `keys`: a dictionary that has each at its position. A repeated key is an error of
-/// `operation`, which calls it a `noun`. An index is given back as it is.
+/// An index of `keys`, which are integers or strings: a dictionary that has each at its position. A repeated
+/// or null key is an error of `operation`, which calls it a `noun`. An index is given back as it is.
 Expr make_index(const Expr& keys, const std::string& operation, const std::string& noun);
 
-/// The position of one `id` in an index, or -1. An integer of another type compares by value.
+/// Throws a type error about `operation` and `noun` unless an `id` can be sought among such a `key`.
+void expect_id(const std::string& operation, const std::string& noun, const Type& id, const Type& key);
+
+/// The position of one `id` in an index, or -1 if it is absent or null. An integer of another type compares
+/// by value.
 Expr position_of(const Expr& index, const Expr& id);
 
-/// The position of each of `ids` among `keys`, a vector or an index. An absent id gives -1, or if
+/// Gives `value`, or unless `condition` holds fails with a message in which "{id}" stands for `id`. There
+/// may be up to three other `details`.
+Expr check_id(const Expr& condition, const Expr& value, Failure failure, const Expr& id, Exprs details = {});
+
+/// The position of each of `ids` among `keys`, a vector or an index. An absent or null id gives -1, or if
 /// `requires_all`, an error.
 Expr reindex(const Expr& keys, const Expr& ids, bool requires_all);
 

@@ -1,5 +1,9 @@
 #include "ir/ops/scatter_csr.h"
 
+#include <algorithm>
+#include <string>
+
+#include "ir/ops/index_width.h"
 #include "ir/ops/sequences.h"
 
 namespace spotweld::ir::ops {
@@ -13,30 +17,30 @@ Expr checked_position(const std::string& axis, const Expr& position, const Expr&
   return check(is_within(position, count), position, outside, {position, count - 1});
 }
 
+void expect_entries(const Expr& entries) {
+  const Type& entry = element_type("scatter_csr", "the list of entries", entries);
+  if (!entry.is_structure() || entry.fields().size() != 3 || !entry.fields()[2].is_scalar()) {
+    type_error("scatter_csr", "an entry must be {row, column, number}, not " + entry.to_string());
+  }
+  expect_integer("scatter_csr", "an entry's row", entry.fields()[0]);
+  expect_integer("scatter_csr", "an entry's column", entry.fields()[1]);
+}
+
 }  // namespace
 
-void expect_entries(std::string_view operation, const Expr& entries) {
-  const Type& entry = element_type(operation, "the list of entries", entries);
-  if (!entry.is_structure() || entry.fields().size() != 3 || !entry.fields()[2].is_scalar()) {
-    type_error(operation, "an entry must be {row, column, number}, not " + entry.to_string());
-  }
-  expect_integer(operation, "an entry's row", entry.fields()[0]);
-  expect_integer(operation, "an entry's column", entry.fields()[1]);
+MatrixShape MatrixShape::holding(const Expr& entries) const {
+  return {rows, columns, std::max(index_kind, index_kind_for(entries))};
 }
 
 Expr scatter_csr(const Expr& entries, const MatrixShape& shape) {
-  expect_entries("scatter_csr", entries);
+  expect_entries(entries);
   const Expr keyed = map(entries, [&](const Expr& entry) {
     const Expr row = checked_position("row", field(entry, 0), shape.rows);
     const Expr column = checked_position("column", field(entry, 1), shape.columns);
     return tuple({cast(ScalarKind::i64, row), tuple({cast(shape.index_kind, column), field(entry, 2)})});
   });
-  const Failure too_wide{ErrorCode::out_of_range, "scatter_csr",
-                         "{0} columns need 64-bit indices; persist the column ids first"};
-  const Expr fits =
-      shape.columns <= cast(ScalarKind::i64, literal(identity(BinaryOp::min, shape.index_kind)));
   const Expr rows = collect(keyed, partitioner(keyed.type().element().fields()[1], shape.rows));
-  return tuple({rows, check(fits, shape.columns, too_wide, {shape.columns}), literal(false)});
+  return tuple({rows, checked_width("scatter_csr", shape.columns, shape.index_kind), literal(false)});
 }
 
 }  // namespace spotweld::ir::ops

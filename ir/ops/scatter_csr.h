@@ -9,10 +9,10 @@ struct MatrixShape {
   Expr rows;
   Expr columns;
   ScalarKind index_kind = ScalarKind::i32;
-};
 
-/// Throws a type error about `operation` unless `entries` is a vector of {integer, integer, scalar}.
-void expect_entries(std::string_view operation, const Expr& entries);
+  /// With i64 columns if `entries` is known to be too long for i32 offsets, since a result has one width.
+  [[nodiscard]] MatrixShape holding(const Expr& entries) const;
+};
 
 /// A matrix (see matrix.h) from a vector of {row, column, value}, by a stable counting sort on the rows.
 Expr scatter_csr(const Expr& entries, const MatrixShape& shape);

@@ -28,6 +28,10 @@ class ArrayBuilder {
     std::memcpy(extend(sizeof(T)).data(), &value, sizeof(T));
   }
 
+  void append_all(const ArrayBuilder& other) {
+    if (other.size_ > 0) std::memcpy(extend(other.size_).data(), other.data_.get(), other.size_);
+  }
+
   template <ScalarType T>
   [[nodiscard]] T at(std::size_t index) const {
     T value;

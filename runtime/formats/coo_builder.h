@@ -36,6 +36,13 @@ class CooBuilder {
     ++size_;
   }
 
+  /// Requires the same shape.
+  void append_all(const CooBuilder& other) {
+    rows_.append_all(other.rows_);
+    columns_.append_all(other.columns_);
+    size_ += other.size_;
+  }
+
   [[nodiscard]] Position at(std::int64_t entry) const {
     if (is_narrow_) return {rows_.at<std::int32_t>(entry), columns_.at<std::int32_t>(entry)};
     return {rows_.at<std::int64_t>(entry), columns_.at<std::int64_t>(entry)};

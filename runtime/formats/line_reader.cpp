@@ -28,6 +28,16 @@ std::optional<std::string_view> LineReader::next() {
   return std::string_view(buffer_.data() + start, end - start);
 }
 
+std::optional<TextBlock> LineReader::next_block() {
+  const auto first = next();
+  if (!first) return std::nullopt;
+  const std::string_view text = buffer_;
+  const std::size_t end = text.rfind('\n') + 1;
+  TextBlock block{std::string(first->data(), text.data() + end), line_number_};
+  for (; line_start_ < end; ++line_number_) line_start_ = text.find('\n', line_start_) + 1;
+  return block;
+}
+
 void LineReader::fail(const std::string& message, ErrorCode code) const {
   fail_at_line(name(), line_number_, message, code);
 }

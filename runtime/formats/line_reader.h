@@ -12,6 +12,12 @@
 
 namespace spotweld::formats {
 
+/// Whole lines of a file, each of which ends in LF.
+struct TextBlock {
+  std::string text;
+  std::int64_t first_line = 0;  ///< From 1.
+};
+
 /// Streams the lines of a text file. A line ends at LF, CRLF, CR or the end of the file.
 class LineReader {
  public:
@@ -19,6 +25,8 @@ class LineReader {
 
   /// The next line without its ending, valid until the next call.
   std::optional<std::string_view> next();
+  /// The next line, and all those after it that were read with it.
+  std::optional<TextBlock> next_block();
 
   /// The 1-based number of the line last returned.
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }

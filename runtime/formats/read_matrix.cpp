@@ -1,5 +1,6 @@
-// Picks a matrix's reader by what the file holds, whatever it is called.
+#include "runtime/formats/read_matrix.h"
 
+#include <memory>
 #include <utility>
 
 #include <fmt/core.h>
@@ -12,6 +13,7 @@
 #include "runtime/formats/npy_header.h"
 #include "runtime/formats/npy_reader.h"
 #include "runtime/formats/scipy_sparse.h"
+#include "runtime/formats/tenx_folder.h"
 
 namespace spotweld::formats {
 namespace {
@@ -36,18 +38,23 @@ CooMatrix non_zero_entries(const std::string& file, const DenseArray& dense) {
 }
 
 // The file is opened once, because a pipe cannot be read again.
-CooMatrix read_matrix_file(const std::filesystem::path& path) {
-  InputFile input(path);
-  if (starts_as_zip(input)) return read_scipy_sparse(NpzReader(input));
-  if (input.peek(kNpyMagic.size()) == kNpyMagic) return non_zero_entries(input.name(), parse_npy(input));
-  return parse_matrix_market(input);
+OpenMatrix open_matrix_file(const std::filesystem::path& path) {
+  auto input = std::make_unique<InputFile>(path);
+  if (starts_as_zip(*input)) return {read_scipy_sparse(NpzReader(*input))};
+  if (input->peek(kNpyMagic.size()) == kNpyMagic) return {non_zero_entries(input->name(), parse_npy(*input))};
+  return open_matrix_market(std::move(input));
 }
 
 }  // namespace
+
+OpenMatrix open_matrix(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (path != "-" && std::filesystem::is_directory(path, ignored)) return open_10x(path);
+  return naming_memory_failure(path.string(), [&] { return open_matrix_file(path); });
+}
+
 }  // namespace spotweld::formats
 
 spotweld::CooMatrix spotweld::read_matrix(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (path != "-" && std::filesystem::is_directory(path, ignored)) return read_10x(path);
-  return formats::naming_memory_failure(path.string(), [&] { return formats::read_matrix_file(path); });
+  return formats::open_matrix(path).finish(ir::in_turn);
 }

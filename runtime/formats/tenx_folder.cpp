@@ -1,6 +1,7 @@
-// Finds and reads the three files of a 10x Genomics folder.
+#include "runtime/formats/tenx_folder.h"
 
 #include <initializer_list>
+#include <memory>
 #include <set>
 #include <string>
 #include <utility>
@@ -84,20 +85,24 @@ std::vector<std::string> read_axis_ids(const fs::path& path, std::int64_t extent
                          may_have_header ? "\n  hint: if its first line is a header, remove it" : ""));
 }
 
-CooMatrix read_folder(const fs::path& path) {
+OpenMatrix open_folder(const fs::path& path) {
   const TenxFolder folder(path);
-  // A missing list is reported before the long read of the matrix.
   const fs::path features = folder.find({"features.tsv", "genes.tsv"});
   const fs::path barcodes = folder.find({"barcodes.tsv"});
-  CooMatrix matrix = read_matrix_market(folder.find({kMatrixName}));
-  matrix.row_ids = read_axis_ids(features, matrix.row_count, "rows");
-  matrix.column_ids = read_axis_ids(barcodes, matrix.column_count, "columns");
+  OpenMatrix matrix = open_matrix_market(std::make_unique<InputFile>(folder.find({kMatrixName})));
+  matrix.start.row_ids = read_axis_ids(features, matrix.start.row_count, "rows");
+  matrix.start.column_ids = read_axis_ids(barcodes, matrix.start.column_count, "columns");
   return matrix;
 }
 
 }  // namespace
+
+OpenMatrix open_10x(const fs::path& folder) {
+  return naming_memory_failure(folder.string(), [&] { return open_folder(folder); });
+}
+
 }  // namespace spotweld::formats
 
 spotweld::CooMatrix spotweld::read_10x(const std::filesystem::path& folder) {
-  return formats::naming_memory_failure(folder.string(), [&] { return formats::read_folder(folder); });
+  return formats::open_10x(folder).finish(ir::in_turn);
 }

@@ -1,4 +1,8 @@
+#include <future>
 #include <limits>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "tests/support/contexts.h"
 
@@ -70,6 +74,55 @@ TEST_P(Reindex, AnIndexerIsBuiltOnceAndServesAnyContext) {
     EXPECT_THAT(evaluate(positions), ElementsAre(1, -1, 0));
     EXPECT_THAT(Context({.device = Device::interpreter}).evaluate(positions), ElementsAre(1, -1, 0));
   }
+}
+
+TEST_P(Reindex, FindsStrings) {
+  const auto keys = array<std::string>({"AAAC-1", "", "gène", "AAAC"});
+  const auto ids = array<std::string>({"AAAC", "gène", "AAAC-2", "", "AAAC-1"});
+  EXPECT_THAT(run(reindex(keys, ids)), ElementsAre(3, 2, -1, 1, 0));
+  EXPECT_THAT(run(reindex(Indexer(keys, context()), ids)), ElementsAre(3, 2, -1, 1, 0));
+  EXPECT_THAT(run(reindex(array<std::string>({}), keys)), ElementsAre(-1, -1, -1, -1));
+  EXPECT_THAT([&] { reindex(keys, iota(1)); }, fails_with(ErrorCode::type_mismatch, "must be a string"));
+  EXPECT_THAT([&] { reindex(iota(1), keys); }, fails_with(ErrorCode::type_mismatch, "must be an integer"));
+}
+
+TEST_P(Reindex, AnErrorQuotesAString) {
+  const auto refuse = [](const std::string& id, const std::string& shown) {
+    expect_error(reindex(array<std::string>({"a"}), array<std::string>({"a", id}), Missing::error),
+                 ErrorCode::missing_key, "id " + shown + ", at position 1, is not");
+  };
+  refuse("", "''");
+  refuse("{0} {position}\ngène", "'{0} {position}\\x0agène'");
+  refuse(std::string(47, 'x') + "è", "'" + std::string(47, 'x') + "...'");
+  expect_error(reindex(array<std::string>({"b", "a", "b"}), array<std::string>({})), ErrorCode::invalid_value,
+               "key 'b' is repeated, at positions 0 and 2");
+}
+
+TEST_P(Reindex, ANullIdIsAbsentAndANullKeyIsAnError) {
+  const auto numbers = array<std::optional<int>>({7, std::nullopt, 0});
+  const auto names = array<std::optional<std::string>>({"", std::nullopt});
+  EXPECT_THAT(run(reindex(array<std::optional<int>>({0, 7}), numbers)), ElementsAre(1, -1, 0));
+  EXPECT_THAT(run(reindex(array<std::string>({""}), names)), ElementsAre(0, -1));
+  expect_error(reindex(array<int>({0, 7}), numbers, Missing::error), ErrorCode::missing_key,
+               "id null, at position 1,");
+  expect_error(reindex(array<int>({0}), numbers, Missing::error), ErrorCode::missing_key,
+               "id 7, at position 0");
+  expect_error(reindex(numbers, array<int>({})), ErrorCode::invalid_value, "the key at position 1 is null");
+  expect_error(reindex(names, names), ErrorCode::invalid_value, "the key at position 1 is null");
+}
+
+TEST_P(Reindex, ManyThreadsProbeOneIndexer) {
+  std::vector<std::string> keys;
+  for (int i = 0; i < 300; ++i) keys.push_back("cell-" + std::to_string(i));
+  const Indexer index(view(keys), context());
+  std::vector<std::future<void>> probes;
+  for (int first = 0; first < 8; ++first) {
+    probes.push_back(std::async(std::launch::async, [&, first, shared = context()] {
+      const auto found = shared.evaluate(reindex(index, view(std::span(keys).subspan(first))));
+      EXPECT_TRUE(std::ranges::equal(found, std::views::iota(first, 300)));
+    }));
+  }
+  for (std::future<void>& probe : probes) probe.get();
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include <numeric>
+#include <optional>
+#include <string>
 
 #include "tests/support/contexts.h"
+#include "tests/support/matrices.h"
 
 namespace spotweld::testing {
 namespace {
@@ -10,14 +13,6 @@ using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
 SPOTWELD_ON_EVERY_BACKEND(Sparse);
-
-template <class T>
-void expect_matrix(const Csr<T>& matrix, const std::vector<std::int64_t>& indptr,
-                   const std::vector<std::int64_t>& indices, const std::vector<T>& data) {
-  EXPECT_THAT(matrix.indptr, ::testing::ElementsAreArray(indptr));
-  EXPECT_THAT(matrix.indices, ::testing::ElementsAreArray(indices));
-  EXPECT_THAT(matrix.data, ::testing::ElementsAreArray(data));
-}
 
 TEST_P(Sparse, KeepsArrivalOrderDuplicatesAndZeros) {
   const auto entries = zip(array<int>({2, 0, 2, 2, 0}), array<std::uint8_t>({3, 1, 0, 3, 0}),
@@ -128,6 +123,28 @@ TEST_P(Sparse, AccumulateLooksUpBothIds) {
                ErrorCode::missing_key, "accumulate: entry 2 has row id 60");
   expect_error(spotweld::accumulate(array<int>({70}), array<int>({3, 3}), stored), ErrorCode::invalid_value,
                "column id 3 is repeated");
+}
+
+TEST_P(Sparse, AccumulateTakesStringsNullsAndCounts) {
+  using Names = std::vector<std::string>;
+  const std::vector<std::tuple<Names, std::vector<std::optional<int>>, std::vector<int>>> stored = {
+      {{"b", "a", "a"}, {1, 0, std::nullopt}, {1, 2, 3}}, {{"c", "a", "a"}, {0, 2, -1}, {4, 5, 6}}};
+  const auto names = own(Names{"a", "b"});
+  expect_matrix(run(spotweld::accumulate(names, iota(2), stored, {.missing = Missing::drop})), {0, 1, 2},
+                {0, 1}, {2, 1});
+  expect_error(spotweld::accumulate(names, iota(2), stored), ErrorCode::missing_key,
+               "entry 2 has column id null");
+  CsrAccumulator<int> accumulator(names, iota(3), {}, context());
+  EXPECT_THAT([&] { accumulator.append(Names{"c"}, array<int>({0}), array<int>({4})); },
+              fails_with(ErrorCode::missing_key, "entry 0 has row id 'c', which was not asked for"));
+}
+
+TEST_P(Sparse, AnAccumulatorStagesPositionsOfEitherWidth) {
+  for (const int last : {65'535, 65'536}) {
+    CsrAccumulator<int> accumulator(iota(1), iota(last + 1), {}, context());
+    accumulator.append(array<int>({0}), array<int>({last}), array<int>({5}));
+    expect_matrix(run(accumulator.finalize()), {0, 1}, {last}, {5});
+  }
 }
 
 TEST_P(Sparse, AnEmptySelectionIsNotEverything) {

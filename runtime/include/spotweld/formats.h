@@ -61,6 +61,9 @@ SPOTWELD_API std::vector<ListedId> read_ids(const std::filesystem::path& path);
 SPOTWELD_API std::string read_text(const std::filesystem::path& path);
 
 SPOTWELD_API DenseArray read_npy(const std::filesystem::path& path);
+/// The same, but maps the file, which must not change while the array lives. What cannot be used in place is
+/// read: a pipe, gzip, bools, the other byte order, or Fortran's order.
+SPOTWELD_API DenseArray map_npy(const std::filesystem::path& path);
 SPOTWELD_API void write_npy(const std::filesystem::path& path, const DenseArray& array);
 
 /// Members go by their names without ".npy".

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <numeric>
 
 #include <gmock/gmock.h>
@@ -49,6 +50,26 @@ TEST(Npy, ReadsEachVersionAndGzip) {
     EXPECT_THAT(elements<std::int16_t>(parse(testing::gzipped(bytes))), ElementsAre(0x201, -1));
   }
   expect_refused(npy(header("<i2", "(0,)"), "", 4), "version 4 is not supported");
+}
+
+TEST(Npy, MapsWhatLiesReadyAndReadsTheRest) {
+  const TemporaryFolder folder;
+  const auto mapped = [&](const std::string& bytes) { return map_npy(folder.write("a.npy", bytes)); };
+  const auto aligned = [](std::string text) { return text.append(118 - text.size(), ' '); };
+  const std::string plain = npy(aligned(header("<i2", "(2,)")), "\x01\x02\xFF\xFF");
+  {
+    const DenseArray array = mapped(plain);
+    std::fstream(folder.path() / "a.npy").seekp(128).put('\x07');
+    EXPECT_THAT(elements<std::int16_t>(array), ElementsAre(0x207, -1));
+  }
+  for (const std::string& bytes :
+       {testing::gzipped(plain), npy(aligned(header(">i2", "(2,)")), "\x02\x01\xFF\xFF"),
+        npy(aligned(header("<i2", "(2,)")) + ' ', "\x01\x02\xFF\xFF")})
+    EXPECT_THAT(elements<std::int16_t>(mapped(bytes)), ElementsAre(0x201, -1));
+  EXPECT_THAT(elements<std::uint8_t>(mapped(npy(header("|u1", "(2, 2)", "True"), "\1\2\3\4"))),
+              ElementsAre(1, 3, 2, 4));
+  EXPECT_THAT([&] { mapped(plain.substr(0, 131)); }, ThrowsMessage<Error>(HasSubstr("truncated")));
+  EXPECT_THROW(mapped(""), Error);
 }
 
 TEST(Npy, ReadsHeadersFromOtherWriters) {

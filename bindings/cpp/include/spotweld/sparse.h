@@ -1,8 +1,14 @@
 #pragma once
 
-#include <optional>
+// Sparse matrices, and making them. matrix.h has the operations on one.
 
-#include <spotweld/reindex.h>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <tuple>
+#include <type_traits>
+
+#include <spotweld/context.h>
 #include <spotweld/sequences.h>
 
 namespace spotweld {
@@ -31,6 +37,18 @@ struct Csr {
 /// A matrix whose type of value is known at run time.
 using AnyCsr = Csr<void>;
 
+/// The same in compressed sparse column form: `indptr` has the columns' offsets, and `indices` holds rows.
+template <class T>
+struct Csc {
+  Indices indptr;
+  Indices indices;
+  std::conditional_t<std::is_void_v<T>, Value, Vec<T>> data;
+  Shape shape;
+  bool is_canonical = false;  ///< Whether each column is known to have its rows in rising order, each once.
+};
+
+using AnyCsc = Csc<void>;
+
 struct CsrOptions {
   /// Sorts each row by column. Entries of one column stay in arrival order.
   bool sort_indices = false;
@@ -38,22 +56,18 @@ struct CsrOptions {
   bool sum_duplicates = false;
 };
 
-struct AccumulateOptions {
-  /// For an entry with an id that was not asked for: `error` or `drop`.
-  Missing missing = Missing::error;
-  bool sort_indices = false;    ///< As in `CsrOptions`.
-  bool sum_duplicates = false;  ///< As in `CsrOptions`.
-};
-
 namespace detail {
 
 /// The kind of a matrix type's values, or nothing for any other type.
 SPOTWELD_API std::optional<ScalarKind> matrix_kind(const Type& type);
 SPOTWELD_API AnyCsr decode_matrix(const Value& value);
-SPOTWELD_API AnyLazy csr(const AnyLazy& indptr, const AnyLazy& indices, const AnyLazy& data, Shape shape);
+SPOTWELD_API AnyLazy csr(const AnyLazy& indptr, const AnyLazy& indices, const AnyLazy& data, Shape shape,
+                         bool is_canonical = false);
+/// The CSC form of the matrix whose transpose this is.
+SPOTWELD_API AnyLazy as_csc(const AnyLazy& transposed);
+SPOTWELD_API bool is_csc(const Type& type);
+SPOTWELD_API AnyLazy from_dense(const AnyLazy& values, Shape shape);
 SPOTWELD_API AnyLazy scatter_csr(const AnyLazy& entries, Shape shape, CsrOptions options);
-SPOTWELD_API AnyLazy accumulate(const AnyLazy& row_ids, const AnyLazy& column_ids, const AnyLazy& entries,
-                                AccumulateOptions options);
 
 template <class Entry>
 constexpr auto find_entry_value() {
@@ -63,41 +77,14 @@ constexpr auto find_entry_value() {
     static_assert(Record<Entry>, "an entry is (row, column, value); use sw::zip");
     using Fields = FieldsOf<Entry>;
     static_assert(std::tuple_size_v<Fields> == 3, "an entry is (row, column, value)");
-    static_assert(IntegerOrUnknown<std::tuple_element_t<0, Fields>> &&
-                      IntegerOrUnknown<std::tuple_element_t<1, Fields>>,
-                  "an entry's row and column must be integers");
     return std::type_identity<std::tuple_element_t<2, Fields>>();
   }
 }
 
 template <LazyValue Entries>
-using MatrixOf = Lazy<Csr<typename decltype(find_entry_value<ElementOf<Entries>>())::type>>;
-
-/// A lazy value as it is, or else a view of a range.
-template <class T>
-auto lazy_or_view(const T& array) {
-  if constexpr (LazyValue<T>) {
-    return array;
-  } else {
-    return view(array);
-  }
-}
-
-class SPOTWELD_API Accumulator {
- public:
-  Accumulator(const AnyLazy& row_ids, const AnyLazy& column_ids, std::optional<ScalarKind> kind,
-              AccumulateOptions options, Context context);
-
-  void append(const AnyLazy& entries);
-  [[nodiscard]] AnyLazy finalize() const;
-
- private:
-  Context context_;
-  AccumulateOptions options_;
-  std::vector<AnyLazy> indexes_;
-  std::optional<ScalarKind> kind_;
-  std::vector<AnyLazy> chunks_;
-};
+using EntryValue = typename decltype(find_entry_value<ElementOf<Entries>>())::type;
+template <LazyValue Entries>
+using MatrixOf = Lazy<Csr<EntryValue<Entries>>>;
 
 }  // namespace detail
 
@@ -112,7 +99,8 @@ struct Codec<Csr<T>> {
   }
 
   static AnyLazy encode(const Csr<T>& matrix) {
-    return detail::csr(lazy(matrix.indptr), lazy(matrix.indices), lazy(matrix.data), matrix.shape);
+    return detail::csr(lazy(matrix.indptr), lazy(matrix.indices), lazy(matrix.data), matrix.shape,
+                       matrix.is_canonical);
   }
 
   static Csr<T> decode(const Value& value) {
@@ -125,16 +113,50 @@ struct Codec<Csr<T>> {
   }
 };
 
-/// A lazy matrix over SciPy's three arrays, with no copy.
+template <class T>
+struct Codec<Csc<T>> {
+  static bool accepts(const Type& type) {
+    return detail::is_csc(type) && Codec<Csr<T>>::accepts(type.fields()[0]);
+  }
+
+  static AnyLazy encode(const Csc<T>& matrix) {
+    return detail::as_csc(Codec<Csr<T>>::encode(turned<Csr<T>>(matrix)));
+  }
+
+  static Csc<T> decode(const Value& value) { return turned<Csc<T>>(Codec<Csr<T>>::decode(value[0])); }
+
+ private:
+  template <class To, class From>
+  static To turned(const From& from) {
+    return {from.indptr, from.indices, from.data, {from.shape.columns, from.shape.rows}, from.is_canonical};
+  }
+};
+
+/// A lazy matrix over SciPy's three arrays, with no copy. Offsets and columns are checked at evaluation.
 template <LazyValue Offsets, LazyValue Columns, LazyValue Data>
 auto csr(const Offsets& indptr, const Columns& indices, const Data& data, Shape shape) {
   return Lazy<Csr<detail::ElementOf<Data>>>(detail::csr(indptr, indices, data, shape));
+}
+
+/// The same, over the arrays of a CSC matrix. Errors speak of its transpose.
+template <LazyValue Offsets, LazyValue Rows, LazyValue Data>
+auto csc(const Offsets& indptr, const Rows& indices, const Data& data, Shape shape) {
+  return Lazy<Csc<detail::ElementOf<Data>>>(
+      detail::as_csc(detail::csr(indptr, indices, data, {shape.columns, shape.rows})));
+}
+
+/// The canonical matrix of the elements of a flat array, in row-major order, that are not zero.
+template <LazyValue Values>
+auto from_dense(const Values& values, Shape shape) {
+  return Lazy<Csr<detail::ElementOf<Values>>>(detail::from_dense(values, shape));
 }
 
 /// A matrix from (row, column, value) entries. Within a row they keep their order, and duplicates and zeros
 /// stay. A position outside `shape` is an error that names the entry.
 template <LazyValue Entries>
 auto scatter_csr(const Entries& entries, Shape shape, CsrOptions options = {}) {
+  static_assert(detail::kAreIntegers<decltype(get<0>(entries)), decltype(get<1>(entries))>,
+                "an entry's row and column must be integers");
   return detail::MatrixOf<Entries>(detail::scatter_csr(entries, shape, options));
 }
 
@@ -143,69 +165,5 @@ auto scatter_csr(const Rows& rows, const Columns& columns, const Values& values,
                  CsrOptions options = {}) {
   return scatter_csr(zip(rows, columns, values), shape, options);
 }
-
-/// The matrix with a row for each of `row_ids` and a column for each of `column_ids`, from (row id, column
-/// id, value) entries. They are read twice, and not copied.
-template <LazyValue Entries>
-auto accumulate(const AnyLazy& row_ids, const AnyLazy& column_ids, const Entries& entries,
-                AccumulateOptions options = {}) {
-  return detail::MatrixOf<Entries>(detail::accumulate(row_ids, column_ids, entries, options));
-}
-
-/// The same, from a container of chunks, each a tuple or a struct of three contiguous ranges, which it
-/// borrows.
-template <std::ranges::forward_range Chunks>
-auto accumulate(const AnyLazy& row_ids, const AnyLazy& column_ids, Chunks&& chunks,
-                AccumulateOptions options = {}) {
-  static_assert(std::ranges::borrowed_range<Chunks> &&
-                    std::is_lvalue_reference_v<std::ranges::range_reference_t<Chunks>>,
-                "the chunks must stay in memory until evaluation; push others to a sw::CsrAccumulator");
-  const auto view_chunk = [](const auto& chunk) {
-    const auto& [rows, columns, values] = chunk;
-    using std::ranges::range_value_t;
-    using Entry = std::tuple<range_value_t<decltype(rows)>, range_value_t<decltype(columns)>,
-                             range_value_t<decltype(values)>>;
-    return std::pair(
-        std::type_identity<Entry>(),
-        Value::zip({detail::view_range(rows), detail::view_range(columns), detail::view_range(values)}));
-  };
-  using Entry = typename decltype(view_chunk(*std::ranges::begin(chunks)).first)::type;
-  std::vector<Value> entries;
-  for (const auto& chunk : chunks) entries.push_back(view_chunk(chunk).second);
-  return accumulate(row_ids, column_ids, Array<Entry>(AnyLazy(Value::chain(Codec<Entry>::type(), entries))),
-                    options);
-}
-
-/// `accumulate` for chunks that come one at a time. With no `T`, the values have the type of the first
-/// chunk's, or `float` if there is none. One thread at a time may use it.
-template <class T = void>
-class CsrAccumulator {
- public:
-  CsrAccumulator(const AnyLazy& row_ids, const AnyLazy& column_ids, AccumulateOptions options = {},
-                 const Context& context = default_context())
-      : state_(row_ids, column_ids, declared_kind(), options, context) {}
-
-  /// Takes three lazy arrays or contiguous ranges, which it does not need afterwards. If it throws, what was
-  /// accumulated before is intact.
-  template <class Rows, class Columns, class Values>
-  void append(const Rows& rows, const Columns& columns, const Values& values) {
-    state_.append(
-        zip(detail::lazy_or_view(rows), detail::lazy_or_view(columns), detail::lazy_or_view(values)));
-  }
-
-  /// The matrix of all that was appended so far.
-  [[nodiscard]] Lazy<Csr<T>> finalize() const { return Lazy<Csr<T>>(state_.finalize()); }
-
- private:
-  static std::optional<ScalarKind> declared_kind() {
-    if constexpr (std::is_void_v<T>) {
-      return std::nullopt;
-    } else {
-      return kind_of<T>;
-    }
-  }
-
-  detail::Accumulator state_;
-};
 
 }  // namespace spotweld

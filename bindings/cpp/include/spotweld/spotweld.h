@@ -2,6 +2,7 @@
 
 // The whole C++ interface. `spotweld::detail` serves its templates, and is not for programs to name.
 
+#include <spotweld/accumulate.h>
 #include <spotweld/arithmetic.h>
 #include <spotweld/checked.h>
 #include <spotweld/combiner.h>
@@ -14,6 +15,8 @@
 #include <spotweld/inputs.h>
 #include <spotweld/joins.h>
 #include <spotweld/lsh.h>
+#include <spotweld/matrix.h>
+#include <spotweld/matrix_reader.h>
 #include <spotweld/minhash.h>
 #include <spotweld/nulls.h>
 #include <spotweld/packing.h>
