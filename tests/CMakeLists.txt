@@ -27,3 +27,8 @@ add_executable(spotweld_matrices cli/matrices.cpp)
 target_link_libraries(spotweld_matrices PRIVATE spotweld::spotweld)
 target_compile_options(spotweld_matrices PRIVATE -O0)
 set_target_properties(spotweld_matrices PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_executable(spotweld_zarr cli/zarr.cpp)
+target_link_libraries(spotweld_zarr PRIVATE spotweld::spotweld nlohmann_json::nlohmann_json)
+target_compile_options(spotweld_zarr PRIVATE -O0)
+set_target_properties(spotweld_zarr PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

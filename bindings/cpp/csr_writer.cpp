@@ -1,0 +1,195 @@
+#include <utility>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include <spotweld/anndata.h>
+#include <spotweld/arithmetic.h>
+#include <spotweld/inputs.h>
+#include <spotweld/parts.h>
+
+#include "bindings/cpp/access.h"
+#include "bindings/cpp/zarr_access.h"
+#include "ir/ops/matrix.h"
+#include "runtime/formats/zarr/anndata.h"
+#include "runtime/formats/zarr/new_folder.h"
+
+namespace spotweld {
+namespace {
+
+namespace fs = std::filesystem;
+namespace zarr = formats::zarr;
+
+// An array of one axis that only grows. It gathers small additions, since each append rewrites a chunk.
+class GrowingArray {
+ public:
+  GrowingArray(const fs::path& path, ScalarKind kind, const CsrWriterOptions& options, Context context)
+      : array_(create_zarr(path, {.shape = {0},
+                                  .chunks = {options.chunk_length},
+                                  .kind = kind,
+                                  .format = options.format,
+                                  .compressor = options.compressor,
+                                  .level = options.level})),
+        kind_(kind),
+        context_(std::move(context)),
+        enough_(options.chunk_length * 4 * detail::workers_of(context_).count) {}
+
+  [[nodiscard]] std::int64_t length() const { return stored_ + std::ssize(gathered_) / size_of(kind_); }
+
+  /// Takes numbers of any kind that fit its own.
+  void add(const AnyLazy& numbers) {
+    const AnyLazy fitted = numbers.type().element() == kind_ ? numbers : cast(kind_, numbers);
+    const std::optional<Value> held = detail::held_data(fitted);
+    const Value values = detail::packed(held ? *held : context_.evaluate(fitted), context_);
+    const zarr::Bytes bytes = detail::bytes_in(values);
+    if (values.size() >= enough_) {
+      flush();
+      return store(bytes);
+    }
+    gathered_.insert(gathered_.end(), bytes.begin(), bytes.end());
+    if (length() - stored_ >= enough_) flush();
+  }
+
+  void flush() {
+    if (!gathered_.empty()) store(gathered_);
+    gathered_.clear();
+  }
+
+  void truncate(std::int64_t length) {
+    if (length < stored_) {
+      array_.resize({length}, context_);
+      stored_ = length;
+    }
+    gathered_.resize((length - stored_) * size_of(kind_));
+  }
+
+ private:
+  void store(zarr::Bytes bytes) {
+    const zarr::Feed feed = zarr::Feed::of(kind_, bytes);
+    stored_ =
+        zarr::append(detail::store_at(array_.path()), 0, feed, detail::workers_of(context_)) + feed.length;
+  }
+
+  ZarrArray array_;
+  ScalarKind kind_;
+  Context context_;
+  std::int64_t enough_;
+  std::int64_t stored_ = 0;
+  std::vector<std::byte> gathered_;
+};
+
+AnyLazy rows_of(std::string_view operation, const AnyLazy& matrix) {
+  return detail::wrap(ir::ops::rows_of(operation, detail::unwrap(matrix)));
+}
+
+std::int64_t column_count(const AnyLazy& matrix, const Context& context) {
+  return context.evaluate(Lazy<std::int64_t>(matrix.field(ir::ops::kColumnCount)));
+}
+
+}  // namespace
+
+struct CsrWriter::State {
+  State(const fs::path& path, std::int64_t column_count, ScalarKind value_kind,
+        const CsrWriterOptions& options, Context evaluator)
+      : context(std::move(evaluator)),
+        group(zarr::new_group(path, options.format)),
+        columns(column_count),
+        kind(value_kind),
+        folder(path, options.overwrite),
+        indptr(folder.path() / "indptr", ScalarKind::i64, options, context),
+        indices(folder.path() / "indices",
+                std::in_range<std::int32_t>(columns) ? ScalarKind::i32 : ScalarKind::i64, options, context),
+        data(folder.path() / "data", kind, options, context) {
+    indptr.add(own(std::vector<std::int64_t>{0}));
+  }
+
+  void add_rows(const Value& part) {
+    for (const ir::Chunk& rows : detail::unwrap(part).vector().chunks()) {
+      const std::int64_t first = rows.offset(0);
+      const Value entries = detail::wrap(
+          ir::Vector(rows.children[0].slice(first, rows.offset(rows.length) - first)), part.type().element());
+      const Value ends =
+          detail::wrap(ir::Vector(ir::Chunk::of(rows.column, rows.length + 1).slice(1, rows.length)),
+                       Type::vector(rows.column.kind));
+      indptr.add(cast(ScalarKind::i64, AnyLazy(ends)) + (data.length() - first));
+      indices.add(AnyLazy(entries.column(0)));
+      data.add(AnyLazy(entries.column(1)));
+    }
+  }
+
+  static State& of(const std::unique_ptr<State>& state) {
+    if (state) return *state;
+    throw Error(ErrorCode::invalid_program, "CsrWriter",
+                "it has been committed or moved, or has lost its files");
+  }
+
+  Context context;
+  zarr::Node group;
+  std::int64_t columns;
+  ScalarKind kind;
+  zarr::NewFolder folder;
+  GrowingArray indptr;
+  GrowingArray indices;
+  GrowingArray data;
+};
+
+CsrWriter::CsrWriter(const fs::path& path, std::int64_t columns, ScalarKind kind,
+                     const CsrWriterOptions& options, Context context) {
+  if (columns < 0) formats::fail(path, fmt::format("the number of columns is {}, below 0", columns));
+  if (options.chunk_length < 1)
+    formats::fail(path, fmt::format("chunk_length is {}, below 1", options.chunk_length));
+  state_ = std::make_unique<State>(path, columns, kind, options, std::move(context));
+}
+
+CsrWriter::CsrWriter(CsrWriter&& other) noexcept = default;
+CsrWriter& CsrWriter::operator=(CsrWriter&& other) noexcept = default;
+CsrWriter::~CsrWriter() = default;
+
+void CsrWriter::append(const AnyLazy& matrix) {
+  constexpr std::int64_t kRowsAtOnce = 4096;
+  State& state = State::of(state_);
+  const AnyLazy rows = rows_of("CsrWriter", matrix);
+  if (const Type& values = ir::ops::value_type(matrix.type()); values != state.kind) {
+    formats::fail(
+        state.folder.target(),
+        fmt::format("these values are {}, but the matrix holds {}", values.to_string(), name_of(state.kind)),
+        ErrorCode::type_mismatch);
+  }
+  if (const std::int64_t columns = column_count(matrix, state.context); columns != state.columns) {
+    formats::fail(state.folder.target(),
+                  fmt::format("these rows have {} columns, but the matrix has {}", columns, state.columns));
+  }
+  const std::int64_t offset_count = state.indptr.length();
+  const std::int64_t entry_count = state.data.length();
+  try {
+    detail::for_each_part(rows, kRowsAtOnce, [&](const Value& part) { state.add_rows(part); }, state.context);
+  } catch (...) {
+    // If this fails too, the writer is left with no state.
+    std::unique_ptr<State> mending = std::move(state_);
+    state.indptr.truncate(offset_count);
+    state.indices.truncate(entry_count);
+    state.data.truncate(entry_count);
+    state_ = std::move(mending);
+    throw;
+  }
+}
+
+void CsrWriter::commit() {
+  State& state = State::of(state_);
+  const std::unique_ptr<State> ending = std::move(state_);
+  for (GrowingArray* array : {&state.indptr, &state.indices, &state.data}) array->flush();
+  zarr::create_node(zarr::FolderStore(state.folder.path()), state.folder.target(), state.group,
+                    zarr::csr_attributes(state.indptr.length() - 1, state.columns));
+  state.folder.commit();
+}
+
+void write_csr(const fs::path& path, const AnyLazy& matrix, const CsrWriterOptions& options,
+               const Context& context) {
+  rows_of("write_csr", matrix);
+  CsrWriter writer(path, column_count(matrix, context), ir::ops::value_type(matrix.type()).scalar(), options,
+                   context);
+  writer.append(matrix);
+  writer.commit();
+}
+
+}  // namespace spotweld

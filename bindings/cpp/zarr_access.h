@@ -1,0 +1,31 @@
+#pragma once
+
+// Between the public handles of zarr and runtime/formats/zarr.
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include <spotweld/zarr.h>
+
+#include "runtime/formats/zarr/changes.h"
+
+namespace spotweld::detail {
+
+namespace zarr = formats::zarr;
+
+std::shared_ptr<const zarr::Store> store_at(const std::filesystem::path& path);
+std::vector<zarr::Subscript> subscripts_of(const Selection& selection);
+/// Throws unless `mode` lets the array or the group at `path` change.
+void check_writable(const std::filesystem::path& path, ZarrMode mode);
+
+zarr::Workers workers_of(const Context& context);
+/// A vector of scalars, which is `numbers` itself if those lie packed in the host's memory.
+Value packed(const Value& numbers, const Context& context);
+/// The bytes of such a vector.
+zarr::Bytes bytes_in(const Value& numbers);
+
+/// Whether evaluating `lazy` may read the array at `path`.
+bool may_read(const AnyLazy& lazy, const std::filesystem::path& path);
+
+}  // namespace spotweld::detail

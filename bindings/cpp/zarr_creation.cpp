@@ -1,0 +1,83 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "bindings/cpp/access.h"
+#include "bindings/cpp/zarr_access.h"
+#include "runtime/formats/zarr/new_folder.h"
+
+namespace spotweld {
+namespace {
+
+namespace fs = std::filesystem;
+namespace zarr = formats::zarr;
+
+constexpr int kUsualFormat = 3;
+
+zarr::Stages stages_of(const fs::path& path, const ZarrOptions& options) {
+  using Kind = zarr::Stage::Kind;
+  const auto stage = [&](Kind kind, int least, int usual, int most) {
+    const int level = options.level.value_or(usual);
+    if (level < least || level > most)
+      formats::fail(path, fmt::format("the level is {}, but must be from {} to {}", level, least, most));
+    return zarr::Stages{{.kind = kind, .level = level, .type_size = static_cast<int>(size_of(options.kind))}};
+  };
+  // clang-format off
+  switch (options.compressor) {
+    case ZarrCompressor::zstd: return stage(Kind::zstd, -131072, 3, 22);
+    case ZarrCompressor::gzip: return stage(Kind::gzip, 0, 5, 9);
+    case ZarrCompressor::zlib: return stage(Kind::zlib, 0, 5, 9);
+    case ZarrCompressor::blosc: return stage(Kind::blosc, 0, 5, 9);
+    case ZarrCompressor::none: break;
+  }
+  // clang-format on
+  return {};
+}
+
+std::string fill_of(const fs::path& path, const ZarrOptions& options) {
+  const Value given = options.fill_value.value_or(Value(0));
+  if (!given.type().is_scalar()) {
+    formats::fail(path, fmt::format("the fill value is {}, but must be a number", given.type().to_string()),
+                  ErrorCode::type_mismatch);
+  }
+  std::string item(size_of(options.kind), '\0');
+  detail::unwrap(detail::convert_number(path.native(), given, options.kind)).scalar().store(item.data());
+  return item;
+}
+
+zarr::Metadata metadata_of(const fs::path& path, const ZarrOptions& options) {
+  zarr::Metadata metadata{.shape = options.shape,
+                          .chunks = options.chunks,
+                          .files = options.shards.empty() ? options.chunks : options.shards,
+                          .order = zarr::c_order(options.shape.size()),
+                          .fields = {zarr::Field::number(options.kind)},
+                          .fill = fill_of(path, options),
+                          .stages = stages_of(path, options)};
+  if (options.order == ZarrOrder::fortran) std::ranges::reverse(metadata.order);
+  if (!options.shards.empty()) metadata.sharding = zarr::Sharding();
+  return metadata;
+}
+
+// Gives where it is, since `path` may lead through what it replaced.
+fs::path create(const fs::path& path, const zarr::Node& node, const std::string& attributes,
+                bool overwrites) {
+  zarr::NewFolder folder(path, overwrites);
+  zarr::create_node(zarr::FolderStore(folder.path()), path, node, attributes);
+  folder.commit();
+  return folder.target();
+}
+
+}  // namespace
+
+ZarrArray create_zarr(const fs::path& path, const ZarrOptions& options) {
+  const zarr::Node node =
+      zarr::new_array(path, options.format.value_or(kUsualFormat), metadata_of(path, options));
+  return open_zarr(create(path, node, options.attributes, options.overwrite), ZarrMode::read_write);
+}
+
+ZarrGroup create_zarr_group(const fs::path& path, const ZarrGroupOptions& options) {
+  const zarr::Node node = zarr::new_group(path, options.format.value_or(kUsualFormat));
+  return open_zarr_group(create(path, node, options.attributes, options.overwrite), ZarrMode::read_write);
+}
+
+}  // namespace spotweld

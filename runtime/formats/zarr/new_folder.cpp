@@ -1,0 +1,59 @@
+#include "runtime/formats/zarr/new_folder.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <system_error>
+
+#include "runtime/formats/failure.h"
+#include "runtime/formats/zarr/folder_store.h"
+#include "runtime/formats/zarr/node.h"
+
+namespace spotweld::formats::zarr {
+
+namespace fs = std::filesystem;
+
+NewFolder::NewFolder(const fs::path& target, bool overwrites) : overwrites_(overwrites) {
+  std::error_code error;
+  target_ = fs::weakly_canonical(FolderStore(target).name(""), error);
+  if (!error && !must_displace()) fs::create_directories(target_.parent_path(), error);
+  if (error) fail(target, "cannot create: " + error.message(), ErrorCode::io);
+
+  std::string name = target_.parent_path() / ".spotweld-XXXXXX";
+  if (::mkdtemp(name.data()) == nullptr) fail_from_errno(target_, "create");
+  workshop_ = name;
+  built_ = workshop_ / "new";
+  if (fs::create_directory(built_, error)) return;
+  ::remove(workshop_.c_str());
+  fail(target_, "cannot create: " + error.message(), ErrorCode::io);
+}
+
+NewFolder::~NewFolder() {
+  std::error_code ignored;
+  fs::remove_all(workshop_, ignored);
+}
+
+bool NewFolder::must_displace() const {
+  std::error_code ignored;
+  const bool is_folder = fs::is_directory(target_, ignored);
+  if (!fs::exists(target_, ignored) || (is_folder && fs::is_empty(target_, ignored))) return false;
+  if (!is_folder || !find_node(FolderStore(target_)))
+    fail(target_, "cannot create: it exists, and is no zarr array or group", ErrorCode::io);
+  if (!overwrites_)
+    fail(target_, "cannot create: it exists\n  hint: set overwrite to replace it", ErrorCode::io);
+  return true;
+}
+
+void NewFolder::commit() {
+  const fs::path old = workshop_ / "old";
+  const bool displaces = must_displace();
+  if (displaces && std::rename(target_.c_str(), old.c_str()) != 0) fail_from_errno(target_, "replace");
+  if (std::rename(built_.c_str(), target_.c_str()) == 0) return;
+  const int cause = errno;
+  if (displaces) std::rename(old.c_str(), target_.c_str());
+  errno = cause;
+  fail_from_errno(target_, "create");
+}
+
+}  // namespace spotweld::formats::zarr

@@ -1,0 +1,42 @@
+#pragma once
+
+// What arrays and groups have in common, and groups.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/formats/zarr/folder_store.h"
+
+namespace spotweld::formats::zarr {
+
+enum class NodeKind : std::uint8_t { array, group };
+
+/// The metadata file of an array or a group.
+struct Node {
+  NodeKind kind = NodeKind::array;
+  int format = 3;
+  std::string text;
+
+  [[nodiscard]] std::string_view key() const;
+};
+
+/// Nothing if the store has no such file. Version 3 wins, as in zarr-python.
+std::optional<Node> find_node(const Store& store);
+/// Throws unless the store is of that kind.
+Node load_node(const Store& store, NodeKind kind);
+void save_node(const Store& store, const Node& node);
+
+/// The text of a JSON object.
+std::string load_attributes(const Store& store, const Node& node);
+
+/// Writes the metadata of an array or a group into an empty store. `name` is for errors.
+void create_node(const Store& store, const std::string& name, Node node, const std::string& attributes);
+Node new_group(const std::string& name, int format);
+/// Throws unless `format` is 2 or 3.
+void check_format(const std::string& name, int format);
+
+/// The names of a group's arrays and groups, sorted.
+std::vector<std::string> members_of(const FolderStore& group);
+
+}  // namespace spotweld::formats::zarr

@@ -1,0 +1,436 @@
+// What reading and writing ask of the store, and what other writers may do meanwhile.
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <numeric>
+#include <random>
+#include <stdexcept>
+#include <thread>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <spotweld/zarr.h>
+
+#include "runtime/formats/zarr/changes.h"
+#include "runtime/formats/zarr/source.h"
+#include "tests/support/files.h"
+#include "tests/support/programs.h"
+
+namespace spotweld::testing {
+namespace {
+
+namespace zarr = formats::zarr;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::ElementsAreArray;
+using ::testing::IsEmpty;
+using ::testing::Pair;
+using Numbers = std::vector<std::int64_t>;
+using Subscripts = std::vector<zarr::Subscript>;
+
+class CountingStore final : public zarr::FolderStore {
+ public:
+  using FolderStore::FolderStore;
+
+  [[nodiscard]] std::unique_ptr<zarr::StoredFile> open(std::string_view key) const override {
+    if (!key.starts_with("c/")) return FolderStore::open(key);
+    const std::scoped_lock lock(mutex_);
+    ++opened[std::string(key)];
+    std::unique_ptr<zarr::StoredFile> file = FolderStore::open(key);
+    return file ? std::make_unique<CountingFile>(std::move(file), *this) : nullptr;
+  }
+
+  void replace(std::string_view key, zarr::Bytes contents) const override {
+    before_replacing(key);
+    FolderStore::replace(key, contents);
+    const std::scoped_lock lock(mutex_);
+    if (key.starts_with("c/")) ++replaced[std::string(key)];
+  }
+
+  void reset_counts() const {
+    opened.clear();
+    replaced.clear();
+    bytes_read = 0;
+  }
+
+  // Of chunks only.
+  mutable std::map<std::string, int> opened;
+  mutable std::map<std::string, int> replaced;
+  mutable std::size_t bytes_read = 0;
+  std::function<void(std::string_view)> before_replacing = [](std::string_view) {};
+
+ private:
+  class CountingFile final : public zarr::StoredFile {
+   public:
+    CountingFile(std::unique_ptr<zarr::StoredFile> file, const CountingStore& store)
+        : file_(std::move(file)), store_(store) {}
+    [[nodiscard]] std::int64_t size() const override { return file_->size(); }
+    void read(std::int64_t offset, std::span<std::byte> to) const override {
+      file_->read(offset, to);
+      const std::scoped_lock lock(store_.mutex_);
+      store_.bytes_read += to.size();
+    }
+
+   private:
+    std::unique_ptr<zarr::StoredFile> file_;
+    const CountingStore& store_;
+  };
+
+  mutable std::mutex mutex_;
+};
+
+Numbers counting(std::int64_t count, std::int64_t first = 0) {
+  Numbers numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+zarr::Feed feed(const Numbers& numbers) {
+  return zarr::Feed::of(ScalarKind::i64, std::as_bytes(std::span(numbers)));
+}
+
+Numbers read_from(const ir::Source& source, std::int64_t first, std::int64_t count) {
+  Numbers numbers(count);
+  source.read(first, count, std::as_writable_bytes(std::span(numbers)).data(), ir::in_turn);
+  return numbers;
+}
+
+Numbers block_ends(const ir::Source& source) {
+  Numbers ends = {source.block_end(0)};
+  while (ends.back() < source.length()) ends.push_back(source.block_end(ends.back()));
+  return ends;
+}
+
+pid_t in_child(const std::function<void()>& work) {
+  const pid_t child = fork();
+  if (child < 0) throw std::runtime_error("cannot fork");
+  if (child != 0) return child;
+  try {
+    work();
+  } catch (...) {
+    _exit(1);
+  }
+  _exit(0);
+}
+
+int status_of(pid_t child) {
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
+class ZarrStore : public ::testing::Test {
+ protected:
+  /// Of int64, with the fill value -1.
+  void create(ZarrOptions options) {
+    options.kind = ScalarKind::i64;
+    options.fill_value = Value(-1);
+    options.overwrite = true;
+    create_zarr(folder_.path(), options);
+  }
+
+  void create_counting(const ZarrOptions& options) {
+    create(options);
+    write({}, counting(zarr::volume_of(options.shape)));
+    store_->reset_counts();
+  }
+
+  void write(const Subscripts& where, const Numbers& numbers) {
+    zarr::assign(store_, where, feed(numbers), {});
+  }
+  std::int64_t append(const Numbers& numbers) { return zarr::append(store_, 0, feed(numbers), {}); }
+
+  std::shared_ptr<zarr::Reader> reader(const Subscripts& where = {}) {
+    const zarr::Array array = zarr::load_array(store_);
+    return std::make_shared<zarr::Reader>(array, array.metadata.fields[0],
+                                          zarr::resolve("", where, array.metadata.shape));
+  }
+
+  Numbers read(const Subscripts& where = {}) {
+    const auto source = zarr::source_of(reader(where));
+    return read_from(*source, 0, source->length());
+  }
+
+  TemporaryFolder folder_;
+  std::shared_ptr<CountingStore> store_ = std::make_shared<CountingStore>(folder_.path());
+};
+
+TEST_F(ZarrStore, OnlyAPartialWriteReadsItsChunk) {
+  create_counting({.shape = {10}, .chunks = {9}});
+  write({}, counting(10, 10));
+  EXPECT_THAT(store_->opened, IsEmpty());
+  write({{1, 10}}, counting(9, 21));
+  EXPECT_THAT(store_->opened, ElementsAre(Pair("c/0", 1)));
+  EXPECT_THAT(read(), ElementsAre(10, 21, 22, 23, 24, 25, 26, 27, 28, 29));
+}
+
+TEST_F(ZarrStore, AnIndexOrAStepCoversAChunkOfExtentOne) {
+  create_counting({.shape = {3, 10}, .chunks = {1, 10}});
+  write({{.start = 0, .is_index = true}, {0, 10}}, counting(10));
+  write({{.step = 2}}, counting(20));
+  EXPECT_THAT(store_->opened, IsEmpty());
+  EXPECT_THAT(store_->replaced, ElementsAre(Pair("c/0/0", 2), Pair("c/2/0", 1)));
+}
+
+TEST_F(ZarrStore, PartsThatEndInsideChunksStillMakeTotalWrites) {
+  create({.shape = {1030, 2000}, .chunks = {100, 1500}, .compressor = ZarrCompressor::none});
+  const Numbers numbers = counting(980 * 2000);
+  zarr::Feed parts = feed(numbers);
+  parts.run = [&](std::int64_t length, const zarr::Feed::Take& take) {
+    ASSERT_LT(length, parts.length);
+    for (std::int64_t first = 0; first < parts.length; first += length)
+      take(std::as_bytes(std::span(numbers).subspan(first, std::min(length, parts.length - first))));
+  };
+  zarr::assign(store_, {{50}}, parts, {});
+  EXPECT_THAT(store_->opened, ElementsAre(Pair("c/0/0", 1), Pair("c/0/1", 1)));
+  EXPECT_THAT(store_->replaced, Each(Pair(::testing::_, 1)));
+  EXPECT_TRUE(read({{50}}) == numbers);
+}
+
+TEST_F(ZarrStore, AWholeReadHasNoBufferForTheBoundaryChunk) {
+  using enum ZarrCompressor;
+  for (const ZarrCompressor compressor : {none, zstd, gzip, blosc}) {
+    create_counting({.shape = {10}, .chunks = {9}, .compressor = compressor});
+    const auto buffer_after_reading = [&](const Subscripts& where, const Numbers& expected) {
+      const auto used = reader(where);
+      EXPECT_EQ(read_from(*zarr::source_of(used), 0, std::ssize(expected)), expected);
+      std::size_t size = 0;
+      used->workspaces().lend([&](zarr::Workspace& workspace) { size = workspace.items.capacity(); });
+      return size;
+    };
+    EXPECT_EQ(buffer_after_reading({}, counting(10)), 0);
+    EXPECT_EQ(buffer_after_reading({{.step = 4}}, {0, 4, 8}), 9 * sizeof(std::int64_t));
+  }
+}
+
+TEST_F(ZarrStore, UntouchedChunksAreNotOpenedAndOthersOnce) {
+  create_counting({.shape = {4, 9}, .chunks = {4, 2}});
+  EXPECT_THAT(read_from(*zarr::source_of(reader({{}, {.step = 4}})), 1, 9),
+              ElementsAre(4, 8, 9, 13, 17, 18, 22, 26, 27));
+  EXPECT_THAT(store_->opened, ElementsAre(Pair("c/0/0", 1), Pair("c/0/2", 1), Pair("c/0/4", 1)));
+}
+
+TEST_F(ZarrStore, OfAShardOnlyTheIndexAndTheWantedChunksAreRead) {
+  create_counting({.shape = {38}, .chunks = {4}, .compressor = ZarrCompressor::none, .shards = {20}});
+  EXPECT_EQ(read({{4, 12}}), counting(8, 4));
+  EXPECT_THAT(store_->opened, ElementsAre(Pair("c/0", 1)));
+  EXPECT_EQ(store_->bytes_read, (5 * 16 + 4) + 2 * 32);
+  store_->reset_counts();
+  write({{20}}, counting(18));
+  EXPECT_THAT(store_->opened, IsEmpty());
+}
+
+TEST_F(ZarrStore, ABlockIsASlabOrOnceReorderedAChunk) {
+  create_counting({.shape = {2, 3, 5}, .chunks = {1, 2, 3}});
+  const auto source = zarr::source_of(reader());
+  EXPECT_THAT(block_ends(*source), ElementsAre(10, 15, 25, 30));
+  const auto reordered = source->reordered();
+  EXPECT_THAT(block_ends(*reordered), ElementsAre(6, 10, 13, 15, 21, 25, 28, 30));
+  EXPECT_THAT(read_from(*reordered, 0, 15), ElementsAre(0, 1, 2, 5, 6, 7, 3, 4, 8, 9, 10, 11, 12, 13, 14));
+  EXPECT_EQ(zarr::source_of(reader({{}, {}, {0, 3}}))->reordered(), nullptr);
+  EXPECT_EQ(zarr::source_of(reader({{0, 1}}))->tiling(), zarr::source_of(reader({{1, 2}}))->tiling());
+  EXPECT_NE(zarr::source_of(reader({{}, {}, {0, 4}}))->tiling(),
+            zarr::source_of(reader({{}, {}, {1, 5}}))->tiling());
+}
+
+TEST_F(ZarrStore, AHugeSlabIsCutIntoRunsOfRows) {
+  create({.shape = {100, 1 << 20}, .chunks = {80, 1000}});
+  EXPECT_THAT(block_ends(*zarr::source_of(reader())), ElementsAre(32 << 20, 64 << 20, 80 << 20, 100 << 20));
+}
+
+TEST_F(ZarrStore, AnyRangeOfASourceAgreesWithTheWhole) {
+  std::mt19937 random(1);
+  const auto below = [&](std::int64_t limit) { return static_cast<std::int64_t>(random() % limit); };
+  for (int round = 0; round < 60; ++round) {
+    ZarrOptions options{.compressor = std::array{ZarrCompressor::none, ZarrCompressor::zstd,
+                                                 ZarrCompressor::blosc}[round % 3],
+                        .order = round % 4 == 0 ? ZarrOrder::fortran : ZarrOrder::c};
+    Subscripts where;
+    for (std::int64_t axis = below(3); axis >= 0; --axis) {
+      options.shape.push_back(3 + below(6));
+      options.chunks.push_back(1 + below(5));
+      where.push_back({below(3), {}, 1 + below(2)});
+    }
+    create_counting(options);
+    const auto source = zarr::source_of(reader(where));
+    const Numbers in_order = read(where);
+    for (const auto& form : {source, source->reordered()}) {
+      if (!form) continue;
+      const Numbers whole = read_from(*form, 0, form->length());
+      ASSERT_TRUE(std::ranges::is_permutation(whole, in_order));
+      for (int trial = 0; trial < 8; ++trial) {
+        const std::int64_t first = below(form->length());
+        const std::int64_t count = below(form->length() - first + 1);
+        ASSERT_THAT(read_from(*form, first, count), ElementsAreArray(&whole[first], count));
+      }
+    }
+  }
+}
+
+TEST_F(ZarrStore, AChunkThatChangesBetweenTwoReadingsIsAnError) {
+  for (const ZarrCompressor compressor : {ZarrCompressor::none, ZarrCompressor::zstd}) {
+    create({.shape = {6}, .chunks = {2}, .compressor = compressor});
+    write({{0, 4}}, counting(4));
+    const auto source = zarr::source_of(reader());
+    read_from(*source, 0, 6);
+    write({}, {0, 1, 2, 7, 8, 9});
+    EXPECT_THAT(read_from(*source, 1, 1), ElementsAre(1));
+    EXPECT_THAT([&] { read_from(*source, 3, 1); },
+                fails_with(ErrorCode::io, "c/1: it changed while it was being read"));
+    EXPECT_THAT([&] { read_from(*source, 4, 1); }, fails_with(ErrorCode::io, "c/2: it changed"));
+  }
+}
+
+TEST_F(ZarrStore, ShrinkingRefillsTheEdgeAndRemovesWhatIsOutside) {
+  create_counting({.shape = {3, 5}, .chunks = {2, 2}});
+  zarr::resize(store_, {4, 1}, {});
+  EXPECT_THAT(store_->list(),
+              ::testing::UnorderedElementsAre("zarr.json", ".spotweld.lock", "c/0/0", "c/1/0"));
+  zarr::resize(store_, {4, 3}, {});
+  EXPECT_THAT(read(), ElementsAre(0, -1, -1, 5, -1, -1, 10, -1, -1, -1, -1, -1));
+}
+
+TEST_F(ZarrStore, AnAppendThatFailsLeavesTheFilesAsTheyWere) {
+  create_counting({.shape = {3}, .chunks = {2}});
+  const std::string boundary = file_contents(folder_.path() / "c/1");
+  store_->before_replacing = [](std::string_view key) {
+    if (key == "c/3") throw Error(ErrorCode::io, "c/3", "the disk is full");
+  };
+  EXPECT_THAT([&] { append(counting(5)); }, fails_with(ErrorCode::io, "the disk is full"));
+  EXPECT_EQ(read(), counting(3));
+  EXPECT_EQ(file_contents(folder_.path() / "c/1"), boundary);
+  EXPECT_THAT(store_->list(), ::testing::UnorderedElementsAre("zarr.json", ".spotweld.lock", "c/0", "c/1"));
+}
+
+TEST_F(ZarrStore, ValuesThatAreNotAsManyAsPromisedAreAnError) {
+  create_counting({.shape = {3}, .chunks = {2}});
+  const Numbers numbers = counting(4);
+  for (const std::int64_t promised : {3, 5}) {
+    zarr::Feed values = feed(numbers);
+    values.length = promised;
+    EXPECT_THAT([&] { zarr::append(store_, 0, values, {}); },
+                fails_with(ErrorCode::invalid_value, "their number changed"));
+  }
+  EXPECT_EQ(read(), counting(3));
+}
+
+TEST_F(ZarrStore, AWriterThatIsKilledAtAnyStepLeavesAReadableArrayAndNoLock) {
+  // An append replaces its mark, three chunks and the metadata.
+  for (int survived = 0; survived < 5; ++survived) {
+    create_counting({.shape = {3}, .chunks = {2}});
+    const pid_t child = in_child([&] {
+      store_->before_replacing = [&, steps = 0](std::string_view) mutable {
+        if (steps++ == survived) std::raise(SIGKILL);
+      };
+      append(counting(5, 50));
+    });
+    ASSERT_EQ(status_of(child), SIGKILL);
+    folder_.write("c/.1.tmp", "half a chunk");
+    folder_.write(".zarr.json.tmp", "{");
+    EXPECT_EQ(read(), counting(3));
+    append({3});
+    zarr::resize(store_, {8}, {});
+    EXPECT_THAT(read(), ElementsAre(0, 1, 2, 3, -1, -1, -1, -1));
+    EXPECT_THAT(store_->list(), ::testing::UnorderedElementsAre("zarr.json", ".spotweld.lock", "c/0", "c/1"));
+  }
+}
+
+TEST_F(ZarrStore, AReaderSeesWholeChunksWhileAWriterRunsAndOnceItIsKilled) {
+  constexpr std::int64_t kLength = 50'000;
+  create({.shape = {kLength}, .chunks = {kLength}, .compressor = ZarrCompressor::none});
+  const pid_t child = in_child([&] {
+    alarm(60);  // In case the test dies first.
+    for (std::int64_t round = 0;; ++round) zarr::assign(store_, {}, ir::Scalar::of(round), {});
+  });
+  const auto read_round = [&] {
+    const Numbers numbers = read();
+    EXPECT_EQ(std::ranges::count(numbers, numbers[0]), kLength);
+    return numbers[0];
+  };
+  siginfo_t ended{};
+  while (read_round() < 20 && ended.si_pid == 0) waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT);
+  kill(child, SIGKILL);
+  EXPECT_EQ(status_of(child), SIGKILL);
+  EXPECT_GE(read_round(), 20);
+}
+
+constexpr int kWriters = 8;
+constexpr int kRounds = 100;
+
+class ZarrWriters : public ZarrStore, public ::testing::WithParamInterface<bool> {
+ protected:
+  /// Calls `work` with the number of each writer and of each round.
+  static void race(const std::function<void(int, int)>& work) {
+    std::vector<pid_t> children;
+    std::vector<std::jthread> threads;
+    for (int writer = 0; writer < kWriters; ++writer) {
+      const auto rounds = [&work, writer] {
+        for (int round = 0; round < kRounds; ++round) work(writer, round);
+      };
+      if (GetParam()) {
+        children.push_back(in_child(rounds));
+      } else {
+        threads.emplace_back(rounds);
+      }
+    }
+    for (const pid_t child : children) EXPECT_EQ(status_of(child), 0);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(In, ZarrWriters, ::testing::Bool(),
+                         [](const auto& parameter) { return parameter.param ? "processes" : "threads"; });
+
+TEST_P(ZarrWriters, AppendAtOnceAndLoseNothing) {
+  create({.shape = {0}, .chunks = {9}, .format = 2});
+  race([&](int writer, int round) { append(counting(2, 2 * (round * kWriters + writer))); });
+  Numbers numbers = read();
+  std::ranges::sort(numbers);
+  EXPECT_EQ(numbers, counting(2 * kWriters * kRounds));
+}
+
+TEST_P(ZarrWriters, ShareAChunkAndLoseNothing) {
+  constexpr int kLength = kWriters * kRounds;
+  // The threads share a shard, and the processes a chunk.
+  create(GetParam() ? ZarrOptions{.shape = {kLength}, .chunks = {kLength}, .format = 2}
+                    : ZarrOptions{.shape = {kLength}, .chunks = {kLength / 2}, .shards = {kLength}});
+  race([&](int writer, int round) {
+    const std::int64_t index = round * kWriters + writer;
+    write({{.start = index, .is_index = true}}, {index});
+  });
+  EXPECT_EQ(read(), counting(kLength));
+}
+
+// Each writer overwrites what it has just appended. That is total if it starts a chunk and is still the last.
+TEST_P(ZarrWriters, LoseNothingWhenABoundaryChunkStopsBeingTotal) {
+  create({.shape = {0}, .chunks = {2}, .format = 2, .compressor = ZarrCompressor::none});
+  race([&](int /*writer*/, int /*round*/) {
+    const std::int64_t index = append({-2});
+    write({{.start = index, .is_index = true}}, {index});
+  });
+  EXPECT_EQ(read(), counting(kWriters * kRounds));
+}
+
+TEST_F(ZarrStore, AnAppendWaitsForAWriteThatTakesTheBoundaryChunkToBeTotal) {
+  create_counting({.shape = {10}, .chunks = {9}});
+  std::jthread appender;
+  const Numbers last = {90};
+  zarr::Feed slow = feed(last);
+  slow.run = [&](std::int64_t, const zarr::Feed::Take& take) {
+    appender = std::jthread([&] { append({100}); });
+    // Only a fault could make use of the time.
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    take(std::as_bytes(std::span(last)));
+  };
+  zarr::assign(store_, {{9}}, slow, {});
+  appender.join();
+  EXPECT_THAT(read({{8}}), ElementsAre(8, 90, 100));
+}
+
+}  // namespace
+}  // namespace spotweld::testing
