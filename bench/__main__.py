@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench import gpu
+from bench import gpu, memory
 from bench.library import Library
 from bench.race import RUNS, MismatchError, Race
 from bench.report import Line, describe_cpu, report, table_row
-from bench.rows import chain, crop, csr, gpu_arrays, gpu_matrices, minhash, q6, reindex, relational
+from bench.rows import chain, chunked, crop, csr, gpu_arrays, gpu_matrices, minhash, q6, reindex, relational
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ ROWS = (
     Row("minhash-long", 500, partial(minhash.race, minhash.LONG)),
     Row("crop", 6, crop.race),
     Row("q6", 2, q6.race),
+    Row("chunked-read-large", 1, partial(chunked.read, chunked.LARGE_CHUNK)),
+    Row("chunked-read-small", 1, partial(chunked.read, chunked.SMALL_CHUNK)),
+    Row("chunked-write-large", 1, partial(chunked.write, chunked.LARGE_CHUNK)),
+    Row("chunked-write-small", 1, partial(chunked.write, chunked.SMALL_CHUNK)),
     Row("group-10", 1, partial(relational.group, 10)),
     Row("group-100k", 1, partial(relational.group, 100_000)),
     Row("group-10m", 1, partial(relational.group, 10_000_000)),
@@ -54,7 +58,7 @@ GPU_ROWS = (
 )
 
 
-def names(rows: Sequence[Row]) -> str:
+def names(rows: Sequence[Row | memory.Row]) -> str:
     return ", ".join(row.name for row in rows)
 
 
@@ -63,8 +67,12 @@ def main() -> int:
     parser.add_argument(
         "rows", nargs="*", metavar="ROW", help=f"{names(ROWS)}, or the start of one (default: all)"
     )
-    parser.add_argument(
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument(
         "--gpu", action="store_true", help=f"time GPU 0 beside CuPy, with the rows {names(GPU_ROWS)}"
+    )
+    mode.add_argument(
+        "--memory", action="store_true", help=f"measure peak memory, with the rows {names(memory.ROWS)}"
     )
     parser.add_argument("--scale", type=float, default=1.0, help="the fraction of the full input to use")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder to time")
@@ -72,9 +80,11 @@ def main() -> int:
     if not 0 < arguments.scale <= 1:
         parser.error("--scale must be above 0 and at most 1")
     rows = GPU_ROWS if arguments.gpu else ROWS
+    known = memory.ROWS if arguments.memory else rows
     for wanted in arguments.rows:
-        if not any(row.name.startswith(wanted) for row in rows):
-            parser.error(f"no row is called {wanted}; there are {names(rows)}")
+        if not any(row.name.startswith(wanted) for row in known):
+            parser.error(f"no row is called {wanted}; there are {names(known)}")
+    prefixes = tuple(arguments.rows) or ""
     machine, runs = describe_cpu(), RUNS
     if arguments.gpu:
         try:
@@ -84,16 +94,20 @@ def main() -> int:
             return 1
 
     library = Library(arguments.build / "bench" / "libspotweld_bench.so")
+    if arguments.memory:
+        measured = [row for row in memory.ROWS if row.name.startswith(prefixes)]
+        print(f"{machine}.\n\n{memory.report(measured, library, arguments.scale)}")
+        return 0
     lines = []
     status = 0
     for row in rows:
-        if not row.name.startswith(tuple(arguments.rows) or ""):
+        if not row.name.startswith(prefixes):
             continue
         print(f"timing {row.name}", file=sys.stderr, flush=True)
         try:
             lines.append(Line(row.name, row.must_reach, row.race(library, arguments.scale)))
             print(table_row(lines[-1]), file=sys.stderr, flush=True)
-        except (MismatchError, RuntimeError) as error:
+        except (ImportError, MismatchError, RuntimeError) as error:
             print(f"{row.name}: {error}", file=sys.stderr)
             status = 1
     print(report(lines, machine, runs, arguments.scale))

@@ -1,4 +1,4 @@
-"""Calls the functions of workloads.cpp on NumPy's or CuPy's memory. Neither inputs nor results are copied."""
+"""Calls the functions of the C++ side on NumPy's or CuPy's memory. Neither inputs nor results are copied."""
 
 import ctypes
 import itertools
@@ -60,14 +60,17 @@ class Library:
     def reindex(self, keys: Array, ids: Array) -> Array:
         return self._evaluate("reindex", self._all_cores, borrow(keys, np.int64), borrow(ids, np.int64))[0]
 
-    def accumulate(self, row_ids: Array, column_ids: Array, chunks: Sequence[Chunk]) -> list[Array]:
+    def accumulate(
+        self, row_ids: Array, column_ids: Array, chunks: Sequence[Chunk], is_stream: bool = False
+    ) -> list[Array]:
         """Gives indptr, indices and data."""
         ids = (borrow(row_ids, np.int64), borrow(column_ids, np.int64))
         fields = (
             (Input * len(chunks))(*(borrow(chunk[field], dtype) for chunk in chunks))
             for field, dtype in enumerate((np.int64, np.int64, np.float32))
         )
-        return self._evaluate("accumulate", self._all_cores, *ids, *fields, ctypes.c_int64(len(chunks)))
+        count = ctypes.c_int64(len(chunks))
+        return self._evaluate("accumulate", self._all_cores, *ids, *fields, count, ctypes.c_bool(is_stream))
 
     def minhash(
         self, hasher: Handle, indptr: Array, indices: Array, weights: Array, context: Handle | None = None
@@ -85,6 +88,15 @@ class Library:
     def q6(self, day: Array, discount: Array, quantity: Array, price: Array) -> float:
         amounts = (borrow(array, np.float64) for array in (discount, quantity, price))
         return float(self._evaluate("q6", self._all_cores, borrow(day, np.int32), *amounts)[0][0])
+
+    def zarr_read(self, path: Path) -> Array:
+        return self._evaluate("zarr_read", self._all_cores, bytes(path))[0]
+
+    def zarr_write(self, path: Path, values: Array) -> None:
+        self._call("zarr_write", self._all_cores, bytes(path), borrow(values, np.float32))
+
+    def zarr_sum(self, path: Path) -> float:
+        return float(self._evaluate("zarr_sum", self._all_cores, bytes(path))[0][0])
 
     def chain(self, start: Array, steps: Array) -> Array:
         return self._evaluate("chain", borrow(start, np.int64), borrow(steps, np.int64))[0]

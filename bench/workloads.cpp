@@ -1,80 +1,18 @@
-// Spotweld's side of each benchmark, as C functions over the caller's memory. library.py calls them.
-//
-// A function that gives a pointer gives null on failure, and `bench_error` then says why. `bench_release`
-// frees what any of them gives.
+// The benchmarks on arrays in memory.
 
 #include <any>
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
-#include <string>
 #include <tuple>
 #include <vector>
 
-#include <spotweld/spotweld.h>
-
-#define BENCH_API extern "C" __attribute__((visibility("default")))
-
-namespace sw = spotweld;
-
-template <class T>
-struct Input {
-  const T* data;
-  std::int64_t length;
-};
-
-using Ids = Input<std::int64_t>;
-using Ints = Input<std::int32_t>;
-using Floats = Input<float>;
-using Doubles = Input<double>;
-
-struct Output {
-  const void* data;
-  std::int64_t length;
-  const char* dtype;  ///< NumPy's name for the type of an element.
-};
-
-/// A context, a program, a hasher, or a result and the arrays in it.
-struct Handle {
-  std::any object;
-  std::vector<Output> outputs;
-};
+#include "bench/handles.h"
 
 namespace {
-
-thread_local std::string last_error;
-
-template <class Function>
-Handle* guarded(const Function& function) {
-  try {
-    return new Handle(function());
-  } catch (const std::exception& error) {
-    last_error = error.what();
-    return nullptr;
-  }
-}
-
-template <class T>
-std::span<const T> span_of(Input<T> input) {
-  return {input.data, static_cast<std::size_t>(input.length)};
-}
-
-template <class T>
-sw::Array<T> view(Input<T> input) {
-  return sw::view(span_of(input));
-}
-
-const sw::Context& context_of(const Handle* context) {
-  return std::any_cast<const sw::Context&>(context->object);
-}
-
-template <class L>
-auto evaluate_in(const Handle* context, const L& value) {
-  return context_of(context).evaluate(value);
-}
 
 template <class T>
 sw::Array<T> view_on_gpu(const Handle* context, Input<T> input) {
@@ -94,12 +32,7 @@ std::vector<sw::Value> arguments_for(const sw::Program& program, const Input<voi
   return arguments;
 }
 
-template <class Range>
-Output output(const Range& range, const char* dtype) {
-  return {range.data(), static_cast<std::int64_t>(range.size()), dtype};
-}
-
-Output output(const sw::Indices& indices) {
+Output index_output(const sw::Indices& indices) {
   return {indices.value().data(), indices.value().size(),
           indices.kind() == sw::ScalarKind::i32 ? "int32" : "int64"};
 }
@@ -125,7 +58,8 @@ Handle columns_of(const sw::Value& result) {
 }
 
 Handle arrays_of(const sw::Csr<float>& matrix) {
-  return {matrix, {output(matrix.indptr), output(matrix.indices), output(matrix.data, "float32")}};
+  return {matrix,
+          {index_output(matrix.indptr), index_output(matrix.indices), output(matrix.data, "float32")}};
 }
 
 Handle words_of(const sw::Signatures& signatures) {
@@ -163,9 +97,10 @@ BENCH_API Handle* bench_reindex(const Handle* context, Ids keys, Ids ids) {
   });
 }
 
-/// `rows`, `columns` and `values` each point to `chunk_count` arrays.
+/// `rows`, `columns` and `values` each point to `chunk_count` arrays. A stream gives each chunk once.
 BENCH_API Handle* bench_accumulate(const Handle* context, Ids row_ids, Ids column_ids, const Ids* rows,
-                                   const Ids* columns, const Floats* values, std::int64_t chunk_count) {
+                                   const Ids* columns, const Floats* values, std::int64_t chunk_count,
+                                   bool is_stream) {
   return guarded([&] {
     using IdSpan = std::span<const std::int64_t>;
     std::vector<std::tuple<IdSpan, IdSpan, std::span<const float>>> chunks;
@@ -173,7 +108,12 @@ BENCH_API Handle* bench_accumulate(const Handle* context, Ids row_ids, Ids colum
     for (std::int64_t i = 0; i < chunk_count; ++i) {
       chunks.emplace_back(span_of(rows[i]), span_of(columns[i]), span_of(values[i]));
     }
-    return arrays_of(evaluate_in(context, sw::accumulate(view(row_ids), view(column_ids), chunks)));
+    const auto next = [&chunks, given = std::size_t{0}]() mutable {
+      return given < chunks.size() ? std::optional(chunks[given++]) : std::nullopt;
+    };
+    return arrays_of(evaluate_in(context, is_stream
+                                              ? sw::accumulate(view(row_ids), view(column_ids), next)
+                                              : sw::accumulate(view(row_ids), view(column_ids), chunks)));
   });
 }
 
@@ -195,8 +135,8 @@ BENCH_API Handle* bench_crop(const Handle* context, Ints offsets, Ints begins, I
   return guarded([&] {
     const auto ranges =
         evaluate_in(context, sw::crop_ranges(view(offsets), view(begins), view(ends), view(lo), view(hi)));
-    return Handle{ranges,
-                  {output(ranges.offsets), output(ranges.begins, "int32"), output(ranges.ends, "int32")}};
+    return Handle{
+        ranges, {index_output(ranges.offsets), output(ranges.begins, "int32"), output(ranges.ends, "int32")}};
   });
 }
 

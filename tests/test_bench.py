@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bench import gpu
+from bench import gpu, memory
 from bench.__main__ import GPU_ROWS, ROWS, main
 from bench.library import Library
 from bench.rows import minhash
@@ -17,7 +17,7 @@ BUILD = os.environ.get("SPOTWELD_BUILD", str(Path(__file__).parent.parent / "bui
 
 @pytest.fixture
 def run_bench(monkeypatch, capsys):
-    for heavy_peer in ("tiledbsoma", "polars", "duckdb"):
+    for heavy_peer in ("tiledbsoma", "polars", "duckdb", "tensorstore"):
         monkeypatch.setitem(sys.modules, heavy_peer, None)
 
     def run(*rows):
@@ -59,6 +59,7 @@ def test_every_row_agrees_with_a_peer(run_bench):
         ("minhash-short", "minhash", lambda signatures: signatures[::-1]),
         ("crop", "crop", lambda ranges: [ranges[0], ranges[1], ranges[2] + 1]),
         ("q6", "q6", lambda total: total + 1),
+        ("chunked-read-small", "zarr_read", lambda values: values + 1),
         ("group-10m", "run", lambda columns: [columns[0], columns[1] + 1]),
         ("chain", "chain", lambda numbers: numbers + 1),
         ("sort", "run", lambda columns: [columns[0], columns[1][::-1]]),
@@ -70,6 +71,26 @@ def test_a_wrong_result_fails_the_run(run_bench, monkeypatch, row, method, spoil
     status, printed = run_bench(row)
     assert status == 1
     assert f"{row}: our result differs" in printed.err
+
+
+def test_a_write_that_stores_nothing_fails_the_run(run_bench, monkeypatch):
+    monkeypatch.setattr(Library, "zarr_write", lambda *_: None)
+    status, printed = run_bench("chunked-write-small")
+    assert status == 1
+    assert "our result differs" in printed.err
+
+
+def test_every_memory_row_runs(run_bench):
+    status, printed = run_bench("--memory")
+    assert status == 0, printed.err
+    assert [cells[0] for cells in table_in(printed.out)] == [row.name for row in memory.ROWS]
+
+
+def test_the_peak_counts_memory_that_is_freed_again():
+    size = 64 * memory.MEGABYTE
+    peak, length = memory.peak_of(lambda: len(b"x" * size))
+    assert length == size
+    assert 0.9 * size < peak < 1.5 * size
 
 
 def test_every_gpu_row_agrees_with_a_peer(run_gpu_bench):

@@ -1,0 +1,84 @@
+"""Peak resident memory above the inputs, each as a multiple of what it should be bounded by."""
+
+import ctypes
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from bench.library import Library
+from bench.race import MismatchError
+from bench.report import figure
+from bench.rows import chunked, csr, q6
+
+T = TypeVar("T")
+
+MEGABYTE = 1 << 20
+
+
+def resident(field: str) -> int:
+    status = Path("/proc/self/status").read_text(encoding="utf-8")
+    return int(re.findall(rf"^{field}:\s*(\d+) kB$", status, re.MULTILINE)[0]) * 1024
+
+
+def peak_of(run: Callable[[], T]) -> tuple[int, T]:
+    """Gives the most bytes that a second run adds to the process, and its result."""
+    run()  # Compiles, and starts threads.
+    ctypes.CDLL(None).malloc_trim(0)  # Or what the first run freed would serve the second unseen.
+    Path("/proc/self/clear_refs").write_text("5", encoding="utf-8")  # Resets the peak.
+    before = resident("VmRSS")
+    result = run()
+    return max(resident("VmHWM") - before, 0), result
+
+
+def fused(library: Library, scale: float) -> tuple[int, int]:
+    columns = q6.make_input(scale)
+    return peak_of(lambda: library.q6(**columns))[0], MEGABYTE
+
+
+def matrix(order: csr.Order, is_stream: bool, library: Library, scale: float) -> tuple[int, int]:
+    row_ids, column_ids, chunks = csr.make_input(order, scale)
+    peak, arrays = peak_of(lambda: library.accumulate(row_ids, column_ids, chunks, is_stream))
+    return peak, sum(array.nbytes for array in arrays)
+
+
+def stored(library: Library, scale: float) -> tuple[int, int]:
+    values = chunked.make_input(scale)
+    side = 500
+    with chunked.empty_array(values, side) as (path, array):
+        array[...] = values
+        peak, total = peak_of(lambda: library.zarr_sum(path))
+    if total != values.sum(dtype="f8"):
+        raise MismatchError("our result differs from that of NumPy")
+    return peak, side * side * values.itemsize * len(os.sched_getaffinity(0))
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    unit: str
+    at_most: float
+    measure: Callable[[Library, float], tuple[int, int]]  # Gives the bytes of the peak, and of the unit.
+
+    def line(self, library: Library, scale: float) -> str:
+        peak, unit = self.measure(library, scale)
+        cells = [self.name, figure(peak / MEGABYTE), self.unit, figure(peak / unit), f"{self.at_most:g}"]
+        return "| " + " | ".join(cells) + " |"
+
+
+ROWS = (
+    Row("q6", "1 MB", 16, fused),
+    Row("csr-sorted", "the result", 1.25, partial(matrix, "sorted", False)),
+    Row("csr-tiled", "the result", 1.25, partial(matrix, "tiled", False)),
+    Row("csr-shuffled", "the result", 2.6, partial(matrix, "shuffled", False)),
+    Row("csr-stream", "the result", 2.6, partial(matrix, "shuffled", True)),
+    Row("chunked-sum", "a chunk for each thread", 4, stored),
+)
+
+
+def report(rows: Sequence[Row], library: Library, scale: float) -> str:
+    heading = ["| row | peak, MB | unit | peak, in units | at most |", "|---|--:|---|--:|--:|"]
+    return "\n".join([*heading, *(row.line(library, scale) for row in rows)])
