@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "ir/expr.h"
 #include "ir/value.h"
@@ -71,6 +72,9 @@ class Promise {
 
   /// The value, which has the input's type. Its scalars may lie in sources, but not its offsets.
   [[nodiscard]] virtual Value keep(const Evaluator& evaluator) const = 0;
+  /// The graphs that the value is made from, if it comes from nothing else and can be made any number of
+  /// times.
+  [[nodiscard]] virtual std::optional<Exprs> operands() const { return std::nullopt; }
 };
 
 }  // namespace spotweld::ir

@@ -9,7 +9,7 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/zarr_access.h"
 #include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/graph.h"
 #include "runtime/formats/zarr/source.h"
 #include "runtime/formats/zarr/strings.h"
 
@@ -81,13 +81,15 @@ class Reading final : public ir::Promise {
   Type element_;
 };
 
-// A promise of another kind may evaluate a graph of its own, which cannot be seen from here.
 bool is_reading_of(const ir::Expr& node, const fs::path& path) {
   const auto* input = node.as<ir::Input>();
-  if (input == nullptr || input->value->promise() == nullptr) return false;
-  const auto* reading = dynamic_cast<const Reading*>(input->value->promise());
+  const ir::Promise* promise = input != nullptr ? input->value->promise() : nullptr;
+  if (promise == nullptr) return false;
   std::error_code ignored;
-  return reading == nullptr || fs::equivalent(reading->path(), path, ignored);
+  if (const auto* reading = dynamic_cast<const Reading*>(promise))
+    return fs::equivalent(reading->path(), path, ignored);
+  const std::optional<ir::Exprs> operands = promise->operands();
+  return !operands || detail::may_read(detail::wrap(ir::tuple(*operands)), path);
 }
 
 }  // namespace
@@ -108,17 +110,10 @@ std::vector<zarr::Subscript> detail::subscripts_of(const Selection& selection) {
 }
 
 bool detail::may_read(const AnyLazy& lazy, const fs::path& path) {
-  ir::Exprs waiting = {unwrap(lazy)};
-  ir::ExprSet seen;
-  while (!waiting.empty()) {
-    const ir::Expr node = waiting.back();
-    waiting.pop_back();
-    if (is_reading_of(node, path)) return true;
-    ir::for_each_child(node, [&](const ir::Expr& child) {
-      if (seen.insert(child).second) waiting.push_back(child);
-    });
-  }
-  return false;
+  bool found = false;
+  ir::for_each_distinct_node(unwrap(lazy),
+                             [&](const ir::Expr& node) { found = found || is_reading_of(node, path); });
+  return found;
 }
 
 ZarrArray::ZarrArray(fs::path path, ZarrMode mode) : path_(std::move(path)), mode_(mode) {}

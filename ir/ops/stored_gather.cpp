@@ -69,6 +69,8 @@ class StoredGather : public Promise {
                             : std::move(picked));
   }
 
+  [[nodiscard]] std::optional<Exprs> operands() const override { return Exprs{vector_, indices_}; }
+
  private:
   // The starts and the offsets of `pick_stretches`.
   static Expr stretches(const Chunk& chunk, const Expr& positions) {
