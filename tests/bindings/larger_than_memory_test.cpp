@@ -1,0 +1,67 @@
+// Whole jobs on stored arrays, in a context whose memory holds a quarter of them.
+
+#include <filesystem>
+
+#include <spotweld/anndata.h>
+
+#include "tests/support/contexts.h"
+#include "tests/support/files.h"
+
+namespace spotweld::testing {
+namespace {
+
+constexpr std::int64_t kRows = 16'000;
+constexpr std::int64_t kColumns = 1'000;
+constexpr std::int64_t kCells = kRows * kColumns;
+
+class LargerThanMemory : public ::testing::Test {
+ protected:
+  /// Two cells in three are not zero.
+  static auto cells() { return cast<double>(iota(kCells) % 3); }
+
+  [[nodiscard]] ZarrArray create(const char* name, std::int64_t chunk_rows,
+                                 std::int64_t chunk_columns) const {
+    return create_zarr(folder.path() / name, {.shape = {kRows, kColumns},
+                                              .chunks = {chunk_rows, chunk_columns},
+                                              .compressor = ZarrCompressor::blosc});
+  }
+
+  TemporaryFolder folder;
+  Context context = Context({.threads = 2, .memory_limit = 2 * kCells});
+};
+
+TEST_F(LargerThanMemory, AnArrayIsTransformedIntoOneWithOtherChunks) {
+  const ZarrArray first = create("first", 70, 300);
+  const ZarrArray second = create("second", 100, 128);
+  first.write({}, cells(), context);
+  second.write({}, first.read<double>() * 2, context);
+  EXPECT_TRUE(context.evaluate(all(second.read<double>() == cells() * 2)));
+  EXPECT_THAT([&] { context.evaluate(second.read()); }, fails_with(ErrorCode::out_of_memory, "memory limit"));
+}
+
+TEST_F(LargerThanMemory, ChunksAsTallAsTheArrayAreReducedOneByOne) {
+  const ZarrArray tall = create("tall", kRows, 10);
+  tall.write({}, cells());
+  EXPECT_EQ(context.evaluate(sum(tall.read<double>())), kCells - 1);
+}
+
+TEST_F(LargerThanMemory, ADenseArrayBecomesAStoredMatrixWhoseRowsAreTaken) {
+  const ZarrArray dense = create("dense", 50, 250);
+  dense.write({}, cells(), context);
+  const std::filesystem::path path = folder.path() / "X";
+  write_csr(path, from_dense(dense.read<double>(), {kRows, kColumns}), {.compressor = ZarrCompressor::blosc},
+            context);
+  const auto matrix = open_csr<double>(open_zarr_group(path));
+  EXPECT_EQ(context.evaluate(sum(column_sums(matrix))), kCells - 1);
+  EXPECT_NEAR(context.evaluate(sum(row_sums(normalize_rows(matrix)))), kRows, 1e-6);
+
+  // No wanted row lies in this chunk.
+  folder.write("X/data/c/20", "damaged");
+  const auto taken = take_rows(matrix, array<int>({kRows - 1, 0, 1}));
+  EXPECT_THAT(context.evaluate(row_sums(taken)), ::testing::ElementsAre(999, 999, 1000));
+  EXPECT_THAT(context.evaluate(row_sums(slice_rows(matrix, 1, 3))), ::testing::ElementsAre(1000, 1001));
+  EXPECT_THAT([&] { context.evaluate(row_sums(matrix)); }, fails_with(ErrorCode::invalid_value, "data/c/20"));
+}
+
+}  // namespace
+}  // namespace spotweld::testing
