@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <spotweld/matrix.h>
+#include <spotweld/sparse.h>
 
 #include "commands.h"
 #include "console.h"
@@ -87,7 +87,7 @@ void execute(const CsrCommand& command, const Context& context, PhaseTimer& time
   const Lazy<AnyCsr> selected = input.read(rows.positions(), columns.positions());
 
   timer.enter(Phase::run);
-  const AnyCsr matrix = context.evaluate(sum_duplicates(selected));
+  const AnyCsr matrix = context.evaluate(selected);
   const std::string summary = summarize(matrix, command.prints_json);
 
   timer.enter(Phase::write);

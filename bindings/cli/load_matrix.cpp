@@ -27,8 +27,8 @@ Lazy<AnyCsr> InputMatrix::read(const AnyLazy& wanted_rows, const AnyLazy& wanted
     return map(*batch,
                [](const AnyLazy& entry) { return tuple(entry.field(1), entry.field(0), entry.field(2)); });
   };
-  const AccumulateOptions options{.missing = Missing::drop,
-                                  .prefetch = context_.options().threads == 1 ? 0 : 1};
+  const AccumulateOptions options{
+      .missing = Missing::drop, .sum_duplicates = true, .prefetch = context_.options().threads == 1 ? 0 : 1};
   return context_.persist(accumulate(wanted_rows, wanted_columns, next, reader_.value_kind(), options));
 } catch (const Error& error) {
   // The reader's own error names the file and the line, and a batch's number would mean nothing.

@@ -16,7 +16,7 @@ class InputMatrix {
   [[nodiscard]] const Axis& rows() const { return rows_; }
   [[nodiscard]] const Axis& columns() const { return columns_; }
 
-  /// Reads the entries, which can be done once, and holds only those at the wanted positions.
+  /// The canonical matrix of the wanted positions, which are all that it holds. It can be read once.
   [[nodiscard]] Lazy<AnyCsr> read(const AnyLazy& wanted_rows, const AnyLazy& wanted_columns);
 
  private:

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include <spotweld/error.h>
-#include <spotweld/matrix.h>
 #include <spotweld/minhash.h>
+#include <spotweld/sparse.h>
 
 #include "commands.h"
 #include "console.h"
@@ -28,7 +28,7 @@ void check_variables_fit(std::int64_t dim, std::int64_t samples, std::int64_t li
 Signatures hash_rows(const Lazy<AnyCsr>& matrix, const Axis& rows, const WeightedMinHash& hash,
                      const Context& context) try {
   // A tie goes to the first entry stored, which in a sorted row is the lowest column, as in datasketch.
-  return context.evaluate(hash(sum_duplicates(matrix)));
+  return context.evaluate(hash(matrix));
 } catch (const Error& error) {
   const std::optional<std::int64_t> row = error.position();
   if (error.operation() != "minhash" || !row) throw;

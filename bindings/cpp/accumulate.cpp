@@ -33,8 +33,8 @@ ops::Accumulation accumulation_of(const AnyLazy& row_ids, const AnyLazy& column_
   return {{"row", unwrap(row_ids)}, {"column", unwrap(column_ids)}, options.missing == Missing::drop};
 }
 
-AnyLazy tidied(const ir::Expr& matrix, const AccumulateOptions& options) {
-  return wrap(ops::tidied(matrix, options.sort_indices, options.sum_duplicates));
+ir::Expr tidied(const ir::Expr& matrix, const AccumulateOptions& options) {
+  return ops::tidied(matrix, options.sort_indices, options.sum_duplicates);
 }
 
 ir::Expr stage(const ops::Accumulation& accumulation, const AnyLazy& entries, ScalarKind kind,
@@ -50,7 +50,7 @@ ops::Persist persisting_in(const Context& context) {
   return [&](const ir::Expr& graph) { return unwrap(context.persist(wrap(graph))); };
 }
 
-/// The matrix of a stream. It scatters before the program runs, so that the staged entries are gone by then.
+/// The matrix of a stream. It is built before the program runs, so that the staged entries are gone by then.
 class StreamedMatrix final : public ir::Promise {
  public:
   StreamedMatrix(ops::Accumulation accumulation, Prefetcher::Source next, ScalarKind kind,
@@ -59,7 +59,7 @@ class StreamedMatrix final : public ir::Promise {
         next_(std::move(next)),
         kind_(kind),
         index_kind_(accumulation_.shape().index_kind),
-        prefetch_(options.prefetch),
+        options_(options),
         name_(options.stream_name.empty() ? "the stream" : "the stream '" + options.stream_name + "'") {}
 
   [[nodiscard]] Type type() const { return ops::matrix_type(index_kind_, kind_); }
@@ -68,6 +68,16 @@ class StreamedMatrix final : public ir::Promise {
     const ops::Persist persist = [&](const ir::Expr& graph) {
       return ir::input(evaluator.evaluate(graph), graph.type());
     };
+    ir::Expr matrix = scatter(persist);
+    if (options_.sort_indices || options_.sum_duplicates) {
+      const auto tidy = [this](const ir::Expr& rows) { return tidied(rows, options_); };
+      matrix = ops::tidy_in_stretches(matrix, tidy, persist);
+    }
+    return *matrix.as<ir::Input>()->value;
+  }
+
+ private:
+  [[nodiscard]] ir::Expr scatter(const ops::Persist& persist) const {
     const ops::Accumulation built = accumulation_.built(persist);
     if (is_read_.exchange(true)) {
       refuse(name_ +
@@ -75,7 +85,7 @@ class StreamedMatrix final : public ir::Promise {
              "  hint: persist its matrix, or evaluate together all that needs it");
     }
     ir::Exprs staged;
-    for (Prefetcher chunks(std::exchange(next_, nullptr), prefetch_);;) {
+    for (Prefetcher chunks(std::exchange(next_, nullptr), options_.prefetch);;) {
       const std::optional<AnyLazy> entries = fetch(chunks, staged.size());
       if (!entries) break;
       try {
@@ -89,10 +99,9 @@ class StreamedMatrix final : public ir::Promise {
     }
     ops::MatrixShape shape = built.shape();
     shape.index_kind = index_kind_;
-    return evaluator.evaluate(ops::scatter_csr(built.join(staged, kind_), shape));
+    return persist(ops::scatter_csr(built.join(staged, kind_), shape));
   }
 
- private:
   std::optional<AnyLazy> fetch(Prefetcher& chunks, std::size_t number) const {
     const auto failure = [&](ErrorCode code, std::string_view cause) {
       return Error(code, "accumulate",
@@ -116,7 +125,7 @@ class StreamedMatrix final : public ir::Promise {
   mutable Prefetcher::Source next_;  ///< Whoever sets `is_read_` takes it.
   ScalarKind kind_;
   ScalarKind index_kind_;
-  std::size_t prefetch_;
+  AccumulateOptions options_;
   std::string name_;
 };
 
@@ -131,15 +140,14 @@ Lazy<AnyCsr> accumulate(const AnyLazy& row_ids, const AnyLazy& column_ids,
                         const AccumulateOptions& options) {
   const auto matrix = std::make_shared<const StreamedMatrix>(accumulation_of(row_ids, column_ids, options),
                                                              std::move(next), kind, options);
-  const ir::Expr promised = ir::input(std::shared_ptr<const ir::Promise>(matrix), matrix->type());
-  return Lazy<AnyCsr>(tidied(promised, options));
+  return Lazy<AnyCsr>(wrap(ir::input(std::shared_ptr<const ir::Promise>(matrix), matrix->type())));
 }
 
 namespace detail {
 
 AnyLazy accumulate(const AnyLazy& row_ids, const AnyLazy& column_ids, const AnyLazy& entries,
                    const AccumulateOptions& options) {
-  return tidied(accumulation_of(row_ids, column_ids, options).matrix(unwrap(entries)), options);
+  return wrap(tidied(accumulation_of(row_ids, column_ids, options).matrix(unwrap(entries)), options));
 }
 
 Accumulator::Accumulator(const AnyLazy& row_ids, const AnyLazy& column_ids, std::optional<ScalarKind> kind,
@@ -159,7 +167,7 @@ void Accumulator::append(const AnyLazy& entries) {
 AnyLazy Accumulator::finalize() const {
   const ops::Accumulation& built = accumulation_in(accumulation_);
   const ir::Expr entries = built.join(unwrap(chunks_), kind_.value_or(ScalarKind::f32));
-  return tidied(ops::scatter_csr(entries, built.shape().holding(entries)), options_);
+  return wrap(tidied(ops::scatter_csr(entries, built.shape().holding(entries)), options_));
 }
 
 }  // namespace detail

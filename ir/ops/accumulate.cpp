@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
 #include "ir/ops/index_width.h"
+#include "ir/ops/matrix.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/reindex.h"
 #include "ir/ops/sequences.h"
@@ -110,6 +112,28 @@ Expr Accumulation::join(std::span<const Expr> staged, ScalarKind value) const {
   std::vector<Vector> parts = {Vector(Chunk::empty(entry))};
   for (const Expr& chunk : staged) parts.push_back(held_by(chunk).vector());
   return input(chain(parts), Type::vector(entry));
+}
+
+Expr tidy_in_stretches(const Expr& matrix, const UnaryFunction& tidy, const Persist& persist) {
+  constexpr std::int64_t kStretches = 16;
+  constexpr std::int64_t kFewestEntries = 1 << 16;
+  const Chunk& rows = held_by(matrix).fields()[kRows].vector().chunks()[0];
+  const std::int64_t step = std::max(rows.children[0].length / kStretches, kFewestEntries);
+  std::vector<Vector> stretches;
+  Value::Fields whole;
+  for (std::int64_t first = 0; stretches.empty() || first < rows.length;) {
+    const std::int64_t limit = rows.offset(first) + step;
+    const auto later = std::views::iota(first, rows.length);
+    const auto starts_before = [&](std::int64_t row) { return rows.offset(row) < limit; };
+    const std::int64_t count = std::ranges::partition_point(later, starts_before) - later.begin();
+    Value::Fields stretch = held_by(matrix).fields();
+    stretch[kRows] = Vector(rows.slice(first, count));
+    whole = held_by(persist(tidy(input(std::move(stretch), matrix.type())))).fields();
+    stretches.push_back(whole[kRows].vector());
+    first += count;
+  }
+  whole[kRows] = chain(stretches);
+  return input(std::move(whole), matrix.type());
 }
 
 ScalarKind value_kind_of(const Expr& entries) {

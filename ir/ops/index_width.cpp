@@ -19,7 +19,8 @@ std::optional<std::int64_t> known_size(const Expr& expr) {
   const Value* data = held_value(expr);
   if (data == nullptr) return std::nullopt;
   if (data->is_scalar()) return data->integer();
-  return (expr.type().is_dictionary() ? data->fields()[kEntries] : *data).vector().length();
+  if (expr.type().is_dictionary()) return data->fields()[kEntries].vector().length();
+  return data->is_vector() ? std::optional(data->vector().length()) : std::nullopt;
 }
 
 bool merges_at_most_once(const Expr& body) {

@@ -68,15 +68,14 @@ Expr take_columns(const Expr& matrix, const Expr& indices) {
 Expr to_dense(const Expr& matrix) {
   const Expr rows = rows_of("to_dense", matrix);
   const Type& value = value_type(matrix.type());
-  const Expr columns = range(column_count_of(matrix));
-  const Expr zeros = map(columns, [&](const Expr&) { return constant(value, 0); });
+  const Expr zeros = map(range(column_count_of(matrix)), [&](const Expr&) { return constant(value, 0); });
   return result(for_each(rows, appender(value), [&](const Expr& cells, const Expr&, const Expr& row) {
     const Expr keyed =
         map(row, [](const Expr& entry) { return tuple({cast(ScalarKind::i64, entry[0]), entry[1]}); });
     const Expr dense = collect(keyed, vecmerger(zeros, adding(value)));
-    // A loop over the range makes the result's size known, so that it is stored in place.
-    return for_each(columns, cells, [&](const Expr& b, const Expr&, const Expr& column) {
-      return merge(b, lookup(dense, column));
+    // Reading the zeros too makes the result's size known beforehand, so that it is stored in place.
+    return for_each(zip({zeros, dense}), cells, [&](const Expr& b, const Expr&, const Expr& pair) {
+      return merge(b, binary(adding(value), field(pair, 0), field(pair, 1)));
     });
   }));
 }

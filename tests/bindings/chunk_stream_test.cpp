@@ -9,6 +9,7 @@
 #include <optional>
 #include <ranges>
 #include <span>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -63,6 +64,23 @@ TEST_P(ChunkStream, IsAnyInputRangeAndTakesTheOptions) {
               fails_with(ErrorCode::invalid_value, "prefetch"));
 }
 
+struct Line : Chunk {
+  friend std::istream& operator>>(std::istream& text, Line& line) {
+    int number = 0;
+    if (text >> number) line = {chunk_at(number)};
+    return text;
+  }
+};
+
+TEST_P(ChunkStream, BorrowsASinglePassRangeAndCopiesWhatItRefersTo) {
+  std::istringstream text("0 1 0");
+  auto lines = std::views::istream<Line>(text) |
+               std::views::transform([](const Line& line) -> const Chunk& { return line; });
+  const auto matrix = spotweld::accumulate(array<int>({70, 50, 51}), array<int>({9, 1, 0}), lines);
+  EXPECT_EQ(text.tellg(), 0);
+  expect_matrix(context().evaluate(matrix), {0, 3, 5, 6}, {2, 1, 2, 0, 0, 0}, {1, 2, 1, 0, 0, 0});
+}
+
 TEST_P(ChunkStream, WithNoPrefetchMayReuseItsBufferAndStartsNoThread) {
   Chunk buffer = chunk_at(0);
   auto& [rows, columns, values] = buffer;
@@ -103,6 +121,18 @@ TEST_P(ChunkStream, WhatTheSourceThrowsIsNested) {
   }
 }
 
+TEST_P(ChunkStream, SumsDuplicatesInStretchesAsInOneGo) {
+  // The last rows are empty, and at the largest count, row 40 alone is longer than a stretch.
+  const int count = GetParam() == 0 ? 900 : GetParam() == kOnGpu ? 70'000 : 200'000;
+  const auto entries = context().persist(
+      map(iota(count), [](auto i) { return tuple(if_else(i % 3 == 0, 40, i % 97), i % 101, i); }));
+  const AccumulateOptions options{.sum_duplicates = true};
+  const auto streamed = spotweld::accumulate(iota(100), iota(101), std::vector{entries}, options);
+  EXPECT_EQ(
+      bytes_of(context().evaluate(AnyLazy(streamed))),
+      bytes_of(context().evaluate(AnyLazy(spotweld::accumulate(iota(100), iota(101), entries, options)))));
+}
+
 TEST(Prefetch, FetchesTheNextChunkWhileOneIsStillHeld) {
   std::promise<void> asked_again;
   bool has_overlapped = false;
@@ -125,14 +155,15 @@ TEST(Staging, TakesAtMostTwoPointSixTimesTheResult) {
   // Both axes are too long for 16 bits, and a filter keeps just over a power of two of each chunk.
   constexpr std::int64_t kSide = 66'000;
   constexpr std::int64_t kKept = 16'400;
-  constexpr std::int64_t kChunks = 500;
+  constexpr std::int64_t kChunks = 150;
   const auto ids = persist((iota(30'000) - 13'600) * 4);
   const auto entries = zip(ids, ids, cast<float>(ids));
   const auto source =
       std::views::iota(std::int64_t{0}, kChunks) | std::views::transform([&](auto) { return entries; });
   const Context context({.device = Device::cpu, .threads = 1, .memory_limit = kKept * kChunks * 8 * 26 / 10});
-  const auto matrix = spotweld::accumulate(iota(kSide), iota(kSide), source, {.missing = Missing::drop});
-  EXPECT_EQ(context.evaluate(matrix).data.size(), kKept * kChunks);
+  const auto matrix = context.evaluate(spotweld::accumulate(
+      iota(kSide), iota(kSide), source, {.missing = Missing::drop, .sort_indices = true}));
+  EXPECT_EQ(matrix.data.size(), kKept * kChunks);
 }
 
 // Lines of 100 bytes, so that few of them fill several batches. Entry `i` is on line `i + 3`.

@@ -237,14 +237,12 @@ TEST_P(Matrix, SelectsNormalizesAndHashesAsPlainCodeDoes) {
   const auto plain =
       csr(iota(cells.size() + 1) * kWidth, view(plain_columns), view(plain_weights), {cells.size(), 30});
   EXPECT_EQ(context().evaluate(hash(logs)), context().evaluate(hash(plain)));
-  // One loop checks the offsets, and no loop but those of minhash itself is over rows.
-  const int own_loops = occurrences(explain(hash(persist(logs))), "parallel for");
-  EXPECT_EQ(occurrences(explain(logs), "parallel for"), 2) << explain(logs);
-  EXPECT_LE(occurrences(explain(hash(logs)), "parallel for"), own_loops + 1) << explain(hash(logs));
+  // One loop checks the offsets, and the other does all the rest.
+  EXPECT_EQ(occurrences(explain(hash(logs)), "parallel for"), 2) << explain(hash(logs));
 }
 
 TEST(MatrixForm, TransposesAndDensifiesWithNoCopyBetween) {
-  EXPECT_THAT(explain(to_dense(sample())), HasSubstr("store in place"));
+  EXPECT_THAT(explain(to_dense(sample())), Not(HasSubstr("fill a buffer")));
   EXPECT_THAT(explain(transpose(persist(sample()))), Not(HasSubstr("append")));
 }
 

@@ -1,6 +1,8 @@
 #include <future>
 #include <limits>
 #include <optional>
+#include <ranges>
+#include <span>
 #include <string>
 #include <vector>
 

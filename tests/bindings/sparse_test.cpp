@@ -61,6 +61,8 @@ TEST_P(Sparse, APositionOutsideTheShapeNamesTheFirstSuchEntry) {
                ErrorCode::out_of_range, "entry 0 has column 2, outside 0..1");
   EXPECT_THAT([&] { scatter_csr(ones, ones, ones, {-1, 2}); },
               fails_with(ErrorCode::invalid_value, "negative"));
+  const AnyLazy record(Value::structure({Value(1)}));
+  EXPECT_THAT([&] { scatter_csr(record, {1, 1}); }, fails_with(ErrorCode::type_mismatch, "list of entries"));
 }
 
 TEST_P(Sparse, IsAStableSortOfManyEntriesInAnyOrder) {

@@ -217,5 +217,13 @@ def test_a_bad_id_is_named(cli, request, kind, lines, message):
     assert message in error
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_bad_entry_is_named_by_its_line_even_if_it_is_not_selected(cli, threads):
+    lines = ["%%MatrixMarket matrix coordinate integer general", "2 2 2", "1 1 3", "2 3 4"]
+    arguments = "csr", cli.write_lines("m.mtx", lines), "--rows", cli.write_lines("r", [1])
+    error = cli.error(1, *arguments, "--threads", threads)
+    assert error == "spotweld: m.mtx: line 4: column 3 is outside 1..2\n"
+
+
 def test_a_missing_list_gives_status_1(cli, numbered):
     assert "absent.txt" in cli.error(1, "csr", numbered, "--cols", "absent.txt")
