@@ -78,8 +78,10 @@ class GrowingArray {
   std::vector<std::byte> gathered_;
 };
 
-AnyLazy rows_of(std::string_view operation, const AnyLazy& matrix) {
-  return detail::wrap(ir::ops::rows_of(operation, detail::unwrap(matrix)));
+// A matrix whose columns can be counted, and its rows read afterwards.
+AnyLazy checked_matrix(std::string_view operation, const AnyLazy& matrix, const Context& context) {
+  ir::ops::rows_of(operation, detail::unwrap(matrix));
+  return detail::repeatable(matrix, {}, context);
 }
 
 std::int64_t column_count(const AnyLazy& matrix, const Context& context) {
@@ -148,21 +150,23 @@ CsrWriter::~CsrWriter() = default;
 void CsrWriter::append(const AnyLazy& matrix) {
   constexpr std::int64_t kRowsAtOnce = 4096;
   State& state = State::of(state_);
-  const AnyLazy rows = rows_of("CsrWriter", matrix);
+  const AnyLazy block = checked_matrix("CsrWriter", matrix, state.context);
   if (const Type& values = ir::ops::value_type(matrix.type()); values != state.kind) {
     formats::fail(
         state.folder.target(),
         fmt::format("these values are {}, but the matrix holds {}", values.to_string(), name_of(state.kind)),
         ErrorCode::type_mismatch);
   }
-  if (const std::int64_t columns = column_count(matrix, state.context); columns != state.columns) {
+  if (const std::int64_t columns = column_count(block, state.context); columns != state.columns) {
     formats::fail(state.folder.target(),
                   fmt::format("these rows have {} columns, but the matrix has {}", columns, state.columns));
   }
   const std::int64_t offset_count = state.indptr.length();
   const std::int64_t entry_count = state.data.length();
   try {
-    detail::for_each_part(rows, kRowsAtOnce, [&](const Value& part) { state.add_rows(part); }, state.context);
+    detail::for_each_part(
+        block.field(ir::ops::kRows), kRowsAtOnce, [&](const Value& part) { state.add_rows(part); },
+        state.context);
   } catch (...) {
     // If this fails too, the writer is left with no state.
     std::unique_ptr<State> mending = std::move(state_);
@@ -185,10 +189,10 @@ void CsrWriter::commit() {
 
 void write_csr(const fs::path& path, const AnyLazy& matrix, const CsrWriterOptions& options,
                const Context& context) {
-  rows_of("write_csr", matrix);
-  CsrWriter writer(path, column_count(matrix, context), ir::ops::value_type(matrix.type()).scalar(), options,
+  const AnyLazy whole = checked_matrix("write_csr", matrix, context);
+  CsrWriter writer(path, column_count(whole, context), ir::ops::value_type(matrix.type()).scalar(), options,
                    context);
-  writer.append(matrix);
+  writer.append(whole);
   writer.commit();
 }
 

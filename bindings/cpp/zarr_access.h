@@ -25,7 +25,8 @@ Value packed(const Value& numbers, const Context& context);
 /// The bytes of such a vector.
 zarr::Bytes bytes_in(const Value& numbers);
 
-/// Whether evaluating `lazy` may read the array at `path`.
-bool may_read(const AnyLazy& lazy, const std::filesystem::path& path);
+/// `lazy` in a form that gives the same at each evaluation while `written` changes. That is its result, if it
+/// may read the array there, or a stream.
+AnyLazy repeatable(const AnyLazy& lazy, const std::filesystem::path& written, const Context& context);
 
 }  // namespace spotweld::detail

@@ -81,15 +81,22 @@ class Reading final : public ir::Promise {
   Type element_;
 };
 
-bool is_reading_of(const ir::Expr& node, const fs::path& path) {
-  const auto* input = node.as<ir::Input>();
-  const ir::Promise* promise = input != nullptr ? input->value->promise() : nullptr;
-  if (promise == nullptr) return false;
-  std::error_code ignored;
-  if (const auto* reading = dynamic_cast<const Reading*>(promise))
-    return fs::equivalent(reading->path(), path, ignored);
-  const std::optional<ir::Exprs> operands = promise->operands();
-  return !operands || detail::may_read(detail::wrap(ir::tuple(*operands)), path);
+// A promise that does not name its operands may be a stream.
+bool is_unsteady(const ir::Expr& graph, const fs::path& written) {
+  bool found = false;
+  ir::for_each_distinct_node(graph, [&](const ir::Expr& node) {
+    const auto* input = node.as<ir::Input>();
+    const ir::Promise* promise = input != nullptr ? input->value->promise() : nullptr;
+    if (found || promise == nullptr) return;
+    if (const auto* reading = dynamic_cast<const Reading*>(promise)) {
+      std::error_code ignored;
+      found = fs::equivalent(reading->path(), written, ignored);
+    } else {
+      const std::optional<ir::Exprs> operands = promise->operands();
+      found = !operands || is_unsteady(ir::tuple(*operands), written);
+    }
+  });
+  return found;
 }
 
 }  // namespace
@@ -109,11 +116,8 @@ std::vector<zarr::Subscript> detail::subscripts_of(const Selection& selection) {
   return subscripts;
 }
 
-bool detail::may_read(const AnyLazy& lazy, const fs::path& path) {
-  bool found = false;
-  ir::for_each_distinct_node(unwrap(lazy),
-                             [&](const ir::Expr& node) { found = found || is_reading_of(node, path); });
-  return found;
+AnyLazy detail::repeatable(const AnyLazy& lazy, const fs::path& written, const Context& context) {
+  return is_unsteady(unwrap(lazy), written) ? AnyLazy(context.evaluate(lazy)) : lazy;
 }
 
 ZarrArray::ZarrArray(fs::path path, ZarrMode mode) : path_(std::move(path)), mode_(mode) {}

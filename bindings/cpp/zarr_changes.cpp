@@ -23,8 +23,7 @@ zarr::Feed feed_of(const fs::path& path, const AnyLazy& given, const Context& co
         path, fmt::format("the values are {}, but must be a flat array of numbers", given.type().to_string()),
         ErrorCode::type_mismatch);
   }
-  // A later part would otherwise read what an earlier one has stored.
-  const AnyLazy values = detail::may_read(given, path) ? AnyLazy(context.evaluate(given)) : given;
+  const AnyLazy values = detail::repeatable(given, path, context);
   const std::optional<Value> held = detail::held_data(values);
   const auto run = [=](std::int64_t part_length, const zarr::Feed::Take& take) {
     const auto take_part = [&](const Value& part) { take(detail::bytes_in(detail::packed(part, context))); };

@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include <spotweld/anndata.h>
@@ -85,6 +86,35 @@ TEST(CsrWriter, TakesMoreRowsThanOnePartAndForgetsThoseThatFail) {
   const ZarrGroup group = open_zarr_group(folder.path());
   EXPECT_EQ(evaluate(sum(abs(group.array("indptr").read<std::int64_t>() - iota(2 * kRows + 1)))), 0);
   EXPECT_EQ(evaluate(sum(abs(group.array("data").read<std::int64_t>() - iota(2 * kRows) % kRows))), 0);
+}
+
+TEST(CsrWriter, ReadsAStreamOnce) {
+  const TemporaryFolder folder;
+  const auto streamed = [] {
+    const auto next = [calls = 0]() mutable {
+      return ++calls > 1 ? std::nullopt : std::optional(zip(iota(2), iota(2), array<float>({5, 6})));
+    };
+    return spotweld::accumulate(iota(2), iota(3), next);
+  };
+  write_csr(folder.path() / "X", streamed());
+  EXPECT_THAT(evaluate(open_csr<float>(open_zarr_group(folder.path() / "X"))).data, ElementsAre(5, 6));
+  const ZarrArray sums = create_zarr(folder.path() / "sums", {.shape = {0}, .chunks = {9}});
+  sums.append(cast(ScalarKind::f64, row_sums(streamed())));
+  EXPECT_THAT(evaluate(sums.read<double>()), ElementsAre(5, 6));
+}
+
+TEST(CsrWriter, CopiesAMatrixThatIsLargerThanTheMemoryLimit) {
+  constexpr std::int64_t kRows = 100'000;
+  constexpr std::int64_t kEntries = 20 * kRows;
+  const TemporaryFolder folder;
+  const CsrWriterOptions options = {
+      .compressor = ZarrCompressor::none, .chunk_length = 20'000, .overwrite = true};
+  write_csr(folder.path(), csr(iota(kRows + 1) * 20, iota(kEntries) % 20, iota(kEntries), {kRows, 20}),
+            options);
+  const Context limited({.threads = 2, .memory_limit = 7 * kEntries});
+  write_csr(folder.path(), open_csr(open_zarr_group(folder.path())), options, limited);
+  EXPECT_EQ(limited.evaluate(sum(row_sums(open_csr<std::int64_t>(open_zarr_group(folder.path()))))),
+            kEntries * (kEntries - 1) / 2);
 }
 
 TEST(CsrWriter, MayWriteNoRowsAndWideIndices) {

@@ -181,15 +181,30 @@ TEST_F(Zarr, StoresValuesOfAnyLayout) {
 }
 
 TEST_F(Zarr, ShiftsItselfByMoreThanOnePart) {
-  constexpr std::int64_t kLength = 2'500'000;
+  constexpr std::int64_t kLength = 1'000'000;
   const Context context({.threads = 2});
   const ZarrArray stored = create_zarr(
       path_,
-      {.shape = {kLength}, .chunks = {100'000}, .kind = ScalarKind::i64, .compressor = ZarrCompressor::none});
+      {.shape = {kLength}, .chunks = {20'000}, .kind = ScalarKind::i64, .compressor = ZarrCompressor::none});
   stored.write({}, iota(kLength), context);
   fs::create_directory_symlink(path_, folder_.path() / "link");
   stored.write({Slice{1}}, open_zarr(folder_.path() / "link").read({Slice{{}, -1}}), context);
   EXPECT_EQ(context.evaluate(sum(abs(stored.read<std::int64_t>({Slice{1}}) - iota(kLength - 1)))), 0);
+}
+
+TEST_F(Zarr, MayBeLargerThanTheMemoryLimit) {
+  constexpr std::int64_t kLength = 4'000'000;
+  const Context limited({.threads = 2, .memory_limit = 6 * kLength});
+  const ZarrArray from =
+      create_zarr(path_, {.shape = {2000, 2000}, .chunks = {100, 300}, .kind = ScalarKind::i64, .level = 1});
+  const ZarrArray to = create_zarr(folder_.path() / "to", {.shape = {2000, 2000},
+                                                           .chunks = {70, 500},
+                                                           .kind = ScalarKind::i64,
+                                                           .compressor = ZarrCompressor::blosc});
+  from.write({}, iota(kLength) % 1000, limited);
+  to.write({}, from.read<std::int64_t>() * 2, limited);
+  EXPECT_EQ(limited.evaluate(sum(to.read<std::int64_t>())), 999 * kLength);
+  EXPECT_THAT([&] { (void)limited.evaluate(to.read()); }, fails_with(out_of_memory, "limit"));
 }
 
 TEST_F(Zarr, RefusesBadWritesBeforeItChangesAnything) {

@@ -184,7 +184,9 @@ def create_in_spotweld(random, path, driver):
         "compressor": pick(random, ["none", "zstd", "gzip", "blosc"] + ["zlib"] * (version == 2)),
         "order": pick(random, "CF"),
     }
-    driver.ask("create", array=path.name, fill=fill.reshape(1), format=version, attributes={"µ": [1]}, **options)
+    driver.ask(
+        "create", array=path.name, fill=fill.reshape(1), format=version, attributes={"µ": [1]}, **options
+    )
     made = zarr.open_array(path)
     assert (made.metadata.zarr_format, list(made.shape), list(made.chunks)) == (version, shape, chunks)
     assert (made.dtype, list(made.shards or [])) == (fill.dtype, options["shards"])
@@ -239,13 +241,17 @@ def test_both_read_what_either_writes(driver, maker, seed):
             model = change_at_random(random, driver, path, model, fill)
         theirs = zarr.open_array(path)
         np.testing.assert_array_equal(np.asarray(theirs[...], model.dtype), model, str(path), strict=True)
-        assert dict(theirs.attrs) == json.loads(driver.ask("read", array=path.name)["attributes"]) == {"µ": [1]}
+        assert (
+            dict(theirs.attrs) == json.loads(driver.ask("read", array=path.name)["attributes"]) == {"µ": [1]}
+        )
 
 
 @pytest.mark.parametrize("compressor", V2_COMPRESSORS, ids=str)
 def test_parts_of_large_chunks(driver, compressor):
     values = np.random.default_rng(0).poisson(3, 700_000).astype("f4")
-    zarr.create_array(driver.folder / "a", data=values, chunks=[500_000], zarr_format=2, compressors=compressor)
+    zarr.create_array(
+        driver.folder / "a", data=values, chunks=[500_000], zarr_format=2, compressors=compressor
+    )
     for selection in [(), (slice(300_001, 650_000),), (slice(400_000, None, 7),), (499_999,)]:
         np.testing.assert_array_equal(driver.read("a", selection), values[selection])
 
@@ -261,7 +267,9 @@ def test_parts_of_large_chunks(driver, compressor):
     ids=str,
 )
 def test_strings(driver, options):
-    array = zarr.create_array(driver.folder / "a", shape=(7, 5), chunks=(2, 3), dtype=str, fill_value="?", **options)
+    array = zarr.create_array(
+        driver.folder / "a", shape=(7, 5), chunks=(2, 3), dtype=str, fill_value="?", **options
+    )
     array[:5] = np.array([f"{'é😀' * (i % 4) ** 5}{i or ''}" for i in range(25)]).reshape(5, 5)
     for selection in [(), (slice(1, None, 2), slice(2, None)), (-1,)]:
         assert driver.read("a", selection).tolist() == array[selection].tolist()
@@ -345,4 +353,6 @@ def test_anndata_of_real_cells(driver, data, version):
         return pd.DataFrame(index=pd.read_csv(data / "10x_v3" / file, sep="\t", header=None)[0].to_numpy())
 
     matrix = scipy.sparse.csr_matrix(scipy.io.mmread(data / "10x_v3/matrix.mtx.gz").T)
-    check_anndata(driver, anndata.AnnData(matrix, names("barcodes.tsv.gz"), names("features.tsv.gz")), version)
+    check_anndata(
+        driver, anndata.AnnData(matrix, names("barcodes.tsv.gz"), names("features.tsv.gz")), version
+    )

@@ -19,6 +19,7 @@ std::int64_t from_start(std::int64_t index, std::int64_t extent) {
 }  // namespace
 
 Region resolve(const std::string& array, const std::vector<Subscript>& subscripts, const Extents& shape) {
+  static constexpr Subscript kWholeAxis;
   if (subscripts.size() > shape.size()) {
     fail(array,
          fmt::format("the selection has {} axes, but the array has {}", subscripts.size(), shape.size()),
@@ -26,7 +27,7 @@ Region resolve(const std::string& array, const std::vector<Subscript>& subscript
   }
   Region region;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const Subscript subscript = axis < subscripts.size() ? subscripts[axis] : Subscript();
+    const Subscript& subscript = axis < subscripts.size() ? subscripts[axis] : kWholeAxis;
     const std::int64_t extent = shape[axis];
     if (subscript.step < 1)
       fail(array, fmt::format("the step on axis {} is {}, but must be positive", axis, subscript.step));

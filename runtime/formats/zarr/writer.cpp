@@ -15,7 +15,7 @@ Writer::Writer(const Array& array, const Region& region, Workers workers)
       chunks_(region, array.metadata.chunks),
       files_(region, array.metadata.files) {
   constexpr std::int64_t kChunksPerThread = 4;
-  constexpr std::int64_t kSmallestBatch = std::int64_t{8} << 20;
+  constexpr std::int64_t kSmallestBatch = std::int64_t{2} << 20;
   std::int64_t piece_length = 1;
   for (std::size_t axis = 0; axis < region.counts.size(); ++axis) piece_length *= chunks_.longest_piece(axis);
   const std::int64_t enough =
