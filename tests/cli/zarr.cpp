@@ -12,7 +12,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <spotweld/anndata.h>
 #include <spotweld/spotweld.h>
 
 namespace sw = spotweld;

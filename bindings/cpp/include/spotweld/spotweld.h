@@ -3,6 +3,7 @@
 // The whole C++ interface. `spotweld::detail` serves its templates, and is not for programs to name.
 
 #include <spotweld/accumulate.h>
+#include <spotweld/anndata.h>
 #include <spotweld/arithmetic.h>
 #include <spotweld/checked.h>
 #include <spotweld/combiner.h>
@@ -27,3 +28,4 @@
 #include <spotweld/settings.h>
 #include <spotweld/sparse.h>
 #include <spotweld/strings.h>
+#include <spotweld/zarr.h>
