@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -84,6 +85,12 @@ AnyLazy checked_matrix(std::string_view operation, const AnyLazy& matrix, const 
   return detail::repeatable(matrix, {}, context);
 }
 
+// The rows' lengths are not known beforehand, but a narrow matrix may be dense, and a wide one seldom is.
+std::int64_t rows_at_once(std::int64_t columns) {
+  constexpr std::int64_t kCellsAtOnce = 1 << 19;
+  return std::clamp<std::int64_t>(kCellsAtOnce / std::max<std::int64_t>(columns, 1), 256, 4096);
+}
+
 std::int64_t column_count(const AnyLazy& matrix, const Context& context) {
   return context.evaluate(Lazy<std::int64_t>(matrix.field(ir::ops::kColumnCount)));
 }
@@ -148,7 +155,6 @@ CsrWriter& CsrWriter::operator=(CsrWriter&& other) noexcept = default;
 CsrWriter::~CsrWriter() = default;
 
 void CsrWriter::append(const AnyLazy& matrix) {
-  constexpr std::int64_t kRowsAtOnce = 4096;
   State& state = State::of(state_);
   const AnyLazy block = checked_matrix("CsrWriter", matrix, state.context);
   if (const Type& values = ir::ops::value_type(matrix.type()); values != state.kind) {
@@ -165,8 +171,8 @@ void CsrWriter::append(const AnyLazy& matrix) {
   const std::int64_t entry_count = state.data.length();
   try {
     detail::for_each_part(
-        block.field(ir::ops::kRows), kRowsAtOnce, [&](const Value& part) { state.add_rows(part); },
-        state.context);
+        block.field(ir::ops::kRows), rows_at_once(state.columns),
+        [&](const Value& part) { state.add_rows(part); }, state.context);
   } catch (...) {
     // If this fails too, the writer is left with no state.
     std::unique_ptr<State> mending = std::move(state_);
