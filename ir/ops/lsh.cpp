@@ -1,25 +1,18 @@
 #include "ir/ops/lsh.h"
 
-#include <cstdint>
 #include <functional>
 #include <string>
 
-#include "ir/ops/components.h"
 #include "ir/ops/dictionaries.h"
 #include "ir/ops/grouping.h"
 #include "ir/ops/lsh_bands.h"
-#include "ir/ops/ordering.h"
+#include "ir/ops/lsh_buckets.h"
 #include "ir/ops/sequences.h"
 #include "ir/ops/signatures.h"
 #include "ir/ops/sorting.h"
 
 namespace spotweld::ir::ops {
 namespace {
-
-/// A member is a row in one of its buckets. Lists of members are sorted by key, so a bucket is a run.
-enum Member : std::uint8_t { kKey, kRow };
-
-Expr key_of(const Expr& member) { return member[kKey]; }
 
 Expr checked_bands(const std::string& operation, const SignatureTable& table, const Expr& bands) {
   const Failure unfit{ErrorCode::invalid_value, operation,
@@ -67,7 +60,7 @@ Expr find_members(const SignatureTable& table, const Expr& bands, const Expr& or
   const Expr all = flatten(map(distinct, [&](const Expr& row) {
     return map(keys_of_row(table.row(row), bands), [&](const Expr& key) { return tuple({key, row}); });
   }));
-  return let("sorted", sort_by(all, key_of), [](const Expr& sorted) {
+  return let("sorted", sort_by(all, bucket_of), [](const Expr& sorted) {
     const auto keep_shared = [&](const Expr& kept, const Expr& position, const Expr& member) {
       const auto shares_with = [&](const Expr& other) {
         return logical_and(is_within(other, length(sorted)), lookup(sorted, other)[kKey] == member[kKey]);
@@ -77,37 +70,6 @@ Expr find_members(const SignatureTable& table, const Expr& bands, const Expr& or
     };
     return result(for_each(sorted, appender(sorted.type().element()), keep_shared));
   });
-}
-
-/// For each element, where its run of equal keys starts.
-Expr run_starts(const Expr& vector, const UnaryFunction& key) {
-  const auto start_or_zero = [&](const Expr& position, const Expr& element) {
-    const Expr previous = lookup(vector, max(position - 1, 0));
-    return if_else(is_not_distinct(key(previous), key(element)), integer(0), position);
-  };
-  return scan(map_with_index(vector, start_or_zero), BinaryOp::max);
-}
-
-Expr all_between(const Expr& start, const Expr& end) { return make(Range{start, end, integer(1)}); }
-
-Expr first_and_last_between(const Expr& start, const Expr& end) {
-  return make(Range{start, end, max(end - start - 1, 1)});
-}
-
-/// Pairs each member with the earlier ones at `partners(start of its bucket, its position)`, which is a
-/// range, and gives the {earlier row, later row} that pass `keep`. The loop is over members, so threads share
-/// a large bucket.
-Expr pair_members(const Expr& members, const BinaryFunction& partners, const BinaryFunction& keep) {
-  const auto pair_one = [&](const Expr& pairs, const Expr& position, const Expr& each) {
-    const Expr row = field(each, 0)[kRow];
-    return for_each(partners(field(each, 1), position), pairs,
-                    [&](const Expr& inner, const Expr& /*index*/, const Expr& partner) {
-                      const Expr other = lookup(members, partner)[kRow];
-                      return if_else(keep(other, row), merge(inner, tuple({other, row})), inner);
-                    });
-  };
-  return result(for_each(zip({members, run_starts(members, key_of)}),
-                         appender(Type::structure({ScalarKind::i64, ScalarKind::i64})), pair_one));
 }
 
 }  // namespace
@@ -128,8 +90,7 @@ Expr lsh_candidates(const Expr& signatures, const Expr& bands) {
   const Expr fitting = names("bands", checked_bands("lsh_candidates", table, bands));
   const Expr originals = names("originals", find_originals(table));
   const Expr members = names("members", find_members(table, fitting, originals));
-  const Expr sharing =
-      pair_members(members, all_between, [](const Expr& other, const Expr& row) { return other != row; });
+  const Expr sharing = all_pairs(members);
 
   const Expr distinct = merge_all(unique(sharing), appender(sharing.type().element()));
   const Expr with_copies =
@@ -146,25 +107,7 @@ Expr lsh_clusters(const Expr& signatures, const Expr& threshold, const std::opti
                                             : choose_bands(threshold, table.samples, /*needs_recall=*/true));
   const Expr originals = names("originals", find_originals(table));
   const Expr members = names("members", find_members(table, fitting, originals));
-  const auto is_similar = [&](const Expr& left, const Expr& right) {
-    return agreement(table.row(left), table.row(right)) >= threshold;
-  };
-
-  // Two comparisons a row usually leave few groups in a bucket. That with the row before it joins a family
-  // whose bucket starts with a stranger.
-  const Expr groups =
-      names("groups", join_groups(originals, pair_members(members, first_and_last_between, is_similar)));
-
-  // Only candidates in different groups can still change the result.
-  const auto key_and_group = [&](const Expr& member) {
-    return tuple({member[kKey], lookup(groups, member[kRow])});
-  };
-  const Expr grouped = names("grouped", sort_by(members, key_and_group));
-  const Expr group_starts = names("group_starts", run_starts(grouped, key_and_group));
-  const auto earlier_groups = [&](const Expr& start, const Expr& position) {
-    return all_between(start, lookup(group_starts, position));
-  };
-  return names.in(join_groups(groups, pair_members(grouped, earlier_groups, is_similar)));
+  return names.in(join_similar(originals, members, table, threshold));
 }
 
 }  // namespace spotweld::ir::ops

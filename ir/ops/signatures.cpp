@@ -32,15 +32,26 @@ SignatureTable::SignatureTable(const std::string& operation, const Expr& signatu
       rows(names("rows", whole[1])),
       samples(names("samples", whole[2])) {}
 
+Expr signed_halves(const Expr& signatures) {
+  return map(range(length(signatures[0]) * 2), [&](const Expr& index) {
+    const Expr word = cast(ScalarKind::i64, lookup(signatures[0], index >> 1));
+    return if_else((index & 1) == 0, word & 0xFFFFFFFF, word >> 32);
+  });
+}
+
 Expr is_empty_row(const Expr& row) {
   const auto is_drawn = [](const Expr& word) { return word != kEmptyWord; };
   return logical_and(lookup(row, integer(0)) == kEmptyWord, count_if(row, is_drawn) == 0);
 }
 
+Expr share_of(const Expr& count, const Expr& samples) {
+  return cast(ScalarKind::f64, count) / cast(ScalarKind::f64, samples);
+}
+
 Expr agreement(const Expr& left, const Expr& right) {
   const Expr agreeing =
       count_if(zip({left, right}), [](const Expr& two) { return field(two, 0) == field(two, 1); });
-  return cast(ScalarKind::f64, agreeing) / cast(ScalarKind::f64, length(left));
+  return share_of(agreeing, length(left));
 }
 
 Expr jaccard(const Expr& left, const Expr& right, const Expr& pairs) {

@@ -29,8 +29,14 @@ struct SignatureTable {
   Expr samples;
 };
 
+/// Of signatures of weights, each word's column and then its `t`, as i64s.
+Expr signed_halves(const Expr& signatures);
+
 /// Whether a row's words are those of an empty row.
 Expr is_empty_row(const Expr& row);
+
+/// `count / samples` in f64, as every similarity is rounded.
+Expr share_of(const Expr& count, const Expr& samples);
 
 /// The f64 share of two rows' words that agree.
 Expr agreement(const Expr& left, const Expr& right);

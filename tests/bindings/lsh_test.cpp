@@ -4,10 +4,14 @@
 #include <functional>
 #include <memory>
 #include <numeric>
+#include <random>
+#include <set>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "bindings/cpp/access.h"
+#include "ir/ops/lsh_buckets.h"
 #include "tests/support/contexts.h"
 
 namespace spotweld::testing {
@@ -145,6 +149,60 @@ TEST_P(Lsh, AChainInAnyOrderIsOneGroup) {
   EXPECT_THAT(run(lsh_clusters(stored(words, 2), 0.5, Bands{2, 1})), Each(0));
 }
 
+/// Rows in `families` families, all with the same first four words. Each other word is a row's own, or that
+/// of one or two other rows, with a chance of `own` in 100.
+Words crowd(std::int64_t rows, std::int64_t samples, std::int64_t families, std::int64_t own) {
+  std::mt19937 random(1);
+  Words words;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const std::uint32_t family = 1 + random() % families;
+    words.insert(words.end(), 4, 0);
+    for (std::int64_t sample = 4; sample < samples; ++sample)
+      words.push_back(std::cmp_less(random() % 100, own) ? 1000 + random() % rows : family);
+  }
+  return words;
+}
+
+// One bucket holds every row, with enough pairs for rounds of sifting.
+TEST_P(Lsh, ACrowdedBucketAgreesWithComparingEveryPair) {
+  constexpr std::int64_t kSamples = 12;
+  const std::int64_t rows = GetParam() == 0 || GetParam() == kOnGpu ? 330 : 900;
+  for (const auto& [families, own] : {std::pair(3, 25), std::pair(40, 30), std::pair(1, 70)}) {
+    const Words words = crowd(rows, kSamples, families, own);
+    std::vector<std::int64_t> groups(rows);
+    std::iota(groups.begin(), groups.end(), 0);
+    for (std::int64_t low = 0; low < rows; ++low) {
+      const std::uint32_t* const row = &words[low * kSamples];
+      for (std::int64_t high = low + 1; high < rows; ++high) {
+        if (groups[low] == groups[high] || std::inner_product(row, row + kSamples, &words[high * kSamples], 0,
+                                                              std::plus(), std::equal_to()) < 9)
+          continue;
+        const auto [kept, lost] = std::minmax({groups[low], groups[high]});
+        std::ranges::replace(groups, lost, kept);
+      }
+    }
+    EXPECT_THAT(context().evaluate(lsh_clusters(stored(words, kSamples), 0.75, Bands{1, 4})),
+                ElementsAreArray(groups));
+  }
+}
+
+TEST_P(Lsh, SiftingKeepsOnlyRowsWhoseWordsOtherGroupsHave) {
+  // Rows 0 and 1 are one group, and row 2 has three of its words. Rows 3 and 4 share three. The row that
+  // shares three with row 5 is in another bucket.
+  const auto signatures =
+      stored({7, 1, 1, 1, 7, 1, 1, 2, 7, 1, 9, 2, 7, 3, 3, 3, 7, 3, 3, 4, 7, 5, 5, 5, 7, 5, 5, 6}, 4);
+  const auto members =
+      zip(array<std::uint64_t>({8, 8, 8, 8, 8, 8, 9}), array<std::int64_t>({0, 1, 2, 3, 4, 5, 6}));
+  ir::Names names;
+  const ir::ops::SignatureTable table("sift", detail::unwrap(signatures), names);
+  const ir::Expr kept =
+      names.in(ir::ops::sift_members(detail::unwrap(array<std::int64_t>({0, 0, 2, 3, 4, 5, 6})),
+                                     detail::unwrap(members), table, ir::literal(0.75)));
+  using Verdict = std::tuple<std::int64_t, bool>;
+  EXPECT_THAT(run(Array<Verdict>(detail::wrap(kept))),
+              ElementsAre(Verdict(2, true), Verdict(3, false), Verdict(4, false)));
+}
+
 /// How many rows the steps of a run took and gave.
 std::int64_t work_of(const Profile& profile) {
   std::int64_t rows = 0;
@@ -164,6 +222,22 @@ TEST(LshAtScale, AMillionIdenticalRowsHaveOneCandidateEach) {
   EXPECT_LT(work_of(profile), 100 * kRows);
 }
 
+/// Expects `count` groups of more than one row, in little memory and few passes. There are too many rows to
+/// compare all pairs.
+void expect_families(Words words, std::int64_t samples, std::int64_t count) {
+  const std::int64_t rows = std::ssize(words) / samples;
+  Profile profile;
+  const auto groups = Context({.memory_limit = 1000 * rows})
+                          .evaluate({.profile = &profile},
+                                    lsh_clusters(stored(std::move(words), samples), 0.75, Bands{2, 2}));
+  std::set<std::int64_t> families;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    if (groups[row] != row) families.insert(groups[row]);
+  }
+  EXPECT_EQ(families.size(), count);
+  EXPECT_LT(work_of(profile), 3000 * rows);
+}
+
 // Every pair after the first row would pass, so each comparison leaves a pair that the profile counts.
 TEST(LshAtScale, NearlyIdenticalRowsAreNotComparedInAllPairs) {
   constexpr std::uint32_t kRows = 50'000;
@@ -175,6 +249,23 @@ TEST(LshAtScale, NearlyIdenticalRowsAreNotComparedInAllPairs) {
   EXPECT_EQ(std::ranges::count(groups, 1), kRows);
   EXPECT_LT(work_of(profile), 300 * kRows);
 }
+
+TEST(LshAtScale, AMillionNearCopiesNeedNotMatchTheirNeighbours) {
+  Words words(16'000'000);
+  // A row has up to four words of its own, so each matches some rows but few match all.
+  std::mt19937 random(1);
+  for (std::uint32_t row = 0; row < 1'000'000; ++row) {
+    for (std::uint32_t left = 1 + random() % 4; left > 0; --left)
+      words[16 * row + 4 + random() % 12] = row + 1;
+  }
+  expect_families(std::move(words), 16, 1);
+}
+
+TEST(LshAtScale, StrangersThatShareABandAreNotComparedInAllPairs) {
+  expect_families(crowd(300'000, 16, 1, 100), 16, 0);
+}
+
+TEST(LshAtScale, NorAreLargeFamiliesThatShareOne) { expect_families(crowd(200'000, 16, 4, 10), 16, 4); }
 
 }  // namespace
 }  // namespace spotweld::testing
