@@ -12,6 +12,7 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/samples.h"
 #include "ir/ops/set_minhash.h"
+#include "ir/ops/signatures.h"
 #include "ir/typing.h"
 #include "runtime/memory.h"
 
@@ -73,6 +74,10 @@ Signatures::Signatures(const Value& value)
 Signatures::Signatures(const DenseArray& array) : Signatures(view_signatures(array, ScalarKind::u64)) {}
 
 DenseArray Signatures::array() const { return share_words(value_, {rows_, samples_, 2}); }
+
+Array<std::int64_t> to_datasketch(const Lazy<Signatures>& signatures) {
+  return Array<std::int64_t>(wrap(ops::signed_halves(unwrap(signatures))));
+}
 
 SetSignatures::SetSignatures(const Value& value)
     : value_(value),

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +15,7 @@
 #include <spotweld/minhash.h>
 
 #include "bindings/cpp/access.h"
+#include "bindings/cpp/lazy_ranking.h"
 #include "bindings/cpp/samples.h"
 #include "ir/ops/minhash.h"
 #include "ir/typing.h"
@@ -84,24 +87,30 @@ void for_each_position(ops::MinHashVariable variable, std::int64_t dim, std::int
   }
 }
 
-template <class Fill>
-AnyLazy make_table(std::int64_t dim, std::int64_t samples, const Fill& fill) {
-  const std::int64_t count = runtime::element_count(samples, dim * ops::kMinHashVariableCount);
-  const ir::Chunk table = runtime::Memory(0).allocate(ScalarKind::f32, count);
-  if (count > 0) fill(std::span(runtime::writable<float>(table.column), count));
-  return AnyLazy(wrap(ir::Vector(table), Type::vector(ScalarKind::f32)));
-}
-
 }  // namespace
 
 struct WeightedMinHash::Tables {
-  explicit Tables(AnyLazy table) : variables(std::move(table)) {}
+  [[nodiscard]] Lazy<Signatures> sign(const AnyLazy& matrix, const WeightedMinHash& hash,
+                                      const std::optional<ops::RowRange>& only) const {
+    const ops::MinHashTable table{unwrap(variables), detail::scalar_input(hash.dim()),
+                                  detail::scalar_input(hash.samples())};
+    return Lazy<Signatures>(wrap(ops::weighted_minhash(
+        unwrap(matrix), table, ranking ? std::optional(ranking->inputs(unwrap(matrix))) : std::nullopt,
+        only)));
+  }
 
-  [[nodiscard]] ops::MinHashTable inputs(const WeightedMinHash& hash) const {
-    return {unwrap(variables), detail::scalar_input(hash.dim()), detail::scalar_input(hash.samples())};
+  /// `fill` writes the table of variables.
+  template <class Fill>
+  static std::shared_ptr<const Tables> make(std::int64_t dim, std::int64_t samples, const Fill& fill) {
+    const std::int64_t count = runtime::element_count(samples, dim * ops::kMinHashVariableCount);
+    const ir::Vector table(runtime::Memory(0).allocate(ScalarKind::f32, count));
+    if (count > 0) fill(std::span(runtime::writable<float>(table.chunks()[0].column), count));
+    return std::make_shared<const Tables>(Tables{AnyLazy(wrap(table, Type::vector(ScalarKind::f32))),
+                                                 detail::LazyRanking::of(table, dim, samples)});
   }
 
   AnyLazy variables;
+  std::optional<detail::LazyRanking> ranking;
 };
 
 WeightedMinHash::WeightedMinHash(std::shared_ptr<const Tables> tables, std::int64_t dim, std::int64_t samples)
@@ -113,8 +122,8 @@ WeightedMinHash::WeightedMinHash(std::shared_ptr<const Tables> tables, std::int6
 
 WeightedMinHash::WeightedMinHash(std::int64_t dim, std::int64_t samples, std::uint32_t seed)
     : WeightedMinHash(deferred(dim, samples)) {
-  tables_ = std::make_shared<const Tables>(make_table(
-      dim, samples, [&](std::span<float> table) { ops::draw_minhash_variables(dim, samples, seed, table); }));
+  tables_ = Tables::make(
+      dim, samples, [&](std::span<float> table) { ops::draw_minhash_variables(dim, samples, seed, table); });
 }
 
 WeightedMinHash::WeightedMinHash(const MinHashVariables& variables)
@@ -158,14 +167,14 @@ MinHashVariables WeightedMinHash::variables() const {
 void WeightedMinHash::set_variables(const MinHashVariables& variables) {
   const VariableArrays arrays = arrays_of(variables);
   for (const auto variable : kVariables) check_variable(variable, arrays[variable], dim_, samples_);
-  tables_ = std::make_shared<const Tables>(make_table(dim_, samples_, [&](std::span<float> table) {
+  tables_ = Tables::make(dim_, samples_, [&](std::span<float> table) {
     for (const auto variable : kVariables) {
       const std::span<const float> values = floats_of(arrays[variable]);
       for_each_position(variable, dim_, samples_, [&](std::int64_t in_array, std::int64_t in_table) {
         table[in_table] = values[in_array];
       });
     }
-  }));
+  });
 }
 
 void WeightedMinHash::save(const std::filesystem::path& path) const {
@@ -173,11 +182,13 @@ void WeightedMinHash::save(const std::filesystem::path& path) const {
 }
 
 WeightedMinHash WeightedMinHash::persist(const Context& context) const {
-  return {std::make_shared<const Tables>(context.persist(tables().variables)), dim_, samples_};
+  Tables kept{context.persist(tables().variables), tables().ranking};
+  if (kept.ranking) kept.ranking = kept.ranking->persist(context);
+  return {std::make_shared<const Tables>(std::move(kept)), dim_, samples_};
 }
 
 Lazy<Signatures> WeightedMinHash::operator()(const AnyLazy& matrix) const {
-  return Lazy<Signatures>(wrap(ops::weighted_minhash(unwrap(matrix), tables().inputs(*this))));
+  return tables().sign(matrix, *this, std::nullopt);
 }
 
 Lazy<Signatures> WeightedMinHash::operator()(const AnyLazy& matrix, std::int64_t begin,
@@ -186,8 +197,7 @@ Lazy<Signatures> WeightedMinHash::operator()(const AnyLazy& matrix, std::int64_t
     throw Error(ErrorCode::invalid_value, "minhash",
                 fmt::format("the range of rows is [{}, {}), but needs 0 <= begin <= end", begin, end));
   }
-  return Lazy<Signatures>(wrap(ops::weighted_minhash(
-      unwrap(matrix), tables().inputs(*this), detail::scalar_input(begin), detail::scalar_input(end))));
+  return tables().sign(matrix, *this, ops::RowRange{detail::scalar_input(begin), detail::scalar_input(end)});
 }
 
 }  // namespace spotweld

@@ -10,6 +10,7 @@
 #include "ir/ops/dictionaries.h"
 #include "ir/ops/hashed_variables.h"
 #include "ir/ops/matrix.h"
+#include "ir/ops/nulls.h"
 #include "ir/ops/numpy_random.h"
 #include "ir/ops/sequences.h"
 #include "ir/ops/signatures.h"
@@ -42,44 +43,54 @@ Expr log_weights(const Expr& row, const std::optional<Expr>& number, const Unary
   });
 }
 
+Expr sample_word(const Expr& k, const Expr& t) {
+  return cast(ScalarKind::u64, k) | (cast(ScalarKind::u64, cast(ScalarKind::i32, t)) << 32);
+}
+
 /// One sample of one row, whose entries start with {u32 k, ln(weight)}: the `k` with the least `ln_a`, and
 /// its `t`.
-Expr draw_sample(const Expr& entries, const std::function<Expr(const Expr&, MinHashVariable)>& variable) {
+Expr draw_sample(const Expr& entries, const std::function<Variables(const Expr& entry)>& variables) {
   const Expr none =
       tuple({literal(std::numeric_limits<float>::infinity()), literal(kEmptyWord), literal(0.0F)});
   const Expr search = iterate(tuple({integer(0), none}), [&](const Expr& state) {
     const Expr entry = lookup(entries, state[0]);
-    // All three are fetched before any is needed, so that their waits overlap.
     Names names;
-    const Expr r = names("r", variable(entry, kR));
-    const Expr ln_c = names("ln_c", variable(entry, kLnC));
-    const Expr beta = names("beta", variable(entry, kBeta));
-    const Expr t = unary(UnaryOp::floor, entry[1] / r + beta);
-    const Expr ln_a = (ln_c - (t - beta) * r) - r;
-    const Expr best = if_else(ln_a < state[1][0], tuple({ln_a, entry[0], t}), state[1]);
+    const Draw drawn = draw(entry[1], variables(entry), names);
+    const Expr best = if_else(drawn.ln_a < state[1][0], tuple({drawn.ln_a, entry[0], drawn.t}), state[1]);
     const Expr next = state[0] + 1;
     return names.in(tuple({tuple({next, best}), next < length(entries)}));
   });
   const Expr winner = if_else(length(entries) > 0, search[1], none);
-  return cast(ScalarKind::u64, winner[1]) | (cast(ScalarKind::u64, cast(ScalarKind::i32, winner[2])) << 32);
+  return sample_word(winner[1], winner[2]);
 }
 
-/// `begin` is the number of the first of `rows`, if they are a range.
-Expr sign_with_table(const Expr& rows, const MinHashTable& table, const std::optional<Expr>& begin) {
-  return sign_rows(rows, table.samples, [&](const Expr& index, const Expr& row) {
-    const std::optional<Expr> number = begin ? std::optional(*begin + index) : std::nullopt;
-    const Expr entries = log_weights(row, number, [&](const Expr& column) {
-      return cast(ScalarKind::u32,
-                  check_row(number, is_within(column, table.dim), column, ErrorCode::out_of_range,
-                            "column {0}, outside 0..{1}", {column, table.dim - 1}));
-    });
-    return map(range(table.samples), [&](const Expr& sample) {
-      return draw_sample(entries, [&](const Expr& entry, MinHashVariable variable) {
-        return lookup(table.variables,
-                      table_position(cast(ScalarKind::i64, entry[0]), variable, sample, table.samples));
-      });
-    });
-  });
+/// The words of a row whose checked `entries` these are.
+Expr sign_row(const Expr& row, const Expr& entries, const MinHashTable& table,
+              const std::optional<MinHashRanking>& ranking) {
+  const auto in_full = [&](const Expr& sample) {
+    return draw_sample(entries, [&](const Expr& entry) { return table.at(entry[0], sample); });
+  };
+  if (!ranking) return map(range(table.samples), in_full);
+
+  Names names;
+  const Expr is_long = names("is_long", ranking->serves(entries));
+  const auto weight = [](const Expr& entry) { return cast(ScalarKind::f64, entry[1]); };
+  const Expr pruned = prune_row(entries, reduce(map(row, weight), BinaryOp::add), table, *ranking);
+  const Expr winners = names("winners", if_else(is_long, pruned, zero_of(pruned.type())));
+  return names.in(map(range(table.samples), [&](const Expr& sample) {
+    // A sample with no pair under the bar has the bar raised all the way. The search stands twice, so that a
+    // short row's needs no mask.
+    const Expr winner = lookup(winners, sample);
+    return if_else(is_long, if_else(winner[0], sample_word(winner[1], winner[2]), in_full(sample)),
+                   in_full(sample));
+  }));
+}
+
+Expr rows_in(const Expr& rows, const RowRange& range) {
+  const Failure outside{ErrorCode::out_of_range, "minhash",
+                        "the range begins at row {0}, but the matrix has {1} rows"};
+  const Expr start = check(range.begin <= length(rows), range.begin, outside, {range.begin, length(rows)});
+  return slice(rows, start, min(range.end, length(rows)) - start);
 }
 
 Expr token_rows(const Expr& rows) {
@@ -110,27 +121,31 @@ void draw_minhash_variables(std::int64_t dim, std::int64_t samples, std::uint32_
   fill(kBeta, [&] { return random.uniform(); });
 }
 
-Expr weighted_minhash(const Expr& matrix, const MinHashTable& table) {
-  return sign_with_table(rows_of("minhash", matrix), table, std::nullopt);
-}
-
-Expr weighted_minhash(const Expr& matrix, const MinHashTable& table, const Expr& begin, const Expr& end) {
+Expr weighted_minhash(const Expr& matrix, const MinHashTable& table,
+                      const std::optional<MinHashRanking>& ranking, const std::optional<RowRange>& only) {
   const Expr rows = rows_of("minhash", matrix);
-  const Failure outside{ErrorCode::out_of_range, "minhash",
-                        "the range begins at row {0}, but the matrix has {1} rows"};
-  const Expr start = check(begin <= length(rows), begin, outside, {begin, length(rows)});
-  return sign_with_table(slice(rows, start, min(end, length(rows)) - start), table, begin);
+  return sign_rows(
+      only ? rows_in(rows, *only) : rows, table.samples, [&](const Expr& index, const Expr& row) {
+        const std::optional<Expr> number = only ? std::optional(only->begin + index) : std::nullopt;
+        const auto checked_column = [&](const Expr& column) {
+          return cast(ScalarKind::u32,
+                      check_row(number, is_within(column, table.dim), column, ErrorCode::out_of_range,
+                                "column {0}, outside 0..{1}", {column, table.dim - 1}));
+        };
+        return let("entries", log_weights(row, number, checked_column),
+                   [&](const Expr& entries) { return sign_row(row, entries, table, ranking); });
+      });
 }
 
 Expr token_minhash(const Expr& rows, const Expr& samples, const Expr& seed) {
   return sign_rows(token_rows(rows), samples, [&](const Expr& /*index*/, const Expr& row) {
     const Expr entries = map(log_weights(row, std::nullopt, std::identity()), [&](const Expr& entry) {
       const Expr key = token_key(seed, entry[0]);
-      return tuple({min(cast(ScalarKind::u32, key), kEmptyWord - 1), entry[1], key});
+      return tuple({min(cast(ScalarKind::u32, key), kEmptyWord - 1), entry[1], token_words(key)});
     });
     return map(range(samples), [&](const Expr& sample) {
-      return draw_sample(entries, [&](const Expr& entry, MinHashVariable variable) {
-        return hashed_variable(entry[2], sample, variable);
+      return let("words", sample_words(sample), [&](const Expr& words) {
+        return draw_sample(entries, [&](const Expr& entry) { return hashed_variables(entry[2], words); });
       });
     });
   });

@@ -58,8 +58,8 @@ TEST_P(Tokens, KeepVersionOne) {
   const Signatures signatures = run(
       TokenMinHash(4, 1)(token_rows({0, 3, 4}, {0, 0xFFFFFFFFFFFFFFFF, 1ULL << 40, 5}, {30, 20, 40, 0.01})));
   EXPECT_THAT(signatures.data(),
-              ElementsAre(3075191850, 7, 3075191850, 1, 2864342030, 1, 2864342030, 1, 4179981905, 4294967294,
-                          4179981905, 0, 4179981905, 4294967295, 4179981905, 4294967290));
+              ElementsAre(2864342030, 2, 3075191850, 2, 2193675704, 1, 2864342030, 1, 4179981905, 4294967294,
+                          4179981905, 4294967295, 4179981905, 4294967295, 4179981905, 4294967288));
 }
 
 TEST_P(Tokens, SumRepeatsAndSkipZeros) {

@@ -31,6 +31,8 @@ TEST_P(MinHash, EqualsDatasketchAndLeavesTheInput) {
   EXPECT_THAT(row_of(signatures, 0), ElementsAre(Sample(0, 0), Sample(0, 0), Sample(2, 0), Sample(2, 1)));
   EXPECT_THAT(row_of(signatures, 1), ElementsAre(Sample(0, -1), Sample(2, -1), Sample(2, -1), Sample(2, -2)));
   EXPECT_EQ(signatures.data().back(), 0xFFFFFFFE);
+  EXPECT_THAT(run(to_datasketch(lazy(signatures))),
+              ElementsAre(0, 0, 0, 0, 2, 0, 2, 1, 0, -1, 2, -1, 2, -1, 2, -2));
   EXPECT_THAT(weights, ElementsAre(1, 0, 3, 0.01F, 0.3F));
 }
 

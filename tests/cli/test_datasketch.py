@@ -62,25 +62,27 @@ def split_mix(state, counter):
     return z ^ z >> 31
 
 
-def uniform(word, index):
-    return ((word >> 21 * index & 0x1FFFFF).astype(F32) + F32(0.5)) * F32(2**-21)
+def uniform(key, sample, index):
+    x = (split_mix(key, index) ^ split_mix(split_mix(sample, 1), index)).astype(np.uint32)
+    x *= np.uint32(0x85EBCA6B)
+    x = (x ^ x >> 16) * np.uint32(0xC2B2AE35)
+    return (x >> 8 | 1).astype(F32) * F32(2**-24)
 
 
 def ln(x):
     e = (x.view(np.int32) - 0x3F3504F3) >> 23
-    m = (x.view(np.int32) - (e << 23)).view(F32)
-    s = (m - 1) / (m + 1)
-    z = s * s
-    return e.astype(F32) * F32(np.log(2)) + s * (((F32(2 / 7) * z + F32(2 / 5)) * z + F32(2 / 3)) * z + 2)
+    f = (x.view(np.int32) - (e << 23)).view(F32) - 1
+    low = F32(-0.49954) * f + 1
+    high = (F32(-0.2699) * f + F32(0.33571)) + F32(0.1784) * (f * f)
+    return (e.astype(F32) * F32(np.log(2)) + f * low) + (f * (f * f)) * high
 
 
 def token_signature(tokens, weights, samples, seed):
     """Version 1, as docs/formats.md has it."""
     key = split_mix(split_mix(seed, 1), tokens)
     sample = np.arange(samples)
-    a, b = (split_mix(key[:, None], 2 * sample + i) for i in (1, 2))
-    r, beta = -ln(uniform(a, 0) * uniform(a, 1)), uniform(a, 2)
-    ln_c = ln(-ln(uniform(b, 0) * uniform(b, 1)))
+    u = [uniform(key[:, None], sample, index) for index in range(1, 6)]
+    r, ln_c, beta = -ln(u[0] * u[1]), ln(-ln(u[2] * u[3])), u[4]
     t = np.floor(np.log(weights).astype(F32)[:, None] / r + beta)
     winner = ((ln_c - (t - beta) * r) - r).argmin(axis=0)
     k = np.minimum(key.astype(np.uint32), 0xFFFFFFFE)
@@ -96,3 +98,34 @@ def test_tokens(library, samples, seed):
     rows = zip(np.split(tokens, offsets[1:-1]), np.split(weights, offsets[1:-1]), strict=True)
     found = sign(library, "tokens", samples, seed, offsets, hashes=tokens, weights=weights)
     assert found.tolist() == [token_signature(*row, samples, seed) for row in rows]
+
+
+@pytest.mark.parametrize("size", [2, 30, 400])
+def test_tokens_estimate_as_independent_samples_would(library, size):
+    """Over many pairs of rows, the errors have the mean and the spread of a binomial's."""
+    pairs, samples = 1000, 256
+    weights = np.random.default_rng(size).lognormal(0, 1, (pairs, 2, size))
+    tokens = np.repeat(np.arange(pairs * size, dtype=np.uint64).reshape(pairs, 1, size), 2, axis=1)
+    offsets = np.arange(2 * pairs + 1) * size
+    found = sign(library, "tokens", samples, 1, offsets, hashes=tokens.ravel(), weights=weights.ravel())
+    estimates = (found[::2] == found[1::2]).all(axis=2).mean(axis=1)
+    exact = weights.min(axis=1).sum(axis=1) / weights.max(axis=1).sum(axis=1)
+    errors = (estimates - exact) / np.sqrt(exact * (1 - exact) / samples)
+    assert abs(errors.mean()) < 0.1
+    assert abs(errors.std() - 1) < 0.07
+
+
+@pytest.mark.parametrize("scheme", ["affine32", "legacy"])
+def test_estimates_and_candidates(library, scheme):
+    random = np.random.default_rng(5)
+    rows = [random.choice(40, 25, replace=False).astype(np.uint32) for _ in range(60)]
+    sketches = [MinHash(64, 1, hashfunc=int, scheme=scheme) for _ in rows]
+    index, expected = MinHashLSH(0.6, 64), []
+    for number, (row, sketch) in enumerate(zip(rows, sketches, strict=True)):
+        sketch.update_batch(row.tolist())
+        expected += [(other, number, sketch.jaccard(sketches[other])) for other in index.query(sketch)]
+        index.insert(number, sketch)
+    sign(library, scheme, 64, 1, np.arange(61) * 25, hashes=np.concatenate(rows))
+    lines = library.output("candidates", "out.npy", 0.6).splitlines()
+    assert 20 < len(expected) < 1000
+    assert [tuple(map(float, line.split())) for line in lines] == sorted(expected)

@@ -41,6 +41,13 @@ def test_seeded_matrices(cli, device, dtype, samples, seed):
     assert (found[-1] == EMPTY).all()
 
 
+def test_long_rows_which_are_pruned(cli):
+    random = np.random.default_rng(7)
+    kept = random.random((8, 3000)) < np.linspace(0.05, 1, 8)[:, None]
+    matrix = scipy.sparse.coo_array(random.lognormal(0, 3, kept.shape) * kept)
+    assert_as_datasketch(signatures(cli, cli.write_matrix("m.mtx", matrix)), matrix)
+
+
 def test_settings_change_no_byte(cli):
     matrix = random_matrix((300, 700), 60_000, np.float64)
     file = cli.write_matrix("m.mtx", matrix)

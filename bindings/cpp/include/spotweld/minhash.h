@@ -64,6 +64,9 @@ struct Codec<Signatures> : FixedCodec<Signatures> {
   static Signatures decode(const Value& value) { return Signatures(value); }
 };
 
+/// Every `k` and `t` in turn, as the signed int64 that datasketch keeps in `hashvalues`.
+SPOTWELD_API Array<std::int64_t> to_datasketch(const Lazy<Signatures>& signatures);
+
 /// Plain MinHash signatures: uint32 of shape (rows, samples), in C order. Cheap to copy.
 class SPOTWELD_API SetSignatures {
  public:
@@ -114,6 +117,7 @@ struct MinHashVariables {
 };
 
 /// Ioffe's consistent weighted sampling. Its variables take `12 * dim * samples` bytes, which copies share.
+/// The first long row adds a third to that: a ranking, with which such rows skip most of their work.
 class SPOTWELD_API WeightedMinHash {
  public:
   /// Draws the variables of datasketch's `WeightedMinHashGenerator(dim, samples, seed)`.
@@ -146,8 +150,8 @@ class SPOTWELD_API WeightedMinHash {
   [[nodiscard]] Lazy<Signatures> operator()(const AnyLazy& matrix, std::int64_t begin,
                                             std::int64_t end) const;
 
-  /// The same generator, with its variables kept on the context's GPU, so that no evaluation copies them
-  /// there.
+  /// The same generator, with its ranking made now. That and the variables are kept on the context's GPU, so
+  /// that no evaluation copies them there.
   [[nodiscard]] WeightedMinHash persist(const Context& context) const;
 
  private:

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include <spotweld/context.h>
+
+#include "ir/ops/minhash_pruning.h"
+#include "ir/value.h"
+
+namespace spotweld::detail {
+
+/// The ranking of a generator's variables, which the first evaluation that can use it makes. Copies share it,
+/// and any thread may use one.
+class LazyRanking {
+ public:
+  /// Nothing if no row can be long enough. `variables` is a table in the host's memory.
+  static std::optional<LazyRanking> of(const ir::Vector& variables, std::int64_t dim, std::int64_t samples);
+
+  /// What pruning needs to sign `matrix`.
+  [[nodiscard]] ir::ops::MinHashRanking inputs(const ir::Expr& matrix) const;
+  /// The ranking, made now, and kept on the context's GPU if it has one.
+  [[nodiscard]] LazyRanking persist(const Context& context) const;
+
+ private:
+  class State;
+  class Request;
+  explicit LazyRanking(std::shared_ptr<State> state);
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace spotweld::detail
