@@ -8,6 +8,7 @@
 
 #include "runtime/formats/failure.h"
 #include "runtime/formats/gzip.h"
+#include "runtime/formats/zstd_stream.h"
 
 namespace spotweld::formats {
 namespace {
@@ -43,15 +44,29 @@ class RawFile final : public ByteSource {
 
 }  // namespace
 
-InputFile::InputFile(const std::filesystem::path& path)
-    : ByteSource(is_standard_input(path) ? "standard input" : path.string()),
-      source_(std::make_unique<RawFile>(path, name())) {
-  if (peek(kGzipMagic.size()) == kGzipMagic) {
-    source_ = gunzip(std::exchange(peeked_, {}), std::move(source_));
-    return;
-  }
+std::string input_name(const std::filesystem::path& path) {
+  return is_standard_input(path) ? "standard input" : path.string();
+}
+
+std::unique_ptr<ByteSource> open_stored(const std::filesystem::path& path) {
+  return std::make_unique<RawFile>(path, input_name(path));
+}
+
+InputFile::InputFile(const std::filesystem::path& path) : InputFile(open_stored(path)) {
   std::error_code ignored;
-  is_plain_file_ = !is_standard_input(path) && std::filesystem::is_regular_file(path, ignored);
+  is_plain_file_ = compression_ == Compression::none && !is_standard_input(path) &&
+                   std::filesystem::is_regular_file(path, ignored);
+}
+
+InputFile::InputFile(std::unique_ptr<ByteSource> stored)
+    : ByteSource(stored->name()), source_(std::move(stored)) {
+  if (peek(kGzipMagic.size()) == kGzipMagic) {
+    compression_ = Compression::gzip;
+    source_ = gunzip(std::exchange(peeked_, {}), std::move(source_));
+  } else if (is_zstd_magic(peek(kZstdMagicSize))) {
+    compression_ = Compression::zstd;
+    source_ = unzstd(std::exchange(peeked_, {}), std::move(source_));
+  }
 }
 
 std::size_t InputFile::read(std::span<char> buffer) {

@@ -11,6 +11,16 @@
 
 namespace spotweld::formats {
 
+MappedFile map_descriptor(int descriptor, const std::string& name) {
+  struct stat status{};
+  if (::fstat(descriptor, &status) != 0) fail_from_errno(name, "open");
+  const auto size = static_cast<std::size_t>(status.st_size);
+  void* const address = ::mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
+  if (address == MAP_FAILED) fail_from_errno(name, "map");
+  return {{static_cast<const char*>(address), size},
+          std::shared_ptr<void>(address, [size](void* start) { ::munmap(start, size); })};
+}
+
 MappedFile map_file(InputFile& input) {
   if (!input.is_plain_file()) {
     const auto held = naming_memory_failure(
@@ -19,13 +29,8 @@ MappedFile map_file(InputFile& input) {
   }
   const auto close = [](std::FILE* file) { std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(input.name().c_str(), "rbe"), close);
-  struct stat status{};
-  if (!file || ::fstat(::fileno(file.get()), &status) != 0) fail_from_errno(input.name(), "open");
-  const auto size = static_cast<std::size_t>(status.st_size);
-  void* const address = ::mmap(nullptr, size, PROT_READ, MAP_SHARED, ::fileno(file.get()), 0);
-  if (address == MAP_FAILED) fail_from_errno(input.name(), "map");
-  return {{static_cast<const char*>(address), size},
-          std::shared_ptr<void>(address, [size](void* start) { ::munmap(start, size); })};
+  if (!file) fail_from_errno(input.name(), "open");
+  return map_descriptor(::fileno(file.get()), input.name());
 }
 
 }  // namespace spotweld::formats

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "runtime/formats/input_file.h"
@@ -13,8 +14,11 @@ struct MappedFile {
   std::shared_ptr<const void> owner;
 };
 
-/// Maps a plain file that is not empty, of which nothing has been consumed. A pipe or gzip is read into
-/// memory.
+/// Maps the open file `name`, which is not empty. It may then be closed.
+[[nodiscard]] MappedFile map_descriptor(int descriptor, const std::string& name);
+
+/// Maps a plain file that is not empty, of which nothing has been consumed. A pipe or a compressed file is
+/// read into memory.
 [[nodiscard]] MappedFile map_file(InputFile& input);
 
 }  // namespace spotweld::formats

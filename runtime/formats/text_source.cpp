@@ -21,12 +21,11 @@ struct ForeignFormat {
   std::string_view hint;
 };
 
-constexpr std::string_view kUnpack = "unpack it first; only gzip is read directly";
+constexpr std::string_view kUnpack = "unpack it first; only gzip and zstd are read directly";
 constexpr std::string_view kSaveAsText = "save it as UTF-8 text";
 constexpr ForeignFormat kForeignFormats[] = {
     {"BZh91AY", "bzip2 data", kUnpack},
     {"\xFD\x37zXZ", "xz data", kUnpack},
-    {"\x28\xB5\x2F\xFD", "zstd data", kUnpack},
     {"\x89HDF", "an HDF5 file", "export it as Matrix Market or with scipy.sparse.save_npz"},
     {kZipMagic, "a zip archive, a workbook or an .npz file", kSaveAsText},
     {kNpyMagic, "an .npy file", kSaveAsText},
@@ -34,44 +33,57 @@ constexpr ForeignFormat kForeignFormats[] = {
     {"\0\0\xFE\xFF"sv, "UTF-32", kSaveAsText},
 };
 
-void refuse_foreign_format(InputFile& input) {
-  for (const auto& [magic, name, hint] : kForeignFormats) {
-    if (input.peek(magic.size()) != magic) continue;
-    fail(input.name(), fmt::format("expected text, but this is {}\n  hint: {}", name, hint),
-         ErrorCode::unsupported);
+std::optional<ForeignFormat> find_foreign_format(InputFile& input) {
+  for (const ForeignFormat& format : kForeignFormats) {
+    if (input.peek(format.magic.size()) == format.magic) return format;
   }
   constexpr std::size_t kTarMagicOffset = 257;
   constexpr std::string_view kTarMagic = "ustar";
   const std::string_view start = input.peek(kTarMagicOffset + kTarMagic.size());
-  if (start.ends_with(kTarMagic) && start.find('\0') != std::string_view::npos) {
-    fail(input.name(), fmt::format("expected text, but this is a tar archive\n  hint: {}", kUnpack),
-         ErrorCode::unsupported);
+  if (!start.ends_with(kTarMagic) || start.find('\0') == std::string_view::npos) return std::nullopt;
+  return ForeignFormat{kTarMagic, "a tar archive", kUnpack};
+}
+
+struct Encoding {
+  std::string_view mark;
+  std::optional<std::endian> utf16;
+};
+
+Encoding detect_encoding(InputFile& input) {
+  constexpr Encoding kMarked[] = {
+      {kUtf8Mark}, {"\xFF\xFE", std::endian::little}, {"\xFE\xFF", std::endian::big}};
+  for (const Encoding& encoding : kMarked) {
+    if (input.peek(encoding.mark.size()) == encoding.mark) return encoding;
   }
-}
-
-bool skip_mark(InputFile& input, std::string_view mark) {
-  if (input.peek(mark.size()) != mark) return false;
-  std::array<char, 4> skipped{};
-  input.read(std::span(skipped).first(mark.size()));
-  return true;
-}
-
-// Consumes the byte-order mark, if there is one.
-std::optional<std::endian> detect_utf16(InputFile& input) {
-  if (skip_mark(input, "\xEF\xBB\xBF")) return std::nullopt;
-  if (skip_mark(input, "\xFF\xFE")) return std::endian::little;
-  if (skip_mark(input, "\xFE\xFF")) return std::endian::big;
   // Without a mark, a first character from ASCII gives UTF-16 away by its zero byte.
   const std::string_view first = input.peek(2);
-  if (first.size() < 2 || (first[0] == 0) == (first[1] == 0)) return std::nullopt;
-  return first[0] == 0 ? std::endian::big : std::endian::little;
+  if (first.size() < 2 || (first[0] == 0) == (first[1] == 0)) return {};
+  return {"", first[0] == 0 ? std::endian::big : std::endian::little};
 }
 
 }  // namespace
 
+bool is_text(InputFile& input) {
+  if (find_foreign_format(input)) return false;
+  constexpr std::size_t kSampleSize = 8192;
+  const std::string_view zero = detect_encoding(input).utf16 ? "\0\0"sv : "\0"sv;
+  const std::string_view sample = input.peek(kSampleSize);
+  for (std::size_t at = sample.find(zero); at != std::string_view::npos; at = sample.find(zero, at + 1)) {
+    if (at % zero.size() == 0) return false;
+  }
+  return true;
+}
+
 TextSource::TextSource(InputFile& input) : ByteSource(input.name()), input_(input) {
-  refuse_foreign_format(input);
-  utf16_ = detect_utf16(input);
+  if (const auto format = find_foreign_format(input)) {
+    fail(name(), fmt::format("expected text, but this is {}\n  hint: {}", format->name, format->hint),
+         ErrorCode::unsupported);
+  }
+  const Encoding encoding = detect_encoding(input);
+  mark_ = encoding.mark;
+  utf16_ = encoding.utf16;
+  std::array<char, kUtf8Mark.size()> skipped{};
+  input.read(std::span(skipped).first(mark_.size()));
 }
 
 std::size_t TextSource::read(std::span<char> buffer) {

@@ -3,11 +3,18 @@
 #include <bit>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "runtime/formats/byte_source.h"
 #include "runtime/formats/input_file.h"
 
 namespace spotweld::formats {
+
+inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+
+/// Whether the start of `input` is that of text: of no format that `TextSource` refuses, and with no
+/// character zero. It consumes nothing.
+[[nodiscard]] bool is_text(InputFile& input);
 
 /// The text of `input` without its byte-order mark. UTF-16 becomes UTF-8, and other bytes pass unchanged.
 /// Refuses, by name, the binary formats that are commonly given in place of text.
@@ -17,11 +24,16 @@ class TextSource final : public ByteSource {
 
   std::size_t read(std::span<char> buffer) override;
 
+  /// The byte-order mark that was taken from `input`, if any.
+  [[nodiscard]] std::string_view mark() const { return mark_; }
+  [[nodiscard]] std::optional<std::endian> utf16() const { return utf16_; }
+
  private:
   /// Refills `decoded_`. False at the end of the input.
   bool decode_utf16_block();
 
   InputFile& input_;
+  std::string_view mark_;
   std::optional<std::endian> utf16_;
   std::string decoded_;
   char32_t high_surrogate_ = 0;  ///< The first half of a pair, or 0.

@@ -37,8 +37,8 @@ struct CooMatrix {
 /// A member of an .npz file: numbers, a list of strings, or one string of bytes.
 using NpzMember = std::variant<DenseArray, std::vector<std::string>, std::string>;
 
-/// Reads a Matrix Market file, plain or gzip, and expands its symmetry. Integer files give i64 values, real
-/// and pattern files f64.
+/// Reads a Matrix Market file, plain, gzip or zstd, and expands its symmetry. Integer files give i64 values,
+/// real and pattern files f64.
 SPOTWELD_API CooMatrix read_matrix_market(const std::filesystem::path& path);
 
 /// Reads a 10x Genomics folder, v2 or v3, as features by cells, with feature ids and barcodes.
@@ -57,7 +57,7 @@ struct ListedId {
 /// Reads the first column of a text file with one id a line.
 SPOTWELD_API std::vector<ListedId> read_ids(const std::filesystem::path& path);
 
-/// Reads a whole text file, plain or gzip, as UTF-8 without a byte-order mark.
+/// Reads a whole text file, plain, gzip or zstd, as UTF-8 without a byte-order mark.
 SPOTWELD_API std::string read_text(const std::filesystem::path& path);
 
 SPOTWELD_API DenseArray read_npy(const std::filesystem::path& path);
