@@ -19,10 +19,12 @@ pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(blosc REQUIRED IMPORTED_TARGET blosc)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(simdjson REQUIRED simdjson)
 
 add_library(spotweld_dependencies INTERFACE)
 target_include_directories(spotweld_dependencies SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(
   spotweld_dependencies
   INTERFACE ${llvm_libraries} fmt::fmt TBB::tbb ZLIB::ZLIB FastFloat::fast_float nlohmann_json::nlohmann_json
-            PkgConfig::sleef PkgConfig::libzip PkgConfig::zstd PkgConfig::blosc PkgConfig::xxhash ${CMAKE_DL_LIBS})
+            PkgConfig::sleef PkgConfig::libzip PkgConfig::zstd PkgConfig::blosc PkgConfig::xxhash
+            ${simdjson_LINK_LIBRARIES} ${CMAKE_DL_LIBS})

@@ -86,6 +86,14 @@ void add_matrix_source(CLI::App& app, MatrixSource& source) {
                "Swap rows and columns. A 10x matrix becomes cells by features");
 }
 
+void add_sampling(CLI::App& app, std::int64_t& samples, std::uint32_t& seed) {
+  add_option(app, "--samples", "N", "Samples in each signature (default: 128)",
+             [&](Text text) { samples = parse_integer(text, 1, kMostInt); });
+  add_option(app, "--seed", "N", "The seed, as in datasketch (default: 1)", [&](Text text) {
+    seed = static_cast<std::uint32_t>(parse_integer(text, 0, std::numeric_limits<std::uint32_t>::max()));
+  });
+}
+
 CLI::App& add_run(CLI::App& parent, RunCommand& command) {
   CLI::App& app = *parent.add_subcommand("run", "Run a program, and print its result as JSON");
   app.add_option("ARGUMENTS", command.assignments,
@@ -143,17 +151,41 @@ CLI::App& add_minhash(CLI::App& parent, MinHashCommand& command) {
   CLI::App& app =
       *parent.add_subcommand("minhash", "Write the weighted minhash signature of each row of a matrix");
   add_matrix_source(app, command.input);
-  add_option(app, "--samples", "N", "Samples in each signature (default: 128)",
-             [&](Text text) { command.samples = parse_integer(text, 1, kMostInt); });
-  add_option(app, "--seed", "N", "The seed, as in datasketch (default: 1)", [&](Text text) {
-    command.seed =
-        static_cast<std::uint32_t>(parse_integer(text, 0, std::numeric_limits<std::uint32_t>::max()));
-  });
+  add_sampling(app, command.samples, command.seed);
   add_option(app, "-o,--output", "OUT.npy", "Where to write them, as uint32 (rows, samples, 2)",
              [&](Text text) { command.output = parse_output(text); })
       ->required();
   return *app.footer(R"(Example:
   spotweld minhash filtered_feature_bc_matrix --transpose --samples 256 -o signatures.npy)");
+}
+
+CLI::App& add_dedup(CLI::App& parent, DedupCommand& command) {
+  CLI::App& app = *parent.add_subcommand("dedup", "Find groups of near-duplicate documents, and remove them");
+  app.add_option("PATH", command.paths,
+                 "Text files, .jsonl files with a document a line, or folders of them; plain, gzip or zstd")
+      ->type_name("")
+      ->required();
+  add_option(app, "--threshold", "SHARE", "The least Jaccard similarity of near-duplicates (default: 0.8)",
+             [&](Text text) { command.threshold = parse_share(text); });
+  add_option(app, "-o,--output", "FOLDER", "Write the input again there, with only the first of each group",
+             [&](Text text) {
+               if (text.empty() || text == "-")
+                 throw UsageError("expected a folder, but got " + excerpt(text));
+               command.output = text;
+             });
+  app.add_flag("--json", command.prints_json, "Print the groups and their verified pairs as JSON");
+  add_option(app, "--field", "NAME", "The field of a JSON line that holds the text (default: text)",
+             [&](Text text) { command.field = text; });
+  add_option(app, "--id-field", "NAME", "A field to print beside each line's number",
+             [&](Text text) { command.id_field = text; });
+  add_option(app, "--shingle-size", "N", "Words or characters in each shingle (default: 5)",
+             [&](Text text) { command.shingle_size = parse_integer(text, 1, kMostInt); });
+  app.add_flag("--characters", command.of_characters,
+               "Make shingles of characters, for scripts without spaces");
+  add_sampling(app, command.samples, command.seed);
+  return *app.footer(R"(Examples:
+  spotweld dedup articles
+  spotweld dedup crawl.jsonl.gz --id-field url --threshold 0.7 -o clean)");
 }
 
 CLI::App& add_crop(CLI::App& parent, CropCommand& command) {
@@ -194,7 +226,8 @@ CLI::App& add_repl(CLI::App& parent) {
 std::string help_hint(const CLI::App& app) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
   if (chosen.empty())
-    return "\n  hint: the commands are run, explain, csr, minhash, crop and repl; see 'spotweld --help'";
+    return "\n  hint: the commands are run, explain, csr, minhash, dedup, crop and repl; see 'spotweld "
+           "--help'";
   return fmt::format("\n  hint: see 'spotweld {} --help'", chosen.front()->get_name());
 }
 
@@ -202,7 +235,7 @@ std::string help_hint(const CLI::App& app) {
 
 std::optional<Invocation> parse_command_line(int argc, const char* const* argv) {
   Invocation invocation;
-  CLI::App app("Compiles and runs programs over arrays and sparse matrices.", "spotweld");
+  CLI::App app("Compiles and runs programs over arrays, sparse matrices and text.", "spotweld");
   app.set_version_flag("--version", fmt::format("spotweld {}", version()));
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 done, 1 bad data or a failed run, 2 a bad command or program.");
@@ -212,9 +245,11 @@ std::optional<Invocation> parse_command_line(int argc, const char* const* argv) 
   ExplainCommand explain;
   CsrCommand csr;
   MinHashCommand minhash;
+  DedupCommand dedup;
   CropCommand crop;
-  for (CLI::App* command : {&add_run(app, run), &add_explain(app, explain), &add_csr(app, csr),
-                            &add_minhash(app, minhash), &add_crop(app, crop), &add_repl(app)})
+  for (CLI::App* command :
+       {&add_run(app, run), &add_explain(app, explain), &add_csr(app, csr), &add_minhash(app, minhash),
+        &add_dedup(app, dedup), &add_crop(app, crop), &add_repl(app)})
     add_common_options(*command, invocation);
 
   try {
@@ -237,6 +272,8 @@ std::optional<Invocation> parse_command_line(int argc, const char* const* argv) 
     invocation.command = csr;
   } else if (app.got_subcommand("minhash")) {
     invocation.command = minhash;
+  } else if (app.got_subcommand("dedup")) {
+    invocation.command = dedup;
   } else if (app.got_subcommand("crop")) {
     invocation.command = crop;
   } else if (app.got_subcommand("repl")) {

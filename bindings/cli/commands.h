@@ -54,6 +54,19 @@ struct MinHashCommand {
   std::string output;
 };
 
+struct DedupCommand {
+  std::vector<std::string> paths;
+  std::string field = "text";
+  std::optional<std::string> id_field;
+  bool of_characters = false;
+  std::int64_t shingle_size = 5;
+  std::int64_t samples = 128;
+  std::uint32_t seed = 1;
+  double threshold = 0.8;
+  std::optional<std::string> output;
+  bool prints_json = false;
+};
+
 struct CropCommand {
   std::string dataset;
   std::string section = "loss_masking_spans";
@@ -66,13 +79,14 @@ struct ReplCommand {
   Settings settings;  ///< Those on the command line, which `:set` adds to.
 };
 
-using Command =
-    std::variant<RunCommand, ExplainCommand, CsrCommand, MinHashCommand, CropCommand, ReplCommand>;
+using Command = std::variant<RunCommand, ExplainCommand, CsrCommand, MinHashCommand, DedupCommand,
+                             CropCommand, ReplCommand>;
 
 void execute(const RunCommand& command, const Context& context, PhaseTimer& timer);
 void execute(const ExplainCommand& command, const Context& context, PhaseTimer& timer);
 void execute(const CsrCommand& command, const Context& context, PhaseTimer& timer);
 void execute(const MinHashCommand& command, const Context& context, PhaseTimer& timer);
+void execute(const DedupCommand& command, const Context& context, PhaseTimer& timer);
 void execute(const CropCommand& command, const Context& context, PhaseTimer& timer);
 void execute(const ReplCommand& command, const Context& context, PhaseTimer& timer);
 

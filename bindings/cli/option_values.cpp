@@ -27,6 +27,15 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
   return number;
 }
 
+double parse_share(std::string_view text) {
+  const char* const end = text.data() + text.size();
+  double share = 0;
+  const auto read = std::from_chars(text.data(), end, share);
+  if (read.ec != std::errc() || read.ptr != end || !(share >= 0 && share <= 1))
+    refuse(text, "a number from 0 to 1, such as 0.8");
+  return share;
+}
+
 void add_setting(Settings& settings, const std::string& key, const std::string& text) try {
   std::ignore = with_settings({{key, text}});
   settings[key] = text;

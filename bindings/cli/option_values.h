@@ -14,6 +14,9 @@ namespace spotweld::cli {
 /// A decimal integer from `least` to `most`.
 [[nodiscard]] std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 
+/// A decimal number from 0 to 1.
+[[nodiscard]] double parse_share(std::string_view text);
+
 /// Adds a setting, once the library has accepted it. A refusal does not repeat the key.
 void add_setting(Settings& settings, const std::string& key, const std::string& text);
 /// The same for "KEY=VALUE". A refusal names the key.

@@ -60,16 +60,7 @@ Expr find_members(const SignatureTable& table, const Expr& bands, const Expr& or
   const Expr all = flatten(map(distinct, [&](const Expr& row) {
     return map(keys_of_row(table.row(row), bands), [&](const Expr& key) { return tuple({key, row}); });
   }));
-  return let("sorted", sort_by(all, bucket_of), [](const Expr& sorted) {
-    const auto keep_shared = [&](const Expr& kept, const Expr& position, const Expr& member) {
-      const auto shares_with = [&](const Expr& other) {
-        return logical_and(is_within(other, length(sorted)), lookup(sorted, other)[kKey] == member[kKey]);
-      };
-      return if_else(logical_or(shares_with(position - 1), shares_with(position + 1)), merge(kept, member),
-                     kept);
-    };
-    return result(for_each(sorted, appender(sorted.type().element()), keep_shared));
-  });
+  return shared_buckets(all);
 }
 
 }  // namespace

@@ -112,6 +112,19 @@ Expr link_to_earlier_groups(const Expr& members, const Runs& runs, const Expr& s
 
 }  // namespace
 
+Expr shared_buckets(const Expr& members) {
+  return let("sorted", sort_by(members, bucket_of), [](const Expr& sorted) {
+    const auto keep_shared = [&](const Expr& kept, const Expr& position, const Expr& member) {
+      const auto shares_with = [&](const Expr& other) {
+        return logical_and(is_within(other, length(sorted)), lookup(sorted, other)[kKey] == member[kKey]);
+      };
+      return if_else(logical_or(shares_with(position - 1), shares_with(position + 1)), merge(kept, member),
+                     kept);
+    };
+    return result(for_each(sorted, appender(sorted.type().element()), keep_shared));
+  });
+}
+
 Expr all_pairs(const Expr& members) {
   return pair_members(members, between, [](const Expr& other, const Expr& row) { return other != row; });
 }
@@ -175,7 +188,7 @@ Expr join_similar(const Expr& groups, const Expr& members, const SignatureTable&
   enum Round : std::uint8_t { kGroups, kMembers, kSpent };
   const auto round = [&](const Expr& state) {
     Names names;
-    const Expr known = state[kGroups];
+    const Expr known = groups_of(state[kGroups]);
     const Expr all = names("all", arranged(state[kMembers], known));
     const Runs runs(all, known, names);
     const Expr spent = names("spent", state[kSpent] + length(all) * kSiftingCost);
@@ -187,8 +200,8 @@ Expr join_similar(const Expr& groups, const Expr& members, const SignatureTable&
     const Expr seekers = map(filter(left, [](const Expr& each) { return each[1]; }), position_of);
     const Expr links =
         link_to_earlier_groups(all, runs, seekers, if_else(goes_on, integer(1), length(all)), is_similar);
-    return names.in(
-        tuple({tuple({join_groups(known, links), gather(all, map(left, position_of)), spent}), goes_on}));
+    return names.in(tuple(
+        {tuple({join_groups(state[kGroups], links), gather(all, map(left, position_of)), spent}), goes_on}));
   };
   return iterate(tuple({families, members, integer(0)}), round)[kGroups];
 }

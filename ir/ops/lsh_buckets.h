@@ -15,10 +15,13 @@ enum Member : std::uint8_t { kKey, kRow };
 
 inline Expr bucket_of(const Expr& member) { return member[kKey]; }
 
+/// Sorts members into buckets, within which they keep their order, and leaves out those that are alone.
+Expr shared_buckets(const Expr& members);
+
 /// {earlier row, later row} for every two members of a bucket.
 Expr all_pairs(const Expr& members);
 
-/// `groups`, which are as `join_groups` has them, once all rows of a bucket that are at least `threshold`
+/// `groups`, or a forest, as `join_groups` has them, once all rows of a bucket that are at least `threshold`
 /// similar are in one.
 Expr join_similar(const Expr& groups, const Expr& members, const SignatureTable& table,
                   const Expr& threshold);

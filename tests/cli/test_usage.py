@@ -1,5 +1,6 @@
 """What all commands share: help, options, exit statuses and the handling of output."""
 
+import gzip
 import os
 import re
 import resource
@@ -18,13 +19,16 @@ def test_version(cli):
     assert re.fullmatch(r"spotweld \d+\.\d+\.\d+\n", cli.output("--version"))
 
 
-@pytest.mark.parametrize("command", ["run", "explain", "csr", "minhash", "crop"])
+@pytest.mark.parametrize("command", ["run", "explain", "csr", "minhash", "dedup", "crop"])
 def test_the_examples_in_the_help_work(cli, command):
     cli.write_10x("filtered_feature_bc_matrix", random_matrix((2, 2), 3), ["g1", "g2"], ["c1", "c2"])
     cli.write_lines("barcodes.txt", ["c2"])
     cli.write_lines("genes.txt", ["g1"])
     cli.write_lines("total.weld", ["|prices: vec[f64]| sum(prices)"])
     cli.write_dataset("shard_0.fast_llm_dataset", [(3, []), (9, [(2, 6)])])
+    (cli.folder / "articles").mkdir()
+    cli.write_lines("articles/one.txt", ["A text"])
+    (cli.folder / "crawl.jsonl.gz").write_bytes(gzip.compress(b'{"url": "u", "text": "A text"}'))
     np.save(cli.folder / "prices.npy", np.ones(3))
 
     assert command in cli.output("--help")
@@ -61,6 +65,10 @@ def test_the_examples_in_the_help_work(cli, command):
         ("explain a.weld -e 1", "explain needs one program"),
         ("csr", "INPUT"),
         ("csr - --rows -", "only one of"),
+        ("dedup", "PATH"),
+        ("dedup a.txt --threshold 80", "--threshold: expected a number from 0 to 1"),
+        ("dedup a.txt --shingle-size 0", "--shingle-size: expected a whole number from 1"),
+        ("dedup a.txt -o -", "--output: expected a folder"),
         ("minhash m.mtx", "--output"),
         ("minhash m.mtx -o s.npy --samples 0", "--samples: expected a whole number from 1"),
         ("minhash m.mtx -o s.npy --seed 4294967296", "--seed: expected a whole number from 0 to 4294967295"),

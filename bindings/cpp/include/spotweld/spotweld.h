@@ -8,7 +8,9 @@
 #include <spotweld/checked.h>
 #include <spotweld/combiner.h>
 #include <spotweld/context.h>
+#include <spotweld/corpus.h>
 #include <spotweld/dataset.h>
+#include <spotweld/dedup.h>
 #include <spotweld/dictionaries.h>
 #include <spotweld/error.h>
 #include <spotweld/exchange.h>
@@ -26,6 +28,7 @@
 #include <spotweld/reindex.h>
 #include <spotweld/sequences.h>
 #include <spotweld/settings.h>
+#include <spotweld/shingles.h>
 #include <spotweld/sparse.h>
 #include <spotweld/strings.h>
 #include <spotweld/zarr.h>

@@ -1,0 +1,44 @@
+#pragma once
+
+// Which files a corpus has, and where a copy of it may go.
+
+#include <cstdint>
+#include <filesystem>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include <spotweld/corpus_types.h>
+
+namespace spotweld::formats {
+
+struct CorpusFile {
+  std::filesystem::path path;
+  std::int64_t size = 0;
+  bool is_stream = false;  ///< A pipe or standard input, which can be read only once and has no size.
+};
+
+struct CorpusFiles {
+  /// A device and an inode.
+  using Identity = std::pair<std::uint64_t, std::uint64_t>;
+
+  std::vector<CorpusFile> files;
+  std::vector<SkippedPath> skipped;
+  std::set<Identity> folders;
+  std::filesystem::path root;  ///< The deepest folder that holds all that was named.
+  std::filesystem::path working_folder;
+  std::int64_t total_size = 0;
+
+  /// A file's path in a copy of the corpus.
+  [[nodiscard]] std::filesystem::path name_in_copy(const CorpusFile& file) const;
+};
+
+/// The files among `paths` in turn, and those in each folder, by the bytes of their names. Links are
+/// followed, and whatever is reached again is left out.
+[[nodiscard]] CorpusFiles list_corpus(const std::vector<std::filesystem::path>& paths);
+
+/// Throws unless `folder` is new or empty, lies outside the corpus, and can hold each file under a name of
+/// its own. Gives its real path.
+std::filesystem::path check_copy_target(const CorpusFiles& corpus, const std::filesystem::path& folder);
+
+}  // namespace spotweld::formats

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "ir/source.h"
+#include "runtime/formats/corpus_scanner.h"
+#include "runtime/formats/mapped_file.h"
+
+namespace spotweld::formats {
+
+/// Documents that lie end to end.
+struct TextRun {
+  std::string bytes;
+  std::vector<std::int64_t> offsets = {0};
+};
+
+/// All that is kept of a corpus once it has been read.
+struct CorpusIndex {
+  struct Entry {
+    std::int64_t line = 0;  ///< 0 for a whole file.
+    std::int64_t id_end = 0;
+  };
+
+  [[nodiscard]] std::int64_t size() const { return std::ssize(entries.bytes) / std::int64_t{sizeof(Entry)}; }
+  [[nodiscard]] Entry entry(std::int64_t document) const;
+  [[nodiscard]] DocumentPlace place(std::int64_t document) const;
+
+  CorpusFiles listing;
+  std::vector<FileFacts> facts;  ///< One for each file.
+  MappedFile entries;
+  MappedFile ids;
+  bool has_ids = false;
+};
+
+struct CorpusReading {
+  JsonFields fields;
+  /// A batch ends with the document that reaches either of these.
+  std::size_t batch_bytes = 0;
+  std::size_t batch_documents = 0;
+  std::size_t most_held = 0;  ///< The bytes of entries, and of ids, past which they go to a temporary file.
+  bool reads_ahead = false;   ///< Whether a thread of its own reads the next batch meanwhile.
+  ir::RunTasks run;           ///< Parses lines.
+};
+
+/// Hands each batch of documents to `consume` on the calling thread, with how many stored bytes have been
+/// read. It is an error if there are files, and none of them is text.
+[[nodiscard]] CorpusIndex read_documents(
+    CorpusFiles listing, const CorpusReading& reading,
+    const std::function<void(std::vector<TextRun>, std::int64_t)>& consume);
+
+}  // namespace spotweld::formats

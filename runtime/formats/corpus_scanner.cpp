@@ -1,0 +1,101 @@
+#include "runtime/formats/corpus_scanner.h"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <string_view>
+#include <utility>
+
+#include "runtime/formats/digested_file.h"
+#include "runtime/formats/exact_lines.h"
+#include "runtime/formats/failure.h"
+#include "runtime/formats/json_record.h"
+#include "runtime/formats/text_source.h"
+
+namespace spotweld::formats {
+namespace {
+
+/// In lower case, and under that of any compression.
+std::string extension_of(const std::filesystem::path& path) {
+  std::string extension = path.extension();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  constexpr std::string_view kPacked[] = {".gz", ".zst", ".zstd", ".bz2", ".xz"};
+  return std::ranges::count(kPacked, extension) > 0 ? extension_of(path.stem()) : extension;
+}
+
+bool is_record(std::string_view line, const std::string& field) {
+  const std::string padded = std::string(line) + std::string(kJsonPadding, ' ');
+  return JsonRecordParser({field}).parse({padded.data(), line.size()}).fault.empty();
+}
+
+}  // namespace
+
+struct CorpusScanner::OpenFile {
+  explicit OpenFile(std::unique_ptr<DigestedFile> file) : stored(*file), input(std::move(file)) {}
+
+  DigestedFile& stored;
+  InputFile input;
+  std::optional<TextSource> text;
+  std::optional<ExactLines> lines;
+  std::int64_t line = 0;
+};
+
+CorpusScanner::CorpusScanner(const CorpusFiles& corpus, std::string field)
+    : corpus_(corpus), field_(std::move(field)) {}
+
+CorpusScanner::~CorpusScanner() = default;
+
+RawBatch CorpusScanner::next(std::size_t bytes, std::size_t records) {
+  RawBatch batch;
+  // The last record passes the bound, and would otherwise have all the others copied.
+  batch.bytes.reserve(2 * bytes);
+  while (batch.bytes.size() < bytes && batch.records.size() < records) {
+    if (!open_ && facts_.size() == corpus_.files.size()) break;
+    naming_memory_failure(corpus_.files[facts_.size() - (open_ ? 1 : 0)].path.native(),
+                          [&] { open_ ? take_line(batch) : open_next(batch); });
+  }
+  batch.bytes.append(kJsonPadding, ' ');
+  batch.bytes_read = closed_bytes_ + (open_ ? open_->stored.bytes_read() : 0);
+  return batch;
+}
+
+void CorpusScanner::open_next(RawBatch& batch) {
+  const CorpusFile& file = corpus_.files[facts_.size()];
+  facts_.push_back({documents_});
+  open_ = std::make_unique<OpenFile>(std::make_unique<DigestedFile>(file.path));
+  const std::string extension = extension_of(file.path);
+  const bool is_named_lines = extension == ".jsonl" || extension == ".ndjson";
+  if (!is_named_lines && !is_text(open_->input)) return close(/*is_text=*/false);
+
+  ExactLines& lines = open_->lines.emplace(open_->text.emplace(open_->input));
+  // Corpora such as C4 and Dolma call their JSON Lines .json, and a stream has no name to go by.
+  if (is_named_lines || ((extension == ".json" || file.is_stream) && is_record(lines.peek(), field_))) return;
+  lines.append_rest(batch.bytes);
+  end_record(batch, 0);
+  close(/*is_text=*/true);
+}
+
+void CorpusScanner::take_line(RawBatch& batch) {
+  std::string_view line = open_->lines->next();
+  if (line.empty()) return close(/*is_text=*/true);
+  ++open_->line;
+  // Files that were joined with `cat` keep their marks.
+  if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
+  if (line.find_first_not_of(" \t\r\n") == std::string_view::npos) return;
+  batch.bytes += line;
+  end_record(batch, open_->line);
+}
+
+void CorpusScanner::end_record(RawBatch& batch, std::int64_t line) {
+  batch.records.push_back({facts_.size() - 1, line, batch.bytes.size()});
+  ++facts_.back().documents;
+  ++documents_;
+}
+
+void CorpusScanner::close(bool is_text) {
+  if (is_text) facts_.back().digest = open_->stored.digest();
+  closed_bytes_ += std::max(open_->stored.bytes_read(), corpus_.files[facts_.size() - 1].size);
+  open_.reset();
+}
+
+}  // namespace spotweld::formats

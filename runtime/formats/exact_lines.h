@@ -1,0 +1,33 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "runtime/formats/byte_source.h"
+
+namespace spotweld::formats {
+
+/// Streams lines of any length, byte for byte. Each has the LF that ends it, which the last may lack.
+class ExactLines {
+ public:
+  /// With `utf16`, the source is in that encoding.
+  explicit ExactLines(ByteSource& source, std::optional<std::endian> utf16 = std::nullopt);
+
+  /// The next line, which is empty only at the end. Valid until the next call.
+  std::string_view next();
+  /// The same, but `next` will give it too.
+  std::string_view peek();
+  /// Takes all the lines that are left.
+  void append_rest(std::string& text);
+
+ private:
+  ByteSource& source_;
+  std::string_view line_feed_;
+  std::string buffer_;
+  std::size_t start_ = 0;
+};
+
+}  // namespace spotweld::formats

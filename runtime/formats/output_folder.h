@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string_view>
+
+namespace spotweld::formats {
+
+/// A folder that appears whole or not at all: files go to a temporary one beside the target, which `commit`
+/// renames and the destructor otherwise removes. The target must be absent or empty.
+class OutputFolder {
+ public:
+  using Write = std::function<void(std::string_view)>;
+
+  explicit OutputFolder(std::filesystem::path target);
+  OutputFolder(const OutputFolder&) = delete;
+  OutputFolder& operator=(const OutputFolder&) = delete;
+  ~OutputFolder();
+
+  /// Creates the file `name`, and the folders on the way to it, with what `fill` writes. The umask applies to
+  /// `permissions`. Any thread may call it.
+  void add(const std::filesystem::path& name, std::filesystem::perms permissions,
+           const std::function<void(const Write&)>& fill) const;
+
+  /// Publishes the folder. It must be the last call.
+  void commit();
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;
+};
+
+}  // namespace spotweld::formats

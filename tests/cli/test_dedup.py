@@ -1,0 +1,293 @@
+"""`spotweld dedup`, against exact similarities, and on the files that users have."""
+
+import gzip
+import itertools
+import json
+import os
+import pty
+import random
+import re
+import resource
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse
+import shingle_format
+import zstandard
+from cli_support import Cli
+from datasketch import MinHash
+
+ONE = "it was the best of times it was the worst of times"
+OTHER = "call me ishmael some years ago never mind how long"
+PACKERS = {"": bytes, ".gz": gzip.compress, ".zst": zstandard.ZstdCompressor(write_checksum=True).compress}
+
+
+def write(cli, name, contents):
+    path = cli.folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+    return name
+
+
+def json_lines(texts):
+    return "".join(json.dumps({"id": number, "text": text}) + "\n" for number, text in enumerate(texts))
+
+
+def dedup(cli, *arguments, **options):
+    return json.loads(cli.output("dedup", *arguments, "--json", **options))
+
+
+def members(result, key):
+    return [[member[key] for member in group] for group in result["groups"]]
+
+
+def files_in(folder):
+    return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def families(count, words=200):
+    """Texts in families of four, each further from the first, in no order."""
+    chance = random.Random(count)
+    texts = []
+    for _ in range(count // 4):
+        text = [f"w{chance.randrange(5000)}" for _ in range(words)]
+        for _ in range(4):
+            texts.append(" ".join(text))
+            for _ in range(chance.randrange(1, 8)):
+                text[chance.randrange(words)] = f"x{chance.randrange(5000)}"
+    chance.shuffle(texts)
+    return texts
+
+
+def exact_similarities(texts):
+    numbers = {}
+    sets = [
+        {numbers.setdefault(run, len(numbers)) for run in shingle_format.runs(shingle_format.units(text))}
+        for text in texts
+    ]
+    sizes = np.array([len(one) for one in sets])
+    columns = list(itertools.chain(*sets))
+    matrix = scipy.sparse.csr_array((np.ones(len(columns)), columns, np.r_[0, sizes.cumsum()]))
+    shared = (matrix @ matrix.T).toarray()
+    return shared / np.maximum(sizes[:, None] + sizes - shared, 1)
+
+
+def check_quality(result, exact, threshold):
+    assert result["documents"] == len(exact)
+    groups = np.arange(len(exact))
+    for group in members(result, "document"):
+        groups[group] = group[0]
+    lower, higher = np.nonzero(np.triu(exact >= threshold + 0.1, 1))
+    assert len(lower) >= 20
+    assert np.mean(groups[lower] == groups[higher]) >= 0.95
+
+    assert len(result["links"]) == result["duplicates"] == np.sum(groups != np.arange(len(exact)))
+    for one, other, estimate in result["links"]:
+        assert groups[one] == groups[other]
+        assert estimate >= threshold
+        assert exact[one, other] > threshold - 0.2
+
+
+def test_quality_on_the_licence_files(cli):
+    found = {}
+    for path in sorted(Path("/usr/share/doc").glob("*/copyright")):
+        if path.is_file():
+            found.setdefault(path.stat().st_ino, path)
+    if len(found) < 200:
+        pytest.skip(f"/usr/share/doc has only {len(found)} copyright files")
+    exact = exact_similarities([path.read_bytes() for path in found.values()])
+    for threshold in (0.5, 0.8):
+        check_quality(dedup(cli, *found.values(), "--threshold", threshold), exact, threshold)
+
+
+def test_quality_on_edited_copies(cli):
+    texts = families(800)
+    write(cli, "corpus.jsonl", json_lines(texts))
+    exact = exact_similarities([text.encode() for text in texts])
+    for threshold in (0.6, 0.8):
+        check_quality(dedup(cli, "corpus.jsonl", "--threshold", threshold), exact, threshold)
+
+
+@pytest.mark.parametrize("characters", [False, True])
+def test_estimates_are_those_of_the_documented_hash(cli, characters):
+    chance = random.Random(1)
+    pieces = [one.encode() for one in shingle_format.SEPARATORS] + [bytes([byte]) for byte in range(1, 256)]
+    pieces += [one.encode() for one in "\u200b\u2027\u3001é語😀"] + [b"\xe2\x80", b"Word"] * 5
+    base = [b"text ", *chance.choices(pieces, k=3000)]
+    texts = [b"".join(base[:cut] + chance.choices(pieces, k=3000 - cut)) for cut in range(3000, 2400, -100)]
+    signatures = []
+    for number, text in enumerate(texts):
+        write(cli, f"in/{number}", text)
+        signatures.append(MinHash(512, seed=7, hashfunc=int))
+        signatures[-1].update_batch(shingle_format.hashes(text, 3, characters))
+
+    options = ["--samples", 512, "--seed", 7, "--shingle-size", 3, "--threshold", 0.4]
+    result = dedup(cli, "in", *options, *["--characters"] * characters)
+    assert members(result, "similarity") == [[signatures[0].jaccard(one) for one in signatures]]
+
+
+def test_the_result_is_the_same_with_signatures_past_the_memory_limit(cli):
+    write(cli, "corpus.jsonl", json_lines(families(20_000, words=40)))
+    options = ["corpus.jsonl", "--id-field", "id", "--threshold", 0.6]
+    expected = dedup(cli, *options)
+    assert expected["duplicates"] > 1000
+    assert dedup(cli, *options, "--memory-limit", "5MB", "--threads", 1) == expected
+    assert dedup(cli, *options, "--memory-limit", "5MB", "--threads", 3) == expected
+    assert "for each of the 20000 documents" in cli.error(1, "dedup", *options, "--memory-limit", "1MB")
+    absent = os.environ | {"TMPDIR": str(cli.folder / "absent")}
+    assert "TMPDIR" in cli.error(1, "dedup", *options, "--memory-limit", "5MB", env=absent)
+
+
+def test_the_text_of_the_result(cli):
+    write(cli, "a.txt", ONE)
+    write(cli, "b.jsonl", json_lines([OTHER, "", ONE.upper(), "", OTHER]))
+    assert cli.output("dedup", "a.txt", "b.jsonl", "--id-field", "id") == (
+        "keep  a.txt\n1.00  b.jsonl:3  2\n\nkeep  b.jsonl:1  0\n1.00  b.jsonl:5  4\n\n"
+        "6 documents: 4 to keep, and 2 near-duplicates in 2 groups\n"
+    )
+    (cli.folder / "empty").mkdir()
+    nothing = {"documents": 0, "duplicates": 0, "groups": [], "links": [], "skipped": []}
+    assert dedup(cli, "empty") == nothing
+
+
+def test_folders_are_walked_in_order_and_each_file_is_read_once(cli):
+    write(cli, "in/b/copy.txt.gz", gzip.compress(ONE.encode("utf-16")))
+    write(cli, "in/a.txt", ONE)
+    write(cli, os.fsdecode(b'in/c\xff\n".txt'), ONE)
+    write(cli, "in/picture.png", b"\x89PNG\r\n\x1a\n\0\0")
+    (cli.folder / "in/b/loop").symlink_to("..")
+    (cli.folder / "in/gone").symlink_to("nowhere")
+    os.mkfifo(cli.folder / "in/pipe")
+    result = dedup(cli, "in", "in/a.txt", "-o", "out")
+    assert members(result, "path") == [["in/a.txt", "in/b/copy.txt.gz", 'in/c\ufffd\n".txt']]
+    assert [(one["path"], one["reason"]) for one in result["skipped"]] == [
+        ("in/b/loop", "repeated"),
+        ("in/gone", "dangling_link"),
+        ("in/pipe", "special_file"),
+        ("in/a.txt", "repeated"),
+        ("in/picture.png", "not_text"),
+    ]
+    assert files_in(cli.folder / "out") == {"a.txt": ONE.encode(), "picture.png": b"\x89PNG\r\n\x1a\n\0\0"}
+    assert "skipped 1 dangling link: in/gone\n" in cli.call("dedup", "in").stderr
+    assert "in/gone: cannot follow this link" in cli.error(1, "dedup", "in/gone")
+    assert "absent: cannot open" in cli.error(1, "dedup", "absent")
+    assert "picture.png: this is not text" in cli.error(1, "dedup", "in/picture.png")
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can read any file")
+def test_an_unreadable_file_is_an_error(cli):
+    (cli.folder / write(cli, "in/secret", ONE)).chmod(0)
+    assert "in/secret: cannot open: Permission denied" in cli.error(1, "dedup", "in")
+
+
+def test_a_copy_keeps_bytes_layout_and_compression(cli):
+    def lines(name, has_copy):
+        copy = f'{{"text": "{ONE}"}}\r\n' if has_copy else ""
+        kept = f'\n  {{ "n": NaN, "text" : "{name} \\u00e9 \u0a0a\u0100" }}\r\n'
+        return f'\ufeff{copy}{kept}{copy}{{"text": null}}'
+
+    write(cli, "first/a.txt", ONE)
+    names = {f"second/{code}.jsonl{end}": (code, end) for code in ("utf-8", "utf-16-le") for end in PACKERS}
+    for name, (code, end) in names.items():
+        write(cli, name, PACKERS[end](lines(name, True).encode(code)))
+    untouched = write(cli, "second/c4.json.gz", gzip.compress(json_lines([OTHER, "x"]).encode(), 1))
+    (cli.folder / "out").mkdir()
+    assert dedup(cli, "first", "second/", "-o", "out")["documents"] == 3 + 4 * len(names)
+
+    written = files_in(cli.folder / "out")
+    assert written.pop("first/a.txt") == ONE.encode()
+    assert written.pop(untouched) == (cli.folder / untouched).read_bytes()
+    assert written.keys() == names.keys()
+    for name, (code, end) in names.items():
+        unpack = {
+            "": bytes,
+            ".gz": gzip.decompress,
+            ".zst": zstandard.ZstdDecompressor().decompressobj().decompress,
+        }
+        assert unpack[end](written[name]) == lines(name, False).encode(code)
+
+
+def test_a_copy_is_refused_where_it_could_do_harm(cli):
+    write(cli, "in/a.txt", ONE)
+    write(cli, "full/b.txt", OTHER)
+    write(cli, "far/in/a.txt", OTHER)
+    (cli.folder / "link").symlink_to("in")
+    (cli.folder / "deep").symlink_to("far/in")
+    before = sorted(cli.folder.rglob("*"))
+    for line, message in [
+        ("in -o in", "would lie in the input folder"),
+        ("in -o link/out", "would lie in the input folder"),
+        ("in -o full", "not an empty folder"),
+        ("in/a.txt -o in/a.txt", "not an empty folder"),
+        ("in -o absent/out", "cannot create"),
+        ("in/a.txt deep/../in/a.txt -o out", "both need the name a.txt"),
+        ("- -o out", "a stream cannot give"),
+    ]:
+        assert message in cli.error(1, "dedup", *line.split(), input="")
+    assert sorted(cli.folder.rglob("*")) == before
+    (cli.folder / "empty").mkdir()
+    inside = Cli(cli.path, cli.folder / "empty")
+    assert "working folder cannot be replaced" in inside.error(1, "dedup", "../in", "-o", ".")
+
+
+def test_a_failed_write_leaves_nothing(cli):
+    write(cli, "in/long.txt", ONE * 1000)
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    assert "long.txt: cannot write" in cli.error(1, "dedup", "in", "-o", "out", preexec_fn=limit_files)
+    assert [path.name for path in cli.folder.iterdir()] == ["in"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (b'{"id": 1, "text": "cut', "expected a JSON object"),
+        (b'{"id": 1, "text": "a"', "expected a JSON object"),
+        (b'["a"]', "expected a JSON object"),
+        (b'{"id": 1, "text": "a"}{"id": 2, "text": "b"}', "more follows the object"),
+        (b'{"id": 1, "body": "a"}', "there is no field 'text'; the object has 'id', 'body'"),
+        (b'{"text": "a"}', "there is no field 'id'"),
+        (b'{"id": 1, "text": 7}', "the field 'text' must be a string"),
+        (b'{"id": null, "text": "a"}', "the field 'id' must be a string or a number"),
+        (b'{"id": 1, "text": "\xe9"}', "byte 20 is not UTF-8"),
+        (b'{"id": 1, "text": "\\ud800"}', "a string has a bad escape"),
+    ],
+)
+def test_the_first_bad_line_is_named(cli, line, message):
+    good = json_lines([ONE] * 5000).encode()
+    write(cli, "bad.jsonl", good + line + b"\n" + good + b"{\n")
+    assert f"bad.jsonl: line 5001: {message}" in cli.error(1, "dedup", "bad.jsonl", "--id-field", "id")
+
+
+def test_zstd_is_read_in_frames_and_checked(cli):
+    frame = PACKERS[".zst"](json_lines([ONE, OTHER]).encode())
+    write(cli, "two.jsonl.zst", b"\x50\x2a\x4d\x18\1\0\0\0x" + frame + frame)
+    assert members(dedup(cli, "two.jsonl.zst"), "line") == [[1, 3], [2, 4]]
+    assert "is truncated" in cli.error(1, "dedup", write(cli, "cut.jsonl.zst", frame + frame[:-3]))
+    assert "is corrupt" in cli.error(
+        1, "dedup", write(cli, "bad.jsonl.zst", frame[:-1] + bytes([frame[-1] ^ 1]))
+    )
+    matrix = b"%%MatrixMarket matrix coordinate integer general\n1 2 1\n1 2 7\n"
+    assert '"sum": 7' in cli.output("csr", write(cli, "m.mtx.zst", PACKERS[".zst"](matrix)), "--json")
+
+
+def test_lines_of_any_length_come_through_a_pipe(cli):
+    text = ONE + " " * (17 << 20)
+    lines = "".join(json.dumps({"body": text, "url": url}) + "\n" for url in ("a\n", "é"))
+    assert members(dedup(cli, "-", "--field", "body", "--id-field", "url", input=lines), "id") == [
+        ["a\n", "é"]
+    ]
+
+
+def test_a_terminal_shows_progress_and_verbose_the_phases(cli):
+    write(cli, "a.txt", ONE)
+    terminal, other_end = pty.openpty()
+    done = cli.call("dedup", "a.txt", "-o", "out", "--verbose", stderr=other_end)
+    os.close(other_end)
+    shown = os.read(terminal, 1 << 16).decode()
+    os.close(terminal)
+    assert done.stdout == "1 document: 1 to keep, and 0 near-duplicates in 0 groups\n"
+    assert re.search(r"hashing +\[#+\] 100%.*grouping.*writing.*\r +\rspotweld: read ", shown, re.DOTALL)
