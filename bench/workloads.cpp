@@ -117,8 +117,12 @@ BENCH_API Handle* bench_accumulate(const Handle* context, Ids row_ids, Ids colum
   });
 }
 
+/// With its variables drawn and ranked.
 BENCH_API Handle* bench_hasher(std::int64_t dim, std::int64_t samples, std::int64_t seed) {
-  return guarded([&] { return Handle{sw::WeightedMinHash(dim, samples, static_cast<std::uint32_t>(seed))}; });
+  return guarded([&] {
+    return Handle{
+        sw::WeightedMinHash(dim, samples, static_cast<std::uint32_t>(seed)).persist(sw::default_context())};
+  });
 }
 
 BENCH_API Handle* bench_minhash(const Handle* context, const Handle* hasher, Ids indptr, Ints indices,

@@ -135,6 +135,8 @@ class LazyRanking::Request : public ir::Promise {
     return state_->is_made() || may_have_long_row(evaluator) ? state_->get(evaluator.evaluate) : no_ranking();
   }
 
+  [[nodiscard]] std::optional<ir::Exprs> operands() const override { return ir::Exprs(); }
+
  private:
   [[nodiscard]] bool may_have_long_row(const ir::Evaluator& evaluator) const try {
     return !longest_row_ ||

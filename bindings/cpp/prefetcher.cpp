@@ -13,7 +13,8 @@ std::optional<AnyLazy> Prefetcher::next() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return !ready_.empty() || failure_; });
   if (ready_.empty()) std::rethrow_exception(failure_);
-  std::optional<AnyLazy> chunk = std::move(ready_.front());
+  if (!ready_.front()) return std::nullopt;
+  AnyLazy chunk = *ready_.front();
   ready_.pop_front();
   changed_.notify_all();
   return chunk;

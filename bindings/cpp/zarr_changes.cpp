@@ -24,8 +24,8 @@ zarr::Feed feed_of(const fs::path& path, const AnyLazy& given, const Context& co
         ErrorCode::type_mismatch);
   }
   const AnyLazy values = detail::repeatable(given, path, context);
-  const std::optional<Value> held = detail::held_data(values);
   const auto run = [=](std::int64_t part_length, const zarr::Feed::Take& take) {
+    const std::optional<Value> held = detail::held_data(values);
     const auto take_part = [&](const Value& part) { take(detail::bytes_in(detail::packed(part, context))); };
     if (!held) return detail::for_each_part(values, part_length, take_part, context);
     const ir::Vector& whole = detail::unwrap(*held).vector();
@@ -33,6 +33,7 @@ zarr::Feed feed_of(const fs::path& path, const AnyLazy& given, const Context& co
       take_part(
           detail::wrap(whole.slice(first, std::min(part_length, whole.length() - first)), values.type()));
   };
+  const std::optional<Value> held = detail::held_data(values);
   return {values.type().element().scalar(), held ? held->size() : context.evaluate(size(values)), run};
 }
 
