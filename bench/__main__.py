@@ -11,7 +11,19 @@ from bench import gpu, memory
 from bench.library import Library
 from bench.race import RUNS, MismatchError, Race
 from bench.report import Line, describe_cpu, report, table_row
-from bench.rows import chain, chunked, crop, csr, gpu_arrays, gpu_matrices, minhash, q6, reindex, relational
+from bench.rows import (
+    chain,
+    chunked,
+    crop,
+    csr,
+    gpu_arrays,
+    gpu_matrices,
+    minhash,
+    q6,
+    reindex,
+    relational,
+    texts,
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,7 @@ ROWS = (
     Row("csr-shuffled", 3, partial(csr.race, "shuffled")),
     Row("minhash-short", 70, partial(minhash.race, minhash.SHORT)),
     Row("minhash-long", 500, partial(minhash.race, minhash.LONG)),
+    Row("texts", 1, texts.race),
     Row("crop", 6, crop.race),
     Row("q6", 2, q6.race),
     Row("chunked-read-large", 1, partial(chunked.read, chunked.LARGE_CHUNK)),

@@ -80,6 +80,11 @@ class Library:
         words = self._evaluate("minhash", context or self._all_cores, hasher, *matrix)[0]
         return words.reshape(len(indptr) - 1, -1, 2)
 
+    def sign_texts(self, offsets: Array, text: Array, samples: int) -> Array:
+        """Gives uint32 of shape (texts, samples)."""
+        inputs = (borrow(offsets, np.int64), borrow(text, np.uint8), ctypes.c_int64(samples))
+        return self._evaluate("sign_texts", self._all_cores, *inputs)[0].reshape(-1, samples)
+
     def crop(self, offsets: Array, begins: Array, ends: Array, lo: Array, hi: Array) -> list[Array]:
         """Gives offsets, begins and ends."""
         inputs = (borrow(array, np.int32) for array in (offsets, begins, ends, lo, hi))

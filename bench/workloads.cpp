@@ -135,6 +135,15 @@ BENCH_API Handle* bench_minhash(const Handle* context, const Handle* hasher, Ids
   });
 }
 
+BENCH_API Handle* bench_sign_texts(const Handle* context, Ids offsets, Input<std::uint8_t> bytes,
+                                   std::int64_t samples) {
+  return guarded([&] {
+    const auto texts = sw::segments(view(offsets), view(bytes));
+    const sw::SetSignatures signatures = evaluate_in(context, sw::MinHash(samples)(sw::shingles(texts)));
+    return Handle{signatures, {output(signatures.data(), "uint32")}};
+  });
+}
+
 BENCH_API Handle* bench_crop(const Handle* context, Ints offsets, Ints begins, Ints ends, Ints lo, Ints hi) {
   return guarded([&] {
     const auto ranges =

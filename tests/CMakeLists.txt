@@ -17,18 +17,10 @@ set_source_files_properties(support/standin_kernels_test.cpp PROPERTIES COMPILE_
 target_compile_options(spotweld_tests PRIVATE -O0)
 add_test(NAME spotweld_tests COMMAND spotweld_tests)
 
-# pytest finds this beside the command.
-add_executable(spotweld_signatures cli/signatures.cpp)
-target_link_libraries(spotweld_signatures PRIVATE spotweld::spotweld)
-target_compile_options(spotweld_signatures PRIVATE -O0)
-set_target_properties(spotweld_signatures PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-
-add_executable(spotweld_matrices cli/matrices.cpp)
-target_link_libraries(spotweld_matrices PRIVATE spotweld::spotweld)
-target_compile_options(spotweld_matrices PRIVATE -O0)
-set_target_properties(spotweld_matrices PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-
-add_executable(spotweld_zarr cli/zarr.cpp)
-target_link_libraries(spotweld_zarr PRIVATE spotweld::spotweld nlohmann_json::nlohmann_json)
-target_compile_options(spotweld_zarr PRIVATE -O0)
-set_target_properties(spotweld_zarr PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# pytest finds these beside the command.
+foreach(driver IN ITEMS signatures matrices zarr)
+  add_executable(spotweld_${driver} cli/${driver}.cpp)
+  target_link_libraries(spotweld_${driver} PRIVATE spotweld::spotweld nlohmann_json::nlohmann_json)
+  target_compile_options(spotweld_${driver} PRIVATE -O0)
+  set_target_properties(spotweld_${driver} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endforeach()

@@ -57,6 +57,7 @@ def test_every_row_agrees_with_a_peer(run_bench):
         ("reindex-dense", "reindex", lambda positions: positions[::-1]),
         ("csr-tiled", "accumulate", lambda matrix: [matrix[0], matrix[1], matrix[2][::-1]]),
         ("minhash-short", "minhash", lambda signatures: signatures[::-1]),
+        ("texts", "sign_texts", lambda signatures: signatures * 0),
         ("crop", "crop", lambda ranges: [ranges[0], ranges[1], ranges[2] + 1]),
         ("q6", "q6", lambda total: total + 1),
         ("chunked-read-small", "zarr_read", lambda values: values + 1),

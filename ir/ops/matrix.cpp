@@ -118,6 +118,11 @@ Expr part_of(const Expr& matrix, MatrixPart part) {
   return written != nullptr ? written->values[part] : matrix[part];
 }
 
+Expr row_count_of(const Expr& matrix) {
+  const Exprs* view = view_parts(matrix);
+  return length(view != nullptr ? (*view)[kUnchecked] : part_of(matrix, kRows));
+}
+
 Expr located_entry(const Expr& row, const Expr& entry) {
   return tuple({row, cast(ScalarKind::i64, entry[0]), entry[1]});
 }

@@ -29,6 +29,7 @@ ScalarKind column_kind(const Type& matrix);
 
 /// Like `matrix[part]`, but does not depend on the other parts, whose checks would run.
 Expr part_of(const Expr& matrix, MatrixPart part);
+Expr row_count_of(const Expr& matrix);
 inline Expr column_count_of(const Expr& matrix) { return part_of(matrix, kColumnCount); }
 /// `matrix` with other rows, which must be canonical if it is.
 Expr with_rows(const Expr& matrix, const Expr& rows);

@@ -86,11 +86,12 @@ Expr sign_row(const Expr& row, const Expr& entries, const MinHashTable& table,
   }));
 }
 
-Expr rows_in(const Expr& rows, const RowRange& range) {
+Expr rows_in(const Expr& matrix, const RowRange& range) {
+  const Expr count = row_count_of(matrix);
   const Failure outside{ErrorCode::out_of_range, "minhash",
                         "the range begins at row {0}, but the matrix has {1} rows"};
-  const Expr start = check(range.begin <= length(rows), range.begin, outside, {range.begin, length(rows)});
-  return slice(rows, start, min(range.end, length(rows)) - start);
+  const Expr start = check(range.begin <= count, range.begin, outside, {range.begin, count});
+  return rows_of("minhash", slice_rows(matrix, start, range.end));
 }
 
 Expr token_rows(const Expr& rows) {
@@ -125,7 +126,7 @@ Expr weighted_minhash(const Expr& matrix, const MinHashTable& table,
                       const std::optional<MinHashRanking>& ranking, const std::optional<RowRange>& only) {
   const Expr rows = rows_of("minhash", matrix);
   return sign_rows(
-      only ? rows_in(rows, *only) : rows, table.samples, [&](const Expr& index, const Expr& row) {
+      only ? rows_in(matrix, *only) : rows, table.samples, [&](const Expr& index, const Expr& row) {
         const std::optional<Expr> number = only ? std::optional(only->begin + index) : std::nullopt;
         const auto checked_column = [&](const Expr& column) {
           return cast(ScalarKind::u32,

@@ -60,6 +60,8 @@ TEST_F(LargerThanMemory, ADenseArrayBecomesAStoredMatrixWhoseRowsAreTaken) {
   const auto taken = take_rows(matrix, array<int>({kRows - 1, 0, 1}));
   EXPECT_THAT(context.evaluate(row_sums(taken)), ::testing::ElementsAre(999, 999, 1000));
   EXPECT_THAT(context.evaluate(row_sums(slice_rows(matrix, 1, 3))), ::testing::ElementsAre(1000, 1001));
+  const WeightedMinHash hasher(kColumns, 4, 1);
+  EXPECT_EQ(context.evaluate(hasher(matrix, 1, 3)), context.evaluate(hasher(slice_rows(matrix, 1, 3))));
   EXPECT_THAT([&] { context.evaluate(row_sums(matrix)); }, fails_with(ErrorCode::invalid_value, "data/c/20"));
 }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <system_error>
 
+#include <fcntl.h>
+
 #include "runtime/formats/failure.h"
 #include "runtime/formats/zarr/folder_store.h"
 #include "runtime/formats/zarr/node.h"
@@ -48,6 +50,9 @@ bool NewFolder::must_displace() const {
 void NewFolder::commit() {
   const fs::path old = workshop_ / "old";
   const bool displaces = must_displace();
+  // Where the file system can swap the two, the target is never absent.
+  if (displaces && ::renameat2(AT_FDCWD, built_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0)
+    return;
   if (displaces && std::rename(target_.c_str(), old.c_str()) != 0) fail_from_errno(target_, "replace");
   if (std::rename(built_.c_str(), target_.c_str()) == 0) return;
   const int cause = errno;
