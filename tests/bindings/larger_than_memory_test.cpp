@@ -65,5 +65,18 @@ TEST_F(LargerThanMemory, ADenseArrayBecomesAStoredMatrixWhoseRowsAreTaken) {
   EXPECT_THAT([&] { context.evaluate(row_sums(matrix)); }, fails_with(ErrorCode::invalid_value, "data/c/20"));
 }
 
+TEST_F(LargerThanMemory, AMatrixBecomesADenseArray) {
+  const auto matrix =
+      csr(iota(kRows + 1), iota(kRows) % kColumns, cast<double>(iota(kRows)), {kRows, kColumns});
+  write_csr(folder.path() / "X", matrix);
+  for (const auto& from : {matrix, open_csr<double>(open_zarr_group(folder.path() / "X"))}) {
+    const ZarrArray dense = create("dense", 100, kColumns);
+    dense.write({}, to_dense(from), context);
+    EXPECT_EQ(context.evaluate(sum(dense.read<double>())), kRows * (kRows - 1) / 2);
+    EXPECT_THAT(context.evaluate(dense.read<double>({-1, -1})), ::testing::ElementsAre(kRows - 1));
+    std::filesystem::remove_all(dense.path());
+  }
+}
+
 }  // namespace
 }  // namespace spotweld::testing
