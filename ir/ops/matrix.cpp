@@ -75,7 +75,10 @@ Expr csr(const Expr& indptr, const Expr& indices, const Expr& data, const Expr& 
   const Expr counted =
       check(length(offsets) == row_count + 1, offsets, wrong_count, {length(offsets), row_count});
   expect_integer("csr", "each of indices", element_type("csr", "indices", indices));
-  const Expr rows = viewed(segments(counted, zip({indices, data})), column_count, std::nullopt);
+  const Failure unequal{ErrorCode::invalid_value, "csr", "indices has length {0}, but data has length {1}"};
+  const Expr paired =
+      check(length(indices) == length(data), counted, unequal, {length(indices), length(data)});
+  const Expr rows = viewed(segments(paired, zip({indices, data})), column_count, std::nullopt);
   return tuple({rows, column_count, literal(is_canonical)});
 }
 

@@ -1,5 +1,6 @@
 #include "ir/ops/matrix_arithmetic.h"
 
+#include <limits>
 #include <string>
 
 #include "ir/ops/matrix.h"
@@ -93,7 +94,13 @@ Expr normalize_rows(const Expr& matrix, const Expr& total) {
   const auto normalized = [&](const Expr& row) {
     const Expr sum = sum_of(row, f64);
     const Expr factor = if_else(sum == 0, literal(1.0), total / sum);
-    return map_values(row, [&](const Expr& entry) { return cast(kind, cast(f64, entry[1]) * factor); });
+    if (value_type(matrix.type()) != f64)
+      return map_values(row, [&](const Expr& entry) { return cast(kind, cast(f64, entry[1]) * factor); });
+    // Only doubles can have a sum so small that the factor overflows. Scaling by a power of two is exact.
+    const Expr overflows = unary(UnaryOp::abs, factor) == literal(std::numeric_limits<double>::infinity());
+    const Expr boost = if_else(overflows, literal(0x1p1023), literal(1.0));
+    const Expr rest = if_else(overflows, total / (sum * boost), factor);
+    return map_values(row, [&](const Expr& entry) { return entry[1] * boost * rest; });
   };
   return with_rows(matrix, map(rows, normalized));
 }

@@ -161,6 +161,17 @@ TEST_P(Matrix, ARowThatSumsToZeroIsNotNormalized) {
   EXPECT_THAT(run(normalize_rows(matrix)).data, ElementsAre(2, -2));
 }
 
+TEST_P(Matrix, ARowWithATinySumIsNormalized) {
+  const auto matrix = csr(array<int>({0, 3, 5}), array<int>({0, 1, 2, 0, 1}),
+                          array<double>({0x1p-1074, 0, 0x3p-1074, 1, 3}), {2, 3});
+  EXPECT_THAT(run(normalize_rows(matrix, 100)).data, ElementsAre(25, 0, 75, 25, 75));
+}
+
+TEST_P(Matrix, AViewNeedsAValueForEachColumn) {
+  expect_error(csr(array<int>({0, 2}), array<int>({0, 1}), array<float>({1}), {1, 3}),
+               ErrorCode::invalid_value, "csr: indices has length 2, but data has length 1");
+}
+
 TEST_P(Matrix, BoolsAddAsOrButAreCountedBySums) {
   const auto matrix = sample<bool>();
   const auto [dense, counts, product] =
