@@ -21,16 +21,20 @@ namespace {
 namespace fs = std::filesystem;
 namespace zarr = formats::zarr;
 
+ZarrOptions array_options(ScalarKind kind, const CsrWriterOptions& options) {
+  return {.shape = {0},
+          .chunks = {options.chunk_length},
+          .kind = kind,
+          .format = options.format,
+          .compressor = options.compressor,
+          .level = options.level};
+}
+
 // An array of one axis that only grows. It gathers small additions, since each append rewrites a chunk.
 class GrowingArray {
  public:
   GrowingArray(const fs::path& path, ScalarKind kind, const CsrWriterOptions& options, Context context)
-      : array_(create_zarr(path, {.shape = {0},
-                                  .chunks = {options.chunk_length},
-                                  .kind = kind,
-                                  .format = options.format,
-                                  .compressor = options.compressor,
-                                  .level = options.level})),
+      : array_(create_zarr(path, array_options(kind, options))),
         kind_(kind),
         context_(std::move(context)),
         enough_(options.chunk_length * 4 * detail::workers_of(context_).count) {}
@@ -101,7 +105,7 @@ struct CsrWriter::State {
   State(const fs::path& path, std::int64_t column_count, ScalarKind value_kind,
         const CsrWriterOptions& options, Context evaluator)
       : context(std::move(evaluator)),
-        group(zarr::new_group(path, options.format)),
+        group(zarr::new_group(path, zarr::format_for_new(path, options.format))),
         columns(column_count),
         kind(value_kind),
         folder(path, options.overwrite),
@@ -147,7 +151,10 @@ CsrWriter::CsrWriter(const fs::path& path, std::int64_t columns, ScalarKind kind
   if (columns < 0) formats::fail(path, fmt::format("the number of columns is {}, below 0", columns));
   if (options.chunk_length < 1)
     formats::fail(path, fmt::format("chunk_length is {}, below 1", options.chunk_length));
-  state_ = std::make_unique<State>(path, columns, kind, options, std::move(context));
+  // The arrays are made in a hidden folder, which is in no group, and which an error should not name.
+  CsrWriterOptions settled = options;
+  settled.format = detail::new_array(path, array_options(ScalarKind::i64, options)).format;
+  state_ = std::make_unique<State>(path, columns, kind, settled, std::move(context));
 }
 
 CsrWriter::CsrWriter(CsrWriter&& other) noexcept = default;

@@ -18,6 +18,8 @@ std::shared_ptr<const zarr::Store> store_at(const std::filesystem::path& path);
 std::vector<zarr::Subscript> subscripts_of(const Selection& selection);
 /// Throws unless `mode` lets the array or the group at `path` change.
 void check_writable(const std::filesystem::path& path, ZarrMode mode);
+/// The metadata of an array that is to be made at `path`. Throws if the options are bad.
+zarr::Node new_array(const std::filesystem::path& path, const ZarrOptions& options);
 
 zarr::Workers workers_of(const Context& context);
 /// A vector of scalars, which is `numbers` itself if those lie packed in the host's memory.

@@ -12,8 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 namespace zarr = formats::zarr;
 
-constexpr int kUsualFormat = 3;
-
 zarr::Stages stages_of(const fs::path& path, const ZarrOptions& options) {
   using Kind = zarr::Stage::Kind;
   const auto stage = [&](Kind kind, int least, int usual, int most) {
@@ -69,14 +67,23 @@ fs::path create(const fs::path& path, const zarr::Node& node, const std::string&
 
 }  // namespace
 
+zarr::Node detail::new_array(const fs::path& path, const ZarrOptions& options) {
+  const int format = zarr::format_for_new(path, options.format);
+  if (format == 3 && options.compressor == ZarrCompressor::zlib) {
+    formats::fail(path,
+                  "the compressor 'zlib' needs format 2\n  hint: format 3 has gzip, which compresses alike",
+                  ErrorCode::unsupported);
+  }
+  return zarr::new_array(path, format, metadata_of(path, options));
+}
+
 ZarrArray create_zarr(const fs::path& path, const ZarrOptions& options) {
-  const zarr::Node node =
-      zarr::new_array(path, options.format.value_or(kUsualFormat), metadata_of(path, options));
+  const zarr::Node node = detail::new_array(path, options);
   return open_zarr(create(path, node, options.attributes, options.overwrite), ZarrMode::read_write);
 }
 
 ZarrGroup create_zarr_group(const fs::path& path, const ZarrGroupOptions& options) {
-  const zarr::Node node = zarr::new_group(path, options.format.value_or(kUsualFormat));
+  const zarr::Node node = zarr::new_group(path, zarr::format_for_new(path, options.format));
   return open_zarr_group(create(path, node, options.attributes, options.overwrite), ZarrMode::read_write);
 }
 

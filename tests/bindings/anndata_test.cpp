@@ -68,6 +68,27 @@ TEST_P(StoredCsr, IsCheckedWhenItIsRead) {
   expect_error(open_csr(group), out_of_range, "row 2 has column 3");
 }
 
+TEST_P(StoredCsr, MustHaveOffsetsThatSpanItsEntries) {
+  const TemporaryFolder folder;
+  write_csr(folder.path(), small_matrix(), {}, context());
+  const ZarrGroup group = open_zarr_group(folder.path(), ZarrMode::read_write);
+  group.array("indptr").write({0}, 1);
+  expect_error(open_csr(group), invalid_value, "indptr runs from 1 to 3, but must run from 0 to 3");
+  fs::remove(folder.path() / "indptr/c/0");
+  expect_error(row_sums(open_csr(group)), invalid_value, "indptr runs from 0 to 0");
+  group.array("indptr").resize({0});
+  expect_error(open_csr(group), invalid_value, "indptr is empty");
+}
+
+TEST(CsrWriter, NamesItsPathWhenAnOptionIsBad) {
+  const TemporaryFolder folder;
+  const fs::path path = folder.path() / "X";
+  EXPECT_THAT([&] { write_csr(path, small_matrix(), {.compressor = ZarrCompressor::zlib}); },
+              fails_with(unsupported, "/X: the compressor 'zlib' needs format 2"));
+  EXPECT_THAT([&] { write_csr(path, small_matrix(), {.level = 99}); },
+              fails_with(invalid_value, "/X: the level"));
+}
+
 TEST(CsrWriter, TakesMoreRowsThanOnePartAndForgetsThoseThatFail) {
   constexpr std::int64_t kRows = 10'000;
   const TemporaryFolder folder;
@@ -156,6 +177,21 @@ TEST(AnnData, NamesMayBeNullableStrings) {
   folder.write("obs/cell/values/.zarray", R"({"shape": [1], "chunks": [1], "dtype": "|O", "compressor": null,
     "fill_value": "AAAC-1", "filters": [{"id": "vlen-utf8"}], "order": "C", "zarr_format": 2})");
   EXPECT_THAT(evaluate(obs_names(store)), ElementsAre("AAAC-1"));
+}
+
+TEST(AnnData, ACategoricalIndexMustNameEveryRow) {
+  const TemporaryFolder folder;
+  const ZarrGroup store = create_zarr_group(folder.path(), {.format = 2});
+  const ZarrGroup index =
+      store.create_group("obs", {.attributes = R"({"_index": "cell"})"}).create_group("cell");
+  folder.write("obs/cell/categories/.zarray",
+               R"({"shape": [1], "chunks": [1], "dtype": "|O", "compressor": null,
+    "fill_value": "AAAC-1", "filters": [{"id": "vlen-utf8"}], "order": "C", "zarr_format": 2})");
+  const ZarrArray codes = index.create_array("codes", {.shape = {2}, .chunks = {2}, .kind = ScalarKind::i8});
+  EXPECT_THAT(evaluate(obs_names(store)), ElementsAre("AAAC-1", "AAAC-1"));
+  codes.write({1}, -1);
+  EXPECT_THAT([&] { evaluate(obs_names(store)); },
+              fails_with(out_of_range, "obs_names: position 1 of the index has the code -1"));
 }
 
 TEST(AnnData, AnOlderStoreHasItsNamesInAField) {

@@ -260,6 +260,30 @@ TEST_F(Zarr, OverwritesOnlyZarrAndOnlyIfAsked) {
       Each(0));
 }
 
+TEST_F(Zarr, OverwritesAnArrayWhoseMetadataIsDamaged) {
+  folder_.write("array/zarr.json", "");
+  EXPECT_THAT([&] { create_zarr(path_, {}); }, fails_with(io, "set overwrite"));
+  EXPECT_THAT(contents(counting_array(path_, {.shape = {2}, .chunks = {2}, .overwrite = true})),
+              ElementsAre(0, 1));
+}
+
+TEST_F(Zarr, TakesTheFormatOfTheGroupItIsMadeIn) {
+  create_zarr_group(path_, {.format = 2});
+  EXPECT_EQ(create_zarr_group(path_ / "inner" / "").format(), 2);
+  EXPECT_EQ(create_zarr(path_ / "inner/deep", {}).format(), 2);
+  EXPECT_EQ(create_zarr(path_ / "other", {.format = 3}).format(), 3);
+  EXPECT_EQ(create_zarr(path_ / "plain/deep", {}).format(), 3);
+}
+
+TEST_F(Zarr, RemovesConsolidatedMetadataThatItCannotMend) {
+  create_zarr_group(path_, {.format = 2}).create_group("inner");
+  for (const char* copies : {"{", "{}", R"({"metadata": {}})"}) {
+    const fs::path file = folder_.write("array/.zmetadata", copies);
+    create_zarr(path_ / "inner/deep", {.overwrite = true});
+    EXPECT_FALSE(fs::exists(file)) << copies;
+  }
+}
+
 TEST_F(Zarr, GroupsHoldArraysAndGroups) {
   const ZarrGroup root = create_zarr_group(path_, {.format = 2, .attributes = R"({"a": 1})"});
   root.create_group("inner");

@@ -324,14 +324,54 @@ def test_groups(driver, version):
     assert (root["inner/ones"][:].tolist(), root["inner/ones"].nchunks_initialized) == ([1, 1, 1], 2)
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_consolidated_metadata_follows_every_change(driver, version):
+    attributes = {"gap": float("inf"), "big": 10**30, "µ": "NaN"}
+    path = driver.folder / "g"
+    root = zarr.create_group(path, zarr_format=version, attributes=attributes)
+    for name in ["mid/µ", "mid/µ2", "mid/inner/old", "mid-way/a"]:
+        root.create_array(name, data=np.arange(3), chunks=[2], attributes=attributes)
+    zarr.consolidate_metadata(path, "mid")
+    zarr.consolidate_metadata(path)
+    (driver.folder / "link").symlink_to(path / "mid/µ")
+
+    def contents(group, use_consolidated):
+        opened = zarr.open_group(group, use_consolidated=use_consolidated)
+        return dict(opened.attrs), {
+            name: (dict(member.attrs), member[...].tolist() if isinstance(member, zarr.Array) else None)
+            for name, member in opened.members(max_depth=None, use_consolidated_for_children=use_consolidated)
+        }
+
+    for action, request in [
+        ("append", {"array": "g/mid/µ", "values": np.arange(4), "axis": 0}),
+        ("resize", {"array": "link", "shape": [2]}),
+        ("resize", {"array": "g/mid/µ", "shape": [9]}),
+        ("add_members", {"group": "g/mid"}),
+        ("add_members", {"group": "g"}),
+    ]:
+        driver.ask(action, **request)
+        for group in [path, path / "mid"]:
+            assert contents(group, True) == contents(group, False)
+    found, members = contents(path, True)
+    assert found == members["mid/µ"][0] == attributes
+    assert "mid/inner/old" not in members
+
+
+@pytest.mark.parametrize("options", [{"zarr_format": 2}, {"zarr_format": 3}, {"shards": (4, 4)}], ids=str)
+def test_growing_hides_what_their_shrinking_left(driver, options):
+    array = zarr.create_array(driver.folder / "a", data=np.ones((4, 4), "i4"), chunks=(2, 2), **options)
+    array.resize((3, 1))
+    driver.ask("resize", array="a", shape=[4, 4])
+    np.testing.assert_array_equal(driver.read("a"), np.pad(np.ones((3, 1)), [(0, 1), (0, 3)]))
+
+
 def check_anndata(driver, made, version):
     """Spotweld reads a store and writes its X anew, and anndata reads that."""
     path = driver.folder / "cells.zarr"
     with anndata.settings.override(zarr_write_format=version):
         made.write_zarr(path)
-    names = driver.ask("copy_x", group=path.name, to=f"{path.name}/X", format=version, chunk_length=100)
+    names = driver.ask("copy_x", group=path.name, to=f"{path.name}/X", chunk_length=100)
     assert names == {"obs": list(made.obs_names), "var": list(made.var_names)}
-    zarr.consolidate_metadata(path)
     found, expected = anndata.read_zarr(path).X, made.X.tocsr()
     assert (found.format, found.shape, found.dtype) == ("csr", expected.shape, expected.dtype)
     for part in ["indptr", "indices", "data"]:
@@ -345,6 +385,12 @@ def test_anndata(driver, version, form):
     matrix = scipy.sparse.random(70, 50, 0.4, form, np.float32, 0)
     obs = pd.DataFrame({"age": range(70)}, index=pd.Index([f"cell µ{i}" for i in range(70)], name="barcode"))
     check_anndata(driver, anndata.AnnData(matrix, obs=obs), version)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_anndata_with_a_categorical_index(driver, version):
+    obs = pd.DataFrame(index=pd.CategoricalIndex(list("fbdace")))
+    check_anndata(driver, anndata.AnnData(scipy.sparse.random(6, 5, 0.5, "csr", np.float32, 0), obs), version)
 
 
 @pytest.mark.parametrize("version", [2, 3])

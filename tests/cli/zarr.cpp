@@ -83,13 +83,12 @@ Json answer_for_array(const std::string& action, sw::ZarrArray array, const Json
 Json answer_for_group(const std::string& action, const sw::ZarrGroup& group, const Json& request) {
   if (action == "describe") return {{"members", group.members()}, {"attributes", group.attributes()}};
   if (action == "add_members") {
-    group.create_group("inner", {.attributes = R"({"made": true})"});
+    group.create_group("inner", {.attributes = R"({"made": true})", .overwrite = true});
     group.create_array("inner/ones", {.shape = {3}, .chunks = {2}}).write({}, 1);
     return nullptr;
   }
-  sw::write_csr(
-      request.at("to").get<std::string>(), sw::open_csr(group.group("X")),
-      {.format = request.at("format"), .chunk_length = request.at("chunk_length"), .overwrite = true});
+  sw::write_csr(request.at("to").get<std::string>(), sw::open_csr(group.group("X")),
+                {.chunk_length = request.at("chunk_length"), .overwrite = true});
   return {{"obs", deliver(sw::obs_names(group), "")}, {"var", deliver(sw::var_names(group), "")}};
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/formats/zarr/consolidated.h"
 #include "runtime/formats/zarr/trim.h"
 
 namespace spotweld::formats::zarr {
@@ -14,6 +15,14 @@ constexpr std::string_view kShapeLock = "shape";
 // This file exists while chunks may hold values beyond the shape, and so outlasts a writer that is killed
 // then.
 constexpr std::string_view kExcessMark = ".spotweld.unfinished";
+
+// The pin comes first, so that the shape's lock is that of the array that is there to stay.
+struct ShapeLock {
+  ShapeLock(const Store& store, Hold hold) : pin(store.pin()), shape(store.lock(kShapeLock, hold)) {}
+
+  Lock pin;
+  Lock shape;
+};
 
 Array load_for(const std::shared_ptr<const Store>& store, ScalarKind kind) {
   Array array = load_array(store);
@@ -87,7 +96,7 @@ ScalarKind writable_kind(const Array& array) {
 
 void assign(const std::shared_ptr<const Store>& store, const std::vector<Subscript>& subscripts,
             const Feed& values, const Workers& workers) {
-  const Lock lock = store->lock(kShapeLock, Hold::shared);
+  const ShapeLock lock(*store, Hold::shared);
   const Array array = load_for(store, values.kind);
   const Region region = resolve(array.name(), subscripts, array.metadata.shape);
   if (values.length != volume_of(region.counts)) {
@@ -99,7 +108,7 @@ void assign(const std::shared_ptr<const Store>& store, const std::vector<Subscri
 
 void assign(const std::shared_ptr<const Store>& store, const std::vector<Subscript>& subscripts,
             ir::Scalar value, const Workers& workers) {
-  const Lock lock = store->lock(kShapeLock, Hold::shared);
+  const ShapeLock lock(*store, Hold::shared);
   const Array array = load_for(store, value.kind);
   const Region region = resolve(array.name(), subscripts, array.metadata.shape);
   std::array<std::byte, sizeof value.bits> item{};
@@ -110,7 +119,7 @@ void assign(const std::shared_ptr<const Store>& store, const std::vector<Subscri
 // The chunks come first and the shape last, so that readers see all of the values or none.
 std::int64_t append(const std::shared_ptr<const Store>& store, std::int64_t axis, const Feed& values,
                     const Workers& workers) {
-  const Lock lock = store->lock(kShapeLock, Hold::exclusive);
+  const ShapeLock lock(*store, Hold::exclusive);
   const Array array = load_for(store, values.kind);
   const std::int64_t rank = std::ssize(array.metadata.shape);
   if (axis < -rank || axis >= rank)
@@ -135,23 +144,30 @@ std::int64_t append(const std::shared_ptr<const Store>& store, std::int64_t axis
     throw;
   }
   store->remove(kExcessMark);
+  update_consolidated(array.name());
   return region.starts[axis];
 }
 
 void resize(const std::shared_ptr<const Store>& store, const Extents& shape, const Workers& workers) {
-  const Lock lock = store->lock(kShapeLock, Hold::exclusive);
+  const ShapeLock lock(*store, Hold::exclusive);
   Array array = load_array(store);
   writable_kind(array);
   check_shape(array, shape);
   clear_excess(array, workers);
   std::vector<bool> shrinks;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+  std::vector<bool> grows;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     shrinks.push_back(shape[axis] < array.metadata.shape[axis]);
+    grows.push_back(shape[axis] > array.metadata.shape[axis]);
+  }
+  // When zarr-python shrinks an array, it leaves the old values in the chunks at the new edge.
+  if (std::count(grows.begin(), grows.end(), true) > 0) trim(array, grows, workers.run);
   array.metadata.shape = shape;
-  if (std::count(shrinks.begin(), shrinks.end(), true) == 0) return save_shape(array);
-
-  store->replace(kExcessMark, {});
+  const bool has_excess = std::count(shrinks.begin(), shrinks.end(), true) > 0;
+  if (has_excess) store->replace(kExcessMark, {});
   save_shape(array);
+  update_consolidated(array.name());
+  if (!has_excess) return;
   trim(array, shrinks, workers.run);
   store->remove(kExcessMark);
 }

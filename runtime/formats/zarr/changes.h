@@ -2,7 +2,7 @@
 
 // Changing an array of plain numbers, among other writers. Each of these reads the metadata under a lock of
 // the shape, which assignments share, and appending and resizing hold alone. So a chunk at the boundary that
-// a write takes to be total stays so until that write ends.
+// a write takes to be total stays so until that write ends. Overwriting waits for all of them.
 
 #include <functional>
 #include <memory>

@@ -11,6 +11,7 @@
 
 #include "runtime/formats/failure.h"
 #include "runtime/formats/zarr/byte_lock.h"
+#include "runtime/formats/zarr/path_lock.h"
 
 namespace spotweld::formats::zarr {
 namespace {
@@ -105,6 +106,15 @@ std::vector<std::string> FolderStore::list() const {
   return keys;
 }
 
+// A new folder may get the number of one that was removed, but not its time of birth.
+Identity FolderStore::identity() const {
+  struct statx status{};
+  if (::statx(AT_FDCWD, root_.c_str(), 0, STATX_INO | STATX_BTIME, &status) != 0) return {};
+  if ((status.stx_mask & STATX_BTIME) == 0) status.stx_btime = {};
+  return {std::uint64_t{status.stx_dev_major} << 32 | status.stx_dev_minor, status.stx_ino,
+          static_cast<std::uint64_t>(status.stx_btime.tv_sec), status.stx_btime.tv_nsec};
+}
+
 // `OutputFile` would wait for the disk, which takes many times as long as encoding a small chunk.
 void FolderStore::replace(std::string_view key, Bytes contents) const {
   const std::string path = path_of(key);
@@ -128,5 +138,7 @@ Lock FolderStore::lock(std::string_view key, Hold hold) const {
   return std::make_shared<const ByteLock>(path_of(".spotweld.lock"), XXH3_64bits(key.data(), key.size()) >> 2,
                                           hold);
 }
+
+Lock FolderStore::pin() const { return lock_folder(name(""), Hold::shared); }
 
 }  // namespace spotweld::formats::zarr

@@ -18,9 +18,11 @@ class FolderStore : public Store {
   [[nodiscard]] std::string name(std::string_view key) const override;
   [[nodiscard]] std::unique_ptr<StoredFile> open(std::string_view key) const override;
   [[nodiscard]] std::vector<std::string> list() const override;
+  [[nodiscard]] Identity identity() const override;
   void replace(std::string_view key, Bytes contents) const override;
   void remove(std::string_view key) const override;
   [[nodiscard]] Lock lock(std::string_view key, Hold hold) const override;
+  [[nodiscard]] Lock pin() const override;
 
  private:
   [[nodiscard]] std::string path_of(std::string_view key) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -77,6 +78,25 @@ std::optional<std::string_view> member_text(std::string_view text, std::string_v
     previous = token;
   });
   return found;
+}
+
+std::map<std::string, std::string> member_texts(std::string_view text) {
+  parse_object(text);
+  std::map<std::string, std::string> members;
+  std::string_view previous;
+  std::string name;
+  const char* begin = nullptr;
+  for_each_token(text, [&](std::string_view token, int depth) {
+    if (depth == 1 && token == ":") {
+      name = Json::parse(previous).get<std::string>();
+    } else if (depth == 1 && previous == ":") {
+      begin = token.data();
+    } else if (begin != nullptr && (depth == 0 || (depth == 1 && token == ","))) {
+      members[name].assign(std::exchange(begin, nullptr), previous.data() + previous.size());
+    }
+    previous = token;
+  });
+  return members;
 }
 
 void reject(std::string_view name, const Json& value, std::string_view wanted) {

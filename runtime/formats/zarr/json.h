@@ -3,6 +3,7 @@
 // JSON as Python writes it, in which NaN, Infinity and -Infinity may stand bare. Failures are `Fault`s.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,8 @@ using Json = nlohmann::json;
 Json parse_object(std::string_view text);
 /// The part of such a text that is the value of its member `name`. With it, an edit leaves the rest as it is.
 std::optional<std::string_view> member_text(std::string_view text, std::string_view name);
+/// The same for all its members, by name. It checks the text.
+std::map<std::string, std::string> member_texts(std::string_view text);
 
 /// Throws "`name` is `value`, but must be `wanted`".
 [[noreturn]] void reject(std::string_view name, const Json& value, std::string_view wanted);

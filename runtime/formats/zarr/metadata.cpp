@@ -85,9 +85,10 @@ void add_field(std::vector<Field>& fields, const Json& name, Field field) {
 }
 
 Array load_array(std::shared_ptr<const Store> store) {
+  const Identity identity = store->identity();
   Node node = load_node(*store, NodeKind::array);
   Metadata metadata = naming_faults(*store, node.key(), [&] { return parse(node); });
-  return {std::move(store), std::move(node), std::move(metadata)};
+  return {std::move(store), std::move(node), std::move(metadata), identity};
 }
 
 void save_shape(const Array& array) {

@@ -84,6 +84,7 @@ struct Array {
   std::shared_ptr<const Store> store;
   Node node;
   Metadata metadata;
+  Identity identity{};
 
   [[nodiscard]] std::string name() const { return store->name(""); }
 };

@@ -1,6 +1,7 @@
 #include "runtime/formats/zarr/node.h"
 
 #include <algorithm>
+#include <array>
 #include <system_error>
 #include <utility>
 
@@ -13,16 +14,6 @@ namespace spotweld::formats::zarr {
 namespace {
 
 constexpr std::string_view kAttributesKey = ".zattrs";
-
-std::optional<std::string> load_text(const Store& store, std::string_view key) {
-  const std::unique_ptr<StoredFile> file = store.open(key);
-  if (!file) return std::nullopt;
-  return naming_faults(store, key, [&] {
-    std::string text(file->size(), '\0');
-    file->read(0, std::as_writable_bytes(std::span(text)));
-    return text;
-  });
-}
 
 // In version 3, it is the file's contents that give the kind.
 NodeKind checked_kind(const Node& node) {
@@ -38,6 +29,31 @@ NodeKind checked_kind(const Node& node) {
 std::string_view Node::key() const {
   if (format == 3) return "zarr.json";
   return kind == NodeKind::array ? ".zarray" : ".zgroup";
+}
+
+std::optional<std::string> load_text(const Store& store, std::string_view key) {
+  const std::unique_ptr<StoredFile> file = store.open(key);
+  if (!file) return std::nullopt;
+  return naming_faults(store, key, [&] {
+    std::string text(file->size(), '\0');
+    file->read(0, std::as_writable_bytes(std::span(text)));
+    return text;
+  });
+}
+
+bool has_metadata(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  return std::ranges::any_of(std::array{"zarr.json", ".zarray", ".zgroup"}, [&](const char* key) {
+    return std::filesystem::is_regular_file(folder / key, ignored);
+  });
+}
+
+std::optional<int> format_around(const std::filesystem::path& path) try {
+  if (!path.has_relative_path()) return std::nullopt;
+  const std::optional<Node> node = find_node(FolderStore(path.parent_path()));
+  return node && node->kind == NodeKind::group ? std::optional(node->format) : std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 std::optional<Node> find_node(const Store& store) {

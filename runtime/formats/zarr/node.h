@@ -21,6 +21,15 @@ struct Node {
   [[nodiscard]] std::string_view key() const;
 };
 
+/// Nothing if there is no such file.
+std::optional<std::string> load_text(const Store& store, std::string_view key);
+
+/// Whether a folder has the metadata file of an array or a group, be it damaged.
+bool has_metadata(const std::filesystem::path& folder);
+/// The format of the group that `path`, which is absolute and normal, is directly in, if there is a readable
+/// one.
+std::optional<int> format_around(const std::filesystem::path& path);
+
 /// Nothing if the store has no such file. Version 3 wins, as in zarr-python.
 std::optional<Node> find_node(const Store& store);
 /// Throws unless the store is of that kind.

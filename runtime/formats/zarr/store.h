@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -25,6 +26,9 @@ class StoredFile {
 using Lock = std::shared_ptr<const void>;
 enum class Hold : std::uint8_t { shared, exclusive };
 
+/// Tells a store from one that later takes its place.
+using Identity = std::array<std::uint64_t, 4>;
+
 /// The files of one array or group, by keys such as "c/1/2". Any thread may use it.
 class Store {
  public:
@@ -36,6 +40,7 @@ class Store {
   [[nodiscard]] virtual std::unique_ptr<StoredFile> open(std::string_view key) const = 0;
   /// Every file's key, at any depth.
   [[nodiscard]] virtual std::vector<std::string> list() const = 0;
+  [[nodiscard]] virtual Identity identity() const = 0;
 
   /// Others see the old file or the new one, whole. The caller keeps other writers of `key` out.
   virtual void replace(std::string_view key, Bytes contents) const = 0;
@@ -43,6 +48,8 @@ class Store {
   virtual void remove(std::string_view key) const = 0;
   /// Waits for the lock of `key`, which need not exist.
   [[nodiscard]] virtual Lock lock(std::string_view key, Hold hold) const = 0;
+  /// Keeps the store, and the groups around it, from being overwritten.
+  [[nodiscard]] virtual Lock pin() const = 0;
 };
 
 }  // namespace spotweld::formats::zarr

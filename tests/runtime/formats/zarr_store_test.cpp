@@ -432,5 +432,53 @@ TEST_F(ZarrStore, AnAppendWaitsForAWriteThatTakesTheBoundaryChunkToBeTotal) {
   EXPECT_THAT(read({{8}}), ElementsAre(8, 90, 100));
 }
 
+TEST_F(ZarrStore, OverwritingAnArrayOrItsGroupWaitsForAnAppend) {
+  const std::filesystem::path path = folder_.path() / "array";
+  for (const bool takes_group : {false, true}) {
+    create_zarr_group(folder_.path(), {.overwrite = true});
+    create_zarr(path, {.shape = {0}, .chunks = {2}, .kind = ScalarKind::i64});
+    std::jthread overwriter;
+    const Numbers added = counting(5);
+    zarr::Feed slow = feed(added);
+    slow.run = [&](std::int64_t, const zarr::Feed::Take& take) {
+      overwriter = std::jthread([&] {
+        if (takes_group) create_zarr_group(folder_.path(), {.overwrite = true});
+        create_zarr(path, {.shape = {3}, .chunks = {3}, .kind = ScalarKind::f32, .overwrite = true});
+      });
+      // Only a fault could make use of the time.
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      take(std::as_bytes(std::span(added)));
+    };
+    zarr::append(std::make_shared<zarr::FolderStore>(path), 0, slow, {});
+    overwriter.join();
+    EXPECT_EQ(open_zarr(path).type(), ScalarKind::f32);
+    EXPECT_THAT(zarr::FolderStore(path).list(), ElementsAre("zarr.json"));
+  }
+}
+
+TEST_F(ZarrStore, AReadThatSpansAnOverwriteIsAnError) {
+  for (const Numbers& shards : {Numbers{}, Numbers{2}}) {
+    create_counting({.shape = {4}, .chunks = {2}, .shards = shards});
+    const auto source = zarr::source_of(reader());
+    EXPECT_THAT(read_from(*source, 0, 2), ElementsAre(0, 1));
+    const auto read_on = [&] { read_from(*source, 2, 2); };
+    create({.shape = {4}, .chunks = {2}});
+    EXPECT_THAT(read_on, fails_with(ErrorCode::io, "it was overwritten"));
+    create_counting({.shape = {4}, .chunks = {2}});
+    EXPECT_THAT(read_on, fails_with(ErrorCode::io, "it was overwritten"));
+  }
+}
+
+TEST_P(ZarrWriters, KeepEachOthersConsolidatedMetadata) {
+  create_zarr_group(folder_.path(), {.format = 2});
+  folder_.write(".zmetadata", R"({"metadata": {}, "zarr_consolidated_format": 1})");
+  race([&](int writer, int round) {
+    if (round < 10) create_zarr(folder_.path() / std::to_string(round * kWriters + writer), {});
+  });
+  const std::string copies = file_contents(folder_.path() / ".zmetadata");
+  for (int number = 0; number < 10 * kWriters; ++number)
+    EXPECT_THAT(copies, ::testing::HasSubstr('"' + std::to_string(number) + "/.zarray"));
+}
+
 }  // namespace
 }  // namespace spotweld::testing

@@ -27,7 +27,7 @@ SPOTWELD_API Array<std::string> obs_names(const ZarrGroup& store);
 SPOTWELD_API Array<std::string> var_names(const ZarrGroup& store);
 
 struct CsrWriterOptions {
-  int format = 3;  ///< Inside a group, it should be the group's.
+  std::optional<int> format;  ///< As in `ZarrOptions`.
   ZarrCompressor compressor = ZarrCompressor::zstd;
   std::optional<int> level;             ///< As in `ZarrOptions`.
   std::int64_t chunk_length = 1 << 18;  ///< Of each of the three arrays.
