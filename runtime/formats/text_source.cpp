@@ -24,7 +24,6 @@ struct ForeignFormat {
 constexpr std::string_view kUnpack = "unpack it first; only gzip and zstd are read directly";
 constexpr std::string_view kSaveAsText = "save it as UTF-8 text";
 constexpr ForeignFormat kForeignFormats[] = {
-    {"BZh91AY", "bzip2 data", kUnpack},
     {"\xFD\x37zXZ", "xz data", kUnpack},
     {"\x89HDF", "an HDF5 file", "export it as Matrix Market or with scipy.sparse.save_npz"},
     {kZipMagic, "a zip archive, a workbook or an .npz file", kSaveAsText},
@@ -33,7 +32,15 @@ constexpr ForeignFormat kForeignFormats[] = {
     {"\0\0\xFE\xFF"sv, "UTF-32", kSaveAsText},
 };
 
+/// "BZh" and a level, then the mark of a block or of the end.
+bool is_bzip2(InputFile& input) {
+  const std::string_view start = input.peek(7);
+  if (start.size() < 7 || !start.starts_with("BZh") || start[3] < '1' || start[3] > '9') return false;
+  return start.ends_with("1AY") || start.ends_with("\x17\x72\x45");
+}
+
 std::optional<ForeignFormat> find_foreign_format(InputFile& input) {
+  if (is_bzip2(input)) return ForeignFormat{"BZh", "bzip2 data", kUnpack};
   for (const ForeignFormat& format : kForeignFormats) {
     if (input.peek(format.magic.size()) == format.magic) return format;
   }

@@ -1,5 +1,6 @@
 """`spotweld dedup`, against exact similarities, and on the files that users have."""
 
+import bz2
 import gzip
 import itertools
 import json
@@ -280,6 +281,12 @@ def test_lines_of_any_length_come_through_a_pipe(cli):
     assert members(dedup(cli, "-", "--field", "body", "--id-field", "url", input=lines), "id") == [
         ["a\n", "é"]
     ]
+
+
+def test_bzip2_is_known_at_every_level(cli):
+    for level, texts in [*((level, [ONE]) for level in range(1, 10)), (9, [])]:
+        write(cli, "a.jsonl.bz2", bz2.compress(json_lines(texts).encode(), level))
+        assert "this is bzip2 data" in cli.error(1, "dedup", "a.jsonl.bz2")
 
 
 def test_a_terminal_shows_progress_and_verbose_the_phases(cli):
