@@ -163,7 +163,8 @@ fs::path check_copy_target(const CorpusFiles& corpus, const fs::path& folder) {
     if (!above.has_relative_path()) break;
   }
   if (::lstat(real.c_str(), &status) == 0) check_replaceable(folder, real, status);
-  if (::access(real.parent_path().c_str(), W_OK) != 0) fail_from_errno(folder, "create");
+  // The "." fails unless the parent is a folder that can be entered.
+  if (::access((real.parent_path() / ".").c_str(), W_OK) != 0) fail_from_errno(folder, "create");
   check_names(corpus, folder);
   return real;
 }

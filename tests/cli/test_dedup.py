@@ -289,6 +289,14 @@ def test_bzip2_is_known_at_every_level(cli):
         assert "this is bzip2 data" in cli.error(1, "dedup", "a.jsonl.bz2")
 
 
+def test_an_output_under_a_file_is_refused_before_any_text_is_read(cli):
+    write(cli, "broken.jsonl", "{")
+    write(cli, "file", "")
+    assert "file/out: cannot create: Not a directory" in cli.error(
+        1, "dedup", "broken.jsonl", "-o", "file/out"
+    )
+
+
 def test_a_terminal_shows_progress_and_verbose_the_phases(cli):
     write(cli, "a.txt", ONE)
     terminal, other_end = pty.openpty()
