@@ -65,7 +65,9 @@ void CorpusScanner::open_next(RawBatch& batch) {
   open_ = std::make_unique<OpenFile>(std::make_unique<DigestedFile>(file.path));
   const std::string extension = extension_of(file.path);
   const bool is_named_lines = extension == ".jsonl" || extension == ".ndjson";
-  if (!is_named_lines && !is_text(open_->input)) return close(/*is_text=*/false);
+  // macOS keeps the attributes of a.jsonl in the binary ._a.jsonl.
+  const bool must_be_text = is_named_lines && !file.path.filename().native().starts_with("._");
+  if (!must_be_text && !is_text(open_->input)) return close(/*is_text=*/false);
 
   ExactLines& lines = open_->lines.emplace(open_->text.emplace(open_->input));
   // Corpora such as C4 and Dolma call their JSON Lines .json, and a stream has no name to go by.

@@ -297,6 +297,17 @@ def test_an_output_under_a_file_is_refused_before_any_text_is_read(cli):
     )
 
 
+def test_appledouble_files_are_binary(cli):
+    attributes = b"\0\5\x16\7\0\2\0\0Mac OS X        \0\2\0\0\0\x09"
+    write(cli, "in/a.jsonl", json_lines([ONE, ONE]))
+    write(cli, "in/._a.jsonl", attributes)
+    result = dedup(cli, "in")
+    assert members(result, "line") == [[1, 2]]
+    assert result["skipped"] == [{"path": "in/._a.jsonl", "reason": "not_text"}]
+    write(cli, "in/b.jsonl", attributes)
+    assert "in/b.jsonl: " in cli.error(1, "dedup", "in")
+
+
 def test_a_terminal_shows_progress_and_verbose_the_phases(cli):
     write(cli, "a.txt", ONE)
     terminal, other_end = pty.openpty()
