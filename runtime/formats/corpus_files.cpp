@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <deque>
 #include <map>
 #include <string>
 #include <system_error>
@@ -68,6 +69,7 @@ class Lister {
     const fs::path folder = S_ISDIR(status.st_mode) ? whole : whole.parent_path();
     corpus_.root = corpus_.root.empty() ? folder : common_folder(corpus_.root, folder);
     add(path, status);
+    for (; !hidden_.empty(); hidden_.pop_front()) add_found(hidden_.front());
   }
 
  private:
@@ -87,7 +89,8 @@ class Lister {
     if (!S_ISDIR(status.st_mode)) return add_file({path, status.st_size, !S_ISREG(status.st_mode)}, status);
     if (!corpus_.folders.insert(identity_of(status)).second)
       return corpus_.skipped.push_back({path, SkipReason::repeated});
-    for (const fs::path& entry : sorted_entries(path)) add_found(entry);
+    for (const fs::path& entry : sorted_entries(path))
+      entry.filename().native().starts_with('.') ? hidden_.push_back(entry) : add_found(entry);
   }
 
   void add_file(CorpusFile file, const struct stat& status) {
@@ -99,6 +102,8 @@ class Lister {
 
   CorpusFiles& corpus_;
   std::set<CorpusFiles::Identity> seen_;
+  /// These wait, since the first of some duplicates is kept, and a hidden one is mostly a stale backup.
+  std::deque<fs::path> hidden_;
 };
 
 void check_replaceable(const fs::path& folder, const fs::path& real, const struct stat& status) {

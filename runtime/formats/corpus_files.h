@@ -33,8 +33,8 @@ struct CorpusFiles {
   [[nodiscard]] std::filesystem::path name_in_copy(const CorpusFile& file) const;
 };
 
-/// The files among `paths` in turn, and those in each folder, by the bytes of their names. Links are
-/// followed, and whatever is reached again is left out.
+/// The files among `paths` in turn, and those in each folder, by the bytes of their names. What is hidden
+/// comes after all else under the same path. Links are followed, and whatever is reached again is left out.
 [[nodiscard]] CorpusFiles list_corpus(const std::vector<std::filesystem::path>& paths);
 
 /// Throws unless `folder` is new or empty, lies outside the corpus, and can hold each file under a name of

@@ -308,6 +308,15 @@ def test_appledouble_files_are_binary(cli):
     assert "in/b.jsonl: " in cli.error(1, "dedup", "in")
 
 
+def test_a_visible_file_is_kept_rather_than_a_hidden_copy(cli):
+    names = ["in/z/notes.txt", "in/.checkpoints/notes.txt", "in/a/.notes.txt", "in/.checkpoints/.old"]
+    for name in names:
+        write(cli, name, ONE)
+    write(cli, "in/.only", OTHER)
+    assert members(dedup(cli, "in", "-o", "out"), "path") == [names]
+    assert files_in(cli.folder / "out") == {"z/notes.txt": ONE.encode(), ".only": OTHER.encode()}
+
+
 def test_a_terminal_shows_progress_and_verbose_the_phases(cli):
     write(cli, "a.txt", ONE)
     terminal, other_end = pty.openpty()
