@@ -80,7 +80,7 @@ class FileCopy {
 
 void write_documents(const CorpusIndex& index, const std::vector<bool>& kept, const fs::path& folder,
                      const ir::RunTasks& run, const std::function<void(std::int64_t)>& advance) {
-  OutputFolder output(check_copy_target(index.listing, folder));
+  OutputFolder output(check_copy_target(index.listing, folder), index.listing.root);
   std::mutex mutex;
   std::int64_t bytes_read = 0;
   run(index.facts.size(), [&](std::size_t number) {

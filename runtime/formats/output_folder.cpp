@@ -1,5 +1,6 @@
 #include "runtime/formats/output_folder.h"
 
+#include <cerrno>
 #include <cstdio>
 #include <memory>
 #include <random>
@@ -14,12 +15,21 @@
 #include "runtime/formats/failure.h"
 
 namespace spotweld::formats {
+namespace {
 
 namespace fs = std::filesystem;
 
-OutputFolder::OutputFolder(fs::path target) : target_(std::move(target)) {
-  struct stat old{};
-  const mode_t mode = ::stat(target_.c_str(), &old) == 0 ? (old.st_mode & 0777) | 0700 : 0777;
+/// That of `folder`, with all that its owner needs to fill it or remove it.
+mode_t mode_like(const fs::path& folder, mode_t if_absent) {
+  struct stat status{};
+  return ::stat(folder.c_str(), &status) == 0 ? (status.st_mode & 0777) | 0700 : if_absent;
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(fs::path target, fs::path model)
+    : target_(std::move(target)), model_(std::move(model)) {
+  const mode_t mode = mode_like(target_, 0777) & mode_like(model_, 0700);
   std::random_device random;
   temporary_ = target_.parent_path() / fmt::format(".spotweld-{:08x}{:08x}.tmp", random(), random());
   if (::mkdir(temporary_.c_str(), mode) != 0) fail_from_errno(target_, "create");
@@ -30,13 +40,20 @@ OutputFolder::~OutputFolder() {
   if (!temporary_.empty()) fs::remove_all(temporary_, ignored);
 }
 
+void OutputFolder::make_folders(const fs::path& name) const {
+  const fs::path path = temporary_ / name;
+  if (name.empty() || ::access(path.c_str(), F_OK) == 0) return;
+  make_folders(name.parent_path());
+  // Another thread may have made it meanwhile.
+  if (::mkdir(path.c_str(), mode_like(model_ / name, 0700)) != 0 && errno != EEXIST)
+    fail_from_errno(target_ / name, "create");
+}
+
 void OutputFolder::add(const fs::path& name, fs::perms permissions,
                        const std::function<void(const Write&)>& fill) const {
   const fs::path path = temporary_ / name;
   const fs::path shown = target_ / name;
-  std::error_code error;
-  fs::create_directories(path.parent_path(), error);
-  if (error) fail(shown, "cannot create: " + error.message(), ErrorCode::io);
+  make_folders(name.parent_path());
   const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                 static_cast<mode_t>(permissions & fs::perms::all));
   if (descriptor < 0) fail_from_errno(shown, "create");

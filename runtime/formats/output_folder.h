@@ -12,7 +12,8 @@ class OutputFolder {
  public:
   using Write = std::function<void(std::string_view)>;
 
-  explicit OutputFolder(std::filesystem::path target);
+  /// Each folder gives others no more access than the one in its place under `model`, or than the umask does.
+  OutputFolder(std::filesystem::path target, std::filesystem::path model);
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   ~OutputFolder();
@@ -26,7 +27,10 @@ class OutputFolder {
   void commit();
 
  private:
+  void make_folders(const std::filesystem::path& name) const;
+
   std::filesystem::path target_;
+  std::filesystem::path model_;
   std::filesystem::path temporary_;
 };
 

@@ -317,6 +317,20 @@ def test_a_visible_file_is_kept_rather_than_a_hidden_copy(cli):
     assert files_in(cli.folder / "out") == {"z/notes.txt": ONE.encode(), ".only": OTHER.encode()}
 
 
+def test_a_copy_keeps_private_folders_private(cli):
+    write(cli, "in/secret/open/a.txt", ONE)
+    write(cli, "in/fixed/b.txt", OTHER)
+    modes = {".": 0o750, "secret": 0o700, "secret/open": 0o777, "fixed": 0o555}
+    for name, mode in modes.items():
+        (cli.folder / "in" / name).chmod(mode)
+    (cli.folder / "old").mkdir()
+    (cli.folder / "old").chmod(0o715)
+    for out, top in (("new", 0o750), ("old", 0o710)):
+        dedup(cli, "in", "-o", out, umask=0o022)
+        copied = [(cli.folder / out / name).stat().st_mode & 0o777 for name in modes]
+        assert copied == [top, 0o700, 0o755, 0o755]
+
+
 def test_a_terminal_shows_progress_and_verbose_the_phases(cli):
     write(cli, "a.txt", ONE)
     terminal, other_end = pty.openpty()
