@@ -66,7 +66,7 @@ Corpus read_corpus(const std::vector<std::filesystem::path>& paths, const JsonFi
                    const std::function<void(const TextBatch&)>& consume, const Context& context) {
   return CorpusAccess::wrap(formats::read_documents(
       formats::list_corpus(paths), detail::plan_reading(fields, sizeof(formats::RawRecord), context),
-      [&](std::vector<formats::TextRun> runs, std::int64_t /*bytes*/) {
+      [&](std::vector<formats::TextRun> runs, const formats::BatchFacts& /*facts*/) {
         consume(detail::share_texts(std::move(runs)));
       }));
 }

@@ -1,4 +1,5 @@
 #include <span>
+#include <string>
 #include <utility>
 
 #include <fmt/core.h>
@@ -10,6 +11,8 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/corpus_access.h"
 #include "ir/ops/duplicates.h"
+#include "runtime/formats/failure.h"
+#include "runtime/formats/input_file.h"
 #include "runtime/formats/spill_buffer.h"
 
 namespace spotweld {
@@ -25,6 +28,21 @@ void check_threshold(const char* operation, double threshold) {
               fmt::format("the threshold is {}, outside 0..1", threshold));
 }
 
+// A batch is a small share of the limit but for its last document, so its largest is the one to blame.
+SetSignatures sign_texts(const Program& sign, const TextBatch& texts, const formats::BatchFacts& facts) {
+  try {
+    return sign(texts)[0].as<SetSignatures>();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::out_of_memory) throw;
+    const std::string file = formats::input_name(facts.largest.path);
+    const std::string message = fmt::format(
+        "cannot hash this document of {} bytes: {}\n  hint: raise the memory limit, or split the document",
+        facts.largest_size, error.what());
+    if (facts.largest.line) formats::fail_at_line(file, *facts.largest.line, message, error.code());
+    formats::fail(file, message, error.code());
+  }
+}
+
 SignedCorpus sign_listed(formats::CorpusFiles listing, const DedupOptions& options, const Context& context) {
   const AnyLazy texts = parameter("texts", Codec<Vec<Vec<std::uint8_t>>>::type());
   const Program sign =
@@ -32,10 +50,10 @@ SignedCorpus sign_listed(formats::CorpusFiles listing, const DedupOptions& optio
   formats::SpillBuffer words(detail::memory_budget(context) / 2);
   const std::int64_t total = listing.total_size;
   report(options, DedupStep::read, 0, total);
-  const auto sign_batch = [&](std::vector<formats::TextRun> runs, std::int64_t bytes) {
-    report(options, DedupStep::hash, bytes, total);
-    words.append(std::as_bytes(sign(detail::share_texts(std::move(runs)))[0].as<SetSignatures>().data()));
-    report(options, DedupStep::read, bytes, total);
+  const auto sign_batch = [&](std::vector<formats::TextRun> runs, const formats::BatchFacts& facts) {
+    report(options, DedupStep::hash, facts.bytes_read, total);
+    words.append(std::as_bytes(sign_texts(sign, detail::share_texts(std::move(runs)), facts).data()));
+    report(options, DedupStep::read, facts.bytes_read, total);
   };
   const std::size_t bytes_for_each = sizeof(formats::RawRecord) + options.samples * sizeof(std::uint32_t);
   const Corpus corpus = detail::CorpusAccess::wrap(formats::read_documents(

@@ -67,6 +67,20 @@ void remember(const RawBatch& batch, const std::vector<TextRun>& runs, SpillBuff
   entries.append(std::as_bytes(std::span(added)));
 }
 
+BatchFacts facts_of(const RawBatch& batch, const CorpusFiles& listing) {
+  const auto size_of = [&](std::size_t record) {
+    return batch.records[record].end - start_of(batch, record);
+  };
+  std::size_t largest = 0;
+  for (std::size_t record = 1; record < batch.records.size(); ++record) {
+    if (size_of(record) > size_of(largest)) largest = record;
+  }
+  const RawRecord& raw = batch.records[largest];
+  BatchFacts facts{batch.bytes_read, {listing.files[raw.file].path}, size_of(largest)};
+  if (raw.line != 0) facts.largest.line = raw.line;
+  return facts;
+}
+
 void note_binary_files(CorpusIndex& index) {
   const std::vector<CorpusFile>& files = index.listing.files;
   std::size_t count = 0;
@@ -101,7 +115,7 @@ DocumentPlace CorpusIndex::place(std::int64_t document) const {
 }
 
 CorpusIndex read_documents(CorpusFiles listing, const CorpusReading& reading,
-                           const std::function<void(std::vector<TextRun>, std::int64_t)>& consume) {
+                           const std::function<void(std::vector<TextRun>, const BatchFacts&)>& consume) {
   CorpusScanner scanner(listing, reading.fields.text);
   SpillBuffer entries(reading.most_held);
   SpillBuffer ids(reading.most_held);
@@ -113,7 +127,7 @@ CorpusIndex read_documents(CorpusFiles listing, const CorpusReading& reading,
     ParsedBatch parsed = parse(batch, listing, reading);
     remember(batch, parsed.ids, entries, ids);
     std::string().swap(batch.bytes);
-    consume(std::move(parsed.texts), batch.bytes_read);
+    consume(std::move(parsed.texts), facts_of(batch, listing));
     batch = next.get();
   }
   CorpusIndex index{std::move(listing), std::move(scanner).facts(), std::move(entries).finish(),

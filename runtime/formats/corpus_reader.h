@@ -46,10 +46,16 @@ struct CorpusReading {
   ir::RunTasks run;           ///< Parses lines.
 };
 
-/// Hands each batch of documents to `consume` on the calling thread, with how many stored bytes have been
-/// read. It is an error if there are files, and none of them is text.
+struct BatchFacts {
+  std::int64_t bytes_read = 0;  ///< Of the stored files, in this batch and those before it.
+  DocumentPlace largest;        ///< Without its id.
+  std::size_t largest_size = 0;
+};
+
+/// Hands each batch of documents to `consume` on the calling thread. It is an error if there are files, and
+/// none of them is text.
 [[nodiscard]] CorpusIndex read_documents(
     CorpusFiles listing, const CorpusReading& reading,
-    const std::function<void(std::vector<TextRun>, std::int64_t)>& consume);
+    const std::function<void(std::vector<TextRun>, const BatchFacts&)>& consume);
 
 }  // namespace spotweld::formats

@@ -331,6 +331,16 @@ def test_a_copy_keeps_private_folders_private(cli):
         assert copied == [top, 0o700, 0o755, 0o755]
 
 
+def test_a_document_too_large_for_the_memory_limit_is_named(cli):
+    large = "a b " * 1_000_000
+    write(cli, "in/a.txt", ONE)
+    write(cli, "in/large.txt", large)
+    write(cli, "lines.jsonl", json_lines([ONE, large, OTHER]))
+    message = cli.error(1, "dedup", "in", "--memory-limit", "4MB")
+    assert "in/large.txt: cannot hash this document of 4000000 bytes" in message
+    assert "lines.jsonl: line 2: cannot hash" in cli.error(1, "dedup", "lines.jsonl", "--memory-limit", "4MB")
+
+
 def test_a_terminal_shows_progress_and_verbose_the_phases(cli):
     write(cli, "a.txt", ONE)
     terminal, other_end = pty.openpty()
