@@ -70,9 +70,17 @@ void CorpusScanner::open_next(RawBatch& batch) {
   if (!must_be_text && !is_text(open_->input)) return close(/*is_text=*/false);
 
   ExactLines& lines = open_->lines.emplace(open_->text.emplace(open_->input));
-  // Corpora such as C4 and Dolma call their JSON Lines .json, and a stream has no name to go by.
-  if (is_named_lines || ((extension == ".json" || file.is_stream) && is_record(lines.peek(), field_))) return;
-  lines.append_rest(batch.bytes);
+  if (is_named_lines) return;
+  const std::size_t start = batch.bytes.size();
+  try {
+    // Corpora such as C4 and Dolma call their JSON Lines .json, and a stream has no name to go by.
+    if ((extension == ".json" || file.is_stream) && is_record(lines.peek(), field_)) return;
+    lines.append_rest(batch.bytes);
+  } catch (const Error&) {
+    if (!open_->text->has_guessed_wrong()) throw;
+    batch.bytes.resize(start);
+    return close(/*is_text=*/false);
+  }
   end_record(batch, 0);
   close(/*is_text=*/true);
 }

@@ -68,15 +68,27 @@ Encoding detect_encoding(InputFile& input) {
   return {"", first[0] == 0 ? std::endian::big : std::endian::little};
 }
 
+char32_t unit_at(std::string_view bytes, std::size_t at, std::endian order) {
+  const std::size_t high_byte = order == std::endian::little ? 1 : 0;
+  return (bytes[at + high_byte] & 0xFF) << 8 | (bytes[at + 1 - high_byte] & 0xFF);
+}
+
+bool is_unusual_control(char32_t unit) {
+  constexpr std::u32string_view kUsual = U"\a\b\t\n\v\f\r\x1A\x1B";
+  return unit < ' ' && kUsual.find(unit) == std::u32string_view::npos;
+}
+
 }  // namespace
 
 bool is_text(InputFile& input) {
   if (find_foreign_format(input)) return false;
   constexpr std::size_t kSampleSize = 8192;
-  const std::string_view zero = detect_encoding(input).utf16 ? "\0\0"sv : "\0"sv;
+  const Encoding encoding = detect_encoding(input);
   const std::string_view sample = input.peek(kSampleSize);
-  for (std::size_t at = sample.find(zero); at != std::string_view::npos; at = sample.find(zero, at + 1)) {
-    if (at % zero.size() == 0) return false;
+  if (!encoding.utf16) return sample.find('\0') == std::string_view::npos;
+  for (std::size_t at = 0; at + 1 < sample.size(); at += 2) {
+    const char32_t unit = unit_at(sample, at, *encoding.utf16);
+    if (unit == 0 || (encoding.mark.empty() && is_unusual_control(unit))) return false;
   }
   return true;
 }
@@ -101,17 +113,22 @@ std::size_t TextSource::read(std::span<char> buffer) {
   return filled;
 }
 
+void TextSource::fail_to_decode(const std::string& message) {
+  is_broken_ = true;
+  fail(name(), message);
+}
+
 bool TextSource::decode_utf16_block() {
   std::string bytes(kBlockSize, '\0');
   bytes.resize(input_.read(bytes));
   if (bytes.size() % 2 != 0 || (bytes.empty() && high_surrogate_ != 0)) {
-    fail(name(), "the UTF-16 text ends inside a character");
+    fail_to_decode("the UTF-16 text ends inside a character");
   }
-  const std::size_t high_byte = utf16_ == std::endian::little ? 1 : 0;
   for (std::size_t at = 0; at < bytes.size(); at += 2) {
-    const char32_t unit = (bytes[at + high_byte] & 0xFF) << 8 | (bytes[at + 1 - high_byte] & 0xFF);
+    const char32_t unit = unit_at(bytes, at, *utf16_);
     const bool is_low_surrogate = (unit & 0xFC00) == 0xDC00;
-    if (is_low_surrogate != (high_surrogate_ != 0)) fail(name(), "the UTF-16 text has an unpaired surrogate");
+    if (is_low_surrogate != (high_surrogate_ != 0))
+      fail_to_decode("the UTF-16 text has an unpaired surrogate");
     if (is_low_surrogate) {
       append_utf8(decoded_, 0x10000 + ((high_surrogate_ & 0x3FF) << 10 | (unit & 0x3FF)));
       high_surrogate_ = 0;

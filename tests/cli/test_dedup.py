@@ -341,6 +341,26 @@ def test_a_document_too_large_for_the_memory_limit_is_named(cli):
     assert "lines.jsonl: line 2: cannot hash" in cli.error(1, "dedup", "lines.jsonl", "--memory-limit", "4MB")
 
 
+def test_binary_files_that_start_like_utf16_are_skipped(cli):
+    binaries = {
+        "controls": b"\1\0\2\0\3\0",
+        "late": "word ".encode("utf-16-le") * 50_000 + b"\1\xdc",
+        "odd": b"a\0b",
+        "random": b"a\0" + random.Random(1).randbytes(3000),
+    }
+    for name, contents in binaries.items():
+        write(cli, f"in/{name}", contents)
+    write(cli, "in/a.txt", ONE)
+    write(cli, "in/m.txt", f"\t{ONE}\r\n".encode("utf-16-be"))
+    result = dedup(cli, "in", "-o", "out")
+    assert members(result, "path") == [["in/a.txt", "in/m.txt"]]
+    assert result["skipped"] == [{"path": f"in/{name}", "reason": "not_text"} for name in binaries]
+    assert files_in(cli.folder / "out") == binaries | {"a.txt": ONE.encode()}
+    assert "ends inside a character" in cli.error(1, "dedup", write(cli, "marked", b"\xff\xfea\0b"))
+    cut = gzip.compress(binaries["late"][:-2])[:-4]
+    assert "is truncated" in cli.error(1, "dedup", write(cli, "cut.gz", cut))
+
+
 def test_a_terminal_shows_progress_and_verbose_the_phases(cli):
     write(cli, "a.txt", ONE)
     terminal, other_end = pty.openpty()
