@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <cctype>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <ranges>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -71,6 +74,35 @@ void notify_of_skipped(const std::vector<SkippedPath>& skipped) {
   notify_of(SkipReason::dangling_link, "dangling link", "");
   notify_of(SkipReason::special_file, "special file", "");
   notify_of(SkipReason::not_text, "binary file", "");
+}
+
+/// Whether a user may have meant JSON Lines by `path`: a .json file, packed or not, or a stream.
+bool suggests_lines(const std::filesystem::path& path) {
+  std::string name = path.filename();
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const char* ending : {".json", ".json.gz", ".json.zst", ".json.zstd"}) {
+    if (name.ends_with(ending)) return true;
+  }
+  std::error_code ignored;
+  return path == "-" || path == "/dev/stdin" || std::filesystem::is_fifo(path, ignored);
+}
+
+void notify_of_unsplit(const Corpus& corpus) {
+  std::int64_t count = 0;
+  std::string first;
+  for (std::int64_t document = 0; document < corpus.size();) {
+    const DocumentPlace place = corpus.place(document++);
+    if (place.line) {
+      const auto rest = std::views::iota(document, corpus.size());
+      const auto is_in_file = [&](std::int64_t other) { return corpus.place(other).path == place.path; };
+      document += std::ranges::partition_point(rest, is_in_file) - rest.begin();
+    } else if (suggests_lines(place.path) && count++ == 0) {
+      first = place.path == "-" ? "standard input" : legible(place.path);
+    }
+  }
+  if (count == 0) return;
+  notify(fmt::format("read {} as one document{}, not as JSON Lines: {}{}", counted(count, "input"),
+                     count > 1 ? " each" : "", first, count > 1 ? ", ..." : ""));
 }
 
 void print_text(const DedupResult& result, Printer& printer) {
@@ -149,6 +181,7 @@ void execute(const DedupCommand& command, const Context& context, PhaseTimer& ti
   Printer printer;
   command.prints_json ? print_json(result, printer) : print_text(result, printer);
   printer.flush();
+  notify_of_unsplit(result.corpus);
   if (!command.prints_json) notify_of_skipped(result.corpus.skipped());
 }
 

@@ -15,6 +15,8 @@
 namespace spotweld::formats {
 namespace {
 
+constexpr std::string_view kBlanks = " \t\r\n";
+
 /// In lower case, and under that of any compression.
 std::string extension_of(const std::filesystem::path& path) {
   std::string extension = path.extension();
@@ -26,6 +28,37 @@ std::string extension_of(const std::filesystem::path& path) {
 bool is_record(std::string_view line, const std::string& field) {
   const std::string padded = std::string(line) + std::string(kJsonPadding, ' ');
   return JsonRecordParser({field}).parse({padded.data(), line.size()}).fault.empty();
+}
+
+/// Whether `path` is the like of /dev/stdin, which says nothing of the file behind it.
+bool names_a_descriptor(const std::filesystem::path& path) {
+  return path == "/dev/stdin" || path.parent_path() == "/dev/fd" || path.parent_path() == "/proc/self/fd";
+}
+
+/// The first line past `ahead` bytes that is not blank, trimmed, or nothing. Moves `ahead` past it.
+std::string_view peek_filled(ExactLines& lines, std::size_t& ahead) {
+  for (std::string_view line = lines.peek(ahead); !line.empty(); line = lines.peek(ahead)) {
+    ahead += line.size();
+    if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
+    const std::size_t first = line.find_first_not_of(kBlanks);
+    if (first != std::string_view::npos)
+      return line.substr(first, line.find_last_not_of(kBlanks) + 1 - first);
+  }
+  return {};
+}
+
+/// Whether one JSON value that starts with `line` could go on with an object.
+bool awaits_object(std::string_view line) {
+  const bool has_array = line.find('[') != std::string_view::npos;
+  return line.ends_with(':') || line.ends_with('[') || (line.ends_with(',') && has_array);
+}
+
+// Faulty lines count too. As one document, a shard with a fault could be dropped whole as a near-duplicate.
+bool starts_as_json_lines(ExactLines& lines, const std::string& field) {
+  std::size_t ahead = 0;
+  const std::string_view first = peek_filled(lines, ahead);
+  if (!first.starts_with('{') || awaits_object(first)) return false;
+  return is_record(first, field) || peek_filled(lines, ahead).starts_with('{');
 }
 
 }  // namespace
@@ -74,7 +107,8 @@ void CorpusScanner::open_next(RawBatch& batch) {
   const std::size_t start = batch.bytes.size();
   try {
     // Corpora such as C4 and Dolma call their JSON Lines .json, and a stream has no name to go by.
-    if ((extension == ".json" || file.is_stream) && is_record(lines.peek(), field_)) return;
+    const bool may_be_lines = extension == ".json" || file.is_stream || names_a_descriptor(file.path);
+    if (may_be_lines && starts_as_json_lines(lines, field_)) return;
     lines.append_rest(batch.bytes);
   } catch (const Error&) {
     if (!open_->text->has_guessed_wrong()) throw;
@@ -91,7 +125,7 @@ void CorpusScanner::take_line(RawBatch& batch) {
   ++open_->line;
   // Files that were joined with `cat` keep their marks.
   if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
-  if (line.find_first_not_of(" \t\r\n") == std::string_view::npos) return;
+  if (line.find_first_not_of(kBlanks) == std::string_view::npos) return;
   batch.bytes += line;
   end_record(batch, open_->line);
 }

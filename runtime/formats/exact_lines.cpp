@@ -26,18 +26,18 @@ void ExactLines::append_rest(std::string& text) {
   start_ = buffer_.size();
 }
 
-std::string_view ExactLines::peek() {
-  for (std::size_t searched = 0;;) {
+std::string_view ExactLines::peek(std::size_t ahead) {
+  for (std::size_t searched = ahead;;) {
     const std::string_view rest = std::string_view(buffer_).substr(start_);
     for (std::size_t at = rest.find(line_feed_, searched); at != std::string_view::npos;
          at = rest.find(line_feed_, at + 1)) {
-      if (at % line_feed_.size() == 0) return rest.substr(0, at + line_feed_.size());
+      if (at % line_feed_.size() == 0) return rest.substr(ahead, at + line_feed_.size() - ahead);
     }
     searched = rest.size();
     buffer_.erase(0, std::exchange(start_, 0));
     buffer_.resize(searched + kBlockSize);
     buffer_.resize(searched + source_.read(std::span(buffer_).subspan(searched)));
-    if (buffer_.size() == searched) return buffer_;
+    if (buffer_.size() == searched) return std::string_view(buffer_).substr(ahead);
   }
 }
 

@@ -18,8 +18,8 @@ class ExactLines {
 
   /// The next line, which is empty only at the end. Valid until the next call.
   std::string_view next();
-  /// The same, but `next` will give it too.
-  std::string_view peek();
+  /// The same, but `next` will give it too. `ahead` is the size of lines, already peeked at, to look past.
+  std::string_view peek(std::size_t ahead = 0);
   /// Takes all the lines that are left.
   void append_rest(std::string& text);
 

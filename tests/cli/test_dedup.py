@@ -361,6 +361,47 @@ def test_binary_files_that_start_like_utf16_are_skipped(cli):
     assert "is truncated" in cli.error(1, "dedup", write(cli, "cut.gz", cut))
 
 
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"body": "a"}', "there is no field 'text'"),
+        ('{"text": "cut', "expected a JSON object"),
+        ('{"text": "a"},', "expected a JSON object"),
+        ('{"text": "\\ud83d"}', "a string has a bad escape"),
+    ],
+)
+def test_a_fault_in_the_first_line_does_not_hide_json_lines(cli, line, message):
+    lines = f"\n{line}\n \r\n{json_lines([ONE])}"
+    assert f"a.json: line 2: {message}" in cli.error(1, "dedup", write(cli, "a.json", lines), "-o", "out")
+    assert f"standard input: line 2: {message}" in cli.error(1, "dedup", "-", input=lines)
+    assert not (cli.folder / "out").exists()
+
+
+def test_json_lines_are_found_after_blank_lines_and_behind_descriptors(cli):
+    lines = "\n" * 100_000 + json_lines([ONE, ONE])
+    expected = [[100_001, 100_002]]
+    assert members(dedup(cli, write(cli, "a.json", lines)), "line") == expected
+    for name in ("/dev/stdin", "/dev/fd/0"):
+        assert members(dedup(cli, name, input=lines), "line") == expected
+        with (cli.folder / "a.json").open() as file:
+            assert members(dedup(cli, name, stdin=file), "line") == expected
+
+
+def test_other_json_is_one_document_with_a_notice(cli):
+    value = {"rows": [{"text": ONE}, {"text": OTHER}]}
+    write(cli, "in/a.json", json_lines([ONE, OTHER, "x"]))
+    write(cli, "in/b.json", json.dumps(value, indent=1))
+    write(cli, "in/c.JSON.gz", gzip.compress(json.dumps(value).encode()))
+    write(cli, "in/d.json", json.dumps(value).replace("[", "[\n"))
+    write(cli, "in/e.json", json.dumps(value).replace(", ", ",\n"))
+    write(cli, "in/f.txt", "y")
+    done = cli.call("dedup", "in", "--json")
+    assert members(json.loads(done.stdout), "document") == [[3, 4, 5, 6]]
+    assert done.stderr == "spotweld: read 4 inputs as one document each, not as JSON Lines: in/b.json, ...\n"
+    done = cli.call("dedup", "-", input=ONE)
+    assert done.stderr == "spotweld: read 1 input as one document, not as JSON Lines: standard input\n"
+
+
 def test_a_terminal_shows_progress_and_verbose_the_phases(cli):
     write(cli, "a.txt", ONE)
     terminal, other_end = pty.openpty()
