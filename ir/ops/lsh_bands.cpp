@@ -30,8 +30,9 @@ Expr best_count(const Expr& threshold, const Expr& samples, const Expr& size, bo
   const Expr one = literal(1.0);
   Names names;
   const Expr miss_at = names("miss_at", one - power(threshold, size));
-  const Expr miss_above =
-      names("miss_above", one - power(min(threshold + literal(kRecallMargin), one), size));
+  // Any bands find a pair of similarity 1, so a margin that reached it would ask nothing of them.
+  const Expr margin = min(literal(kRecallMargin), (one - threshold) / literal(2.0));
+  const Expr miss_above = names("miss_above", one - power(threshold + margin, size));
   const Expr none = tuple({literal(std::numeric_limits<double>::infinity()), integer(0)});
   const auto add_band = [&](const Expr& state) {
     const Expr count = state[kCount] + 1;

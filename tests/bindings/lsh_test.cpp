@@ -85,6 +85,14 @@ TEST(LshBands, ThoseForRecallFindPairsAboveTheThreshold) {
   EXPECT_EQ(lsh_bands(0.2, 4, BandRule::recall), (Bands{4, 1}));
 }
 
+TEST(LshBands, ThoseForRecallFindPairsHalfwayFromAHighThresholdToOne) {
+  for (const double threshold : {0.85, 0.9, 0.95, 0.99, 1.0}) {
+    const Bands bands = lsh_bands(threshold, 128, BandRule::recall);
+    EXPECT_LE(bands.count * bands.size, 128);
+    EXPECT_LE(std::pow(1 - std::pow((threshold + 1) / 2, bands.size), bands.count), 0.01) << threshold;
+  }
+}
+
 // Users have stored these, so they may never change.
 TEST_P(Lsh, BandKeysKeepVersionOne) {
   const auto keys = run(band_keys(stored({1, 2, 3, 4, 5, kNone, kNone, kNone, kNone, kNone}, 5), {2, 2}));
