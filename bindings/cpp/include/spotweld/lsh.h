@@ -28,7 +28,8 @@ struct Bands {
 enum class BandRule : std::uint8_t {
   /// The least area of `P` below the threshold plus that of `1 - P` above it, as in datasketch.
   balanced,
-  /// The same among bands with `P(threshold + 0.1) >= 0.99`. If there are none, a band for each sample.
+  /// The same among bands with `P(threshold + min(0.1, (1 - threshold) / 2)) >= 0.99`. If there are none, a
+  /// band for each sample.
   recall,
 };
 
