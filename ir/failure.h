@@ -17,6 +17,7 @@ struct Failure {
   ErrorCode code = ErrorCode::invalid_value;
   std::string operation;
   /// `{0}` to `{9}` stand for details, and `{position}` for the index of the outermost running loop.
+  /// `{text 0}` quotes a string whose length is that detail, and whose first bytes are those after it.
   std::string message;
   bool operator==(const Failure&) const = default;
 };
@@ -27,7 +28,10 @@ inline constexpr std::size_t kMaxDetails = 10;
 [[noreturn]] void raise(const Failure& failure, std::span<const Scalar> details,
                         std::optional<std::int64_t> position);
 
-/// An error code's name in IR text.
+/// Whether a program can fail so by itself, whatever its host and its machine do.
+constexpr bool is_failure_of_program(ErrorCode code) { return code <= ErrorCode::overflow; }
+
+/// Such a code's name in IR text.
 std::string_view name_of(ErrorCode code);
 std::optional<ErrorCode> find_error_code(std::string_view name);
 

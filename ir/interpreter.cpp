@@ -11,6 +11,7 @@
 #include "ir/foreign.h"
 #include "ir/key_hash.h"
 #include "ir/reference_builder.h"
+#include "ir/watch.h"
 
 namespace spotweld::ir {
 namespace {
@@ -108,6 +109,7 @@ class Interpreter {
   Value run(const Iterate& node) {
     Value state = evaluate(node.initial);
     for (bool again = true; again;) {
+      poll(watch_);
       const Value next = call(node.step, {state});
       state = next.fields()[0];
       again = next.fields()[1].scalar().as<bool>();
@@ -260,12 +262,14 @@ class Interpreter {
     const bool is_outermost = !position_;
     for (std::int64_t i = 0; i < count; ++i) {
       if (is_outermost) position_ = i;
+      poll(watch_);
       step(i);
     }
     if (is_outermost) position_.reset();
   }
 
   Environment& environment_;
+  Watch* watch_ = Watch::current();
   std::optional<std::int64_t> position_;
   std::map<const void*, Index> indexes_;
 };

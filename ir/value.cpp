@@ -29,6 +29,11 @@ std::vector<Chunk> only(Chunk chunk) {
 
 }  // namespace
 
+Column Column::empty(ScalarKind kind) {
+  static constexpr std::int64_t kZero = 0;
+  return {kind, reinterpret_cast<const std::byte*>(&kZero), size_of(kind), {}, true};
+}
+
 std::uint64_t Column::address(std::int64_t index) const {
   const auto first = std::bit_cast<std::uint64_t>(data);
   return is_bitmap() ? 8 * first + first_bit + index : first + index * stride;
@@ -66,10 +71,7 @@ std::vector<Type> child_types(const Type& type) {
 }
 
 Chunk Chunk::empty(const Type& element) {
-  static constexpr std::int64_t kZero = 0;
-  const ScalarKind kind = element.is_scalar() ? element.scalar() : ScalarKind::i32;
-  Chunk chunk{
-      form_of(element), 0, {kind, reinterpret_cast<const std::byte*>(&kZero), size_of(kind), {}, true}};
+  Chunk chunk{form_of(element), 0, Column::empty(element.is_scalar() ? element.scalar() : ScalarKind::i32)};
   for (const Type& child : child_types(element)) chunk.children.push_back(empty(child));
   return chunk;
 }

@@ -48,6 +48,9 @@ struct Column {
   /// If there is one, `owner` keeps it alive, and `data` counts packed bytes from its first scalar.
   const Source* source = nullptr;
 
+  /// It points at eight zero bytes.
+  static Column empty(ScalarKind kind);
+
   /// Where element `index` is, in bytes, or for a bitmap in bits.
   [[nodiscard]] std::uint64_t address(std::int64_t index = 0) const;
   void move_to(std::uint64_t address);
@@ -85,7 +88,6 @@ struct Chunk {
   static Chunk of(Column column, std::int64_t length) {
     return {Form::scalars, length, std::move(column), {}};
   }
-  /// Its columns point at eight zero bytes.
   static Chunk empty(const Type& element);
 
   [[nodiscard]] std::int64_t offset(std::int64_t index) const { return column.at(index).as<std::int64_t>(); }

@@ -2,9 +2,13 @@
 
 #include <array>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "compiler/plan/planner.h"
 #include "compiler/plan/print_plan.h"
 #include "ir/text/print.h"
+#include "ir/traverse.h"
 #include "runtime/indexing.h"
 #include "runtime/packing.h"
 #include "runtime/sources/loading.h"
@@ -13,6 +17,14 @@
 namespace spotweld::runtime {
 
 using ir::Value;
+
+namespace {
+
+// Measured, as the growth of the heap over many programs.
+constexpr std::int64_t kBytesPerPlan = 2048;
+constexpr std::int64_t kBytesPerNode = 256;
+
+}  // namespace
 
 void Frame::set(const ir::Expr& variable, Value value) {
   values.insert_or_assign(variable, std::move(value));
@@ -81,7 +93,7 @@ class Backend::StepRunner {
       return backend_.run_plan(*step.in_parallel, frame_);
     } catch (const Error& error) {
       // The comparison failed, on a pair or at a place that means nothing to the user.
-      if (error.code() == ErrorCode::out_of_memory || error.code() == ErrorCode::internal) throw;
+      if (!ir::is_failure_of_program(error.code())) throw;
       return backend_.run_plan(*step.whole, frame_);
     }
   }
@@ -89,6 +101,7 @@ class Backend::StepRunner {
   Value operator()(const compiler::RepeatStep& step) const {
     Value state = frame_.evaluate(step.initial);
     for (bool again = true; again;) {
+      poll(frame_.watch);
       frame_.set(step.state, std::move(state));
       const Value next = backend_.run_plan(*step.body, frame_);
       state = next.fields()[0];
@@ -114,8 +127,10 @@ std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
 
 std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
                                                    const compiler::PassSelection& passes, bool is_serial) {
-  return executables_.get({to_text(program), passes, is_serial}, [&] {
-    const Profiler::Compiling compiling(Profiler::current());
+  const std::string how = is_serial ? "serial"
+                          : passes  ? fmt::format("passes {}", fmt::join(*passes, ","))
+                                    : "";
+  return prepare(how + '\n' + to_text(program), [&] {
     const auto start = Journal::Clock::now();
     const ir::Lambda optimized = compiler::optimize(program, passes, machine_);
     auto made =
@@ -129,9 +144,36 @@ std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
   });
 }
 
-Value Backend::run(const Executable& executable, std::span<const Value> arguments) {
+std::shared_ptr<const Executable> Backend::prepare(
+    const std::string& key, const std::function<std::shared_ptr<const Executable>()>& make) {
+  bool is_new = false;
+  auto executable = executables_.get(key, [&] {
+    const Profiler::Compiling compiling(Profiler::current());
+    auto made = make();
+    made->bytes += kBytesPerPlan + std::ssize(key);
+    for_each_node(made->program.body, [&](const ir::Expr&) { made->bytes += kBytesPerNode; });
+    is_new = true;
+    return made;
+  });
+  if (is_new) trim_cache();
+  return executable;
+}
+
+void Backend::trim_cache() {
+  const std::int64_t bytes = executables_.keep_within(
+      host_.cache_limit, [](const Executable& executable) { return executable.bytes.load(); });
+  executables_.prune();
+  host_.journal.add(&Statistics::cache_bytes, bytes - cached_bytes_.exchange(bytes));
+}
+
+Value Backend::run(const Executable& executable, std::span<const Value> arguments,
+                   const Destination& destination) {
+  const std::int64_t bytes = executable.bytes;
   Frame frame = start(executable, arguments);
-  return run_plan(executable.plan, frame);
+  frame.destinations = share_out(executable.plan, destination);
+  Value result = run_plan(executable.plan, frame);
+  if (executable.bytes != bytes) trim_cache();
+  return result;
 }
 
 Frame Backend::start(const Executable& executable, std::span<const Value> arguments) {
@@ -143,6 +185,7 @@ Frame Backend::start(const Executable& executable, std::span<const Value> argume
 
 void Backend::run_steps(std::span<const compiler::Step> steps, Frame& frame) {
   for (const compiler::Step& step : steps) {
+    poll(frame.watch);
     const Profiler::Mark began = frame.profiler != nullptr ? frame.profiler->mark() : Profiler::Mark();
     frame.set(step.output, std::visit(StepRunner(*this, frame), step.action));
     if (frame.profiler != nullptr) frame.profiler->step_ran(step, began, frame.values);

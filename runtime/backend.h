@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <span>
 #include <tuple>
 
@@ -7,6 +8,9 @@
 #include "compiler/passes/pipeline.h"
 #include "compiler/plan/plan.h"
 #include "ir/interpreter.h"
+#include "ir/watch.h"
+#include "runtime/cache/code_folder.h"
+#include "runtime/destination.h"
 #include "runtime/executor.h"
 #include "runtime/journal.h"
 #include "runtime/memory.h"
@@ -21,6 +25,9 @@ struct LoadedKernel {
   LoadedKernel(const LoadedKernel&) = delete;
   LoadedKernel& operator=(const LoadedKernel&) = delete;
   virtual ~LoadedKernel() = default;
+
+  /// About how much memory it holds, with its code.
+  [[nodiscard]] virtual std::int64_t bytes() const = 0;
 };
 
 /// A planned program, and the kernels that its steps have needed so far. It belongs to one back end.
@@ -31,9 +38,22 @@ struct Executable {
   Executable(ir::Lambda optimized, compiler::Plan steps)
       : program(std::move(optimized)), plan(std::move(steps)) {}
 
+  /// One of its kernels, which `make` gives if it is new. It lasts as long as the executable.
+  template <class Kernel, class Make>
+  [[nodiscard]] const Kernel& kernel(const KernelKey& key, Profiler* profiler, const Make& make) const {
+    const Profiler::Compiling compiling(profiler != nullptr && !kernels.is_made(key) ? profiler : nullptr);
+    return static_cast<const Kernel&>(*kernels.get(key, [&] {
+      std::shared_ptr<const LoadedKernel> made = make();
+      bytes += made->bytes();
+      return made;
+    }));
+  }
+
   ir::Lambda program;
   compiler::Plan plan;
   mutable OnceMap<KernelKey, LoadedKernel> kernels;
+  /// About how much memory it holds. Code that it shares with others counts for each.
+  mutable std::atomic<std::int64_t> bytes = 0;
 };
 
 /// Some of a loop's rows.
@@ -49,6 +69,8 @@ struct Frame {
   ir::Environment values;
   ir::Environment copies;                    ///< Of those values that a GPU has needed, in its memory.
   Profiler* profiler = Profiler::current();  ///< Null unless the call is being measured.
+  ir::Watch* watch = ir::Watch::current();
+  Destinations destinations;
 
   ir::Value evaluate(const ir::Expr& host) { return interpret(host, values); }
   void set(const ir::Expr& variable, ir::Value value);
@@ -56,12 +78,9 @@ struct Frame {
   /// The loop's inputs, but for its ranges.
   [[nodiscard]] std::vector<ir::Vector> stored_inputs(const compiler::LoopStep& step) const;
 
-  /// One of the executable's kernels, which `make` gives if it is new. It lasts as long as the executable.
   template <class Kernel, class Make>
   [[nodiscard]] const Kernel& kernel(const Executable::KernelKey& key, const Make& make) const {
-    const bool is_timed = profiler != nullptr && !executable.kernels.is_made(key);
-    const Profiler::Compiling compiling(is_timed ? profiler : nullptr);
-    return static_cast<const Kernel&>(*executable.kernels.get(key, make));
+    return executable.kernel<Kernel>(key, profiler, make);
   }
 };
 
@@ -77,6 +96,8 @@ struct Host {
   Executor& executor;
   const Memory& memory;
   Journal& journal;
+  const CodeFolder& code_folder;
+  std::int64_t cache_limit;  ///< For each back end's executables.
 };
 
 /// Plans programs and runs their steps. A device supplies the two kinds of step that run generated code. Any
@@ -93,8 +114,15 @@ class Backend {
 
   /// Optimises and plans a verified program, unless it has done so before. Compiles no kernel.
   std::shared_ptr<const Executable> prepare(const ir::Lambda& program, const compiler::PassSelection& passes);
+  /// What `make` gives, unless an executable is cached under `key`.
+  std::shared_ptr<const Executable> prepare(const std::string& key,
+                                            const std::function<std::shared_ptr<const Executable>()>& make);
+  /// Forgets the executables that were used longest ago, if the cache has outgrown its limit.
+  void trim_cache();
+
   /// The result may be in chunks, and may be a view of the arguments.
-  ir::Value run(const Executable& executable, std::span<const ir::Value> arguments);
+  ir::Value run(const Executable& executable, std::span<const ir::Value> arguments,
+                const Destination& destination = {});
   /// The frame in which to run the executable's steps.
   virtual Frame start(const Executable& executable, std::span<const ir::Value> arguments);
   void run_steps(std::span<const compiler::Step> steps, Frame& frame);
@@ -127,7 +155,8 @@ class Backend {
 
   Host host_;
   compiler::Machine machine_;
-  OnceMap<std::tuple<std::string, compiler::PassSelection, bool>, Executable> executables_;
+  OnceMap<std::string, Executable> executables_;
+  std::atomic<std::int64_t> cached_bytes_ = 0;
 };
 
 }  // namespace spotweld::runtime

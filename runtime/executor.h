@@ -5,6 +5,8 @@
 #include <functional>
 #include <memory>
 
+#include <spotweld/host.h>
+
 #include "ir/source.h"
 
 namespace spotweld::runtime {
@@ -32,7 +34,10 @@ ir::RunTasks tasks_on(Executor& executor);
 int most_threads();
 
 /// The calling thread alone for 1, else a TBB arena of its own, which starts when first needed. With 0, one
-/// thread for each core.
+/// thread for each core that the process may use, within its CPU quota. The child of a process that has made
+/// such an arena gets the calling thread alone.
 std::unique_ptr<Executor> make_executor(int threads);
+/// The host's threads, or for null the calling thread alone.
+std::unique_ptr<Executor> make_executor(std::shared_ptr<Scheduler> scheduler);
 
 }  // namespace spotweld::runtime

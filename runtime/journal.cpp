@@ -30,7 +30,7 @@ void Journal::add(std::int64_t Statistics::* counter, std::int64_t amount) {
 }
 
 void Journal::dump(const std::string& file, const std::function<std::string()>& text) const {
-  if (dump_folder_.empty()) return;
+  if (!dumps()) return;
   std::error_code ignored;  // Opening the file reports it.
   std::filesystem::create_directories(dump_folder_, ignored);
   formats::OutputFile output(dump_folder_ / file, formats::OutputFile::Access::sequential);

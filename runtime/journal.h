@@ -2,10 +2,11 @@
 
 #include <chrono>
 #include <functional>
-#include <mutex>
 #include <string>
 
 #include <spotweld/options.h>
+
+#include "runtime/fork.h"
 
 namespace spotweld::runtime {
 
@@ -20,9 +21,10 @@ class Journal {
   std::string program_planned(Clock::time_point start);
   std::string kernel_compiled(Clock::time_point start);
   void loop_ran(int threads);
-  /// Adds to one of the counts of a GPU's work.
+  /// Adds to one of the other counts.
   void add(std::int64_t Statistics::* counter, std::int64_t amount);
 
+  [[nodiscard]] bool dumps() const { return !dump_folder_.empty(); }
   /// Calls `text` only if there is a dump folder.
   void dump(const std::string& file, const std::function<std::string()>& text) const;
   [[nodiscard]] Statistics statistics() const;
@@ -31,7 +33,7 @@ class Journal {
   std::string count(std::int64_t& counter, const char* what, Clock::time_point start);
 
   std::filesystem::path dump_folder_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   Statistics statistics_;
 };
 

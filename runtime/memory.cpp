@@ -33,7 +33,8 @@ Bytes Memory::allocate(std::int64_t count, std::int64_t size) const {
   const BufferPool::Buffer buffer = is_allowed ? shared_->pool.take(bytes) : BufferPool::Buffer();
   if (buffer.address == nullptr) {
     shared_->used -= bytes;
-    refuse(is_allowed ? fmt::format("the system has no {} bytes to give", bytes)
+    refuse(is_allowed ? fmt::format("the {} has no {} bytes to give",
+                                    shared_->pool.has_allocator() ? "host's allocator" : "system", bytes)
                       : fmt::format("{} more bytes, beside the {} in use, would pass the memory limit of {}",
                                     bytes, held, limit_));
   }

@@ -17,7 +17,8 @@ using Bytes = std::shared_ptr<std::byte>;
 class Memory {
  public:
   /// With 0, there is no limit.
-  explicit Memory(std::int64_t limit) : limit_(limit), shared_(std::make_shared<Shared>(limit)) {}
+  explicit Memory(std::int64_t limit, std::shared_ptr<Allocator> allocator = nullptr)
+      : limit_(limit), shared_(std::make_shared<Shared>(limit, std::move(allocator))) {}
 
   [[nodiscard]] std::int64_t limit() const { return limit_; }
 
@@ -31,7 +32,7 @@ class Memory {
 
  private:
   struct Shared {
-    explicit Shared(std::int64_t limit) : pool(limit) {}
+    Shared(std::int64_t limit, std::shared_ptr<Allocator> allocator) : pool(limit, std::move(allocator)) {}
     BufferPool pool;
     std::atomic<std::int64_t> used = 0;
   };

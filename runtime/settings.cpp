@@ -12,6 +12,8 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/auxv.h>
 
 #include <spotweld/error.h>
 #include <spotweld/settings.h>
@@ -30,6 +32,14 @@ constexpr std::string_view kDumpFolder = "weld.compile.dumpCodeDir";
 constexpr std::string_view kDevice = "spotweld.device";
 constexpr std::string_view kGpus = "spotweld.gpu.devices";
 constexpr std::string_view kGpuMemoryLimit = "spotweld.gpu.memory.limit";
+constexpr std::string_view kCacheMemoryLimit = "spotweld.cache.memory.limit";
+constexpr std::string_view kCacheOnDisk = "spotweld.cache.disk";
+constexpr std::string_view kCacheFolder = "spotweld.cache.dir";
+constexpr std::string_view kCacheDiskLimit = "spotweld.cache.disk.limit";
+
+constexpr std::array kKeys = {kThreads,          kMemoryLimit, kPasses,      kDumpCode,
+                              kDumpFolder,       kDevice,      kGpus,        kGpuMemoryLimit,
+                              kCacheMemoryLimit, kCacheOnDisk, kCacheFolder, kCacheDiskLimit};
 
 constexpr auto kIdleKeys = std::to_array<std::string_view>({
     "weld.compile.dumpCodeFilename",
@@ -159,6 +169,18 @@ std::vector<std::filesystem::path> folders_in(std::initializer_list<const char*>
   return folders;
 }
 
+// Empty if there is none. A privileged program runs no code from where its caller says.
+std::filesystem::path default_code_folder() {
+  constexpr const char* kSwitch = "SPOTWELD_DISK_CACHE";
+  if (getauxval(AT_SECURE) != 0 ||
+      (!variable(kSwitch).empty() && !Setting(kSwitch, variable(kSwitch)).flag()))
+    return {};
+  if (const std::string_view named = variable("SPOTWELD_CACHE_DIR"); !named.empty()) return named;
+  std::filesystem::path caches = variable("XDG_CACHE_HOME");
+  if (!caches.is_absolute()) caches = std::filesystem::path(variable("HOME")) / ".cache";
+  return caches.is_absolute() ? caches / "spotweld/code" : "";
+}
+
 }  // namespace
 
 Options with_settings(const Settings& settings, Options options) {
@@ -183,12 +205,18 @@ Options with_settings(const Settings& settings, Options options) {
       options.gpu.devices = setting.mask();
     } else if (key == kGpuMemoryLimit) {
       options.gpu.memory_limit = setting.size();
+    } else if (key == kCacheMemoryLimit) {
+      options.cache.memory_limit = setting.size();
+    } else if (key == kCacheOnDisk) {
+      options.cache.on_disk = setting.flag();
+    } else if (key == kCacheFolder) {
+      options.cache.folder = setting.folder();
+    } else if (key == kCacheDiskLimit) {
+      options.cache.disk_limit = setting.size();
     } else if (std::ranges::find(kIdleKeys, key) == kIdleKeys.end()) {
-      throw Error(
-          ErrorCode::invalid_value, "settings",
-          fmt::format(
-              "there is no key '{}'\n  hint: those with an effect are {}, {}, {}, {}, {}, {}, {} and {}", key,
-              kThreads, kMemoryLimit, kPasses, kDumpCode, kDumpFolder, kDevice, kGpus, kGpuMemoryLimit));
+      throw Error(ErrorCode::invalid_value, "settings",
+                  fmt::format("there is no key '{}'\n  hint: those with an effect are {}", key,
+                              fmt::join(kKeys, ", ")));
     }
   }
   options.dump_folder = dumps ? dump_folder : std::filesystem::path();
@@ -202,6 +230,8 @@ Options runtime::with_environment(Options options) {
     options.threads = Setting(kThreadsVariable, threads).count(most_threads());
   if (options.gpu.driver.empty()) options.gpu.driver = variable("SPOTWELD_CUDA_DRIVER");
   if (options.gpu.compiler.empty()) options.gpu.compiler = variable("SPOTWELD_NVRTC");
+  if (options.cache.on_disk && options.cache.folder.empty()) options.cache.folder = default_code_folder();
+  options.cache.on_disk &= !options.cache.folder.empty();
   return options;
 }
 

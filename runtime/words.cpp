@@ -25,39 +25,49 @@ void Arguments::add_storage(const Chunk& chunk, std::int64_t start) {
     words.push_back(column.address(start));
     add(ir::Scalar::of(column.stride));
     if (chunk.form == Form::vectors) add(ir::Scalar::of(is_wide));
-    const ColumnLayout spacing = column.is_packed() ? kPacked : column.is_bitmap() ? kBitmap : kStrided;
+    ColumnLayout spacing = column.is_packed() ? kPacked : column.is_bitmap() ? kBitmap : kStrided;
+    if (chunk.form == Form::scalars && column.stride == 0) spacing = kRepeated;
     layout += static_cast<char>(spacing + (is_wide ? kWideOffsets : 0));
   }
   for (const Chunk& child : chunk.children) add_storage(child, chunk.form == Form::structs ? start : 0);
 }
 
+void Arguments::append(const Arguments& more) {
+  words.insert(words.end(), more.words.begin(), more.words.end());
+  layout += more.layout;
+}
+
 ir::Value OutputReader::read(const Type& type) {
   if (type.is_scalar()) return take(type.scalar());
-  if (type.is_vector())
-    return ir::Vector(read_storage(type.element(), take(ScalarKind::i64).as<std::int64_t>()));
+  if (type.is_vector()) {
+    Chunk chunk = Chunk::empty(type.element());
+    read_into(chunk);
+    return ir::Vector(std::move(chunk));
+  }
   ir::Value::Fields fields;
   for (const Type& field : ir::child_types(type)) fields.push_back(read(field));
   return fields;
 }
 
-Chunk OutputReader::read_storage(const Type& element, std::int64_t length) {
-  Chunk chunk{ir::form_of(element), length};
+void OutputReader::read_into(Chunk& chunk) { read_storage(chunk, take(ScalarKind::i64).as<std::int64_t>()); }
+
+void OutputReader::read_storage(Chunk& chunk, std::int64_t length) {
+  chunk.length = length;
+  ir::Column& column = chunk.column;
   if (chunk.form != Form::structs) {
-    ir::Column& column = chunk.column;
     const Word address = *next_++;
     column.stride = take(ScalarKind::i64).as<std::int64_t>();
     column.move_to(address);
-    column.kind = element.is_scalar()                    ? element.scalar()
-                  : take(ScalarKind::boolean).as<bool>() ? ScalarKind::i64
-                                                         : ScalarKind::i32;
-    column.owner = owner_of_(column.data);
+    if (chunk.form == Form::vectors)
+      column.kind = take(ScalarKind::boolean).as<bool>() ? ScalarKind::i64 : ScalarKind::i32;
+    column.is_result = false;
     column.space = space_;
+    // An empty vector may have no memory, and so not even its one offset.
+    if (length == 0) column = ir::Column::empty(chunk.form == Form::vectors ? ScalarKind::i32 : column.kind);
+    if (length > 0 && owner_of_) column.owner = owner_of_(column.data);
   }
-  const std::int64_t child_length = chunk.form == Form::vectors && length > 0 ? chunk.offset(length) : length;
-  for (const Type& child : ir::child_types(element))
-    chunk.children.push_back(read_storage(child, child_length));
-  // An empty vector may have no memory, and so not even its one offset.
-  return length == 0 ? Chunk::empty(element) : chunk;
+  const std::int64_t child_length = chunk.form == Form::vectors ? chunk.offset(length) : length;
+  for (Chunk& child : chunk.children) read_storage(child, child_length);
 }
 
 void raise_diagnosed(const Site& site, const TaskHeader& task) {

@@ -21,6 +21,7 @@ struct Arguments {
   void add(ir::Scalar scalar) { words.push_back(scalar.bits); }
   /// Part of a chunk, as a vector.
   void add(const ir::Chunk& chunk, std::int64_t start, std::int64_t length);
+  void append(const Arguments& more);
 
  private:
   void add_storage(const ir::Chunk& chunk, std::int64_t start);
@@ -31,13 +32,17 @@ class OutputReader {
  public:
   using OwnerOf = std::function<std::shared_ptr<const void>(const std::byte*)>;
 
-  OutputReader(const compiler::kernel::Word* words, OwnerOf owner_of, const ir::DeviceSpace* space = nullptr)
+  /// With no `owner_of`, the columns are borrowed.
+  explicit OutputReader(const compiler::kernel::Word* words, OwnerOf owner_of = nullptr,
+                        const ir::DeviceSpace* space = nullptr)
       : next_(words), owner_of_(std::move(owner_of)), space_(space) {}
   ir::Value read(const Type& type);
+  /// Reads a vector over a chunk that has its elements' shape, and allocates nothing.
+  void read_into(ir::Chunk& chunk);
 
  private:
   ir::Scalar take(ScalarKind kind) { return ir::Scalar::load(kind, next_++); }
-  ir::Chunk read_storage(const Type& element, std::int64_t length);
+  void read_storage(ir::Chunk& chunk, std::int64_t length);
 
   const compiler::kernel::Word* next_;
   OwnerOf owner_of_;

@@ -24,6 +24,19 @@ using llvm::Value;
 constexpr ScalarKind kIndex = ScalarKind::i64;
 // A branch around fewer statements than this costs more, when it is mispredicted, than it saves.
 constexpr std::size_t kMostUnguarded = 32;
+// How many rounds of its loops a kernel makes before it asks whether to stop.
+constexpr std::int64_t kFuel = 1 << 18;
+
+// Any other loop is one pass over memory, and is paid for when it ends.
+bool polls_each_round(const Statement& loop) {
+  bool polls = loop.is_open_ended;
+  for (const Block& block : loop.blocks) {
+    for_each_statement(block, [&](const Statement& inner) {
+      polls |= inner.is_open_ended || inner.opcode == Opcode::serial_for || inner.opcode == Opcode::lane_for;
+    });
+  }
+  return polls;
+}
 
 class Emitter {
  public:
@@ -34,6 +47,8 @@ class Emitter {
         registers_(kernel.register_count) {}
 
   void emit_function(const Block& body) {
+    fuel_ = code_.new_slot(code_.getInt64Ty());
+    code_.CreateStore(code_.getInt64(kFuel), fuel_);
     emit(body);
     code_.CreateRet(code_.getInt32(0));
   }
@@ -241,14 +256,39 @@ class Emitter {
     assign(statement.result, code_.CreateAdd(cursor, code_.count(active())));
   }
 
-  void fail_if(Value* fails, std::int32_t site) {
-    llvm::BasicBlock* failed = code_.new_block("failed");
+  // `body` must end its block, and is given the one that follows.
+  void seldom(Value* condition, const char* name, const std::function<void(llvm::BasicBlock*)>& body) {
+    llvm::BasicBlock* taken = code_.new_block(name);
     llvm::BasicBlock* passed = code_.new_block("passed");
-    code_.CreateCondBr(code_.any(where(fails)), failed, passed,
+    code_.CreateCondBr(condition, taken, passed,
                        llvm::MDBuilder(code_.getContext()).createUnlikelyBranchWeights());
-    code_.SetInsertPoint(failed);
-    code_.CreateRet(code_.getInt32(site + 1));
+    code_.SetInsertPoint(taken);
+    body(passed);
     code_.SetInsertPoint(passed);
+  }
+
+  void leave_if(Value* condition, std::int32_t status) {
+    seldom(condition, "failed", [&](llvm::BasicBlock*) { code_.CreateRet(code_.getInt32(status)); });
+  }
+
+  void fail_if(Value* fails, std::int32_t site) { leave_if(code_.any(where(fails)), site + 1); }
+
+  Value* spend(Value* rounds) {
+    Value* left = code_.CreateSub(code_.CreateLoad(code_.getInt64Ty(), fuel_), rounds);
+    code_.CreateStore(left, fuel_);
+    return left;
+  }
+
+  void poll() {
+    seldom(code_.CreateIsNeg(spend(code_.getInt64(1))), "poll", [&](llvm::BasicBlock* passed) {
+      code_.CreateStore(code_.getInt64(kFuel), fuel_);
+      Value* task = function_.getArg(kernel::kTask);
+      Value* asks = code_.CreateConstGEP1_32(code_.getInt8Ty(), task, offsetof(kernel::TaskHeader, goes_on));
+      Value* goes_on = code_.CreateCall(llvm::FunctionType::get(code_.getInt64Ty(), code_.getPtrTy(), false),
+                                        code_.CreateLoad(code_.getPtrTy(), asks), task);
+      leave_if(code_.CreateIsNull(goes_on), kernel::kStopped);
+      code_.CreateBr(passed);
+    });
   }
 
   Value* bounded(const Statement& statement) {
@@ -341,13 +381,16 @@ class Emitter {
       Value* indices = code_.CreateVectorSplat(lanes_, i);
       return where(code_.CreateICmpSLT(indices, get_own(count)));
     };
-    loop(
+    const bool polls = polls_each_round(statement);
+    Value* rounds = loop(
         code_.getInt64(0), [&](Value* i) { return code_.any(running(i)); },
         [&](Value* i) {
+          if (polls) poll();
           registers_[statement.result.id].value = i;
           emit_masked(statement.blocks[0], is_uniform(count) ? mask_ : running(i));
           return code_.CreateNSWAdd(i, code_.getInt64(1));
         });
+    if (!polls) spend(rounds);
   }
 
   void repeat(const Statement& statement) {
@@ -355,6 +398,7 @@ class Emitter {
     loop(
         is_uniform(again) ? code_.getTrue() : active(), [&](Value* running) { return code_.any(running); },
         [&](Value* running) {
+          if (statement.is_open_ended) poll();
           emit_masked(statement.blocks[0], is_uniform(again) ? mask_ : running);
           return is_uniform(again) ? get(again) : code_.CreateAnd(running, get(again));
         });
@@ -403,10 +447,15 @@ class Emitter {
       emit_masked(statement.blocks[1], loop_mask_ = mask);
       return code_.CreateNSWAdd(first, step);
     };
+    const bool polls = polls_each_round(statement);
     Value* last = code_.CreateSub(count, step);
     Value* tail = loop(
         code_.getInt64(0), [&](Value* i) { return code_.CreateICmpSLT(i, last); },
-        [&](Value* i) { return run_group(i, nullptr); });
+        [&](Value* i) {
+          if (polls) poll();
+          return run_group(i, nullptr);
+        });
+    if (!polls) spend(tail);
     code_.branch(code_.CreateICmpSLT(tail, count), [&] {
       Value* left =
           code_.CreateVectorSplat(lanes_, code_.cast(kIndex, ScalarKind::i32, code_.CreateSub(count, tail)));
@@ -428,6 +477,7 @@ class Emitter {
   std::vector<Shape> shapes_;
   std::vector<Register> registers_;
   std::map<std::int32_t, Accumulator> accumulators_;
+  llvm::AllocaInst* fuel_ = nullptr;
   unsigned lanes_ = 1;
   Value* mask_ = nullptr;       ///< The active lanes, or null if all are.
   Value* loop_mask_ = nullptr;  ///< The lanes of the current group, which are its first ones.

@@ -34,7 +34,7 @@ enum Report : std::uint8_t {
   kFirstFailure,
   /// How many bytes of scratch were asked for. If there were not so many, any failure means nothing.
   kScratchWanted,
-  kReportWords = sizeof(kernel::TaskHeader) / sizeof(kernel::Word),
+  kReportWords = offsetof(kernel::TaskHeader, goes_on) / sizeof(kernel::Word),
 };
 
 }  // namespace spotweld::compiler::cuda

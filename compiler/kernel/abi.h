@@ -23,7 +23,7 @@ using Word = std::uint64_t;
 /// What a kernel is specialised on: one `ColumnLayout` for each column of its arguments, in order. Columns
 /// that it leaves out at its end are packed, and their offsets i32.
 using Layout = std::string;
-enum ColumnLayout : char { kPacked = 0, kStrided = 1, kWideOffsets = 2, kBitmap = 4 };
+enum ColumnLayout : char { kPacked = 0, kStrided = 1, kWideOffsets = 2, kBitmap = 4, kRepeated = 8 };
 
 /// Memory comes from one arena for each depth of loop. Arena 0 holds the kernel's output. A service gives
 /// zero if there is no memory.
@@ -47,13 +47,17 @@ struct TaskHeader {
   /// Set by a diagnosing kernel that fails. The position is -1 outside any loop.
   std::int64_t position = -1;
   std::array<Word, ir::kMaxDetails> details{};
+  /// A CPU's kernel asks this after much work, and gives `kStopped` for zero.
+  Word (*goes_on)(TaskHeader*) noexcept = nullptr;
 };
 
 /// The last two are a GPU's: the number of a task's block, and its own number within that.
 enum Parameter : std::uint8_t { kArguments, kState, kOutput, kTask, kBlock, kTaskInBlock };
 
-/// Gives zero, or one more than the site at which it failed. `state` carries a block's builders from one of
-/// its pieces to the next.
+inline constexpr std::int32_t kStopped = -1;
+
+/// Gives zero, `kStopped`, or one more than the site at which it failed. `state` carries a block's builders
+/// from one of its pieces to the next.
 using Entry = std::int32_t (*)(const Word* arguments, Word* state, Word* output, TaskHeader* task);
 
 }  // namespace spotweld::compiler::kernel

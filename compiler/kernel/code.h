@@ -80,6 +80,8 @@ class Code {
       Operand count, const LoopBody& body, std::int32_t registers = 1, const Body& before = [] {},
       const Body& after = [] {});
   void repeat(const std::function<Operand()>& body);
+  /// Marks the loop that was just written.
+  void mark_open_ended() { block_.back().is_open_ended = true; }
   void each_lane(const Body& body);
 
   /// The arena for what is made now. The caller must then allocate from it.

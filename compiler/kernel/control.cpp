@@ -119,6 +119,7 @@ Item iterate(Code& code, Item initial, const std::function<std::pair<Item, Opera
     for_each_operand(next, [&](Operand& operand) { code.assign(*local++, operand); });
     return again;
   });
+  code.mark_open_ended();
   return current();
 }
 

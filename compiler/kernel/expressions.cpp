@@ -1,5 +1,6 @@
 #include "compiler/kernel/expressions.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "compiler/analysis/merges.h"
@@ -222,6 +223,8 @@ class ExpressionLowering::NodeLowering {
       sources.push_back(range != nullptr ? owner_.range_source(*range) : Source{lower(input).storage});
     }
     owner_.run_loop(loop, sources, {integer(0), require(common_length(inputs)).operand}, builder);
+    if (std::ranges::none_of(sources, [](const Source& source) { return source.storage.has_value(); }))
+      code_.mark_open_ended();
     return builder;
   }
 

@@ -35,6 +35,8 @@ Operand is_bitmap(Code& code, const Storage& storage) {
 }
 
 Item load_scalar(Code& code, const Storage& storage, Operand index) {
+  // One load then serves all lanes.
+  if (storage.stride == integer(0)) index = integer(0);
   return choose(
       code, is_bitmap(code, storage),
       [&] {
@@ -145,6 +147,7 @@ Storage ArgumentReader::read_storage(const Type& element) {
     storage.stride = next(ScalarKind::i64);
     if ((layout & kStrided) == 0)
       storage.stride = integer(layout == kBitmap ? ir::Column::kBitStride : size_of(storage.kind));
+    if (layout == kRepeated) storage.stride = integer(0);
     storage.has_wide_offsets = boolean(is_wide);
     if (storage.form == Form::vectors) ++word_;
   }

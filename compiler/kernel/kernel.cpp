@@ -102,7 +102,7 @@ void print(const Block& block, const std::string& indent, std::string& text) {
     text += describe_action(statement);
     for (const Operand& operand : statement.operands)
       text += (&operand == statement.operands.data() ? " " : ", ") + describe(operand);
-    text += '\n';
+    text += statement.is_open_ended ? " open_ended\n" : "\n";
     for (const Block& inner : statement.blocks) {
       if (!inner.empty()) text += heading(statement, &inner - statement.blocks.data(), indent);
       print(inner, indent + "  ", text);

@@ -97,6 +97,8 @@ struct Statement {
   Operands operands;
   std::int32_t attribute = 0;
   std::vector<Block> blocks;
+  /// Of a loop: whether no memory bounds its number of rounds.
+  bool is_open_ended = false;
 
   [[nodiscard]] ir::UnaryOp unary_op() const { return static_cast<ir::UnaryOp>(attribute); }
   [[nodiscard]] ir::BinaryOp binary_op() const { return static_cast<ir::BinaryOp>(attribute); }

@@ -85,6 +85,11 @@ Kernel lower_step(const TaskStep& step, Sweep sweep, const Layout& layout) {
   ExpressionLowering lowering(code, true);
   ArgumentReader arguments(code, layout);
   bind_captures(lowering, arguments, step.captures);
+  for (const TaskStep::Store& store : step.stores) {
+    const Type& element = ir::as_builder(store.builder.type())->value;
+    lowering.bind(store.builder,
+                  Item::builder(append_sink(Buffer(code, element, arguments.read(Type::vector(element))))));
+  }
   const std::size_t output_words = write_output(code, lowering.lower(step.code));
   Kernel kernel = std::move(code).finish();
   kernel.output_words = output_words;

@@ -33,7 +33,7 @@ enum class Sweep : std::uint8_t {
 Type sink_argument(const Target& target, Sweep sweep);
 Type sink_output(const Target& target, Sweep sweep);
 
-/// Its arguments are the captures. Its output is the step's value.
+/// Its arguments are the captures, and then a packed vector for each store. Its output is the step's value.
 Kernel lower_step(const TaskStep& step, Sweep sweep, const Layout& layout);
 
 /// Runs one piece of one block. Its arguments are the captures, what each sink takes, the piece's first

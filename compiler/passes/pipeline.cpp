@@ -42,6 +42,7 @@ constexpr Pass kInlineLets = {"inline-let", silent<inline_lets>};
 constexpr Pass kSimplify = {"simplify", silent<simplify>};
 constexpr Pass kDeadCode = {"dead-code", silent<remove_dead_code>};
 constexpr Pass kFuseLoops = {"loop-fusion", fuse_loops, true};
+constexpr Pass kProveBounds = {"bounds-check", silent<prove_bounds>};
 
 // Joins the pieces of a loop that a user has named apart.
 constexpr auto kStart = std::to_array<Pass>({kInlineLets});
@@ -65,7 +66,7 @@ constexpr auto kRound = std::to_array<Pass>({
 constexpr auto kTidy = std::to_array<Pass>({kSimplify, kDeadCode});
 
 // A proof of bounds holds only where its lookup stands, so nothing may follow it.
-constexpr auto kFinish = std::to_array<Pass>({kInlineLets, {"bounds-check", silent<prove_bounds>}});
+constexpr auto kFinish = std::to_array<Pass>({kInlineLets, kProveBounds});
 
 constexpr int kMostRounds = 8;
 
@@ -154,6 +155,17 @@ std::vector<std::string> pass_names() {
     }
   }
   return names;
+}
+
+PassSelection without_proofs(const PassSelection& selection) {
+  std::vector<std::string> names = selection.value_or(pass_names());
+  std::erase(names, kProveBounds.name);
+  return names;
+}
+
+PassSelection only_proofs(const PassSelection& selection) {
+  return std::vector<std::string>(is_selected(kProveBounds.name, selection) ? 1 : 0,
+                                  std::string(kProveBounds.name));
 }
 
 void check_pass_names(const PassSelection& selection) {

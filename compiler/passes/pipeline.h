@@ -17,6 +17,11 @@ using PassSelection = std::optional<std::vector<std::string>>;
 /// Every pass's name, once. A selection may also hold the names of Weld's passes.
 std::vector<std::string> pass_names();
 
+/// A proof of bounds holds only where its lookup stands. These split a selection for code that is to be moved
+/// after it is optimised.
+PassSelection without_proofs(const PassSelection& selection);
+PassSelection only_proofs(const PassSelection& selection);
+
 /// Throws if a name is no pass's.
 void check_pass_names(const PassSelection& selection);
 

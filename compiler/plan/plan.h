@@ -54,8 +54,17 @@ struct HostStep {
 
 /// Runs generated code once, as a single task.
 struct TaskStep {
+  /// A variable of the code that stands for a new appender, which fills memory that the task is given.
+  struct Store {
+    ir::Expr builder;
+    /// Which scalars of the result's element it gives.
+    std::size_t first_column;
+    std::size_t end_column;
+  };
+
   ir::Expr code;
   Captures captures;
+  std::vector<Store> stores;  ///< Only a batch's task has any.
 };
 
 /// Runs a loop in parallel. Gives a struct with the output of each target.

@@ -45,12 +45,19 @@ class AppendCollector : public Collector {
 
 class StoreCollector : public Collector {
  public:
-  StoreCollector(Type element, std::int64_t per_row, const Memory& memory)
-      : element_(std::move(element)), per_row_(per_row), memory_(memory) {}
+  StoreCollector(Type element, std::int64_t per_row, const Memory& memory, Destination destination)
+      : element_(std::move(element)), per_row_(per_row), memory_(memory), destination_(destination) {}
 
   void begin(std::span<const std::int64_t> starts) override {
     starts_ = starts;
-    result_ = memory_.allocate(element_, element_count(starts.back(), per_row_));
+    const std::int64_t length = element_count(starts.back(), per_row_);
+    const bool fits = !destination_.columns.empty() && length <= destination_.capacity;
+    std::size_t column = 0;
+    result_ = result_columns(element_, length, nullptr, [&](std::int64_t size) {
+      void* given = fits ? destination_.columns[column++] : nullptr;
+      return given != nullptr ? Bytes(Bytes(), static_cast<std::byte*>(given))
+                              : memory_.allocate(length, size);
+    });
   }
 
   [[nodiscard]] Value argument(Sweep /*sweep*/, std::size_t block) const override {
@@ -63,14 +70,16 @@ class StoreCollector : public Collector {
   Type element_;
   std::int64_t per_row_;
   const Memory& memory_;
+  Destination destination_;
   std::span<const std::int64_t> starts_;
   Chunk result_;
 };
 
 class ScanCollector : public StoreCollector {
  public:
-  ScanCollector(const BuilderType& builder, std::int64_t per_row, const Memory& memory)
-      : StoreCollector(builder.value, per_row, memory), builder_(builder) {}
+  ScanCollector(const BuilderType& builder, std::int64_t per_row, const Memory& memory,
+                Destination destination)
+      : StoreCollector(builder.value, per_row, memory, destination), builder_(builder) {}
 
   [[nodiscard]] Value argument(Sweep sweep, std::size_t block) const override {
     if (sweep == Sweep::count) return Value::Fields();
@@ -133,14 +142,14 @@ Vector chain_outputs(const Collector::Outputs& outputs) {
 }
 
 std::unique_ptr<Collector> make_collector(const Target& target, const Value& operand,
-                                          const Resources& resources) {
+                                          const Resources& resources, const Destination& destination) {
   const BuilderType& builder = target.builder;
   // clang-format off
   switch (target.strategy) {
     case Strategy::reduce: return std::make_unique<ReduceCollector>(builder);
-    case Strategy::store: return std::make_unique<StoreCollector>(builder.merged(), operand.integer(), resources.memory);
+    case Strategy::store: return std::make_unique<StoreCollector>(builder.merged(), operand.integer(), resources.memory, destination);
     case Strategy::append: return std::make_unique<AppendCollector>(operand.integer());
-    case Strategy::scan: return std::make_unique<ScanCollector>(builder, operand.integer(), resources.memory);
+    case Strategy::scan: return std::make_unique<ScanCollector>(builder, operand.integer(), resources.memory, destination);
     case Strategy::copies: return make_indexed_collector(builder, operand.vector(), resources);
     case Strategy::hash: return std::make_unique<HashCollector>(builder, resources);
     case Strategy::partition: break;

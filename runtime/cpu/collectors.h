@@ -49,9 +49,10 @@ class Collector {
 /// The blocks' vectors, end to end.
 ir::Vector chain_outputs(const Collector::Outputs& outputs);
 
-/// `operand` is the value of the target's operand, if it has one.
+/// `operand` is the value of the target's operand, if it has one. A result whose size is known is built in
+/// `destination`, if it fits.
 std::unique_ptr<Collector> make_collector(const compiler::Target& target, const ir::Value& operand,
-                                          const Resources& resources);
+                                          const Resources& resources, const Destination& destination);
 
 std::unique_ptr<Collector> make_indexed_collector(const ir::BuilderType& builder, const ir::Vector& initial,
                                                   const Resources& resources);

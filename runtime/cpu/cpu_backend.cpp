@@ -11,7 +11,6 @@
 #include "ir/ops/sequences.h"
 #include "runtime/cpu/collectors.h"
 #include "runtime/cpu/hash_table.h"
-#include "runtime/cpu/kernel_cache.h"
 #include "runtime/sources/cuts.h"
 #include "runtime/sources/feed.h"
 #include "runtime/sources/loading.h"
@@ -28,6 +27,8 @@ using ir::Value;
 // beforehand.
 constexpr std::size_t kFewestFedTasks = 8;
 constexpr std::int64_t kMostLoadedBytes = std::int64_t{64} << 20;
+// A kernel asks whether to stop only in its inner loops, so the host does so between pieces.
+constexpr std::int64_t kLongestPiece = 1 << 22;
 
 /// The values that a step captures, held for as long as it runs, and their words.
 struct Captured {
@@ -45,19 +46,6 @@ struct Captured {
     }
   }
 };
-
-/// Kernels that run fast record nothing about a failure, so `diagnose` runs the code again to throw the
-/// error.
-template <class Run, class Diagnose>
-auto run_or_diagnose(const Run& run, const Diagnose& diagnose) {
-  try {
-    return run();
-  } catch (const Undiagnosed& first) {
-    diagnose();
-    // The second run added floats in another order, and passed.
-    raise(first.failure, {}, std::nullopt);
-  }
-}
 
 /// One run of a parallel loop, or of some of its rows.
 class LoopRun {
@@ -79,8 +67,10 @@ class LoopRun {
     const Workload workload(inputs_, length, traits(step.loop.body.body).has_loop);
     std::int64_t most_blocks = length;
     for (const compiler::Target& target : step.targets) {
+      const auto given = frame.destinations.find(&target);
       collectors_.push_back(
-          make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(), resources));
+          make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(), resources,
+                         given == frame.destinations.end() ? Destination() : given->second));
       if (step.targets.size() == 1 && !traits(step.loop.body.body).has_loop)
         building_ = collectors_[0]->choose_sweep(workload.total());
       most_blocks = std::min(most_blocks, collectors_.back()->most_blocks(workload.total()));
@@ -125,6 +115,7 @@ class LoopRun {
     std::vector<std::exception_ptr> failures(blocks);
     std::vector<std::thread::id> threads(blocks, std::this_thread::get_id());
     std::atomic<std::size_t> failed = blocks;
+    if (frame_.watch != nullptr) frame_.watch->begin_loop(starts_.back());
     resources_.executor.run(blocks, [&](std::size_t block) {
       if (block > failed) return;
       threads[block] = std::this_thread::get_id();
@@ -151,7 +142,7 @@ class LoopRun {
           which == Sweep::diagnose ? ir::Scalar::of(collector.key_limit()) : collector.argument(which, block);
       shared.add(given, sink_argument(step_.targets[i], which));
     }
-    Task task(resources_.memory);
+    Task task(resources_.memory, frame_.watch);
     CompiledKernel::Words words;
     const compiler::kernel::Word* output = nullptr;
     Arguments piece;
@@ -162,10 +153,13 @@ class LoopRun {
       feeds.emplace_back(inputs_[i], starts_[block + 1], resources_.memory, reading_);
     for (std::int64_t row = starts_[block]; kernel == nullptr || row < starts_[block + 1];) {
       piece = shared;
-      row = add_piece(piece, feeds, row, starts_[block + 1], kernel != nullptr);
+      const std::int64_t first = row;
+      row = add_piece(piece, feeds, first, starts_[block + 1], kernel != nullptr);
       if (kernel == nullptr || piece.layout != layout)
-        kernel = &kernels_.get(frame_, step_, which, layout = piece.layout);
+        kernel = &kernels_.get(frame_.executable, frame_.profiler, step_, which, layout = piece.layout);
+      poll(frame_.watch);
       output = kernel->call(piece, words, task);
+      if (frame_.watch != nullptr) frame_.watch->advance(row - first);
     }
     OutputReader reader(output, [&](const std::byte* address) { return task.owner_of(address); });
     for (std::size_t i = 0; i < outputs.size(); ++i)
@@ -175,6 +169,7 @@ class LoopRun {
   // Gives the row after the piece.
   std::int64_t add_piece(Arguments& arguments, std::span<Feed> feeds, std::int64_t first, std::int64_t end,
                          bool resumes) const {
+    end = first + std::min(end - first, kLongestPiece);
     for (const ir::Vector& input : inputs_) end = std::min(end, input.chunk_start(input.chunk_at(first) + 1));
     for (const Feed& feed : feeds) end = std::min(end, feed.piece_end(first));
     arguments.add(ir::Scalar::of(first_row_ + first));
@@ -204,8 +199,8 @@ class LoopRun {
 
 class CpuBackend : public Backend {
  public:
-  CpuBackend(compiler::cpu::Target target, const Host& host)
-      : Backend(host, compiler::Machine::cpu), kernels_(std::move(target), host.journal) {}
+  CpuBackend(KernelCache& kernels, const Host& host)
+      : Backend(host, compiler::Machine::cpu), kernels_(kernels) {}
 
   [[nodiscard]] std::int64_t stretch_bits() const override {
     return std::countr_zero(
@@ -230,9 +225,10 @@ class CpuBackend : public Backend {
   Value run_step(const compiler::TaskStep& step, Frame& frame) override {
     const auto captured = std::make_shared<const Captured>(step.captures, frame, *this);
     const auto launch = [&](Sweep which) {
-      Task task(host().memory);
+      Task task(host().memory, frame.watch);
       CompiledKernel::Words words;
-      const CompiledKernel& kernel = kernels_.get(frame, step, which, captured->arguments.layout);
+      const CompiledKernel& kernel =
+          kernels_.get(frame.executable, frame.profiler, step, which, captured->arguments.layout);
       // What the task did not allocate is a view of what it captured.
       const auto owner_of = [&](const std::byte* address) -> std::shared_ptr<const void> {
         if (Bytes own = task.owner_of(address)) return own;
@@ -244,13 +240,13 @@ class CpuBackend : public Backend {
   }
 
  private:
-  KernelCache kernels_;
+  KernelCache& kernels_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(compiler::cpu::Target target, const Host& host) {
-  return std::make_unique<CpuBackend>(std::move(target), host);
+std::unique_ptr<Backend> make_backend(KernelCache& kernels, const Host& host) {
+  return std::make_unique<CpuBackend>(kernels, host);
 }
 
 }  // namespace spotweld::runtime::cpu

@@ -15,6 +15,9 @@ namespace {
 
 namespace orc = llvm::orc;
 
+// Measured: the session, its symbols, and what the pages of code and constants leave unused.
+constexpr std::int64_t kBytesBeside = 24 << 10;
+
 [[noreturn]] void fail(const std::string& cause) {
   throw Error(ErrorCode::unsupported, "cpu", "cannot load generated code: " + cause);
 }
@@ -62,7 +65,9 @@ class MachineCode::Session {
 };
 
 MachineCode::MachineCode(const std::string& object)
-    : session_(std::make_unique<Session>()), entry_(session_->link(object)) {}
+    : session_(std::make_unique<Session>()),
+      entry_(session_->link(object)),
+      bytes_(kBytesBeside + std::ssize(object)) {}
 MachineCode::~MachineCode() = default;
 
 }  // namespace spotweld::runtime::cpu

@@ -16,11 +16,14 @@ class MachineCode {
   ~MachineCode();
 
   [[nodiscard]] compiler::kernel::Entry entry() const { return entry_; }
+  /// About how much memory it holds.
+  [[nodiscard]] std::int64_t bytes() const { return bytes_; }
 
  private:
   class Session;
   std::unique_ptr<Session> session_;
   compiler::kernel::Entry entry_ = nullptr;
+  std::int64_t bytes_;
 };
 
 }  // namespace spotweld::runtime::cpu

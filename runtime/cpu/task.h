@@ -4,42 +4,25 @@
 #include <vector>
 
 #include "compiler/kernel/abi.h"
-#include "runtime/memory.h"
+#include "ir/watch.h"
+#include "runtime/cpu/arena.h"
 
 namespace spotweld::runtime::cpu {
-
-/// Memory that is freed all at once. Small requests share slabs, and large ones have memory of their own.
-class Arena {
- public:
-  explicit Arena(const Memory& memory) : memory_(&memory) {}
-
-  std::byte* allocate(std::int64_t count, std::int64_t size);
-  /// Frees the memory at `address` now, if it is not part of a slab.
-  void discard(const std::byte* address);
-  /// Keeps the last slab for reuse.
-  void release();
-  /// What keeps `address` alive, or null if it is not the arena's.
-  [[nodiscard]] Bytes owner_of(const std::byte* address) const;
-
- private:
-  struct Region {
-    Bytes bytes;
-    std::int64_t size;
-  };
-
-  const Memory* memory_;
-  std::vector<Region> slabs_;
-  std::vector<Region> large_;
-  std::int64_t used_ = 0;  ///< Of the last slab.
-};
 
 /// What a running kernel may call on: its arenas, the growth of its hash tables, and the host's functions.
 class Task : public compiler::kernel::TaskHeader {
  public:
-  explicit Task(const Memory& memory);
+  Task(const Memory& memory, ir::Watch* watch, Arena::Freeing freeing = Arena::Freeing::at_once);
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+
+  /// Readies it for another kernel, whose output is to lie in `output`.
+  void begin_again(Arena& output, ir::Watch* watch);
 
   /// What keeps part of the kernel's output alive, or null if the kernel did not allocate it.
-  [[nodiscard]] Bytes owner_of(const std::byte* address) const;
+  [[nodiscard]] Bytes owner_of(const std::byte* address) const { return output_->owner_of(address); }
+  /// What the arenas of its loops hold.
+  [[nodiscard]] std::int64_t inner_bytes() const;
   /// Throws what made a service fail, if one has.
   void rethrow() const;
 
@@ -49,9 +32,14 @@ class Task : public compiler::kernel::TaskHeader {
 
   template <Service kService>
   static Word serve(TaskHeader* header, Word arena, Word old, Word first, Word second, Word third) noexcept;
+  static Word poll(TaskHeader* header) noexcept;
 
   const Memory& memory_;
-  std::vector<Arena> arenas_;
+  ir::Watch* watch_;
+  Arena::Freeing freeing_;
+  Arena own_output_;
+  Arena* output_ = &own_output_;
+  std::vector<Arena> inner_;  ///< One for each depth of loop.
   std::exception_ptr failure_;
 };
 

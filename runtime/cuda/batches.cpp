@@ -37,8 +37,10 @@ class Batches {
     std::atomic<bool> has_failed = false;
     devices_[0]->host().executor.run(workers, [&](std::size_t worker) {
       try {
-        for (std::size_t batch = worker; batch < count && !has_failed; batch += workers)
+        for (std::size_t batch = worker; batch < count && !has_failed; batch += workers) {
+          poll(frame_.watch);
           done[batch] = run_batch(batch % devices_.size(), starts[batch], starts[batch + 1]);
+        }
       } catch (...) {
         has_failed = true;
       }

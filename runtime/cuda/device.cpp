@@ -17,7 +17,7 @@ DeviceBackend::DeviceBackend(const Gpu& gpu, const Nvrtc& compiler, std::int64_t
     : Backend(cpu.host(), compiler::Machine::gpu),
       gpu_(gpu),
       memory_(gpu, memory_limit),
-      launcher_(gpu, compiler, memory_, host().journal),
+      launcher_(gpu, compiler, memory_, host()),
       cpu_(cpu) {}
 
 const Value& DeviceBackend::copy_of(const ir::Expr& variable, Frame& frame) {

@@ -59,15 +59,23 @@ std::shared_ptr<const GpuKernel> Launcher::load(compiler::kernel::Kernel kernel)
   const Source source = emit(std::move(kernel));
   loaded->argument_words = source.argument_words;
   loaded->uses_scratch = source.uses_scratch;
-  loaded->module = modules_.get(source.text, [&] {
-    const auto start = Journal::Clock::now();
-    const Nvrtc::Compiled compiled = compile_without_spills(compiler_, source.text, gpu_.architecture());
-    auto module = std::make_shared<const Module>(gpu_, compiled.image, kKernelName);
-    const std::string name = journal_.kernel_compiled(start);
-    journal_.dump(name + ".cu", [&] { return source.text; });
-    journal_.dump(name + ".log", [&] { return compiled.log; });
-    return module;
-  });
+  std::string log;
+  loaded->module = modules_.get(
+      {.target = fmt::format("sm_{} {}", gpu_.architecture(), compiler_.name_for(gpu_.architecture())),
+       .text = source.text,
+       .compile =
+           [&] {
+             Nvrtc::Compiled compiled = compile_without_spills(compiler_, source.text, gpu_.architecture());
+             log = std::move(compiled.log);
+             return std::move(compiled.image);
+           },
+       .load =
+           [&](const std::string& image) { return std::make_shared<const Module>(gpu_, image, kKernelName); },
+       .dump =
+           [&](const std::string& name) {
+             journal_.dump(name + ".cu", [&] { return source.text; });
+             journal_.dump(name + ".log", [&] { return log; });
+           }});
   return loaded;
 }
 
@@ -78,6 +86,7 @@ const GpuKernel& Launcher::named(const std::string& name,
 }
 
 Report Launcher::run(std::span<const Launch> launches, const std::function<void(Stream&)>& prepare) const {
+  ir::poll();
   const Launch& first = launches.front();
   if (!first.kernel->uses_scratch) return attempt(launches, prepare, 0);
   const std::int64_t tasks = first.blocks * first.threads / kLanes;

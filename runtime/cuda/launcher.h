@@ -6,6 +6,7 @@
 
 #include "compiler/cuda/abi.h"
 #include "runtime/backend.h"
+#include "runtime/cache/code_cache.h"
 #include "runtime/cuda/device_memory.h"
 #include "runtime/cuda/nvrtc.h"
 #include "runtime/cuda/stream.h"
@@ -21,6 +22,8 @@ struct GpuKernel : LoadedKernel {
   std::size_t output_words = 0;
   bool uses_scratch = false;
   mutable std::atomic<std::int64_t> usual_scratch_bytes = 0;
+
+  [[nodiscard]] std::int64_t bytes() const override { return module->bytes(); }
 };
 
 struct Launch {
@@ -69,8 +72,12 @@ Nvrtc::Compiled compile_without_spills(const Nvrtc& compiler, const std::string&
 class Launcher {
  public:
   /// All four must outlive it.
-  Launcher(const Gpu& gpu, const Nvrtc& compiler, const DeviceMemory& memory, Journal& journal)
-      : gpu_(gpu), compiler_(compiler), memory_(memory), journal_(journal) {}
+  Launcher(const Gpu& gpu, const Nvrtc& compiler, const DeviceMemory& memory, const Host& host)
+      : gpu_(gpu),
+        compiler_(compiler),
+        memory_(memory),
+        journal_(host.journal),
+        modules_(host.code_folder, host.journal) {}
 
   /// Compiles each distinct source once.
   std::shared_ptr<const GpuKernel> load(compiler::kernel::Kernel kernel);
@@ -91,7 +98,7 @@ class Launcher {
   const Nvrtc& compiler_;
   const DeviceMemory& memory_;
   Journal& journal_;
-  OnceMap<std::string, Module> modules_;
+  CodeCache<Module> modules_;
   OnceMap<std::string, GpuKernel> named_;
 };
 

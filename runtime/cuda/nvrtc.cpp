@@ -160,6 +160,8 @@ Nvrtc::Nvrtc(const GpuOptions& options, std::optional<int> cuda_version)
   }
 }
 
+std::string Nvrtc::name_for(int architecture) const { return compiler_for(architecture)->name(); }
+
 Nvrtc::Compiled Nvrtc::compile(const std::string& source, int architecture) const {
   return compiler_for(architecture)->compile(source, architecture, true);
 }

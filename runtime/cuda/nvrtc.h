@@ -23,6 +23,8 @@ class Nvrtc {
 
   /// Throws `unsupported` if the architecture is too old for every NVRTC at hand.
   void expect_support(int architecture) const { static_cast<void>(compiler_for(architecture)); }
+  /// The version and the file of the one that compiles for `architecture`.
+  [[nodiscard]] std::string name_for(int architecture) const;
   [[nodiscard]] Compiled compile(const std::string& source, int architecture) const;
   [[nodiscard]] std::string ptx(const std::string& source, int architecture) const;
 

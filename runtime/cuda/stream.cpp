@@ -20,7 +20,7 @@ constexpr std::size_t kAllocationAlignment = 256;
 }  // namespace
 
 Module::Module(const Gpu& gpu, const std::string& image, const std::string& kernel_name)
-    : context_(gpu.context()) {
+    : context_(gpu.context()), bytes_(std::ssize(image)) {
   context_.call(&Driver::load_module, &module_, image.c_str());
   try {
     context_.call(&Driver::find_kernel, &kernel_, module_, kernel_name.c_str());

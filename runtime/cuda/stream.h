@@ -17,10 +17,14 @@ class Module {
   Module& operator=(const Module&) = delete;
   ~Module();
 
+  /// The size of its image.
+  [[nodiscard]] std::int64_t bytes() const { return bytes_; }
+
  private:
   friend class Stream;
 
   const PrimaryContext& context_;
+  std::int64_t bytes_;
   Handle module_ = nullptr;
   Handle kernel_ = nullptr;
 };

@@ -6,12 +6,12 @@
 
 #include "compiler/plan/planner.h"
 #include "compiler/plan/print_plan.h"
+#include "ir/address_space.h"
 #include "ir/build.h"
 #include "ir/foreign.h"
 #include "ir/text/print.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/cuda/cuda_backend.h"
-#include "runtime/graph/bind.h"
 #include "runtime/graph/dot.h"
 #include "runtime/graph/listings.h"
 #include "runtime/residence.h"
@@ -21,18 +21,27 @@
 namespace spotweld::runtime {
 namespace {
 
-void check_options(const Options& options) {
+Options checked(Options options) {
   const auto refuse = [](const std::string& message) {
     throw Error(ErrorCode::invalid_value, "options", message);
   };
   const int bits = options.vector_bits;
   if (bits != 0 && bits != 128 && bits != 256 && bits != 512)
     refuse(fmt::format("vector_bits is {}, not 0, 128, 256 or 512", bits));
-  if (options.memory_limit < 0) refuse(fmt::format("memory_limit is {}, below 0", options.memory_limit));
+  for (const auto& [name, bytes] : {std::pair("memory_limit", options.memory_limit),
+                                    std::pair("gpu.memory_limit", options.gpu.memory_limit),
+                                    std::pair("cache.memory_limit", options.cache.memory_limit),
+                                    std::pair("cache.disk_limit", options.cache.disk_limit)}) {
+    if (bytes < 0) refuse(fmt::format("{} is {}, below 0", name, bytes));
+  }
   compiler::check_pass_names(options.passes);
   ir::check_functions(options.functions);
-  if (options.gpu.memory_limit < 0)
-    refuse(fmt::format("gpu.memory_limit is {}, below 0", options.gpu.memory_limit));
+  return options;
+}
+
+std::unique_ptr<Executor> executor_for(const Options& options) {
+  if (options.device == Device::interpreter) return make_executor(1);
+  return options.scheduler != nullptr ? make_executor(options.scheduler) : make_executor(options.threads);
 }
 
 // Freed buffers are reused while `work` runs, and a lack of memory is an `Error`.
@@ -51,23 +60,40 @@ auto in_memory(const Memory& memory, const Work& work) {
 }  // namespace
 
 Engine::Engine(Options options, std::unique_ptr<Executor> executor)
-    : options_(with_environment(std::move(options))),
+    : options_(checked(with_environment(std::move(options)))),
       journal_(options_.dump_folder),
-      memory_(options_.memory_limit),
-      executor_(std::move(executor)) {
-  check_options(options_);
-  const bool interprets = options_.device == Device::interpreter;
-  if (executor_ == nullptr) executor_ = make_executor(interprets ? 1 : options_.threads);
-  if (interprets) return;
-  cpu_ = cpu::make_backend(compiler::cpu::host_target(options_.vector_bits), {*executor_, memory_, journal_});
+      memory_(options_.memory_limit, options_.allocator),
+      executor_(executor != nullptr ? std::move(executor) : executor_for(options_)),
+      code_folder_(options_.cache.on_disk ? options_.cache.folder : "", options_.cache.disk_limit),
+      host_{*executor_, memory_, journal_, code_folder_, options_.cache.memory_limit} {
+  if (options_.device == Device::interpreter) return;
+  cpu_kernels_ = std::make_unique<cpu::KernelCache>(compiler::cpu::host_target(options_.vector_bits), host_);
+  cpu_ = cpu::make_backend(*cpu_kernels_, host_);
   if (options_.device == Device::automatic) why_no_gpu_ = cuda::why_unusable(options_.gpu);
   if (options_.device != Device::cpu && !why_no_gpu_) gpus_ = cuda::make_backend(options_, *cpu_);
   backend_ = (gpus_ != nullptr ? gpus_ : cpu_).get();
 }
 
-Prepared Engine::prepare(const ir::Lambda& program, const compiler::PassSelection& passes) {
+Engine::~Engine() = default;
+
+Backend& Engine::cpu() const {
+  if (cpu_ != nullptr) return *cpu_;
+  throw Error(ErrorCode::unsupported, "batch",
+              "batches run as generated code, so the device cannot be the interpreter");
+}
+
+Prepared Engine::prepare(const ir::Lambda& program, const compiler::PassSelection& passes, Backend* backend) {
   const ir::Lambda linked = link(program, options_.functions);
-  return {linked, backend_ == nullptr ? nullptr : backend_->prepare(linked, passes)};
+  return {linked, backend, backend == nullptr ? nullptr : backend->prepare(linked, passes)};
+}
+
+Prepared Engine::prepare(const BoundGraph& graph, const compiler::PassSelection& passes) {
+  if (gpus_ == nullptr || std::ranges::none_of(graph.inputs, ir::is_address_space))
+    return prepare(graph.program, passes, backend_);
+  if (options_.device == Device::automatic) return prepare(graph.program, passes, cpu_.get());
+  throw Error(ErrorCode::unsupported, "cuda",
+              "a GPU cannot read Arrow's string views, which point into the host's memory\n"
+              "  hint: persist them in a context for the CPU first, or use the device auto");
 }
 
 ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments) {
@@ -76,21 +102,23 @@ ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> argum
 }
 
 ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
-                      Delivery delivery) {
+                      const Delivering& delivering) {
   Kept kept;
-  return run(prepared, arguments, profiler, delivery, kept);
+  return run(prepared, arguments, profiler, delivering, kept);
 }
 
 ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
-                      Delivery delivery, Kept& kept) {
+                      const Delivering& delivering, Kept& kept) {
+  Backend* const backend = prepared.backend;
   return in_memory(memory_, [&] {
     std::vector<ir::Value> made;
-    arguments = ready(prepared.program, arguments, kept, made);
-    ir::Value result = backend_ == nullptr ? interpret(prepared.program, arguments)
-                                           : backend_->run(*prepared.executable, arguments);
+    arguments = ready(prepared, arguments, kept, made);
+    ir::Value result = backend == nullptr
+                           ? interpret(prepared.program, arguments)
+                           : backend->run(*prepared.executable, arguments, delivering.destination);
     profiler.end_phase(&Profile::run_seconds);
-    if (backend_ != nullptr) {
-      result = backend_->deliver(result, prepared.program.body.type(), delivery);
+    if (backend != nullptr) {
+      result = backend->deliver(result, prepared.program.body.type(), delivering.delivery);
       profiler.end_phase(&Profile::decode_seconds);
       profiler.list_steps(prepared.executable->plan, prepared.executable->program.parameters);
     }
@@ -99,16 +127,17 @@ ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> argum
   });
 }
 
-std::span<const ir::Value> Engine::ready(const ir::Lambda& program, std::span<const ir::Value> arguments,
+std::span<const ir::Value> Engine::ready(const Prepared& prepared, std::span<const ir::Value> arguments,
                                          Kept& kept, std::vector<ir::Value>& made) {
-  const auto is_ready = [this](const ir::Value& argument) {
-    return argument.promise() == nullptr && (gpus_ != nullptr || !is_on_gpu(argument));
+  const bool has_gpu = gpus_ != nullptr && prepared.backend == gpus_.get();
+  const auto is_ready = [&](const ir::Value& argument) {
+    return argument.promise() == nullptr && (has_gpu || !is_on_gpu(argument));
   };
   if (std::ranges::all_of(arguments, is_ready)) return arguments;
-  for (const ir::Expr& parameter : program.parameters) {
+  for (const ir::Expr& parameter : prepared.program.parameters) {
     ir::Value value = arguments[made.size()];
     if (value.promise() != nullptr) value = keep(value, kept);
-    if (gpus_ == nullptr) value = download({*executor_, memory_, journal_}, value, parameter.type());
+    if (!has_gpu) value = download(host_, value, parameter.type());
     if (backend_ == nullptr) value = loaded(value, parameter.type(), memory_, *executor_);
     made.push_back(std::move(value));
   }
@@ -121,7 +150,7 @@ ir::Value Engine::keep(const ir::Value& promise, Kept& kept) {
     return [this, &kept, delivery](const ir::Expr& graph) {
       Profiler idle(nullptr);
       const BoundGraph bound = bind_graph(graph);
-      return run(prepare(bound.program), bound.inputs, idle, delivery, kept);
+      return run(prepare(bound, options_.passes), bound.inputs, idle, delivery, kept);
     };
   };
   ir::Value value =
@@ -131,14 +160,14 @@ ir::Value Engine::keep(const ir::Value& promise, Kept& kept) {
 }
 
 ir::Value Engine::evaluate(const ir::Expr& graph, const compiler::PassSelection& passes, Profile* profile,
-                           Delivery delivery) {
+                           const Delivering& delivering) {
   if (passes) compiler::check_pass_names(passes);
   Profiler profiler(profile);
   const BoundGraph bound = bind_graph(graph);
   profiler.end_phase(&Profile::encode_seconds);
-  const Prepared prepared = prepare(bound.program, passes ? passes : options_.passes);
+  const Prepared prepared = prepare(bound, passes ? passes : options_.passes);
   profiler.end_phase(&Profile::compile_seconds);
-  return run(prepared, bound.inputs, profiler, delivery);
+  return run(prepared, bound.inputs, profiler, delivering);
 }
 
 void Engine::evaluate_in_parts(const ir::Expr& graph, const PartSink& sink) {
@@ -151,12 +180,12 @@ void Engine::evaluate_in_parts(const ir::Expr& graph, const PartSink& sink) {
     return;
   }
   const BoundGraph bound = bind_graph(graph);
-  const Prepared prepared = prepare(bound.program);
+  const Prepared prepared = prepare(bound, options_.passes);
   in_memory(memory_, [&] {
     const Profiler idle(nullptr);
     Kept kept;
     std::vector<ir::Value> made;
-    run_in_parts(*backend_, *prepared.executable, ready(prepared.program, bound.inputs, kept, made), sink);
+    run_in_parts(*prepared.backend, *prepared.executable, ready(prepared, bound.inputs, kept, made), sink);
   });
 }
 

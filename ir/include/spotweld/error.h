@@ -21,6 +21,8 @@ enum class ErrorCode : std::uint8_t {
   io,                ///< A file cannot be opened, read or written.
   unsupported,       ///< A valid request that this build or this machine cannot serve.
   internal,          ///< A fault in Spotweld.
+  cancelled,         ///< The host stopped the call. See `Control`.
+  deadline_exceeded,
 };
 
 /// Everything that Spotweld throws. `what()` reads "operation: message".

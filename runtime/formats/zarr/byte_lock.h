@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "runtime/formats/zarr/descriptor.h"
+#include "runtime/formats/descriptor.h"
 #include "runtime/formats/zarr/store.h"
 
 namespace spotweld::formats::zarr {

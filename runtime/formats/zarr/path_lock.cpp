@@ -9,7 +9,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "runtime/formats/zarr/descriptor.h"
+#include "runtime/formats/descriptor.h"
 #include "runtime/formats/zarr/node.h"
 
 namespace spotweld::formats::zarr {

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <spotweld/function.h>
+#include <spotweld/host.h>
 
 namespace spotweld {
 
@@ -29,10 +31,22 @@ struct GpuOptions {
   std::filesystem::path compiler;
 };
 
+struct CacheOptions {
+  /// The most bytes of plans and machine code to keep for later calls. What a `Program` holds stays anyway.
+  std::int64_t memory_limit = std::int64_t{128} << 20;
+  /// Whether machine code is also kept on disk, for other contexts and processes. SPOTWELD_DISK_CACHE=false
+  /// in the environment turns that off, unless `folder` is given.
+  bool on_disk = true;
+  /// If it is empty, SPOTWELD_CACHE_DIR names it, or else it is spotweld/code in the user's cache folder.
+  std::filesystem::path folder;
+  /// About the most bytes to keep there.
+  std::int64_t disk_limit = std::int64_t{512} << 20;
+};
+
 struct Options {
   Device device = Device::cpu;
   /// How many threads run loops, the caller's included. With 1, none is started. With 0, as many as the
-  /// environment variable WELD_NUM_THREADS says, or else one for each core.
+  /// environment variable WELD_NUM_THREADS says, or else one for each core within the CPU quota.
   int threads = 0;
   /// The most bytes that results and working buffers may hold at once. With 0, there is no limit.
   std::int64_t memory_limit = 0;
@@ -45,6 +59,9 @@ struct Options {
   /// All that `cudf` can call.
   Functions functions;
   GpuOptions gpu;
+  CacheOptions cache;
+  std::shared_ptr<Allocator> allocator;  ///< In place of the system's.
+  std::shared_ptr<Scheduler> scheduler;  ///< In place of `threads`.
 };
 
 /// What a context has done since it was made.
@@ -56,6 +73,8 @@ struct Statistics {
   std::int64_t gpu_launches = 0;
   std::int64_t bytes_to_gpu = 0;  ///< Of vectors.
   std::int64_t bytes_from_gpu = 0;
+  std::int64_t kernels_from_disk = 0;  ///< These are not among those compiled.
+  std::int64_t cache_bytes = 0;        ///< What `CacheOptions::memory_limit` counts, as of now.
 };
 
 /// The forms that a program takes on its way to machine code.

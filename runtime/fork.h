@@ -1,0 +1,24 @@
+#pragma once
+
+// Living through a `fork` of the host's, after which the child has one thread and a copy of every lock.
+
+#include <cstdint>
+#include <mutex>
+
+namespace spotweld::runtime {
+
+/// How many forks lie between the process that loaded the library and this one.
+std::uint32_t fork_count();
+
+/// A mutex that no thread holds at the moment of a `fork`, which waits until that is so. Its holder may
+/// take other such mutexes, but must wait for no other thread, and must not call the host.
+class Mutex {
+ public:
+  void lock();
+  void unlock();
+
+ private:
+  std::mutex mutex_;
+};
+
+}  // namespace spotweld::runtime
