@@ -24,6 +24,9 @@ if(SPOTWELD_SANITIZE)
   add_link_options(-fsanitize=${SPOTWELD_SANITIZE})
 endif()
 
+# Code that is cached on disk is keyed by this.
+add_link_options(LINKER:--build-id)
+
 find_program(SPOTWELD_CCACHE ccache)
 if(SPOTWELD_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${SPOTWELD_CCACHE})

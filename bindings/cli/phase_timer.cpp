@@ -29,14 +29,16 @@ Statistics PhaseTimer::statistics() const {
   return {.programs_planned = earlier_.programs_planned + own.programs_planned,
           .kernels_compiled = earlier_.kernels_compiled + own.kernels_compiled,
           .compile_seconds = earlier_.compile_seconds + own.compile_seconds,
-          .most_threads = std::max(earlier_.most_threads, own.most_threads)};
+          .most_threads = std::max(earlier_.most_threads, own.most_threads),
+          .kernels_from_disk = earlier_.kernels_from_disk + own.kernels_from_disk};
 }
 
 void PhaseTimer::report() {
   enter(phase_);
   const Statistics all = statistics();
   notify(fmt::format("read    {:8.3f} s", seconds(Phase::read)));
-  notify(fmt::format("compile {:8.3f} s  (kernels: {})", seconds(Phase::compile), all.kernels_compiled));
+  notify(fmt::format("compile {:8.3f} s  (kernels: {}, and from disk: {})", seconds(Phase::compile),
+                     all.kernels_compiled, all.kernels_from_disk));
   notify(
       fmt::format("run     {:8.3f} s  (most threads on a loop: {})", seconds(Phase::run), all.most_threads));
   notify(fmt::format("write   {:8.3f} s", seconds(Phase::write)));

@@ -30,6 +30,9 @@ struct Access {
   static runtime::Engine& engine(const Context& context) {
     return *static_cast<runtime::Engine*>(context.engine_.get());
   }
+  static std::shared_ptr<runtime::Engine> shared_engine(const Context& context) {
+    return std::static_pointer_cast<runtime::Engine>(context.engine_);
+  }
 };
 
 inline ir::Expr unwrap(const AnyLazy& lazy) { return Access::unwrap(lazy); }
@@ -42,6 +45,15 @@ inline ir::Exprs unwrap(const std::vector<AnyLazy>& values) {
   for (const AnyLazy& value : values) exprs.push_back(unwrap(value));
   return exprs;
 }
+
+inline std::vector<Value> wrap_fields(const ir::Value& structure, const Type& type) {
+  std::vector<Value> values;
+  for (const Type& field : type.fields()) values.push_back(wrap(structure.fields()[values.size()], field));
+  return values;
+}
+
+/// A copy of a verified program's body, as part of a lazy graph. The arguments are coerced to the parameters.
+ir::Expr applied(const ir::Lambda& program, const ir::Exprs& arguments);
 
 /// Runs tasks on the context's threads, for as long as it lives.
 ir::RunTasks tasks_of(const Context& context);

@@ -141,7 +141,8 @@ class LazyRanking::Request : public ir::Promise {
   [[nodiscard]] bool may_have_long_row(const ir::Evaluator& evaluator) const try {
     return !longest_row_ ||
            evaluator.evaluate(*longest_row_).integer() >= ops::shortest_pruned_row(state_->samples);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::cancelled || error.code() == ErrorCode::deadline_exceeded) throw;
     return false;  // It is for the program to report a bad matrix, if it comes to it.
   }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <spotweld/control.h>
 #include <spotweld/inputs.h>
 #include <spotweld/options.h>
 #include <spotweld/profile.h>
@@ -46,6 +47,15 @@ struct EvaluateOptions {
   /// Whether vectors that are computed on a GPU stay there, in the `Value`s that the call gives. A `Lazy<T>`
   /// is still copied into its `T`, so pass it as an `AnyLazy`.
   bool keep_on_gpu = false;
+  Control control;
+};
+
+/// The caller's memory for one column of a result.
+struct OutputBuffer {
+  void* data = nullptr;       ///< Packed scalars. A bool takes a byte.
+  std::int64_t capacity = 0;  ///< In elements.
+  /// An Arrow bitmap of as many bits. Only a nullable column needs one.
+  std::uint8_t* validity = nullptr;
 };
 
 /// A function that is planned once, and whose kernels are each compiled when first needed. Cheap to copy.
@@ -74,9 +84,13 @@ class SPOTWELD_API Program {
     return run(std::vector<Value>{to_value(arguments, next++)...});
   }
 
+  /// The outputs as lazy values, which fuse with the arguments and with whatever reads them.
+  [[nodiscard]] std::vector<AnyLazy> apply(const std::vector<AnyLazy>& arguments) const;
+
   [[nodiscard]] std::string explain(Stage stage = Stage::plan) const;
 
  private:
+  friend class BatchProgram;
   friend class Context;
   struct State;
   explicit Program(std::shared_ptr<const State> state) : state_(std::move(state)) {}
@@ -132,6 +146,12 @@ class SPOTWELD_API Context {
   auto evaluate(const First& first, const Others&... others) const {  // NOLINT(modernize-use-nodiscard)
     return evaluate(EvaluateOptions(), first, others...);
   }
+
+  /// Evaluates a vector of numbers or bools into one buffer, or a vector of structs of them into one for each
+  /// field, and gives its length. If that is known before its loop runs, a CPU writes there directly. The
+  /// buffers must not overlap the inputs, and after an error their contents are arbitrary.
+  std::int64_t evaluate_into(const AnyLazy& vector, std::span<const OutputBuffer> buffers,
+                             const EvaluateOptions& call = {}) const;
 
   /// Evaluates `value` now, and gives a lazy value that holds the result for later graphs. What is computed
   /// on a GPU stays there.

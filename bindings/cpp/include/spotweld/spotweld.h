@@ -5,6 +5,8 @@
 #include <spotweld/accumulate.h>
 #include <spotweld/anndata.h>
 #include <spotweld/arithmetic.h>
+#include <spotweld/arrow.h>
+#include <spotweld/batch.h>
 #include <spotweld/checked.h>
 #include <spotweld/combiner.h>
 #include <spotweld/context.h>

@@ -1,0 +1,56 @@
+#pragma once
+
+// An Arrow schema, taken apart, and put together again.
+
+#include <string>
+#include <vector>
+
+#include <spotweld/c_api.h>
+#include <spotweld/type.h>
+
+namespace spotweld::arrow {
+
+enum class Layout : std::uint8_t {
+  unsupported,
+  bits,
+  fixed,       ///< Scalars. A wide decimal is the low 64 bits of each.
+  bytes,       ///< Offsets into bytes.
+  byte_views,  ///< 16 bytes that hold a short string, or point at a long one.
+  list,
+  list_view,
+  fixed_list,
+  structure,
+  dictionary,  ///< Indices into the one child.
+};
+
+struct Field {
+  std::string name;
+  std::string format;
+  Layout layout = Layout::unsupported;
+  ScalarKind kind = ScalarKind::i64;  ///< Of the scalars, the offsets or the indices.
+  std::int64_t width = 0;             ///< The bytes of a fixed value, or the length of a fixed list.
+  bool is_text = false;
+  bool is_nullable = false;
+  std::vector<Field> children;
+};
+
+/// Throws for a schema that is malformed. A type that is unsupported is refused only when it is needed.
+Field read_schema(const ArrowSchema& schema);
+/// The inverse, for all but dictionaries.
+void write_schema(const Field& field, ArrowSchema* schema);
+
+/// The field of a format, without its name and children.
+Field field_of_format(const std::string& format);
+/// The plain format of such scalars.
+std::string format_of(ScalarKind kind);
+
+/// As Arrow's users call the type, such as "float16 (format 'e')".
+std::string describe(const Field& field);
+
+/// What errors call a field, given what they call its parent, which is nothing for the outermost.
+std::string place_of(const Field& field, const std::string& parent);
+
+/// The type of a field that has no children, leaving aside its nulls. Throws at `place` if it is unsupported.
+Type leaf_type(const Field& field, const std::string& place);
+
+}  // namespace spotweld::arrow

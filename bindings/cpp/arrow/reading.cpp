@@ -1,0 +1,131 @@
+#include "bindings/cpp/arrow/reading.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "bindings/cpp/arrow/decoder.h"
+#include "bindings/cpp/arrow/validity.h"
+#include "ir/build.h"
+
+namespace spotweld::arrow {
+namespace {
+
+using enum ScalarKind;
+using Arrays = std::optional<std::span<const ArrowArray* const>>;
+
+// A child that is missing is left for the binder to report.
+const ArrowArray* child_of(const Field& field, const ArrowArray* array, std::int64_t child) {
+  if (array == nullptr) return nullptr;
+  if (field.layout == Layout::dictionary) return array->dictionary;
+  return child < array->n_children && array->children != nullptr ? array->children[child] : nullptr;
+}
+
+Type natural_type(const Field& field, const Arrays& arrays, const std::string& parent) {
+  const std::string place = place_of(field, parent);
+  if (field.layout == Layout::unsupported) return leaf_type(field, place);
+  std::vector<Type> types;
+  std::vector<std::string> names;
+  for (const Field& child : field.children) {
+    std::vector<const ArrowArray*> children;
+    for (const ArrowArray* array : arrays.value_or(std::span<const ArrowArray* const>()))
+      children.push_back(child_of(field, array, std::ssize(types)));
+    types.push_back(natural_type(child, arrays ? Arrays(children) : std::nullopt, place));
+    names.push_back(child.name);
+  }
+  if (const std::set distinct(names.begin(), names.end());
+      distinct.size() < names.size() || distinct.contains(""))
+    names.clear();
+  const Type type = field.layout == Layout::structure    ? Type::structure(std::move(types), std::move(names))
+                    : field.layout == Layout::dictionary ? types[0]
+                    : field.layout >= Layout::list       ? Type::vector(types[0])
+                                                         : leaf_type(field, place);
+  const auto has_any = [](const ArrowArray* array) {
+    return array != nullptr && has_nulls(*array, 0, array->length);
+  };
+  return (arrays ? std::ranges::any_of(*arrays, has_any) : field.is_nullable) ? Type::nullable(type) : type;
+}
+
+bool can_hold(const Field& field, const Type& type, const std::string& place) {
+  if (field.layout == Layout::dictionary) return true;
+  if (field.layout == Layout::structure)
+    return type.is_structure() &&
+           (!type.field_names().empty() || type.fields().size() == field.children.size());
+  if (field.layout >= Layout::list) return type.is_vector();
+  return type == leaf_type(field, place) || (field.is_text && type == Type::vector(u8));
+}
+
+}  // namespace
+
+bool Reading::is_plain() const { return !table && std::ranges::all_of(children, &Reading::is_plain); }
+
+Type Reading::stored_type() const {
+  if (is_plain()) return ir::erased(type);
+  std::vector<Type> fields;
+  if (field.layout == Layout::structure) {
+    for (const Reading& child : children) fields.push_back(child.stored_type());
+  } else {
+    if (field.layout == Layout::byte_views) fields = {i32, i32, i32};
+    if (field.layout == Layout::list || field.layout == Layout::list_view) fields = {field.kind, field.kind};
+    if (field.layout == Layout::dictionary) fields = {field.kind};
+    fields.insert(fields.end(), kWindowSize, i64);
+  }
+  const Type payload = Type::structure(std::move(fields));
+  return type.is_nullable() ? Type::structure({payload, boolean}) : payload;
+}
+
+Type natural_type(const Field& field, Arrays arrays) { return natural_type(field, arrays, ""); }
+
+std::size_t child_named(const Field& structure, const std::string& name, const std::string& place) {
+  const std::vector<Field>& children = structure.children;
+  const auto count = std::ranges::count(children, name, &Field::name);
+  if (count == 1) return std::ranges::find(children, name, &Field::name) - children.begin();
+  std::vector<std::string> names;
+  for (const Field& child : children) names.push_back("'" + child.name + "'");
+  ir::type_error(
+      place, fmt::format("{} is named '{}' among [{}]", count == 0 ? "nothing" : "more than one field", name,
+                         fmt::join(names, ", ")));
+}
+
+void Reader::add_column(const Field& field, const Type& element, std::size_t position) {
+  const Reading& column = columns_.emplace_back(read_as(field, element, "", position));
+  const ir::Exprs parameters = {ir::variable("position", i64), ir::variable("stored", column.stored_type())};
+  encoding_.decoders.push_back({parameters, decode(*this, column, parameters[0], parameters[1])});
+}
+
+Reading Reader::read_as(const Field& field, const Type& type, const std::string& parent,
+                        std::size_t position) {
+  Reading reading{field, type, place_of(field, parent), position, reading_count_++};
+  const Type& payload = type.non_null();
+  if (!can_hold(field, payload, reading.place))
+    ir::type_error(reading.place,
+                   fmt::format("Arrow's {} cannot be read as {}", describe(field), type.to_string()));
+
+  std::vector<Reading>& children = reading.children;
+  if (field.layout == Layout::structure) {
+    for (const Type& wanted : payload.fields()) {
+      const std::vector<std::string>& names = payload.field_names();
+      const std::size_t child =
+          names.empty() ? children.size() : child_named(field, names[children.size()], reading.place);
+      children.push_back(read_as(field.children[child], wanted, reading.place, child));
+    }
+  } else if (field.layout >= Layout::list) {
+    children.push_back(read_as(
+        field.children[0], field.layout == Layout::dictionary ? type : payload.element(), reading.place, 0));
+    if (field.layout != Layout::list || !children[0].is_plain())
+      reading.table = add_table(children[0].stored_type());
+  } else if (field.layout == Layout::byte_views) {
+    if (!address_table_) address_table_ = add_table(u8);
+    reading.table = add_table(Type::structure({i64, i64}));
+  }
+  return reading;
+}
+
+std::size_t Reader::add_table(const Type& element) {
+  encoding_.tables.push_back(ir::variable("table", Type::vector(element)));
+  return encoding_.tables.size() - 1;
+}
+
+}  // namespace spotweld::arrow
