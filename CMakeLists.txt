@@ -4,6 +4,8 @@ project(spotweld VERSION 0.1.0 LANGUAGES C CXX)
 option(SPOTWELD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPOTWELD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SPOTWELD_BENCH "Build the library that bench/run times" ${PROJECT_IS_TOP_LEVEL})
+option(SPOTWELD_DUCKDB "Build the DuckDB extension, whose headers pip fetches" OFF)
+set(SPOTWELD_ARROW "" CACHE PATH "Where Arrow, Acero and Gandiva are installed, for the example that uses them")
 option(SPOTWELD_WERROR "Treat warnings as errors" OFF)
 set(SPOTWELD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -12,8 +14,8 @@ include(cmake/dependencies.cmake)
 
 # The layers, each of which uses only those before it. The tests link these objects, because the shared
 # library hides all but the public interface.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.cpp compiler/*.cpp runtime/*.cpp bindings/cpp/*.cpp)
-set(public_folders ir/include runtime/include bindings/cpp/include)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.cpp compiler/*.cpp runtime/*.cpp bindings/cpp/*.cpp bindings/c/*.cpp)
+set(public_folders ir/include runtime/include bindings/cpp/include bindings/c/include)
 list(TRANSFORM public_folders PREPEND ${PROJECT_SOURCE_DIR}/)
 
 add_library(spotweld_objects OBJECT ${sources})
@@ -34,6 +36,9 @@ set_target_properties(spotweld PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION $
 include(cmake/install.cmake)
 add_subdirectory(bindings/cli)
 
+if(SPOTWELD_DUCKDB)
+  add_subdirectory(bindings/duckdb)
+endif()
 if(SPOTWELD_EXAMPLES)
   add_subdirectory(examples)
 endif()

@@ -1,0 +1,143 @@
+#include "bindings/duckdb/columns.h"
+
+#include <cstring>
+#include <new>
+
+#include "bindings/cpp/arrow/validity.h"
+
+namespace spotweld::duckdb {
+
+using arrow::Layout;
+
+ArrowArray* ColumnView::show(const SqlType& type, duckdb_vector vector, std::int64_t length) {
+  const void* data = duckdb_vector_get_data(vector);
+  const Layout layout = type.field.layout;
+  buffers_.assign({duckdb_vector_get_validity(vector)});
+  if (layout == Layout::fixed) buffers_.push_back(data);
+  if (layout == Layout::byte_views) show_strings(static_cast<const duckdb_string_t*>(data), length);
+  if (layout == Layout::list_view) show_lists(static_cast<const duckdb_list_entry*>(data), length);
+  if (layout == Layout::bits) {
+    words_.resize(length / 64 + 1);
+    arrow::pack_bits({ScalarKind::boolean, static_cast<const std::byte*>(data), 1}, 0, length,
+                     reinterpret_cast<std::uint8_t*>(words_.data()));
+    buffers_.push_back(words_.data());
+  }
+
+  children_.resize(type.children.size());
+  pointers_.clear();
+  for (std::size_t i = 0; i < children_.size(); ++i) {
+    const auto add = [&](duckdb_vector child, std::int64_t count) {
+      pointers_.push_back(children_[i].show(type.children[i], child, count));
+    };
+    if (layout == Layout::structure) add(duckdb_struct_vector_get_child(vector, i), length);
+    if (layout == Layout::fixed_list) add(duckdb_array_vector_get_child(vector), length * type.field.width);
+    if (layout == Layout::list_view)
+      add(duckdb_list_vector_get_child(vector), duckdb_list_vector_get_size(vector));
+  }
+  return finish(length);
+}
+
+ArrowArray* ColumnView::show(const std::vector<SqlType>& types, const std::vector<idx_t>& positions,
+                             duckdb_data_chunk chunk) {
+  const auto length = static_cast<std::int64_t>(duckdb_data_chunk_get_size(chunk));
+  buffers_.assign({nullptr});
+  children_.resize(types.size());
+  pointers_.clear();
+  for (std::size_t i = 0; i < types.size(); ++i)
+    pointers_.push_back(
+        children_[i].show(types[i], duckdb_data_chunk_get_vector(chunk, positions[i]), length));
+  return finish(length);
+}
+
+// A short string is an Arrow view as it is. Each long one becomes a buffer of its own.
+void ColumnView::show_strings(const duckdb_string_t* strings, std::int64_t length) {
+  words_.resize(2 * length + 1);
+  if (length > 0) std::memcpy(words_.data(), strings, length * sizeof(*strings));
+  buffers_.push_back(words_.data());
+  sizes_.clear();
+  for (std::int64_t i = 0; i < length; ++i) {
+    if (strings[i].value.inlined.length <= sizeof(strings[i].value.inlined.inlined)) continue;
+    words_[2 * i + 1] = std::ssize(sizes_);
+    buffers_.push_back(strings[i].value.pointer.ptr);
+    sizes_.push_back(strings[i].value.pointer.length);
+  }
+  buffers_.push_back(sizes_.data());
+}
+
+void ColumnView::show_lists(const duckdb_list_entry* entries, std::int64_t length) {
+  words_.resize(length);
+  sizes_.resize(length);
+  for (std::int64_t i = 0; i < length; ++i) {
+    words_[i] = static_cast<std::int64_t>(entries[i].offset);
+    sizes_[i] = static_cast<std::int64_t>(entries[i].length);
+  }
+  buffers_.insert(buffers_.end(), {words_.data(), sizes_.data()});
+}
+
+ArrowArray* ColumnView::finish(std::int64_t length) {
+  array_ = {.length = length,
+            .null_count = -1,
+            .n_buffers = std::ssize(buffers_),
+            .n_children = std::ssize(pointers_),
+            .buffers = buffers_.data(),
+            .children = pointers_.data(),
+            .release = [](ArrowArray* array) { array->release = nullptr; }};
+  return &array_;
+}
+
+void write_null(const Type& type, duckdb_vector vector, idx_t row) {
+  duckdb_vector_ensure_validity_writable(vector);
+  duckdb_validity_set_row_invalid(duckdb_vector_get_validity(vector), row);
+  const Type& payload = type.non_null();
+  for (idx_t i = 0; payload.is_structure() && i < payload.fields().size(); ++i)
+    write_null(payload.fields()[i], duckdb_struct_vector_get_child(vector, i), row);
+}
+
+void write_rows(const Type& type, const ArrowArray& result, std::int64_t first, std::int64_t count,
+                duckdb_vector vector, idx_t offset) {
+  if (count == 0) return;
+  const Type& payload = type.non_null();
+  const std::uint8_t* validity = arrow::validity_of(result);
+  const auto is_valid = [&](std::int64_t i) {
+    return validity == nullptr || arrow::is_set(validity, first + i);
+  };
+  const auto offset_at = [&](std::int64_t i) {
+    return static_cast<const std::int64_t*>(result.buffers[1])[first + i];
+  };
+  void* data = duckdb_vector_get_data(vector);
+  if (payload == ScalarKind::boolean) {
+    for (std::int64_t i = 0; i < count; ++i)
+      static_cast<bool*>(data)[offset + i] =
+          arrow::is_set(static_cast<const std::uint8_t*>(result.buffers[1]), first + i);
+  } else if (payload.is_scalar()) {
+    const std::int64_t size = size_of(payload.scalar());
+    std::memcpy(static_cast<char*>(data) + offset * size,
+                static_cast<const char*>(result.buffers[1]) + first * size, count * size);
+  } else if (payload.is_string()) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (!is_valid(i)) continue;
+      duckdb_vector_assign_string_element_len(vector, offset + i,
+                                              static_cast<const char*>(result.buffers[2]) + offset_at(i),
+                                              offset_at(i + 1) - offset_at(i));
+    }
+  } else if (payload.is_vector()) {
+    const idx_t used = duckdb_list_vector_get_size(vector);
+    const idx_t added = offset_at(count) - offset_at(0);
+    for (std::int64_t i = 0; i < count; ++i)
+      static_cast<duckdb_list_entry*>(data)[offset + i] = {
+          used + (offset_at(i) - offset_at(0)), static_cast<idx_t>(offset_at(i + 1) - offset_at(i))};
+    if (duckdb_list_vector_reserve(vector, used + added) != DuckDBSuccess) throw std::bad_alloc();
+    duckdb_list_vector_set_size(vector, used + added);
+    write_rows(payload.element(), *result.children[0], offset_at(0), added,
+               duckdb_list_vector_get_child(vector), used);
+  } else {
+    for (idx_t i = 0; i < payload.fields().size(); ++i)
+      write_rows(payload.fields()[i], *result.children[i], first, count,
+                 duckdb_struct_vector_get_child(vector, i), offset);
+  }
+  for (std::int64_t i = 0; validity != nullptr && i < count; ++i) {
+    if (!is_valid(i)) write_null(type, vector, offset + i);
+  }
+}
+
+}  // namespace spotweld::duckdb

@@ -1,0 +1,159 @@
+#include "bindings/duckdb/compiled.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "bindings/cpp/access.h"
+#include "bindings/cpp/arrow/owned.h"
+#include "ir/ops/sequences.h"
+
+namespace spotweld::duckdb {
+namespace {
+
+constexpr std::size_t kMostRecent = 32;
+constexpr std::size_t kMostIdle = 256;
+constexpr std::int64_t kMostIdleBytes = 4 << 20;
+
+BatchProgram compile(const Context& context, const Definition& definition, Call& call) {
+  const auto as_result = [&](const ir::Expr& value) {
+    return converted(call.function, value, Type::nullable(definition.result));
+  };
+  const ir::Expr built = definition.build(call);
+  const ir::Expr body =
+      definition.kind == Definition::Kind::scalar ? ir::ops::map(built, as_result) : as_result(built);
+  std::vector<AnyLazy> parameters;
+  for (const ir::Expr& parameter : call.parameters) parameters.push_back(detail::wrap(parameter));
+
+  arrow::Field record = arrow::field_of_format("+s");
+  for (const SqlType& type : call.types) record.children.push_back(type.field);
+  arrow::Owned<ArrowSchema> schema;
+  write_schema(record, &schema);
+  return {context.compile(parameters, {detail::wrap(body)}), schema};
+}
+
+/// An argument that is to be a constant. DuckDB repeats it for each row.
+class ConstantColumn {
+ public:
+  ConstantColumn(duckdb_vector vector, bool is_text)
+      : data_(static_cast<const char*>(duckdb_vector_get_data(vector))),
+        validity_(duckdb_vector_get_validity(vector)),
+        size_(is_text ? sizeof(duckdb_string_t) : sizeof(std::int64_t)) {}
+
+  [[nodiscard]] std::optional<Constant> at(idx_t row) const {
+    if (!is_valid(row)) return std::nullopt;
+    return size_ == sizeof(std::int64_t) ? Constant(reinterpret_cast<const std::int64_t*>(data_)[row])
+                                         : Constant(std::string(bytes_at(row)));
+  }
+
+  /// The first row after `first` that differs from it, or `end`.
+  [[nodiscard]] idx_t run_end(idx_t first, idx_t end) const {
+    if (validity_ == nullptr &&
+        std::memcmp(data_ + first * size_, data_ + (first + 1) * size_, (end - first - 1) * size_) == 0)
+      return end;
+    idx_t row = first + 1;
+    while (row < end && is_valid(row) == is_valid(first) &&
+           (!is_valid(row) || bytes_at(row) == bytes_at(first)))
+      ++row;
+    return row;
+  }
+
+ private:
+  [[nodiscard]] bool is_valid(idx_t row) const {
+    return validity_ == nullptr || duckdb_validity_row_is_valid(validity_, row);
+  }
+
+  [[nodiscard]] std::string_view bytes_at(idx_t row) const {
+    if (size_ == sizeof(std::int64_t)) return {data_ + row * size_, size_};
+    const auto& text = reinterpret_cast<const duckdb_string_t*>(data_)[row].value;
+    return {text.inlined.length <= sizeof(text.inlined.inlined) ? text.inlined.inlined : text.pointer.ptr,
+            text.inlined.length};
+  }
+
+  const char* data_;
+  std::uint64_t* validity_;
+  std::size_t size_;
+};
+
+}  // namespace
+
+Compiled::Compiled(const Context& context, const Definition& definition, Call call)
+    : call_(std::move(call)), program_(compile(context, definition, call_)) {
+  idle_.reserve(kMostIdle);
+}
+
+Compiled::Lease Compiled::lease() {
+  const std::lock_guard lock(mutex_);
+  if (idle_.empty()) return {new Scratch{Worker(program_)}, {this}};
+  Lease scratch(idle_.back().release(), {this});
+  idle_.pop_back();
+  return scratch;
+}
+
+void Compiled::GiveBack::operator()(Scratch* scratch) const {
+  std::unique_ptr<Scratch> held(scratch);
+  if (held->worker.scratch_bytes() > kMostIdleBytes) return;
+  const std::lock_guard lock(owner->mutex_);
+  if (owner->idle_.size() < owner->idle_.capacity()) owner->idle_.push_back(std::move(held));
+}
+
+std::shared_ptr<Compiled> SqlFunction::compiled_for(Call call) {
+  std::unique_lock lock(mutex_);
+  auto found = std::ranges::find_if(recent_, [&](const std::shared_ptr<Entry>& known) {
+    return known->constants == call.constants && known->types == call.types;
+  });
+  if (found == recent_.end()) found = recent_.insert(found, std::make_shared<Entry>(call));
+  std::rotate(recent_.begin(), found, found + 1);
+  // One that groups still hold stays, since they could not be merged with those of a new one.
+  for (std::size_t i = recent_.size(); i-- > kMostRecent;) {
+    if (recent_[i].use_count() == 1) recent_.erase(recent_.begin() + static_cast<std::ptrdiff_t>(i));
+  }
+  const std::shared_ptr<Entry> entry = recent_.front();
+  lock.unlock();
+
+  const std::lock_guard compiling(entry->mutex);
+  if (!entry->compiled) entry->compiled.emplace(context_, definition_, std::move(call));
+  return {entry, &*entry->compiled};
+}
+
+void SqlFunction::for_each_run(duckdb_data_chunk chunk, const std::function<void(const Run&)>& visit) {
+  std::vector<ConstantColumn> constants;
+  std::vector<idx_t> positions;
+  std::vector<SqlType> types;
+  const std::string_view parameters = definition_.parameters;
+  for (idx_t i = 0; i < duckdb_data_chunk_get_column_count(chunk); ++i) {
+    duckdb_vector vector = duckdb_data_chunk_get_vector(chunk, i);
+    if (const char letter = parameters[std::min<idx_t>(i, parameters.size() - 1)];
+        letter == 't' || letter == 'n') {
+      constants.emplace_back(vector, letter == 't');
+      continue;
+    }
+    positions.push_back(i);
+    const std::string name = fmt::format("argument {}", i + 1);
+    types.emplace_back(LogicalType(duckdb_vector_get_column_type(vector)).get(), name,
+                       fmt::format("{}, {}", definition_.name, name));
+  }
+
+  const idx_t rows = duckdb_data_chunk_get_size(chunk);
+  for (idx_t first = 0, end = rows; first < rows; first = std::exchange(end, rows)) {
+    Call call{definition_.name, {}, types};
+    for (const ConstantColumn& constant : constants) {
+      end = constant.run_end(first, end);
+      if (std::optional<Constant> value = constant.at(first)) call.constants.push_back(std::move(*value));
+    }
+    if (call.constants.size() < constants.size()) {
+      visit({nullptr, nullptr, nullptr, first, end});
+      continue;
+    }
+    const std::shared_ptr<Compiled> compiled = compiled_for(std::move(call));
+    const Compiled::Lease scratch = compiled->lease();
+    ArrowArray* columns = scratch->columns.show(types, positions, chunk);
+    columns->offset = static_cast<std::int64_t>(first);
+    columns->length = static_cast<std::int64_t>(end - first);
+    visit({compiled, scratch.get(), columns, first, end});
+  }
+}
+
+}  // namespace spotweld::duckdb

@@ -1,0 +1,52 @@
+#pragma once
+
+// What a SQL function is, apart from how DuckDB calls it.
+
+#include <functional>
+#include <variant>
+
+#include "bindings/duckdb/sql_type.h"
+#include "ir/build.h"
+
+namespace spotweld::duckdb {
+
+/// An argument that a program is compiled for: its text, or a size.
+using Constant = std::variant<std::int64_t, std::string>;
+
+/// One use of a function, for which a program is to be written.
+struct Call {
+  /// The next argument that is no constant, as a vector of `element`. Only numbers are converted.
+  /// An aggregate leaves out the rows in which it is null, unless `element` is nullable.
+  ir::Expr column(const Type& element);
+  [[nodiscard]] std::int64_t number(std::size_t constant) const {
+    return std::get<std::int64_t>(constants[constant]);
+  }
+
+  std::string function;
+  std::vector<Constant> constants;
+  std::vector<SqlType> types;  ///< Of the columns.
+  ir::Exprs parameters;        ///< The columns as they are read.
+};
+
+struct Definition {
+  enum class Kind : std::uint8_t { scalar, aggregate };
+
+  std::string name;
+  Kind kind;
+  /// A letter for each: `t` for constant text, `n` for a constant number, and `c` for a column of any type. A
+  /// last `*` stands for one such column or more.
+  std::string_view parameters;
+  Type result;
+  /// Gives a vector with an element for each row, or an aggregate's one value. Either is then converted.
+  std::function<ir::Expr(Call&)> build;
+};
+
+/// `value` as a `type`, which has its shape, and is nullable wherever it is. Throws in the name of `function`
+/// if it would lose more than a float's precision, or at run time if an integer does not fit.
+ir::Expr converted(const std::string& function, const ir::Expr& value, const Type& type);
+
+/// Those that run a user's program, for each type of result.
+std::vector<Definition> user_functions();
+std::vector<Definition> operations();
+
+}  // namespace spotweld::duckdb

@@ -1,0 +1,79 @@
+// The functions that take a user's program as text. DuckDB's stable interface fixes a function's result
+// before it shows the arguments, so there is one for each type.
+
+#include <fmt/format.h>
+
+#include "bindings/cpp/access.h"
+#include "bindings/duckdb/definition.h"
+#include "ir/ops/nulls.h"
+#include "ir/ops/sequences.h"
+#include "ir/text/parse.h"
+
+namespace spotweld::duckdb {
+namespace {
+
+using namespace ir;
+
+Lambda parsed(const Call& call) {
+  Lambda program = parse(std::get<std::string>(call.constants[0]));
+  if (program.parameters.size() != call.types.size()) {
+    type_error(call.function, fmt::format("the program takes {} argument(s), but {} follow it",
+                                          program.parameters.size(), call.types.size()));
+  }
+  return program;
+}
+
+// A null makes the result null, unless its parameter is nullable.
+Expr for_each_row(Call& call) {
+  const Lambda program = parsed(call);
+  Exprs columns;
+  for (const Expr& parameter : program.parameters)
+    columns.push_back(call.column(Type::nullable(parameter.type())));
+  return ops::map(columns.size() == 1 ? columns[0] : zip(columns), [&](const Expr& row) {
+    Exprs arguments;
+    Exprs strict;
+    for (const Expr& parameter : program.parameters) {
+      arguments.push_back(columns.size() == 1 ? row : field(row, arguments.size()));
+      if (!parameter.type().is_nullable()) strict.push_back(arguments.back());
+    }
+    return ops::propagate_nulls(strict, [&](const Exprs& payloads) {
+      for (std::size_t i = 0, next = 0; i < arguments.size(); ++i) {
+        if (!program.parameters[i].type().is_nullable()) arguments[i] = payloads[next++];
+      }
+      return detail::applied(program, arguments);
+    });
+  });
+}
+
+Expr over_all_rows(Call& call) {
+  const Lambda program = parsed(call);
+  Exprs columns;
+  for (const Expr& parameter : program.parameters) {
+    if (!parameter.type().is_vector()) {
+      type_error(call.function, fmt::format("an aggregate sees whole columns, so '{}' must be a vec, not {}",
+                                            parameter.as<Variable>()->name, parameter.type().to_string()));
+    }
+    columns.push_back(call.column(parameter.type().element()));
+  }
+  return detail::applied(program, columns);
+}
+
+}  // namespace
+
+std::vector<Definition> user_functions() {
+  using enum ScalarKind;
+  const std::vector<std::pair<std::string, Type>> results = {
+      {"boolean", boolean}, {"integer", i32},           {"bigint", i64}, {"ubigint", u64}, {"float", f32},
+      {"double", f64},      {"varchar", Type::string()}};
+  std::vector<Definition> all;
+  for (const auto& [name, type] : results) {
+    for (const auto& [suffix, result] :
+         {std::pair(name, type), std::pair(name + "_list", Type::vector(Type::nullable(type)))}) {
+      all.push_back({"spotweld_" + suffix, Definition::Kind::scalar, "t*", result, for_each_row});
+      all.push_back({"spotweld_agg_" + suffix, Definition::Kind::aggregate, "t*", result, over_all_rows});
+    }
+  }
+  return all;
+}
+
+}  // namespace spotweld::duckdb
