@@ -95,7 +95,34 @@ configure_release() {
   configure build "$@"
 }
 
-configure_everything() { configure_release -DSPOTWELD_TESTS=ON -DSPOTWELD_EXAMPLES=ON -DSPOTWELD_BENCH=ON; }
+# Installs Arrow's C++ libraries from conda-forge into the user's cache folder, and prints where. Without
+# micromamba it prints nothing. SPOTWELD_ARROW names an installation of your own.
+install_arrow() {
+  local version=23.0.1 prefix
+  prefix=${SPOTWELD_ARROW:-${XDG_CACHE_HOME:-${HOME:-/root}/.cache}/spotweld/arrow-$version}
+  if [[ -z ${SPOTWELD_ARROW:-} && ! -e $prefix/complete ]]; then
+    if ! command -v micromamba >/dev/null; then
+      say "Going on without the Acero example, since there is no micromamba to install Arrow" >&2
+      return
+    fi
+    say "Installing Arrow $version into $prefix" >&2
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+      "libarrow-acero=$version" "libarrow-gandiva=$version" >&2 || return
+    touch "$prefix/complete"
+  fi
+  echo "$prefix"
+}
+
+# Adds the DuckDB extension and the Acero example to the options given. The Python environment must exist.
+configure_with_engines() {
+  local arrow
+  arrow=$(install_arrow)
+  configure_release -DSPOTWELD_DUCKDB=ON -DPython3_EXECUTABLE="$venv/bin/python" -DSPOTWELD_ARROW="$arrow" \
+    -DSPOTWELD_EXAMPLES=ON "$@"
+}
+
+configure_everything() { configure_with_engines -DSPOTWELD_TESTS=ON -DSPOTWELD_BENCH=ON; }
 
 # Runs a GoogleTest binary, with the options given, as one shard for each core.
 run_sharded() {

@@ -17,6 +17,15 @@ set_source_files_properties(support/standin_kernels_test.cpp PROPERTIES COMPILE_
 target_compile_options(spotweld_tests PRIVATE -O0)
 add_test(NAME spotweld_tests COMMAND spotweld_tests)
 
+# Spotweld as a guest in a process whose allocations and locks are watched.
+file(GLOB guest_sources CONFIGURE_DEPENDS guest/*.cpp)
+add_executable(spotweld_guest_tests ${guest_sources} support/files.cpp support/no_disk_cache.cpp)
+target_include_directories(spotweld_guest_tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(spotweld_guest_tests PRIVATE spotweld::spotweld GTest::gmock_main ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_compile_definitions(spotweld_guest_tests PRIVATE SPOTWELD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(spotweld_guest_tests PRIVATE -O0)
+add_test(NAME spotweld_guest_tests COMMAND spotweld_guest_tests)
+
 # pytest finds these beside the command.
 foreach(driver IN ITEMS signatures matrices zarr)
   add_executable(spotweld_${driver} cli/${driver}.cpp)

@@ -17,7 +17,7 @@ BUILD = os.environ.get("SPOTWELD_BUILD", str(Path(__file__).parent.parent / "bui
 
 @pytest.fixture
 def run_bench(monkeypatch, capsys):
-    for heavy_peer in ("tiledbsoma", "polars", "duckdb", "tensorstore"):
+    for heavy_peer in ("tiledbsoma", "polars", "tensorstore"):
         monkeypatch.setitem(sys.modules, heavy_peer, None)
 
     def run(*rows):
@@ -46,7 +46,9 @@ def test_every_row_agrees_with_a_peer(run_bench):
     status, printed = run_bench()
     assert status == 0, printed.err
     table = table_in(printed.out)
-    assert [cells[0] for cells in table] == [row.name for row in ROWS]
+    unbuilt = [row.name for row in ROWS if f"{row.name} skipped: " in printed.err]
+    assert set(unbuilt) <= {"duckdb-scalar", "duckdb-aggregate", "acero", "gandiva"}
+    assert [cells[0] for cells in table] == [row.name for row in ROWS if row.name not in unbuilt]
     assert "none" not in [cells[2] for cells in table]
     assert "Polars skipped" in printed.out
 

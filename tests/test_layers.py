@@ -7,13 +7,18 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 LAYERS = ["ir", "compiler", "runtime", "bindings"]
-PUBLIC_FOLDERS = [ROOT / "ir/include", ROOT / "runtime/include", ROOT / "bindings/cpp/include"]
+PUBLIC_FOLDERS = [
+    ROOT / "ir/include",
+    ROOT / "runtime/include",
+    ROOT / "bindings/cpp/include",
+    ROOT / "bindings/c/include",
+]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 OPERATION = re.compile(r"reindex|scatter_?csr|min_?hash|crop_?ranges", re.IGNORECASE)
 
 
 def sources(folder):
-    files = sorted(file for file in (ROOT / folder).rglob("*") if file.suffix in (".h", ".cpp"))
+    files = sorted(file for file in (ROOT / folder).rglob("*") if file.suffix in (".h", ".c", ".cpp"))
     assert files, f"{folder} has no C++"
     return files
 
@@ -48,7 +53,11 @@ def test_a_layer_includes_only_itself_and_those_before(layer):
 
 @pytest.mark.parametrize("client", ["bindings/cli", "examples", "bench"])
 def test_a_client_includes_only_public_headers(client):
-    assert includes_outside(client, [client, *PUBLIC_FOLDERS]) == []
+    assert includes_outside(client, [client, "examples/acero", *PUBLIC_FOLDERS]) == []
+
+
+def test_the_acero_example_needs_only_the_c_interface():
+    assert includes_outside("examples/acero", ["examples/acero", "bindings/c/include"]) == []
 
 
 @pytest.mark.parametrize("layer", ["compiler", "runtime"])

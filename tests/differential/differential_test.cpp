@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "ir/combiner.h"
+#include "tests/differential/batches.h"
 #include "tests/differential/campaign.h"
 #include "tests/differential/crashes.h"
 #include "tests/differential/generator.h"
@@ -20,6 +21,7 @@ using ::testing::HasSubstr;
 
 constexpr std::uint64_t kQuickPrograms = 200;
 constexpr std::uint64_t kQuickGpuPrograms = 60;
+constexpr std::uint64_t kQuickBatchPrograms = 100;
 constexpr std::uint64_t kProgramsPerReport = 1000;
 
 std::uint64_t setting(const char* name, std::uint64_t fallback) {
@@ -27,12 +29,14 @@ std::uint64_t setting(const char* name, std::uint64_t fallback) {
   return text == nullptr ? fallback : std::stoull(text);
 }
 
-void expect_agreement(Referee& referee, Setup (*setup_for)(std::uint64_t), std::uint64_t usual_count) {
+using Judging = std::function<Verdict(const Sample&, const Setup&)>;
+
+void expect_agreement(const Judging& judging, Setup (*setup_for)(std::uint64_t), std::uint64_t usual_count) {
   const std::uint64_t first = setting("SPOTWELD_DIFFERENTIAL_SEED", 0);
   const std::uint64_t count = setting("SPOTWELD_DIFFERENTIAL_PROGRAMS", usual_count);
   const bool is_isolated = setting("SPOTWELD_DIFFERENTIAL_ISOLATE", 0) != 0;
   Campaign campaign([&](const Trial& trial) {
-    const auto judge = [&] { return referee.judge(trial.sample, trial.setup); };
+    const auto judge = [&] { return judging(trial.sample, trial.setup); };
     return is_isolated ? judge_apart(judge) : judge();
   });
   for (std::uint64_t done = 1; done <= count; ++done) {
@@ -50,12 +54,16 @@ void expect_agreement(Referee& referee, Setup (*setup_for)(std::uint64_t), std::
 
 TEST(Differential, TheJitAgreesWithTheInterpreter) {
   Referee referee;
-  expect_agreement(referee, random_setup, kQuickPrograms);
+  expect_agreement(std::bind_front(&Referee::judge, &referee), random_setup, kQuickPrograms);
+}
+
+TEST(Differential, TheBatchAgreesWithTheInterpreter) {
+  expect_agreement(judge_in_batches, random_setup, kQuickBatchPrograms);
 }
 
 TEST(Differential, TheGpuAgreesWithTheInterpreter) {
   Referee referee;
-  expect_agreement(referee, random_gpu_setup, kQuickGpuPrograms);
+  expect_agreement(std::bind_front(&Referee::judge, &referee), random_gpu_setup, kQuickGpuPrograms);
   EXPECT_GT(referee.gpu_launches(), 0);
 }
 

@@ -14,7 +14,7 @@ BUILD = Path(os.environ.get("SPOTWELD_BUILD", ROOT / "build")).resolve()
 TENX = ROOT.parent / "shared/data/10x_v3"
 HEADERS = sorted(
     header.name
-    for layer in ("ir", "runtime", "bindings/cpp")
+    for layer in ("ir", "runtime", "bindings/cpp", "bindings/c")
     for header in (ROOT / layer / "include/spotweld").glob("*.h")
 )
 
@@ -141,9 +141,32 @@ def test_the_library_exports_only_its_public_interface(prefix):
     (library,) = prefix.rglob("libspotweld.so")
     symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols", library).splitlines()
     assert any(symbol.startswith("spotweld::Context::evaluate") for symbol in symbols)
-    ours = re.compile(r"((typeinfo|typeinfo name|vtable) for )?spotweld::")
-    private = re.compile(r"\b(llvm|tbb|spotweld::(ir|compiler|runtime|formats))::")
+    ours = re.compile(r"((typeinfo|typeinfo name|vtable) for )?spotweld::|spotweld_[a-z_]+$")
+    private = re.compile(r"\b(llvm|tbb|spotweld::(ir|compiler|runtime|formats|arrow|c))::")
     assert [symbol for symbol in symbols if not ours.match(symbol) or private.search(symbol)] == []
+
+
+def test_the_c_header_is_plain_c_and_all_of_it_is_exported(prefix):
+    header = prefix / "include/spotweld/c_api.h"
+    run("cc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-xc", header)
+    declared = set(re.findall(r"\b(spotweld_\w+)\(", header.read_text(encoding="utf-8")))
+    (library,) = prefix.rglob("libspotweld.so")
+    symbols = run("nm", "--dynamic", "--defined-only", "--just-symbols", library).splitlines()
+    assert declared == {symbol for symbol in symbols if symbol.startswith("spotweld_")}
+
+
+def test_a_c_program_finds_the_groups_that_the_command_does(examples, prefix):
+    files = sorted({str(file.resolve()) for file in Path("/usr/share/doc").glob("*/copyright")})[:300]
+    files = [file for file in files if Path(file).is_file() and Path(file).read_bytes().isascii()]
+    groups = {}
+    for line in run(examples / "dedup_in_c", *files).splitlines():
+        file, first = line.split("\t")
+        groups.setdefault(first, []).append(file)
+    printed = run(prefix / "bin/spotweld", "dedup", *files)
+    kept = re.findall(r"^keep +(.*)$", printed, re.MULTILINE)
+    assert kept
+    assert kept == [first for first, members in groups.items() if len(members) > 1]
+    assert f"{len(files)} documents: {len(groups)} to keep" in printed
 
 
 @pytest.mark.parametrize(

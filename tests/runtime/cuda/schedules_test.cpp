@@ -69,7 +69,10 @@ TEST(GpuSchedules, ARadixPassIsStableOverManyTilesAndWideKeys) {
   const auto executor = shuffling_executor(1);
   const runtime::Memory memory(0);
   runtime::Journal journal({});
-  const auto cpu = runtime::cpu::make_backend(compiler::cpu::host_target(0), {*executor, memory, journal});
+  const runtime::CodeFolder no_folder({}, 0);
+  const runtime::Host host{*executor, memory, journal, no_folder, CacheOptions().memory_limit};
+  runtime::cpu::KernelCache kernels(compiler::cpu::host_target(0), host);
+  const auto cpu = runtime::cpu::make_backend(kernels, host);
   const GpuOptions options = runtime::with_environment({.gpu = test_gpu()}).gpu;
   const runtime::cuda::Gpu& first = *runtime::cuda::Gpu::open(options)[0];
   const runtime::cuda::Nvrtc compiler(options, first.cuda_version());

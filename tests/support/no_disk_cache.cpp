@@ -1,0 +1,9 @@
+// Tests count the kernels that are compiled, and must leave the user's own cache alone.
+
+#include <cstdlib>
+
+namespace {
+
+[[maybe_unused]] const int kTurnedOff = setenv("SPOTWELD_DISK_CACHE", "false", 1);
+
+}  // namespace
