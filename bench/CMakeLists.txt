@@ -1,3 +1,10 @@
 add_library(spotweld_bench MODULE workloads.cpp stored_workloads.cpp)
 target_include_directories(spotweld_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(spotweld_bench PRIVATE spotweld::spotweld)
+
+if(TARGET acero_node)
+  find_library(gandiva_library gandiva HINTS ${SPOTWELD_ARROW}/lib REQUIRED)
+  add_executable(spotweld_bench_arrow arrow_workload.cpp)
+  target_include_directories(spotweld_bench_arrow PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(spotweld_bench_arrow PRIVATE acero_node ${gandiva_library})
+endif()

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import gpu, memory
-from bench.library import Library
+from bench.library import Library, NotBuiltError
 from bench.race import RUNS, MismatchError, Race
 from bench.report import Line, describe_cpu, report, table_row
 from bench.rows import (
@@ -16,6 +16,7 @@ from bench.rows import (
     chunked,
     crop,
     csr,
+    engines,
     gpu_arrays,
     gpu_matrices,
     minhash,
@@ -52,6 +53,10 @@ ROWS = (
     Row("group-100k", 1, partial(relational.group, 100_000)),
     Row("group-10m", 1, partial(relational.group, 10_000_000)),
     Row("sort", 1, relational.sort),
+    Row("duckdb-scalar", 3, partial(engines.in_duckdb, False)),
+    Row("duckdb-aggregate", 3, partial(engines.in_duckdb, True)),
+    Row("acero", 3, partial(engines.in_acero, "Acero")),
+    Row("gandiva", 1, partial(engines.in_acero, "Gandiva")),
     Row("chain", 1, chain.race),
 )
 
@@ -106,7 +111,7 @@ def main() -> int:
             print(f"the GPU rows cannot run: {error}", file=sys.stderr)
             return 1
 
-    library = Library(arguments.build / "bench" / "libspotweld_bench.so")
+    library = Library(arguments.build)
     if arguments.memory:
         measured = [row for row in memory.ROWS if row.name.startswith(prefixes)]
         print(f"{machine}.\n\n{memory.report(measured, library, arguments.scale)}")
@@ -120,6 +125,8 @@ def main() -> int:
         try:
             lines.append(Line(row.name, row.must_reach, row.race(library, arguments.scale)))
             print(table_row(lines[-1]), file=sys.stderr, flush=True)
+        except NotBuiltError as error:
+            print(f"{row.name} skipped: {error}", file=sys.stderr)
         except (ImportError, MismatchError, RuntimeError) as error:
             print(f"{row.name}: {error}", file=sys.stderr)
             status = 1

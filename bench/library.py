@@ -41,15 +41,25 @@ def borrow_on_gpu(array: GpuArray, dtype: type[Any]) -> Input:
     return Input(checked(array, dtype).data.ptr, len(array))
 
 
+class NotBuiltError(Exception):
+    """A row needs an optional part of the build."""
+
+
 class Library:
-    def __init__(self, path: Path) -> None:
-        self._module = ctypes.CDLL(str(path.resolve()))
+    def __init__(self, build: Path) -> None:
+        self._build = build.resolve()
+        self._module = ctypes.CDLL(str(self._build / "bench/libspotweld_bench.so"))
         self._module.bench_error.restype = ctypes.c_char_p
         self._module.bench_output.restype = ctypes.POINTER(Output)
         self._module.bench_bytes_to_gpu.restype = ctypes.c_int64
         self._module.bench_release.argtypes = [ctypes.c_void_p]
         self._module.bench_release.restype = None
         self._all_cores = self.context(threads=0)
+
+    def built(self, name: str) -> Path:
+        if not (self._build / name).is_file():
+            raise NotBuiltError(f"{self._build / name} is not built")
+        return self._build / name
 
     def context(self, threads: int) -> Handle:
         return self._call("context", ctypes.c_int64(threads))

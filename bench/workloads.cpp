@@ -173,7 +173,7 @@ BENCH_API Handle* bench_chain(Ids start, Ids steps) {
     sw::Array<std::int64_t> x = view(start);
     for (const std::int64_t step : span_of(steps))
       x = step % 3 == 0 ? x + step : step % 3 == 1 ? x * step : x ^ step;
-    const auto result = sw::Context().evaluate(x);
+    const auto result = sw::Context({.cache = {.on_disk = false}}).evaluate(x);
     return Handle{result, {output(result, "int64")}};
   });
 }

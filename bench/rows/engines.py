@@ -1,0 +1,58 @@
+"""The sum of an expression of 38 operations over three columns with nulls, inside a query engine."""
+
+import math
+import subprocess
+
+from bench.library import Library
+from bench.race import RUNS, Peer, Race, scaled, time_best
+
+ROWS = 20_000_000
+
+
+def polynomial(column: str, step: float, spell: str) -> str:
+    text = spell.format(step)
+    for power in range(2, 8):
+        text = f"({text} * {column} + {spell.format(step * power)})"
+    return text
+
+
+def expression(spell: str) -> str:
+    """The same as in arrow_workload.cpp. `spell` is how a language writes a double."""
+    return f"{polynomial('x', 0.5, spell)} * {polynomial('y', 0.25, spell)} / {polynomial('z', 0.125, spell)}"
+
+
+def in_duckdb(is_aggregate: bool, library: Library, scale: float) -> Race:
+    import duckdb
+
+    connection = duckdb.connect(config={"allow_unsigned_extensions": "true"})
+    connection.load_extension(str(library.built("spotweld.duckdb_extension")))
+    draw = "CASE WHEN random() >= 0.01 THEN random() END"
+    connection.execute(
+        f"CREATE TABLE t AS SELECT {draw} AS x, {draw} AS y, {draw} AS z FROM range({scaled(ROWS, scale)})"
+    )
+
+    def total(selected: str) -> float:
+        return float(connection.execute(f"SELECT {selected} FROM t").fetchone()[0])
+
+    if is_aggregate:
+        body = f"sum(map(zip(a, b, c), |r| let x = r.$0; let y = r.$1; let z = r.$2; {expression('{}')}))"
+        selected = f"spotweld_agg_double('|a: vec[f64?], b: vec[f64?], c: vec[f64?]| {body}', x, y, z)"
+    else:
+        selected = f"sum(spotweld_double('|x: f64, y: f64, z: f64| {expression('{}')}', x, y, z))"
+    milliseconds, ours = time_best(lambda: total(selected))
+    result = Race(milliseconds)
+    with result.against("DuckDB") as peer:
+        peer.expect(math.isclose(ours, peer.time(lambda: total(f"sum({expression('{}::DOUBLE')})"))))
+    return result
+
+
+def in_acero(peer_name: str, library: Library, scale: float) -> Race:
+    command = [str(library.built("bench/spotweld_bench_arrow")), str(scaled(ROWS, scale)), str(RUNS)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr)
+    lines = (line.split() for line in done.stdout.splitlines())
+    found = {name: (float(milliseconds), float(total)) for name, milliseconds, total in lines}
+    peer = Peer(peer_name, found[peer_name][0])
+    peer.expect(math.isclose(found["Spotweld"][1], found[peer_name][1]))
+    return Race(found["Spotweld"][0], [peer])
