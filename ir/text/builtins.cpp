@@ -9,6 +9,7 @@
 #include "ir/ops/checked.h"
 #include "ir/ops/coercion.h"
 #include "ir/ops/dictionaries.h"
+#include "ir/ops/floored.h"
 #include "ir/ops/grouping.h"
 #include "ir/ops/join.h"
 #include "ir/ops/lifted.h"
@@ -272,6 +273,11 @@ Table make_table() {
       {"lower", plain(ops::lower_ascii)},
       {"upper", plain(ops::upper_ascii)},
       {"concat", any_number(ops::concat)},
+
+      {"floordiv", alike(plain(ops::floor_divide))},
+      {"floormod", alike(plain(ops::floor_modulo))},
+      {"intpow", alike(plain(ops::integer_power))},
+      {"copysign", alike(plain(ops::copy_sign))},
 
       {"checkedadd", checked(BinaryOp::add, OnOverflow::fail)},
       {"checkedsubtract", checked(BinaryOp::subtract, OnOverflow::fail)},
