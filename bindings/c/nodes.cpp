@@ -4,10 +4,10 @@
 #include <charconv>
 
 #include <spotweld/arrow.h>
+#include <spotweld/text.h>
 
 #include "bindings/c/calls.h"
 #include "bindings/cpp/access.h"
-#include "ir/text/parse.h"
 
 using namespace spotweld;
 using c::attempt;
@@ -111,10 +111,7 @@ spotweld_status spotweld_call(const char* name, spotweld_node* const* arguments,
 
 spotweld_status spotweld_apply(const char* text, spotweld_node* const* arguments, size_t count,
                                spotweld_node** node) {
-  return give(node, [&] {
-    return detail::wrap(
-        detail::applied(ir::parse(needed(text, "text")), detail::unwrap(values_of(arguments, count))));
-  });
+  return give(node, [&] { return apply_text(needed(text, "text"), values_of(arguments, count)); });
 }
 
 spotweld_status spotweld_struct(spotweld_node* const* fields, const char* const* names, size_t count,

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include <spotweld/binding.h>
 #include <spotweld/context.h>
 
 #include "ir/expr.h"
@@ -57,9 +58,6 @@ ir::Expr applied(const ir::Lambda& program, const ir::Exprs& arguments);
 
 /// Runs tasks on the context's threads, for as long as it lives.
 ir::RunTasks tasks_of(const Context& context);
-
-/// The data that `lazy` holds, if it has nothing to compute.
-std::optional<Value> held_data(const AnyLazy& lazy);
 
 /// A number as a parameter of the program, so that another compiles nothing.
 inline ir::Expr scalar_input(std::int64_t number) { return unwrap(AnyLazy(Value(number))); }

@@ -45,6 +45,13 @@ TEST(Untyped, TablesGiveWhatTypedOnesDo) {
       array<optional<int>>({1}), array<string>({"a"}));
 }
 
+TEST(Untyped, TextFusesWithItsArgumentsAndItsReaders) {
+  const AnyLazy total = sum(apply_text("|v: vec[i32]| map(v, |x| x * x)", {array<int>({1, 2}) + 1}));
+  EXPECT_EQ(evaluate(total).as<int>(), 13);
+  EXPECT_THAT(explain(total, Stage::plan), ::testing::HasSubstr("fused: 2 maps"));
+  EXPECT_THAT([&] { return apply_text("|v: f32| v", {total}); }, fails_with(ErrorCode::type_mismatch, "f32"));
+}
+
 TEST(Untyped, AMistakeNamesTheOperation) {
   const AnyLazy words = array<string>({"a"});
   const AnyLazy numbers = array<double>({1});

@@ -89,6 +89,17 @@ TEST_P(Controls, ARepeatOfLoopsStopsBetweenThem) {
   EXPECT_EQ(reports, 20);
 }
 
+TEST(Scope, HoldsForCallsWithNoControlOfTheirOwnUntilItEnds) {
+  std::atomic<bool> cancelled = false;
+  {
+    const ControlScope scope({.cancelled = &cancelled});
+    EXPECT_EQ(evaluate(sum(iota(5))), 10);
+    cancelled = true;
+    EXPECT_THAT([] { return persist(iota(5) + 1); }, fails_with(ErrorCode::cancelled, "cancelled"));
+  }
+  EXPECT_EQ(evaluate(sum(iota(5))), 10);
+}
+
 TEST(Progress, CountsTheRowsOfEachLoop) {
   constexpr std::int64_t kRows = 1'000'000;
   std::vector<Progress> seen;

@@ -10,6 +10,7 @@
 #include <spotweld/checked.h>
 #include <spotweld/combiner.h>
 #include <spotweld/context.h>
+#include <spotweld/control_scope.h>
 #include <spotweld/corpus.h>
 #include <spotweld/dataset.h>
 #include <spotweld/dedup.h>
@@ -33,4 +34,5 @@
 #include <spotweld/shingles.h>
 #include <spotweld/sparse.h>
 #include <spotweld/strings.h>
+#include <spotweld/text.h>
 #include <spotweld/zarr.h>

@@ -1,0 +1,39 @@
+#pragma once
+
+// What the Python package needs beyond the interface, of which this is no part.
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <spotweld/lazy.h>
+
+namespace spotweld::detail {
+
+/// Applies a function of single values, in IR text, to each position of those operands that are arrays. A
+/// null gives null, unless the function has a nullable parameter.
+SPOTWELD_API AnyLazy apply_to_each(std::string_view function, const std::vector<AnyLazy>& operands);
+
+/// The inverse of `apply_text`.
+struct AsText {
+  std::string function;  ///< It takes the parameters, and then the data.
+  std::vector<AnyLazy> data;
+};
+SPOTWELD_API AsText as_text(const AnyLazy& body, const std::vector<AnyLazy>& parameters);
+
+/// The data that `lazy` holds, if it has nothing to compute.
+SPOTWELD_API std::optional<Value> held_data(const AnyLazy& lazy);
+
+/// Whether any of the data in a graph may lie in `memory`.
+SPOTWELD_API bool may_read(const AnyLazy& graph, std::span<const std::byte> memory);
+
+/// The same data, of which no later result on the host is a view, and so may be written to.
+SPOTWELD_API Value as_input(const Value& result);
+
+/// For each of `count` nodes, the lowest that `edges`, which are {node, node}, connect it to.
+SPOTWELD_API AnyLazy connected_groups(const AnyLazy& count, const AnyLazy& edges);
+
+}  // namespace spotweld::detail
