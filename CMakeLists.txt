@@ -4,6 +4,7 @@ project(spotweld VERSION 0.1.0 LANGUAGES C CXX)
 option(SPOTWELD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPOTWELD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SPOTWELD_BENCH "Build the library that bench/run times" ${PROJECT_IS_TOP_LEVEL})
+option(SPOTWELD_PYTHON "Build the Python package, for an interpreter that has nanobind" OFF)
 option(SPOTWELD_DUCKDB "Build the DuckDB extension, whose headers pip fetches" OFF)
 set(SPOTWELD_ARROW "" CACHE PATH "Where Arrow, Acero and Gandiva are installed, for the example that uses them")
 option(SPOTWELD_WERROR "Treat warnings as errors" OFF)
@@ -22,6 +23,7 @@ add_library(spotweld_objects OBJECT ${sources})
 target_include_directories(spotweld_objects PUBLIC ${PROJECT_SOURCE_DIR} ${public_folders})
 target_compile_definitions(spotweld_objects PRIVATE SPOTWELD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spotweld_objects PUBLIC spotweld_dependencies Boost::headers)
+precompile_if_sanitized(spotweld_objects)
 
 add_library(spotweld SHARED)
 add_library(spotweld::spotweld ALIAS spotweld)
@@ -31,11 +33,20 @@ target_link_libraries(spotweld PUBLIC Boost::headers PRIVATE $<BUILD_INTERFACE:s
 # A host may have an LLVM of its own, so ours stays out of the symbol table.
 target_link_options(spotweld PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(spotweld PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(spotweld PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
+# A wheel has no links, so there each name would be a copy.
+if(SKBUILD)
+  set(name_links NAMELINK_SKIP)
+else()
+  set_target_properties(spotweld PROPERTIES VERSION ${PROJECT_VERSION})
+endif()
 
 include(cmake/install.cmake)
 add_subdirectory(bindings/cli)
 
+if(SPOTWELD_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
 if(SPOTWELD_DUCKDB)
   add_subdirectory(bindings/duckdb)
 endif()

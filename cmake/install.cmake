@@ -6,7 +6,7 @@ include(GNUInstallDirs)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/spotweld)
 list(TRANSFORM public_folders APPEND /spotweld OUTPUT_VARIABLE header_folders)
 
-install(TARGETS spotweld EXPORT spotweld-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS spotweld EXPORT spotweld-targets LIBRARY ${name_links} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${header_folders} TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(EXPORT spotweld-targets NAMESPACE spotweld:: DESTINATION ${package_folder})

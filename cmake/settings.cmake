@@ -38,3 +38,13 @@ check_linker_flag(CXX -fuse-ld=mold SPOTWELD_HAS_MOLD)
 if(SPOTWELD_HAS_MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
+
+# Saves a third of a build with sanitizers, which is seldom repeated and so gains little from ccache.
+function(precompile_if_sanitized target)
+  if(SPOTWELD_SANITIZE)
+    set(headers algorithm atomic chrono filesystem functional map memory mutex optional ranges span string
+                unordered_map unordered_set variant vector fmt/format.h ${ARGN})
+    list(TRANSFORM headers REPLACE ".+" "<\\0>")
+    target_precompile_headers(${target} PRIVATE ${headers})
+  endif()
+endfunction()

@@ -57,7 +57,7 @@ install_build_packages() {
     libblosc-dev libxxhash-dev libsimdjson-dev "$@"
 }
 
-install_test_packages() { install_build_packages libgtest-dev libgmock-dev python3-venv patchelf xz-utils; }
+install_test_packages() { install_build_packages libgtest-dev libgmock-dev python3-venv python3-dev patchelf xz-utils graphviz; }
 
 # Prints the requirements in a file, one a line.
 requirements_in() { grep -v -e '^#' -e '^$' "$1"; }
@@ -95,34 +95,39 @@ configure_release() {
   configure build "$@"
 }
 
-# Installs Arrow's C++ libraries from conda-forge into the user's cache folder, and prints where. Without
-# micromamba it prints nothing. SPOTWELD_ARROW names an installation of your own.
-install_arrow() {
-  local version=23.0.1 prefix
-  prefix=${SPOTWELD_ARROW:-${XDG_CACHE_HOME:-${HOME:-/root}/.cache}/spotweld/arrow-$version}
-  if [[ -z ${SPOTWELD_ARROW:-} && ! -e $prefix/complete ]]; then
+# Takes a name and packages of conda-forge's. Installs them into the user's cache folder, and prints where.
+# Without micromamba it prints nothing.
+install_conda() {
+  local name=$1 prefix=${XDG_CACHE_HOME:-${HOME:-/root}/.cache}/spotweld/$1
+  shift
+  if [[ ! -e $prefix/complete ]]; then
     if ! command -v micromamba >/dev/null; then
-      say "Going on without the Acero example, since there is no micromamba to install Arrow" >&2
+      say "There is no micromamba to install $name" >&2
       return
     fi
-    say "Installing Arrow $version into $prefix" >&2
+    say "Installing $name into $prefix" >&2
     rm -rf "$prefix"
-    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-      "libarrow-acero=$version" "libarrow-gandiva=$version" >&2 || return
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 || return
     touch "$prefix/complete"
   fi
   echo "$prefix"
+}
+
+# Prints where Arrow's C++ libraries are, if they can be had. SPOTWELD_ARROW names an installation of your own.
+install_arrow() {
+  local version=23.0.1
+  echo "${SPOTWELD_ARROW:-$(install_conda "arrow-$version" "libarrow-acero=$version" "libarrow-gandiva=$version")}"
 }
 
 # Adds the DuckDB extension and the Acero example to the options given. The Python environment must exist.
 configure_with_engines() {
   local arrow
   arrow=$(install_arrow)
-  configure_release -DSPOTWELD_DUCKDB=ON -DPython3_EXECUTABLE="$venv/bin/python" -DSPOTWELD_ARROW="$arrow" \
+  configure_release -DSPOTWELD_DUCKDB=ON -DPython_EXECUTABLE="$venv/bin/python" -DSPOTWELD_ARROW="$arrow" \
     -DSPOTWELD_EXAMPLES=ON "$@"
 }
 
-configure_everything() { configure_with_engines -DSPOTWELD_TESTS=ON -DSPOTWELD_BENCH=ON; }
+configure_everything() { configure_with_engines -DSPOTWELD_PYTHON=ON -DSPOTWELD_TESTS=ON -DSPOTWELD_BENCH=ON; }
 
 # Runs a GoogleTest binary, with the options given, as one shard for each core.
 run_sharded() {

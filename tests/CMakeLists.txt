@@ -15,6 +15,7 @@ set_source_files_properties(support/standin_kernels_test.cpp PROPERTIES COMPILE_
                             SPOTWELD_SANITIZE="${SPOTWELD_SANITIZE}")
 # Tests spend their time in the library, and take far longer to optimise than to run.
 target_compile_options(spotweld_tests PRIVATE -O0)
+precompile_if_sanitized(spotweld_tests gmock/gmock.h)
 add_test(NAME spotweld_tests COMMAND spotweld_tests)
 
 # Spotweld as a guest in a process whose allocations and locks are watched.

@@ -1,7 +1,5 @@
 # The `spotweld` command. Like any other client, it sees only the public headers and the shared library.
 
-find_package(CLI11 REQUIRED)
-
 file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(spotweld_cli ${cli_sources})
 target_link_libraries(spotweld_cli PRIVATE spotweld::spotweld CLI11::CLI11 fmt::fmt)

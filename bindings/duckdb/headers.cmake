@@ -21,9 +21,9 @@ if(EXISTS ${SPOTWELD_DUCKDB_HEADERS}/duckdb.h AND EXISTS ${SPOTWELD_DUCKDB_HEADE
   return()
 endif()
 
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Python REQUIRED COMPONENTS Interpreter)
 message(NOTICE "Fetching DuckDB's headers with pip")
-execute_process(COMMAND ${Python3_EXECUTABLE} -m pip download --quiet --disable-pip-version-check --no-deps
+execute_process(COMMAND ${Python_EXECUTABLE} -m pip download --quiet --disable-pip-version-check --no-deps
                         --no-binary duckdb --dest ${downloads} duckdb==1.2.0 RESULT_VARIABLE failure)
 if(failure)
   message(FATAL_ERROR "pip did not give ${package}.tar.gz. Set SPOTWELD_DUCKDB_HEADERS, or SPOTWELD_DUCKDB=OFF.")

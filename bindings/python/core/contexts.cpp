@@ -1,0 +1,111 @@
+// Contexts and programs, whose calls let other threads run and can be interrupted.
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+
+#include <spotweld/binding.h>
+#include <spotweld/settings.h>
+
+#include "bindings/python/core/core.h"
+#include "bindings/python/core/watched.h"
+
+namespace spotweld::python {
+namespace {
+
+nb::dict statistics_of(const Context& context) {
+  const Statistics all = context.statistics();
+  nb::dict named;
+  named["programs_planned"] = all.programs_planned;
+  named["kernels_compiled"] = all.kernels_compiled;
+  named["kernels_from_disk"] = all.kernels_from_disk;
+  named["compile_seconds"] = all.compile_seconds;
+  named["cache_bytes"] = all.cache_bytes;
+  named["most_threads"] = all.most_threads;
+  named["gpu_launches"] = all.gpu_launches;
+  return named;
+}
+
+// Gives the length, or nothing if the graph reads `out`.
+std::optional<std::int64_t> evaluate_into(const Context& context, const AnyLazy& node,
+                                          const nb::ndarray<nb::c_contig, nb::device::cpu>& out, Call& call) {
+  if (detail::may_read(node, {static_cast<const std::byte*>(out.data()), out.nbytes()})) return std::nullopt;
+  const OutputBuffer buffer{out.data(), static_cast<std::int64_t>(out.size())};
+  return watched(call, [&](const EvaluateOptions& options) {
+    return context.evaluate_into(node, {&buffer, 1}, options);
+  });
+}
+
+}  // namespace
+
+void add_contexts(nb::module_& module) {
+  nb::class_<Profile>(module, "Profile")
+      .def_ro("encode_seconds", &Profile::encode_seconds)
+      .def_ro("compile_seconds", &Profile::compile_seconds)
+      .def_ro("run_seconds", &Profile::run_seconds)
+      .def_ro("decode_seconds", &Profile::decode_seconds)
+      .def("__str__", &Profile::to_string);
+
+  nb::class_<Call>(module, "Call")
+      .def(nb::init<>())
+      .def_rw("takes_interrupts", &Call::takes_interrupts)
+      .def_rw("keep_on_gpu", &Call::keep_on_gpu)
+      .def_rw("timeout", &Call::timeout)
+      .def_rw("report", &Call::report)
+      .def_rw("is_profiled", &Call::is_profiled)
+      .def_prop_ro("profile", [](const Call& call) { return call.profile; });
+
+  nb::enum_<Stage>(module, "Stage")
+      .value("ir", Stage::ir)
+      .value("optimized", Stage::optimized)
+      .value("plan", Stage::plan)
+      .value("kernel", Stage::kernel)
+      .value("llvm", Stage::llvm)
+      .value("asm", Stage::assembly)
+      .value("dot", Stage::dot)
+      .value("cuda", Stage::cuda)
+      .value("ptx", Stage::ptx);
+
+  nb::class_<Program>(module, "Program")
+      .def_prop_ro("names",
+                   [](const Program& program) {
+                     std::vector<std::string> names;
+                     for (const Program::Parameter& parameter : program.parameters())
+                       names.push_back(parameter.name);
+                     return names;
+                   })
+      .def_prop_ro("types",
+                   [](const Program& program) {
+                     std::vector<Type> types;
+                     for (const Program::Parameter& parameter : program.parameters())
+                       types.push_back(parameter.type);
+                     return types;
+                   })
+      .def("apply", [](const Program& program,
+                       const std::vector<AnyLazy>& arguments) { return program.apply(arguments)[0]; })
+      .def("explain", &Program::explain, WithoutGil())
+      .def("run", [](const Program& program, const std::vector<Value>& arguments, Call& call) {
+        return watched(call,
+                       [&](const EvaluateOptions& options) { return program.run(options, arguments)[0]; });
+      });
+
+  nb::class_<Context>(module, "Context")
+      .def("__init__",
+           [](Context* self, const Settings& settings) { new (self) Context(with_settings(settings)); })
+      .def("statistics", statistics_of)
+      .def("explain", &Context::explain, WithoutGil())
+      .def("compile", nb::overload_cast<std::string_view>(&Context::compile, nb::const_), WithoutGil())
+      .def(
+          "compile",
+          [](const Context& context, const std::vector<AnyLazy>& parameters, const AnyLazy& body) {
+            return context.compile(parameters, {body});
+          },
+          WithoutGil())
+      .def("evaluate",
+           [](const Context& context, const std::vector<AnyLazy>& nodes, Call& call) {
+             return watched(call,
+                            [&](const EvaluateOptions& options) { return context.evaluate(options, nodes); });
+           })
+      .def("evaluate_into", evaluate_into, nb::arg(), nb::arg().noconvert(), nb::arg());
+}
+
+}  // namespace spotweld::python

@@ -1,0 +1,14 @@
+#include "bindings/python/core/core.h"
+
+NB_MODULE(_core, module) {
+  using namespace spotweld::python;
+  // Contexts and lazy values often live as long as the interpreter.
+  nb::set_leak_warnings(false);
+  module.attr("version") = spotweld::version();
+  add_errors();
+  add_values(module);
+  add_nodes(module);
+  add_contexts(module);
+  add_operations(module);
+  add_storage(module);
+}

@@ -1,0 +1,158 @@
+// Indexes, sparse matrices, signatures and ranges.
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+
+#include <spotweld/accumulate.h>
+#include <spotweld/lsh.h>
+#include <spotweld/matrix.h>
+#include <spotweld/minhash.h>
+#include <spotweld/packing.h>
+#include <spotweld/shingles.h>
+
+#include "bindings/python/core/core.h"
+
+namespace spotweld::python {
+namespace {
+
+using In = const AnyLazy&;
+using Sizes = std::pair<std::int64_t, std::int64_t>;
+
+Shape shape_of(const Sizes& sizes) { return {sizes.first, sizes.second}; }
+Bands bands_of(const Sizes& sizes) { return {sizes.first, sizes.second}; }
+
+void add_accumulation(nb::module_& module) {
+  nb::enum_<Missing>(module, "Missing")
+      .value("mark", Missing::mark)
+      .value("error", Missing::error)
+      .value("drop", Missing::drop);
+  nb::class_<AccumulateOptions>(module, "AccumulateOptions").def(nb::init<Missing, bool, bool, int>());
+  module.def("reindex", detail::reindex);
+  module.def(
+      "index", [](In keys, const Context& context) -> AnyLazy { return Indexer(keys, context); },
+      WithoutGil());
+  module.def("accumulate", detail::accumulate);
+  module.def("accumulate_stream",
+             [](In rows, In columns, nb::callable next, const Type& value,
+                const AccumulateOptions& options) -> AnyLazy {
+               const auto fetch = [source = share_with_threads(std::move(next))] {
+                 const nb::gil_scoped_acquire gil;
+                 return nb::cast<std::optional<AnyLazy>>((*source)());
+               };
+               return accumulate(rows, columns, fetch, value.scalar(), options);
+             });
+  nb::class_<detail::Accumulator>(module, "Accumulator")
+      .def("__init__",
+           [](detail::Accumulator* self, In rows, In columns, const std::optional<Type>& value,
+              const AccumulateOptions& options, const Context& context) {
+             const nb::gil_scoped_release others_may_run;
+             new (self) detail::Accumulator(
+                 rows, columns, value ? std::optional(value->scalar()) : std::nullopt, options, context);
+           })
+      .def("append", &detail::Accumulator::append, WithoutGil())
+      .def("finalize", &detail::Accumulator::finalize);
+}
+
+void add_matrices(nb::module_& module) {
+  module.def("is_matrix", [](const Type& type) { return detail::matrix_kind(type).has_value(); });
+  module.def(
+      "decode_matrix",
+      [](const Value& value) {
+        const AnyCsr matrix = detail::decode_matrix(value);
+        return std::tuple(matrix.indptr.value(), matrix.indices.value(), matrix.data,
+                          Sizes(matrix.shape.rows, matrix.shape.columns), matrix.is_canonical);
+      },
+      WithoutGil());
+  module.def("csr", [](In indptr, In indices, In data, const Sizes& shape) {
+    return detail::csr(indptr, indices, data, shape_of(shape));
+  });
+  module.def("scatter_csr", [](In entries, const Sizes& shape) {
+    return detail::scatter_csr(entries, shape_of(shape), {});
+  });
+  module.def("from_dense",
+             [](In values, const Sizes& shape) { return detail::from_dense(values, shape_of(shape)); });
+  module.def("slice_rows", detail::slice_rows);
+  module.def("take_rows", detail::take_rows);
+  module.def("take_columns", detail::take_columns);
+  module.def("sort_indices", detail::sort_indices);
+  module.def("sum_duplicates", detail::sum_duplicates);
+  module.def("transpose", detail::transpose);
+  module.def("to_dense", detail::to_dense);
+  module.def("to_entries", detail::to_entries);
+  module.def("map_entries", detail::map_entries);
+  module.def("filter_entries", detail::filter_entries);
+  module.def("row_sums", detail::row_sums);
+  module.def("column_sums", detail::column_sums);
+  module.def("scale_rows", detail::scale_rows);
+  module.def("normalize_rows", detail::normalize_rows);
+  module.def("matvec", detail::matvec);
+}
+
+void add_signatures(nb::module_& module) {
+  nb::class_<WeightedMinHash>(module, "WeightedMinHash")
+      .def(nb::init<std::int64_t, std::int64_t, std::uint32_t>(), WithoutGil())
+      .def_static("deferred", &WeightedMinHash::deferred)
+      .def_static("load", &WeightedMinHash::load, WithoutGil())
+      .def_prop_ro("dim", &WeightedMinHash::dim)
+      .def_prop_ro("samples", &WeightedMinHash::samples)
+      .def_prop_ro("has_variables", &WeightedMinHash::has_variables)
+      .def("save", &WeightedMinHash::save, WithoutGil())
+      .def("variables",
+           [](const WeightedMinHash& generator) {
+             const auto [r, ln_c, beta] = generator.variables();
+             return std::tuple(to_numpy(r), to_numpy(ln_c), to_numpy(beta));
+           })
+      .def("set_variables",
+           [](WeightedMinHash& generator, nb::handle r, nb::handle ln_c, nb::handle beta) {
+             generator.set_variables({dense_view(r), dense_view(ln_c), dense_view(beta)});
+           })
+      .def("sign",
+           [](const WeightedMinHash& generator, In matrix, const std::optional<Sizes>& rows) -> AnyLazy {
+             return rows ? generator(matrix, rows->first, rows->second) : generator(matrix);
+           });
+  module.def("token_minhash", [](In rows, std::int64_t samples, std::uint32_t seed) -> AnyLazy {
+    return TokenMinHash(samples, seed)(rows);
+  });
+  module.def("minhash", [](In sets, std::int64_t samples, std::uint32_t seed, bool is_legacy) -> AnyLazy {
+    return MinHash(samples, seed, is_legacy ? MinHashScheme::legacy : MinHashScheme::affine32)(sets);
+  });
+  module.def("view_signatures", [](nb::handle array) {
+    const DenseArray words = dense_view(array);
+    return words.shape.size() == 3 ? AnyLazy(lazy(Signatures(words))) : AnyLazy(lazy(SetSignatures(words)));
+  });
+  module.def("shingles", [](In texts, std::int64_t size, bool is_by_character) -> AnyLazy {
+    return shingles(texts, {is_by_character ? ShingleUnit::character : ShingleUnit::word, size});
+  });
+  module.def("jaccard", [](In left, In right, In pairs) -> AnyLazy { return jaccard(left, right, pairs); });
+  module.def("lsh_bands", [](double threshold, std::int64_t samples, bool wants_recall) {
+    const Bands bands = lsh_bands(threshold, samples, wants_recall ? BandRule::recall : BandRule::balanced);
+    return Sizes(bands.count, bands.size);
+  });
+  module.def("band_keys", [](In signatures, const Sizes& bands) -> AnyLazy {
+    return band_keys(signatures, bands_of(bands));
+  });
+  module.def("lsh_candidates", [](In signatures, const Sizes& bands) -> AnyLazy {
+    return lsh_candidates(signatures, bands_of(bands));
+  });
+  module.def(
+      "lsh_clusters", [](In signatures, double threshold, const std::optional<Sizes>& bands) -> AnyLazy {
+        return lsh_clusters(signatures, threshold, bands ? std::optional(bands_of(*bands)) : std::nullopt);
+      });
+}
+
+}  // namespace
+
+void add_operations(nb::module_& module) {
+  add_accumulation(module);
+  add_matrices(module);
+  add_signatures(module);
+  module.def("crop_ranges", detail::crop_ranges);
+  module.def("pack", [](In documents, const std::optional<AnyLazy>& ranges, In order, std::int64_t length,
+                        std::int64_t pad_token, bool drop_last) {
+    return detail::pack(documents, ranges, order, length, {pad_token, drop_last});
+  });
+}
+
+}  // namespace spotweld::python

@@ -1,0 +1,96 @@
+"""Lazy arrays, sparse matrices and minhash, fused and compiled for the CPU or a GPU.
+
+>>> x = lazy([3.0, -1.0, 4.0])
+>>> (x[x > 0] ** 2).sum().evaluate()
+np.float64(25.0)
+"""
+
+from . import _core, errors
+from ._accumulate import CsrAccumulator, accumulate
+from ._anndata import obs_names, open_csr, var_names, write_csr
+from ._array import Array
+from ._codecs import register
+from ._command import cmake_prefix
+from ._compose import arange, expression, iterate, lazy, segments, zip
+from ._context import Context
+from ._datasets import Counts, Dataset, RangeSection, open_dataset, open_ranges, write_dataset
+from ._groups import Groups
+from ._ids import Indexer, reindex
+from ._lazy import Lazy, evaluate
+from ._lsh import Bands, band_keys, jaccard, lsh_bands, lsh_candidates, lsh_clusters
+from ._matrix import Csr, Matrix, csr, from_dense, scatter_csr
+from ._minhash import MinHash, Signatures, TokenMinHash, WeightedMinHash, shingles, to_datasketch
+from ._numpy_functions import where
+from ._packing import Packed, pack
+from ._program import Program, compile
+from ._ranges import Ranges, crop_ranges
+from ._reports import Profile, Progress
+from ._results import Ragged
+from ._soma import read_csr
+from ._zarr import ZarrArray, create_zarr, open_zarr
+from .errors import Error
+
+__version__ = _core.version
+
+__all__ = [
+    "Array",
+    "Bands",
+    "Context",
+    "Counts",
+    "Csr",
+    "CsrAccumulator",
+    "Dataset",
+    "Error",
+    "Groups",
+    "Indexer",
+    "Lazy",
+    "Matrix",
+    "MinHash",
+    "Packed",
+    "Profile",
+    "Program",
+    "Progress",
+    "Ragged",
+    "RangeSection",
+    "Ranges",
+    "Signatures",
+    "TokenMinHash",
+    "WeightedMinHash",
+    "ZarrArray",
+    "accumulate",
+    "arange",
+    "band_keys",
+    "cmake_prefix",
+    "compile",
+    "create_zarr",
+    "crop_ranges",
+    "csr",
+    "errors",
+    "evaluate",
+    "expression",
+    "from_dense",
+    "iterate",
+    "jaccard",
+    "lazy",
+    "lsh_bands",
+    "lsh_candidates",
+    "lsh_clusters",
+    "obs_names",
+    "open_csr",
+    "open_dataset",
+    "open_ranges",
+    "open_zarr",
+    "pack",
+    "read_csr",
+    "register",
+    "reindex",
+    "scatter_csr",
+    "segments",
+    "shingles",
+    "to_datasketch",
+    "var_names",
+    "where",
+    "write_csr",
+    "write_dataset",
+    "zip",
+]

@@ -1,0 +1,293 @@
+"""The lazy array."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core, _indexing, _reductions, _ufuncs
+from ._core import Node
+from ._exchange import Exported
+from ._inputs import column, term, typed
+from ._operators import Operators
+from ._reductions import Axis
+from ._terms import Term, broadcast, each_with_nulls, size_of, term_of, text, vector_of
+from ._types import DType, Shape, dtype_of, item_of, numeric_dtype
+from .errors import InvalidValueError, TypeMismatchError
+
+if TYPE_CHECKING:
+    from ._groups import Groups
+    from ._strings import Strings
+
+NUMPY_FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
+"""What stands in for each of NumPy's functions, and for methods such as `np.add.reduce`."""
+
+
+def count_of_parameters(function: Callable[..., Any]) -> int:
+    if not callable(function):
+        raise TypeMismatchError(f"function: a {type(function).__name__} cannot be called")
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # Some built-in functions have no signature.
+        return 1
+    return sum(one.default is one.empty and one.kind <= one.POSITIONAL_OR_KEYWORD for one in parameters)
+
+
+def traced(
+    function: Callable[..., Any], as_node: Callable[[Any], Node] = lambda result: term(result).node
+) -> Callable[[Node], Node]:
+    """A user's function of an element, or of each of its fields."""
+    count = count_of_parameters(function)
+
+    def call(element: Node) -> Node:
+        whole = Array(*term_of(element))
+        if count > 1 and (not element.type.is_structure or len(element.type.fields) != count):
+            raise TypeMismatchError(f"function: takes {count} values, but an element is {element.type}")
+        return as_node(function(*whole) if count > 1 else function(whole))
+
+    return call
+
+
+def call_numpy(name: str, key: Callable[..., Any], arguments: Sequence[Any], named: Mapping[str, Any]) -> Any:
+    if key not in NUMPY_FUNCTIONS:
+        raise TypeMismatchError(f"{name}: Spotweld lacks this function; evaluate the operands first")
+    try:
+        inspect.signature(NUMPY_FUNCTIONS[key]).bind(*arguments, **named)
+    except TypeError as error:
+        raise TypeMismatchError(f"{name}: Spotweld lacks this form of the function: {error}") from None
+    return NUMPY_FUNCTIONS[key](*arguments, **named)
+
+
+class Array(Operators, Exported):
+    """A lazy array, or with no axes a single value. `spotweld.lazy` makes one.
+
+    Operators, indexing, reductions and NumPy's ufuncs give other lazy arrays, with NumPy's types and results.
+    """
+
+    __pandas_priority__ = 5000  # So that a Series leaves an operator to this.
+
+    @property
+    def shape(self) -> Shape:
+        """The first extent is None where only evaluation tells it."""
+        return self._shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
+    def size(self) -> int | None:
+        return size_of(self._shape)
+
+    @property
+    def dtype(self) -> DType:
+        """`object`, unless the elements are numbers."""
+        return dtype_of(self._node.type) or np.dtype(object)
+
+    @property
+    def _term(self) -> Term:
+        return Term(self._node, self._shape)
+
+    def __len__(self) -> int:
+        if not self._shape or self._shape[0] is None:
+            raise TypeMismatchError(f"len: {self!r} has no length that is known; count() is a lazy one")
+        return self._shape[0]
+
+    def __bool__(self) -> bool:
+        raise TypeMismatchError(
+            "a lazy value is neither true nor false; use np.where, & and |, or evaluate it"
+        )
+
+    def __iter__(self) -> Iterator["Array"]:
+        """The fields of a struct, or the columns of an array of them."""
+        struct = item_of(self._node.type).non_null
+        if not struct.is_structure:
+            raise TypeMismatchError("a lazy array cannot be looped over; use map, or evaluate it")
+        return map(self.field, range(len(struct.fields)))
+
+    def __getitem__(self, key: Any) -> "Array":
+        """Integers, slices, a mask, an array of indices, the name of a field, or keys of a dictionary."""
+        return Array(*_indexing.index(self._term, key))
+
+    def field(self, key: str | int) -> "Array":
+        """One field of each struct, by its name or its place."""
+        return Array(*_indexing.field(self._term, key))
+
+    def reshape(self, *shape: int | Sequence[int]) -> "Array":
+        """One extent may be -1."""
+        return Array(*_indexing.reshape(self._term, tuple(np.ravel(shape).tolist())))
+
+    def ravel(self) -> "Array":
+        return self.reshape(-1)
+
+    @property
+    def T(self) -> "Array":
+        return Array(*_indexing.transpose(self._term))
+
+    def astype(self, dtype: DTypeLike) -> "Array":
+        """Integers wrap. Floats saturate to integers, and NaN gives 0."""
+        return Array(_reductions.cast(self._node, dtype), self._shape)
+
+    def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
+        return type(self)(*_ufuncs.apply(ufunc, operands))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **named: Any) -> Any:
+        if method != "__call__" or ufunc in NUMPY_FUNCTIONS:
+            key = ufunc if method == "__call__" else getattr(ufunc, method)
+            return call_numpy(f"{ufunc.__name__}.{method}".removesuffix(".__call__"), key, operands, named)
+        (out,), dtype = named.pop("out", (None,)), named.pop("dtype", None)
+        if named:
+            raise TypeMismatchError(f"{ufunc.__name__}: Spotweld lacks the argument {min(named)!r}")
+        result = Array(*_ufuncs.apply(ufunc, operands, None if dtype is None else np.dtype(dtype)))
+        return result if out is None else np.broadcast_to(result, np.shape(out)).evaluate(out)  # type: ignore[attr-defined]
+
+    def __array_function__(
+        self, function: Callable[..., Any], types: object, arguments: Sequence[Any], named: Mapping[str, Any]
+    ) -> Any:
+        return call_numpy(function.__name__, function, arguments, named)
+
+    def __matmul__(self, other: Any) -> "Array":
+        return self.dot(other)
+
+    def __rmatmul__(self, other: Any) -> "Array":
+        return Array(*term(other)).dot(self)
+
+    def dot(self, other: Any) -> "Array":
+        """Along the last axis, with an array of one axis."""
+        vector = term(other)
+        if len(vector.shape) != 1 or not self._shape:
+            raise TypeMismatchError("dot: Spotweld lacks this, unless the second operand has one axis")
+        if None not in (self._shape[-1], *vector.shape) and self._shape[-1] != vector.shape[0]:
+            raise InvalidValueError(f"dot: the shapes {self._shape} and {vector.shape} do not meet")
+        products = self * Array(*vector)
+        return products.sum(-1, products.dtype)
+
+    def _reduced(self, result: Term, axis: Axis, keepdims: bool) -> "Array":
+        if not keepdims:
+            return Array(*result)
+        axes = _reductions.axes_of("keepdims", self._term, axis)
+        shape = tuple(1 if i in axes else extent for i, extent in enumerate(self._shape))
+        return Array(_reductions.flat(result) if shape else result.node, shape)
+
+    def sum(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
+        """Floats add as float64, and keep their type. Like every reduction, it skips nulls."""
+        return self._reduced(_reductions.total("sum", self._term, axis, dtype), axis, keepdims)
+
+    def prod(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
+        return self._reduced(_reductions.total("prod", self._term, axis, dtype), axis, keepdims)
+
+    def min(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
+        return self._reduced(_reductions.extreme("min", self._term, axis), axis, keepdims)
+
+    def max(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
+        return self._reduced(_reductions.extreme("max", self._term, axis), axis, keepdims)
+
+    def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
+        return self._reduced(_reductions.position("argmin", self._term, axis), axis, keepdims)
+
+    def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
+        return self._reduced(_reductions.position("argmax", self._term, axis), axis, keepdims)
+
+    def any(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
+        return self._reduced(_reductions.truth("any", self._term, axis), axis, keepdims)
+
+    def all(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
+        return self._reduced(_reductions.truth("all", self._term, axis), axis, keepdims)
+
+    def count(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
+        """How many elements are not null."""
+        return self._reduced(_reductions.count(self._term, axis), axis, keepdims)
+
+    def mean(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
+        exact = self._reduced(_reductions.mean(self._term, axis), axis, keepdims)
+        return exact.astype(dtype or _reductions.mean_dtype(self._node))
+
+    def var(self, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> "Array":
+        """In two passes."""
+        squares = (self - self.mean(axis, "f8", keepdims=axis is not None)) ** 2
+        freedom = np.maximum(self.count(axis, keepdims=keepdims) - ddof, 0)
+        return (squares.sum(axis, keepdims=keepdims) / freedom).astype(_reductions.mean_dtype(self._node))
+
+    def std(self, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> "Array":
+        return self.var(axis, ddof=ddof, keepdims=keepdims) ** 0.5
+
+    def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
+        return Array(*_reductions.running("cumsum", "+", self._term, axis, dtype))
+
+    def cumprod(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
+        return Array(*_reductions.running("cumprod", "*", self._term, axis, dtype))
+
+    def clip(self, min: Any = None, max: Any = None) -> "Array":
+        raised = self if min is None else self._operate(np.maximum, self, min)
+        return raised if max is None else self._operate(np.minimum, raised, max)
+
+    def round(self, decimals: int = 0) -> "Array":
+        """Halves go to the even neighbour."""
+        dtype, scale = numeric_dtype("round", self._node.type), 10.0 ** abs(decimals)
+        if decimals >= 0:
+            return self._operate(np.rint, self * scale) / scale if dtype.kind == "f" else self
+        return (self._operate(np.rint, self / scale) * scale).astype(dtype)
+
+    def map(self, function: Callable[..., Any]) -> "Array":
+        """`function` of each element. It is called once, now, on a lazy element or on each of its fields."""
+        mapped = _core.map(self._node, traced(function)) if self._shape else traced(function)(self._node)
+        return Array(mapped, self._shape) if self._shape else Array(*term_of(mapped))
+
+    def filter(self, keep: Callable[..., Any]) -> "Array":
+        """The elements for which `keep`, which is traced as in `map`, is true."""
+        return Array(_core.filter(self._node, traced(keep)), (None,))
+
+    def reduce(
+        self, function: Callable[[Any, Any], Any], identity: Any, *, commutative: bool = False
+    ) -> "Array":
+        """The elements combined by an associative function, which reads only its arguments and numbers."""
+        element = item_of(self._node.type)
+
+        def combine(left: Node, right: Node) -> Node:
+            return term(function(Array(left), Array(right))).node
+
+        return Array(_core.reduce(self._node, typed("identity", identity, element), combine, commutative))
+
+    def sort(self, key: Callable[..., Any] | None = None, *, descending: bool = False) -> "Array":
+        """A sorted copy of an array of one axis. It is stable, and puts NaNs and then nulls last."""
+        if self.ndim != 1:
+            raise TypeMismatchError(f"sort: takes an array of one axis, not {self.ndim}")
+        return Array(_core.sort_by(self._node, traced(key or (lambda x: x)), descending), self._shape)
+
+    def argsort(self, *, descending: bool = False) -> "Array":
+        numbered = text("result(for(v, appender, |b, i, x| merge(b, {x, i})))", v=self._node)
+        return Array(numbered, self._shape).sort(lambda x, _: x, descending=descending).field(1)
+
+    def unique(self) -> "Array":
+        """The distinct elements, as first seen. `np.unique` sorts them."""
+        return Array(text("unique(v)", v=self._node), (None,))
+
+    def group_by(self, keys: Any) -> "Groups":
+        """The elements in groups of equal keys. A tuple or a dict of arrays makes one key of several."""
+        from ._groups import Groups
+
+        return Groups(column("group_by", keys, has_fields=True), vector_of("group_by", self._term))
+
+    def is_null(self) -> "Array":
+        return Array(each_with_nulls("isnull(x)", x=self._node), self._shape)
+
+    def fill_null(self, value: Any) -> "Array":
+        (x, y), shape = broadcast("fill_null", _ufuncs.promoted([self, value]))
+        return Array(each_with_nulls("coalesce(x, y)", x=x, y=y), shape)
+
+    def drop_nulls(self) -> "Array":
+        return Array(text("dropnulls(v)", v=self._node), (None,))
+
+    def flatten(self) -> "Array":
+        """The elements in one axis, and so those of ragged rows end to end."""
+        is_ragged = self._shape and self._node.type.element.is_vector
+        return Array(text("flatten(v)", v=self._node), (None,)) if is_ragged else self.ravel()
+
+    @property
+    def str(self) -> "Strings":
+        """The functions of strings."""
+        from ._strings import Strings
+
+        return Strings(self._term)

@@ -1,0 +1,107 @@
+"""An array on its way out: into a buffer, or by the protocols of NumPy, Arrow and DLPack."""
+
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._context import Options, calling, computed, context_for
+from ._core import Value
+from ._lazy import Lazy, evaluate
+from ._results import decode
+from ._terms import Term, known, vector_of
+from ._types import AnyArray, Shape, item_of, numeric_dtype
+from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
+
+_DLPACK_HOST, _DLPACK_CUDA = 1, 2
+
+
+def _shaped(column: Any, shape: Shape) -> Any:
+    if isinstance(column, tuple):
+        return tuple(_shaped(field, shape) for field in column)
+    if isinstance(column, dict):
+        return {name: _shaped(field, shape) for name, field in column.items()}
+    return column.reshape(shape) if isinstance(column, np.ndarray) else column
+
+
+def _without_nulls(result: Any) -> Any:
+    if result is None or np.ma.is_masked(result):
+        raise InvalidValueError("a plain array cannot hold the nulls of this one; fill_null replaces them")
+    return result
+
+
+class Exported(Lazy[Any]):
+    def evaluate(self, out: AnyArray | None = None, **options: Unpack[Options]) -> Any:
+        """Computes the value. `spotweld.evaluate` lists the options.
+
+        With `out`, a NumPy array of this shape, the result is written there, and with no copy if `out` is
+        contiguous, has this dtype and is not an input. If only evaluation tells the length, `out` may be
+        longer, and the part that was filled is returned.
+        """
+        if out is None:
+            return evaluate(self, **options)
+        dtype = numeric_dtype("out", self._node.type)
+        if not isinstance(out, np.ndarray) or not np.can_cast(dtype, out.dtype, "same_kind"):
+            raise TypeMismatchError(f"out: must be a NumPy array that can hold {dtype}")
+        if not out.flags.writeable:
+            raise InvalidValueError("out: the array is read-only")
+        if out.ndim != len(self._shape) or any(
+            a not in (None, b) for a, b in zip(self._shape, out.shape, strict=True)
+        ):
+            raise InvalidValueError(f"out: has the shape {out.shape}, and the result has {self._shape}")
+        is_direct = (
+            out.dtype == dtype and out.flags.c_contiguous and out.flags.aligned and out.ndim and out.size
+        )
+        if is_direct and not item_of(self._node.type).is_nullable and not np.ma.isMaskedArray(out):
+            with calling(options) as call:
+                length = context_for(options)._core.evaluate_into(self._node, out, call)
+            if length is not None:
+                return out if length == out.size else out[: length // (out.size // len(out))]
+        result = evaluate(self, **options)
+        if out.ndim and len(result) > len(out):
+            raise OutOfRangeError(f"out: has room for {len(out)}, and the result has {len(result)}")
+        filled = out[: len(result)] if out.ndim and len(result) < len(out) else out
+        filled[...] = result if np.ma.isMaskedArray(out) else _without_nulls(result)
+        return filled
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> AnyArray:
+        result = self._decode(computed(self._node))
+        if isinstance(result, tuple | dict):
+            raise TypeMismatchError(
+                f"a NumPy array cannot be made of {self.type}; take a field, or evaluate it"
+            )
+        return np.asarray(_without_nulls(result), dtype)
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return _core.to_arrow_array(self._rows(), requested_schema)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return _core.to_arrow_stream(self._rows(), requested_schema)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        data = self._node.data()
+        return (_DLPACK_HOST, 0) if data is None or data.gpu is None else (_DLPACK_CUDA, data.gpu)
+
+    def __dlpack__(self, *, stream: object = None, **request: Any) -> Any:
+        """What `persist` left on a GPU is shared, and must not be written to. All work on it has ended."""
+        numeric_dtype("dlpack", self._node.type)
+        data = self._node.data()
+        if data is None or data.gpu is None or request.get("dl_device") == (_DLPACK_HOST, 0):
+            return self.__array__().__dlpack__(**request)
+        if item_of(self._node.type).is_nullable or request.get("copy"):
+            raise BufferError("dlpack: an array on a GPU is only shared, and only if it has no nulls")
+        return data.export_from_gpu(known("dlpack", self._shape)).__dlpack__(**request)
+
+    def _rows(self) -> Value:
+        return computed(vector_of("arrow", Term(self._node, self._shape)) if self._shape else self._node)
+
+    def _shape_of(self, value: Value) -> Shape:
+        if None not in self._shape:
+            return self._shape
+        rest = known("evaluate", self._shape[1:])
+        return (len(value) // max(1, int(np.prod(rest))), *rest)
+
+    def _decode(self, value: Value) -> Any:
+        result = decode(value)
+        return _shaped(result, self._shape_of(value)) if len(self._shape) > 1 else result

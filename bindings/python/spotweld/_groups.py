@@ -1,0 +1,57 @@
+"""Group-by."""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import _core, _reductions
+from ._array import Array, traced
+from ._core import Node
+from ._terms import each_with_nulls, text
+from ._types import numeric_dtype, type_of
+
+
+class Groups:
+    """What `values.group_by(keys)` gives.
+
+    Each method gives a lazy array of (key, result), which evaluates to two arrays. Keys come as first seen.
+    All NaNs are one key, and so are all nulls. Null values are skipped.
+    """
+
+    def __init__(self, keys: Node, values: Node) -> None:
+        self._keys = keys
+        self._values = values
+
+    def _fold(self, values: Node, op: str, finish: str = "x") -> Array:
+        body = f"map(reducebykey(zip(k, v), {op}), |pair| let x = pair.$1; {{pair.$0, {finish}}})"
+        return Array(text(body, k=self._keys, v=values), (None,))
+
+    def _total(self, operation: str, op: str) -> Array:
+        working, result = _reductions.total_dtypes(operation, self._values)
+        return self._fold(_reductions.cast(self._values, working), op, f"{type_of(result)}(x)")
+
+    def sum(self) -> Array:
+        return self._total("sum", "+")
+
+    def prod(self) -> Array:
+        return self._total("prod", "*")
+
+    def min(self) -> Array:
+        numeric_dtype("min", self._values.type)
+        return self._fold(self._values, "min")
+
+    def max(self) -> Array:
+        numeric_dtype("max", self._values.type)
+        return self._fold(self._values, "max")
+
+    def count(self) -> Array:
+        return self._fold(each_with_nulls("i64(isvalid(x))", x=self._values), "+")
+
+    def mean(self) -> Array:
+        result = type_of(_reductions.mean_dtype(self._values))
+        return self._fold(_reductions.counted(self._values), "+", f"{result}(x.$0 / x.$1)")
+
+    def map(self, function: Callable[[Array], Any]) -> Array:
+        """`function` of each group's values, which it is given as a lazy array, in their order."""
+        groups = "tovec(result(for(zip(k, v), groupmerger[?, ?], |b, i, pair| merge(b, pair))))"
+        apply = traced(lambda key, values: (key, function(values)))
+        return Array(_core.map(text(groups, k=self._keys, v=self._values), apply), (None,))

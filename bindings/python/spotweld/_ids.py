@@ -1,0 +1,63 @@
+"""From ids to positions."""
+
+from typing import Any
+
+from . import _core
+from ._array import Array
+from ._context import computed, current_context
+from ._core import Node
+from ._inputs import array_term
+from ._terms import Term, text, vector_of
+from ._types import AnyArray, choice
+
+
+class Indexer:
+    """An index of distinct integers or strings. It is built now, and any thread may probe it.
+
+    It stands wherever keys are wanted, and the class itself is an `index_factory` for SOMA.
+    """
+
+    def __init__(self, keys: Any) -> None:
+        self._context = current_context()
+        self._node = _core.index(keys_of("Indexer", keys).node, self._context._core)
+
+    def __len__(self) -> int:
+        return len(self._node.data() or ())
+
+    def get_indexer(self, ids: Any) -> AnyArray:
+        """Each id's position among the keys, and -1 where it is absent or null, as in pandas."""
+        positions: AnyArray = reindex(self, ids).evaluate(context=self._context)
+        return positions
+
+    def __repr__(self) -> str:
+        return f"<Indexer of {len(self)} keys>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        keys = computed(text("map(tovec(index), |entry| entry.$0)", index=self._node))
+        return Indexer, (Array(Node(keys), (len(self),)),)
+
+
+def keys_of(operation: str, keys: Any) -> Term:
+    """An array of keys or their index, and how many they are."""
+    if isinstance(keys, Indexer):
+        return Term(keys._node, (len(keys),))
+    found = array_term(keys)
+    return Term(vector_of(operation, found), found.shape[:1])
+
+
+def none_like(ids: Node) -> Node:
+    """An empty list tells nothing of what its ids would be, so it takes the type of the other side's."""
+    kind = ids.type.key if ids.type.is_dictionary else ids.type.element.non_null
+    return text(f"[]: vec[{'str' if kind.is_string else 'i64'}]")
+
+
+def reindex(keys: Any, ids: Any, missing: str = "mark") -> Array:
+    """Each id's position among `keys`, which are distinct integers or strings, or an `Indexer`.
+
+    For an id that is absent or null, `missing` is "mark" to give -1, "error" to raise KeyError, or "drop".
+    """
+    among, sought = keys_of("reindex", keys), keys_of("reindex", ids)
+    ids_node = none_like(among.node) if sought.shape == (0,) else sought.node
+    keys_node = none_like(ids_node) if among.shape == (0,) else among.node
+    positions = _core.reindex(keys_node, ids_node, choice("missing", missing, _core.Missing.__members__))
+    return Array(positions, (None,) if missing == "drop" else sought.shape)

@@ -1,0 +1,199 @@
+"""Whatever a user passes, as a node."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._codecs import registered
+from ._context import current_context
+from ._core import Node, Type, Value
+from ._lazy import Lazy
+from ._results import Ragged
+from ._terms import Term, each, term_of, vector_of
+from ._types import AnyArray, converted, dtype_of, item_of, numeric_dtype
+from ._values import from_items, from_numpy, scalar
+from .errors import InvalidValueError, TypeMismatchError
+
+_DLPACK_HOST = (1, 3)  # Plain and pinned.
+_DLPACK_CUDA = (2, 13)  # On the device, and managed.
+
+
+def term(given: Any) -> Term:
+    if isinstance(given, Lazy):
+        return Term(given._node, given._shape)
+    if (found := registered(type(given))) and (encode := found[1].encode):
+        return term(encode(given))
+    if isinstance(given, np.ndarray | np.generic):
+        return _from_array(np.asanyarray(given))
+    if isinstance(given, bool | int | float | str):
+        return term_of(Node(from_items([given])[0]))
+    if isinstance(given, tuple | Mapping):
+        fields = list(given.values() if isinstance(given, Mapping) else given)
+        names = [str(name) for name in given] if isinstance(given, Mapping) else []
+        return Term(_core.structure([term(field).node for field in fields], names), ())
+    if isinstance(given, list | set | frozenset):
+        return _from_list(list(given))
+    if isinstance(given, range):
+        return term(np.arange(given.start, given.stop, given.step))
+    if isinstance(given, bytes | bytearray):
+        return term(np.frombuffer(given, "u1"))
+    if isinstance(given, Ragged):
+        offsets = term(given.offsets).node
+        return Term(_core.segments(offsets, column("lazy", given.values, has_fields=True)), (len(given),))
+    return _from_other_library(given)
+
+
+def column(operation: str, given: Any, *, has_fields: bool = False) -> Node:
+    """An argument that must be an array.
+
+    With `has_fields`, a tuple or a dict holds the columns of structs.
+    """
+    if has_fields and isinstance(given, tuple | Mapping):
+        parts = given.values() if isinstance(given, Mapping) else given
+        names = [str(name) for name in given] if isinstance(given, Mapping) else []
+        return zipped([column(operation, part, has_fields=True) for part in parts], names)
+    return vector_of(operation, array_term(given))
+
+
+def zipped(columns: list[Node], names: Sequence[str] = ()) -> Node:
+    """Columns of data in memory give data in memory."""
+    held = [data for one in columns if (data := one.data()) is not None and data.gpu is None]
+    if len(held) == len(columns):
+        return Node(Value.zip(held, names))
+    if len(columns) == 1:
+        return _core.map(columns[0], lambda only: _core.structure([only], names))
+    rows = _core.zip(columns)
+    if not names:
+        return rows
+    return _core.map(rows, lambda row: _core.structure([row.field(i) for i in range(len(names))], names))
+
+
+def array_term(given: Any) -> Term:
+    """Where only an array will do, a tuple is one, and an empty list holds integers."""
+    if isinstance(given, tuple | list):
+        return term(list(given)) if given else term_of(Node(from_items([])))
+    return term(given)
+
+
+def typed(name: str, given: Any, wanted: Type) -> Node:
+    """An argument, with its numbers converted to the types of their places in `wanted`."""
+    payload = wanted.non_null
+    if given is None and wanted.is_nullable:
+        return Node(Value.null(wanted))
+    if isinstance(given, bool | int | float | np.number | np.bool) and payload.is_scalar:
+        return Node(scalar(given, numeric_dtype(name, payload)))
+    if isinstance(given, list | tuple | range) and payload.is_vector:
+        return Node(from_items(given, payload.element))
+    if isinstance(given, Mapping) and payload.is_dictionary:
+        entries = from_items(list(given.items()), Type(f"{{{payload.key}, {payload.value}}}"))
+        return Node(Value.dictionary(entries))
+    if isinstance(given, Mapping) and payload.is_structure and set(given) == set(payload.field_names):
+        given = tuple(given[field] for field in payload.field_names)
+    if isinstance(given, tuple) and payload.is_structure and len(given) == len(payload.fields):
+        fields = [typed(name, field, kind) for field, kind in zip(given, payload.fields, strict=True)]
+        return _core.structure(fields, payload.field_names)
+    found = term(given)
+    is_nested = payload.is_vector and payload.element.non_null.is_vector and len(found.shape) > 1
+    innermost = payload
+    while is_nested and innermost.element.non_null.is_vector:
+        innermost = innermost.element.non_null
+    node = with_numbers_of(name, found.node, innermost)
+    return vector_of(name, Term(node, found.shape)) if is_nested else node
+
+
+def with_numbers_of(name: str, node: Node, wanted: Type) -> Node:
+    """Integers must fit, and floats do not become integers."""
+    have, want = dtype_of(node.type), dtype_of(wanted)
+    if have is None or want is None or have == want:
+        return node
+    if want.kind == "b" or (have.kind == "f" and want.kind != "f"):
+        raise TypeMismatchError(f"{name}: holds {have}, where {want} is wanted")
+    target = item_of(wanted).non_null
+    return each(f"{target}(x)" if want.kind == "f" else f"checkedcast[{target}](x)", x=node)
+
+
+def _from_array(array: AnyArray) -> Term:
+    values = from_numpy(array)
+    return Term(Node(values if array.ndim else values[0]), array.shape)
+
+
+def _from_list(items: list[Any]) -> Term:
+    """As `np.asarray`, if that gives numbers."""
+    if items and isinstance(items[0], Lazy):
+        raise TypeMismatchError("lazy: a list cannot hold lazy values; use a tuple, or np.concatenate")
+    if not items or isinstance(items[0], int | float | list | np.number | np.bool | np.ndarray):
+        try:
+            array = np.asarray(items)
+        except ValueError:  # The rows differ in length.
+            return term_of(Node(from_items(items)))
+        if array.dtype.kind == "f" and items and all(isinstance(item, int) for item in items):
+            array = converted(items, np.dtype("u8" if min(items) >= 0 else "i8"))
+        if array.dtype.kind in "biufc":
+            return _from_array(array)
+    return term_of(Node(from_items(items)))
+
+
+def _from_scipy(matrix: Any) -> Term:
+    if matrix.ndim != 2:
+        raise InvalidValueError(f"lazy: a sparse array must have 2 axes, not {matrix.ndim}")
+    if matrix.format == "coo":
+        entries = column("lazy", (matrix.row, matrix.col, matrix.data), has_fields=True)
+        return Term(_core.scatter_csr(entries, matrix.shape), matrix.shape)
+    if matrix.format == "csc":
+        return Term(_core.transpose(_from_scipy(matrix.T).node), matrix.shape)
+    rows = matrix.tocsr()
+    arrays = (rows.indptr, rows.indices[: rows.nnz], rows.data[: rows.nnz])
+    indptr, indices, data = (term(array).node for array in arrays)
+    return Term(_core.csr(indptr, indices, data, rows.shape), rows.shape)
+
+
+def _capsule_of(tensor: Any) -> object:
+    try:
+        return tensor.__dlpack__(max_version=(1, 0))
+    except TypeError:  # It predates that version.
+        return tensor.__dlpack__()
+
+
+def _from_dlpack(tensor: Any) -> Term:
+    device = tensor.__dlpack_device__()[0]
+    if device not in _DLPACK_HOST + _DLPACK_CUDA:
+        raise TypeMismatchError("lazy: a tensor must be in the memory of the host or of an NVIDIA GPU")
+    try:
+        if device in _DLPACK_HOST:
+            return _from_array(np.from_dlpack(tensor))
+        values, shape = Value.view_on_gpu(_capsule_of(tensor), current_context()._core)
+    except (BufferError, RuntimeError, TypeError) as error:
+        raise TypeMismatchError(f"lazy: the tensor cannot be shared: {error}") from error
+    return Term(Node(values if shape else values[0]), tuple(shape))
+
+
+def _from_pandas(series: Any) -> Term:
+    """NaN is a null among objects, and not among floats."""
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
+        return _from_array(series.to_numpy())
+    if hasattr(series.array, "__arrow_array__") and "pyarrow" in sys.modules:
+        return term(series.array.__arrow_array__())
+    return _from_array(series.to_numpy(object, na_value=None, copy=True))
+
+
+def _from_other_library(given: Any) -> Term:
+    if hasattr(given, "__spotweld_lazy__"):
+        given = given.__spotweld_lazy__()
+    if type(given).__name__ == "PyCapsule":
+        return term_of(Node.from_capsule(given))
+    if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(given):
+        return _from_scipy(given)
+    if (pandas := sys.modules.get("pandas")) and isinstance(given, pandas.Series | pandas.Index):
+        return _from_pandas(given)
+    if hasattr(given, "__arrow_c_array__"):
+        return term_of(_core.from_arrow_array(*given.__arrow_c_array__()))
+    if hasattr(given, "__arrow_c_stream__"):
+        return term_of(_core.from_arrow_stream(given.__arrow_c_stream__()))
+    if hasattr(given, "__dlpack__"):
+        return _from_dlpack(given)
+    if (array := np.asarray(given)).dtype.kind != "O" or array.ndim:
+        return _from_array(array)
+    raise TypeMismatchError(f"lazy: takes no {type(given).__name__}; spotweld.register adds a type")

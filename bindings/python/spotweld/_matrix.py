@@ -1,0 +1,236 @@
+"""Sparse matrices in compressed sparse row form."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core, _indexing, _ufuncs
+from ._array import Array, count_of_parameters
+from ._codecs import register
+from ._core import Node, Value
+from ._inputs import array_term, column, term
+from ._lazy import Lazy
+from ._terms import known, number, text
+from ._types import AnyArray, DType, Shape, integer, numeric_dtype
+from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
+
+
+@dataclass(frozen=True, eq=False)
+class Csr:
+    """An evaluated matrix. `indptr` and `indices` are int32 if the entries and both extents fit that."""
+
+    data: AnyArray
+    indptr: AnyArray
+    indices: AnyArray
+    shape: tuple[int, int]
+    is_canonical: bool = False
+    """Whether each row is known to have its columns in rising order, each once."""
+
+    @property
+    def nnz(self) -> int:
+        return len(self.data)
+
+    def to_scipy(self) -> Any:
+        """A `scipy.sparse.csr_array` that shares the three arrays, in constant time."""
+        import scipy.sparse
+
+        matrix = scipy.sparse.csr_array((self.data, self.indices, self.indptr), self.shape, copy=False)
+        if self.is_canonical:
+            matrix.has_canonical_format = True
+        return matrix
+
+    def to_torch(self) -> Any:
+        """A sparse CSR tensor. PyTorch needs the canonical form, so any other is first brought to that."""
+        import torch
+
+        rows = self if self.is_canonical else _view(self).sum_duplicates().evaluate()
+        arrays = map(torch.from_numpy, (rows.indptr, rows.indices, rows.data))
+        return torch.sparse_csr_tensor(*arrays, size=self.shape, check_invariants=False)
+
+    def toarray(self) -> AnyArray:
+        """Every cell. Duplicates add."""
+        dense: AnyArray = _view(self).to_dense().evaluate()
+        return dense
+
+
+class Matrix(Lazy[Csr]):
+    """A lazy sparse matrix. Operations that go row by row fuse into one loop."""
+
+    @property
+    def shape(self) -> Shape:
+        """An extent is None where only evaluation tells it."""
+        return self._shape
+
+    @property
+    def dtype(self) -> DType:
+        return numeric_dtype("dtype", self._node.type.fields[0].element.element.fields[1])
+
+    def __getitem__(self, key: Any) -> "Matrix":
+        """Rows, or (rows, columns), each a slice, a mask, an array of indices or one index.
+
+        The result always has two axes, and two arrays select as `np.ix_` does. Columns must be distinct.
+        """
+        rows, columns = _indexing.spelled_out(key, 2)
+        return self._take(rows, 0)._take(columns, 1)
+
+    def __iter__(self) -> Any:
+        raise TypeMismatchError("a lazy matrix cannot be looped over; index it, or evaluate it")
+
+    def _take(self, key: Any, axis: int) -> "Matrix":
+        if isinstance(key, slice) and key == slice(None):
+            return self
+        extent = self._shape[axis]
+        taken = _indexing.picked(key, extent) if extent is not None and isinstance(key, slice) else None
+        if axis == 0 and isinstance(taken, range) and taken.step == 1:
+            node = _core.slice_rows(self._node, number(taken.start), number(taken.start + len(taken)))
+            return Matrix(node, (len(taken), self._shape[1]))
+        length = text(("len(m.$0)", "m.$1")[axis], m=self._node) if extent is None else extent
+        indices, shape = _indexing.positions([key] if _indexing.is_integer(key) else key, length, extent)
+        if len(shape) != 1:
+            raise TypeMismatchError(f"index: a matrix takes indices of one axis, not {len(shape)}")
+        if axis == 0:
+            return Matrix(_core.take_rows(self._node, indices), (shape[0], self._shape[1]))
+        return Matrix(_core.take_columns(self._node, indices), (self._shape[0], shape[0]))
+
+    @property
+    def T(self) -> "Matrix":
+        """Each row of the transpose is sorted. Its three arrays are this matrix's in CSC form."""
+        return Matrix(_core.transpose(self._node), self._shape[::-1])
+
+    def sort_indices(self) -> "Matrix":
+        """Each row sorted by column, stably."""
+        return Matrix(_core.sort_indices(self._node), self._shape)
+
+    def sum_duplicates(self) -> "Matrix":
+        """The canonical form: each row sorted, and the entries of one column summed."""
+        return Matrix(_core.sum_duplicates(self._node), self._shape)
+
+    def to_dense(self) -> Array:
+        """Every cell. Duplicates add."""
+        return Array(_core.to_dense(self._node), (self._shape[0], *known("to_dense", self._shape[1:])))
+
+    def entries(self) -> Array:
+        """The (row, column, value) of each entry, in stored order."""
+        return Array(_core.to_entries(self._node), (None,))
+
+    def map(self, function: Callable[..., Any]) -> "Matrix":
+        """Each stored value replaced. `function` is traced, on a value or on (row, column, value)."""
+        return Matrix(_core.map_entries(self._node, _of_entry(function)), self._shape)
+
+    def filter(self, keep: Callable[..., Any]) -> "Matrix":
+        """The stored entries for which `keep`, which is traced as in `map`, is true."""
+        return Matrix(_core.filter_entries(self._node, _of_entry(keep)), self._shape)
+
+    def astype(self, dtype: DTypeLike) -> "Matrix":
+        return self.map(lambda value: value.astype(dtype))
+
+    def sum(self, axis: int | None = None) -> Array:
+        if axis is None:
+            return self.sum(1).sum()
+        if axis not in (-2, -1, 0, 1):
+            raise OutOfRangeError(f"sum: axis {axis} is outside 2 axes")
+        return Array((_core.column_sums, _core.row_sums)[axis](self._node), (self._shape[1 - axis % 2],))
+
+    def scale_rows(self, factors: Any) -> "Matrix":
+        """Each row times its one of `factors`."""
+        return Matrix(_core.scale_rows(self._node, column("scale_rows", factors)), self._shape)
+
+    def normalize_rows(self, total: float | Array = 1.0) -> "Matrix":
+        """Each row scaled so that it sums to `total`, unless it sums to zero."""
+        return Matrix(_core.normalize_rows(self._node, term(total).node), self._shape)
+
+    def __matmul__(self, vector: Any) -> Array:
+        return Array(_core.matvec(self._node, column("matvec", vector)), self._shape[:1])
+
+    def __mul__(self, factor: float) -> "Matrix":
+        return self.__array_ufunc__(np.multiply, "__call__", self, factor)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: float) -> "Matrix":
+        return self.__array_ufunc__(np.divide, "__call__", self, divisor)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **named: Any) -> "Matrix":
+        """A function of the matrix and numbers that leaves zero as it is, applied to each stored entry."""
+        is_plain = (
+            method == "__call__" and not named and all(one is self or np.isscalar(one) for one in operands)
+        )
+        with np.errstate(all="ignore"):
+            if (
+                not is_plain
+                or ufunc.nout != 1
+                or ufunc(*(0 if one is self else one for one in operands)) != 0
+            ):
+                raise TypeMismatchError(
+                    f"{ufunc.__name__}: a matrix takes only functions of it and numbers that keep its zeros"
+                )
+        return self.map(
+            lambda value: Array(*_ufuncs.apply(ufunc, [value if one is self else one for one in operands]))
+        )
+
+    def _shape_of(self, value: Value) -> Shape:
+        return len(value[0]), int(value[1].numbers())
+
+    def _decode(self, value: Value) -> Csr:
+        indptr, indices, data, shape, is_canonical = _core.decode_matrix(value)
+        return Csr(data.numbers(), indptr.numbers(), indices.numbers(), shape, is_canonical)
+
+
+def _of_entry(function: Callable[..., Any]) -> Callable[[Node], Node]:
+    takes_place = count_of_parameters(function) == 3
+    return lambda entry: (
+        term(function(*Array(entry)) if takes_place else function(Array(entry.field(2)))).node
+    )
+
+
+def _extents(shape: Sequence[int]) -> tuple[int, int]:
+    if len(shape) != 2:
+        raise InvalidValueError(f"a matrix has 2 extents, not {len(shape)}")
+    return integer("the number of rows", shape[0], 0), integer("the number of columns", shape[1], 0)
+
+
+def csr(indptr: Any, indices: Any, data: Any, shape: Sequence[int]) -> Matrix:
+    """A lazy matrix over SciPy's three arrays, which may be memory maps or zarr arrays. It copies nothing."""
+    arrays = [column("csr", array) for array in (indptr, indices, data)]
+    return Matrix(_core.csr(arrays[0], arrays[1], arrays[2], _extents(shape)), _extents(shape))
+
+
+def scatter_csr(
+    rows: Any,
+    cols: Any,
+    values: Any,
+    shape: Sequence[int],
+    sum_duplicates: bool = False,
+    sort_indices: bool = False,
+) -> Matrix:
+    """A matrix from (row, column, value) entries. By default they keep their order, and duplicates stay."""
+    entries = column("scatter_csr", (rows, cols, values), has_fields=True)
+    matrix = Matrix(_core.scatter_csr(entries, _extents(shape)), _extents(shape))
+    return matrix.sum_duplicates() if sum_duplicates else matrix.sort_indices() if sort_indices else matrix
+
+
+def from_dense(array: Any) -> Matrix:
+    """The matrix of the elements that are not zero."""
+    node, shape = array_term(array)
+    extents = _extents(known("from_dense", shape))
+    return Matrix(_core.from_dense(node, extents), extents)
+
+
+def as_matrix(operation: str, given: Any) -> Matrix:
+    """A dense array of two axes will do as well."""
+    node, shape = array_term(given)
+    if _core.is_matrix(node.type):
+        return Matrix(node, shape or (None, None))
+    if len(shape) != 2:
+        raise TypeMismatchError(f"{operation}: takes a matrix, not {node.type} of shape {shape}")
+    return from_dense(Array(node, shape))
+
+
+def _view(matrix: Csr) -> Matrix:
+    return csr(matrix.indptr, matrix.indices, matrix.data, matrix.shape)
+
+
+register(Csr, encode=_view)

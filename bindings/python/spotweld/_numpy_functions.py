@@ -1,0 +1,171 @@
+"""What NumPy's functions do when they are given a lazy array."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core, _reductions
+from ._array import NUMPY_FUNCTIONS, Array
+from ._inputs import array_term, column
+from ._terms import Term, broadcast, broadcast_to, each, size_of, strided, text
+from ._types import dtype_of, integer, numeric_dtype
+from ._ufuncs import promoted
+from .errors import InvalidValueError, TypeMismatchError
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+
+def _stands_for(*functions: Callable[..., Any]) -> Callable[[_F], _F]:
+    def note(ours: _F) -> _F:
+        NUMPY_FUNCTIONS.update(dict.fromkeys(functions, ours))
+        return ours
+
+    return note
+
+
+def _array(given: Any) -> Array:
+    return Array(*array_term(given))
+
+
+@_stands_for(np.where)
+def where(condition: Any, if_true: Any, if_false: Any) -> Array:
+    """As `np.where`.
+
+    None is a null, and a null condition is false. In a traced function, only one side runs.
+    """
+    test = array_term(condition)
+    numeric_dtype("where", test.node.type)
+    terms = [Term(_reductions.cast(test.node, bool), test.shape), *promoted([if_true, if_false])]
+    nodes, shape = broadcast("where", terms)
+    return Array(_core.choose(*nodes), shape)
+
+
+def _add_method(function: Callable[..., Any], method: Callable[..., Array], **defaults: Any) -> None:
+    def call(array: Any, *arguments: Any, **named: Any) -> Array:
+        return method(_array(array), *arguments, **defaults | named)
+
+    call.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
+    NUMPY_FUNCTIONS[function] = call
+
+
+for _name in "sum prod min max argmin argmax any all mean var std cumsum cumprod round ravel dot".split():  # noqa: SIM905
+    _add_method(getattr(np, _name), getattr(Array, _name))
+for _function, _method in (
+    (np.amin, Array.min),
+    (np.amax, Array.max),
+    (np.around, Array.round),
+    (np.matmul, Array.dot),
+):
+    _add_method(_function, _method)
+for _ufunc, _name in (
+    ("add", "sum"),
+    ("multiply", "prod"),
+    ("minimum", "min"),
+    ("maximum", "max"),
+    ("logical_or", "any"),
+    ("logical_and", "all"),
+):
+    _add_method(getattr(np, _ufunc).reduce, getattr(Array, _name), axis=0)
+
+NUMPY_FUNCTIONS.update(
+    {
+        np.shape: lambda a: a.shape,
+        np.ndim: lambda a: a.ndim,
+        np.size: lambda a: a.size,
+        np.transpose: lambda a: a.T,
+        np.reshape: lambda a, shape: a.reshape(shape),
+        np.divmod: lambda a, b: (a // b, a % b),
+        np.clip: lambda a, a_min=None, a_max=None: _array(a).clip(a_min, a_max),
+        np.sort: lambda a, *, kind=None, stable=None: a.sort(),
+        np.argsort: lambda a, *, kind=None, stable=None: a.argsort(),
+        np.count_nonzero: lambda a, axis=None: a.astype(bool).sum(axis),
+        np.nansum: lambda a, axis=None: where(np.isnan(a), a.dtype.type(0), a).sum(axis),
+        np.nanmean: lambda a, axis=None: where(np.isnan(a), None, a).mean(axis).fill_null(np.nan),
+        np.add.accumulate: lambda a: a.cumsum(0),
+        np.multiply.accumulate: lambda a: a.cumprod(0),
+        np.minimum.accumulate: lambda a: Array(*_reductions.running("accumulate", "min", a._term, 0)),
+        np.maximum.accumulate: lambda a: Array(*_reductions.running("accumulate", "max", a._term, 0)),
+    }
+)
+
+
+@_stands_for(np.astype)
+def _astype(array: Array, dtype: DTypeLike) -> Array:
+    return array.astype(dtype)
+
+
+@_stands_for(np.broadcast_to)
+def _broadcast_to(array: Array, shape: int | Sequence[int]) -> Array:
+    extents = tuple(np.ravel(shape).astype(int).tolist())
+    if not array.shape and extents:
+        return Array(*strided(_reductions.flat(array._term), 0, extents, [0] * len(extents)))
+    return Array(broadcast_to("broadcast_to", array._term, extents), extents)
+
+
+@_stands_for(np.concatenate)
+def _concatenate(arrays: Sequence[Any], axis: int = 0) -> Array:
+    terms = promoted(arrays)
+    if axis != 0:
+        raise TypeMismatchError("concatenate: Spotweld lacks this along any axis but 0")
+    if any(not term.shape or term.shape[1:] != terms[0].shape[1:] for term in terms):
+        raise InvalidValueError(f"concatenate: the shapes {[term.shape for term in terms]} do not meet")
+    nodes = [term.node for term in terms]
+    if any(node.type.element.is_nullable for node in nodes):
+        nodes = [text("map(v, nullable)", v=node) for node in nodes]
+    extents = [term.shape[0] for term in terms]
+    length = None if None in extents else sum(extent or 0 for extent in extents)
+    return Array(_core.concat(nodes), (length, *terms[0].shape[1:]))
+
+
+@_stands_for(np.take)
+def _take(array: Any, indices: Any) -> Array:
+    return _array(array).ravel()[_array(indices)]
+
+
+@_stands_for(np.flatnonzero)
+def _flatnonzero(array: Array) -> Array:
+    kept = "result(for(v, appender[i64], |b, i, x| if(bool(x), merge(b, i), b)))"
+    return Array(text(kept, v=array.ravel()._node), (None,))
+
+
+@_stands_for(np.unique)
+def _unique(array: Array, *, return_counts: bool = False) -> Array | tuple[Array, ...]:
+    flat = array.ravel()
+    return (
+        tuple(flat.group_by(flat).count().sort(lambda key, _: key)) if return_counts else flat.unique().sort()
+    )
+
+
+@_stands_for(np.isin)
+def _isin(elements: Any, wanted: Any) -> Array:
+    sought, among = array_term(elements), _array(wanted).ravel()._term
+    dtypes = [dtype_of(term.node.type) for term in (sought, among)]
+    if any(dtype is not None and dtype.kind in "bf" for dtype in dtypes):
+        sought, among = promoted([Array(*sought), Array(*among)])
+        found = each(
+            "keyexists(keys, x) & (x == x)", keys=text("keyset(dropnulls(v))", v=among.node), x=sought.node
+        )
+        return Array(found, sought.shape)
+    # This compares integers of different types by value.
+    at = _core.reindex(
+        text("unique(dropnulls(v))", v=among.node), _reductions.flat(sought), _core.Missing.mark
+    )
+    return (Array(at, (size_of(sought.shape),)) >= 0).reshape([-1 if n is None else n for n in sought.shape])
+
+
+@_stands_for(np.bincount)
+def _bincount(numbers: Any, weights: Any = None, minlength: int = 0) -> Array:
+    bins = column("bincount", numbers)
+    if numeric_dtype("bincount", bins.type).kind == "f":
+        raise TypeMismatchError(f"bincount: takes integers, not {bins.type}")
+    amounts = each("1L", x=bins) if weights is None else _reductions.cast(column("bincount", weights), "f8")
+    kind = amounts.type.element
+    body = (
+        f"let start = map(rangeiter(0L, max(max(reduce(v, max), -1L) + 1L, least), 1L), |i| {kind}(0));"
+        f"result(for(zip(v, amounts), vecmerger[{kind}, +](start), |b, i, x| merge(b, x)))"
+    )
+    least = integer("minlength", minlength, 0)
+    return Array(text(body, v=_reductions.cast(bins, "i8"), amounts=amounts, least=least), (None,))

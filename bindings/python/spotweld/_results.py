@@ -1,0 +1,102 @@
+"""The runtime's values, as NumPy's arrays and Python's own containers."""
+
+import operator
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from ._core import Type, Value
+from ._types import AnyArray
+from .errors import OutOfRangeError
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Rows of different lengths. Row `i` is `values[offsets[i] : offsets[i + 1]]`.
+
+    `values` is an array, another `Ragged`, or for structs a tuple or a dict of those.
+    """
+
+    offsets: AnyArray
+    values: Any
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: SupportsIndex) -> Any:
+        row = operator.index(index)
+        if not -len(self) <= row < len(self):
+            raise OutOfRangeError(f"Ragged: index {row} is outside {len(self)} rows")
+        row %= len(self)
+        return _cut(self.values, self.offsets[row], self.offsets[row + 1])
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+    def tolist(self) -> list[list[Any]]:
+        """The rows as Python's lists."""
+        return [as_list(row) for row in self]
+
+
+def _cut(column: Any, begin: int, end: int) -> Any:
+    if isinstance(column, tuple):
+        return tuple(_cut(field, begin, end) for field in column)
+    if isinstance(column, dict):
+        return {name: _cut(field, begin, end) for name, field in column.items()}
+    if isinstance(column, Ragged):
+        return Ragged(column.offsets[begin : end + 1], column.values)
+    return column[begin:end]
+
+
+def as_list(column: Any) -> list[Any]:
+    """A decoded vector's elements, as Python's own values."""
+    if isinstance(column, tuple):
+        return list(zip(*map(as_list, column), strict=True))
+    if isinstance(column, dict):
+        return [dict(zip(column, row, strict=True)) for row in as_list(tuple(column.values()))]
+    items: list[Any] = column.tolist()
+    return items
+
+
+def _struct(kind: Type, fields: list[Any]) -> Any:
+    return dict(zip(kind.field_names, fields, strict=True)) if kind.field_names else tuple(fields)
+
+
+def _key(item: Any) -> Any:
+    if isinstance(item, dict | list | tuple):
+        return tuple(map(_key, item.values() if isinstance(item, dict) else item))
+    return item
+
+
+def _vector(value: Value) -> Any:
+    element = value.type.element
+    if element.is_scalar:
+        return value.numbers()
+    if element.is_string:
+        return np.array(value.texts(), object)
+    if element.is_vector:
+        return Ragged(value.offsets().numbers(), _vector(value.elements()))
+    if element.is_structure and element.fields:
+        return _struct(element, [_vector(value.column(i)) for i in range(len(element.fields))])
+    if element.non_null.is_scalar:
+        return np.ma.MaskedArray(value.payloads().numbers(), ~value.validity().numbers())
+    return np.fromiter((decode(value[i]) for i in range(len(value))), object, len(value))
+
+
+def decode(value: Value) -> Any:
+    """Numbers are shared with `value`, and not copied."""
+    kind = value.type
+    if kind.is_nullable:
+        return None if value.is_null() else decode(value.non_null())
+    if kind.is_scalar:
+        return value.numbers()[()]
+    if kind.is_string:
+        return value.text()
+    if kind.is_vector:
+        return _vector(value)
+    if kind.is_dictionary:
+        return {_key(key): item for key, item in as_list(_vector(value.entries()))}
+    fields = [decode(value[i]) for i in range(len(value))]
+    return _struct(kind, fields) if kind.is_structure else tuple(fields)

@@ -1,0 +1,52 @@
+"""The functions of strings."""
+
+from typing import Any
+
+from ._array import Array
+from ._inputs import term
+from ._terms import Term, broadcast, each
+
+
+class Strings:
+    """What `array.str` gives. Positions count characters, and a null gives null."""
+
+    def __init__(self, strings: Term) -> None:
+        self._strings = strings
+
+    def _call(self, function: str, *others: Any) -> Array:
+        nodes, shape = broadcast(function, [self._strings, *map(term, others)])
+        named = dict(zip("xyz", nodes, strict=False))
+        node = each(f"{function}({', '.join(named)})", **named)
+        return Array(node, shape or ((None,) if node.type.is_vector else ()))
+
+    def len(self) -> Array:
+        return self._call("charlen")
+
+    def startswith(self, prefix: Any) -> Array:
+        return self._call("startswith", prefix)
+
+    def endswith(self, suffix: Any) -> Array:
+        return self._call("endswith", suffix)
+
+    def contains(self, part: Any) -> Array:
+        """`part` is plain text, and not a pattern."""
+        return self._call("contains", part)
+
+    def find(self, part: Any) -> Array:
+        """The first position of `part`, or -1."""
+        return self._call("find", part)
+
+    def substring(self, start: Any, count: Any) -> Array:
+        return self._call("substring", start, count)
+
+    def split(self, separator: Any = None) -> Array:
+        """With no separator, the runs between ASCII white space."""
+        return self._call("words") if separator is None else self._call("split", separator)
+
+    def lower(self) -> Array:
+        """Only ASCII letters change."""
+        return self._call("lower")
+
+    def upper(self) -> Array:
+        """Only ASCII letters change."""
+        return self._call("upper")

@@ -1,0 +1,98 @@
+"""NumPy's types and the IR's."""
+
+import operator
+from collections.abc import Mapping
+from typing import Any, SupportsIndex, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._core import Type
+from .errors import InvalidValueError, NumberOverflowError, TypeMismatchError
+
+DType = np.dtype[Any]
+AnyArray = NDArray[Any]
+Shape = tuple[int | None, ...]
+"""None is an extent that only evaluation tells."""
+
+_T = TypeVar("_T")
+
+_DTYPES: dict[str, DType] = {
+    "bool": np.dtype(bool),
+    **{f"{kind}{8 * size}": np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)},
+    "f32": np.dtype("f4"),
+    "f64": np.dtype("f8"),
+}
+_TYPES = {dtype: Type(name) for name, dtype in _DTYPES.items()}
+
+
+def stored_dtype(dtype: DTypeLike) -> DType:
+    """The nearest dtype that the IR has."""
+    given = np.dtype(dtype)
+    if given in _TYPES:
+        return given
+    if given.kind == "f":
+        return np.dtype("f4" if given.itemsize <= 4 else "f8")
+    if given.kind in "iu":
+        return given.newbyteorder("=")
+    raise TypeMismatchError(f"lazy: numbers are bools, integers and floats, not {given}")
+
+
+def type_of(dtype: DTypeLike) -> Type:
+    return _TYPES[stored_dtype(dtype)]
+
+
+def item_of(whole: Type) -> Type:
+    """The type of a vector's elements, or else of the value itself."""
+    return whole.element if whole.is_vector else whole
+
+
+def dtype_of(whole: Type) -> DType | None:
+    """That of a number or of a vector of them, which may be nullable."""
+    payload = item_of(whole).non_null
+    return _DTYPES[str(payload)] if payload.is_scalar else None
+
+
+def numeric_dtype(operation: str, whole: Type) -> DType:
+    dtype = dtype_of(whole)
+    if dtype is None:
+        raise TypeMismatchError(f"{operation}: takes numbers, not {whole}")
+    return dtype
+
+
+def integer(name: str, number: SupportsIndex, low: int = -(2**63), high: int = 2**63 - 1) -> int:
+    """An argument that must be a whole number."""
+    try:
+        whole = operator.index(number)
+    except TypeError:
+        raise TypeMismatchError(f"{name} must be an integer, not {type(number).__name__}") from None
+    if not low <= whole <= high:
+        raise InvalidValueError(f"{name} is {whole}, outside {low}..{high}")
+    return whole
+
+
+def choice(name: str, given: str, options: Mapping[str, _T]) -> _T:
+    """What an argument that must be one of a few words stands for."""
+    if given not in options:
+        raise InvalidValueError(f"{name} is {given!r}, but must be one of {', '.join(map(repr, options))}")
+    return options[given]
+
+
+def converted(numbers: Any, dtype: DType) -> AnyArray:
+    """Numbers as `dtype`. Floats may be rounded to floats, but integers must come out as they were."""
+    given = np.asarray(numbers)
+    if given.dtype == dtype or not given.size:
+        return given.astype(dtype, copy=False)
+    # Integers that NumPy has no one type for come as objects or as floats.
+    if given.dtype.kind in "Of" and dtype.kind in "iu" and not isinstance(numbers, np.ndarray):
+        given = np.asarray(numbers, object)
+    is_whole = given.dtype.kind in "biu" or all(isinstance(one, int | np.integer) for one in given.flat)
+    if dtype.kind == "f" and (is_whole or given.dtype.kind == "f"):
+        return given.astype(dtype)
+    if not is_whole:
+        raise TypeMismatchError(f"lazy: {dtype} is wanted, and these are not all integers")
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    for extreme in (int(given.min()), int(given.max())):
+        if not low <= extreme <= high:
+            raise NumberOverflowError(f"lazy: {extreme} does not fit {dtype}")
+    return given.astype(dtype)

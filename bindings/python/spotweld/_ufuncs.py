@@ -1,0 +1,195 @@
+"""NumPy's ufuncs as IR text. NumPy itself chooses the types that each one computes in."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._core import Node
+from ._inputs import array_term
+from ._terms import Term, broadcast, each, each_with_nulls
+from ._types import DType, dtype_of, item_of, stored_dtype, type_of
+from ._values import scalar
+from .errors import TypeMismatchError
+
+_COMPARISONS = {
+    "equal": "==",
+    "not_equal": "!=",
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+}
+_MATHS = "sqrt exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh"
+_IS_NEGATIVE = "(copysign({T}(1), %s) < {T}(0))"
+
+# For each function, its text by the kinds of its operands `a` and `b`, whose type is {T}.
+_BODIES: dict[str, dict[str, str]] = {
+    **{name: {"f": f"{name}(a)"} for name in _MATHS.split()},
+    **{f"arc{name}": {"f": f"a{name}(a)"} for name in ("sin", "cos", "tan")},
+    **{name: {"biuf": f"a {sign} b"} for name, sign in _COMPARISONS.items()},
+    "add": {"b": "a | b", "iuf": "a + b"},
+    "subtract": {"iuf": "a - b"},
+    "multiply": {"b": "a & b", "iuf": "a * b"},
+    "divide": {"f": "a / b"},
+    "floor_divide": {"iuf": "floordiv(a, b)"},
+    "remainder": {"iuf": "floormod(a, b)"},
+    "fmod": {"iu": "a % if(b == {T}(0), {T}(1), b)", "f": "a % b"},
+    "power": {"iu": "intpow(a, b)", "f": "pow(a, b)"},
+    "float_power": {"f": "pow(a, b)"},
+    "square": {"iuf": "a * a"},
+    "reciprocal": {"f": "{T}(1) / a"},
+    "exp2": {"f": "pow({T}(2), a)"},
+    "negative": {"iuf": "-a"},
+    "positive": {"iuf": "a"},
+    "absolute": {"bu": "a", "if": "abs(a)"},
+    "fabs": {"f": "abs(a)"},
+    "sign": {"iuf": "if(a != a, a, {T}(a > {T}(0)) - {T}(a < {T}(0)))"},
+    "signbit": {"f": _IS_NEGATIVE % "a"},
+    "copysign": {"f": "copysign(a, b)"},
+    "floor": {"biu": "a", "f": "floor(a)"},
+    "ceil": {"biu": "a", "f": "ceil(a)"},
+    "trunc": {"biu": "a", "f": "copysign(floor(abs(a)), a)"},
+    # From {whole} up, floats have no fraction, so adding it rounds to even.
+    "rint": {"f": "if(abs(a) < {whole}, copysign(abs(a) + {whole} - {whole}, a), a)"},
+    "minimum": {"b": "a & b", "iuf": "min(a, b)"},
+    "maximum": {"b": "a | b", "iuf": "max(a, b)"},
+    "fmin": {"b": "a & b", "iuf": "if(a != a, b, if(b != b, a, min(a, b)))"},
+    "fmax": {"b": "a | b", "iuf": "if(a != a, b, if(b != b, a, max(a, b)))"},
+    "isnan": {"biuf": "a != a"},
+    "isinf": {"biu": "a != a", "f": "abs(a) == {T}(inf)"},
+    "isfinite": {"biu": "a == a", "f": "abs(a) < {T}(inf)"},
+    "logical_and": {"biuf": "bool(a) & bool(b)"},
+    "logical_or": {"biuf": "bool(a) | bool(b)"},
+    "logical_xor": {"biuf": "bool(a) ^ bool(b)"},
+    "logical_not": {"biuf": "!bool(a)"},
+    "bitwise_and": {"biu": "a & b"},
+    "bitwise_or": {"biu": "a | b"},
+    "bitwise_xor": {"biu": "a ^ b"},
+    "invert": {"biu": "!a"},
+    "left_shift": {"iu": "if(u64(b) < u64({bits}), a << b, {T}(0))"},
+    "right_shift": {"iu": "if(u64(b) < u64({bits}), a >> b, a >> {T}({bits} - 1) >> {T}(1))"},
+    **{name: {"f": f"a * {{T}}({math.pi / 180})"} for name in ("deg2rad", "radians")},
+    **{name: {"f": f"a * {{T}}({180 / math.pi})"} for name in ("rad2deg", "degrees")},
+    "hypot": {
+        "f": "let far = max(abs(a), abs(b)); let ratio = min(abs(a), abs(b)) / far;"
+        "if(abs(a) == {T}(inf) || abs(b) == {T}(inf), {T}(inf),"
+        "if(far == {T}(0), far, far * sqrt({T}(1) + ratio * ratio)))"
+    },
+    "arctan2": {
+        "f": "let angle = atan(if(abs(a) == abs(b), {T}(a != {T}(0)), abs(a / b)));"
+        f"copysign(if({_IS_NEGATIVE % 'b'}, {{T}}({math.pi}) - angle, angle), a)"
+    },
+    "arcsinh": {
+        "f": f"let m = abs(a); copysign(if(m > {{whole}}, log(m) + {{T}}({math.log(2)}),"
+        "log1p(m + m * m / ({T}(1) + sqrt({T}(1) + m * m)))), a)"
+    },
+    "arctanh": {"f": "copysign(log1p({T}(2) * abs(a) / ({T}(1) - abs(a))) / {T}(2), a)"},
+    "logaddexp": {"f": f"if(a == b, a + {{T}}({math.log(2)}), max(a, b) + log1p(exp(-abs(a - b))))"},
+}
+# As in SQL, a null does not always give null in these.
+_THREE_VALUED = ("logical_and", "logical_or", "bitwise_and", "bitwise_or")
+# As in NumPy, these exponents are not left to `pow`.
+_POWERS = {2: "a * a", 0.5: "sqrt(a)", -1: "{T}(1) / a"}
+
+
+def is_weak(operand: object) -> bool:
+    """Whether it takes the type of the other operands."""
+    return type(operand) in (int, float)
+
+
+def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) -> Term:
+    """`dtype` is the result's, as in NumPy."""
+    name = ufunc.__name__
+    if name not in _BODIES or getattr(np, name) is not ufunc:
+        raise TypeMismatchError(f"{name}: Spotweld lacks this function; evaluate the operands first")
+    terms = [None if is_weak(operand) else array_term(operand) for operand in operands]
+    given = [
+        type(operand) if term is None else dtype_of(term.node.type)
+        for operand, term in zip(operands, terms, strict=True)
+    ]
+    if any(one is None for one in given):
+        return _compare_others(name, [array_term(operand) for operand in operands])
+    try:
+        *loop, _ = ufunc.resolve_dtypes((*given, None), signature=(*[None] * len(given), dtype))
+    except TypeError as error:
+        raise TypeMismatchError(f"{name}: {error}") from None
+    loop = [stored_dtype(one) for one in loop]
+    if name in _COMPARISONS and (exact := _compare_unlike(name, operands, terms, loop)):
+        return exact
+    body = next((text for kinds, text in _BODIES[name].items() if loop[0].kind in kinds), None)
+    if body is None:
+        raise TypeMismatchError(f"{name}: Spotweld lacks this function for {loop[0]}")
+    if name == "power" and terms[1] is None and (loop[0].kind == "f" or operands[1] == 2):
+        body = _POWERS.get(operands[1], body)
+    nodes, shape = broadcast(
+        name,
+        [
+            term or Term(Node(scalar(one, kind)), ())
+            for one, term, kind in zip(operands, terms, loop, strict=True)
+        ],
+    )
+    kind = type_of(loop[0])
+    whole = f"{kind}({2.0 ** np.finfo(loop[0]).nmant})" if loop[0].kind == "f" else ""
+    casts = "".join(f"let {to} = {kind}({of}); " for to, of in zip("ab", "xy"[: len(nodes)], strict=False))
+    body = casts + body.format(T=kind, bits=8 * loop[0].itemsize, whole=whole)
+    sees_nulls = name in _THREE_VALUED and loop[0].kind == "b"
+    return Term(
+        (each_with_nulls if sees_nulls else each)(body, **dict(zip("xy", nodes, strict=False))), shape
+    )
+
+
+def _compare_unlike(
+    name: str, operands: Sequence[Any], terms: Sequence[Term | None], loop: Sequence[DType]
+) -> Term | None:
+    """Integers compare by value, even where no type holds both."""
+    if loop[0].kind not in "iu":
+        return None
+    limits = np.iinfo(loop[0])
+    if any(
+        term is None and not limits.min <= one <= limits.max
+        for one, term in zip(operands, terms, strict=True)
+    ):
+        return apply(
+            getattr(np, name),
+            [
+                one if term else math.inf if one > 0 else -math.inf
+                for one, term in zip(operands, terms, strict=True)
+            ],
+        )
+    if loop[0] == loop[1]:
+        return None
+    (x, y), shape = broadcast(name, [array_term(operand) for operand in operands])
+    sign = _COMPARISONS[name]
+    test, outcome = ("i64(x) < 0L", f"0 {sign} 1") if loop[0].kind == "i" else ("i64(y) < 0L", f"1 {sign} 0")
+    return Term(each(f"if({test}, {outcome}, u64(x) {sign} u64(y))", x=x, y=y), shape)
+
+
+def _compare_others(name: str, terms: Sequence[Term]) -> Term:
+    """Strings and structs have an order, and strings add."""
+    nodes, shape = broadcast(name, terms)
+    types = [item_of(node.type).non_null for node in nodes]
+    if name in _COMPARISONS:
+        return Term(each(f"x {_COMPARISONS[name]} y", x=nodes[0], y=nodes[1]), shape)
+    if name == "add" and all(kind.is_string for kind in types):
+        return Term(each("concat(x, y)", x=nodes[0], y=nodes[1]), shape)
+    raise TypeMismatchError(f"{name}: takes numbers, not {' and '.join(map(str, types))}")
+
+
+def promoted(operands: Sequence[Any]) -> list[Term]:
+    """The operands, of which those that hold numbers have NumPy's common type.
+
+    None is a null of that type.
+    """
+    terms = {i: array_term(one) for i, one in enumerate(operands) if one is not None and not is_weak(one)}
+    dtypes = [dtype_of(term.node.type) for term in terms.values()]
+    if all(dtype is not None for dtype in dtypes):
+        common = stored_dtype(np.result_type(*dtypes, *filter(is_weak, operands)))
+        terms = {i: Term(_core.cast(type_of(common), node), shape) for i, (node, shape) in terms.items()}
+        terms |= {i: Term(Node(scalar(one, common)), ()) for i, one in enumerate(operands) if is_weak(one)}
+    else:
+        terms |= {i: array_term(one) for i, one in enumerate(operands) if is_weak(one)}
+    null = Term(Node(_core.Value.null(item_of(next(iter(terms.values())).node.type))), ())
+    return [terms.get(i, null) for i in range(len(operands))]

@@ -1,0 +1,116 @@
+"""NumPy's arrays and Python's own containers, as the runtime's values."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ._core import Type, Value
+from ._types import AnyArray, DType, converted, numeric_dtype, stored_dtype, type_of
+from .errors import InvalidValueError, TypeMismatchError
+
+_COLLECTIONS = (list, set, frozenset, range, np.ndarray)
+
+
+def from_numpy(array: AnyArray) -> Value:
+    """The elements in C order. They are read in place, unless their type or layout rules that out."""
+    if isinstance(array, np.ma.MaskedArray) and not array.dtype.names:
+        return _with_nulls(from_numpy(array.data), np.ma.getmaskarray(array))
+    flat = np.asarray(array).reshape(-1)
+    if flat.dtype.names:
+        return Value.zip([from_numpy(array[name]) for name in flat.dtype.names], list(flat.dtype.names))
+    if flat.dtype.kind in "mM":
+        return _with_nulls(from_numpy(flat.view(flat.dtype.byteorder + "i8")), np.isnat(flat))
+    if flat.dtype.kind == "S":
+        return _strings([item.decode(errors="surrogateescape") for item in flat.tolist()])
+    if flat.dtype.kind in "OUT":
+        return from_items(flat.tolist(), None if flat.size and flat.dtype.kind != "U" else Type("str"))
+    dtype = stored_dtype(flat.dtype)
+    return Value.view(type_of(dtype), flat.astype(dtype, copy=False))
+
+
+def scalar(number: Any, dtype: DType) -> Value:
+    return from_numpy(converted([number], dtype))[0]
+
+
+def from_items(items: Sequence[Any], element: Type | None = None) -> Value:
+    """A vector of copies. Unless `element` is given, the first item that is not None tells the type."""
+    present = [item for item in items if item is not None]
+    if len(present) < len(items) or (element is not None and element.is_nullable):
+        if element is not None and not element.is_nullable:
+            raise InvalidValueError(f"lazy: {element} cannot be None")
+        filler = present[0] if present else _blank(element)
+        payloads = from_items(
+            [filler if item is None else item for item in items], element and element.non_null
+        )
+        return Value.with_validity(payloads, from_numpy(np.array([item is not None for item in items], bool)))
+    if element is None and not items:
+        element = Type("i64")
+    sample = items[0] if element is None else _blank(element)
+    if isinstance(sample, str):
+        return _strings(items)
+    if isinstance(sample, tuple | Mapping):
+        return _structs(items, sample, element)
+    if isinstance(sample, (bytes, *_COLLECTIONS)):
+        return _vectors(items, element and element.element)
+    if element is not None:
+        return from_numpy(converted(items, numeric_dtype("lazy", element)))
+    if strays := [item for item in items if not isinstance(item, int | float | np.number | np.bool)]:
+        raise TypeMismatchError(f"lazy: a {type(strays[0]).__name__} stands where a number is wanted")
+    numbers = np.asarray(items)
+    return from_numpy(converted(items, np.dtype("i8")) if numbers.dtype.kind == "O" else numbers)
+
+
+def _blank(element: Type | None) -> Any:
+    """An item of that type."""
+    if element is None or element.is_scalar:
+        return False
+    if element.is_nullable:
+        return None
+    if element.is_structure:
+        return tuple(map(_blank, element.fields))
+    return "" if element.is_string else []
+
+
+def _with_nulls(payloads: Value, is_null: AnyArray) -> Value:
+    return Value.with_validity(payloads, from_numpy(~is_null)) if is_null.any() else payloads
+
+
+def _strings(items: Sequence[Any]) -> Value:
+    try:
+        return Value.strings(items)
+    except TypeError:
+        for position, item in enumerate(items):
+            if not isinstance(item, str):
+                raise TypeMismatchError(
+                    f"lazy: item {position} is a {type(item).__name__}, not a str"
+                ) from None
+            if item.encode(errors="replace").decode() != item:
+                raise InvalidValueError(f"lazy: item {position} is not valid Unicode") from None
+        raise
+
+
+def _structs(
+    items: Sequence[Any], sample: tuple[Any, ...] | Mapping[str, Any], element: Type | None
+) -> Value:
+    names = element.field_names if element else list(sample) if isinstance(sample, Mapping) else []
+    rows = []
+    for position, item in enumerate(items):
+        is_named = isinstance(item, Mapping) and set(item) == set(names)
+        if not (is_named or isinstance(item, tuple | list)) or len(item) != len(sample):
+            raise TypeMismatchError(f"lazy: item {position} must have the fields {names or len(sample)}")
+        rows.append([item[name] for name in names] if is_named else item)
+    fields = element.fields if element else [None] * len(sample)
+    return Value.zip([from_items([row[i] for row in rows], field) for i, field in enumerate(fields)], names)
+
+
+def _vectors(items: Sequence[Any], element: Type | None) -> Value:
+    rows = [np.frombuffer(item, "u1") if isinstance(item, bytes) else item for item in items]
+    for position, row in enumerate(rows):
+        if not isinstance(row, (tuple, *_COLLECTIONS)):
+            raise TypeMismatchError(f"lazy: item {position} is a {type(row).__name__}, not a list")
+    offsets = from_numpy(np.cumsum([0, *map(len, rows)]))
+    if element is None and rows and all(isinstance(row, np.ndarray) and row.ndim == 1 for row in rows):
+        return Value.segments(offsets, from_numpy(np.concatenate([row for row in rows if len(row)] or rows)))
+    return Value.segments(offsets, from_items(list(chain.from_iterable(rows)), element))

@@ -1,0 +1,113 @@
+"""Any program over partitions, if its results merge."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+from dask import delayed
+from dask.delayed import Delayed
+
+from .. import _core
+from .._compose import lazy, wrapped
+from .._core import Node
+from .._lazy import Lazy
+from .._program import Program, compile
+from .._terms import each_with_nulls, term_of, text
+from .._types import choice, integer
+from ..errors import InvalidValueError, TypeMismatchError
+from ._partitions import partitions_of
+
+Merge = str | tuple["Merge", ...] | Callable[[Any, Any], Any]
+_OPS = {"sum": "+", "prod": "*", "min": "min", "max": "max", "concat": ""}
+
+
+def _merged(left: Node, right: Node, merge: Merge) -> Node:
+    kind = left.type
+    if callable(merge):
+        return _applied(merge, wrapped(term_of(left)), wrapped(term_of(right)))._node
+    if kind.is_structure and not _core.is_matrix(kind):
+        ways = merge if isinstance(merge, tuple) else (merge,) * len(kind.fields)
+        if len(ways) != len(kind.fields):
+            raise TypeMismatchError(f"map_reduce: {len(ways)} ways to merge do not fit {kind}")
+        return _core.structure(
+            [_merged(left.field(i), right.field(i), way) for i, way in enumerate(ways)], kind.field_names
+        )
+    op = choice("merge", str(merge), _OPS)
+    if not op:
+        if kind.is_dictionary:
+            return text(
+                f"result({_poured('groupmerger[?, ?]', 'for(x.$1, b, |b, j, one| merge(b, {x.$0, one}))')})",
+                left=left,
+                right=right,
+            )
+        if _core.is_matrix(kind):
+            rows = _core.concat([left.field(0), right.field(0)])
+            message = '"map_reduce", "the matrices have {0} and {1} columns"'
+            width = f"check(a.$1 == b.$1, a.$1, invalid_value, {message}, a.$1, b.$1)"
+            return text(f"{{rows, {width}, a.$2 && b.$2}}", rows=rows, a=left, b=right)
+        return _core.concat([left, right])
+    if kind.is_dictionary:
+        return text(
+            f"result({_poured(f'dictmerger[{kind.key}, {kind.value}, {op}]', 'merge(b, x)')})",
+            left=left,
+            right=right,
+        )
+    if kind.is_vector and kind.element.is_structure and len(kind.element.fields) == 2:
+        return text(f"reducebykey(v, {op})", v=_core.concat([left, right]))
+    return each_with_nulls(f"result(merge(merge(merger[?, {op}], x), y))", x=left, y=right)
+
+
+def _poured(builder: str, merging: str) -> str:
+    return f"for(tovec(right), for(tovec(left), {builder}, |b, i, x| {merging}), |b, i, x| {merging})"
+
+
+def _applied(function: Callable[..., Any], *arguments: Any) -> Lazy[Any]:
+    result: Lazy[Any] = (
+        function.apply(*arguments) if isinstance(function, Program) else lazy(function(*map(lazy, arguments)))
+    )
+    return result
+
+
+def _computed(function: Callable[..., Any], *parts: Any) -> Lazy[Any]:
+    return _applied(function, *parts).persist()
+
+
+def _combined(merge: Merge, *partials: Lazy[Any]) -> Lazy[Any]:
+    def pair(left: Lazy[Any], right: Lazy[Any]) -> Lazy[Any]:
+        if callable(merge):
+            return _applied(merge, left, right).persist()
+        whole = left._holding(_merged(left._node, right._node, merge))
+        whole._shape = (None, *left._shape[1:]) if left._shape else ()
+        return whole.persist()
+
+    return reduce(pair, partials)
+
+
+def map_reduce(
+    function: str | Program | Callable[..., Any],
+    *collections: Any,
+    merge: Merge = "sum",
+    split_every: int = 8,
+) -> Delayed:
+    """Runs a program on each partition, and merges the results in their order, `split_every` in a task.
+
+    `function` is IR text, a `Program`, or a function of lazy values. It takes a partition of each collection.
+
+    `merge` is "sum", "prod", "min" or "max". These merge numbers, arrays by position, and dictionaries and
+    (key, value) arrays by key. "concat" joins arrays, the rows of matrices, and the groups of dictionaries.
+    For a struct, `merge` may be a tuple with one for each field. It may also be an associative function of
+    two results.
+    """
+    if isinstance(function, str):
+        function = compile(function)
+    width = integer("split_every", split_every, 2)
+    inputs = [partitions_of("map_reduce", collection) for collection in collections]
+    if len({len(parts) for parts in inputs}) != 1:
+        raise InvalidValueError(
+            f"map_reduce: the collections have {[len(parts) for parts in inputs]} partitions"
+        )
+    run, combine = delayed(partial(_computed, function)), delayed(partial(_combined, merge))
+    partials = [run(*parts) for parts in zip(*inputs, strict=True)]
+    while len(partials) > 1:
+        partials = [combine(*partials[i : i + width]) for i in range(0, len(partials), width)]
+    return partials[0].evaluate()
