@@ -1,6 +1,11 @@
 """What holds for every test."""
 
+import os
+from pathlib import Path
+
 import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -9,3 +14,12 @@ def own_code_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPOTWELD_CACHE_DIR", str(tmp_path_factory.mktemp("code")))
         yield
+
+
+@pytest.fixture(scope="session")
+def data() -> Path:
+    """The folder of public matrices."""
+    folder = Path(os.environ.get("SPOTWELD_TEST_DATA", ROOT.parent / "shared/data")).resolve()
+    if not folder.is_dir():
+        pytest.skip(f"there is no test data in {folder}; set SPOTWELD_TEST_DATA")
+    return folder

@@ -16,12 +16,3 @@ def cli(tmp_path: Path) -> Cli:
     if not path.is_file():
         pytest.fail(f"{path} is missing: build the target spotweld_cli, or set SPOTWELD_CLI")
     return Cli(path, tmp_path)
-
-
-@pytest.fixture
-def data() -> Path:
-    """The folder of public matrices."""
-    folder = Path(os.environ.get("SPOTWELD_TEST_DATA", ROOT.parent / "shared/data")).resolve()
-    if not folder.is_dir():
-        pytest.skip(f"there is no test data in {folder}; set SPOTWELD_TEST_DATA")
-    return folder

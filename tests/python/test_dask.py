@@ -1,0 +1,139 @@
+"""On a cluster of two worker processes, results equal one process's, also if a worker is killed."""
+
+import os
+import signal
+from pathlib import Path
+
+import dask
+import dask.array
+import dask.bag
+import distributed
+import numpy as np
+import pytest
+import spotweld as sw
+import spotweld.dask
+from python_support import corpus, random_csr, refused, same, same_matrix
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client(importable, tmp_path_factory):
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "local_directory": tmp_path_factory.mktemp("dask"),
+    }
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster) as opened,
+    ):
+        yield opened
+
+
+def fatal_once(marker, part):
+    """Kills the worker that first runs it."""
+    if not Path(marker).exists():
+        Path(marker).touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return part
+
+
+@pytest.fixture(params=["healthy", "killed"])
+def partitioned(request, tmp_path, client):
+    marker = tmp_path / "killed"
+
+    def make(parts):
+        delayed = [dask.delayed(part, traverse=False) for part in parts]
+        if request.param == "killed":
+            # It waits for the others, so that the worker dies with their data.
+            late = dask.delayed(lambda part, *others: part)(delayed[-1], *delayed[:-1])
+            delayed[-1] = dask.delayed(fatal_once)(str(marker), late)
+        return delayed
+
+    client.wait_for_workers(2)
+    yield make
+    assert marker.exists() == (request.param == "killed")
+
+
+def test_results_merge(partitioned):
+    array = np.random.default_rng(0).integers(-50, 50, 1000)
+
+    def summary(x):
+        return x.sum(), x.max(), x[x > 40], x.group_by(x % 7).sum(), np.bincount(abs(x), minlength=51)
+
+    merge = ("sum", "max", "concat", "sum", "sum")
+    merged = spotweld.dask.map_reduce(
+        summary, partitioned(np.array_split(array, 7)), merge=merge, split_every=3
+    )
+    np.testing.assert_equal(merged.compute(), sw.evaluate(*summary(sw.lazy(array))))
+
+
+def test_programs_dictionaries_and_merges_of_ones_own():
+    array = dask.array.arange(100, chunks=9)
+    tally = (
+        "|k: vec[i64], v: vec[i64]| result(for(zip(k, v), dictmerger[i64, i64, max], |b, i, x| merge(b, x)))"
+    )
+    assert spotweld.dask.map_reduce(tally, array % 3, array, merge="max").compute() == {0: 99, 1: 97, 2: 98}
+    groups = "|v: vec[i64]| groupby(v, |x| x % 2L)"
+    assert spotweld.dask.map_reduce(groups, array[:20], merge="concat").compute()[1] == list(range(1, 20, 2))
+    largest = lambda x: x.sort(descending=True)[:3]  # noqa: E731
+    same(
+        spotweld.dask.map_reduce(
+            largest, array, merge=lambda a, b: largest(np.concatenate([a, b]))
+        ).compute(),
+        [99, 98, 97],
+    )
+    matrix = random_csr()
+    same_matrix(
+        spotweld.dask.map_reduce(lambda m: m * 2, [matrix[:9], matrix[9:]], merge="concat").compute(),
+        matrix * 2,
+    )
+    with refused(ValueError, r"\[12, 1\] partitions"):
+        spotweld.dask.map_reduce(tally, array, [[1]])
+
+
+def test_entries_become_blocks_of_rows(partitioned):
+    generator = np.random.default_rng(0)
+    row_ids, col_ids = generator.permutation(1000)[:95], np.array(["a", "b", "c"])
+    chunks = [
+        (generator.integers(1000, size=n), generator.choice(col_ids, n), generator.random(n, "f4"))
+        for n in (900, 0, 700, 800)
+    ]
+    expected = sw.accumulate(row_ids, col_ids, chunks, missing="drop").evaluate()
+    matrix = spotweld.dask.accumulate(row_ids, col_ids, partitioned(chunks), block_rows=30, missing="drop")
+    assert matrix.chunks == ((30, 30, 30, 5), (3,))
+    blocks = dask.compute(*matrix.to_delayed().ravel())
+    same(np.concatenate([block.data for block in blocks]), expected.data)
+    same(np.concatenate([block.indices for block in blocks]), expected.indices)
+    same(matrix.compute().toarray(), expected.toarray())
+
+
+def test_an_id_that_was_not_asked_for():
+    with refused(KeyError, "9"):
+        spotweld.dask.accumulate([1], [1], [([9], [1], [1.0])]).compute()
+
+
+def test_dedup_over_partitions(partitioned):
+    texts = corpus(400)
+    generator = sw.MinHash(128)
+    expected = sw.lsh_clusters(generator(sw.shingles(texts)), 0.8).evaluate()
+    assert 50 < len(set(expected)) < 300
+    parts = partitioned([texts[:90], [], texts[90:91], texts[91:250], texts[250:]])
+    same(
+        spotweld.dask.lsh_clusters(
+            spotweld.dask.minhash(generator, parts, sw.shingles), 0.8, shards=3
+        ).compute(),
+        expected,
+    )
+
+
+def test_weighted_rows_and_bags():
+    dense = random_csr().toarray()[np.arange(60) % 25]
+    generator = sw.WeightedMinHash(30, 16)
+    signatures = spotweld.dask.minhash(generator, dask.array.from_array(dense, (16, 7)))
+    same(signatures.compute(), generator(dense).evaluate())
+    same(spotweld.dask.lsh_clusters(signatures).compute(), np.arange(60) % 25)
+    bag = dask.bag.from_sequence(corpus(), npartitions=3)
+    same(
+        spotweld.dask.minhash(sw.MinHash(), bag, sw.shingles).compute(),
+        sw.MinHash()(sw.shingles(corpus())).evaluate(),
+    )

@@ -1,0 +1,120 @@
+"""The examples in the manual and in the docstrings run, and each "after" gives what its "before" does."""
+
+import dataclasses
+import doctest
+import itertools
+import re
+import sys
+from pathlib import Path
+
+import anndata
+import datasketch
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+import spotweld as sw
+import tiledbsoma
+import tiledbsoma.io
+import zarr
+from python_support import random_csr, same
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def blocks(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+MANUAL = blocks("docs/python.md")
+PAIRS = [pair for pair in itertools.pairwise(MANUAL) if "# before" in pair[0]]
+
+
+def block_with(words):
+    (found,) = [block for block in MANUAL if words in block]
+    return found
+
+
+@pytest.fixture(scope="module")
+def given(tmp_path_factory):
+    folder, counts = tmp_path_factory.mktemp("manual"), random_csr()
+    cells = anndata.AnnData(scipy.sparse.csr_matrix(counts))
+    tiledbsoma.io.from_anndata(str(folder / "soma"), cells, "RNA")
+    zarr.create_array(folder / "z", data=np.arange(20.0), chunks=(9,))
+    spans = [[(0, 1), (2, 6)]] * 40
+    sw.write_dataset(
+        folder / "shard", [[row] * (6 + row % 5) for row in range(40)], {"loss_masking_spans": spans}
+    )
+    text = " ".join(f"word{i}" for i in range(300))
+    names = {
+        "np": np,
+        "sw": sw,
+        "pd": pd,
+        "scipy": scipy,
+        "datasketch": datasketch,
+        "zarr": zarr,
+        "tiledbsoma": tiledbsoma,
+    }
+    with tiledbsoma.Experiment.open(str(folder / "soma")) as experiment:
+        yield names | {
+            "dataclass": dataclasses.dataclass,
+            "prices": np.array([4.0, -1, 9]),
+            "keys": [5, 3],
+            "ids": [3, 4],
+            "sales": pd.DataFrame({"item": ["b", "a", "b"], "price": [1.0, 2, 3]}),
+            "rows": [0, 1, 1],
+            "cols": [1, 0, 0],
+            "values": [1.0, 2, 3],
+            "shape": (2, 2),
+            "counts": counts,
+            "cells": [7, 2],
+            "dim": 30,
+            "experiment": experiment,
+            "wanted": tiledbsoma.AxisQuery(coords=([2, 7, 9],)),
+            "texts": [text, "a text that is quite unlike it", text + " again"],
+            "spans": spans,
+            "shard": folder / "shard",
+            "document": 1,
+            "lo": 4,
+            "hi": 8,
+            "path": folder / "z",
+        }
+
+
+def run(code, names):
+    names = dict(names, __name__=__name__)
+    exec(code, names)
+    return names
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("pair", PAIRS, ids=range(len(PAIRS)))
+def test_after_gives_what_before_does(given, pair):
+    name = re.search(r"(\w+)(?: = |\.append).*# before", pair[0])[1]
+    before, after = (run(code, given)[name] for code in pair)
+    if scipy.sparse.issparse(before):
+        np.testing.assert_allclose(after.toarray(), before.toarray(), rtol=1e-6)
+    else:
+        np.testing.assert_equal(after, before)
+
+
+def test_the_other_examples(given):
+    same(run(block_with("libMHCUDA"), given)["hashes"], sw.WeightedMinHash(30)(given["counts"]).evaluate())
+    run(block_with("sw.register"), given)
+    (readme,) = blocks("README.md")
+    same(run(readme, given)["groups"], [0, 1, 0])
+
+
+def test_the_dask_examples():
+    names = run("\n".join(blocks("docs/dask.md")), {})
+    assert (names["top"], names["sums"].sum()) == (999, 499_500)
+    assert names["X"].compute().toarray().tolist() == [[0, 2], [3, 0], [1, 0]]
+    same(names["groups"].compute(), [0, 1, 0])
+
+
+def test_the_docstrings():
+    results = [
+        doctest.testmod(module) for name, module in list(sys.modules.items()) if name.startswith("spotweld")
+    ]
+    assert sum(result.failed for result in results) == 0
+    assert sum(result.attempted for result in results) >= 5
