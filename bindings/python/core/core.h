@@ -11,22 +11,30 @@
 
 #include <spotweld/context.h>
 #include <spotweld/formats.h>
+#include <spotweld/sequences.h>
+
+#include "bindings/python/core/gil.h"
 
 namespace spotweld::python {
 
 namespace nb = nanobind;
 
 /// For a call that may compile or run.
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilRelease>;
 
 /// Lets C++ hold `held`, and drop it in any thread.
 template <class T>
 std::shared_ptr<const T> share_with_threads(T held) {
   return {new T(std::move(held)), [](const T* doomed) {
-            if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire gil;
-            delete doomed;
+            if (!is_ending()) with_gil([&] { delete doomed; });
           }};
+}
+
+/// `operation`, for a function of Python's to trace.
+inline auto tracing(AnyLazy (*operation)(const AnyLazy&, const detail::Traced&)) {
+  return [operation](const AnyLazy& operand, const nb::callable& function) {
+    return operation(operand, [&](const AnyLazy& element) { return call_back<AnyLazy>(function, element); });
+  };
 }
 
 /// A NumPy array in C order, in place.

@@ -1,6 +1,5 @@
 // Lazy values, and the operations on them that trace a function.
 
-#include <nanobind/stl/function.h>
 #include <nanobind/stl/pair.h>
 
 #include <spotweld/arithmetic.h>
@@ -15,8 +14,6 @@ namespace spotweld::python {
 namespace {
 
 constexpr const char* kCapsule = "spotweld::AnyLazy";
-
-using Combine = std::function<AnyLazy(const AnyLazy&, const AnyLazy&)>;
 
 AnyLazy from_capsule(const nb::capsule& capsule) {
   const void* held = PyCapsule_GetPointer(capsule.ptr(), kCapsule);
@@ -60,15 +57,19 @@ void add_nodes(nb::module_& module) {
   module.def("segments", detail::segments);
   module.def("partition", detail::partition);
   module.def("connected_groups", detail::connected_groups);
-  module.def("map", detail::map);
-  module.def("filter", detail::filter);
-  module.def("iterate", detail::iterate);
-  module.def("sort_by", [](const AnyLazy& array, const detail::Traced& key, bool descends) {
-    return detail::sort_by(array, key, descends ? SortOrder::descending : SortOrder::ascending);
+  module.def("map", tracing(detail::map));
+  module.def("filter", tracing(detail::filter));
+  module.def("iterate", tracing(detail::iterate));
+  module.def("sort_by", [](const AnyLazy& array, const nb::callable& key, bool descends) {
+    const auto traced = [&](const AnyLazy& element) { return call_back<AnyLazy>(key, element); };
+    return detail::sort_by(array, traced, descends ? SortOrder::descending : SortOrder::ascending);
   });
-  module.def("reduce", [](const AnyLazy& array, const AnyLazy& identity, Combine function, bool commutes) {
-    return detail::reduce(
-        array, {.identity = identity, .function = std::move(function), .is_commutative = commutes});
+  module.def("reduce", [](const AnyLazy& array, const AnyLazy& identity, const nb::callable& function,
+                          bool commutes) {
+    const auto traced = [&](const AnyLazy& left, const AnyLazy& right) {
+      return call_back<AnyLazy>(function, left, right);
+    };
+    return detail::reduce(array, {.identity = identity, .function = traced, .is_commutative = commutes});
   });
 }
 

@@ -1,7 +1,6 @@
 // Indexes, sparse matrices, signatures and ranges.
 
 #include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/function.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 
@@ -38,8 +37,7 @@ void add_accumulation(nb::module_& module) {
              [](In rows, In columns, nb::callable next, const Type& value,
                 const AccumulateOptions& options) -> AnyLazy {
                const auto fetch = [source = share_with_threads(std::move(next))] {
-                 const nb::gil_scoped_acquire gil;
-                 return nb::cast<std::optional<AnyLazy>>((*source)());
+                 return call_back<std::optional<AnyLazy>>(*source);
                };
                return accumulate(rows, columns, fetch, value.scalar(), options);
              });
@@ -47,7 +45,7 @@ void add_accumulation(nb::module_& module) {
       .def("__init__",
            [](detail::Accumulator* self, In rows, In columns, const std::optional<Type>& value,
               const AccumulateOptions& options, const Context& context) {
-             const nb::gil_scoped_release others_may_run;
+             const GilRelease others_may_run;
              new (self) detail::Accumulator(
                  rows, columns, value ? std::optional(value->scalar()) : std::nullopt, options, context);
            })
@@ -81,8 +79,8 @@ void add_matrices(nb::module_& module) {
   module.def("transpose", detail::transpose);
   module.def("to_dense", detail::to_dense);
   module.def("to_entries", detail::to_entries);
-  module.def("map_entries", detail::map_entries);
-  module.def("filter_entries", detail::filter_entries);
+  module.def("map_entries", tracing(detail::map_entries));
+  module.def("filter_entries", tracing(detail::filter_entries));
   module.def("row_sums", detail::row_sums);
   module.def("column_sums", detail::column_sums);
   module.def("scale_rows", detail::scale_rows);

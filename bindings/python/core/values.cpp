@@ -125,7 +125,7 @@ void add_arrow(nb::module_& module) {
   });
   module.def("from_arrow_stream", [](const nb::capsule& capsule) {
     auto* stream = struct_in<ArrowArrayStream>(capsule, kStream);
-    const nb::gil_scoped_release others_may_run;
+    const GilRelease others_may_run;
     return from_arrow(stream);
   });
   module.def(

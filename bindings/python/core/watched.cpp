@@ -52,8 +52,7 @@ EvaluateOptions Call::options() {
   }
   if (!report) return made;
   made.control.on_progress = [this](const Progress& progress) {
-    const nb::gil_scoped_acquire gil;
-    (*report)(progress.seconds, progress.loops, progress.rows, progress.rows_done);
+    with_gil([&] { (*report)(progress.seconds, progress.loops, progress.rows, progress.rows_done); });
     return true;
   };
   return made;

@@ -44,7 +44,7 @@ auto watched(Call& call, const Work& work) {
   if (call.takes_interrupts) interrupts.emplace();
   const EvaluateOptions options = call.options();
   try {
-    const nb::gil_scoped_release others_may_run;
+    const GilRelease others_may_run;
     return work(options);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::cancelled && PyErr_CheckSignals() != 0) throw nb::python_error();
