@@ -204,3 +204,33 @@ def test_a_result_shares_memory_with_no_input_and_no_later_result():
         before = value.evaluate().copy()
         value.evaluate()[:] = -1
         same(value, before)
+
+
+def test_results_share_no_memory_with_each_other():
+    q, matrix = sw.arange(5) * 2, sw.from_dense(np.eye(3)) * 2
+    first, (second, _), one, other = sw.evaluate(q[1:], sw.lazy((q[:-1], 1)), matrix, matrix)
+    first += 100
+    one.indices[:] = 0
+    same(second, [0, 2, 4, 6])
+    same(other.indices, np.int32([0, 1, 2]))
+
+
+def test_a_broadcast_stores_nothing():
+    table = np.arange(10.0**6).reshape(1000, 1000)
+    same(
+        ((sw.lazy(table) - table[0]) @ np.ones(1000)).evaluate(memory_limit="1MB"), (table - table[0]).sum(1)
+    )
+
+
+def test_calls_that_numpy_takes_at_its_edges():
+    array = np.uint8([0, 5, 200])
+    for function in (
+        lambda a: np.logical_and(a, 2),
+        lambda a: a.clip(-1, 300),
+        lambda a: np.clip(a, max=9),
+        lambda a: np.take(a, [True, False]),
+        lambda a: np.isin(a, []),
+    ):
+        same(function(sw.lazy(array)), function(array))
+    with refused(ValueError, "has 3 elements, and its shape needs 5"):
+        np.add(unknown(array), 1, out=np.zeros(5))

@@ -69,8 +69,8 @@ def test_a_traced_program_compiles_once_and_fuses_with_its_caller():
 def test_errors_are_pythons_own_and_name_the_place():
     with refused(ValueError, "line 1, column 20"):
         sw.compile("|v: vec[i32]| map(v")
-    with refused(TypeError, "i32.*f64"):
-        sw.compile("1 + 1.0")
+    with refused(TypeError, "i32.*str"):
+        sw.compile("|x: i32| x")("a")
     with pytest.raises(ZeroDivisionError) as caught:
         sw.compile("|v: vec[i32]| map(v, |e| 1 / e)")([1, 0])
     assert again(caught.value).position == 1
@@ -106,7 +106,7 @@ def test_a_profile_has_each_phase():
 
 def test_passes_can_be_chosen():
     total = ((sw.lazy(np.arange(5)) + 1) * 2).sum()
-    assert total.explain(passes=[]).count("parallel for") == 3
+    assert total.explain(passes=[]).count("parallel for") > total.explain().count("parallel for") == 1
     assert total.evaluate(passes=[]) == 30
 
 

@@ -107,6 +107,23 @@ def test_entries_become_blocks_of_rows(partitioned):
     same(matrix.compute().toarray(), expected.toarray())
 
 
+def test_partitions_that_differ_in_their_nulls_or_are_empty():
+    def summary(x):
+        return x.group_by(x).count(), x.sum(), x.reshape(-1, 1, 1).max(0)
+
+    (keys, counts), total, top = spotweld.dask.map_reduce(
+        summary, [[1, 2], [], [None, 2]], merge=("sum", "sum", "max")
+    ).compute()
+    assert (keys.tolist(), counts.tolist(), total, top.tolist()) == ([1, 2, None], [1, 2, 0], 5, [[2]])
+    assert spotweld.dask.map_reduce(np.sum, [[], []]).compute() == 0
+    with refused(ValueError, "merge is 'add'"):
+        spotweld.dask.map_reduce(np.sum, [[1]], merge="add")
+
+
+def test_values_keep_their_type():
+    same(spotweld.dask.accumulate([1], [1], [([1], [1], [2**24 + 1])]).compute().data, [2**24 + 1])
+
+
 def test_an_id_that_was_not_asked_for():
     with refused(KeyError, "9"):
         spotweld.dask.accumulate([1], [1], [([9], [1], [1.0])]).compute()

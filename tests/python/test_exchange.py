@@ -83,10 +83,18 @@ def test_a_memory_map_is_read_in_place(tmp_path):
         (np.array(["é", ""]), "vec[str]", ["é", ""]),
         (np.array([b"AC"]), "vec[str]", ["AC"]),
         (np.array(["x"], np.dtypes.StringDType()), "vec[str]", ["x"]),
-        (np.array(["1970-01-03", "NaT"], "M8[D]"), "vec[i64?]", [2, None]),
+        (np.array(["1970-01-03", "NaT"], "M8[D]"), "vec[i64?]", [2 * 86_400 * 10**9, None]),
         (np.ma.array([1, 2], mask=[1, 0]), "vec[i64?]", [None, 2]),
         (np.asfortranarray([[1, 2], [3, 4]]), "vec[i64]", [[1, 2], [3, 4]]),
         (np.zeros(1, [("a", "u1"), ("b", "f8")]), "vec[{a: u8, b: f64}]", None),
+        ([2**63 + 1, None], "vec[u64?]", [2**63 + 1, None]),
+        (
+            pd.Series(pd.to_datetime(["1970-01-01 01:00:01"]).as_unit("s").tz_localize("+01:00")),
+            "vec[i64]",
+            [10**9],
+        ),
+        (pd.DataFrame({"a": [np.nan]}, index=[7]), "vec[{a: f64}]", None),
+        ((np.ones((2, 2)), 1), "{vec[vec[f64]], i64}", None),
         (pd.Series([1, None], dtype="Int32"), "vec[i32?]", [1, None]),
         (pd.Series([1.0, np.inf]), "vec[f64]", [1, np.inf]),
         (pd.Series(["a", np.nan]), "vec[str?]", ["a", None]),
@@ -115,6 +123,7 @@ def test_what_is_converted(given, kind, items):
         (["a", 1], TypeError, "item 1 is a int"),
         ([1, "a"], TypeError, "a str stands where a number"),
         (["\ud800"], ValueError, "item 0 is not valid Unicode"),
+        (np.array(["3000"], "M8[Y]"), OverflowError, "nanoseconds"),
         ([2**64], OverflowError, "does not fit"),
         ([2**63, -1], OverflowError, "does not fit"),
         ([(1, 2), (3,)], TypeError, "item 1 must have the fields"),
@@ -153,7 +162,7 @@ def test_tables_come_from_and_go_to_each_arrow_library():
         table,
         table.to_reader(),
         pl.from_arrow(table),
-        table.to_pandas(),
+        table.to_pandas(types_mapper=pd.ArrowDtype),
         duckdb.from_arrow(table),
     ):
         rows = sw.lazy(source)
@@ -164,6 +173,7 @@ def test_tables_come_from_and_go_to_each_arrow_library():
     assert duckdb.sql("SELECT sum(price) FROM doubled").fetchall() == [(8.0,)]
     assert pa.array(sw.lazy([[1, 2], [3, 4]])).to_pylist() == [[1, 2], [3, 4]]
     assert pa.array(sw.lazy(np.int32([1])), pa.date32()).type == pa.date32()
+    assert pa.chunked_array(sw.lazy(np.int32([1])), pa.int64()).to_pylist() == [1]
 
 
 def test_a_result_goes_out_by_dlpack():

@@ -174,3 +174,19 @@ def test_what_a_matrix_refuses():
     broken.indices[1] = 9
     with refused(IndexError, "9"):
         sw.lazy(broken).to_dense().evaluate()
+
+
+def test_a_ufunc_sums_duplicates_first():
+    given = scipy.sparse.coo_array(([1.0, 3.0], ([0, 0], [1, 1])), (1, 2))
+    for function in (np.sqrt, lambda m: m**2, lambda m: -m, lambda m: m > 3.5):
+        same_matrix(function(sw.lazy(given)), function(given.toarray()))
+    with refused(TypeError, "to_dense"):
+        np.asarray(sw.lazy(given))
+
+
+def test_an_empty_chunk_tells_the_type_only_until_another_does():
+    accumulator = sw.CsrAccumulator([1], [1])
+    accumulator.append([], [], np.array([]))
+    assert accumulator.finalize().dtype == np.float64
+    accumulator.append([1], [1], [2**53 + 1])
+    same(accumulator.finalize().evaluate().data, [2**53 + 1])

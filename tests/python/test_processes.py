@@ -121,13 +121,26 @@ def test_workers_after_the_parent_has_evaluated(tmp_path, method):
     assert run_script(code, tmp_path).stdout == "[7, 499999500004]\n"
 
 
-def test_python_ends_quietly_with_work_under_way(tmp_path):
-    code = """
+@pytest.mark.parametrize(
+    "work",
+    [
+        "(sw.lazy(np.arange(1000.0)) + 1).sum().evaluate()",
+        "sw.arange(9).map(lambda e: sum(e for _ in range(99)))",
+        "sw.accumulate([1], [1], (([1], [1], np.ones(1)) for _ in range(99))).evaluate()",
+        "sw.iterate(1, lambda n: (n * 3, n != 0)).evaluate(progress=lambda _: begun.set())",
+    ],
+)
+def test_python_ends_quietly_with_a_daemon_at_work(tmp_path, work):
+    code = f"""
         import threading, numpy as np, spotweld as sw
-        kept = sw.accumulate([1], [1], iter([([1], [1], np.ones(1))]), dtype="f8")
         begun = threading.Event()
-        endless = sw.iterate(1, lambda n: (n * 3, n != 0))
-        threading.Thread(target=lambda: endless.evaluate(progress=lambda _: begun.set()), daemon=True).start()
+
+        def work():
+            while True:
+                {work}
+                begun.set()
+
+        threading.Thread(target=work, daemon=True).start()
         begun.wait()
     """
     assert run_script(code, tmp_path).stderr == ""

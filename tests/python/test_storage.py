@@ -63,6 +63,28 @@ def test_a_zarr_array_is_written_grown_and_reduced(tmp_path):
         sw.open_zarr(tmp_path / "a")[0] = 1
 
 
+def test_a_selection_keeps_its_meaning_when_the_array_changes(tmp_path):
+    z = sw.create_zarr(tmp_path / "a", (2, 2), (2, 2), "u1")
+    z[:] = [[[1, 2], [3, 4.5]]]
+    last = z[-1:]
+    z.append([[5, 6]])
+    same(pickle.loads(pickle.dumps(last)), np.uint8([[3, 4]]))
+    with refused(OverflowError, "300"):
+        z[0] = [300, 1]
+    z.resize((3, 1))
+    with refused(ValueError, "its shape needs 2"):
+        last.sum(1).evaluate()
+
+
+def test_an_array_that_is_larger_than_the_memory_limit(tmp_path):
+    z, copy = (sw.create_zarr(tmp_path / name, (8000, 1000), (100, 1000), fill_value=2) for name in "ab")
+    with sw.Context(memory_limit="32MB", threads=2):
+        assert (z[:] * np.arange(1000)).sum().evaluate() == 16_000 * 499_500
+        same(z[:].mean(0), np.full(1000, 2.0))
+        copy[:] = z[:] + 1
+        same(copy[:].sum(1), np.full(8000, 3000.0))
+
+
 def test_the_reference_store(data):
     assert sw.open_zarr(data / "zarr_v2/X")[:].sum().evaluate() == 1_597_698
 

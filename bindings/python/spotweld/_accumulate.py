@@ -16,7 +16,7 @@ from ._ids import keys_of
 from ._lazy import Lazy
 from ._matrix import Matrix
 from ._terms import Term, text
-from ._types import Shape, choice, integer, type_of
+from ._types import Shape, choice, integer, numeric_dtype, type_of
 from .errors import InvalidValueError, TypeMismatchError
 
 _MISSING = {"error": _core.Missing.error, "drop": _core.Missing.drop}
@@ -133,6 +133,7 @@ class CsrAccumulator:
         rows, columns = _axis(row_ids), _axis(col_ids)
         self._shape = rows.shape + columns.shape
         self._ids = rows.node, columns.node
+        self._empty: list[Chunk] = []
         self._is_declared = dtype is not None
         self._value = None if dtype is None else type_of(dtype)
         options = _options(missing, sort_indices, sum_duplicates)
@@ -142,9 +143,10 @@ class CsrAccumulator:
     def append(self, rows: Any, cols: Any, values: Any) -> None:
         """The arrays are not needed afterwards. If it raises, what was accumulated before is intact."""
         chunk = Chunk((rows, cols, values))
-        if chunk.is_empty and chunk.has_listed_values:
-            return
         with self._lock:
+            if chunk.is_empty:
+                self._empty = self._empty if chunk.has_listed_values else [chunk]
+                return
             kind = self._value or value_type([chunk])
             self._core.append(chunk.entries(*self._ids, kind, may_round=self._is_declared))
             self._value = kind
@@ -152,4 +154,8 @@ class CsrAccumulator:
     def finalize(self) -> Matrix:
         """The matrix of all that was appended so far."""
         with self._lock:
-            return Matrix(self._core.finalize(), self._shape)
+            matrix = Matrix(self._core.finalize(), self._shape)
+            # An empty chunk's type counts only while there is no other.
+            return (
+                matrix if self._value else matrix.astype(numeric_dtype("accumulate", value_type(self._empty)))
+            )

@@ -13,7 +13,7 @@ from ._exchange import Exported
 from ._inputs import column, term, typed
 from ._operators import Operators
 from ._reductions import Axis
-from ._terms import Term, broadcast, each_with_nulls, size_of, term_of, text, vector_of
+from ._terms import Term, broadcast, each_with_nulls, flat, size_of, term_of, text, vector_of
 from ._types import DType, Shape, dtype_of, item_of, numeric_dtype
 from .errors import InvalidValueError, TypeMismatchError
 
@@ -100,6 +100,15 @@ class Array(Operators, Exported):
             "a lazy value is neither true nor false; use np.where, & and |, or evaluate it"
         )
 
+    def __float__(self) -> float:
+        raise TypeMismatchError("a lazy value is no number yet; evaluate it, or use NumPy's functions on it")
+
+    def __int__(self) -> int:
+        return int(float(self))
+
+    def __round__(self, decimals: int = 0) -> "Array":
+        return self.round(decimals)
+
     def __iter__(self) -> Iterator["Array"]:
         """The fields of a struct, or the columns of an array of them."""
         struct = item_of(self._node.type).non_null
@@ -169,7 +178,7 @@ class Array(Operators, Exported):
             return Array(*result)
         axes = _reductions.axes_of("keepdims", self._term, axis)
         shape = tuple(1 if i in axes else extent for i, extent in enumerate(self._shape))
-        return Array(_reductions.flat(result) if shape else result.node, shape)
+        return Array(flat(result) if shape else result.node, shape)
 
     def sum(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Floats add as float64, and keep their type. Like every reduction, it skips nulls."""
@@ -220,6 +229,10 @@ class Array(Operators, Exported):
         return Array(*_reductions.running("cumprod", "*", self._term, axis, dtype))
 
     def clip(self, min: Any = None, max: Any = None) -> "Array":
+        if self.dtype.kind in "iu":  # A bound beyond the type's own does nothing.
+            limits = np.iinfo(self.dtype)
+            min = None if type(min) is int and min <= limits.min else min
+            max = None if type(max) is int and max >= limits.max else max
         raised = self if min is None else self._operate(np.maximum, self, min)
         return raised if max is None else self._operate(np.minimum, raised, max)
 

@@ -30,9 +30,8 @@ class Chunk:
             else:
                 columns = [table.field(i) for i in range(len(row.fields) if row.is_structure else 0)]
         if len(columns) != 3:
-            raise TypeMismatchError(
-                f"accumulate: a chunk must have rows, columns and values, not {len(columns)} columns"
-            )
+            found = f"{len(columns)} columns" if columns else "one array; put a single chunk in a list"
+            raise TypeMismatchError(f"accumulate: a chunk must have rows, columns and values, not {found}")
         self.rows, self.columns, self.values = columns
         self.dtype = numeric_dtype("accumulate", self.values.type)
         self.is_empty = all((data := one.data()) is not None and not len(data) for one in columns)

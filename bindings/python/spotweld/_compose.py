@@ -11,7 +11,7 @@ from ._codecs import registered
 from ._inputs import column, term, typed
 from ._lazy import Lazy
 from ._matrix import Csr, Matrix
-from ._terms import Term, number, term_of, text, vector_of
+from ._terms import Term, nested, number, term_of, text
 from ._types import AnyArray, integer
 from .errors import ProgramError, TypeMismatchError
 
@@ -55,8 +55,7 @@ def expression(code: str, /, **dependencies: object) -> Any:
     for name, dependency in dependencies.items():
         if not (name.isascii() and name.isidentifier()):
             raise ProgramError(f"expression: {name!r} cannot be a name in IR text")
-        found = term(dependency)
-        nodes[name] = vector_of("expression", found) if found.node.type.is_vector else found.node
+        nodes[name] = nested(term(dependency))
     return wrapped(term_of(text(code, **nodes)))
 
 
@@ -71,7 +70,7 @@ def zip(*arrays: object, **named: object) -> Array:
 
 
 def arange(count: int | Array) -> Array:
-    """The int64s from 0 up to `count`, which take no memory."""
+    """The int64s from 0 up to `count`, which a loop that reads them in order does not store."""
     if isinstance(count, Array):
         return Array(_core.iota(count._node), (None,))
     return Array(_core.iota(number(integer("count", count, 0))), (int(count),))

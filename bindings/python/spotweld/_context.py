@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
+from numbers import Real
 from typing import Any, Self, TypedDict, Unpack
 
 from . import _core
@@ -101,7 +102,9 @@ def current_context() -> Context:
 
 
 def context_for(options: Mapping[str, Any], default: Context | None = None) -> Context:
-    context: Context = options.get("context") or default or current_context()
+    context = options.get("context") or default or current_context()
+    if not isinstance(context, Context):
+        raise TypeMismatchError(f"context must be a Context, not a {type(context).__name__}")
     named = context._named | _by_name(options, Options.__optional_keys__)
     return context if named == context._named else _shared(frozenset(named.items()))
 
@@ -114,7 +117,10 @@ def calling(options: Options) -> Iterator[_core.Call]:
         threading.current_thread() is threading.main_thread()
         and signal.getsignal(signal.SIGINT) is signal.default_int_handler
     )
-    call.timeout = options.get("timeout")
+    timeout: object = options.get("timeout")
+    if not isinstance(timeout, Real | None):
+        raise TypeMismatchError(f"timeout must be a number of seconds, not a {type(timeout).__name__}")
+    call.timeout = None if timeout is None else float(timeout)
     profile = options.get("profile")
     call.is_profiled = profile is not None
     progress = options.get("progress")

@@ -1,6 +1,7 @@
 """An array on its way out: into a buffer, or by the protocols of NumPy, Arrow and DLPack."""
 
-from typing import Any, Unpack
+from collections.abc import Callable
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -10,11 +11,11 @@ from ._context import Options, calling, computed, context_for
 from ._core import Value
 from ._lazy import Lazy, evaluate
 from ._results import decode
-from ._terms import Term, known, vector_of
-from ._types import AnyArray, Shape, item_of, numeric_dtype
-from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
+from ._terms import Term, known, nested
+from ._types import DLPACK_CUDA, DLPACK_HOST, AnyArray, Shape, item_of, numeric_dtype
+from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError, UnsupportedError
 
-_DLPACK_HOST, _DLPACK_CUDA = 1, 2
+_T = TypeVar("_T")
 
 
 def _shaped(column: Any, shape: Shape) -> Any:
@@ -74,27 +75,31 @@ class Exported(Lazy[Any]):
         return np.asarray(_without_nulls(result), dtype)
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
-        return _core.to_arrow_array(self._rows(), requested_schema)
+        return self._to_arrow(_core.to_arrow_array, requested_schema)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return _core.to_arrow_stream(self._rows(), requested_schema)
+        return self._to_arrow(_core.to_arrow_stream, requested_schema)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         data = self._node.data()
-        return (_DLPACK_HOST, 0) if data is None or data.gpu is None else (_DLPACK_CUDA, data.gpu)
+        return (DLPACK_HOST, 0) if data is None or data.gpu is None else (DLPACK_CUDA, data.gpu)
 
     def __dlpack__(self, *, stream: object = None, **request: Any) -> Any:
         """What `persist` left on a GPU is shared, and must not be written to. All work on it has ended."""
         numeric_dtype("dlpack", self._node.type)
         data = self._node.data()
-        if data is None or data.gpu is None or request.get("dl_device") == (_DLPACK_HOST, 0):
+        if data is None or data.gpu is None or request.get("dl_device") == (DLPACK_HOST, 0):
             return self.__array__().__dlpack__(**request)
         if item_of(self._node.type).is_nullable or request.get("copy"):
             raise BufferError("dlpack: an array on a GPU is only shared, and only if it has no nulls")
         return data.export_from_gpu(known("dlpack", self._shape)).__dlpack__(**request)
 
-    def _rows(self) -> Value:
-        return computed(vector_of("arrow", Term(self._node, self._shape)) if self._shape else self._node)
+    def _to_arrow(self, export: Callable[[Value, object], _T], schema: object) -> _T:
+        rows = computed(nested(Term(self._node, self._shape)))
+        try:
+            return export(rows, schema)
+        except (TypeMismatchError, UnsupportedError):  # The protocol then leaves the cast to the caller.
+            return export(rows, None)
 
     def _shape_of(self, value: Value) -> Shape:
         if None not in self._shape:

@@ -48,7 +48,7 @@ class Groups:
 
     def mean(self) -> Array:
         result = type_of(_reductions.mean_dtype(self._values))
-        return self._fold(_reductions.counted(self._values), "+", f"{result}(x.$0 / x.$1)")
+        return self._fold(each_with_nulls(_reductions.COUNTED, x=self._values), "+", f"{result}(x.$0 / x.$1)")
 
     def map(self, function: Callable[[Array], Any]) -> Array:
         """`function` of each group's values, which it is given as a lazy array, in their order."""

@@ -8,7 +8,20 @@ import numpy as np
 from . import _core
 from ._core import Node
 from ._inputs import array_term
-from ._terms import Term, each, first_extent, known, number, size_of, strided, strides_of, term_of, text
+from ._terms import (
+    Term,
+    each,
+    first_extent,
+    flat,
+    known,
+    masked,
+    number,
+    size_of,
+    strided,
+    strides_of,
+    term_of,
+    text,
+)
 from ._types import dtype_of, integer, item_of
 from .errors import InvalidValueError, MissingKeyError, OutOfRangeError, TypeMismatchError
 
@@ -67,10 +80,7 @@ def positions(key: Any, length: Node | int, extent: int | None) -> Term:
         raise TypeMismatchError(f"index: takes integers, slices and masks, not {node.type}")
     if dtype.kind == "b":
         _expect_mask(shape, (extent,))
-        numbers = "map(rangeiter(0L, n, 1L), |i| i)"
-        return Term(
-            text(f"map(filter(zip({numbers}, mask), |p| p.$1), |p| p.$0)", mask=node, n=count), (None,)
-        )
+        return masked(_core.iota(count), node)
     whole = f"i64(min(x, u64({_FAR}L)))" if dtype == np.uint64 else "i64(x)"
     return Term(each(f"let at = {whole}; {_CHECKED}", x=node, n=count), shape)
 
@@ -136,9 +146,7 @@ def index(term: Term, key: Any) -> Term:
         and len(mask.shape) == len(term.shape)
     ):
         _expect_mask(mask.shape, term.shape)
-        return Term(
-            text("map(filter(zip(v, mask), |p| p.$1), |p| p.$0)", v=term.node, mask=mask.node), (None,)
-        )
+        return masked(term.node, mask.node)
     first, *others = spelled_out(key, len(term.shape))
     if first is None or not all(isinstance(part, slice) and part == slice(None) for part in others):
         raise TypeMismatchError(
@@ -160,7 +168,7 @@ def _basic(term: Term, parts: list[Any]) -> Term:
             strides.append(stride * taken.step)
     if tuple(shape) == extents and strides == strides_of(extents):
         return term
-    found = strided(term.node if term.shape else text("[x]", x=term.node), offset, shape, strides)
+    found = strided(flat(term), offset, shape, strides)
     return found if shape else term_of(found.node)
 
 
@@ -180,7 +188,7 @@ def _take(term: Term, key: Any) -> Term:
 def reshape(term: Term, shape: tuple[int, ...]) -> Term:
     wanted = [integer("an extent", extent, -1) for extent in shape]
     size, rest = size_of(term.shape), prod(extent for extent in wanted if extent != -1)
-    node = term.node if term.shape else text("[x]", x=term.node)
+    node = flat(term)
     if size is None and wanted and wanted[0] == -1 and -1 not in wanted[1:] and rest:
         message = '"{0} elements do not make rows of {1}"'
         checked = f'check(len(v) % n == 0L, v, invalid_value, "reshape", {message}, len(v), n)'

@@ -12,13 +12,19 @@ from ._context import current_context
 from ._core import Node, Type, Value
 from ._lazy import Lazy
 from ._results import Ragged
-from ._terms import Term, each, term_of, vector_of
-from ._types import AnyArray, converted, dtype_of, item_of, numeric_dtype
-from ._values import from_items, from_numpy, scalar
+from ._terms import Term, each, nested, term_of, vector_of
+from ._types import (
+    DLPACK_CUDA,
+    DLPACK_HOST,
+    DLPACK_MANAGED,
+    DLPACK_PINNED,
+    AnyArray,
+    dtype_of,
+    item_of,
+    numeric_dtype,
+)
+from ._values import exactly, from_items, from_numpy, scalar
 from .errors import InvalidValueError, TypeMismatchError
-
-_DLPACK_HOST = (1, 3)  # Plain and pinned.
-_DLPACK_CUDA = (2, 13)  # On the device, and managed.
 
 
 def term(given: Any) -> Term:
@@ -33,7 +39,7 @@ def term(given: Any) -> Term:
     if isinstance(given, tuple | Mapping):
         fields = list(given.values() if isinstance(given, Mapping) else given)
         names = [str(name) for name in given] if isinstance(given, Mapping) else []
-        return Term(_core.structure([term(field).node for field in fields], names), ())
+        return Term(_core.structure([nested(term(field)) for field in fields], names), ())
     if isinstance(given, list | set | frozenset):
         return _from_list(list(given))
     if isinstance(given, range):
@@ -129,10 +135,8 @@ def _from_list(items: list[Any]) -> Term:
             array = np.asarray(items)
         except ValueError:  # The rows differ in length.
             return term_of(Node(from_items(items)))
-        if array.dtype.kind == "f" and items and all(isinstance(item, int) for item in items):
-            array = converted(items, np.dtype("u8" if min(items) >= 0 else "i8"))
-        if array.dtype.kind in "biufc":
-            return _from_array(array)
+        if array.dtype.kind in "biufcmM":
+            return _from_array(exactly(items, array))
     return term_of(Node(from_items(items)))
 
 
@@ -159,10 +163,10 @@ def _capsule_of(tensor: Any) -> object:
 
 def _from_dlpack(tensor: Any) -> Term:
     device = tensor.__dlpack_device__()[0]
-    if device not in _DLPACK_HOST + _DLPACK_CUDA:
+    if device not in (DLPACK_HOST, DLPACK_PINNED, DLPACK_CUDA, DLPACK_MANAGED):
         raise TypeMismatchError("lazy: a tensor must be in the memory of the host or of an NVIDIA GPU")
     try:
-        if device in _DLPACK_HOST:
+        if device in (DLPACK_HOST, DLPACK_PINNED):
             return _from_array(np.from_dlpack(tensor))
         values, shape = Value.view_on_gpu(_capsule_of(tensor), current_context()._core)
     except (BufferError, RuntimeError, TypeError) as error:
@@ -174,6 +178,8 @@ def _from_pandas(series: Any) -> Term:
     """NaN is a null among objects, and not among floats."""
     if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
         return _from_array(series.to_numpy())
+    if series.dtype.kind in "mM":
+        return _from_array(series.to_numpy(f"{series.dtype.kind}8[ns]"))
     if hasattr(series.array, "__arrow_array__") and "pyarrow" in sys.modules:
         return term(series.array.__arrow_array__())
     return _from_array(series.to_numpy(object, na_value=None, copy=True))
@@ -188,6 +194,9 @@ def _from_other_library(given: Any) -> Term:
         return _from_scipy(given)
     if (pandas := sys.modules.get("pandas")) and isinstance(given, pandas.Series | pandas.Index):
         return _from_pandas(given)
+    if pandas and isinstance(given, pandas.DataFrame):
+        columns = [_from_pandas(series).node for _, series in given.items()]
+        return Term(zipped(columns, list(map(str, given.columns))), (len(given),))
     if hasattr(given, "__arrow_c_array__"):
         return term_of(_core.from_arrow_array(*given.__arrow_c_array__()))
     if hasattr(given, "__arrow_c_stream__"):

@@ -11,8 +11,8 @@ from ._context import Options, calling, context_for
 from ._core import Node, Value
 from ._drawing import as_html
 from ._pickling import Frozen, freeze
-from ._results import decode
-from ._types import Shape, choice
+from ._results import decode, unshared
+from ._types import AnyArray, Shape, choice
 from .errors import TypeMismatchError
 
 _T = TypeVar("_T")
@@ -114,8 +114,9 @@ def _thawed(frozen: Frozen, form: tuple[Any, ...]) -> Any:
 def results_of(values: Sequence[Lazy[Any]], computed: Sequence[Value], options: Options) -> list[Any]:
     start = time.perf_counter()
     results = []
+    seen: list[AnyArray] = []
     for value, data in zip(values, computed, strict=True):
-        plain = value._decode(data)
+        plain = unshared(value._decode(data), seen)
         results.append(plain if value._decoded_as is None else decoder(value._decoded_as)(plain))
     if (profile := options.get("profile")) is not None:
         profile.decode_seconds += time.perf_counter() - start

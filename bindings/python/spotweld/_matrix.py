@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -13,6 +13,7 @@ from ._codecs import register
 from ._core import Node, Value
 from ._inputs import array_term, column, term
 from ._lazy import Lazy
+from ._operators import Operators
 from ._terms import known, number, text
 from ._types import AnyArray, DType, Shape, integer, numeric_dtype
 from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
@@ -56,7 +57,7 @@ class Csr:
         return dense
 
 
-class Matrix(Lazy[Csr]):
+class Matrix(Operators, Lazy[Csr]):
     """A lazy sparse matrix. Operations that go row by row fuse into one loop."""
 
     @property
@@ -73,8 +74,10 @@ class Matrix(Lazy[Csr]):
 
         The result always has two axes, and two arrays select as `np.ix_` does. Columns must be distinct.
         """
-        rows, columns = _indexing.spelled_out(key, 2)
-        return self._take(rows, 0)._take(columns, 1)
+        parts = _indexing.spelled_out(key, 2)
+        if len(parts) > 2:
+            raise OutOfRangeError("index: a matrix takes no new axis")
+        return self._take(parts[0], 0)._take(parts[1], 1)
 
     def __iter__(self) -> Any:
         raise TypeMismatchError("a lazy matrix cannot be looped over; index it, or evaluate it")
@@ -145,31 +148,43 @@ class Matrix(Lazy[Csr]):
     def __matmul__(self, vector: Any) -> Array:
         return Array(_core.matvec(self._node, column("matvec", vector)), self._shape[:1])
 
-    def __mul__(self, factor: float) -> "Matrix":
-        return self.__array_ufunc__(np.multiply, "__call__", self, factor)
+    def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
+        return self.__array_ufunc__(ufunc, "__call__", *operands)
 
-    __rmul__ = __mul__
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> AnyArray:
+        raise TypeMismatchError("a sparse matrix is no NumPy array; to_dense makes one of it")
 
-    def __truediv__(self, divisor: float) -> "Matrix":
-        return self.__array_ufunc__(np.divide, "__call__", self, divisor)
+    def __array_function__(
+        self, function: Callable[..., Any], types: object, arguments: Sequence[Any], named: dict[str, Any]
+    ) -> Array:
+        if function is not np.sum or len(arguments) + len(named) > 2 or set(named) - {"axis"}:
+            raise TypeMismatchError(f"{function.__name__}: Spotweld lacks this function for a sparse matrix")
+        return self.sum(*arguments[1:], **named)
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **named: Any) -> "Matrix":
-        """A function of the matrix and numbers that leaves zero as it is, applied to each stored entry."""
-        is_plain = (
-            method == "__call__" and not named and all(one is self or np.isscalar(one) for one in operands)
-        )
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **named: Any) -> Self:
+        """A function of the matrix and numbers that leaves zero as it is.
+
+        As in SciPy, duplicates are summed first, unless it only scales. `map` is faster, since it does not
+        look.
+        """
+        is_plain = method == "__call__" and not named and ufunc.nout == 1
+        is_plain &= all(one is self or isinstance(one, int | float | np.number) for one in operands)
         with np.errstate(all="ignore"):
             if (
                 not is_plain
-                or ufunc.nout != 1
-                or ufunc(*(0 if one is self else one for one in operands)) != 0
+                or ufunc(*(np.zeros((), self.dtype) if one is self else one for one in operands)) != 0
             ):
                 raise TypeMismatchError(
                     f"{ufunc.__name__}: a matrix takes only functions of it and numbers that keep its zeros"
                 )
-        return self.map(
-            lambda value: Array(*_ufuncs.apply(ufunc, [value if one is self else one for one in operands]))
+        only_scales = (
+            ufunc in (np.multiply, np.divide, np.negative) and sum(one is self for one in operands) == 1
         )
+
+        def function(value: Array) -> Array:
+            return Array(*_ufuncs.apply(ufunc, [value if one is self else one for one in operands]))
+
+        return self._holding((self if only_scales else self.sum_duplicates()).map(function)._node)
 
     def _shape_of(self, value: Value) -> Shape:
         return len(value[0]), int(value[1].numbers())
@@ -187,8 +202,8 @@ def _of_entry(function: Callable[..., Any]) -> Callable[[Node], Node]:
 
 
 def _extents(shape: Sequence[int]) -> tuple[int, int]:
-    if len(shape) != 2:
-        raise InvalidValueError(f"a matrix has 2 extents, not {len(shape)}")
+    if np.shape(shape) != (2,):
+        raise InvalidValueError(f"a matrix has 2 extents, not {shape}")
     return integer("the number of rows", shape[0], 0), integer("the number of columns", shape[1], 0)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from . import _core
 from ._array import Array
@@ -32,6 +33,9 @@ class Signatures(Lazy[AnyArray]):
     def shape(self) -> Shape:
         """The number of rows is None where only evaluation tells it."""
         return self._shape
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> AnyArray:
+        return np.asarray(self.evaluate(), dtype)
 
     def _shape_of(self, value: Value) -> Shape:
         return int(value[1].numbers()), *self._shape[1:]

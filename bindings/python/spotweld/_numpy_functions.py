@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from math import prod
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,7 +11,18 @@ from numpy.typing import DTypeLike
 from . import _core, _reductions
 from ._array import NUMPY_FUNCTIONS, Array
 from ._inputs import array_term, column
-from ._terms import Term, broadcast, broadcast_to, each, size_of, strided, text
+from ._terms import (
+    Term,
+    broadcast,
+    broadcast_to,
+    each,
+    each_with_nulls,
+    flat,
+    size_of,
+    strided,
+    text,
+    with_length,
+)
 from ._types import dtype_of, integer, numeric_dtype
 from ._ufuncs import promoted
 from .errors import InvalidValueError, TypeMismatchError
@@ -78,7 +90,9 @@ NUMPY_FUNCTIONS.update(
         np.transpose: lambda a: a.T,
         np.reshape: lambda a, shape: a.reshape(shape),
         np.divmod: lambda a, b: (a // b, a % b),
-        np.clip: lambda a, a_min=None, a_max=None: _array(a).clip(a_min, a_max),
+        np.clip: lambda a, a_min=None, a_max=None, *, min=None, max=None: _array(a).clip(
+            min if a_min is None else a_min, max if a_max is None else a_max
+        ),
         np.sort: lambda a, *, kind=None, stable=None: a.sort(),
         np.argsort: lambda a, *, kind=None, stable=None: a.argsort(),
         np.count_nonzero: lambda a, axis=None: a.astype(bool).sum(axis),
@@ -101,8 +115,9 @@ def _astype(array: Array, dtype: DTypeLike) -> Array:
 def _broadcast_to(array: Array, shape: int | Sequence[int]) -> Array:
     extents = tuple(np.ravel(shape).astype(int).tolist())
     if not array.shape and extents:
-        return Array(*strided(_reductions.flat(array._term), 0, extents, [0] * len(extents)))
-    return Array(broadcast_to("broadcast_to", array._term, extents), extents)
+        return Array(*strided(flat(array._term), 0, extents, [0] * len(extents)))
+    node = broadcast_to("broadcast_to", array._term, extents)
+    return Array(with_length("broadcast_to", node, prod(extents)) if None in array.shape else node, extents)
 
 
 @_stands_for(np.concatenate)
@@ -122,7 +137,8 @@ def _concatenate(arrays: Sequence[Any], axis: int = 0) -> Array:
 
 @_stands_for(np.take)
 def _take(array: Any, indices: Any) -> Array:
-    return _array(array).ravel()[_array(indices)]
+    at = _array(indices)
+    return _array(array).ravel()[at.astype(np.int64) if at.dtype.kind == "b" else at]
 
 
 @_stands_for(np.flatnonzero)
@@ -142,6 +158,8 @@ def _unique(array: Array, *, return_counts: bool = False) -> Array | tuple[Array
 @_stands_for(np.isin)
 def _isin(elements: Any, wanted: Any) -> Array:
     sought, among = array_term(elements), _array(wanted).ravel()._term
+    if among.shape == (0,):
+        return Array(each_with_nulls("false", x=sought.node), sought.shape)
     dtypes = [dtype_of(term.node.type) for term in (sought, among)]
     if any(dtype is not None and dtype.kind in "bf" for dtype in dtypes):
         sought, among = promoted([Array(*sought), Array(*among)])
@@ -150,9 +168,7 @@ def _isin(elements: Any, wanted: Any) -> Array:
         )
         return Array(found, sought.shape)
     # This compares integers of different types by value.
-    at = _core.reindex(
-        text("unique(dropnulls(v))", v=among.node), _reductions.flat(sought), _core.Missing.mark
-    )
+    at = _core.reindex(text("unique(dropnulls(v))", v=among.node), flat(sought), _core.Missing.mark)
     return (Array(at, (size_of(sought.shape),)) >= 0).reshape([-1 if n is None else n for n in sought.shape])
 
 

@@ -7,16 +7,14 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._core import Node
-from ._terms import Term, each, each_with_nulls, known, size_of, text
-from ._types import DType, integer, item_of, numeric_dtype, type_of
+from ._terms import Term, each, each_with_nulls, flat, known, quotient, size_of, text
+from ._types import DType, integer, item_of, numeric_dtype, stored_dtype, type_of
 from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 
+COUNTED = "{f64(x), f64(isvalid(x))}"
+"""A number beside a one, or a null beside a zero. Their sums give the mean."""
 Axis = int | tuple[int, ...] | None
 _EMPTY = 'invalid_value, "{}", "the array is empty"'
-
-
-def flat(term: Term) -> Node:
-    return term.node if term.shape else text("[x]", x=term.node)
 
 
 def cast(node: Node, dtype: DTypeLike) -> Node:
@@ -26,7 +24,9 @@ def cast(node: Node, dtype: DTypeLike) -> Node:
 def total_dtypes(operation: str, node: Node, dtype: DTypeLike | None = None) -> tuple[DType, DType]:
     """The type in which a sum or a product is worked out, and that which it has."""
     given = numeric_dtype(operation, node.type)
-    result = np.dtype({"b": "i8", "i": "i8", "u": "u8"}.get(given.kind, given) if dtype is None else dtype)
+    result = stored_dtype(
+        {"b": "i8", "i": "i8", "u": "u8"}.get(given.kind, given) if dtype is None else dtype
+    )
     return np.dtype("f8") if result.kind == "f" and operation != "prod" else result, result
 
 
@@ -45,29 +45,34 @@ def axes_of(operation: str, term: Term, axis: Axis) -> list[int]:
     return sorted({one % count for one in axes})
 
 
-def fold(operation: str, term: Term, op: str, axis: Axis) -> Term:
-    """The elements combined along some axes, in their own type."""
+def fold(operation: str, term: Term, op: str, axis: Axis, value: str = "x") -> Term:
+    """`value` of each element `x`, combined along some axes. Along one, `at` is its index there."""
     axes = axes_of(operation, term, axis)
     if len(axes) == len(term.shape):
-        return Term(text(f"reduce(v, {op})", v=flat(term)), ())
+        return Term(text(f"reduce(map(v, |x| {value}), {op})", v=flat(term)), ())
+    if not axes:
+        return Term(each_with_nulls(value, x=term.node), term.shape)
     for one in reversed(axes):
-        term = Term(_fold_axis(term, op, one), term.shape[:one] + term.shape[one + 1 :])
+        term = Term(_fold_axis(term, op, one, value), term.shape[:one] + term.shape[one + 1 :])
+        value = "x"
     return term
 
 
-def _fold_axis(term: Term, op: str, axis: int) -> Node:
+def _fold_axis(term: Term, op: str, axis: int, value: str) -> Node:
     inner = prod(known("reduce", term.shape[axis + 1 :]))
     extent, outer = term.shape[axis] or 0, size_of(term.shape[:axis])
     count = text("len(v) / max(n, 1L)", v=term.node, n=extent) if outer is None else outer * inner
+    kind = text(value, x=_core.parameter("x", term.node.type.element), at=0).type
     if inner == 1 and axis > 0 and term.node.data() is not None:
-        rows = f"map(rangeiter(0L, count, 1L), |row| reduce(slice(v, row * n, n), {op}))"
-        return text(rows, v=term.node, count=count, n=extent)
+        row = f"for(slice(v, row * n, n), merger[{kind}, {op}], |b, at, x| merge(b, {value}))"
+        return text(f"map(rangeiter(0L, count, 1L), |row| result({row}))", v=term.node, count=count, n=extent)
     # This form takes the elements as they come, and so fuses with what computes or decodes them.
-    element = term.node.type.element
-    place = "i / (n * inner) * inner + i % inner" if axis else "i % inner"
     return text(
-        f"let start = map(rangeiter(0L, count, 1L), |i| reduce([]: vec[{element}], {op}));"
-        f"result(for(v, vecmerger[{element}, {op}](start), |b, i, x| merge(b, {{{place}, x}})))",
+        f"let start = map(rangeiter(0L, count, 1L), |i| result(merger[{kind}, {op}]));"
+        f"result(for(v, vecmerger[{kind}, {op}](start), |b, i, x|"
+        f"let row = {'i' if inner == 1 else quotient('i', 'inner')};"
+        f"let block = {quotient('row', 'n') if axis else '0L'};"
+        f"let at = row - block * n; merge(b, {{i - (row - block) * inner, {value}}})))",
         v=term.node,
         count=count,
         n=extent,
@@ -79,9 +84,7 @@ def total(operation: str, term: Term, axis: Axis, dtype: DTypeLike | None) -> Te
     """`operation` is "sum" or "prod"."""
     working, result = total_dtypes(operation, term.node, dtype)
     op = {"sum": "max", "prod": "min"} if result.kind == "b" else {"sum": "+", "prod": "*"}
-    node, shape = fold(
-        operation, Term(cast(cast(term.node, result), working), term.shape), op[operation], axis
-    )
+    node, shape = fold(operation, term, op[operation], axis, f"{type_of(working)}({type_of(result)}(x))")
     return Term(cast(node, result), shape)
 
 
@@ -89,16 +92,14 @@ def truth(operation: str, term: Term, axis: Axis) -> Term:
     """`operation` is "any" or "all"."""
     numeric_dtype(operation, term.node.type)
     decides = "coalesce(bool(x), false)" if operation == "any" else "!coalesce(bool(x), true)"
-    node, shape = fold(
-        operation, Term(each_with_nulls(f"i8({decides})", x=term.node), term.shape), "max", axis
-    )
+    node, shape = fold(operation, term, "max", axis, f"i8({decides})")
     return Term(each("x > 0c" if operation == "any" else "x <= 0c", x=node), shape)
 
 
 def count(term: Term, axis: Axis) -> Term:
     if axis is None and not item_of(term.node.type).is_nullable:
         return Term(text("len(v)", v=flat(term)), ())
-    return fold("count", Term(each_with_nulls("i64(isvalid(x))", x=term.node), term.shape), "+", axis)
+    return fold("count", term, "+", axis, "i64(isvalid(x))")
 
 
 def extreme(op: str, term: Term, axis: Axis) -> Term:
@@ -111,7 +112,7 @@ def extreme(op: str, term: Term, axis: Axis) -> Term:
     if None not in extents or is_nullable:
         return fold(op, term, op, axis)
     # Asking for the length would store the array. A zero that is folded alongside tells as much.
-    node, shape = fold(op, Term(each("{x, 0}", x=term.node), term.shape), op, axis)
+    node, shape = fold(op, term, op, axis, "{x, 0}")
     return Term(each(f"check(x.$1 == 0, x.$0, {_EMPTY.format(op)})", x=node), shape)
 
 
@@ -124,25 +125,17 @@ def position(op: str, term: Term, axis: Axis) -> Term:
     if len(axes) == len(term.shape):
         found = Term(text(f"{op}(v)", v=flat(term)), ())
     elif len(axes) == 1:
-        inner = prod(known(op, term.shape[axes[0] + 1 :]))
-        numbered = "result(for(v, appender, |b, i, x| merge(b, {x, i / inner % n})))"
-        pairs = text(numbered, v=term.node, inner=inner, n=term.shape[axes[0]] or 2**63 - 1)
-        node, shape = fold(op, Term(pairs, term.shape), op, axis)
+        node, shape = fold(op, term, op, axis, "{x, at}")
         found = Term(node.field(1), shape)
     else:
         raise TypeMismatchError(f"{op}: takes one axis, not {axis}")
     return Term(each(f"check(x >= 0L, x, {_EMPTY.format(op)})", x=found.node), found.shape)
 
 
-def counted(node: Node) -> Node:
-    """Each number beside a one, or a null beside a zero. Their sums give the mean."""
-    return each_with_nulls("{f64(x), f64(isvalid(x))}", x=node)
-
-
 def mean(term: Term, axis: Axis) -> Term:
     """In float64."""
     numeric_dtype("mean", term.node.type)
-    node, shape = fold("mean", Term(counted(term.node), term.shape), "+", axis)
+    node, shape = fold("mean", term, "+", axis, COUNTED)
     return Term(each("x.$0 / x.$1", x=node), shape)
 
 

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass, replace
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -100,3 +100,19 @@ def decode(value: Value) -> Any:
         return {_key(key): item for key, item in as_list(_vector(value.entries()))}
     fields = [decode(value[i]) for i in range(len(value))]
     return _struct(kind, fields) if kind.is_structure else tuple(fields)
+
+
+def unshared(result: Any, seen: list[AnyArray]) -> Any:
+    """`result`, with a copy of each array that overlaps one seen before. Any of them may be written to."""
+    if isinstance(result, np.ndarray):
+        if any(np.may_share_memory(result, earlier) for earlier in seen):
+            return result.copy()
+        seen.append(result)
+    elif isinstance(result, tuple):
+        fields = [unshared(field, seen) for field in result]
+        return result._make(fields) if hasattr(result, "_make") else tuple(fields)
+    elif isinstance(result, dict):
+        return {key: unshared(item, seen) for key, item in result.items()}
+    elif is_dataclass(result) and not isinstance(result, type):
+        return replace(result, **unshared(vars(result), seen))
+    return result

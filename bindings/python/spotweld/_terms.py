@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from . import _core
-from ._core import Node
-from ._types import Shape
+from ._core import Node, Type
+from ._types import Shape, item_of
 from ._values import scalar
 from .errors import InvalidValueError, TypeMismatchError
 
@@ -42,20 +42,43 @@ def text(body: str, /, **named: Node | int) -> Node:
 
 def each(body: str, /, **named: Node) -> Node:
     """The same for each position of those that are vectors. A null gives null."""
-    types = [node.type.element if node.type.is_vector else node.type for node in named.values()]
-    parameters = ", ".join(f"{name}: {kind.non_null}" for name, kind in zip(named, types, strict=True))
-    return _core.apply_to_each(f"|{parameters}| {body}", list(named.values()))
+    return _each(body, named, [item_of(node.type).non_null for node in named.values()])
 
 
 def each_with_nulls(body: str, /, **named: Node) -> Node:
     """The same, but `body` sees the nulls."""
-    types = [node.type.element if node.type.is_vector else node.type for node in named.values()]
+    return _each(body, named, [item_of(node.type) for node in named.values()])
+
+
+def _each(body: str, named: dict[str, Node], types: list[Type]) -> Node:
     parameters = ", ".join(f"{name}: {kind}" for name, kind in zip(named, types, strict=True))
     return _core.apply_to_each(f"|{parameters}| {body}", list(named.values()))
 
 
-def structure(*fields: Node) -> Node:
-    return _core.structure(fields, [])
+def flat(term: Term) -> Node:
+    return term.node if term.shape else text("[x]", x=term.node)
+
+
+def nested(term: Term) -> Node:
+    """The value as one that needs no shape beside it."""
+    return vector_of("lazy", term) if term.node.type.is_vector else term.node
+
+
+def with_length(operation: str, vector: Node, length: int) -> Node:
+    message = f'"{operation}", "the array has {{0}} elements, and its shape needs {{1}}"'
+    return text(f"check(len(v) == n, v, invalid_value, {message}, len(v), n)", v=vector, n=length)
+
+
+def masked(values: Node, mask: Node) -> Term:
+    return Term(text("map(filter(zip(v, mask), |p| p.$1), |p| p.$0)", v=values, mask=mask), (None,))
+
+
+def quotient(dividend: str, divisor: str) -> str:
+    """Of i64s from 0 to 2^50, in IR text.
+
+    It is exact there, and unlike an integer division it runs in lanes.
+    """
+    return f"i64((f64({dividend}) + 0.5) * (1.0 / f64({divisor})))"
 
 
 def known(operation: str, shape: Shape) -> tuple[int, ...]:
@@ -96,17 +119,31 @@ def strided(node: Node, offset: int, shape: Sequence[int], strides: Sequence[int
     if not prod(shape) or all(strides[axis] == packed[axis] for axis in axes):
         start = offset if prod(shape) else 0
         return Term(text("slice(v, start, n)", v=node, start=start, n=prod(shape)), tuple(shape))
-    return Term(_gathered(node, offset, [(shape[axis], strides[axis]) for axis in axes]), tuple(shape))
+    rows, *extents = (shape[axis] for axis in axes)
+    return Term(_gathered(node, offset, extents, [strides[axis] for axis in axes], rows), tuple(shape))
 
 
-def _gathered(node: Node, offset: int, axes: Sequence[tuple[Node | int, int]]) -> Node:
-    """A loop for each (extent, stride)."""
-    named: dict[str, Node | int] = {"offset": offset}
-    loops = f"merge(b, lookup(v, offset{''.join(f' + i{axis} * step{axis}' for axis in range(len(axes)))}))"
-    for axis in reversed(range(len(axes))):
-        named[f"n{axis}"], named[f"step{axis}"] = axes[axis]
-        loops = f"for(rangeiter(0L, n{axis}, 1L), {'b' if axis else 'appender'}, |b, _, i{axis}| {loops})"
-    return text(f"result({loops})", v=node, **named)
+def _gathered(
+    node: Node, offset: int, extents: Sequence[int], strides: Sequence[int], rows: Node | int
+) -> Node:
+    """`extents` are those after the first, which is `rows`.
+
+    It is one flat loop, and so fuses with its reader.
+    """
+    named: dict[str, Node | int] = {
+        "offset": offset,
+        "rows": rows,
+        "width": prod(extents),
+        "step0": strides[0],
+    }
+    lets, place = "", "offset + i0 * step0"
+    for axis in range(len(extents), 0, -1):
+        named[f"n{axis}"], named[f"step{axis}"] = extents[axis - 1], strides[axis]
+        lets += f"let i{axis - 1} = {quotient(f'i{axis}', f'n{axis}')};"
+        place += f" + (i{axis} - i{axis - 1} * n{axis}) * step{axis}"
+    return text(
+        f"map(rangeiter(0L, rows * width, 1L), |i{len(extents)}| {lets} lookup(v, {place}))", v=node, **named
+    )
 
 
 def first_extent(term: Term) -> Node | int:
@@ -116,24 +153,26 @@ def first_extent(term: Term) -> Node | int:
 
 
 def broadcast_to(operation: str, term: Term, shape: Shape, like: Term | None = None) -> Node:
-    """A single value stays one. If the first extent is not known, it is that of `like`."""
-    if not term.shape or term.shape == shape:
-        return term.node
+    """A single value stays one. If the first extent is not known, it is that of `like`.
+
+    Where one side's length is not known, the caller must see that evaluation compares them.
+    """
     source = (1,) * (len(shape) - len(term.shape)) + term.shape
+    if not term.shape or source == shape:
+        return term.node
     if source[1:] == shape[1:] and source[0] != 1 and None in (source[0], shape[0]):
-        return term.node  # Evaluation compares the lengths.
-    if like is not None and source[0] is None and shape[0] is None:
-        like, source = term, (2, *source[1:])
-    have, want = (
-        known(operation, source),
-        known(operation, shape if like is None else (source[0], *shape[1:])),
-    )
-    if len(have) > len(want) or any(a not in (1, b) for a, b in zip(have, want, strict=True)):
+        return term.node
+    if len(source) > len(shape) or any(
+        None not in (a, b) and a not in (1, b) for a, b in zip(source, shape, strict=True)
+    ):
         raise InvalidValueError(f"{operation}: the shape {term.shape} does not broadcast to {shape}")
-    strides = [0 if extent == 1 else stride for extent, stride in zip(have, strides_of(have), strict=True)]
+    packed = strides_of((1, *known(operation, source[1:])))
+    strides = [0 if extent == 1 else stride for extent, stride in zip(source, packed, strict=True)]
     if like is None:
-        return strided(term.node, 0, want, strides).node
-    return _gathered(term.node, 0, list(zip((first_extent(like), *want[1:]), strides, strict=True)))
+        known(operation, source)
+        return strided(term.node, 0, known(operation, shape), strides).node
+    rows = first_extent(term if source[0] is None else like)
+    return _gathered(term.node, 0, known(operation, shape[1:]), strides, rows)
 
 
 def broadcast(operation: str, terms: Sequence[Term]) -> tuple[list[Node], Shape]:

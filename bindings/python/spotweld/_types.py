@@ -17,6 +17,8 @@ Shape = tuple[int | None, ...]
 
 _T = TypeVar("_T")
 
+DLPACK_HOST, DLPACK_CUDA, DLPACK_PINNED, DLPACK_MANAGED = 1, 2, 3, 13
+
 _DTYPES: dict[str, DType] = {
     "bool": np.dtype(bool),
     **{f"{kind}{8 * size}": np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)},
@@ -28,7 +30,10 @@ _TYPES = {dtype: Type(name) for name, dtype in _DTYPES.items()}
 
 def stored_dtype(dtype: DTypeLike) -> DType:
     """The nearest dtype that the IR has."""
-    given = np.dtype(dtype)
+    try:
+        given = np.dtype(dtype)
+    except TypeError as error:
+        raise TypeMismatchError(f"dtype: {error}") from None
     if given in _TYPES:
         return given
     if given.kind == "f":
@@ -90,9 +95,9 @@ def converted(numbers: Any, dtype: DType) -> AnyArray:
     if dtype.kind == "f" and (is_whole or given.dtype.kind == "f"):
         return given.astype(dtype)
     if not is_whole:
-        raise TypeMismatchError(f"lazy: {dtype} is wanted, and these are not all integers")
+        raise TypeMismatchError(f"{dtype} is wanted, but not every value is an integer")
     low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     for extreme in (int(given.min()), int(given.max())):
         if not low <= extreme <= high:
-            raise NumberOverflowError(f"lazy: {extreme} does not fit {dtype}")
+            raise NumberOverflowError(f"{extreme} does not fit {dtype}")
     return given.astype(dtype)

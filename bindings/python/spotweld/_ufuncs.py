@@ -127,7 +127,7 @@ def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) 
     nodes, shape = broadcast(
         name,
         [
-            term or Term(Node(scalar(one, kind)), ())
+            term or Term(Node(scalar(bool(one) if kind.kind == "b" else one, kind)), ())
             for one, term, kind in zip(operands, terms, loop, strict=True)
         ],
     )
@@ -171,11 +171,12 @@ def _compare_others(name: str, terms: Sequence[Term]) -> Term:
     """Strings and structs have an order, and strings add."""
     nodes, shape = broadcast(name, terms)
     types = [item_of(node.type).non_null for node in nodes]
-    if name in _COMPARISONS:
+    if name in _COMPARISONS and types[0].is_same(types[1]):
         return Term(each(f"x {_COMPARISONS[name]} y", x=nodes[0], y=nodes[1]), shape)
     if name == "add" and all(kind.is_string for kind in types):
         return Term(each("concat(x, y)", x=nodes[0], y=nodes[1]), shape)
-    raise TypeMismatchError(f"{name}: takes numbers, not {' and '.join(map(str, types))}")
+    wanted = "numbers, or values of one type" if name in _COMPARISONS else "numbers"
+    raise TypeMismatchError(f"{name}: takes {wanted}, not {' and '.join(map(str, types))}")
 
 
 def promoted(operands: Sequence[Any]) -> list[Term]:
@@ -183,6 +184,8 @@ def promoted(operands: Sequence[Any]) -> list[Term]:
 
     None is a null of that type.
     """
+    if all(one is None for one in operands):
+        raise TypeMismatchError("no operand tells the type of the result")
     terms = {i: array_term(one) for i, one in enumerate(operands) if one is not None and not is_weak(one)}
     dtypes = [dtype_of(term.node.type) for term in terms.values()]
     if all(dtype is not None for dtype in dtypes):

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._core import Type, Value
 from ._types import AnyArray, DType, converted, numeric_dtype, stored_dtype, type_of
-from .errors import InvalidValueError, TypeMismatchError
+from .errors import InvalidValueError, NumberOverflowError, TypeMismatchError
 
 _COLLECTIONS = (list, set, frozenset, range, np.ndarray)
 
@@ -21,7 +21,7 @@ def from_numpy(array: AnyArray) -> Value:
     if flat.dtype.names:
         return Value.zip([from_numpy(array[name]) for name in flat.dtype.names], list(flat.dtype.names))
     if flat.dtype.kind in "mM":
-        return _with_nulls(from_numpy(flat.view(flat.dtype.byteorder + "i8")), np.isnat(flat))
+        return _nanoseconds(flat)
     if flat.dtype.kind == "S":
         return _strings([item.decode(errors="surrogateescape") for item in flat.tolist()])
     if flat.dtype.kind in "OUT":
@@ -58,8 +58,25 @@ def from_items(items: Sequence[Any], element: Type | None = None) -> Value:
         return from_numpy(converted(items, numeric_dtype("lazy", element)))
     if strays := [item for item in items if not isinstance(item, int | float | np.number | np.bool)]:
         raise TypeMismatchError(f"lazy: a {type(strays[0]).__name__} stands where a number is wanted")
-    numbers = np.asarray(items)
-    return from_numpy(converted(items, np.dtype("i8")) if numbers.dtype.kind == "O" else numbers)
+    return from_numpy(exactly(items, np.asarray(items)))
+
+
+def exactly(items: Sequence[Any], inferred: AnyArray) -> AnyArray:
+    """`inferred`, unless NumPy has made floats or objects of large integers."""
+    if inferred.dtype.kind in "fO" and items and all(isinstance(item, int | np.integer) for item in items):
+        return converted(items, np.dtype("u8" if min(items) >= 0 else "i8"))
+    return inferred
+
+
+def _nanoseconds(times: AnyArray) -> Value:
+    """One unit for all, since the integers do not carry theirs."""
+    exact = times.astype(f"{times.dtype.kind}8[ns]", copy=False)
+    is_null = np.isnat(times)
+    if exact is not times and not np.all((exact.astype(times.dtype) == times) | is_null):
+        raise NumberOverflowError(
+            f"lazy: some of these {times.dtype} are no int64 of nanoseconds; view them as int64"
+        )
+    return _with_nulls(from_numpy(exact.view("i8")), is_null)
 
 
 def _blank(element: Type | None) -> Any:

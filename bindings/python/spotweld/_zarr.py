@@ -3,7 +3,9 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
+from math import prod
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,15 +15,13 @@ from . import _core
 from ._array import Array
 from ._codecs import register
 from ._context import Options, calling, context_for, current_context
-from ._core import Node
-from ._indexing import picked, spelled_out
+from ._indexing import index, picked, spelled_out
 from ._inputs import array_term
 from ._reductions import cast
-from ._terms import Term, broadcast_to, term_of, text
+from ._terms import Term, broadcast_to, text, with_length
 from ._types import AnyArray, DType, choice, dtype_of, integer, stored_dtype
-from ._ufuncs import is_weak
 from ._values import scalar
-from .errors import InvalidValueError, OutOfRangeError
+from .errors import InvalidValueError, NumberOverflowError, OutOfRangeError
 
 PathLike = str | os.PathLike[str]
 
@@ -57,9 +57,9 @@ class ZarrArray:
         return dtype_of(self._core.type) or np.dtype(object)
 
     @property
-    def attrs(self) -> dict[str, Any]:
-        """A copy."""
-        return dict(json.loads(self._core.attributes()))
+    def attrs(self) -> Mapping[str, Any]:
+        """They cannot be changed."""
+        return MappingProxyType(json.loads(self._core.attributes()))
 
     def __len__(self) -> int:
         return len(Array(self._core.read([]), self.shape))
@@ -68,53 +68,52 @@ class ZarrArray:
         """One field of an array of a structured type, which is read a field at a time."""
         return ZarrArray(self.path, self._mode, name)
 
-    def _select(self, key: Any) -> tuple[list[int | _core.Slice], tuple[int, ...]]:
+    def _taken(self, key: Any) -> list[int | range]:
         extents = self.shape
         parts = spelled_out(key, len(extents))
         if len(parts) > len(extents):
             raise OutOfRangeError("index: a zarr array takes no new axis")
         taken = list(map(picked, parts, extents))
-        runs = [one for one in taken if isinstance(one, range)]
-        if any(run.step < 0 for run in runs):
+        if any(isinstance(one, range) and one.step < 0 for one in taken):
             raise OutOfRangeError("index: a zarr array takes no negative step; reverse what it gives")
-        selection = [
-            _core.Slice(one.start, one.stop, one.step) if isinstance(one, range) else one for one in taken
-        ]
-        return selection, tuple(map(len, runs))
+        return taken
+
+    def _read(self, taken: list[int | range]) -> Array:
+        selection, shape = _selection(taken)
+        node = self._core.read(selection)
+        if len(shape) > 1:  # If the array has shrunk by then, its rows would be cut in the wrong places.
+            node = with_length("read", node, prod(shape))
+        array = Array(node if shape else text("lookup(v, 0L)", v=node), shape)
+        array._recipe = ZarrArray._read, (self, taken)
+        return array
 
     def __getitem__(self, key: Any) -> Array:
         """Integers and slices, for the shape that the array has now."""
-        selection, shape = self._select(key)
-        flat = self._core.read(selection)
-        array = Array(flat if shape else text("lookup(v, 0L)", v=flat), shape)
-        array._recipe = ZarrArray.__getitem__, (self, key)
-        return array
+        return self._read(self._taken(key))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> AnyArray:
         return np.asarray(self[...], dtype)
 
     def _values(self, values: Any) -> Term:
+        """Python's own numbers must fit, as in NumPy."""
         dtype = stored_dtype(self.dtype)
-        if is_weak(values):
-            return term_of(
-                Node(
-                    scalar(
-                        int(values)
-                        if dtype.kind in "iu" and values % 1 == 0
-                        else bool(values)
-                        if dtype.kind == "b"
-                        else values,
-                        dtype,
-                    )
-                )
-            )
+        if isinstance(values, int | float | list):
+            try:
+                values = np.asarray(values, dtype)
+            except OverflowError as error:
+                raise NumberOverflowError(f"write: {error}") from None
+            except (TypeError, ValueError) as error:
+                raise InvalidValueError(f"write: {error}") from None
         node, shape = array_term(values)
         return Term(cast(node, dtype), shape)
 
     def __setitem__(self, key: Any, values: Any) -> None:
         """Values, lazy ones too, are cast as by `astype` and broadcast. Each chunk is replaced atomically."""
-        selection, shape = self._select(key)
-        node = broadcast_to("write", self._values(values), shape)
+        selection, shape = _selection(self._taken(key))
+        given = self._values(values)
+        while len(given.shape) > len(shape) and given.shape[0] == 1:
+            given = index(given, 0)
+        node = broadcast_to("write", given, shape)
         with calling({}) as call:
             self._core.write(selection, node, current_context()._core, call)
 
@@ -144,6 +143,12 @@ class ZarrArray:
 register(ZarrArray, encode=lambda array: array[...])
 
 
+def _selection(taken: list[int | range]) -> tuple[list[int | _core.Slice], tuple[int, ...]]:
+    """And its shape."""
+    parts = [_core.Slice(one.start, one.stop, one.step) if isinstance(one, range) else one for one in taken]
+    return parts, tuple(len(one) for one in taken if isinstance(one, range))
+
+
 def _extents(shape: int | Sequence[int]) -> list[int]:
     return [integer("an extent", extent) for extent in (shape if isinstance(shape, Sequence) else [shape])]
 
@@ -159,7 +164,7 @@ def create_zarr(
     chunks: int | Sequence[int],
     dtype: DTypeLike = "f8",
     *,
-    fill_value: float = 0,
+    fill_value: float | None = None,
     zarr_format: int | None = None,
     compressor: str = "zstd",
     level: int | None = None,
@@ -172,7 +177,7 @@ def create_zarr(
         path,
         _extents(shape),
         _extents(chunks),
-        scalar(fill_value, stored_dtype(dtype)),
+        scalar(0 if fill_value is None else fill_value, stored_dtype(dtype)),
         zarr_format,
         choice("compressor", compressor, _core.Compressor.__members__),
         level,

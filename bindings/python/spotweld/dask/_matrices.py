@@ -8,24 +8,35 @@ from dask import delayed
 from numpy.typing import DTypeLike
 
 from .._array import Array
-from .._chunks import Chunk
+from .._chunks import Chunk, value_type
 from .._compose import lazy
 from .._compose import zip as zip_arrays
 from .._ids import Indexer, reindex
 from .._matrix import scatter_csr
-from .._types import DType, choice, integer, stored_dtype, type_of
+from .._types import DType, choice, integer, numeric_dtype, stored_dtype, type_of
 from ._partitions import exchange, parcels, partitions_of, shared
 
 
 def _sent(
-    chunk: Any, row_ids: Indexer, col_ids: Indexer, missing: str, dtype: DType, height: int, count: int
+    chunk: Any,
+    row_ids: Indexer,
+    col_ids: Indexer,
+    missing: str,
+    dtype: DType,
+    may_round: bool,
+    height: int,
+    count: int,
 ) -> list[Any]:
-    entries = Chunk(chunk).entries(row_ids._node, col_ids._node, type_of(dtype), may_round=True)
+    entries = Chunk(chunk).entries(row_ids._node, col_ids._node, type_of(dtype), may_round=may_round)
     rows, columns, values = Array(entries, (None,))
     placed = zip_arrays(reindex(row_ids, rows, missing), reindex(col_ids, columns, missing), values)
     rows, columns, values = placed.filter(lambda row, column, _: (row >= 0) & (column >= 0))
     narrow = np.int32 if max(height, len(col_ids)) < 2**31 else np.int64
     return parcels(rows // height, [(rows % height).astype(narrow), columns.astype(narrow), values], count)
+
+
+def _value_dtype(chunk: Any) -> DType:
+    return numeric_dtype("accumulate", value_type([Chunk(chunk)]))
 
 
 def _block(received: list[Any], shape: tuple[int, int], sum_duplicates: bool, sort_indices: bool) -> Any:
@@ -43,25 +54,26 @@ def accumulate(
     partitions: Any,
     *,
     block_rows: int = 100_000,
-    dtype: DTypeLike = "f4",
+    dtype: DTypeLike | None = None,
     missing: str = "error",
     sort_indices: bool = False,
     sum_duplicates: bool = False,
 ) -> dask.array.Array:
     """`spotweld.accumulate`, as a Dask array whose blocks are SciPy CSR arrays of `block_rows` rows.
 
-    Each partition is a chunk, with entries of any rows. Its values are converted to `dtype`.
+    Each partition is a chunk, with entries of any rows. Without `dtype`, the first partition is
+    computed now, to learn the type of the values.
     """
     import scipy.sparse
 
     rows, columns = (ids if isinstance(ids, Indexer) else Indexer(ids) for ids in (row_ids, col_ids))
-    height, kind = integer("block_rows", block_rows, 1), stored_dtype(dtype)
+    height, parts = integer("block_rows", block_rows, 1), partitions_of("accumulate", partitions)
+    kind = delayed(_value_dtype)(parts[0]).compute() if dtype is None else stored_dtype(dtype)
     absent = choice("missing", missing, {"error": "error", "drop": "mark"})
     shapes = [(min(height, len(rows) - first), len(columns)) for first in range(0, max(len(rows), 1), height)]
     indexes = shared(rows), shared(columns)
     sent = [
-        delayed(_sent)(part, *indexes, absent, kind, height, len(shapes))
-        for part in partitions_of("accumulate", partitions)
+        delayed(_sent)(part, *indexes, absent, kind, dtype is not None, height, len(shapes)) for part in parts
     ]
     meta = scipy.sparse.csr_array((0, 0), dtype=kind)
     blocks = [

@@ -21,44 +21,55 @@ Merge = str | tuple["Merge", ...] | Callable[[Any, Any], Any]
 _OPS = {"sum": "+", "prod": "*", "min": "min", "max": "max", "concat": ""}
 
 
+def _check(merge: Merge) -> None:
+    if isinstance(merge, tuple):
+        for way in merge:
+            _check(way)
+    elif not callable(merge):
+        choice("merge", merge, _OPS)
+
+
+def _alike(left: Node, right: Node) -> tuple[Node, Node]:
+    """One partition may have nulls where another has none."""
+    if str(left.type).replace("?", "") != str(right.type).replace("?", ""):
+        raise TypeMismatchError(f"map_reduce: one partition gives {left.type}, and another {right.type}")
+    if left.type.is_same(right.type):
+        return left, right
+    return text("if(true, a, b)", a=left, b=right), text("if(false, a, b)", a=left, b=right)
+
+
 def _merged(left: Node, right: Node, merge: Merge) -> Node:
     kind = left.type
     if callable(merge):
         return _applied(merge, wrapped(term_of(left)), wrapped(term_of(right)))._node
     if kind.is_structure and not _core.is_matrix(kind):
         ways = merge if isinstance(merge, tuple) else (merge,) * len(kind.fields)
-        if len(ways) != len(kind.fields):
-            raise TypeMismatchError(f"map_reduce: {len(ways)} ways to merge do not fit {kind}")
-        return _core.structure(
-            [_merged(left.field(i), right.field(i), way) for i, way in enumerate(ways)], kind.field_names
-        )
-    op = choice("merge", str(merge), _OPS)
-    if not op:
-        if kind.is_dictionary:
-            return text(
-                f"result({_poured('groupmerger[?, ?]', 'for(x.$1, b, |b, j, one| merge(b, {x.$0, one}))')})",
-                left=left,
-                right=right,
-            )
-        if _core.is_matrix(kind):
-            rows = _core.concat([left.field(0), right.field(0)])
-            message = '"map_reduce", "the matrices have {0} and {1} columns"'
-            width = f"check(a.$1 == b.$1, a.$1, invalid_value, {message}, a.$1, b.$1)"
-            return text(f"{{rows, {width}, a.$2 && b.$2}}", rows=rows, a=left, b=right)
-        return _core.concat([left, right])
+        if len(ways) == len(kind.fields):
+            fields = [_merged(left.field(i), right.field(i), way) for i, way in enumerate(ways)]
+            return _core.structure(fields, kind.field_names)
+    if isinstance(merge, tuple):
+        raise TypeMismatchError(f"map_reduce: {len(merge)} ways to merge do not fit {kind}")
     if kind.is_dictionary:
-        return text(
-            f"result({_poured(f'dictmerger[{kind.key}, {kind.value}, {op}]', 'merge(b, x)')})",
-            left=left,
-            right=right,
-        )
+        entries = _core.concat(_alike(text("tovec(d)", d=left), text("tovec(d)", d=right)))
+        builder, merging = f"dictmerger[?, ?, {_OPS[merge]}]", "merge(b, x)"
+        if merge == "concat":
+            builder, merging = "groupmerger[?, ?]", "for(x.$1, b, |b, j, one| merge(b, {x.$0, one}))"
+        return text(f"result(for(v, {builder}, |b, i, x| {merging}))", v=entries)
+    left, right = _alike(left, right)
+    if merge == "concat":
+        return _stacked(left, right) if _core.is_matrix(kind) else _core.concat([left, right])
     if kind.is_vector and kind.element.is_structure and len(kind.element.fields) == 2:
-        return text(f"reducebykey(v, {op})", v=_core.concat([left, right]))
-    return each_with_nulls(f"result(merge(merge(merger[?, {op}], x), y))", x=left, y=right)
+        return text(f"reducebykey(v, {_OPS[merge]})", v=_core.concat([left, right]))
+    if kind.is_vector and kind.element.is_vector:
+        return _core.map(_core.zip([left, right]), lambda rows: _merged(rows.field(0), rows.field(1), merge))
+    return each_with_nulls(f"result(merge(merge(merger[?, {_OPS[merge]}], x), y))", x=left, y=right)
 
 
-def _poured(builder: str, merging: str) -> str:
-    return f"for(tovec(right), for(tovec(left), {builder}, |b, i, x| {merging}), |b, i, x| {merging})"
+def _stacked(top: Node, bottom: Node) -> Node:
+    message = '"map_reduce", "the matrices have {0} and {1} columns"'
+    width = f"check(a.$1 == b.$1, a.$1, invalid_value, {message}, a.$1, b.$1)"
+    rows = _core.concat([top.field(0), bottom.field(0)])
+    return text(f"{{rows, {width}, a.$2 && b.$2}}", rows=rows, a=top, b=bottom)
 
 
 def _applied(function: Callable[..., Any], *arguments: Any) -> Lazy[Any]:
@@ -68,11 +79,14 @@ def _applied(function: Callable[..., Any], *arguments: Any) -> Lazy[Any]:
     return result
 
 
-def _computed(function: Callable[..., Any], *parts: Any) -> Lazy[Any]:
+def _computed(function: Callable[..., Any], *parts: Any) -> Lazy[Any] | None:
+    """Nothing for empty lists, which tell no type."""
+    if not isinstance(function, Program) and all(isinstance(part, list) and not part for part in parts):
+        return None
     return _applied(function, *parts).persist()
 
 
-def _combined(merge: Merge, *partials: Lazy[Any]) -> Lazy[Any]:
+def _combined(merge: Merge, *partials: Lazy[Any] | None) -> Lazy[Any] | None:
     def pair(left: Lazy[Any], right: Lazy[Any]) -> Lazy[Any]:
         if callable(merge):
             return _applied(merge, left, right).persist()
@@ -80,7 +94,12 @@ def _combined(merge: Merge, *partials: Lazy[Any]) -> Lazy[Any]:
         whole._shape = (None, *left._shape[1:]) if left._shape else ()
         return whole.persist()
 
-    return reduce(pair, partials)
+    present = [one for one in partials if one is not None]
+    return reduce(pair, present) if present else None
+
+
+def _result(function: Callable[..., Any], count: int, merged: Lazy[Any] | None) -> Any:
+    return (_applied(function, *[[]] * count) if merged is None else merged).evaluate()
 
 
 def map_reduce(
@@ -100,6 +119,7 @@ def map_reduce(
     """
     if isinstance(function, str):
         function = compile(function)
+    _check(merge)
     width = integer("split_every", split_every, 2)
     inputs = [partitions_of("map_reduce", collection) for collection in collections]
     if len({len(parts) for parts in inputs}) != 1:
@@ -110,4 +130,4 @@ def map_reduce(
     partials = [run(*parts) for parts in zip(*inputs, strict=True)]
     while len(partials) > 1:
         partials = [combine(*partials[i : i + width]) for i in range(0, len(partials), width)]
-    return partials[0].evaluate()
+    return delayed(partial(_result, function))(len(inputs), partials[0])

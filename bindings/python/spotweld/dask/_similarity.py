@@ -13,6 +13,7 @@ from .._compose import expression, lazy
 from .._minhash import MinHash, TokenMinHash, WeightedMinHash
 from .._terms import number
 from .._types import AnyArray, integer
+from ..errors import TypeMismatchError
 from ._partitions import exchange, parcels, partitions_of, shared
 
 Generator = MinHash | TokenMinHash | WeightedMinHash
@@ -90,6 +91,10 @@ def lsh_clusters(
     signatures of only those rows that share a key, and verifies them. One last task joins the groups, with 8
     bytes for a row.
     """
+    if not isinstance(signatures, dask.array.Array):
+        raise TypeMismatchError(
+            f"lsh_clusters: takes a Dask array, as minhash gives, not a {type(signatures).__name__}"
+        )
     parts = partitions_of("lsh_clusters", signatures)
     count = len(parts) if shards is None else integer("shards", shards, 1)
     sizes = tuple(bands or _lsh.lsh_bands(threshold, signatures.shape[1], "recall"))
