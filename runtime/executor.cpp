@@ -6,6 +6,7 @@
 #include <limits>
 #include <mutex>
 #include <optional>
+#include <tuple>
 
 #include <fmt/format.h>
 #include <oneapi/tbb/global_control.h>
@@ -66,7 +67,7 @@ class ScheduledExecutor : public Executor {
 
   // A scheduler's destructor might wait for those threads.
   ~ScheduledExecutor() override {
-    if (fork_count() != forks_) static_cast<void>(scheduler_.release());
+    if (fork_count() != forks_) std::ignore = scheduler_.release();
   }
 
   [[nodiscard]] int threads() const override {

@@ -17,8 +17,8 @@ void add_zeros(Arguments& arguments, const Type& type, bool is_element = false) 
   if (form != ir::Form::structs) {
     const bool has_offsets = form == ir::Form::vectors;
     arguments.words.resize(arguments.words.size() + (!is_element ? 1 : has_offsets ? 3 : 2));
-    if (is_element && has_offsets) arguments.layout += compiler::kernel::kWideOffsets;
-    if (is_element && !has_offsets) arguments.layout += compiler::kernel::kPacked;
+    if (is_element)
+      arguments.layout.push_back(has_offsets ? compiler::kernel::kWideOffsets : compiler::kernel::kPacked);
   }
   for (const Type& child : ir::child_types(type))
     add_zeros(arguments, child, is_element || form == ir::Form::vectors);

@@ -16,7 +16,7 @@ namespace {
 namespace orc = llvm::orc;
 
 // Measured: the session, its symbols, and what the pages of code and constants leave unused.
-constexpr std::int64_t kBytesBeside = 24 << 10;
+constexpr std::int64_t kBytesBeside = 56 << 10;
 
 [[noreturn]] void fail(const std::string& cause) {
   throw Error(ErrorCode::unsupported, "cpu", "cannot load generated code: " + cause);

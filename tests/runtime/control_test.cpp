@@ -14,8 +14,8 @@ const std::vector<std::string> kEndless = {
     "map([n, 1L, 2L], |y| iterate(y, |x| {x * 3L + 1L, y > 2L}))",
     "sum(map(rangeiter(0L, n, 1L), |x| x * x ^ n))",
     "map([n, n], |m| sum(map(rangeiter(0L, m, 1L), |x| x * x ^ m)))",
-    "let v = map(rangeiter(0L, 999L, 1L), |x| x ^ n); let f = |g| sum(map(v, g)); map([1L], |s| "
-    "f(|a| f(|b| f(|c| f(|d| f(|e| f(|h| (a * b + c) * (d + e) ^ h * s)))))))",
+    R"(let v = map(rangeiter(0L, 999L, 1L), |x| x ^ n); let f = |g| sum(map(v, g));
+       map([1L], |s| f(|a| f(|b| f(|c| f(|d| f(|e| f(|h| (a * b + c) * (d + e) ^ h * s))))))))",
     "iterate([n], |v| {map(v, |x| x + 1L), n > 0L})",
     "sort([1L, 2L], |a, b| i32(iterate(a, |x| {x * 3L + b, n > 0L})))",
 };
