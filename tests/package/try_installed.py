@@ -34,11 +34,11 @@ run = [sys.executable, "-I", "-m", "spotweld", "run", "-e", "sum([1, 2])"]
 assert json.loads(subprocess.check_output(run)) == 3
 
 if "--self-contained" in sys.argv:
-    loaded = set(re.findall(r"/\S+\.so\S*", Path("/proc/self/maps").read_text()))
-    alone = subprocess.check_output(
-        [sys.executable, "-I", "-c", "import numpy; print(open('/proc/self/maps').read())"], text=True
+    listing = subprocess.check_output(
+        ["ldd", sw._core.__file__, sw.cmake_prefix() / "bin/spotweld"], text=True
     )
-    outside = {Path(path).name for path in loaded if not path.startswith(str(prefix)) and path not in alone}
-    common = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so|.*\.cpython-")
-    assert [name for name in outside if not common.match(name)] == [], outside
+    found = re.findall(r"(\S+) => (\S+)", listing)
+    assert any(name.startswith("libtbb") for name, _ in found), listing
+    common = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so")
+    assert [name for name, path in found if not (path.startswith(str(prefix)) or common.match(name))] == []
 print(summary)
