@@ -105,76 +105,76 @@ class LongSource : public ::testing::Test {
   }
 
   static constexpr std::int64_t kTotal = kLong * (kLong - 1) / 2;
-  Reading reading;
-  Column values = stored(counting(), {kBlock}, reading);
+  Reading reading_;
+  Column values_ = stored(counting(), {kBlock}, reading_);
   // A quarter of the input.
-  Context context = Context({.threads = 2, .memory_limit = 2 * kLong});
+  Context context_ = Context({.threads = 2, .memory_limit = 2 * kLong});
 };
 
 TEST_F(LongSource, AReductionReadsEachBlockOnceAndHoldsFew) {
-  EXPECT_EQ(context.evaluate(sum(values * 2), max(values)), std::tuple(2 * kTotal, kLong - 1));
-  EXPECT_EQ(reading.blocks, kLong / kBlock);
-  EXPECT_EQ(reading.longest, kBlock);
-  EXPECT_EQ(reading.promises, 1);
+  EXPECT_EQ(context_.evaluate(sum(values_ * 2), max(values_)), std::tuple(2 * kTotal, kLong - 1));
+  EXPECT_EQ(reading_.blocks, kLong / kBlock);
+  EXPECT_EQ(reading_.longest, kBlock);
+  EXPECT_EQ(reading_.promises, 1);
 }
 
 TEST_F(LongSource, RowsThatCrossBlocksAreReadOnce) {
-  const auto rows = segments(iota(kLong / 125 + 1) * 125 / 3 * 3, values);
-  EXPECT_EQ(context.evaluate(sum(map(rows, [](auto row) { return size(row) + min(row) * 0; }))),
+  const auto rows = segments(iota(kLong / 125 + 1) * 125 / 3 * 3, values_);
+  EXPECT_EQ(context_.evaluate(sum(map(rows, [](auto row) { return size(row) + min(row) * 0; }))),
             kLong / 3 * 3);
-  EXPECT_EQ(reading.scalars, kLong / 3 * 3);
-  EXPECT_LE(reading.blocks, kLong / kBlock * 5 / 4);
+  EXPECT_EQ(reading_.scalars, kLong / 3 * 3);
+  EXPECT_LE(reading_.blocks, kLong / kBlock * 5 / 4);
 }
 
 TEST_F(LongSource, AWholeReadGoesStraightToTheResult) {
-  EXPECT_EQ(Context({.memory_limit = 8 * kLong}).evaluate(values)[kLong - 1], kLong - 1);
-  EXPECT_EQ(reading.longest, kLong);
+  EXPECT_EQ(Context({.memory_limit = 8 * kLong}).evaluate(values_)[kLong - 1], kLong - 1);
+  EXPECT_EQ(reading_.longest, kLong);
 }
 
 TEST_F(LongSource, ASliceOrAGatherOpensOnlyItsBlocks) {
-  EXPECT_EQ(context.evaluate(sum(slice(values, kBlock - 1, 2))), 2 * kBlock - 1);
-  EXPECT_EQ(reading.blocks.exchange(0), 2);
-  EXPECT_THAT(context.evaluate(gather(values, array<int>({kLong - 1, 5, 3, kLong - 1}))),
+  EXPECT_EQ(context_.evaluate(sum(slice(values_, kBlock - 1, 2))), 2 * kBlock - 1);
+  EXPECT_EQ(reading_.blocks.exchange(0), 2);
+  EXPECT_THAT(context_.evaluate(gather(values_, array<int>({kLong - 1, 5, 3, kLong - 1}))),
               ::testing::ElementsAre(kLong - 1, 5, 3, kLong - 1));
-  EXPECT_EQ(reading.blocks.exchange(0), 2);
-  const auto rows = gather(segments(iota(kLong / 50 + 1) * 50, values), array<int>({30'000, 2, 0}));
-  EXPECT_THAT(context.evaluate(map(rows, [](auto row) { return max(row); })),
+  EXPECT_EQ(reading_.blocks.exchange(0), 2);
+  const auto rows = gather(segments(iota(kLong / 50 + 1) * 50, values_), array<int>({30'000, 2, 0}));
+  EXPECT_THAT(context_.evaluate(map(rows, [](auto row) { return max(row); })),
               ::testing::ElementsAre(1'500'049, 149, 49));
-  EXPECT_EQ(reading.blocks, 2);
+  EXPECT_EQ(reading_.blocks, 2);
 }
 
 TEST_F(LongSource, AGatherSharesItsPromisesWithTheRestOfTheGraph) {
-  EXPECT_EQ(context.evaluate(sum(gather(values, slice(values, 3, 2))) + size(values)), 7 + kLong);
-  EXPECT_EQ(reading.promises, 1);
+  EXPECT_EQ(context_.evaluate(sum(gather(values_, slice(values_, 3, 2))) + size(values_)), 7 + kLong);
+  EXPECT_EQ(reading_.promises, 1);
 }
 
 TEST_F(LongSource, AGatherByAParameterIsAnOrdinaryOne) {
   const auto indices = parameter<Vec<int>>("indices");
-  EXPECT_EQ(compile({indices}, {sum(gather(values, indices))})(std::vector{4, 9})[0].as<std::int64_t>(), 13);
+  EXPECT_EQ(compile({indices}, {sum(gather(values_, indices))})(std::vector{4, 9})[0].as<std::int64_t>(), 13);
 }
 
 TEST_F(LongSource, ALoopThatIgnoresOrderTakesTheSourcesBest) {
-  const Column tiled = stored(counting(), {kLong, kBlock}, reading);
-  EXPECT_EQ(context.evaluate(sum(tiled + stored(counting(), {kLong, kBlock}, reading))), 2 * kTotal);
-  EXPECT_EQ(reading.reordered.exchange(0), 2 * kLong);
-  EXPECT_EQ(reading.scalars, 0);
+  const Column tiled = stored(counting(), {kLong, kBlock}, reading_);
+  EXPECT_EQ(context_.evaluate(sum(tiled + stored(counting(), {kLong, kBlock}, reading_))), 2 * kTotal);
+  EXPECT_EQ(reading_.reordered.exchange(0), 2 * kLong);
+  EXPECT_EQ(reading_.scalars, 0);
 
   // The position matters, and then two orders differ.
   EXPECT_EQ(evaluate(argmax(tiled)), kLong - 1);
-  EXPECT_EQ(evaluate(max(tiled - values)), 0);
+  EXPECT_EQ(evaluate(max(tiled - values_)), 0);
   EXPECT_EQ(evaluate(reduce(
                 tiled, associative(std::int64_t{0}, [](auto a, auto b) { return if_else(b != 0, b, a); }))),
             kLong - 1);
-  EXPECT_EQ(reading.reordered, 0);
+  EXPECT_EQ(reading_.reordered, 0);
 }
 
 TEST_F(LongSource, FloatsAddUpAlikeOnAnyThreads) {
-  const auto total = sum(sqrt(cast<float>(values)));
+  const auto total = sum(sqrt(cast<float>(values_)));
   EXPECT_EQ(Context({.threads = 1}).evaluate(total), Context({.threads = 5}).evaluate(total));
 }
 
 TEST_F(LongSource, IsTransformedInPartsUnderTheMemoryLimit) {
-  const auto rows = segments(iota(kLong / 50 + 1) * 50, values);
+  const auto rows = segments(iota(kLong / 50 + 1) * 50, values_);
   const auto halves = map(rows, [](auto row) { return filter(row, [](auto x) { return x % 2 == 0; }); });
   const auto total_of = [&](const auto& array, std::int64_t part_length) {
     std::int64_t total = 0;
@@ -188,10 +188,10 @@ TEST_F(LongSource, IsTransformedInPartsUnderTheMemoryLimit) {
         Context({.threads = 1, .memory_limit = 3 * kLong}));
     return total;
   };
-  EXPECT_EQ(total_of(values, 1000), kTotal);
-  EXPECT_EQ(total_of(values * 3, 30'000), 3 * kTotal);
-  EXPECT_EQ(reading.blocks, 2 * kLong / kBlock);
-  EXPECT_EQ(total_of(filter(values, [](auto x) { return x % 2 == 1; }), 999), kLong * kLong / 4);
+  EXPECT_EQ(total_of(values_, 1000), kTotal);
+  EXPECT_EQ(total_of(values_ * 3, 30'000), 3 * kTotal);
+  EXPECT_EQ(reading_.blocks, 2 * kLong / kBlock);
+  EXPECT_EQ(total_of(filter(values_, [](auto x) { return x % 2 == 1; }), 999), kLong * kLong / 4);
   EXPECT_EQ(total_of(halves, 100), kTotal - kLong * kLong / 4);
 }
 
