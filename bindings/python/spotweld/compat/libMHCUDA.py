@@ -46,7 +46,7 @@ def minhash_cuda_init(
 
     `seed` is the time by default, and `devices` has a bit for each GPU, or is 0 for all.
     """
-    mask = integer("devices", devices, 0, _LARGEST)
+    dim, mask = integer("dim", dim, 1, _LARGEST), integer("devices", devices, 0, _LARGEST)
     context = Context({"spotweld.gpu.devices": mask or "all"}, device="auto")
     seed = int(time.time()) & _LARGEST if seed is None else seed
     handle = next(_handles)
