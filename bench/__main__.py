@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench import gpu, memory
+import numpy as np
+
+from bench import chart, gpu, growth, memory
 from bench.library import Library, NotBuiltError
-from bench.race import RUNS, MismatchError, Race
+from bench.plain import Plain
+from bench.race import RUNS, MismatchError, Race, scaled, time_best
 from bench.report import Line, describe_cpu, report, table_row
 from bench.rows import (
     chain,
@@ -19,10 +22,16 @@ from bench.rows import (
     engines,
     gpu_arrays,
     gpu_matrices,
+    haversine,
     minhash,
+    parse,
+    pipeline,
+    q1,
     q6,
     reindex,
     relational,
+    skew,
+    small,
     texts,
 )
 
@@ -34,6 +43,13 @@ class Row:
     race: Callable[[Library, float], Race]
 
 
+def on_avx2(race: Callable[[Library, float], Race], library: Library, scale: float) -> Race:
+    """Only we give up the wider vectors, so what was written for this CPU is no target."""
+    result = race(library.changed(vector_bits=256), scale)
+    result.peers = [peer for peer in result.peers if peer.is_packaged]
+    return result
+
+
 ROWS = (
     Row("reindex-dense", 3, partial(reindex.race, "dense")),
     Row("reindex-sparse", 3, partial(reindex.race, "sparse")),
@@ -43,21 +59,45 @@ ROWS = (
     Row("minhash-short", 70, partial(minhash.race, minhash.SHORT)),
     Row("minhash-long", 500, partial(minhash.race, minhash.LONG)),
     Row("texts", 1, texts.race),
-    Row("crop", 6, crop.race),
+    Row("crop", 6, partial(crop.race, None)),
+    Row("end-to-end", 1, pipeline.race),
     Row("q6", 2, q6.race),
+    Row("q1", 4, q1.race),
+    Row("haversine", 6, haversine.race),
+    Row("first-result", 25, haversine.cold),
+    Row("small-call", 1, small.race),
     Row("chunked-read-large", 1, partial(chunked.read, chunked.LARGE_CHUNK)),
     Row("chunked-read-small", 1, partial(chunked.read, chunked.SMALL_CHUNK)),
     Row("chunked-write-large", 1, partial(chunked.write, chunked.LARGE_CHUNK)),
     Row("chunked-write-small", 1, partial(chunked.write, chunked.SMALL_CHUNK)),
-    Row("group-10", 1, partial(relational.group, 10)),
-    Row("group-100k", 1, partial(relational.group, 100_000)),
-    Row("group-10m", 1, partial(relational.group, 10_000_000)),
+    Row("parse", 1, parse.race),
+    Row("group-10", 1, partial(relational.group, 10, "even")),
+    Row("group-100k", 1, partial(relational.group, 100_000, "even")),
+    Row("group-10m", 1, partial(relational.group, 10_000_000, "even")),
     Row("sort", 1, relational.sort),
     Row("duckdb-scalar", 3, partial(engines.in_duckdb, False)),
     Row("duckdb-aggregate", 3, partial(engines.in_duckdb, True)),
     Row("acero", 3, partial(engines.in_acero, "Acero")),
     Row("gandiva", 1, partial(engines.in_acero, "Gandiva")),
     Row("chain", 1, chain.race),
+    Row("huge-row-csr", 1, partial(csr.race, "huge-row")),
+    Row("huge-row-crop", 1, partial(crop.race, "huge-row")),
+    Row("huge-row-matvec", 1, partial(skew.matvec, "huge-row")),
+    Row("zipf-csr", 1, partial(csr.race, "zipf")),
+    Row("zipf-crop", 1, partial(crop.race, "zipf")),
+    Row("zipf-matvec", 1, partial(skew.matvec, "zipf")),
+    Row("zipf-group", 1, partial(relational.group, 1_000_000, "zipf")),
+    Row("steps-reindex", 1, partial(reindex.race, "steps")),
+    Row("steps-group", 1, partial(relational.group, 100_000, "steps")),
+    Row("small-chunks-csr", 1, partial(csr.race, "small-chunks")),
+    Row("small-chunks-q6", 1, q6.in_small_chunks),
+    Row("nulls-q6", 1, q6.with_nulls),
+    Row("avx2-reindex", 1, partial(on_avx2, partial(reindex.race, "sparse"))),
+    Row("avx2-csr", 1, partial(on_avx2, partial(csr.race, "tiled"))),
+    Row("avx2-minhash", 1, partial(on_avx2, partial(minhash.race, minhash.SHORT))),
+    Row("avx2-crop", 1, partial(on_avx2, partial(crop.race, None))),
+    Row("avx2-q1", 1, partial(on_avx2, q1.race)),
+    Row("avx2-haversine", 1, partial(on_avx2, haversine.race)),
 )
 
 GPU_ROWS = (
@@ -76,7 +116,14 @@ GPU_ROWS = (
 )
 
 
-def names(rows: Sequence[Row | memory.Row]) -> str:
+def read_bandwidth(library: Library, scale: float) -> float:
+    """In bytes a millisecond, from a sum of 1 GB on all cores."""
+    numbers = np.ones(scaled(1 << 27, scale), np.int64)
+    milliseconds, total = time_best(partial(Plain(library.build).sum, numbers))
+    return total * numbers.itemsize / milliseconds
+
+
+def names(rows: Sequence[Row | memory.Row | growth.Row]) -> str:
     return ", ".join(row.name for row in rows)
 
 
@@ -92,13 +139,19 @@ def main() -> int:
     mode.add_argument(
         "--memory", action="store_true", help=f"measure peak memory, with the rows {names(memory.ROWS)}"
     )
+    mode.add_argument(
+        "--growth",
+        action="store_true",
+        help=f"try inputs ten times as large, with the rows {names(growth.ROWS)}",
+    )
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the ratios, as .svg or .png")
     parser.add_argument("--scale", type=float, default=1.0, help="the fraction of the full input to use")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder to time")
     arguments = parser.parse_args()
     if not 0 < arguments.scale <= 1:
         parser.error("--scale must be above 0 and at most 1")
     rows = GPU_ROWS if arguments.gpu else ROWS
-    known = memory.ROWS if arguments.memory else rows
+    known = memory.ROWS if arguments.memory else growth.ROWS if arguments.growth else rows
     for wanted in arguments.rows:
         if not any(row.name.startswith(wanted) for row in known):
             parser.error(f"no row is called {wanted}; there are {names(known)}")
@@ -116,6 +169,11 @@ def main() -> int:
         measured = [row for row in memory.ROWS if row.name.startswith(prefixes)]
         print(f"{machine}.\n\n{memory.report(measured, library, arguments.scale)}")
         return 0
+    if arguments.growth:
+        grown = [row for row in growth.ROWS if row.name.startswith(prefixes)]
+        print(f"{machine}.\n\n{growth.report(grown, library, arguments.scale)}")
+        return 0
+    bandwidth = None if arguments.gpu else read_bandwidth(library, arguments.scale)
     lines = []
     status = 0
     for row in rows:
@@ -124,13 +182,15 @@ def main() -> int:
         print(f"timing {row.name}", file=sys.stderr, flush=True)
         try:
             lines.append(Line(row.name, row.must_reach, row.race(library, arguments.scale)))
-            print(table_row(lines[-1]), file=sys.stderr, flush=True)
+            print(table_row(lines[-1], bandwidth), file=sys.stderr, flush=True)
         except NotBuiltError as error:
             print(f"{row.name} skipped: {error}", file=sys.stderr)
         except (ImportError, MismatchError, RuntimeError) as error:
             print(f"{row.name}: {error}", file=sys.stderr)
             status = 1
-    print(report(lines, machine, runs, arguments.scale))
+    print(report(lines, machine, runs, arguments.scale, bandwidth))
+    if arguments.chart:
+        chart.draw(lines, machine, arguments.chart)
     return status
 
 

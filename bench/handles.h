@@ -33,7 +33,7 @@ using Doubles = Input<double>;
 struct Output {
   const void* data;
   std::int64_t length;
-  const char* dtype;  ///< NumPy's name for the type of an element.
+  const char* dtype;  ///< The IR's name for the type of an element.
 };
 
 /// A context, a program, a hasher, or a result and the arrays in it.
@@ -77,3 +77,33 @@ template <class Range>
 Output output(const Range& range, const char* dtype) {
   return {range.data(), static_cast<std::int64_t>(range.size()), dtype};
 }
+
+inline Output output(const sw::Value& scalars) {
+  return {scalars.data(), scalars.size(), name_of(scalars.type().element().scalar()).data()};
+}
+
+inline void add_columns(const sw::Value& value, std::vector<Output>& outputs) {
+  const sw::Type& type = value.type();
+  if (type.is_structure()) {
+    for (std::int64_t i = 0; i < value.size(); ++i) add_columns(value[i], outputs);
+  } else if (type.element().is_structure()) {
+    for (std::size_t i = 0; i < type.element().fields().size(); ++i) add_columns(value.column(i), outputs);
+  } else {
+    outputs.push_back(output(value));
+  }
+}
+
+/// A scalar gives a column of one.
+inline Handle columns_of(const sw::Value& result) {
+  const sw::Value columns =
+      result.type().is_scalar() ? sw::Value::vector(result.type(), {result}) : result.to_host();
+  Handle handle{columns};
+  add_columns(columns, handle.outputs);
+  return handle;
+}
+
+inline Handle arrays_of(const sw::Csr<float>& matrix) {
+  return {matrix, {output(matrix.indptr.value()), output(matrix.indices.value()), output(matrix.data, "f32")}};
+}
+
+inline Handle words_of(const sw::Signatures& signatures) { return {signatures, {output(signatures.data(), "u32")}}; }

@@ -1,9 +1,11 @@
 """Calls the functions of the C++ side on NumPy's or CuPy's memory. Neither inputs nor results are copied."""
 
+import copy
 import ctypes
 import itertools
 import weakref
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,31 @@ Chunk = tuple[Array, Array, Array]
 
 class Input(ctypes.Structure):
     _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_int64))
+
+
+class Argument(ctypes.Structure):
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("length", ctypes.c_int64),
+        ("validity", ctypes.c_void_p),
+        ("chunk_length", ctypes.c_int64),
+    )
+
+
+@dataclass(frozen=True)
+class Column:
+    """An argument of IR text that is more than an array."""
+
+    values: Array
+    validity: Array | None = None  # An Arrow bitmap.
+    chunk_length: int = 0
+
+
+def as_argument(given: Array | Column) -> Argument:
+    column = given if isinstance(given, Column) else Column(given)
+    values = borrow(column.values, column.values.dtype.type)
+    validity = None if column.validity is None else column.validity.ctypes.data
+    return Argument(values.data, values.length, validity, column.chunk_length)
 
 
 class Output(ctypes.Structure):
@@ -41,85 +68,107 @@ def borrow_on_gpu(array: GpuArray, dtype: type[Any]) -> Input:
     return Input(checked(array, dtype).data.ptr, len(array))
 
 
+def borrow_entries(row_ids: Array, column_ids: Array, chunks: Sequence[Chunk]) -> tuple[object, ...]:
+    fields = (
+        (Input * len(chunks))(*(borrow(chunk[field], dtype) for chunk in chunks))
+        for field, dtype in enumerate((np.int64, np.int64, np.float32))
+    )
+    return borrow(row_ids, np.int64), borrow(column_ids, np.int64), *fields, ctypes.c_int64(len(chunks))
+
+
 class NotBuiltError(Exception):
     """A row needs an optional part of the build."""
 
 
 class Library:
     def __init__(self, build: Path) -> None:
-        self._build = build.resolve()
-        self._module = ctypes.CDLL(str(self._build / "bench/libspotweld_bench.so"))
+        self.build = build.resolve()
+        self._module = ctypes.CDLL(str(self.build / "bench/libspotweld_bench.so"))
         self._module.bench_error.restype = ctypes.c_char_p
         self._module.bench_output.restype = ctypes.POINTER(Output)
         self._module.bench_bytes_to_gpu.restype = ctypes.c_int64
         self._module.bench_release.argtypes = [ctypes.c_void_p]
         self._module.bench_release.restype = None
-        self._all_cores = self.context(threads=0)
+        self._options = {"threads": 0, "vector_bits": 0, "is_fusing": 1, "uses_disk": 1}
+        self._context = self._call("context", *self._options.values())
+
+    def changed(self, **options: int) -> "Library":
+        """The same functions in a new context, with other values for some of its options."""
+        other = copy.copy(self)
+        other._options = self._options | options
+        other._context = self._call("context", *other._options.values())
+        return other
 
     def built(self, name: str) -> Path:
-        if not (self._build / name).is_file():
-            raise NotBuiltError(f"{self._build / name} is not built")
-        return self._build / name
-
-    def context(self, threads: int) -> Handle:
-        return self._call("context", ctypes.c_int64(threads))
+        if not (self.build / name).is_file():
+            raise NotBuiltError(f"{self.build / name} is not built")
+        return self.build / name
 
     def hasher(self, dim: int, samples: int, seed: int) -> Handle:
         return self._call("hasher", *map(ctypes.c_int64, (dim, samples, seed)))
 
     def reindex(self, keys: Array, ids: Array) -> Array:
-        return self._evaluate("reindex", self._all_cores, borrow(keys, np.int64), borrow(ids, np.int64))[0]
+        return self._evaluate("reindex", self._context, borrow(keys, np.int64), borrow(ids, np.int64))[0]
 
-    def accumulate(
-        self, row_ids: Array, column_ids: Array, chunks: Sequence[Chunk], is_stream: bool = False
-    ) -> list[Array]:
-        """Gives indptr, indices and data."""
-        ids = (borrow(row_ids, np.int64), borrow(column_ids, np.int64))
-        fields = (
-            (Input * len(chunks))(*(borrow(chunk[field], dtype) for chunk in chunks))
-            for field, dtype in enumerate((np.int64, np.int64, np.float32))
-        )
-        count = ctypes.c_int64(len(chunks))
-        return self._evaluate("accumulate", self._all_cores, *ids, *fields, count, ctypes.c_bool(is_stream))
+    def accumulate(self, entries: Sequence[object], is_stream: bool = False) -> list[Array]:
+        """Takes what `borrow_entries` gives, and gives indptr, indices and data."""
+        return self._evaluate("accumulate", self._context, *entries, ctypes.c_bool(is_stream))
 
-    def minhash(
-        self, hasher: Handle, indptr: Array, indices: Array, weights: Array, context: Handle | None = None
-    ) -> Array:
+    def pipeline(self, entries: Sequence[object], hasher: Handle, least: float) -> Array:
+        return self._evaluate("pipeline", self._context, *entries, hasher, ctypes.c_float(least))[0]
+
+    def minhash(self, hasher: Handle, indptr: Array, indices: Array, weights: Array) -> Array:
         """Gives uint32 of shape (rows, samples, 2)."""
         matrix = (borrow(indptr, np.int64), borrow(indices, np.int32), borrow(weights, np.float32))
-        words = self._evaluate("minhash", context or self._all_cores, hasher, *matrix)[0]
+        words = self._evaluate("minhash", self._context, hasher, *matrix)[0]
         return words.reshape(len(indptr) - 1, -1, 2)
+
+    def matvec(self, indptr: Array, indices: Array, data: Array, vector: Array) -> Array:
+        inputs = map(borrow, (indptr, indices, data, vector), (np.int32, np.int32, np.float64, np.float64))
+        return self._evaluate("matvec", self._context, *inputs)[0]
 
     def sign_texts(self, offsets: Array, text: Array, samples: int) -> Array:
         """Gives uint32 of shape (texts, samples)."""
         inputs = (borrow(offsets, np.int64), borrow(text, np.uint8), ctypes.c_int64(samples))
-        return self._evaluate("sign_texts", self._all_cores, *inputs)[0].reshape(-1, samples)
+        return self._evaluate("sign_texts", self._context, *inputs)[0].reshape(-1, samples)
 
     def crop(self, offsets: Array, begins: Array, ends: Array, lo: Array, hi: Array) -> list[Array]:
         """Gives offsets, begins and ends."""
         inputs = (borrow(array, np.int32) for array in (offsets, begins, ends, lo, hi))
-        return self._evaluate("crop", self._all_cores, *inputs)
+        return self._evaluate("crop", self._context, *inputs)
 
     def q6(self, day: Array, discount: Array, quantity: Array, price: Array) -> float:
         amounts = (borrow(array, np.float64) for array in (discount, quantity, price))
-        return float(self._evaluate("q6", self._all_cores, borrow(day, np.int32), *amounts)[0][0])
+        return float(self._evaluate("q6", self._context, borrow(day, np.int32), *amounts)[0][0])
+
+    def haversine(self, latitudes: Array, longitudes: Array) -> Array:
+        inputs = (borrow(array, np.float64) for array in (latitudes, longitudes))
+        return self._evaluate("haversine", self._context, *inputs)[0]
+
+    def small_calls(self, a: Array, b: Array, c: Array, calls: int) -> float:
+        inputs = (borrow(array, np.float64) for array in (a, b, c))
+        return float(self._evaluate("small_calls", self._context, *inputs, ctypes.c_int64(calls))[0][0])
+
+    def read_matrix(self, path: Path) -> list[Array]:
+        """Gives rows, columns and values."""
+        return self._evaluate("read_matrix", self._context, bytes(path))
 
     def zarr_read(self, path: Path) -> Array:
-        return self._evaluate("zarr_read", self._all_cores, bytes(path))[0]
+        return self._evaluate("zarr_read", self._context, bytes(path))[0]
 
     def zarr_write(self, path: Path, values: Array) -> None:
-        self._call("zarr_write", self._all_cores, bytes(path), borrow(values, np.float32))
+        self._call("zarr_write", self._context, bytes(path), borrow(values, np.float32))
 
     def zarr_sum(self, path: Path) -> float:
-        return float(self._evaluate("zarr_sum", self._all_cores, bytes(path))[0][0])
+        return float(self._evaluate("zarr_sum", self._context, bytes(path))[0][0])
 
     def chain(self, start: Array, steps: Array) -> Array:
         return self._evaluate("chain", borrow(start, np.int64), borrow(steps, np.int64))[0]
 
-    def run(self, text: str, *arrays: Array, context: Handle | None = None) -> list[Array]:
+    def run(self, text: str, *arrays: Array | Column, context: Handle | None = None) -> list[Array]:
         """Runs IR text, whose parameters must have the arrays' types, and gives each column of its result."""
-        inputs = (Input * len(arrays))(*(borrow(array, array.dtype.type) for array in arrays))
-        return self._evaluate("run", context or self._all_cores, text.encode(), inputs)
+        inputs = (Argument * len(arrays))(*map(as_argument, arrays))
+        return self._evaluate("run", context or self._context, text.encode(), inputs)
 
     def gpu_context(self) -> Handle:
         return self._call("gpu_context")
@@ -171,7 +220,7 @@ class Library:
             if not pointer:
                 break
             output = pointer.contents
-            dtype = np.dtype(output.dtype.decode())
+            dtype = np.dtype(f"{chr(output.dtype[0])}{int(output.dtype[1:]) // 8}")
             memory: Any = (ctypes.c_byte * (output.length * dtype.itemsize)).from_address(output.data or 0)
             memory.owner = result
             arrays.append(np.frombuffer(memory, dtype))

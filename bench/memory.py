@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from bench.library import Library
+from bench.library import Library, borrow_entries
 from bench.race import MismatchError
 from bench.report import figure
 from bench.rows import chunked, csr, q6
@@ -41,7 +41,8 @@ def fused(library: Library, scale: float) -> tuple[int, int]:
 
 def matrix(order: csr.Order, is_stream: bool, library: Library, scale: float) -> tuple[int, int]:
     row_ids, column_ids, chunks = csr.make_input(order, scale)
-    peak, arrays = peak_of(lambda: library.accumulate(row_ids, column_ids, chunks, is_stream))
+    entries = borrow_entries(row_ids, column_ids, chunks)
+    peak, arrays = peak_of(lambda: library.accumulate(entries, is_stream))
     return peak, sum(array.nbytes for array in arrays)
 
 

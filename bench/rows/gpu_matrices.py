@@ -31,7 +31,7 @@ def to_csr(order: csr.Order, library: Library, scale: float) -> Race:
     peer = gpu.peer(ours, with_cupy)
     result.peers.append(peer)
     plain, in_arrival_order = gpu.start(partial(scatter, sum_duplicates=False))
-    peer.expect(same_arrays(ours, csr.by_column(*in_arrival_order)))
+    peer.expect(same_arrays(csr.digests(*ours), csr.digests(*in_arrival_order)))
     result.notes.append(
         f"both sort rows and sum duplicates; ours without that {figure(plain.milliseconds)} ms"
     )

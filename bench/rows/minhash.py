@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
+from bench import plain
 from bench.library import Array, Library
-from bench.race import MismatchError, Race, scaled, time_best, time_once
+from bench.race import Race, scaled, start, time_once
 from bench.report import figure
 
 SAMPLES = 128
@@ -50,21 +50,16 @@ def agrees(signatures: Array, generator: Any, matrix: Any, row_count: int) -> bo
     return bool(differs.sum() <= math.ceil(differs.size / 1e6))
 
 
+def variables_of(generator: Any) -> Array:
+    """datasketch's, as the hand-written code reads them."""
+    return np.ascontiguousarray(np.stack([generator.rs.T, generator.ln_cs.T, generator.betas.T], axis=1))
+
+
 def race(size: Size, library: Library, scale: float) -> Race:
     dim, indptr, indices, weights = make_input(size, scale)
     preparation, hasher = time_once(lambda: library.hasher(dim, SAMPLES, SEED))
-    sign = partial(library.minhash, hasher, indptr, indices, weights)
-    milliseconds, ours = time_best(sign)
-    result = Race(milliseconds)
-
-    def time_on(threads: int) -> float:
-        elapsed, signatures = time_best(partial(sign, library.context(threads)))
-        if not np.array_equal(signatures, ours):
-            raise MismatchError(f"our result changes with threads={threads}")
-        return elapsed
-
-    one, two = time_on(1), time_on(2)
-    result.notes.append(f"ours on one thread {figure(one)} ms, and {one / two:.2f} times as fast on two")
+    arrays = (indptr, indices, weights)
+    result, ours = start(library, lambda on: on.minhash(hasher, *arrays), arrays)
     result.notes.append(f"making our variables {figure(preparation)} ms")
 
     timed_rows = scaled(size.timed_rows, scale)
@@ -78,5 +73,10 @@ def race(size: Size, library: Library, scale: float) -> Race:
         peer.expect(agrees(ours, generator, matrix, size.compared_rows))
         head = matrix[:timed_rows]
         peer.time(lambda: generator.minhash_many(head), factor=len(ours) / timed_rows)
+
+        with result.against(plain.NAME, is_packaged=False) as other:
+            by_hand, variables = plain.Plain(library.build), variables_of(generator)
+            theirs = other.time(lambda: by_hand.minhash(variables, *arrays))
+            other.expect(np.array_equal(ours.view(np.int32), theirs))
 
     return result

@@ -4,28 +4,33 @@ from typing import Literal
 
 import numpy as np
 
+from bench import plain
 from bench.library import Array, Library
-from bench.race import Race, same_arrays, scaled, time_best
+from bench.race import Race, same_arrays, scaled, start
 
-Spread = Literal["dense", "sparse"]
+Spread = Literal["dense", "sparse", "steps"]
 
 
 def make_input(spread: Spread, scale: float) -> tuple[Array, Array]:
     """Distinct keys in no order, and ids of which one in ten is no key.
 
-    Dense keys fill a quarter of their range. Sparse ones are scattered over 62 bits.
+    Dense keys fill a quarter of their range. Sparse ones are scattered over 62 bits, and steps are
+    multiples of 2^32.
     """
     random = np.random.default_rng(101)
     key_count = scaled(1_000_000, scale)
-    limit = 4 * key_count if spread == "dense" else 1 << 62
-    known = random.choice(limit, size=key_count * 10 // 9, replace=False)
+    limit = 1 << 62 if spread == "sparse" else 4 * key_count
+    known = random.choice(limit, size=key_count * 10 // 9, replace=False) << (32 if spread == "steps" else 0)
     return known[:key_count], random.choice(known, size=scaled(20_000_000, scale))
 
 
 def race(spread: Spread, library: Library, scale: float) -> Race:
     keys, ids = make_input(spread, scale)
-    milliseconds, ours = time_best(lambda: library.reindex(keys, ids))
-    result = Race(milliseconds)
+    result, ours = start(library, lambda on: on.reindex(keys, ids), keys, ids)
+
+    with result.against(plain.NAME, is_packaged=False) as peer:
+        by_hand = plain.Plain(library.build)
+        peer.expect(same_arrays([ours], [peer.time(lambda: by_hand.reindex(keys, ids))]))
 
     with result.against("SOMA IntIndexer") as peer:
         from tiledbsoma import IntIndexer, SOMATileDBContext

@@ -1,35 +1,34 @@
 """Group-by and sorting over 20 million rows, beside the engines that do them best."""
 
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 import numpy as np
 
 from bench.library import Array, Library
-from bench.race import Race, same_arrays, scaled, time_best
+from bench.race import Race, same_arrays, scaled, start
+from bench.rows.skew import zipf_ranks
 
 GROUP = """|keys: vec[i64], values: vec[i64]|
     tovec(result(for(zip(keys, values), dictmerger[i64, i64, +], |sums, i, row| merge(sums, row))))"""
 SORT = "|keys: vec[i64], values: vec[i64]| sort(zip(keys, values), |a, b| i32(a.$0 > b.$0))"
 
 
-def make_input(distinct: int, scale: float) -> dict[str, Array]:
-    """The keys are spread over 62 bits, so that no side can index a table by them."""
+Spread = Literal["even", "zipf", "steps"]
+
+
+def make_input(distinct: int, scale: float, spread: Spread = "even") -> dict[str, Array]:
+    """The keys span 62 bits, or are multiples of 2^32, so that no side can index a table by them."""
     random = np.random.default_rng(distinct)
-    rows = scaled(20_000_000, scale)
-    pool = random.integers(2**62, size=max(10, scaled(distinct, scale)))
-    return {"key": random.choice(pool, size=rows), "value": random.integers(1000, size=rows)}
+    rows, count = scaled(20_000_000, scale), max(10, scaled(distinct, scale))
+    pool = np.arange(count) << 32 if spread == "steps" else random.integers(2**62, size=count)
+    keys = pool[zipf_ranks(count, rows, random)] if spread == "zipf" else random.choice(pool, size=rows)
+    return {"key": keys, "value": random.integers(1000, size=rows)}
 
 
 def by_key(columns: Sequence[Array]) -> list[Array]:
     order = np.argsort(columns[0], kind="stable")
     return [column[order] for column in columns]
-
-
-def start(library: Library, text: str, columns: dict[str, Array]) -> tuple[Race, list[Array]]:
-    milliseconds, ours = time_best(lambda: library.run(text, *columns.values()))
-    alone = library.context(threads=1)
-    serial, _ = time_best(lambda: library.run(text, *columns.values(), context=alone))
-    return Race(milliseconds, notes=[f"ours on one thread {serial:,.0f} ms"]), ours
 
 
 def against_duckdb(
@@ -44,10 +43,10 @@ def against_duckdb(
             peer.expect(agrees(list(peer.time(lambda: database.execute(query).fetchnumpy()).values())))
 
 
-def group(distinct: int, library: Library, scale: float) -> Race:
+def group(distinct: int, spread: Spread, library: Library, scale: float) -> Race:
     """The peers may list their groups in any order, which is less work than ours."""
-    columns = make_input(distinct, scale)
-    result, ours = start(library, GROUP, columns)
+    columns = make_input(distinct, scale, spread)
+    result, ours = start(library, lambda on: on.run(GROUP, *columns.values()), columns.values())
     expected = by_key(ours)
 
     def agrees(theirs: Sequence[Array]) -> bool:
@@ -73,7 +72,7 @@ def group(distinct: int, library: Library, scale: float) -> Race:
 
 def sort(library: Library, scale: float) -> Race:
     columns = make_input(10_000_000, scale)
-    result, ours = start(library, SORT, columns)
+    result, ours = start(library, lambda on: on.run(SORT, *columns.values()), columns.values())
 
     with result.against("Polars") as peer:
         import polars

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bench.library import Array, Library
-from bench.race import Race, scaled, time_best
+from bench.race import Race, scaled, start, time_best
 from bench.report import figure
 
 PAIRS = 10_000
@@ -45,8 +45,8 @@ def race(library: Library, scale: float) -> Race:
     texts = make_input(scale)
     offsets = np.cumsum([0, *map(len, texts)], dtype=np.int64)
     text = np.frombuffer("".join(texts).encode(), np.uint8)
-    milliseconds, ours = time_best(lambda: library.sign_texts(offsets, text, SAMPLES))
-    result = Race(milliseconds, notes=[f"{figure(len(text) / 1e6)} MB"])
+    result, ours = start(library, lambda on: on.sign_texts(offsets, text, SAMPLES), offsets, text)
+    result.notes.append(f"{figure(len(text) / 1e6)} MB")
     head = texts[: len(texts) // PEERS_SHARE // 2 * 2]
     factor = len(texts) / len(head)
 
