@@ -40,7 +40,7 @@ BENCH_API Handle* bench_fetch(const Handle* result) {
   return guarded([&] { return std::any_cast<const Fetch&>(result->object)(); });
 }
 
-/// As `bench_run`, for what `bench_compile` gives.
+/// Runs what `bench_compile` gives on one vector of scalars for each parameter.
 BENCH_API Handle* bench_gpu_run(const Handle* context, const Handle* compiled, const Input<void>* inputs) {
   return guarded([&] {
     const auto& program = std::any_cast<const sw::Program&>(compiled->object);

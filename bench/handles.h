@@ -103,7 +103,10 @@ inline Handle columns_of(const sw::Value& result) {
 }
 
 inline Handle arrays_of(const sw::Csr<float>& matrix) {
-  return {matrix, {output(matrix.indptr.value()), output(matrix.indices.value()), output(matrix.data, "f32")}};
+  return {matrix,
+          {output(matrix.indptr.value()), output(matrix.indices.value()), output(matrix.data, "f32")}};
 }
 
-inline Handle words_of(const sw::Signatures& signatures) { return {signatures, {output(signatures.data(), "u32")}}; }
+inline Handle words_of(const sw::Signatures& signatures) {
+  return {signatures, {output(signatures.data(), "u32")}};
+}

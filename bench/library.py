@@ -167,8 +167,15 @@ class Library:
 
     def run(self, text: str, *arrays: Array | Column, context: Handle | None = None) -> list[Array]:
         """Runs IR text, whose parameters must have the arrays' types, and gives each column of its result."""
+        return self.call(self.bind(text, *arrays, context=context))
+
+    def bind(self, text: str, *arrays: Array | Column, context: Handle | None = None) -> Handle:
+        """The first half of `run`, which compiles the text and views the arrays."""
         inputs = (Argument * len(arrays))(*map(as_argument, arrays))
-        return self._evaluate("run", context or self._context, text.encode(), inputs)
+        return self._call("bind", context or self._context, text.encode(), inputs)
+
+    def call(self, bound: Handle) -> list[Array]:
+        return self._evaluate("call", bound)
 
     def gpu_context(self) -> Handle:
         return self._call("gpu_context")

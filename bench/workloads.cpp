@@ -36,7 +36,7 @@ BENCH_API Handle* bench_context(int threads, int vector_bits, bool is_fusing, bo
   return guarded([&] {
     sw::Options options{.threads = threads, .vector_bits = vector_bits, .cache = {.on_disk = uses_disk}};
     if (!is_fusing) {
-      options.passes = {"inline-let", "simplify", "infer-size",    "dead-code",   "hoist-invariants",
+      options.passes = {"inline-let", "simplify",    "infer-size",    "dead-code",   "hoist-invariants",
                         "cse",        "loop-inputs", "unused-fields", "bounds-check"};
     }
     return Handle{sw::Context(options)};
@@ -96,7 +96,8 @@ BENCH_API Handle* bench_pipeline(const Handle* context, Ids row_ids, Ids column_
   });
 }
 
-BENCH_API Handle* bench_matvec(const Handle* context, Ints indptr, Ints indices, Doubles data, Doubles vector) {
+BENCH_API Handle* bench_matvec(const Handle* context, Ints indptr, Ints indices, Doubles data,
+                               Doubles vector) {
   return guarded([&] {
     const auto matrix = sw::csr(view(indptr), view(indices), view(data), {indptr.length - 1, vector.length});
     const auto product = evaluate_in(context, sw::matvec(matrix, view(vector)));
@@ -117,8 +118,8 @@ BENCH_API Handle* bench_crop(const Handle* context, Ints offsets, Ints begins, I
   return guarded([&] {
     const auto ranges =
         evaluate_in(context, sw::crop_ranges(view(offsets), view(begins), view(ends), view(lo), view(hi)));
-    return Handle{
-        ranges, {output(ranges.offsets.value()), output(ranges.begins, "i32"), output(ranges.ends, "i32")}};
+    return Handle{ranges,
+                  {output(ranges.offsets.value()), output(ranges.begins, "i32"), output(ranges.ends, "i32")}};
   });
 }
 
@@ -139,17 +140,19 @@ BENCH_API Handle* bench_q6(const Handle* context, Ints days, Doubles discounts, 
 BENCH_API Handle* bench_haversine(const Handle* context, Doubles latitudes, Doubles longitudes) {
   return guarded([&] {
     const auto places = sw::zip(view(latitudes), view(longitudes));
-    const auto distances = evaluate_in(context, sw::map(places, [](auto lat, auto lon) {
-      const auto north = sw::sin((lat - 0.7) / 2.0);
-      const auto east = sw::sin((lon + 1.3) / 2.0);
-      return 12742.0 * sw::asin(sw::sqrt(north * north + 0.76 * sw::cos(lat) * (east * east)));
-    }));
+    const auto distances = evaluate_in(
+        context, sw::map(places, [](auto lat, auto lon) {
+          const auto north = sw::sin((lat - 0.7) / 2.0);
+          const auto east = sw::sin((lon + 1.3) / 2.0);
+          return 12742.0 * sw::asin(sw::sqrt(north * north + 0.76 * sw::cos(lat) * (east * east)));
+        }));
     return Handle{distances, {output(distances, "f64")}};
   });
 }
 
 /// Compiles `sum(a * b + c)`, unless the context has done so, and calls it so many times.
-BENCH_API Handle* bench_small_calls(const Handle* context, Doubles a, Doubles b, Doubles c, std::int64_t calls) {
+BENCH_API Handle* bench_small_calls(const Handle* context, Doubles a, Doubles b, Doubles c,
+                                    std::int64_t calls) {
   return guarded([&] {
     const sw::Program program = context_of(context).compile(
         "|a: vec[f64], b: vec[f64], c: vec[f64]| sum(map(zip(a, b, c), |x| x.$0 * x.$1 + x.$2))");

@@ -101,8 +101,10 @@ class Interpreter {
   Value run(const Check& node) {
     const bool holds = evaluate(node.condition).scalar().as<bool>();
     Value value = evaluate(node.value);
-    const std::vector<Scalar> details = flatten(evaluate(node.details));
-    if (!holds) raise(node.failure, details, position_);
+    if (!holds) raise(node.failure, flatten(evaluate(node.details)), position_);
+    for (const Expr& detail : node.details) {
+      if (!is_atom(detail)) evaluate(detail);
+    }
     return value;
   }
 

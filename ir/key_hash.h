@@ -6,7 +6,8 @@
 // A key's scalars are packed, low bits first, into as few 64-bit words as they fill in order. A vector has
 // words of its own: its length, and then its scalars packed, or else each element's words. From zero, the
 // hash takes in each word as `hash = mix(hash ^ word)`. `mix` is a bijection, so for a key of one word equal
-// hashes mean equal keys. A probe starts at the slot that the hash's low bits name, and goes up.
+// hashes mean equal keys. A probe starts at the slot that the hash's low bits name, and goes up. A
+// free slot is all zeros.
 
 #include <array>
 #include <cstdint>

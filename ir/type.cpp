@@ -80,6 +80,18 @@ Type Type::structure(std::vector<Type> fields, std::vector<std::string> names) {
 }
 
 Type Type::vector(Type element) {
+  // As above.
+  static const auto* const kOfScalars = [] {
+    auto* nodes = new std::vector<Node>();
+    for (unsigned kind = 0; kind <= static_cast<unsigned>(ScalarKind::f64); ++kind)
+      nodes->push_back({.kind = Kind::vector,
+                        .parts = {static_cast<ScalarKind>(kind)},
+                        .kinds = TypeAccess::bit(Kind::scalar)});
+    return nodes;
+  }();
+  if (element.is_scalar())
+    return Type(std::shared_ptr<const Node>(std::shared_ptr<void>(),
+                                            &kOfScalars->at(static_cast<std::size_t>(element.scalar()))));
   refuse_builder("vec", element);
   return TypeAccess::make({.kind = Kind::vector, .parts = {std::move(element)}});
 }

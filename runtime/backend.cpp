@@ -1,6 +1,7 @@
 #include "runtime/backend.h"
 
 #include <array>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -36,8 +37,20 @@ void Frame::erase(const ir::Expr& variable) {
   copies.erase(variable);
 }
 
+// Only ranges, and vectors that disagree, need the interpreter.
+std::int64_t Frame::length_of(const compiler::LoopStep& step) {
+  std::optional<std::int64_t> length;
+  for (const ir::Expr& input : step.loop.inputs) {
+    if (input.as<ir::Range>() != nullptr) return evaluate(step.length).integer();
+    const std::int64_t own = values.at(input).vector().length();
+    if (std::exchange(length, own).value_or(own) != own) return evaluate(step.length).integer();
+  }
+  return *length;
+}
+
 std::vector<ir::Vector> Frame::stored_inputs(const compiler::LoopStep& step) const {
   std::vector<ir::Vector> inputs;
+  inputs.reserve(step.loop.inputs.size());
   for (const ir::Expr& input : step.loop.inputs) {
     if (input.as<ir::Range>() == nullptr) inputs.push_back(values.at(input).vector());
   }

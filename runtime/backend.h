@@ -63,6 +63,12 @@ struct Rows {
   [[nodiscard]] std::int64_t size() const { return end - first; }
 };
 
+/// The integers from `low` on that a direct table covers.
+struct KeyRange {
+  std::int64_t low = 0;
+  std::int64_t size = 0;
+};
+
 /// One run of an executable.
 struct Frame {
   const Executable& executable;
@@ -75,6 +81,8 @@ struct Frame {
   ir::Value evaluate(const ir::Expr& host) { return interpret(host, values); }
   void set(const ir::Expr& variable, ir::Value value);
   void erase(const ir::Expr& variable);
+  /// How many iterations the loop has.
+  std::int64_t length_of(const compiler::LoopStep& step);
   /// The loop's inputs, but for its ranges.
   [[nodiscard]] std::vector<ir::Vector> stored_inputs(const compiler::LoopStep& step) const;
 
@@ -145,6 +153,8 @@ class Backend {
   [[nodiscard]] virtual std::int64_t stretch_bits() const = 0;
   /// The slots of a dictionary with these distinct keys.
   virtual ir::Vector hash_table(const ir::Vector& keys, const Type& key) = 0;
+  /// Likewise its direct table. By default, generated code scatters to it.
+  virtual ir::Vector direct_table(const ir::Vector& keys, const Type& key, KeyRange range);
 
  private:
   class StepRunner;

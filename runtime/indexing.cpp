@@ -26,53 +26,50 @@ Lambda bounds_program(const Type& key) {
           }))};
 }
 
-Lambda table_program(const Type& key, bool is_large) {
+Lambda table_program(const Type& key) {
   const Expr keys = variable("keys", Type::vector(key));
   const Expr low = variable("low", ScalarKind::i64);
   const Expr size = variable("size", ScalarKind::i64);
-  const Expr bits = variable("bits", ScalarKind::i64);
   const auto entry = [&](const Expr& i, const Expr& x) {
     return tuple({cast(ScalarKind::i64, x) - low, cast(ScalarKind::i32, i + 1)});
   };
   const auto number = [](const Expr&, const Expr& value) { return value; };
-  const auto fill = [&](const Expr& table, const Expr& part, const Expr& stretch) {
-    return ops::merge_all(compiler::scatter_within(part, stretch, number), table);
-  };
-  return {{keys, low, size, bits},
-          is_large
-              ? result(compiler::for_each_stretch(keys, entry, size, bits, appender(ScalarKind::i32), fill))
-              : compiler::scatter_within(size, ops::map_with_index(keys, entry), number)};
-}
-
-std::optional<Value> with_direct_table(Backend& backend, const Vector& entries, const Type& key) {
-  if (!key.is_scalar() || !is_integer(key.scalar()) || !std::in_range<std::int32_t>(entries.length()))
-    return std::nullopt;
-  const Value keys = field_of(entries, 0);
-  const Value bounds = backend.run_helper(bounds_program(key), std::array{keys});
-  const Value& low = bounds.fields()[0];
-  const std::uint64_t reach = bounds.fields()[1].scalar().bits - low.scalar().bits;
-  if (reach >= kWidestGap * entries.length() + kAlwaysSmall) return std::nullopt;
-
-  const std::int64_t size = static_cast<std::int64_t>(reach) + 1;
-  const std::int64_t bits = backend.stretch_bits();
-  // A GPU scatters straight to any number of places.
-  const bool is_cpu = backend.machine() == compiler::Machine::cpu;
-  const bool is_large = is_cpu && (entries.length() >> bits) >= compiler::kFewestStretches;
-  const std::array<Value, 4> arguments = {keys, low, Scalar::of(size), Scalar::of(bits)};
-  const Value table = backend.run_helper(table_program(key, is_large), arguments, is_cpu && !is_large);
-  return Value::Fields{entries, Vector(Chunk::empty(ScalarKind::u64)), table, low};
+  return {{keys, low, size}, compiler::scatter_within(size, ops::map_with_index(keys, entry), number)};
 }
 
 }  // namespace
 
+Vector Backend::direct_table(const Vector& keys, const Type& key, KeyRange range) {
+  return run_helper(table_program(key),
+                    std::array<Value, 3>{keys, Scalar::of(range.low), Scalar::of(range.size)})
+      .vector();
+}
+
+std::optional<KeyRange> narrow_range(Backend& backend, const Vector& keys, const Type& key) {
+  if (!key.is_scalar() || !is_integer(key.scalar()) || !std::in_range<std::int32_t>(keys.length()))
+    return std::nullopt;
+  const Value bounds = backend.run_helper(bounds_program(key), std::array{Value(keys)});
+  const Value& low = bounds.fields()[0];
+  const std::uint64_t reach = bounds.fields()[1].scalar().bits - low.scalar().bits;
+  if (reach >= kWidestGap * keys.length() + kAlwaysSmall) return std::nullopt;
+  return KeyRange{low.integer(), static_cast<std::int64_t>(reach) + 1};
+}
+
+Value dictionary_of(const Vector& entries, const Vector& table, std::optional<KeyRange> range) {
+  if (range)
+    return Value::Fields{entries, Vector(Chunk::empty(ScalarKind::u64)), table, Scalar::of(range->low)};
+  return Value::Fields{entries, table, Vector(Chunk::empty(ScalarKind::i32)), Scalar{}};
+}
+
 Value with_index(Backend& backend, const Value& dictionary, const Type& type) {
-  Value::Fields parts = dictionary.fields();
-  const Vector entries = parts[kEntries].vector();
-  if (entries.length() == 0) return dictionary;
-  if (auto direct = with_direct_table(backend, entries, type.key())) return *direct;
+  const Value::Fields& parts = dictionary.fields();
+  const Vector& entries = parts[kEntries].vector();
+  if (entries.length() == 0 || parts[kDirect].vector().length() > 0) return dictionary;
+  const Vector keys = field_of(entries, 0);
+  if (const std::optional<KeyRange> range = narrow_range(backend, keys, type.key()))
+    return dictionary_of(entries, backend.direct_table(keys, type.key(), *range), range);
   if (parts[kSlots].vector().length() > 0) return dictionary;
-  parts[kSlots] = backend.hash_table(field_of(entries, 0), type.key());
-  return parts;
+  return dictionary_of(entries, backend.hash_table(keys, type.key()));
 }
 
 }  // namespace spotweld::runtime

@@ -10,6 +10,7 @@
 #include "compiler/lowering/stretches.h"
 #include "ir/combiner.h"
 #include "ir/ops/sequences.h"
+#include "runtime/indexing.h"
 
 namespace spotweld::runtime {
 namespace {
@@ -111,9 +112,8 @@ Value merge_tables(Backend& backend, const BuilderType& builder, const Vector& e
   const auto part_bits =
       std::min<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(parts)) - 1, kMostPartBits);
   const std::array<Value, 3> arguments = {entries, Scalar::of(part_bits), Scalar::of(stretch_bits)};
-  return Value::Fields{backend.run_helper(merging_program(builder), arguments),
-                       Vector(Chunk::empty(ScalarKind::u64)), Vector(Chunk::empty(ScalarKind::i32)),
-                       Scalar{}};
+  return dictionary_of(backend.run_helper(merging_program(builder), arguments).vector(),
+                       Vector(Chunk::empty(ScalarKind::u64)));
 }
 
 }  // namespace spotweld::runtime

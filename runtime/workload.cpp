@@ -1,6 +1,7 @@
 #include "runtime/workload.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace spotweld::runtime {
 namespace {
@@ -10,6 +11,9 @@ namespace {
 constexpr std::int64_t kPlainGrain = 32768;
 constexpr std::int64_t kNestedGrain = 4096;
 constexpr std::int64_t kOpaqueGrain = 64;
+// Each block costs the host some microseconds, so only large ones come in more than the usual number.
+constexpr std::int64_t kUsualBlocks = 256;
+constexpr std::int64_t kLargeBlock = 1 << 18;
 constexpr std::int64_t kMostBlocks = 1024;
 // Blocks of plain rows start on a cache line, and end with a whole group of lanes.
 constexpr std::int64_t kRowAlignment = 64;
@@ -76,6 +80,25 @@ std::int64_t Workload::before(std::int64_t row) const {
   return work;
 }
 
+std::int64_t Workload::row_after(std::int64_t work) const {
+  const auto rows = std::views::iota(std::int64_t{0}, length_);
+  return std::ranges::partition_point(rows, [&](std::int64_t row) { return before(row) < work; }) -
+         rows.begin();
+}
+
+std::vector<std::int64_t> Workload::rows_with(std::int64_t least) const {
+  std::vector<std::int64_t> rows;
+  for (std::int64_t unit = least; !nested_.empty() && unit <= total(); unit += least) {
+    const std::int64_t row = row_after(unit) - 1;
+    if (before(row + 1) - before(row) >= least && (rows.empty() || rows.back() != row)) rows.push_back(row);
+  }
+  return rows;
+}
+
+std::pair<std::int64_t, std::int64_t> Workload::rows_from(std::int64_t first, std::int64_t amount) const {
+  return {row_after(first + 1) - 1, row_after(first + amount)};
+}
+
 std::int64_t Workload::grain() const {
   if (!has_inner_loop_) return kPlainGrain;
   return nested_.empty() ? kOpaqueGrain : kNestedGrain;
@@ -83,15 +106,12 @@ std::int64_t Workload::grain() const {
 
 std::vector<std::int64_t> Workload::split(std::int64_t grain, std::int64_t most) const {
   const std::int64_t work = total();
-  const std::int64_t count = std::min({work / grain, most, kMostBlocks});
+  const std::int64_t count =
+      std::min({work / grain, most, std::clamp(work / kLargeBlock, kUsualBlocks, kMostBlocks)});
   std::vector<std::int64_t> starts = {0};
   for (std::int64_t block = 1; block < count; ++block) {
     const std::int64_t share = work / count * block;
-    std::int64_t row = nested_.empty() ? share - share % kRowAlignment : starts.back();
-    for (std::int64_t end = nested_.empty() ? row : length_; row < end;) {
-      const std::int64_t middle = row + (end - row) / 2;
-      before(middle) < share ? row = middle + 1 : end = middle;
-    }
+    const std::int64_t row = nested_.empty() ? share - share % kRowAlignment : row_after(share);
     if (row > starts.back() && row < length_) starts.push_back(row);
   }
   starts.push_back(length_);

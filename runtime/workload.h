@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "ir/value.h"
@@ -22,6 +23,11 @@ class Workload {
   [[nodiscard]] std::int64_t grain() const;
   /// The first row of each block, and then the length. There is one block at least, and `most` at most.
   [[nodiscard]] std::vector<std::int64_t> split(std::int64_t grain, std::int64_t most) const;
+  /// The rows with at least so much work, in order.
+  [[nodiscard]] std::vector<std::int64_t> rows_with(std::int64_t least) const;
+  /// A row or more, from the one that holds unit `first` of the work, with about `amount` of it.
+  [[nodiscard]] std::pair<std::int64_t, std::int64_t> rows_from(std::int64_t first,
+                                                                std::int64_t amount) const;
 
  private:
   struct NestedInput {
@@ -30,6 +36,8 @@ class Workload {
   };
 
   [[nodiscard]] std::int64_t before(std::int64_t row) const;
+  /// The first row, or the length, that has so much work before it.
+  [[nodiscard]] std::int64_t row_after(std::int64_t work) const;
 
   std::vector<NestedInput> nested_;
   std::int64_t length_;

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from bench import gpu, memory
+from bench import gpu, growth, memory
 from bench.__main__ import GPU_ROWS, ROWS, main
 from bench.library import Library
-from bench.rows import minhash
+from bench.race import Peer, Race
+from bench.report import Line
+from bench.rows import haversine, minhash
 
 BUILD = os.environ.get("SPOTWELD_BUILD", str(Path(__file__).parent.parent / "build"))
 
@@ -19,6 +21,8 @@ BUILD = os.environ.get("SPOTWELD_BUILD", str(Path(__file__).parent.parent / "bui
 def run_bench(monkeypatch, capsys):
     for heavy_peer in ("tiledbsoma", "polars", "tensorstore"):
         monkeypatch.setitem(sys.modules, heavy_peer, None)
+
+    monkeypatch.setattr(haversine, "RUNS", 1)
 
     def run(*rows):
         monkeypatch.setattr(sys, "argv", ["bench", "--build", BUILD, "--scale", "0.002", *rows])
@@ -63,6 +67,13 @@ def test_every_row_agrees_with_a_peer(run_bench):
         ("crop", "crop", lambda ranges: [ranges[0], ranges[1], ranges[2] + 1]),
         ("q6", "q6", lambda total: total + 1),
         ("chunked-read-small", "zarr_read", lambda values: values + 1),
+        ("q1", "run", lambda columns: [*columns[:-1], columns[-1] + 1]),
+        ("haversine", "haversine", lambda distances: distances * 1.000001),
+        ("small-call", "small_calls", lambda total: total + 1),
+        ("parse", "read_matrix", lambda entries: [*entries[:2], entries[2][::-1]]),
+        ("end-to-end", "pipeline", lambda words: words + 1),
+        ("zipf-matvec", "matvec", lambda product: product[::-1]),
+        ("nulls-q6", "call", lambda columns: [columns[0] + 1]),
         ("group-10m", "run", lambda columns: [columns[0], columns[1] + 1]),
         ("chain", "chain", lambda numbers: numbers + 1),
         ("sort", "run", lambda columns: [columns[0], columns[1][::-1]]),
@@ -87,6 +98,18 @@ def test_every_memory_row_runs(run_bench):
     status, printed = run_bench("--memory")
     assert status == 0, printed.err
     assert [cells[0] for cells in table_in(printed.out)] == [row.name for row in memory.ROWS]
+
+
+def test_every_growth_row_runs(run_bench):
+    status, printed = run_bench("--growth", "--scale", "0.0005")
+    assert status == 0, printed.err
+    assert [cells[0] for cells in table_in(printed.out)] == [row.name for row in growth.ROWS]
+
+
+def test_each_kind_of_peer_has_its_target():
+    peers = [Peer("slow", 31), Peer("fast", 29), Peer("own", 59, must_reach=6)]
+    peers += [Peer("near", 9.2, is_packaged=False), Peer("far", 9, is_packaged=False)]
+    assert Line("row", 3, Race(10, peers)).misses() == ["fast", "own", "far"]
 
 
 def test_the_peak_counts_memory_that_is_freed_again():

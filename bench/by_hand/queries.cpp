@@ -23,8 +23,8 @@ PLAIN_API void plain_q6(const std::int32_t* day, const double* discount, const d
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (std::int64_t i = first; i < end; ++i) {
-      const bool is_chosen =
-          (day[i] >= 730) & (day[i] < 1095) & (discount[i] >= 0.05) & (discount[i] <= 0.07) & (quantity[i] < 24);
+      const bool is_chosen = (day[i] >= 730) & (day[i] < 1095) & (discount[i] >= 0.05) &
+                             (discount[i] <= 0.07) & (quantity[i] < 24);
       const double revenue = price[i] * discount[i];
       sum += is_chosen ? revenue : 0;
     }
@@ -45,7 +45,8 @@ PLAIN_API void plain_q1(const std::int32_t* day, const double* discount, const d
       if (day[i] > 2436) continue;
       auto& group = sums[2 * flag[i] + status[i]];
       const double discounted = price[i] * (1 - discount[i]);
-      const std::array<double, 6> row = {quantity[i], price[i], discounted, discounted * (1 + tax[i]), discount[i], 1};
+      const std::array<double, 6> row = {quantity[i], price[i], discounted, discounted * (1 + tax[i]),
+                                         discount[i], 1};
       for (std::size_t sum = 0; sum < row.size(); ++sum) group[sum] += row[sum];
     }
     parts[core] = sums;

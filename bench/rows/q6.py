@@ -1,6 +1,7 @@
 """A filtered sum over 30 million rows, after query 6 of TPC-H."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,8 @@ def on_columns(columns: dict[str, Column], mark: str, library: Library) -> Race:
     """`mark` follows each type."""
     text = TEXT.replace("?", mark)
     arrays = [(column.values, column.validity) for column in columns.values()]
-    result, ours = start(library, lambda on: on.run(text, *columns.values()), arrays)
+    table = cache(lambda on: on.bind(text, *columns.values()))  # No side's table is built in its time.
+    result, ours = start(library, lambda on: on.call(table(on)), arrays)
     against_engines(
         result,
         QUERY,

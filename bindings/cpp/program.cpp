@@ -63,6 +63,7 @@ Program::State::State(const Context& owner, runtime::BoundGraph bound, bool is_s
 
 ir::Value Program::State::argument(std::size_t position, const Value& given) const {
   const auto& [name, type] = parameters[position];
+  if (given.type() == type) return unwrap(given);
   const Value named = detail::with_names_of(type, type.is_nullable() ? Value::nullable(given) : given);
   if (named.type() != type) refuse(name, type, given.type());
   return unwrap(named);

@@ -63,20 +63,4 @@ std::optional<std::string_view> lane_obstacle(const For& loop) {
   return std::nullopt;
 }
 
-std::vector<Find> foreseeable_probes(const For& loop) {
-  const Exprs captured = free_variables(loop.body);
-  const ExprSet outside(captured.begin(), captured.end());
-  ExprSet foreseeable = outside;
-  foreseeable.insert(loop.body.parameters.begin() + 1, loop.body.parameters.end());
-  std::vector<Find> probes;
-  for_each_node(loop.body.body, [&](const Expr& expr) {
-    const auto* probe = expr.as<Find>();
-    if (probe == nullptr || !outside.contains(probe->dictionary) || !reads_only(probe->key, foreseeable))
-      return;
-    const Traits& key = traits(probe->key);
-    if (!key.may_fail && !key.has_loop && !contains<Find>(probe->key)) probes.push_back(*probe);
-  });
-  return probes;
-}
-
 }  // namespace spotweld::compiler

@@ -172,6 +172,16 @@ Value* Instructions::reduce(BinaryOp op, ScalarKind kind, Value* x) {
   return binary(op, kind, low, CreateExtractElement(x, 1));
 }
 
+void Instructions::fold_into(BinaryOp op, ScalarKind kind, Value* pointer, Value* x, Value* mask) {
+  const unsigned width = std::min<unsigned>(target_.register_bits / 8 / size_of(kind), lanes_of(x));
+  Value* totals = CreateLoad(type_of(kind, width), pointer);
+  for (unsigned start = 0; start < lanes_of(x); start += width) {
+    Value* more = binary(op, kind, totals, lanes_from(x, start, width));
+    totals = CreateSelect(lanes_from(mask, start, width), more, totals);
+  }
+  CreateStore(totals, pointer);
+}
+
 Value* Instructions::scan(BinaryOp op, ScalarKind kind, Value* x) {
   const unsigned lanes = lanes_of(x);
   for (unsigned shift = 1; shift < lanes; shift *= 2) {

@@ -151,18 +151,19 @@ class Emitter {
       case Opcode::select: return code_.CreateSelect(x[0], x[1], x[2]);
       case Opcode::load: return load(statement);
       case Opcode::load_bit: return load_bit(operands[0]);
-      case Opcode::read: return read(operands[0]);
+      case Opcode::read: return read(operands[0], position(statement, 1));
       case Opcode::first_lane: return code_.CreateExtractElement(get(operands[0], lanes_), code_.first(code_.bits_of(active())));
-      case Opcode::last_lane: return code_.CreateExtractElement(get(operands[0], lanes_), lanes_ - 1);
+      case Opcode::last_lane: return code_.CreateExtractElement(get(operands[0], lanes_), code_.last(code_.bits_of(active())));
+      case Opcode::middle_lane: return code_.CreateExtractElement(get(operands[0], lanes_), code_.middle(active()));
       case Opcode::all_lanes: return code_.CreateNot(code_.any(where(code_.CreateNot(get_own(operands[0])))));
-      case Opcode::active_lanes: return code_.count(active());
+      case Opcode::active_lanes: return code_.count(code_.CreateAnd(active(), get(operands[0], lanes_)));
       case Opcode::scan_lanes: return code_.scan(statement.binary_op(), result.kind, or_identity(statement));
       case Opcode::bounded: return bounded(statement);
       case Opcode::call: return call(statement);
       case Opcode::store: store(statement); break;
-      case Opcode::prefetch: code_.prefetch(pointer(ScalarKind::u8, operands[0], operands[1], operands[2])); break;
+      case Opcode::prefetch: prefetch(operands[0], operands[1], operands[2]); break;
       case Opcode::declare: declare(statement); break;
-      case Opcode::assign: assign(result, get(operands[0], lanes_for(result))); break;
+      case Opcode::assign: assign(result, get(operands[0], lanes_for(result)), position(statement, 1)); break;
       case Opcode::accumulate: accumulate(statement); break;
       case Opcode::compress: compress(statement); break;
       case Opcode::require: fail_if(code_.CreateNot(get_own(operands[0])), statement.attribute); break;
@@ -191,6 +192,15 @@ class Emitter {
     return code_.load(result.kind, from, lanes_for(result), is_uniform(result) ? nullptr : mask_);
   }
 
+  void prefetch(const Operand& address, const Operand& index, const Operand& stride) {
+    const bool is_run = is_uniform(address) && shape(index) == Shape::contiguous;
+    if (!is_run) return code_.prefetch(pointer(ScalarKind::u8, address, index, stride));
+    // Neighbours share lines. What a stride that is only known at run time skips is left to the CPU.
+    if (!stride.is_constant()) return;
+    code_.prefetch_run(code_.pointer(ScalarKind::u8, get(address), get(index), get(stride)), stride.bits,
+                       lanes_);
+  }
+
   Value* load_bit(const Operand& address) {
     if (shape(address) == Shape::contiguous && mask_ == nullptr)
       return code_.load_bit_run(get(address), lanes_);
@@ -208,22 +218,40 @@ class Emitter {
 
   void declare(const Statement& statement) {
     Value* initial = get(statement.operands[0], lanes_for(statement.result));
-    Register& local = registers_[statement.result.id] = {code_.new_slot(initial->getType()), mask_};
-    code_.CreateStore(initial, local.value);
+    llvm::Type* type = initial->getType();
+    const std::int32_t count = statement.attribute;
+    Register& local = registers_[statement.result.id] = {
+        code_.new_slot(count == 0 ? type : llvm::ArrayType::get(type, count)), mask_};
+    for (std::int32_t i = 0; i < std::max(count, 1); ++i)
+      code_.CreateStore(initial, code_.CreateConstGEP1_32(type, local.value, i));
   }
 
-  Value* read(const Operand& local) {
-    return code_.CreateLoad(code_.type_of(local.kind, lanes_for(local)), registers_[local.id].value);
+  // The index into a local that is an array, if the statement has so many operands.
+  Value* position(const Statement& statement, std::size_t operand) {
+    return operand < statement.operands.size() ? get(statement.operands[operand]) : nullptr;
   }
 
-  void assign(const Operand& local, Value* value) {
-    const Register& slot = registers_[local.id];
-    if (!is_uniform(local) && mask_ != slot.mask) value = code_.CreateSelect(active(), value, read(local));
-    code_.CreateStore(value, slot.value);
+  Value* slot_of(const Operand& local, Value* index) {
+    Value* slot = registers_[local.id].value;
+    return index == nullptr ? slot
+                            : code_.CreateGEP(code_.type_of(local.kind, lanes_for(local)), slot, index);
+  }
+
+  Value* read(const Operand& local, Value* index = nullptr) {
+    return code_.CreateLoad(code_.type_of(local.kind, lanes_for(local)), slot_of(local, index));
+  }
+
+  void assign(const Operand& local, Value* value, Value* index = nullptr) {
+    if (!is_uniform(local) && mask_ != registers_[local.id].mask)
+      value = code_.CreateSelect(active(), value, read(local, index));
+    code_.CreateStore(value, slot_of(local, index));
   }
 
   void accumulate(const Statement& statement) {
     const Operand& local = statement.result;
+    if (Value* index = position(statement, 1))
+      return code_.fold_into(statement.binary_op(), local.kind, slot_of(local, index),
+                             get(statement.operands[0], lanes_), active());
     const auto outer = accumulators_.find(local.id);
     if (outer == accumulators_.end()) {
       Value* total = read(local);
@@ -246,7 +274,7 @@ class Emitter {
                   : code_.compress(get(column, lanes_), to, mask, is_exact);
       }
     };
-    if (is_exact && mask_ != loop_mask_) {
+    if (is_exact && mask_ != loop_mask_ && code_.target().register_bits < 512) {
       // Masked stores are slow on some CPUs, and most filters keep all of most groups.
       code_.branch(
           code_.any(code_.CreateNot(mask_)), [&] { write(mask_, false); }, [&] { write(nullptr, true); });
@@ -331,7 +359,7 @@ class Emitter {
       case Opcode::declare: case Opcode::read: case Opcode::accumulate: case Opcode::require: case Opcode::bounded:
         return true;
       case Opcode::assign: case Opcode::load: case Opcode::load_bit: return !is_uniform(statement.result);
-      case Opcode::compress: return statement.attribute == 0;
+      case Opcode::compress: return statement.attribute == 0 || code_.target().register_bits == 512;
       case Opcode::branch:
         return !is_uniform(statement.operands[0]) || (can_run_idle(statement.blocks[0]) && can_run_idle(statement.blocks[1]));
       default: return statement.is_cheap_and_pure();
@@ -425,7 +453,8 @@ class Emitter {
       const Operand& local = statement.result;
       if (statement.opcode == Opcode::declare) is_inner[local.id] = true;
       for (const Block& inner : statement.blocks) open_accumulators(inner, is_inner);
-      if (statement.opcode != Opcode::accumulate || is_inner[local.id] || accumulators_.contains(local.id))
+      if (statement.opcode != Opcode::accumulate || statement.operands.size() > 1 || is_inner[local.id] ||
+          accumulators_.contains(local.id))
         continue;
       llvm::AllocaInst* totals = code_.new_slot(code_.type_of(local.kind, lanes_));
       code_.CreateStore(code_.constant(ir::identity(statement.binary_op(), local.kind), lanes_), totals);

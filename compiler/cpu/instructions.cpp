@@ -14,6 +14,7 @@ using llvm::Value;
 
 // Inputs are read in place, however they are aligned.
 constexpr llvm::Align kAnyAlignment;
+constexpr std::uint64_t kCacheLine = 64;
 constexpr unsigned kPermutedWords = 8;
 
 /// For each mask of `lanes` lanes, eight bytes that number the 32-bit words of its set lanes, in order.
@@ -72,6 +73,14 @@ Value* Instructions::count(Value* mask) {
 }
 Value* Instructions::first(Value* bits) {
   return CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits, getTrue());
+}
+Value* Instructions::last(Value* bits) {
+  return CreateXor(CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, bits, getTrue()), 63);
+}
+
+Value* Instructions::middle(Value* mask) {
+  const unsigned lane = lanes_of(mask) / 2;
+  return CreateSelect(CreateExtractElement(mask, lane), getInt64(lane), first(bits_of(mask)));
 }
 
 Value* Instructions::pointer(ScalarKind kind, Value* address, Value* index) {
@@ -140,6 +149,11 @@ void Instructions::prefetch(Value* pointer) {
   }
 }
 
+void Instructions::prefetch_run(Value* pointer, std::uint64_t size, unsigned lanes) {
+  for (std::uint64_t offset = 0; offset < size * lanes; offset += kCacheLine)
+    prefetch(CreateConstGEP1_64(getInt8Ty(), pointer, offset));
+}
+
 // AVX2 has no compress instruction, but it can permute 32-bit words by a table. `x` has four 64-bit lanes,
 // or eight narrower ones.
 Value* Instructions::permute_to_front(Value* x, Value* bits) {
@@ -157,15 +171,17 @@ void Instructions::compress(Value* x, Value* pointer, Value* mask, bool is_exact
   x = as_stored(x);
   llvm::Type* element = x->getType()->getScalarType();
   const unsigned element_bits = element->getScalarSizeInBits();
-  const bool is_native = target_.register_bits == 512 && element_bits >= 32;
-  if (is_native || (is_exact && target_.register_bits == 128)) {
+  if (is_exact && target_.register_bits == 128) {
     CreateMaskedCompressStore(x, pointer, mask);
     return;
   }
   // Otherwise it stores part by part, each on top of what the one before it had to spare.
-  const unsigned step = target_.register_bits == 128 ? 1
-                        : element_bits == 64         ? kPermutedWords / 2
-                                                     : kPermutedWords;
+  // AVX-512 can compress straight to memory, but on some CPUs that takes hundreds of cycles.
+  const bool is_native = target_.register_bits == 512 && element_bits >= 32;
+  const unsigned step = is_native                      ? 512 / element_bits
+                        : target_.register_bits == 128 ? 1
+                        : element_bits == 64           ? kPermutedWords / 2
+                                                       : kPermutedWords;
   Value* all_bits = bits_of(mask);
   for (unsigned start = 0; start < lanes_of(x); start += step) {
     Value* bits = CreateAnd(CreateLShr(all_bits, start), (1U << step) - 1);
@@ -175,7 +191,11 @@ void Instructions::compress(Value* x, Value* pointer, Value* mask, bool is_exact
     } else {
       Value* limit = is_exact ? CreateVectorSplat(step, CreateTrunc(kept, getInt32Ty())) : nullptr;
       Value* front = is_exact ? CreateICmpSLT(lane_numbers(ScalarKind::i32, step), limit) : nullptr;
-      store(permute_to_front(lanes_from(x, start, step), bits), pointer, front);
+      Value* part = lanes_from(x, start, step);
+      Value* moved = is_native ? CreateIntrinsic(llvm::Intrinsic::x86_avx512_mask_compress, {part->getType()},
+                                                 {part, part, lanes_from(mask, start, step)})
+                               : permute_to_front(part, bits);
+      store(moved, pointer, front);
     }
     pointer = CreateGEP(element, pointer, kept);
   }

@@ -34,6 +34,8 @@ class Instructions : public llvm::IRBuilder<> {
   llvm::Value* cast(ScalarKind from, ScalarKind to, llvm::Value* x);
   /// Combines the lanes of `x` in a fixed tree.
   llvm::Value* reduce(ir::BinaryOp op, ScalarKind kind, llvm::Value* x);
+  /// Combines the lanes of `mask` into the one register's worth of totals at `pointer`.
+  void fold_into(ir::BinaryOp op, ScalarKind kind, llvm::Value* pointer, llvm::Value* x, llvm::Value* mask);
   /// Gives each lane the combination of those up to it.
   llvm::Value* scan(ir::BinaryOp op, ScalarKind kind, llvm::Value* x);
 
@@ -42,6 +44,9 @@ class Instructions : public llvm::IRBuilder<> {
   llvm::Value* any(llvm::Value* mask);
   llvm::Value* count(llvm::Value* mask);
   llvm::Value* first(llvm::Value* bits);
+  llvm::Value* last(llvm::Value* bits);
+  /// The middle lane if it is set, and otherwise the first that is.
+  llvm::Value* middle(llvm::Value* mask);
 
   /// Pointers to `address + index * stride`. It is a vector if any of the three is.
   llvm::Value* pointer(ScalarKind kind, llvm::Value* address, llvm::Value* index, llvm::Value* stride);
@@ -55,6 +60,8 @@ class Instructions : public llvm::IRBuilder<> {
   void store(llvm::Value* x, llvm::Value* pointer, llvm::Value* mask);
   /// Asks for the memory at one pointer, or at each of a vector of them.
   void prefetch(llvm::Value* pointer);
+  /// Asks for each line that holds any of `lanes` neighbours of `size` bytes.
+  void prefetch_run(llvm::Value* pointer, std::uint64_t size, unsigned lanes);
   /// Stores the lanes of `mask` side by side. Unless `is_exact`, it may write as many as `x` has.
   void compress(llvm::Value* x, llvm::Value* pointer, llvm::Value* mask, bool is_exact);
 

@@ -325,10 +325,10 @@ class Emitter {
       case Opcode::store: return in_one_lane("first_active(" + on + ")", {&statement, 1});
       case Opcode::call: return call(statement, of_first);
       case Opcode::compress: return compress(statement, on);
-      case Opcode::first_lane: return define(result, of_first(operands[0]));
+      case Opcode::first_lane: case Opcode::middle_lane: return define(result, of_first(operands[0]));
       case Opcode::last_lane: return define(result, fmt::format("from_lane({}, last_active({}))", at(0), on));
       case Opcode::all_lanes: return define(result, fmt::format("__all_sync(ALL, !{} || {})", on, at(0)));
-      case Opcode::active_lanes: return define(result, fmt::format("__popc(__ballot_sync(ALL, {}))", on));
+      case Opcode::active_lanes: return define(result, fmt::format("__popc(__ballot_sync(ALL, {} && {}))", on, at(0)));
       case Opcode::scan_lanes:
         return define(result, fmt::format("scan_lanes({} ? {} : {}, {})", on, at(0), literal_text(identity(statement.binary_op(), result.kind)),
                                           combiner_text(statement.binary_op(), result.kind)));

@@ -64,7 +64,7 @@ bool Registers::is_uniform(const Operand& operand) const {
 bool Registers::is_private(const Statement& statement) const {
   // clang-format off
   switch (statement.opcode) {
-    case Opcode::compress: case Opcode::first_lane: case Opcode::last_lane: case Opcode::all_lanes:
+    case Opcode::compress: case Opcode::first_lane: case Opcode::last_lane: case Opcode::middle_lane: case Opcode::all_lanes:
     case Opcode::active_lanes: case Opcode::scan_lanes: case Opcode::call: case Opcode::each_lane: case Opcode::ticket:
       return false;
     case Opcode::assign: return is_in_lanes(statement.result);

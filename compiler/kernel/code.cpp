@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "compiler/kernel/shapes.h"
 #include "ir/error.h"
 
 namespace spotweld::compiler::kernel {
@@ -13,6 +14,7 @@ Code::Code(bool is_diagnosing) : is_diagnosing_(is_diagnosing) {}
 Kernel Code::finish() && {
   kernel_.body = std::move(block_);
   remove_dead_statements(kernel_);
+  join_independent_lanes(kernel_);
   return std::move(kernel_);
 }
 
@@ -74,6 +76,10 @@ void Code::store_word(Operand address, std::size_t index, Operand x) {
 
 void Code::accumulate(const Local& local, BinaryOp op, Operand x) {
   write({Opcode::accumulate, local.slot, {x}, static_cast<std::int32_t>(op)});
+}
+
+void Code::accumulate(const Local& array, Operand index, BinaryOp op, Operand x) {
+  write({Opcode::accumulate, array.slot, {x, index}, static_cast<std::int32_t>(op)});
 }
 
 void Code::compress(const Local& cursor, const Operands& columns, bool is_exact) {
@@ -160,9 +166,9 @@ void Code::repeat(const std::function<Operand()>& body) {
   write(std::move(loop));
 }
 
-void Code::each_lane(const Body& body) {
+void Code::each_lane(const Body& body, std::optional<Operand> key) {
   if (!in_lanes()) return body();
-  Statement statement{Opcode::each_lane};
+  Statement statement{Opcode::each_lane, {}, key ? Operands{*key} : Operands()};
   statement.blocks.push_back(aside_in(Scope::one_lane, body));
   write(std::move(statement));
 }

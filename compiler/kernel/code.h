@@ -41,6 +41,8 @@ class Code {
   Operand equal(Operand x, Operand y) { return binary(ir::BinaryOp::equal, x, y); }
   Operand less(Operand x, Operand y) { return binary(ir::BinaryOp::less, x, y); }
   Operand negation(Operand x) { return unary(ir::UnaryOp::invert, x); }
+  /// Whether `x` holds in every active lane.
+  Operand all_lanes(Operand x) { return compute(Opcode::all_lanes, ScalarKind::boolean, {x}); }
   /// Whether `0 <= index < length`.
   Operand within(Operand index, Operand length);
   Operand cast(ScalarKind kind, Operand x);
@@ -61,7 +63,18 @@ class Code {
   Local declare(Operand initial) { return {compute(Opcode::declare, initial.kind, {initial})}; }
   Operand read(const Local& local) { return compute(Opcode::read, local.slot.kind, {local.slot}); }
   void assign(const Local& local, Operand x) { write({Opcode::assign, local.slot, {x}}); }
+  /// The same for `count` locals, of which a CPU picks one at run time.
+  Local declare(Operand initial, std::int32_t count) {
+    return {compute(Opcode::declare, initial.kind, {initial}, count)};
+  }
+  Operand read(const Local& array, Operand index) {
+    return compute(Opcode::read, array.slot.kind, {array.slot, index});
+  }
+  void assign(const Local& array, Operand index, Operand x) {
+    write({Opcode::assign, array.slot, {x, index}});
+  }
   void accumulate(const Local& local, ir::BinaryOp op, Operand x);
+  void accumulate(const Local& array, Operand index, ir::BinaryOp op, Operand x);
   /// `columns` holds (address, value) pairs. Outside lanes this stores one value.
   void compress(const Local& cursor, const Operands& columns, bool is_exact);
 
@@ -82,7 +95,8 @@ class Code {
   void repeat(const std::function<Operand()>& body);
   /// Marks the loop that was just written.
   void mark_open_ended() { block_.back().is_open_ended = true; }
-  void each_lane(const Body& body);
+  /// With a `key`, the body must be fit for lanes, and touch no memory that it would for another key.
+  void each_lane(const Body& body, std::optional<Operand> key = std::nullopt);
 
   /// The arena for what is made now. The caller must then allocate from it.
   Operand arena();

@@ -36,12 +36,23 @@ class ExpressionLowering {
  private:
   class NodeLowering;
 
-  void bind_elements(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Operand i);
-  void look_ahead(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Operand i);
+  struct Iteration {
+    const ir::For& loop;
+    const std::vector<Source>& sources;
+    const Span& span;
+    Operand i;  ///< Within the span.
+  };
+
+  void bind_elements(const Iteration& iteration);
+  /// For an outermost loop, prefetches its inputs, and what it will look up or merge into.
+  void look_ahead(const Iteration& now, const std::vector<Item*>& builders);
+  /// Prefetches what `inner` will look up in a later iteration of the serial loop around it.
+  void look_ahead_of(const Iteration& outer, const Iteration& inner);
 
   Code& code_;
   bool runs_checks_;
   ir::ExprMap<Item> items_;
+  const Iteration* enclosing_ = nullptr;  ///< Of the innermost loop whose body is being written.
 };
 
 }  // namespace spotweld::compiler::kernel

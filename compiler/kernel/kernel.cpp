@@ -63,11 +63,11 @@ class Liveness {
 };
 
 constexpr auto kOpcodeNames = std::to_array<std::string_view>(
-    {"parameter", "unary",      "binary",    "cast",      "bitcast",      "select",       "load",
-     "load_bit",  "store",      "prefetch",  "declare",   "read",         "assign",       "accumulate",
-     "compress",  "first_lane", "last_lane", "all_lanes", "active_lanes", "scan_lanes",   "require",
-     "bounded",   "call",       "if",        "for",       "lane_for",     "repeat_while", "each_lane",
-     "shared",    "barrier",    "atomic",    "claim",     "ticket"});
+    {"parameter", "unary",      "binary",    "cast",        "bitcast",   "select",       "load",
+     "load_bit",  "store",      "prefetch",  "declare",     "read",      "assign",       "accumulate",
+     "compress",  "first_lane", "last_lane", "middle_lane", "all_lanes", "active_lanes", "scan_lanes",
+     "require",   "bounded",    "call",      "if",          "for",       "lane_for",     "repeat_while",
+     "each_lane", "shared",     "barrier",   "atomic",      "claim",     "ticket"});
 
 std::string describe(const Operand& operand) {
   return operand.is_constant() ? ir::to_text(operand.scalar()) : fmt::format("%{}", operand.id);
@@ -83,7 +83,7 @@ std::string describe_action(const Statement& statement) {
       return fmt::format("{}[{}]", name, name_of(statement.binary_op()));
     case Opcode::parameter: case Opcode::compress: case Opcode::require: case Opcode::bounded: case Opcode::call:
     case Opcode::lane_for: case Opcode::shared: return fmt::format("{}[{}]", name, statement.attribute);
-    default: return std::string(name);
+    default: return statement.attribute == 0 ? std::string(name) : fmt::format("{}[{}]", name, statement.attribute);
   }
   // clang-format on
 }

@@ -51,18 +51,21 @@ enum class Opcode : std::uint8_t {
   store,      ///< address, index, x. The elements are packed.
   prefetch,   ///< address, index, stride in bytes. Only a hint, so the element need not exist.
 
-  declare,     ///< x. The result is a new local.
-  read,        ///< local.
-  assign,      ///< x. The result is the local.
-  accumulate,  ///< x. Combines it, by the attribute and in any order, into the local that is the result.
+  declare,  ///< x. The result is a new local. On a CPU, an attribute makes it an array of so many.
+  read,     ///< local, and for an array an index that all lanes share.
+  assign,   ///< x, and likewise an index. The result is the local.
+  /// x, and likewise an index. Combines it, by the attribute and in any order, into the local that is the
+  /// result. Into an array, it may go to any lane.
+  accumulate,
   /// (address, x)... Stores the active lanes in order from the index in the local that is the result, and
   /// advances that. Unless the attribute is 1, it may also write to the `kMaxLanes` elements that follow.
   compress,
 
   first_lane,    ///< x, as the first active lane has it.
-  last_lane,     ///< x, which is the same in the last active lane and in all after it.
+  last_lane,     ///< x, as the last active lane has it.
+  middle_lane,   ///< x, as some active lane has it, which is in the middle if all are.
   all_lanes,     ///< Whether x is true in every active lane.
-  active_lanes,  ///< How many lanes are active.
+  active_lanes,  ///< x. In how many active lanes it is true.
   scan_lanes,    ///< x, combined by the attribute over the active lanes up to this one.
 
   require,  ///< condition. Leaves the kernel with the site in the attribute unless it holds.
@@ -74,8 +77,10 @@ enum class Opcode : std::uint8_t {
   /// count. The same. The attribute is how many registers wide it would like to be. Its blocks run before the
   /// first group, for each group, and after the last. A local of the first has a value for each lane.
   lane_for,
-  repeat,     ///< condition, which the block sets. Runs the block until that is false.
-  each_lane,  ///< Runs the block for each active lane alone, in order.
+  repeat,  ///< condition, which the block sets. Runs the block until that is false.
+  /// Runs the block for each active lane alone, in order. If it has a key, lanes that differ in that need not
+  /// take turns.
+  each_lane,
 
   // These are for GPUs, where tasks run side by side in blocks.
   shared,   ///< The address of `attribute` bytes that a block's tasks share. Nothing is added to it.

@@ -123,6 +123,8 @@ Operand take_in(Code& code, Operand hash, const std::vector<Item>& parts) {
   return hash;
 }
 
+}  // namespace
+
 Operand are_equal(Code& code, const Item& left, const Item& right) {
   const std::vector<Item> others = parts_of(code, right);
   const Local same = code.declare(boolean(true));
@@ -139,14 +141,10 @@ Operand are_equal(Code& code, const Item& left, const Item& right) {
   return code.read(same);
 }
 
-}  // namespace
-
 Key::Key(Code& code, Item item) : item_(std::move(item)) {
   const std::vector<Item> parts = parts_of(code, item_);
   hash_ = take_in(code, word(0), parts);
   is_its_hash_ = parts.empty() || (parts.size() == 1 && parts[0].kind == Item::Kind::scalar);
 }
-
-Operand Key::equals(Code& code, const Item& other) const { return are_equal(code, item_, other); }
 
 }  // namespace spotweld::compiler::kernel

@@ -4,6 +4,8 @@
 
 namespace spotweld::compiler::kernel {
 
+Operand are_equal(Code& code, const Item& left, const Item& right);
+
 /// A dictionary's key, hashed and compared to the rules in ir/key_hash.h.
 class Key {
  public:
@@ -13,7 +15,7 @@ class Key {
   [[nodiscard]] Operand hash() const { return hash_; }
   /// Whether keys with equal hashes are equal.
   [[nodiscard]] bool is_its_hash() const { return is_its_hash_; }
-  Operand equals(Code& code, const Item& other) const;
+  Operand equals(Code& code, const Item& other) const { return are_equal(code, item_, other); }
 
  private:
   Item item_;

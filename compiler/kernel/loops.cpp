@@ -1,15 +1,16 @@
 // Lowering a `for`: whether it takes lanes, and how its builders then keep their order.
 
+#include <algorithm>
+#include <utility>
+
 #include "compiler/analysis/lanes.h"
 #include "compiler/analysis/merges.h"
-#include "compiler/kernel/dictionary.h"
 #include "compiler/kernel/expressions.h"
 #include "compiler/kernel/sink.h"
+#include "ir/traverse.h"
 
 namespace spotweld::compiler::kernel {
 namespace {
-
-constexpr std::int64_t kLookAhead = 32;
 
 /// Lanes run each branch in turn, so merges in two branches would arrive out of order. This holds the one
 /// value of an iteration until all lanes have theirs.
@@ -43,14 +44,18 @@ class DeferringSink : public Sink {
   std::vector<Local> held_;
 };
 
-// An inner loop is a chain of steps that wait for each other, so it gains from more lanes than a register
-// has.
-std::int32_t registers_for(const ir::For& loop) { return traits(loop.body.body).has_loop ? 2 : 1; }
+// An inner loop, or the search of a hash table, is a chain of steps that wait for each other, so it gains
+// from more lanes than a register has. A keyed builder loses, as fewer of its lanes then share a key.
+std::int32_t registers_for(const ir::For& loop, const std::vector<ir::BuilderType>& builders) {
+  const bool searches =
+      ir::contains<ir::Find>(loop.body.body) && std::ranges::none_of(builders, &ir::BuilderType::is_keyed);
+  return traits(loop.body.body).has_loop || searches ? 2 : 1;
+}
 
 }  // namespace
 
-void ExpressionLowering::bind_elements(const ir::For& loop, const std::vector<Source>& sources,
-                                       const Span& span, Operand i) {
+void ExpressionLowering::bind_elements(const Iteration& iteration) {
+  const auto& [loop, sources, span, i] = iteration;
   const Operand index = code_.add(span.first, i);
   bind(loop.index(), Item::scalar(index));
   for (std::size_t input = 0; const auto& [storage, start, stride] : sources) {
@@ -59,30 +64,17 @@ void ExpressionLowering::bind_elements(const ir::For& loop, const std::vector<So
   }
 }
 
-// A gather waits for its slowest lane, and little else runs meanwhile, so its memory is asked for early.
-void ExpressionLowering::look_ahead(const ir::For& loop, const std::vector<Source>& sources, const Span& span,
-                                    Operand i) {
-  if (!code_.in_lanes()) return;
-  const Operand ahead = code_.add(i, integer(kLookAhead));
-  const Operand last = code_.add(code_.compute(Opcode::first_lane, ahead.kind, {ahead}), integer(kMaxLanes));
-  code_.branch(code_.less(last, span.count), [&] {
-    for (const ir::Find& probe : foreseeable_probes(loop)) {
-      prefetch_key(code_, lower(probe.dictionary), [&] {
-        bind_elements(loop, sources, span, ahead);
-        return lower(probe.key);
-      });
-    }
-  });
-}
-
 void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>& sources, const Span& span,
                                   Item builder) {
   const std::vector<Item*> builders = leaves(builder);
   const auto run_body = [&](Operand i) {
     code_.iteration(span.has_positions ? code_.add(span.first, i) : integer(-1), [&] {
       bind(loop.builder_parameter(), builder);
-      bind_elements(loop, sources, span, i);
+      const Iteration now{loop, sources, span, i};
+      bind_elements(now);
+      const Iteration* outer = std::exchange(enclosing_, &now);
       lower(loop.body.body);
+      enclosing_ = outer;
     });
   };
   if (!code_.can_open_lanes() || lane_obstacle(loop)) return code_.serial_for(span.count, run_body);
@@ -99,7 +91,9 @@ void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>
   const auto run_lanes = [&](Operand i) {
     if (span.is_outermost) {
       reserve(integer(kMaxLanes));
-      look_ahead(loop, sources, span, i);
+      look_ahead({loop, sources, span, i}, builders);
+    } else if (enclosing_ != nullptr) {
+      look_ahead_of(*enclosing_, {loop, sources, span, i});
     }
     std::vector<std::shared_ptr<DeferringSink>> deferred;
     for (std::size_t leaf = 0; leaf < builders.size(); ++leaf) {
@@ -118,7 +112,7 @@ void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>
       for (const SinkPointer& sink : sinks) std::invoke(hook, *sink, code_);
     };
   };
-  code_.lane_for(span.count, run_lanes, registers_for(loop), for_all(&Sink::enter_lanes),
+  code_.lane_for(span.count, run_lanes, registers_for(loop, types), for_all(&Sink::enter_lanes),
                  for_all(&Sink::leave_lanes));
 }
 

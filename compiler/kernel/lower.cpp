@@ -6,19 +6,23 @@
 namespace spotweld::compiler::kernel {
 namespace {
 
-Type nothing() { return Type::structure({}); }
+const Type& nothing() {
+  static const Type* const kNothing = new Type(Type::structure({}));
+  return *kNothing;
+}
 
 bool stages(const Target& target, Sweep sweep) {
-  return sweep == Sweep::stage || (target.strategy == Strategy::append && target.builder.is_keyed());
+  return (sweep == Sweep::stage && target.strategy == Strategy::copies) ||
+         (target.strategy == Strategy::append && target.builder.is_keyed());
 }
 
 /// `is_first` is true in a block's first piece, which sets up the memory that the sink was given.
 SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item& given, Operand is_first) {
   ir::BuilderType builder = target.builder;
-  const auto filled = [&](const Type& element, const Operands& scalars) {
-    Buffer buffer(code, element, given);
+  const auto filled = [&](const Type& element, const Operands& scalars, const Item& memory) {
+    Buffer buffer(code, element, memory);
     code.branch(is_first,
-                [&] { code.lane_for(given.length(), [&](Operand i) { buffer.store(code, i, scalars); }); });
+                [&] { code.lane_for(memory.length(), [&](Operand i) { buffer.store(code, i, scalars); }); });
     return buffer;
   };
   if (sweep == Sweep::diagnose) {
@@ -33,12 +37,16 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
     case Strategy::append:
       return append_sink(Buffer(code, builder.merged()));
     case Strategy::copies:
-      return indexed_sink(code, builder, filled(builder.value, identities(code, builder)), given.length());
-    case Strategy::partition:
+      return indexed_sink(code, builder, filled(builder.value, identities(code, builder), given),
+                          given.length());
+    case Strategy::partition: {
       if (sweep == Sweep::build)
         return scatter_sink(given.fields[0], Buffer(code, builder.value, given.fields[1]));
-      filled(ScalarKind::i64, {integer(0)});
-      return tally_sink(given);
+      const Buckets buckets{given.fields[0], given.fields[1].operand, given.fields[2].operand};
+      if (sweep == Sweep::stage) return bucket_sink(buckets, given.fields[3]);
+      filled(ScalarKind::i64, {integer(0)}, buckets.numbers);
+      return tally_sink(buckets);
+    }
     case Strategy::scan:
       if (sweep == Sweep::build)
         return scan_sink(code, builder, Buffer(code, builder.value, given.fields[1]),
@@ -53,19 +61,48 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
   return make_sink(code, builder, {});
 }
 
+Type partition_argument(const Type& value, Sweep sweep) {
+  const Type number = ScalarKind::i64;
+  const Type numbers = Type::vector(number);
+  const Type pairs = Type::vector(Type::structure({ScalarKind::u16, value}));
+  // clang-format off
+  switch (sweep) {
+    case Sweep::count: return Type::structure({numbers, number, number});
+    case Sweep::stage: return Type::structure({numbers, number, number, pairs});
+    case Sweep::settle: return Type::structure({pairs, number});
+    default: return Type::structure({numbers, Type::vector(value)});
+  }
+  // clang-format on
+}
+
+Kernel lower_settling(const Target& target, const Layout& layout) {
+  Code code(false);
+  const Item given = ArgumentReader(code, layout).read(sink_argument(target, Sweep::settle));
+  const Item& pairs = given.fields[0];
+  const Item groups = grouped(code, target.builder.value, pairs, given.fields[1].operand);
+  code.lane_for(pairs.length(), [&](Operand i) {
+    store_element(code, pairs.storage.children[1], i,
+                  scalars(load_element(code, groups.storage.children[0], i)));
+  });
+  const std::size_t output_words = write_output(
+      code, Item::vector(groups.length(), Storage::packed(ScalarKind::i64, groups.storage.address)));
+  Kernel kernel = std::move(code).finish();
+  kernel.output_words = output_words;
+  return kernel;
+}
+
 }  // namespace
 
 Type sink_argument(const Target& target, Sweep sweep) {
   if (sweep == Sweep::diagnose || stages(target, sweep)) return ScalarKind::i64;
   const Type values = Type::vector(target.builder.value);
-  const Type counts = Type::vector(ScalarKind::i64);
   // clang-format off
   switch (target.strategy) {
     case Strategy::store: return target.output();
     case Strategy::copies: return values;
     case Strategy::hash: return ScalarKind::i64;
     case Strategy::scan: return sweep == Sweep::count ? nothing() : Type::structure({target.builder.value, values});
-    case Strategy::partition: return sweep == Sweep::count ? counts : Type::structure({counts, values});
+    case Strategy::partition: return partition_argument(target.builder.value, sweep);
     default: return nothing();
   }
   // clang-format on
@@ -73,7 +110,8 @@ Type sink_argument(const Target& target, Sweep sweep) {
 
 Type sink_output(const Target& target, Sweep sweep) {
   const Strategy strategy = target.strategy;
-  if (sweep == Sweep::stage) return Type::vector(target.builder.merged());
+  if (sweep == Sweep::settle) return Type::vector(ScalarKind::i64);
+  if (sweep == Sweep::stage && strategy == Strategy::copies) return Type::vector(target.builder.merged());
   if (sweep == Sweep::count && strategy == Strategy::scan) return target.builder.value;
   const bool owns_its_result =
       strategy == Strategy::reduce || strategy == Strategy::append || strategy == Strategy::hash;
@@ -97,6 +135,7 @@ Kernel lower_step(const TaskStep& step, Sweep sweep, const Layout& layout) {
 }
 
 Kernel lower_step(const LoopStep& step, Sweep sweep, const Layout& layout) {
+  if (sweep == Sweep::settle) return lower_settling(step.targets[0], layout);
   Code code(sweep == Sweep::diagnose);
   ExpressionLowering lowering(code, runs_checks(step, sweep));
   ArgumentReader arguments(code, layout);

@@ -62,7 +62,9 @@ class ShapeFinder {
       case Opcode::compress:
       case Opcode::first_lane:
       case Opcode::last_lane:
+      case Opcode::middle_lane:
       case Opcode::all_lanes:
+      case Opcode::active_lanes:
         return Shape::uniform;
       case Opcode::scan_lanes:
       case Opcode::claim:
@@ -102,8 +104,29 @@ class ShapeFinder {
   bool changed_ = false;
 };
 
+void join_lanes(Block& block, const std::function<bool(const Operand&)>& is_contiguous) {
+  for (auto statement = block.begin(); statement != block.end();) {
+    if (statement->opcode == Opcode::each_lane && !statement->operands.empty() &&
+        is_contiguous(statement->operands[0])) {
+      Block body = std::move(statement->blocks[0]);
+      statement = block.insert(block.erase(statement), std::make_move_iterator(body.begin()),
+                               std::make_move_iterator(body.end()));
+    } else {
+      for (Block& inner : (statement++)->blocks) join_lanes(inner, is_contiguous);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Shape> find_shapes(const Kernel& kernel) { return ShapeFinder(kernel).find(kernel.body); }
+
+void join_independent_lanes(Kernel& kernel) {
+  std::vector<Shape> shapes;
+  join_lanes(kernel.body, [&](const Operand& key) {
+    if (shapes.empty()) shapes = find_shapes(kernel);
+    return !key.is_constant() && shapes[key.id] == Shape::contiguous;
+  });
+}
 
 }  // namespace spotweld::compiler::kernel

@@ -16,4 +16,7 @@ enum class Shape : std::uint8_t {
 /// The shape of each register of `kernel`.
 std::vector<Shape> find_shapes(const Kernel& kernel);
 
+/// Replaces each `each_lane` whose key is contiguous by its block.
+void join_independent_lanes(Kernel& kernel);
+
 }  // namespace spotweld::compiler::kernel

@@ -1,5 +1,7 @@
 #include "compiler/kernel/sink.h"
 
+#include "compiler/kernel/prefetch.h"
+
 namespace spotweld::compiler::kernel {
 namespace {
 
@@ -133,7 +135,12 @@ class IndexedSink : public ClonableSink<IndexedSink> {
 
   void merge(Code& code, const Item& value) override {
     const Operand key = checked_key(code, BuilderKind::indexed, value, code.read(count_));
-    code.each_lane([&] { buffer_.combine(code, key, type_, scalars(value.fields[1])); });
+    code.each_lane([&] { buffer_.combine(code, key, type_, scalars(value.fields[1])); }, key);
+  }
+
+  void prefetch(Code& code, const std::function<Item()>& key) override {
+    prefetch_scattered(code, Item::vector(code.read(count_), buffer_.view(code).storage),
+                       [&] { return key().operand; });
   }
 
   Item result(Code& code) override { return buffer_.view(code); }

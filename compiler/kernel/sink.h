@@ -18,6 +18,8 @@ class Sink {
   /// In lanes, the values arrive in lane order, and `reserve` must have made room for them.
   virtual void merge(Code& code, const Item& value) = 0;
   virtual void reserve(Code& /*code*/, Operand /*count*/) {}
+  /// Asks for the memory that a later merge will need. `key` writes the code for its key.
+  virtual void prefetch(Code& /*code*/, const std::function<Item()>& /*key*/) {}
   /// A lane loop that merges into it calls these before its first group and after its last, in all lanes.
   virtual void enter_lanes(Code& /*code*/) {}
   virtual void leave_lanes(Code& /*code*/) {}
@@ -63,10 +65,21 @@ SinkPointer indexed_sink(Code& code, const ir::BuilderType& builder, Buffer buff
 SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder,
                         std::optional<Operand> patience = std::nullopt);
 
-/// The first run of a partition: counts each key in `counts`, a vec[i64].
-SinkPointer tally_sink(const Item& counts);
-/// The second: stores each value in `destination` at its key's cursor, and advances that.
+/// Keys below `limit`, of which each 2 to the `shift` in turn make a bucket.
+struct Buckets {
+  Item numbers;  ///< A vec[i64], with a count or a cursor for each bucket.
+  Operand shift;
+  Operand limit;
+};
+
+/// The first run of a partition: counts the keys in each bucket.
+SinkPointer tally_sink(const Buckets& buckets);
+/// The second, if a bucket is one key: stores each value in `destination` at its cursor, and advances that.
 SinkPointer scatter_sink(const Item& cursors, Buffer destination);
+/// The second otherwise: likewise stores {the key within its bucket as a u16, value}.
+SinkPointer bucket_sink(const Buckets& buckets, const Item& destination);
+/// A stable counting sort of flat {integer key, value} `pairs` into a vector for each of the `groups`.
+Item grouped(Code& code, const Type& value, const Item& pairs, Operand groups);
 /// A whole partition in one task.
 SinkPointer partition_sink(Code& code, const ir::BuilderType& builder, Operand groups);
 

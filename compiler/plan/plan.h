@@ -35,6 +35,7 @@ struct Target {
   /// For `store` and `scan`, how many values an iteration merges. For `copies`, the vector to start from.
   /// For a partitioner, the number of groups.
   std::optional<ir::Expr> operand;
+  bool is_probed = false;  ///< For `hash`, whether its output is to be given an index.
 
   /// The builder's result, or for `store` and `append` the vector of all that was merged.
   [[nodiscard]] Type output() const;

@@ -200,7 +200,7 @@ class Planner {
     const Expr outputs = add_loop(step);
     return for_each_builder(builders, [&](std::size_t i) {
       const Target& target = step.targets[i];
-      if (target.strategy == Strategy::hash) return indexed(outputs[i]);
+      if (target.is_probed) return add("index", outputs[i].type(), IndexStep{outputs[i]});
       if (target.strategy != Strategy::store && target.strategy != Strategy::append) return outputs[i];
       return finish(types[i], types[i].kind == BuilderKind::partition
                                   ? tuple({outputs[i], groups_of(states[i])})
@@ -230,6 +230,8 @@ class Planner {
       Merges counted = merges[i];
       if (counted.count) counted.count = lower(*counted.count);
       step.targets.push_back(choose_target(builders[i], counted, is_whole, builders.size() == 1, argument));
+      step.targets[i].is_probed = is_whole && builders[i].kind == BuilderKind::hashed &&
+                                  std::ranges::find(probed_keys_, builders[i].key) != probed_keys_.end();
     }
     return step;
   }
@@ -265,11 +267,6 @@ class Planner {
     if (builder.kind == BuilderKind::partition) return replay(state[0], {state[1]});
     return builder.kind == BuilderKind::scan || builder.kind == BuilderKind::hashed ? replay(state, {})
                                                                                     : state;
-  }
-
-  Expr indexed(const Expr& dictionary) {
-    const bool is_probed = std::ranges::find(probed_keys_, dictionary.type().key()) != probed_keys_.end();
-    return is_probed ? add("index", dictionary.type(), IndexStep{dictionary}) : dictionary;
   }
 
   Machine machine_;

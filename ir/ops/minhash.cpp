@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "ir/ops/combiners.h"
 #include "ir/ops/dictionaries.h"
 #include "ir/ops/hashed_variables.h"
 #include "ir/ops/matrix.h"
@@ -47,11 +48,15 @@ Expr sample_word(const Expr& k, const Expr& t) {
   return cast(ScalarKind::u64, k) | (cast(ScalarKind::u64, cast(ScalarKind::i32, t)) << 32);
 }
 
+/// {ln_a, k, t}, before any entry has been tried.
+Expr no_winner() {
+  return tuple({literal(std::numeric_limits<float>::infinity()), literal(kEmptyWord), literal(0.0F)});
+}
+
 /// One sample of one row, whose entries start with {u32 k, ln(weight)}: the `k` with the least `ln_a`, and
 /// its `t`.
 Expr draw_sample(const Expr& entries, const std::function<Variables(const Expr& entry)>& variables) {
-  const Expr none =
-      tuple({literal(std::numeric_limits<float>::infinity()), literal(kEmptyWord), literal(0.0F)});
+  const Expr none = no_winner();
   const Expr search = iterate(tuple({integer(0), none}), [&](const Expr& state) {
     const Expr entry = lookup(entries, state[0]);
     Names names;
@@ -64,26 +69,45 @@ Expr draw_sample(const Expr& entries, const std::function<Variables(const Expr& 
   return sample_word(winner[1], winner[2]);
 }
 
+/// All the samples of a row. It goes entry by entry, and so reads each column's variables in one stretch.
+Expr draw_samples(const Expr& entries, const MinHashTable& table) {
+  const auto earlier_best = [](const Expr& one, const Expr& other) {
+    return if_else(other[0] < one[0], other, one);
+  };
+  const Expr none = vecmerger(map(range(table.samples), [](const Expr& /*sample*/) { return no_winner(); }),
+                              custom_combiner(no_winner(), earlier_best, /*is_commutative=*/false));
+  const auto offer = [&](const Expr& winners, const Expr& /*index*/, const Expr& entry) {
+    return for_each(range(table.samples), winners, [&](const Expr& inner, const Expr& sample, const Expr&) {
+      Names names;
+      const Draw drawn = draw(entry[1], table.at(entry[0], sample), names);
+      return names.in(merge(inner, tuple({sample, tuple({drawn.ln_a, entry[0], drawn.t})})));
+    });
+  };
+  return result(for_each(entries, none, offer));
+}
+
 /// The words of a row whose checked `entries` these are.
 Expr sign_row(const Expr& row, const Expr& entries, const MinHashTable& table,
               const std::optional<MinHashRanking>& ranking) {
-  const auto in_full = [&](const Expr& sample) {
-    return draw_sample(entries, [&](const Expr& entry) { return table.at(entry[0], sample); });
-  };
-  if (!ranking) return map(range(table.samples), in_full);
+  const auto word_of = [](const Expr& winner) { return sample_word(winner[1], winner[2]); };
+  if (!ranking) {
+    return let("winners", draw_samples(entries, table), [&](const Expr& winners) {
+      return map(range(table.samples), [&](const Expr& sample) { return word_of(lookup(winners, sample)); });
+    });
+  }
 
-  Names names;
-  const Expr is_long = names("is_long", ranking->serves(entries));
   const auto weight = [](const Expr& entry) { return cast(ScalarKind::f64, entry[1]); };
   const Expr pruned = prune_row(entries, reduce(map(row, weight), BinaryOp::add), table, *ranking);
-  const Expr winners = names("winners", if_else(is_long, pruned, zero_of(pruned.type())));
-  return names.in(map(range(table.samples), [&](const Expr& sample) {
-    // A sample with no pair under the bar has the bar raised all the way. The search stands twice, so that a
-    // short row's needs no mask.
-    const Expr winner = lookup(winners, sample);
-    return if_else(is_long, if_else(winner[0], sample_word(winner[1], winner[2]), in_full(sample)),
-                   in_full(sample));
-  }));
+  const Expr found = map(draw_samples(entries, table),
+                         [](const Expr& winner) { return tuple({literal(true), winner[1], winner[2]}); });
+  return let("winners", if_else(ranking->serves(entries), pruned, found), [&](const Expr& winners) {
+    return map(range(table.samples), [&](const Expr& sample) {
+      // A sample with no pair under the bar has the bar raised all the way.
+      const Expr winner = lookup(winners, sample);
+      const auto variables = [&](const Expr& entry) { return table.at(entry[0], sample); };
+      return if_else(winner[0], word_of(winner), draw_sample(entries, variables));
+    });
+  });
 }
 
 Expr rows_in(const Expr& matrix, const RowRange& range) {

@@ -1,8 +1,12 @@
 #include "runtime/cpu/collectors.h"
 
+#include <algorithm>
+#include <array>
 #include <limits>
 
 #include "ir/combiner.h"
+#include "ir/ops/sequences.h"
+#include "runtime/cpu/index_tables.h"
 #include "runtime/merge_tables.h"
 
 namespace spotweld::runtime::cpu {
@@ -17,6 +21,11 @@ Value combine_tree(const BuilderType& builder, std::span<const Value> totals) {
   const std::size_t half = totals.size() / 2;
   return combine(builder, combine_tree(builder, totals.first(half)),
                  combine_tree(builder, totals.subspan(half)));
+}
+
+void add_addresses(const Chunk& flat, std::vector<void*>& addresses) {
+  if (flat.form == Form::scalars) addresses.push_back(writable<std::byte>(flat.column));
+  for (const Chunk& field : flat.children) add_addresses(field, addresses);
 }
 
 class ReduceCollector : public Collector {
@@ -45,8 +54,8 @@ class AppendCollector : public Collector {
 
 class StoreCollector : public Collector {
  public:
-  StoreCollector(Type element, std::int64_t per_row, const Memory& memory, Destination destination)
-      : element_(std::move(element)), per_row_(per_row), memory_(memory), destination_(destination) {}
+  StoreCollector(Type element, std::int64_t per_row, const Resources& resources, Destination destination)
+      : element_(std::move(element)), per_row_(per_row), resources_(resources), destination_(destination) {}
 
   void begin(std::span<const std::int64_t> starts) override {
     starts_ = starts;
@@ -56,7 +65,7 @@ class StoreCollector : public Collector {
     result_ = result_columns(element_, length, nullptr, [&](std::int64_t size) {
       void* given = fits ? destination_.columns[column++] : nullptr;
       return given != nullptr ? Bytes(Bytes(), static_cast<std::byte*>(given))
-                              : memory_.allocate(length, size);
+                              : resources_.memory.allocate(length, size);
     });
   }
 
@@ -64,12 +73,23 @@ class StoreCollector : public Collector {
     return Vector(result_.slice(starts_[block] * per_row_, (starts_[block + 1] - starts_[block]) * per_row_));
   }
 
+  Value adopt(std::size_t block, Value result) override {
+    std::vector<void*> columns;
+    add_addresses(argument(Sweep::build, block).vector().chunks()[0], columns);
+    const Expr values = variable("values", Type::vector(element_));
+    Backend& backend = resources_.backend;
+    const auto copying =
+        backend.prepare({{values}, ops::collect(values, appender(element_))}, std::vector<std::string>());
+    backend.run(*copying, std::array{result}, {columns, result.vector().length()});
+    return {};
+  }
+
   Value finish(Outputs /*outputs*/) override { return Vector(result_); }
 
  private:
   Type element_;
   std::int64_t per_row_;
-  const Memory& memory_;
+  Resources resources_;
   Destination destination_;
   std::span<const std::int64_t> starts_;
   Chunk result_;
@@ -77,9 +97,9 @@ class StoreCollector : public Collector {
 
 class ScanCollector : public StoreCollector {
  public:
-  ScanCollector(const BuilderType& builder, std::int64_t per_row, const Memory& memory,
+  ScanCollector(const BuilderType& builder, std::int64_t per_row, const Resources& resources,
                 Destination destination)
-      : StoreCollector(builder.value, per_row, memory, destination), builder_(builder) {}
+      : StoreCollector(builder.value, per_row, resources, destination), builder_(builder) {}
 
   [[nodiscard]] Value argument(Sweep sweep, std::size_t block) const override {
     if (sweep == Sweep::count) return Value::Fields();
@@ -98,15 +118,26 @@ class ScanCollector : public StoreCollector {
 
 class HashCollector : public Collector {
  public:
-  HashCollector(const BuilderType& builder, const Resources& resources)
-      : builder_(builder), resources_(resources) {}
+  HashCollector(const Target& target, const Resources& resources)
+      : builder_(target.builder), is_probed_(target.is_probed), resources_(resources) {}
+
+  // Where no float is combined, the blocks cannot change the result, so the threads may set them.
+  Sweep choose_sweep(std::int64_t /*work*/, bool has_inner_loop) override {
+    const auto is_exact = [](const Type& leaf) { return !is_float(leaf.scalar()); };
+    follows_threads_ = !has_inner_loop && builder_.combiner.custom == nullptr &&
+                       std::ranges::all_of(leaves(builder_.value), is_exact);
+    return Sweep::build;
+  }
 
   // The merge sees a key once for each block that has it.
   [[nodiscard]] std::int64_t most_blocks(std::int64_t work) const override {
-    return std::max(work / kRowsPerTable, kUsualTables);
+    const std::int64_t threads = resources_.executor.threads();
+    return follows_threads_ ? threads * (work / threads / (4 * kRowsPerTable) + 1)
+                            : std::max(work / kRowsPerTable, kUsualTables);
   }
 
   void begin(std::span<const std::int64_t> starts) override {
+    rows_ = starts.back();
     // Values that pass a table by are merged later than those that follow them into it.
     if (starts.size() > 2 && builder_.combiner.is_commutative())
       patience_ = resources_.executor.grain(kCachedKeys);
@@ -119,7 +150,12 @@ class HashCollector : public Collector {
   Value finish(Outputs outputs) override {
     if (outputs.size() == 1) return outputs[0];
     for (Value& output : outputs) output = Value(output.fields()[kEntries]);
-    return merge_tables(resources_.backend, builder_, chain_outputs(outputs));
+    const Vector entries = chain_outputs(outputs);
+    // If no block has met a key twice, they are likely to be distinct, and building the index shows it.
+    if (is_probed_ && entries.length() == rows_) {
+      if (auto dictionary = index_if_distinct(resources_.backend, entries, builder_.key)) return *dictionary;
+    }
+    return merge_tables(resources_.backend, builder_, entries);
   }
 
  private:
@@ -128,7 +164,10 @@ class HashCollector : public Collector {
   static constexpr std::int64_t kCachedKeys = 1 << 13;
 
   const BuilderType& builder_;
+  bool is_probed_;
   Resources resources_;
+  bool follows_threads_ = false;
+  std::int64_t rows_ = 0;
   std::int64_t patience_ = std::numeric_limits<std::int64_t>::max();
 };
 
@@ -147,11 +186,11 @@ std::unique_ptr<Collector> make_collector(const Target& target, const Value& ope
   // clang-format off
   switch (target.strategy) {
     case Strategy::reduce: return std::make_unique<ReduceCollector>(builder);
-    case Strategy::store: return std::make_unique<StoreCollector>(builder.merged(), operand.integer(), resources.memory, destination);
+    case Strategy::store: return std::make_unique<StoreCollector>(builder.merged(), operand.integer(), resources, destination);
     case Strategy::append: return std::make_unique<AppendCollector>(operand.integer());
-    case Strategy::scan: return std::make_unique<ScanCollector>(builder, operand.integer(), resources.memory, destination);
+    case Strategy::scan: return std::make_unique<ScanCollector>(builder, operand.integer(), resources, destination);
     case Strategy::copies: return make_indexed_collector(builder, operand.vector(), resources);
-    case Strategy::hash: return std::make_unique<HashCollector>(builder, resources);
+    case Strategy::hash: return std::make_unique<HashCollector>(target, resources);
     case Strategy::partition: break;
   }
   // clang-format on

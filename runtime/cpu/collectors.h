@@ -10,10 +10,26 @@
 
 namespace spotweld::runtime::cpu {
 
+/// What a collector may ask of the loop that it alone serves.
+class Sweeper {
+ public:
+  Sweeper() = default;
+  Sweeper(const Sweeper&) = delete;
+  Sweeper& operator=(const Sweeper&) = delete;
+  virtual ~Sweeper() = default;
+
+  /// Runs the counting sweep as block 0 over a few rows, about `share` of the way through the loop. Gives
+  /// false if it cannot.
+  virtual bool count_sample(double share) = 0;
+  /// Runs the settling kernel. Any thread may.
+  virtual ir::Value settle(const ir::Value& argument) = 0;
+};
+
 struct Resources {
   Backend& backend;
   const Memory& memory;
   Executor& executor;
+  Sweeper* loop = nullptr;
 };
 
 /// Serves one builder for one run of a loop. The calls come in the order in which they are declared. Their
@@ -28,8 +44,8 @@ class Collector {
   Collector& operator=(const Collector&) = delete;
   virtual ~Collector() = default;
 
-  /// Offered to the only builder of a loop with no inner loop. Gives the sweep that is to build its value.
-  virtual Sweep choose_sweep(std::int64_t /*work*/) { return Sweep::build; }
+  /// Offered to a loop's only builder. Gives the sweep that is to build its value.
+  virtual Sweep choose_sweep(std::int64_t /*work*/, bool /*has_inner_loop*/) { return Sweep::build; }
   /// How many blocks a loop with so much work can afford.
   [[nodiscard]] virtual std::int64_t most_blocks(std::int64_t work) const { return work; }
   /// `starts` holds the first row of each block, and then the length. It outlives the collector.
@@ -40,6 +56,8 @@ class Collector {
   }
   /// Takes what the counting sweep gave, if the loop has one.
   virtual void counted(const Outputs& /*outputs*/) {}
+  /// Takes the `result` of a block that no kernel has run, and gives what stands for its output.
+  virtual ir::Value adopt(std::size_t /*block*/, ir::Value result) { return result; }
   virtual ir::Value finish(Outputs outputs) = 0;
 
   /// The argument of the diagnosing sweep.

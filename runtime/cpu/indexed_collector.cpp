@@ -47,9 +47,10 @@ class IndexedCollector : public Collector {
       : builder_(builder), initial_(std::move(initial)), resources_(resources) {}
 
   // Staging gives the same bits as one copy does, so here the threads may choose.
-  Sweep choose_sweep(std::int64_t work) override {
+  Sweep choose_sweep(std::int64_t work, bool has_inner_loop) override {
     const bool is_large = (work >> resources_.backend.stretch_bits()) >= compiler::kFewestStretches;
-    stages_ = is_large && most_blocks(work) <= 1 && resources_.executor.threads() >= kFewestThreads;
+    stages_ = !has_inner_loop && is_large && most_blocks(work) <= 1 &&
+              resources_.executor.threads() >= kFewestThreads;
     return stages_ ? Sweep::stage : Sweep::build;
   }
 

@@ -1,5 +1,6 @@
 #include "runtime/formats/line_reader.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "runtime/formats/failure.h"
@@ -9,6 +10,18 @@ namespace {
 
 // Stops a binary file from being gathered whole in search of a line's end.
 constexpr std::size_t kLongestLine = std::size_t{16} << 20;
+
+// In stretches of a fixed length, which the compiler counts in lanes.
+std::int64_t count_lines(std::string_view text) {
+  constexpr std::size_t kStretch = 128;
+  std::int64_t count = 0;
+  for (; text.size() >= kStretch; text.remove_prefix(kStretch)) {
+    std::uint8_t found = 0;
+    for (std::size_t i = 0; i < kStretch; ++i) found += static_cast<std::uint8_t>(text[i] == '\n');
+    count += found;
+  }
+  return count + std::ranges::count(text, '\n');
+}
 
 }  // namespace
 
@@ -34,7 +47,8 @@ std::optional<TextBlock> LineReader::next_block() {
   const std::string_view text = buffer_;
   const std::size_t end = text.rfind('\n') + 1;
   TextBlock block{std::string(first->data(), text.data() + end), line_number_};
-  for (; line_start_ < end; ++line_number_) line_start_ = text.find('\n', line_start_) + 1;
+  line_number_ += count_lines(text.substr(line_start_, end - line_start_));
+  line_start_ = end;
   return block;
 }
 

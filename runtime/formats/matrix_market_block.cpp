@@ -4,6 +4,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
 #include "runtime/formats/failure.h"
@@ -21,6 +22,7 @@ class BlockParser {
     ParsedBlock parsed{{header_.row_count, header_.column_count}};
     line_number_ = block.first_line;
     for (std::string_view text = block.text; !text.empty(); ++line_number_) {
+      if (parsed.count < most && take_plain_entry(text, parsed)) continue;
       std::string_view rest = text.substr(0, text.find('\n'));
       text.remove_prefix(rest.size() + 1);
       if (is_blank_or_comment(rest)) continue;
@@ -34,6 +36,41 @@ class BlockParser {
   }
 
  private:
+  // Most files have nothing but "row column value", with single spaces, and that takes one pass over the
+  // bytes.
+  bool take_plain_entry(std::string_view& text, ParsedBlock& parsed) const {
+    if (header_.layout != Layout::coordinate) return false;
+    const char* next = text.data();  // Each line ends with a newline, which ends every number.
+    const auto take_digits = [&](char separator) -> std::int64_t {
+      const char* first = next;
+      std::uint64_t number = 0;
+      for (; *next >= '0' && *next <= '9'; ++next) number = 10 * number + (*next - '0');
+      if (next == first || next - first > std::numeric_limits<std::int64_t>::digits10 || *next != separator)
+        return -1;
+      ++next;
+      return static_cast<std::int64_t>(number);
+    };
+    const bool is_pattern = header_.field == Field::pattern;
+    const std::int64_t row = take_digits(' ');
+    if (row < 1 || row > header_.row_count) return false;
+    const std::int64_t column = take_digits(is_pattern ? '\n' : ' ');
+    if (column < 1 || column > header_.column_count) return false;
+    Value value = 1;
+    if constexpr (std::is_integral_v<Value>) {
+      if ((value = take_digits('\n')) < 0) return false;
+    } else if (!is_pattern) {
+      if (*next == '\n') return false;
+      const auto [stop, error] = fast_float::from_chars(next, text.data() + text.size(), value);
+      if (error != std::errc() || *stop != '\n') return false;
+      next = stop + 1;
+    }
+    ++parsed.count;
+    parsed.positions.append({row - 1, column - 1});
+    parsed.values.append(value);
+    text.remove_prefix(next - text.data());
+    return true;
+  }
+
   Position take_position(std::string_view& rest) const {
     return {take_index(rest, "row", header_.row_count), take_index(rest, "column", header_.column_count)};
   }

@@ -47,6 +47,25 @@ TEST(MainJob, TheLookupsTheLogAndTheFilterAreInsideThePartition) {
   EXPECT_EQ(occurrences(plan, "fill a buffer"), 0);
 }
 
+TEST(MainJob, ItsMapsAndFiltersAreOneLoopThatStoresNothingElse) {
+  const Job job;
+  const auto distances = map(zip(job.counts, job.genes), [](auto count, auto gene) {
+    return asin(sqrt(sin(count) * cos(cast<float>(gene))));
+  });
+  for (const AnyLazy& value : std::vector<AnyLazy>{job.filtered_sum(), distances}) {
+    const std::string plan = explain(value);
+    EXPECT_EQ(occurrences(plan, "parallel for"), 1) << plan;
+    EXPECT_EQ(occurrences(plan, "fill a buffer"), 0) << plan;
+    EXPECT_THAT(plan, HasSubstr("lanes: on this loop"));
+  }
+}
+
+TEST(MainJob, MinhashAsksAheadForEachOfItsThreeVariables) {
+  const Job job;
+  const std::string all = explain(job.hashes(job.counts), Stage::kernel);
+  EXPECT_EQ(occurrences(all.substr(all.rfind("# kernel")), "prefetch"), 3);
+}
+
 TEST(MainJob, SharedWorkRunsOnce) {
   const Job job;
   const auto matrix = job.matrix(job.counts);

@@ -106,6 +106,60 @@ TEST(Kernel, AProvedLookupHasNoCheck) {
   EXPECT_THAT(text("k < len(t)"), HasSubstr("bounded"));
 }
 
+int prefetches(const std::string& text) { return occurrences(to_text(kernel_of(text)), "prefetch"); }
+
+TEST(Kernel, PrefetchesTheInputsThatItReads) {
+  EXPECT_EQ(prefetches("|v: vec[f64], w: vec[i32]| sum(map(zip(v, w), |x| x.$0 * f64(x.$1)))"), 2);
+  EXPECT_EQ(prefetches("|v: vec[{f64, i32, i64}]| sum(map(v, |x| x.$0))"), 1);
+}
+
+TEST(Kernel, PrefetchesALookupOnlyIfItsIndexIsQuickToForesee) {
+  const auto with_index = [](const std::string& index) {
+    return prefetches("|v: vec[i64], t: vec[i64]| map(v, |k| lookup(t, " + index + "))");
+  };
+  EXPECT_EQ(with_index("let j = k * 3L; j * j"), 2);
+  EXPECT_EQ(with_index("100L / k"), 1);
+  EXPECT_EQ(with_index("lookup(t, k)"), 2);
+}
+
+TEST(Kernel, PrefetchesBothKindsOfIndexAndTheTargetsOfMerges) {
+  EXPECT_EQ(prefetches("|v: vec[i64], d: dict[i64, i32]| map(v, |k| find(d, k))"), 4);
+  EXPECT_EQ(
+      prefetches(
+          "|v: vec[i64], t: vec[f64]| result(for(v, vecmerger[f64, +](t), |b, i, k| merge(b, {k, 1.0})))"),
+      2);
+}
+
+TEST(Kernel, PrefetchesTheStretchThatAnInnerLoopWillRead) {
+  const auto with_index = [](const std::string& index) {
+    return prefetches(
+        "|v: vec[i64], t: vec[f32], n: i64| flatten(map(v, |k| map(rangeiter(0L, n, 1L), |j| lookup(t, " +
+        index + "))))");
+  };
+  EXPECT_EQ(with_index("k * n + j"), 1);
+  EXPECT_EQ(with_index("j"), 0);
+}
+
+TEST(Kernel, LanesTakeTurnsAtAVecmergerUnlessTheirKeysAreNeighbours) {
+  const auto with_key = [](const std::string& key) {
+    return to_text(kernel_of("|v: vec[i64]| result(for(v, vecmerger[i64, +](v), |b, i, x| merge(b, {" + key +
+                             ", x})))"));
+  };
+  EXPECT_THAT(with_key("i - 1L"), Not(HasSubstr("each_lane")));
+  EXPECT_THAT(with_key("x"), HasSubstr("each_lane"));
+  EXPECT_THAT(with_key("i & 1L"), HasSubstr("each_lane"));
+}
+
+TEST(Kernel, FewGroupsAreTotalledInLanesUnlessOrderMatters) {
+  const auto with_combiner = [](const std::string& combiner) {
+    return to_text(kernel_of("|v: vec[i64]| result(for(v, dictmerger[i64, i64, " + combiner +
+                             "], |b, i, x| merge(b, {x, i})))"));
+  };
+  EXPECT_THAT(with_combiner("+"), HasSubstr("declare[16]"));
+  EXPECT_THAT(with_combiner("associative(0L, |a: i64, b: i64| if(b == 0L, a, b))"),
+              Not(HasSubstr("declare[")));
+}
+
 // These make code for CPUs other than this one, and do not run it.
 const char* const kFilteredGather =
     "|v: vec[i64], t: vec[f64]| filter(map(v, |i| log(lookup(t, i))), |x| x > 0.0)";
@@ -114,6 +168,7 @@ TEST(Emitter, UsesAvx512) {
   const std::string code = assembly(kFilteredGather, {"x86-64-v4", "", 512, 16});
   EXPECT_THAT(code, ContainsRegex("vgatherqpd[^\n]*zmm"));
   EXPECT_THAT(code, ContainsRegex("vcompresspd[^\n]*zmm"));
+  EXPECT_THAT(code, Not(ContainsRegex("vcompresspd[^\n]*[(]"))) << "it compresses in registers";
   // Sixteen doubles make two calls, in the whole groups and again in the last.
   EXPECT_EQ(occurrences(code, "Sleef_finz_logd8_u10avx512f"), 4);
 }

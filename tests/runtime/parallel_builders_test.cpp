@@ -128,6 +128,101 @@ TEST(ParallelDictionary, ListsKeysAsFirstSeenAndFindsThem) {
   }
 }
 
+TEST(ParallelDictionary, TotalsAnyNumberOfKeysInLanesOrInTurn) {
+  const auto expected = [](const Numbers& keys) {
+    Numbers totals;
+    for (const Numbers& group : groups_of(keys))
+      totals.insert(totals.end(), {keys[group[0]], std::ssize(group), group.front(), group.back()});
+    return totals;
+  };
+  // The number of keys grows within each block, and 0 is one, whose hash is that of a free slot.
+  const auto growing = [](std::int64_t most) {
+    return [most](std::int64_t n) {
+      Numbers keys = drawn(n, 1'000'000);
+      for (std::int64_t i = 0; i < n; ++i) keys[i] %= 1 + std::min(i % 9000 / 70, most);
+      return keys;
+    };
+  };
+  const std::string text = R"(|xs: vec[i64]|
+      let totals = result(for(xs, {dictmerger[i64, i64, +], dictmerger[i64, i64?, min],
+                                   dictmerger[i64, i64, associative(-1L, |a: i64, b: i64| if(b < 0L, a, b))]},
+                              |b, i, x| {merge(b.$0, {x, 1L}), merge(b.$1, {x, i}), merge(b.$2, {x, i})}));
+      flatten(map(zip(tovec(totals.$0), tovec(totals.$1), tovec(totals.$2)),
+                  |e| [e.$0.$0, e.$0.$1, coalesce(e.$1.$1, -1L), e.$2.$1])))";
+  for (const std::int64_t most : {0, 5, 15, 16, 120}) expect_numbers(text, growing(most), expected);
+}
+
+TEST(ParallelDictionary, NoticesOneKeyThatTwoBlocksShare) {
+  const std::string text = R"(|xs: vec[i64]|
+      let d = result(for(xs, dictmerger[i64, i64, +], |b, i, x| merge(b, {x, 1L})));
+      map(xs, |x| 10L * find(d, x) + lookup(d, x)))";
+  for (const std::int64_t step : {std::int64_t{3}, std::int64_t{1} << 32}) {
+    for (const bool repeats : {false, true}) {
+      const auto keys = [&](std::int64_t n) {
+        Numbers all = positions(Numbers(n));
+        for (std::int64_t& key : all) key *= step;
+        if (repeats && n > 1) all.back() = 0;
+        return all;
+      };
+      expect_numbers(text, keys, [&](const Numbers& given) {
+        Numbers found = positions(given);
+        for (std::int64_t& each : found) each = 10 * each + 1;
+        if (repeats && found.size() > 1) found.front() = found.back() = 2;
+        return found;
+      });
+    }
+  }
+}
+
+const char* const kPartition = R"(|xs: vec[i64]|
+    let groups = result(for(xs, partitioner[{i64, u8}](len(xs) / 3L + 7L), |b, i, x| merge(b, {x, {i, u8(x)}})));
+    result(for(groups, appender[i64], |b, key, group|
+        for(group, b, |c, i, e| merge(c, if(e.$1 == u8(key), e.$0, -1L))))))";
+
+Numbers in_runs(std::int64_t count, std::int64_t longest) {
+  Numbers keys;
+  const Numbers chances = drawn(count, 1'000'003);
+  for (std::size_t run = 0; std::ssize(keys) < count; ++run)
+    keys.insert(keys.end(), 1 + chances[run] % longest, chances[run] % 5 + std::ssize(keys) / 3);
+  keys.resize(count);
+  return keys;
+}
+
+TEST(ParallelPartition, IsStableWhateverTheOrderOfItsKeys) {
+  const auto expect_stable = [](const std::function<Numbers(std::int64_t)>& keys) {
+    expect_numbers(kPartition, keys, stable_order);
+  };
+  expect_stable([](std::int64_t n) { return drawn(n, n / 3 + 7); });
+  expect_stable([](std::int64_t n) { return drawn(n, 3); });
+  for (const std::int64_t longest : {2, 7, 40})
+    expect_stable([=](std::int64_t n) { return in_runs(n, longest); });
+}
+
+TEST(ParallelPartition, SortsBucketsOnlyIfItsKeysAreScatteredEvenly) {
+  runtime::Engine engine({.threads = 3});
+  const runtime::Prepared prepared = engine.prepare(ir::parse(kPartition));
+  const auto kernels_added = [&](const Numbers& keys) {
+    const std::int64_t before = engine.statistics().kernels_compiled;
+    const ir::Value argument =
+        ir::Vector(ir::Chunk::of(ir::own_column(ScalarKind::i64, keys), std::ssize(keys)));
+    const ir::Vector result = engine.run(prepared, std::span(&argument, 1)).vector();
+    const auto* first = reinterpret_cast<const std::int64_t*>(result.chunks()[0].column.data);
+    EXPECT_TRUE(Numbers(first, first + result.length()) == stable_order(keys));
+    return engine.statistics().kernels_compiled - before;
+  };
+  constexpr std::int64_t kCount = 900'000;
+  kernels_added(in_runs(kCount, 7));
+  Numbers keys = drawn(kCount, kCount / 3 + 7);
+  Numbers skewed = keys;
+  for (std::size_t i = 0; i < skewed.size(); i += 2) skewed[i] = 5;
+  EXPECT_EQ(kernels_added(skewed), 0);
+  EXPECT_EQ(kernels_added(keys), 2);
+  keys[kCount / 2 + 3] = -4;
+  EXPECT_THAT([&] { kernels_added(keys); },
+              fails_with(ErrorCode::out_of_range,
+                         "index -4 is outside a result of length 300007 (at element 450003)"));
+}
+
 TEST(ParallelDictionary, GroupsManyKeys) {
   expect_numbers(
       "|xs: vec[i64]| flatten(map(tovec(result(for(xs, groupmerger[i64, i64], |b, i, x| merge(b, {x, i})))), "
