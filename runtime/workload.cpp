@@ -15,6 +15,8 @@ constexpr std::int64_t kOpaqueGrain = 64;
 constexpr std::int64_t kUsualBlocks = 256;
 constexpr std::int64_t kLargeBlock = 1 << 18;
 constexpr std::int64_t kMostBlocks = 1024;
+constexpr std::int64_t kSampledWork = 2048;
+constexpr std::int64_t kSampledShare = 64;
 // Blocks of plain rows start on a cache line, and end with a whole group of lanes.
 constexpr std::int64_t kRowAlignment = 64;
 
@@ -95,8 +97,12 @@ std::vector<std::int64_t> Workload::rows_with(std::int64_t least) const {
   return rows;
 }
 
-std::pair<std::int64_t, std::int64_t> Workload::rows_from(std::int64_t first, std::int64_t amount) const {
-  return {row_after(first + 1) - 1, row_after(first + amount)};
+std::optional<std::pair<std::int64_t, std::int64_t>> Workload::sample(double share) const {
+  const auto unit = static_cast<std::int64_t>(share * static_cast<double>(total()));
+  const std::pair rows(row_after(unit + 1) - 1, row_after(unit + kSampledWork));
+  const bool is_few =
+      before(rows.second) - before(rows.first) <= std::max(2 * kSampledWork, total() / kSampledShare);
+  return is_few ? std::optional(rows) : std::nullopt;
 }
 
 std::int64_t Workload::grain() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -25,9 +26,9 @@ class Workload {
   [[nodiscard]] std::vector<std::int64_t> split(std::int64_t grain, std::int64_t most) const;
   /// The rows with at least so much work, in order.
   [[nodiscard]] std::vector<std::int64_t> rows_with(std::int64_t least) const;
-  /// A row or more, from the one that holds unit `first` of the work, with about `amount` of it.
-  [[nodiscard]] std::pair<std::int64_t, std::int64_t> rows_from(std::int64_t first,
-                                                                std::int64_t amount) const;
+  /// The first and the end of a few rows, about `share` of the way through the work, unless they hold much of
+  /// it.
+  [[nodiscard]] std::optional<std::pair<std::int64_t, std::int64_t>> sample(double share) const;
 
  private:
   struct NestedInput {

@@ -38,9 +38,10 @@ def with_numpy(offsets: Array, begins: Array, ends: Array, lo: Array, hi: Array)
 def race(skewed: skew.Skew | None, library: Library, scale: float) -> Race:
     arrays = make_input(skewed, scale)
     result, ours = start(library, lambda on: on.crop(*arrays), arrays)
-    with result.against(plain.NAME, is_packaged=False) as peer:
-        by_hand = plain.Plain(library.build)
-        peer.expect(same_arrays(ours, peer.time(lambda: by_hand.crop(*arrays))))
+    if skewed != "huge-row":  # It would run on one core.
+        with result.against(plain.NAME, is_packaged=False) as peer:
+            by_hand = plain.Plain(library.build)
+            peer.expect(same_arrays(ours, peer.time(lambda: by_hand.crop(*arrays))))
     with result.against("NumPy") as peer:
         peer.expect(same_arrays(ours, peer.time(lambda: with_numpy(*arrays))))
     return result

@@ -4,8 +4,7 @@
 #include <map>
 #include <utility>
 
-#include <llvm/IR/MDBuilder.h>
-
+#include "compiler/cpu/exits.h"
 #include "compiler/cpu/instructions.h"
 #include "compiler/kernel/abi.h"
 #include "compiler/kernel/shapes.h"
@@ -24,31 +23,17 @@ using llvm::Value;
 constexpr ScalarKind kIndex = ScalarKind::i64;
 // A branch around fewer statements than this costs more, when it is mispredicted, than it saves.
 constexpr std::size_t kMostUnguarded = 32;
-// How many rounds of its loops a kernel makes before it asks whether to stop.
-constexpr std::int64_t kFuel = 1 << 18;
-
-// Any other loop is one pass over memory, and is paid for when it ends.
-bool polls_each_round(const Statement& loop) {
-  bool polls = loop.is_open_ended;
-  for (const Block& block : loop.blocks) {
-    for_each_statement(block, [&](const Statement& inner) {
-      polls |= inner.is_open_ended || inner.opcode == Opcode::serial_for || inner.opcode == Opcode::lane_for;
-    });
-  }
-  return polls;
-}
 
 class Emitter {
  public:
   Emitter(const kernel::Kernel& kernel, const Target& target, llvm::Function& function)
       : code_(function, target),
+        exits_(code_, function.getArg(kernel::kTask)),
         function_(function),
         shapes_(find_shapes(kernel)),
         registers_(kernel.register_count) {}
 
   void emit_function(const Block& body) {
-    fuel_ = code_.new_slot(code_.getInt64Ty());
-    code_.CreateStore(code_.getInt64(kFuel), fuel_);
     emit(body);
     code_.CreateRet(code_.getInt32(0));
   }
@@ -104,6 +89,11 @@ class Emitter {
 
   Value* get_own(const Operand& x) { return get(x, lanes_for(x)); }
 
+  Value* in_lane(const Operand& x, Value* lane) {
+    if (shape(x) == Shape::varying) return code_.CreateExtractElement(get(x), lane);
+    return is_uniform(x) ? get(x) : code_.CreateAdd(get(x), lane);
+  }
+
   Value* active() { return mask_ != nullptr ? mask_ : code_.constant(ir::Scalar::of(true), lanes_); }
 
   // The active lanes in which `condition`, a scalar or a vector, holds.
@@ -152,9 +142,9 @@ class Emitter {
       case Opcode::load: return load(statement);
       case Opcode::load_bit: return load_bit(operands[0]);
       case Opcode::read: return read(operands[0], position(statement, 1));
-      case Opcode::first_lane: return code_.CreateExtractElement(get(operands[0], lanes_), code_.first(code_.bits_of(active())));
-      case Opcode::last_lane: return code_.CreateExtractElement(get(operands[0], lanes_), code_.last(code_.bits_of(active())));
-      case Opcode::middle_lane: return code_.CreateExtractElement(get(operands[0], lanes_), code_.middle(active()));
+      case Opcode::first_lane: return in_lane(operands[0], code_.first(code_.bits_of(active())));
+      case Opcode::last_lane: return in_lane(operands[0], code_.last(code_.bits_of(active())));
+      case Opcode::middle_lane: return in_lane(operands[0], code_.middle(active()));
       case Opcode::all_lanes: return code_.CreateNot(code_.any(where(code_.CreateNot(get_own(operands[0])))));
       case Opcode::active_lanes: return code_.count(code_.CreateAnd(active(), get(operands[0], lanes_)));
       case Opcode::scan_lanes: return code_.scan(statement.binary_op(), result.kind, or_identity(statement));
@@ -284,40 +274,7 @@ class Emitter {
     assign(statement.result, code_.CreateAdd(cursor, code_.count(active())));
   }
 
-  // `body` must end its block, and is given the one that follows.
-  void seldom(Value* condition, const char* name, const std::function<void(llvm::BasicBlock*)>& body) {
-    llvm::BasicBlock* taken = code_.new_block(name);
-    llvm::BasicBlock* passed = code_.new_block("passed");
-    code_.CreateCondBr(condition, taken, passed,
-                       llvm::MDBuilder(code_.getContext()).createUnlikelyBranchWeights());
-    code_.SetInsertPoint(taken);
-    body(passed);
-    code_.SetInsertPoint(passed);
-  }
-
-  void leave_if(Value* condition, std::int32_t status) {
-    seldom(condition, "failed", [&](llvm::BasicBlock*) { code_.CreateRet(code_.getInt32(status)); });
-  }
-
-  void fail_if(Value* fails, std::int32_t site) { leave_if(code_.any(where(fails)), site + 1); }
-
-  Value* spend(Value* rounds) {
-    Value* left = code_.CreateSub(code_.CreateLoad(code_.getInt64Ty(), fuel_), rounds);
-    code_.CreateStore(left, fuel_);
-    return left;
-  }
-
-  void poll() {
-    seldom(code_.CreateIsNeg(spend(code_.getInt64(1))), "poll", [&](llvm::BasicBlock* passed) {
-      code_.CreateStore(code_.getInt64(kFuel), fuel_);
-      Value* task = function_.getArg(kernel::kTask);
-      Value* asks = code_.CreateConstGEP1_32(code_.getInt8Ty(), task, offsetof(kernel::TaskHeader, goes_on));
-      Value* goes_on = code_.CreateCall(llvm::FunctionType::get(code_.getInt64Ty(), code_.getPtrTy(), false),
-                                        code_.CreateLoad(code_.getPtrTy(), asks), task);
-      leave_if(code_.CreateIsNull(goes_on), kernel::kStopped);
-      code_.CreateBr(passed);
-    });
-  }
+  void fail_if(Value* fails, std::int32_t site) { exits_.leave_if(code_.any(where(fails)), site + 1); }
 
   Value* bounded(const Statement& statement) {
     const Operand& index = statement.operands[0];
@@ -384,24 +341,6 @@ class Emitter {
     }
   }
 
-  // Runs `body` on a value that starts as `initial`, and becomes what `body` gives, while `holds` for it.
-  // Gives the last value.
-  Value* loop(Value* initial, const std::function<Value*(Value*)>& holds,
-              const std::function<Value*(Value*)>& body) {
-    llvm::AllocaInst* slot = code_.new_slot(initial->getType());
-    llvm::BasicBlock* top = code_.new_block("loop");
-    llvm::BasicBlock* done = code_.new_block("done");
-    const auto go_on = [&](Value* value) {
-      code_.CreateStore(value, slot);
-      code_.CreateCondBr(holds(value), top, done);
-    };
-    go_on(initial);
-    code_.SetInsertPoint(top);
-    go_on(body(code_.CreateLoad(initial->getType(), slot)));
-    code_.SetInsertPoint(done);
-    return code_.CreateLoad(initial->getType(), slot);
-  }
-
   void serial_for(const Statement& statement) {
     const Operand& count = statement.operands[0];
     const auto running = [&](Value* i) {
@@ -410,23 +349,23 @@ class Emitter {
       return where(code_.CreateICmpSLT(indices, get_own(count)));
     };
     const bool polls = polls_each_round(statement);
-    Value* rounds = loop(
+    Value* rounds = code_.loop(
         code_.getInt64(0), [&](Value* i) { return code_.any(running(i)); },
         [&](Value* i) {
-          if (polls) poll();
+          if (polls) exits_.poll();
           registers_[statement.result.id].value = i;
           emit_masked(statement.blocks[0], is_uniform(count) ? mask_ : running(i));
           return code_.CreateNSWAdd(i, code_.getInt64(1));
         });
-    if (!polls) spend(rounds);
+    if (!polls) exits_.spend(rounds);
   }
 
   void repeat(const Statement& statement) {
     const Operand& again = statement.operands[0];
-    loop(
+    code_.loop(
         is_uniform(again) ? code_.getTrue() : active(), [&](Value* running) { return code_.any(running); },
         [&](Value* running) {
-          if (statement.is_open_ended) poll();
+          if (statement.is_open_ended) exits_.poll();
           emit_masked(statement.blocks[0], is_uniform(again) ? mask_ : running);
           return is_uniform(again) ? get(again) : code_.CreateAnd(running, get(again));
         });
@@ -437,7 +376,7 @@ class Emitter {
     llvm::BasicBlock* start = code_.new_block("lanes");
     llvm::Instruction* before = code_.CreateBr(start);
     code_.SetInsertPoint(start);
-    loop(
+    code_.loop(
         bits, [&](Value* left) { return code_.CreateIsNotNull(left); },
         [&](Value* left) {
           SingleLane lane{code_.first(left), before, {}};
@@ -478,13 +417,13 @@ class Emitter {
     };
     const bool polls = polls_each_round(statement);
     Value* last = code_.CreateSub(count, step);
-    Value* tail = loop(
+    Value* tail = code_.loop(
         code_.getInt64(0), [&](Value* i) { return code_.CreateICmpSLT(i, last); },
         [&](Value* i) {
-          if (polls) poll();
+          if (polls) exits_.poll();
           return run_group(i, nullptr);
         });
-    if (!polls) spend(tail);
+    if (!polls) exits_.spend(tail);
     code_.branch(code_.CreateICmpSLT(tail, count), [&] {
       Value* left =
           code_.CreateVectorSplat(lanes_, code_.cast(kIndex, ScalarKind::i32, code_.CreateSub(count, tail)));
@@ -502,11 +441,11 @@ class Emitter {
   }
 
   Instructions code_;
+  Exits exits_;
   llvm::Function& function_;
   std::vector<Shape> shapes_;
   std::vector<Register> registers_;
   std::map<std::int32_t, Accumulator> accumulators_;
-  llvm::AllocaInst* fuel_ = nullptr;
   unsigned lanes_ = 1;
   Value* mask_ = nullptr;       ///< The active lanes, or null if all are.
   Value* loop_mask_ = nullptr;  ///< The lanes of the current group, which are its first ones.

@@ -64,6 +64,22 @@ void Instructions::branch(Value* condition, const std::function<void()>& on_true
   SetInsertPoint(join);
 }
 
+Value* Instructions::loop(Value* initial, const std::function<Value*(Value*)>& holds,
+                          const std::function<Value*(Value*)>& body) {
+  llvm::AllocaInst* slot = new_slot(initial->getType());
+  llvm::BasicBlock* top = new_block("loop");
+  llvm::BasicBlock* done = new_block("done");
+  const auto go_on = [&](Value* value) {
+    CreateStore(value, slot);
+    CreateCondBr(holds(value), top, done);
+  };
+  go_on(initial);
+  SetInsertPoint(top);
+  go_on(body(CreateLoad(initial->getType(), slot)));
+  SetInsertPoint(done);
+  return CreateLoad(initial->getType(), slot);
+}
+
 Value* Instructions::bits_of(Value* mask) {
   return CreateZExt(CreateBitCast(mask, getIntNTy(lanes_of(mask))), getInt64Ty());
 }

@@ -28,6 +28,10 @@ class Instructions : public llvm::IRBuilder<> {
   llvm::AllocaInst* new_slot(llvm::Type* type);
   void branch(llvm::Value* condition, const std::function<void()>& on_true,
               const std::function<void()>& on_false = {});
+  /// Runs `body` on a value that starts as `initial`, and becomes what `body` gives, while `holds` for it.
+  /// Gives the last value.
+  llvm::Value* loop(llvm::Value* initial, const std::function<llvm::Value*(llvm::Value*)>& holds,
+                    const std::function<llvm::Value*(llvm::Value*)>& body);
 
   llvm::Value* unary(ir::UnaryOp op, ScalarKind kind, llvm::Value* x);
   llvm::Value* binary(ir::BinaryOp op, ScalarKind kind, llvm::Value* x, llvm::Value* y);

@@ -114,7 +114,7 @@ Kernel lower_totals(const Schedule& schedule, Sweep sweep) {
               : make_sink(code, total, {});
     code.lane_for(
         blocks, [&](Operand i) { sink->merge(code, load_element(code, totals, i)); }, 1,
-        [&] { sink->enter_lanes(code); }, [&] { sink->leave_lanes(code); });
+        [&] { sink->enter_lanes(code, std::nullopt); }, [&] { sink->leave_lanes(code); });
     grand_totals.fields.push_back(scans ? load_element(code, places, blocks) : sink->result(code));
   }
   const std::size_t output_words = write_output(code, grand_totals);

@@ -13,7 +13,7 @@ void prefetch_slots(Code& code, const Item& slots, Operand hash) {
   const Operand home = code.cast(ScalarKind::i64, hash);
   const Operand first = code.both(code.add(home, home), code.subtract(slots.length(), integer(2)));
   code.prefetch(slots.storage.address, first, slots.storage.stride);
-  code.prefetch(advance(code, slots.storage, integer(4)).address, first, slots.storage.stride);
+  code.prefetch(slots.storage.address, code.add(first, integer(4)), slots.storage.stride);
 }
 
 Probe probe(Code& code, const Item& slots, const Storage& keys, const Key& key) {

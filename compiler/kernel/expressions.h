@@ -44,10 +44,12 @@ class ExpressionLowering {
   };
 
   void bind_elements(const Iteration& iteration);
-  /// For an outermost loop, prefetches its inputs, and what it will look up or merge into.
   void look_ahead(const Iteration& now, const std::vector<Item*>& builders);
-  /// Prefetches what `inner` will look up in a later iteration of the serial loop around it.
-  void look_ahead_of(const Iteration& outer, const Iteration& inner);
+  void prefetch_inputs(const Iteration& now);
+  /// What later iterations will look up or merge into.
+  void prefetch_tables(const Iteration& now, const std::vector<Item*>& builders);
+  /// What this loop will look up in a later iteration of the serial loop around it.
+  void prefetch_stretches(const Iteration& inner);
 
   Code& code_;
   bool runs_checks_;

@@ -11,6 +11,8 @@ using ir::BinaryOp;
 
 constexpr ScalarKind kWord = ScalarKind::u64;
 constexpr std::int64_t kLeastSlots = 16;
+// A search in lanes costs as much however few are active.
+constexpr std::int64_t kFewestSearching = 6;
 // Lanes wait for the longest of their searches, so up to this many slots a block's table stays nearly empty.
 constexpr std::int64_t kMostSparseSlots = 1 << 14;
 
@@ -61,12 +63,16 @@ class Gate {
 /// turn.
 class LaneTotals {
  public:
-  LaneTotals(Code& code, ir::BuilderType type) : type_(std::move(type)) {
+  /// For a loop of `length`, before which the dictionary has so many `entries`.
+  LaneTotals(Code& code, ir::BuilderType type, Operand entries, Operand length) : type_(std::move(type)) {
     const Operands nothing = identities(code, type_);
     const Operand lanes = code.compute(Opcode::active_lanes, ScalarKind::i64, {boolean(true)});
     const Operand affordable = code.binary(BinaryOp::divide, code.multiply(lanes, integer(kStepsForLane)),
                                            integer(std::ssize(nothing) + kStepsForKey));
-    most_entries_ = code.binary(BinaryOp::min, affordable, integer(kMostEntries));
+    const Operand most = code.binary(BinaryOp::min, affordable, integer(kMostEntries));
+    const Operand pays = code.both(code.binary(BinaryOp::less_equal, entries, most),
+                                   code.less(integer(kShortestLoop), length));
+    most_entries_ = code.select(pays, most, integer(0));
     for (const Operand& scalar : nothing) totals_.push_back(code.declare(scalar, kMostEntries));
   }
 
@@ -95,6 +101,8 @@ class LaneTotals {
 
  private:
   static constexpr std::int32_t kMostEntries = 16;
+  // At its end, each lane's totals go to their entries in turn.
+  static constexpr std::int64_t kShortestLoop = 512;
   // Each entry costs a step for each of its totals, and some for its key. Lanes in turn cost about so many
   // each.
   static constexpr std::int64_t kStepsForKey = 2;
@@ -149,17 +157,19 @@ class HashedSink : public ClonableSink<HashedSink> {
         code.assign(is_left, boolean(false));
       });
     };
+    const Operand lanes = code.compute(Opcode::active_lanes, ScalarKind::i64, {boolean(true)});
+    const Operand can_search =
+        code.both(code.less(integer(kFewestSearching - 1), lanes), code.less(integer(0), entries.length()));
     code.branch(
         lane_totals_ ? lane_totals_->can_serve(code, entries) : boolean(false),
         [&] { lane_totals_->add(code, entries, value, is_left); },
-        [&] {
-          code.branch(code.both(gate_->is_closed(code), code.less(integer(0), entries.length())), look_up);
-        });
+        [&] { code.branch(code.both(gate_->is_closed(code), can_search), look_up); });
     code.branch(code.read(is_left), [&] { add_in_turn(code, value, code.read(known)); });
   }
 
-  void enter_lanes(Code& code) override {
-    if (gate_ && type_.combiner.is_commutative() && ir::is_flat(type_.key)) lane_totals_.emplace(code, type_);
+  void enter_lanes(Code& code, std::optional<Operand> length) override {
+    if (length && gate_ && type_.combiner.is_commutative() && ir::is_flat(type_.key))
+      lane_totals_.emplace(code, type_, entries_.length(code), *length);
   }
 
   void leave_lanes(Code& code) override {

@@ -13,7 +13,10 @@ namespace {
 
 class Liveness {
  public:
-  explicit Liveness(const Kernel& kernel) : live_(kernel.register_count) {
+  explicit Liveness(const Kernel& kernel) : live_(kernel.register_count), is_read_(kernel.register_count) {
+    for_each_statement(kernel.body, [&](const Statement& statement) {
+      if (statement.opcode == Opcode::read) is_read_[statement.result.id] = true;
+    });
     // A loop can make a local live above the assignments that were already passed.
     while (changed_) {
       changed_ = false;
@@ -33,8 +36,13 @@ class Liveness {
  private:
   [[nodiscard]] bool matters(const Statement& statement) const {
     const Opcode opcode = statement.opcode;
-    if (opcode == Opcode::store || opcode == Opcode::prefetch || opcode == Opcode::compress ||
-        opcode == Opcode::require || opcode == Opcode::call || opcode > Opcode::shared)
+    // Memory that nothing else uses is not worth fetching. Of an address from a local, that cannot be told.
+    if (opcode == Opcode::prefetch) {
+      const Operand& address = statement.operands[0];
+      return !address.is_constant() && (live_[address.id] || is_read_[address.id]);
+    }
+    if (opcode == Opcode::store || opcode == Opcode::compress || opcode == Opcode::require ||
+        opcode == Opcode::call || opcode > Opcode::shared)
       return true;
     return statement.blocks.empty() && live_[statement.result.id];
   }
@@ -59,6 +67,7 @@ class Liveness {
   }
 
   std::vector<bool> live_;
+  std::vector<bool> is_read_;
   bool changed_ = true;
 };
 

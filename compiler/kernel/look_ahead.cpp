@@ -23,24 +23,6 @@ constexpr std::int64_t kInputsAhead = 384;
 constexpr std::int64_t kTablesAhead = 96;
 constexpr std::int64_t kStretchesAhead = 4;
 
-// A column that nothing reads is not worth its bandwidth.
-void prefetch_read_parts(Code& code, const Expr& body, const Expr& element, const Storage& storage,
-                         Operand index) {
-  std::vector<int> reads(storage.form == ir::Form::structs ? storage.children.size() : 0);
-  int whole_reads = 0;
-  for_each_node(body, [&](const Expr& expr) {
-    whole_reads += static_cast<int>(expr.is(element));
-    const auto* get = expr.as<ir::GetField>();
-    if (get == nullptr || !get->structure.is(element)) return;
-    ++reads[get->index];
-    --whole_reads;
-  });
-  if (whole_reads > 0) return prefetch_element(code, storage, index);
-  for (std::size_t field = 0; field < reads.size(); ++field) {
-    if (reads[field] > 0) prefetch_element(code, storage.children[field], index);
-  }
-}
-
 Operand all_exist(Code& code, Operand rows, Operand count) {
   return code.less(code.add(code.compute(Opcode::first_lane, rows.kind, {rows}), integer(kMaxLanes)), count);
 }
@@ -49,13 +31,20 @@ Operand all_exist(Code& code, Operand rows, Operand count) {
 
 void ExpressionLowering::look_ahead(const Iteration& now, const std::vector<Item*>& builders) {
   if (!code_.in_lanes()) return;
-  const ir::For& loop = now.loop;
-  for (std::size_t input = 0; input < now.sources.size(); ++input) {
-    if (const std::optional<Storage>& storage = now.sources[input].storage)
-      prefetch_read_parts(code_, loop.body.body, loop.element(input), *storage,
-                          code_.add(now.i, integer(kInputsAhead)));
-  }
+  now.span.is_outermost ? prefetch_inputs(now) : prefetch_stretches(now);
+  prefetch_tables(now, builders);
+}
 
+void ExpressionLowering::prefetch_inputs(const Iteration& now) {
+  for (const Source& source : now.sources) {
+    if (source.storage) prefetch_element(code_, *source.storage, code_.add(now.i, integer(kInputsAhead)));
+  }
+}
+
+void ExpressionLowering::prefetch_tables(const Iteration& now, const std::vector<Item*>& builders) {
+  const ir::For& loop = now.loop;
+  // An inner loop that only counts walks its tables in order, or nearly.
+  if (!now.span.is_outermost && std::ranges::all_of(loop.inputs, counts_from_zero)) return;
   const Foresight foresight(loop);
   const Operand ahead = code_.add(now.i, integer(kTablesAhead));
   const auto later = [&](const Expr& foreseen) {
@@ -88,8 +77,9 @@ void ExpressionLowering::look_ahead(const Iteration& now, const std::vector<Item
   });
 }
 
-void ExpressionLowering::look_ahead_of(const Iteration& outer, const Iteration& inner) {
-  if (!code_.in_lanes() || !std::ranges::all_of(inner.loop.inputs, counts_from_zero)) return;
+void ExpressionLowering::prefetch_stretches(const Iteration& inner) {
+  if (enclosing_ == nullptr || !std::ranges::all_of(inner.loop.inputs, counts_from_zero)) return;
+  const Iteration& outer = *enclosing_;
   const Foresight foresight(outer.loop, &inner.loop);
   const auto reads_element_of = [](const Expr& index, const ir::For& loop, std::size_t first) {
     return std::ranges::any_of(std::span(loop.body.parameters).subspan(first),

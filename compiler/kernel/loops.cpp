@@ -89,12 +89,8 @@ void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>
   // A filter over a whole block may keep next to nothing, so there the room grows as it is needed.
   if (!span.is_outermost) reserve(span.count);
   const auto run_lanes = [&](Operand i) {
-    if (span.is_outermost) {
-      reserve(integer(kMaxLanes));
-      look_ahead({loop, sources, span, i}, builders);
-    } else if (enclosing_ != nullptr) {
-      look_ahead_of(*enclosing_, {loop, sources, span, i});
-    }
+    if (span.is_outermost) reserve(integer(kMaxLanes));
+    look_ahead({loop, sources, span, i}, builders);
     std::vector<std::shared_ptr<DeferringSink>> deferred;
     for (std::size_t leaf = 0; leaf < builders.size(); ++leaf) {
       SinkPointer& sink = builders[leaf]->sink;
@@ -107,13 +103,14 @@ void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>
   };
   std::vector<SinkPointer> sinks;
   for (const Item* leaf : builders) sinks.push_back(leaf->sink);
-  const auto for_all = [&](void (Sink::*hook)(Code&)) {
-    return [&, hook] {
-      for (const SinkPointer& sink : sinks) std::invoke(hook, *sink, code_);
-    };
+  const auto enter = [&] {
+    for (const SinkPointer& sink : sinks)
+      sink->enter_lanes(code_, span.is_outermost ? std::optional(span.count) : std::nullopt);
   };
-  code_.lane_for(span.count, run_lanes, registers_for(loop, types), for_all(&Sink::enter_lanes),
-                 for_all(&Sink::leave_lanes));
+  const auto leave = [&] {
+    for (const SinkPointer& sink : sinks) sink->leave_lanes(code_);
+  };
+  code_.lane_for(span.count, run_lanes, registers_for(loop, types), enter, leave);
 }
 
 }  // namespace spotweld::compiler::kernel

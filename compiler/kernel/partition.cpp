@@ -12,7 +12,7 @@ constexpr ScalarKind kCount = ScalarKind::i64;
 
 // If fewer lanes than this share the keys of a group's ends and middle, its runs are not worth moving whole.
 constexpr std::int64_t kLeastBunched = 4;
-// How many places beyond a bucket's cursor are asked for, in bytes.
+// How far beyond a bucket's cursor memory is asked for, in bytes.
 constexpr std::int64_t kCursorAhead = 64;
 
 /// Takes the lanes in which `has_key` holds, which may be none, and which all have `key`.
@@ -108,7 +108,8 @@ class BucketSink : public Sink {
       code.store(cursors, bucket, code.add(cursor, integer(1)));
       store_element(code, destination_, cursor, scalars(pair));
       for (const Storage& column : columns_of(destination_))
-        code.prefetch(code.add(column.address, integer(kCursorAhead)), cursor, column.stride);
+        code.prefetch(column.address, code.add(cursor, integer(kCursorAhead / size_of(column.kind))),
+                      column.stride);
     });
   }
 

@@ -76,7 +76,7 @@ class ReduceSink : public ClonableSink<ReduceSink> {
   }
 
   // `accumulate` does the same for an operator.
-  void enter_lanes(Code& code) override {
+  void enter_lanes(Code& code, std::optional<Operand> /*length*/) override {
     const BuilderType& type = total_.type();
     if (type.combiner.custom != nullptr && !is_ordered())
       lane_totals_.emplace(code, type, identities(code, type));

@@ -21,7 +21,8 @@ class Sink {
   /// Asks for the memory that a later merge will need. `key` writes the code for its key.
   virtual void prefetch(Code& /*code*/, const std::function<Item()>& /*key*/) {}
   /// A lane loop that merges into it calls these before its first group and after its last, in all lanes.
-  virtual void enter_lanes(Code& /*code*/) {}
+  /// Only an outermost loop tells its length.
+  virtual void enter_lanes(Code& /*code*/, std::optional<Operand> /*length*/) {}
   virtual void leave_lanes(Code& /*code*/) {}
   /// What it has built so far. A sink that writes to memory of the runtime's gives `{}`.
   virtual Item result(Code& /*code*/) { return {}; }

@@ -45,6 +45,11 @@ Expr position_below(const Expr& count, const Expr& id) {
 
 const Value& held_by(const Expr& input) { return *input.as<Input>()->value; }
 
+Expr widened(const Expr& position) {
+  if (position.type().is_scalar()) return position;
+  return cast(ScalarKind::i32, position[0]) | (cast(ScalarKind::i32, position[1]) << 16);
+}
+
 // As {row, column, value}.
 Expr positions(const Accumulation& accumulation, const Expr& entries) {
   value_kind_of(entries);
@@ -81,10 +86,12 @@ Axis Axis::built(const Persist& persist) const {
   return axis;
 }
 
-ScalarKind Axis::staged_kind() const {
+Expr Axis::narrowed(const Expr& position) const {
   const Value& held = held_by(index_);
   const std::int64_t count = held.is_scalar() ? held.integer() : held.fields()[kEntries].vector().length();
-  return count <= std::int64_t{1} << 16 ? ScalarKind::u16 : index_kind_;
+  if (count <= std::int64_t{1} << 16) return cast(ScalarKind::u16, position);
+  if (count > std::int64_t{1} << 24) return cast(index_kind_, position);
+  return tuple({cast(ScalarKind::u16, position), cast(ScalarKind::u8, position >> 16)});
 }
 
 MatrixShape Accumulation::shape() const {
@@ -101,17 +108,19 @@ Accumulation Accumulation::built(const Persist& persist) const {
 
 Expr Accumulation::stage(const Expr& entries, const Persist& persist) const {
   const Expr narrow = persist(map(positions(*this, entries), [&](const Expr& entry) {
-    return tuple({cast(rows.staged_kind(), entry[0]), cast(columns.staged_kind(), entry[1]), entry[2]});
+    return tuple({rows.narrowed(entry[0]), columns.narrowed(entry[1]), entry[2]});
   }));
   // What a filter fills has room to spare, and a copy of it has none.
   return drops_missing ? persist(map(narrow, std::identity())) : narrow;
 }
 
 Expr Accumulation::join(std::span<const Expr> staged, ScalarKind value) const {
-  const Type entry = Type::structure({rows.staged_kind(), columns.staged_kind(), value});
+  const Type entry =
+      Type::structure({rows.narrowed(integer(0)).type(), columns.narrowed(integer(0)).type(), value});
   std::vector<Vector> parts = {Vector(Chunk::empty(entry))};
   for (const Expr& chunk : staged) parts.push_back(held_by(chunk).vector());
-  return input(chain(parts), Type::vector(entry));
+  return map(input(chain(parts), Type::vector(entry)),
+             [](const Expr& each) { return tuple({widened(each[0]), widened(each[1]), each[2]}); });
 }
 
 Expr tidy_in_stretches(const Expr& matrix, const UnaryFunction& tidy, const Persist& persist) {

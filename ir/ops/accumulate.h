@@ -25,8 +25,8 @@ class Axis {
 
   /// The same axis, with its index built.
   [[nodiscard]] Axis built(const Persist& persist) const;
-  /// The narrowest type that holds a position on an axis that is built.
-  [[nodiscard]] ScalarKind staged_kind() const;
+  /// A position on an axis that is built, in the fewest bytes: an integer, or its {u16, u8} halves.
+  [[nodiscard]] Expr narrowed(const Expr& position) const;
 
  private:
   std::string noun_;
@@ -51,7 +51,7 @@ struct Accumulation {
   [[nodiscard]] Accumulation built(const Persist& persist) const;
   /// An input that holds {row, column, value} for `entries`, in the least memory. The axes must be built.
   [[nodiscard]] Expr stage(const Expr& entries, const Persist& persist) const;
-  /// Such inputs end to end, with no copy. There may be none.
+  /// The entries of such inputs, end to end and with no copy. There may be none.
   [[nodiscard]] Expr join(std::span<const Expr> staged, ScalarKind value) const;
 };
 

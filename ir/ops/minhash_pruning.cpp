@@ -80,12 +80,15 @@ Expr ranks_needed(const MinHashRanking& ranking, const Expr& entry, const Expr& 
   const Expr last = ranking.depth - 1;
   // A few pairs too many cost less than looking at every rank.
   const Expr longest_step = (ranking.depth >> 2) + 1;
-  return iterate(min(last, 1), [&](const Expr& rank) {
+  const auto step = [&](const Expr& rank) {
     const Expr is_reached =
         bound_at(ranking.parts[kRanks], first_rank(ranking, entry) + rank) < reach(bar, entry[kLnW]);
     const Expr next = if_else(rank < last, min(rank + min(rank + 1, longest_step), last), integer(0));
     return tuple({if_else(is_reached, next, rank), is_reached & (rank < last)});
-  });
+  };
+  // The first step stands apart, since its rank can be asked for ahead.
+  return let("first", step(min(last, 1)),
+             [&](const Expr& first) { return if_else(first[1], iterate(first[0], step), first[0]); });
 }
 
 /// A pair is one rank of one contender. Its number, added to its base, is that rank's position.

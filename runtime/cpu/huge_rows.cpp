@@ -23,6 +23,16 @@ std::optional<Expr> appended_vector(const Expr& body, const Expr& builder) {
   return appends ? std::optional(last->value) : std::nullopt;
 }
 
+// Whether it has an `iterate` that no parallel loop would enclose. Those of several rows would run in turn.
+bool iterates(const Expr& expr) {
+  bool found = expr.as<Iterate>() != nullptr;
+  const auto visit = [&](const Expr& part) { found = found || iterates(part); };
+  for_each_part(expr.data().node, visit, [&](const Lambda& lambda) {
+    if (expr.as<If>() != nullptr) visit(lambda.body);
+  });
+  return found;
+}
+
 Expr with_new_builders(const For& loop) {
   const Type& type = loop.builder.type();
   const std::vector<BuilderType> builders = builders_in(type);
@@ -53,14 +63,9 @@ bool can_split_rows(const LoopStep& step) {
   const auto joins_by_blocks = [](const compiler::Target& target) {
     return target.builder.kind == BuilderKind::append || target.builder.kind == BuilderKind::reduce;
   };
-  bool suits = traits(step.loop.body.body).has_loop && std::ranges::all_of(step.targets, joins_by_blocks);
-  if (!suits) return false;
-  for_each_node(step.loop.body.body, [&](const Expr& expr) {
-    // The host would drive each round of such an `iterate`, however little it does.
-    suits &= expr.as<Extern>() == nullptr &&
-             (expr.as<Iterate>() == nullptr || !contains<For>(expr.as<Iterate>()->step.body));
-  });
-  return suits;
+  const Expr& body = step.loop.body.body;
+  return std::ranges::all_of(step.targets, joins_by_blocks) && traits(body).has_loop && !iterates(body) &&
+         !contains<Extern>(body);
 }
 
 Value::Fields run_huge_row(Backend& backend, const LoopStep& step, std::span<const Value> arguments) {

@@ -100,9 +100,15 @@ std::optional<Vector> make_direct_table(Backend& backend, const Vector& keys, co
 std::optional<Value> index_if_distinct(Backend& backend, const Vector& entries, const Type& key) {
   const Vector keys = field_of(entries, 0);
   const std::optional<KeyRange> range = narrow_range(backend, keys, key);
-  const std::optional<Vector> table =
-      range ? make_direct_table(backend, keys, key, *range) : make_hash_table(backend, keys, key, true);
-  return table ? std::optional(dictionary_of(entries, *table, range)) : std::nullopt;
+  try {
+    const std::optional<Vector> table =
+        range ? make_direct_table(backend, keys, key, *range) : make_hash_table(backend, keys, key, true);
+    return table ? std::optional(dictionary_of(entries, *table, range)) : std::nullopt;
+  } catch (const Error& error) {
+    // If they do repeat, a smaller table will do.
+    if (error.code() != ErrorCode::out_of_memory || backend.host().memory.limit() == 0) throw;
+    return std::nullopt;
+  }
 }
 
 }  // namespace spotweld::runtime::cpu

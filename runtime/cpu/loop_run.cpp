@@ -29,7 +29,6 @@ constexpr std::int64_t kLongestPiece = 1 << 22;
 constexpr std::int64_t kHugeRowShare = 16;
 constexpr std::int64_t kHugeRowTasks = 8;
 constexpr std::int64_t kHugeRowGrain = 1 << 17;
-constexpr std::int64_t kSampledWork = 2048;
 constexpr std::size_t kUsualWords = 64;
 
 /// One run of a parallel loop, or of some of its rows.
@@ -79,11 +78,10 @@ class LoopRun : Sweeper {
   }
 
   bool count_sample(double share) override {
-    if (has_source(inputs_)) return false;
-    const auto [first, end] = workload_.rows_from(
-        static_cast<std::int64_t>(share * static_cast<double>(workload_.total())), kSampledWork);
+    const auto rows = workload_.sample(share);
+    if (!rows || has_source(inputs_)) return false;
     try {
-      run_block(Sweep::count, 0, {first, end}, nullptr);
+      run_block(Sweep::count, 0, {rows->first, rows->second}, nullptr);
       return true;
     } catch (const Undiagnosed&) {
       return false;

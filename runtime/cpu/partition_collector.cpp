@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "runtime/cpu/collectors.h"
@@ -28,7 +29,7 @@ class PartitionCollector : public Collector {
         std::clamp(work / resources_.executor.grain(kBucketEntries), kFewestBuckets, kMostBuckets);
     shift_ =
         std::clamp<std::int64_t>(std::bit_width(static_cast<std::uint64_t>((groups_ - 1) / wanted)), 1, 16);
-    if (!is_scattered(cached_groups)) shift_ = 0;
+    if (!is_scattered(cached_groups) || !has_room_for_pairs(work)) shift_ = 0;
     return shift_ == 0 ? Sweep::build : Sweep::stage;
   }
 
@@ -110,6 +111,18 @@ class PartitionCollector : public Collector {
       votes += static_cast<int>(is_even && (reached << shift_) > cached_groups);
     }
     return votes >= 2;
+  }
+
+  // With as much again as the keys take, for sorting the buckets. Scattering straight to the groups needs
+  // less.
+  [[nodiscard]] bool has_room_for_pairs(std::int64_t count) const {
+    try {
+      if (resources_.memory.limit() != 0)
+        std::ignore = resources_.memory.allocate(Type::structure({ScalarKind::u32, value_}), count);
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
   }
 
   // Sets the offset of each bucket's first group.

@@ -61,8 +61,8 @@ TEST(MainJob, ItsMapsAndFiltersAreOneLoopThatStoresNothingElse) {
 }
 
 TEST(MainJob, MinhashAsksAheadForEachOfItsThreeVariables) {
-  const Job job;
-  const std::string all = explain(job.hashes(job.counts), Stage::kernel);
+  const auto short_rows = csr(array<int>({0, 2}), array<int>({1, 4}), array<float>({1, 2}), {1, 5});
+  const std::string all = explain(WeightedMinHash(5, 40)(short_rows), Stage::kernel);
   EXPECT_EQ(occurrences(all.substr(all.rfind("# kernel")), "prefetch"), 3);
 }
 

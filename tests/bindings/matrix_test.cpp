@@ -248,8 +248,10 @@ TEST_P(Matrix, SelectsNormalizesAndHashesAsPlainCodeDoes) {
   const auto plain =
       csr(iota(cells.size() + 1) * kWidth, view(plain_columns), view(plain_weights), {cells.size(), 30});
   EXPECT_EQ(context().evaluate(hash(logs)), context().evaluate(hash(plain)));
-  // One loop checks the offsets, and the other does all the rest.
-  EXPECT_EQ(occurrences(explain(hash(logs)), "parallel for"), 2) << explain(hash(logs));
+  // One loop checks the offsets, one makes the 16 samples that every row starts from, and one does all the
+  // rest.
+  EXPECT_THAT(explain(hash(logs)), HasSubstr("parallel for rangeiter(0L, scalar"));
+  EXPECT_EQ(occurrences(explain(hash(logs)), "parallel for"), 3) << explain(hash(logs));
 }
 
 TEST(MatrixForm, TransposesAndDensifiesWithNoCopyBetween) {

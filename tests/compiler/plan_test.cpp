@@ -77,6 +77,7 @@ TEST(Kernel, TheCountingRunComputesOnlyTheKey) {
       "|k: vec[i64], v: vec[f64]| result(for(zip(k, v), partitioner[f64](9L), |b, i, x| merge(b, {x.$0, "
       "exp(x.$1)})))";
   EXPECT_THAT(to_text(kernel_of(text, Sweep::count)), Not(HasSubstr("f64")));
+  EXPECT_EQ(occurrences(to_text(kernel_of(text, Sweep::count)), "prefetch"), 2) << "the keys and the counts";
   EXPECT_THAT(to_text(kernel_of(text)), HasSubstr("exp"));
 }
 
@@ -137,7 +138,7 @@ TEST(Kernel, PrefetchesTheStretchThatAnInnerLoopWillRead) {
         index + "))))");
   };
   EXPECT_EQ(with_index("k * n + j"), 1);
-  EXPECT_EQ(with_index("j"), 0);
+  EXPECT_EQ(with_index("(k * n + j) / n"), 0);
 }
 
 TEST(Kernel, LanesTakeTurnsAtAVecmergerUnlessTheirKeysAreNeighbours) {
@@ -148,6 +149,12 @@ TEST(Kernel, LanesTakeTurnsAtAVecmergerUnlessTheirKeysAreNeighbours) {
   EXPECT_THAT(with_key("i - 1L"), Not(HasSubstr("each_lane")));
   EXPECT_THAT(with_key("x"), HasSubstr("each_lane"));
   EXPECT_THAT(with_key("i & 1L"), HasSubstr("each_lane"));
+}
+
+TEST(Kernel, AnInnerLoopKeepsNoTotalsInLanes) {
+  EXPECT_THAT(to_text(kernel_of("|v: vec[vec[i64]]| result(for(v, dictmerger[i64, i64, +], |b, i, r| for(r, "
+                                "b, |c, j, x| merge(c, {x, i}))))")),
+              Not(HasSubstr("declare[")));
 }
 
 TEST(Kernel, FewGroupsAreTotalledInLanesUnlessOrderMatters) {

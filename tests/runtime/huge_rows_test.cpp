@@ -68,5 +68,13 @@ TEST(HugeRows, AreSharedOutAmongManyTasks) {
   EXPECT_GE(tasks, 32U);
 }
 
+TEST(HugeRows, RunSideBySideIfEachIsOneIterate) {
+  runtime::Engine engine({.threads = 2});
+  const ir::Lambda program = ir::parse(R"(|rows: vec[vec[i64]]|
+      map(rows, |r| iterate({0L, 0L}, |s| {{s.$0 + 1L, lookup(r, s.$0)}, s.$0 + 1L < len(r)}).$1))");
+  EXPECT_EQ(outcome(engine, program, {rows_of({2'000'000, 2'000'000})}), "[1999999, 3999999]");
+  EXPECT_EQ(engine.statistics().programs_planned, 1);
+}
+
 }  // namespace
 }  // namespace spotweld::testing
