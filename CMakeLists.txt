@@ -8,6 +8,7 @@ option(SPOTWELD_PYTHON "Build the Python package, for an interpreter that has na
 option(SPOTWELD_DUCKDB "Build the DuckDB extension, whose headers pip fetches" OFF)
 set(SPOTWELD_ARROW "" CACHE PATH "Where Arrow, Acero and Gandiva are installed, for the example that uses them")
 option(SPOTWELD_WERROR "Treat warnings as errors" OFF)
+option(SPOTWELD_COVERAGE "Count the library's lines that run, for gcov" OFF)
 set(SPOTWELD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/settings.cmake)
@@ -24,6 +25,10 @@ target_include_directories(spotweld_objects PUBLIC ${PROJECT_SOURCE_DIR} ${publi
 target_compile_definitions(spotweld_objects PRIVATE SPOTWELD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spotweld_objects PUBLIC spotweld_dependencies Boost::headers)
 precompile_if_sanitized(spotweld_objects)
+if(SPOTWELD_COVERAGE)
+  target_compile_options(spotweld_objects PRIVATE --coverage)
+  link_libraries(--coverage)
+endif()
 
 add_library(spotweld SHARED)
 add_library(spotweld::spotweld ALIAS spotweld)

@@ -21,7 +21,13 @@ struct Type::Node {
   std::optional<ir::BuilderType> builder;
   std::vector<std::string> names;
   unsigned kinds = 0;  ///< A bit for each kind of type under it.
+  std::size_t depth = 0;
+  std::size_t size = 1;  ///< It and all its parts, each as often as it is written.
 };
+
+// Types are walked by recursion and in full, and a few lets can nest or double one without end.
+constexpr std::size_t kDeepestType = 512;
+constexpr std::size_t kLargestType = 100'000;
 
 struct TypeAccess {
   using Node = Type::Node;
@@ -29,8 +35,16 @@ struct TypeAccess {
   static unsigned bit(Type::Kind kind) { return 1U << static_cast<unsigned>(kind); }
   static unsigned kinds(const Type& type) { return node(type).kinds | bit(type.kind()); }
   static Type make(Node made) {
-    for (const Type& part : made.parts) made.kinds |= kinds(part);
-    if (made.builder) made.kinds |= kinds(made.builder->merged());
+    const auto add = [&](const Type& part) {
+      made.kinds |= kinds(part);
+      made.depth = std::max(made.depth, node(part).depth + 1);
+      made.size += node(part).size;
+    };
+    for (const Type& part : made.parts) add(part);
+    if (made.builder) add(made.builder->merged());
+    if (made.depth > kDeepestType)
+      ir::type_error("type", fmt::format("nests more than {} deep", kDeepestType));
+    if (made.size > kLargestType) ir::type_error("type", fmt::format("has more than {} parts", kLargestType));
     return Type(std::make_shared<const Node>(std::move(made)));
   }
 };
@@ -86,7 +100,9 @@ Type Type::vector(Type element) {
     for (unsigned kind = 0; kind <= static_cast<unsigned>(ScalarKind::f64); ++kind)
       nodes->push_back({.kind = Kind::vector,
                         .parts = {static_cast<ScalarKind>(kind)},
-                        .kinds = TypeAccess::bit(Kind::scalar)});
+                        .kinds = TypeAccess::bit(Kind::scalar),
+                        .depth = 1,
+                        .size = 2});
     return nodes;
   }();
   if (element.is_scalar())

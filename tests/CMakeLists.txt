@@ -1,13 +1,16 @@
 find_package(GTest REQUIRED)
 
 add_subdirectory(support/standin)
+include(manual/snippets.cmake)
 
-file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp differential/*.cpp support/*.cpp)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp differential/*.cpp fuzz/*.cpp support/*.cpp)
 list(REMOVE_DUPLICATES test_sources)
 list(FILTER test_sources EXCLUDE REGEX /tests/support/standin/[^/]*$)
 add_executable(spotweld_tests ${test_sources})
 target_link_libraries(spotweld_tests PRIVATE spotweld_objects GTest::gmock_main)
 target_compile_definitions(spotweld_tests PRIVATE SPOTWELD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+file(GLOB manual_sources CONFIGURE_DEPENDS manual/*.cpp)
+set_source_files_properties(${manual_sources} PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/include)
 add_dependencies(spotweld_tests spotweld_standin)
 set_source_files_properties(support/gpu.cpp PROPERTIES COMPILE_DEFINITIONS
                             SPOTWELD_STANDIN="$<TARGET_FILE:spotweld_standin>")
@@ -26,6 +29,13 @@ target_link_libraries(spotweld_guest_tests PRIVATE spotweld::spotweld GTest::gmo
 target_compile_definitions(spotweld_guest_tests PRIVATE SPOTWELD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(spotweld_guest_tests PRIVATE -O0)
 add_test(NAME spotweld_guest_tests COMMAND spotweld_guest_tests)
+
+if(SPOTWELD_SANITIZE MATCHES fuzzer-no-link)
+  add_executable(spotweld_fuzz fuzz/arrow_input.cpp fuzz/entry.cpp fuzz/targets.cpp support/files.cpp)
+  target_link_libraries(spotweld_fuzz PRIVATE spotweld_objects)
+  target_link_options(spotweld_fuzz PRIVATE -fsanitize=fuzzer)
+  target_compile_definitions(spotweld_fuzz PRIVATE SPOTWELD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endif()
 
 # pytest finds these beside the command.
 foreach(driver IN ITEMS signatures matrices zarr)

@@ -220,7 +220,10 @@ CLI::App& add_repl(CLI::App& parent) {
   CLI::App& app =
       *parent.add_subcommand("repl", "Type a program, and see its type, its optimised form and its result");
   return *app.footer(
-      "It reads standard input, which may be a terminal or a script. Type :help for its commands.");
+      R"(It reads standard input, which may be a terminal or a script. Type :help for its commands.
+
+Example:
+  echo 'sum([1, 2, 3])' | spotweld repl)");
 }
 
 std::string help_hint(const CLI::App& app) {

@@ -7,6 +7,7 @@
 #include "commands.h"
 #include "console.h"
 #include "id_list.h"
+#include "interruption.h"
 #include "json_writer.h"
 #include "load_matrix.h"
 #include "phase_timer.h"
@@ -75,6 +76,7 @@ void write_matrix(const std::string& path, const AnyCsr& matrix, NpzMember row_i
                                               {"data", to_dense(matrix.data)}};
   members.emplace("row_ids", std::move(row_ids));
   members.emplace("column_ids", std::move(column_ids));
+  const Interruption interruption;
   write_npz(path, members);
 }
 

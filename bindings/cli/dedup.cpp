@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@
 
 #include "commands.h"
 #include "console.h"
+#include "interruption.h"
 #include "json_string.h"
 #include "phase_timer.h"
 #include "progress_bar.h"
@@ -74,6 +76,15 @@ void notify_of_skipped(const std::vector<SkippedPath>& skipped) {
   notify_of(SkipReason::dangling_link, "dangling link", "");
   notify_of(SkipReason::special_file, "special file", "");
   notify_of(SkipReason::not_text, "binary file", "");
+}
+
+void notify_of_misencoded(const std::vector<DocumentPlace>& places) {
+  if (places.empty()) return;
+  notify(
+      fmt::format("read {} whose text is not UTF-8 as bytes: {}:{}{}\n  hint: letters beyond ASCII match "
+                  "only in one encoding; iconv converts them",
+                  counted(std::ssize(places), "file"), legible(places[0].path), *places[0].line,
+                  places.size() > 1 ? ", ..." : ""));
 }
 
 /// Whether a user may have meant JSON Lines by `path`: a .json file, packed or not, or a stream.
@@ -152,11 +163,14 @@ void print_json(const DedupResult& result, Printer& printer) {
 }
 
 DedupResult find_with_progress(const DedupCommand& command, const Context& context, PhaseTimer& timer) {
+  std::optional<Interruption> interruption;
+  if (command.output) interruption.emplace();
   ProgressBar bar;
   const auto show = [&](const DedupProgress& progress) {
     constexpr Phase kPhases[] = {Phase::read, Phase::run, Phase::run, Phase::write};
     constexpr std::string_view kLabels[] = {"hashing", "hashing", "grouping", "writing"};
     const auto step = static_cast<std::size_t>(progress.step);
+    Interruption::check();
     timer.enter(kPhases[step]);
     bar.show(kLabels[step], progress.bytes, progress.total_bytes);
   };
@@ -182,6 +196,7 @@ void execute(const DedupCommand& command, const Context& context, PhaseTimer& ti
   command.prints_json ? print_json(result, printer) : print_text(result, printer);
   printer.flush();
   notify_of_unsplit(result.corpus);
+  notify_of_misencoded(result.corpus.misencoded());
   if (!command.prints_json) notify_of_skipped(result.corpus.skipped());
 }
 

@@ -4,13 +4,16 @@
 #include <optional>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include <spotweld/accumulate.h>
 #include <spotweld/error.h>
 
 namespace spotweld::cli {
 
 InputMatrix::InputMatrix(const MatrixSource& source, const Context& context)
-    : context_(context),
+    : name_(source.path == "-" ? "standard input" : source.path),
+      context_(context),
       reader_(source.path, context),
       is_transposed_(source.is_transposed),
       rows_{"row", "--rows", reader_.shape().rows, reader_.row_ids()},
@@ -33,7 +36,9 @@ Lazy<AnyCsr> InputMatrix::read(const AnyLazy& wanted_rows, const AnyLazy& wanted
 } catch (const Error& error) {
   // The reader's own error names the file and the line, and a batch's number would mean nothing.
   std::rethrow_if_nested(error);
-  throw;
+  if (error.code() != ErrorCode::out_of_memory) throw;
+  throw Error(error.code(), name_,
+              fmt::format("the {} x {} matrix does not fit: {}", rows_.size, columns_.size, error.what()));
 }
 
 }  // namespace spotweld::cli

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include <spotweld/matrix_reader.h>
 
 #include "axis.h"
@@ -20,6 +22,7 @@ class InputMatrix {
   [[nodiscard]] Lazy<AnyCsr> read(const AnyLazy& wanted_rows, const AnyLazy& wanted_columns);
 
  private:
+  std::string name_;
   Context context_;
   MatrixReader reader_;
   bool is_transposed_;

@@ -6,6 +6,7 @@
 
 #include "commands.h"
 #include "console.h"
+#include "interruption.h"
 #include "load_matrix.h"
 #include "phase_timer.h"
 
@@ -49,6 +50,7 @@ void execute(const MinHashCommand& command, const Context& context, PhaseTimer& 
   const auto signatures = std::make_shared<const Signatures>(hash_rows(matrix, input.rows(), hash, context));
 
   timer.enter(Phase::write);
+  const Interruption interruption;
   write_npy(command.output, {.kind = ScalarKind::u32,
                              .shape = {signatures->rows(), signatures->samples(), 2},
                              .data = {signatures, signatures->data().data()}});

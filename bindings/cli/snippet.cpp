@@ -39,7 +39,7 @@ Tokens scan(std::string_view text) {
   int depth = 0;
   for (std::size_t at = 0; (at = text.find_first_not_of(kSpace, at)) != std::string_view::npos;) {
     if (text[at] == '#') {
-      at = text.find('\n', at);
+      at = text.find_first_of("\r\n", at);
       continue;
     }
     const std::size_t start = at;

@@ -62,6 +62,10 @@ const std::vector<SkippedPath>& Corpus::skipped() const {
   return CorpusAccess::unwrap(*this).listing.skipped;
 }
 
+const std::vector<DocumentPlace>& Corpus::misencoded() const {
+  return CorpusAccess::unwrap(*this).misencoded;
+}
+
 Corpus read_corpus(const std::vector<std::filesystem::path>& paths, const JsonFields& fields,
                    const std::function<void(const TextBatch&)>& consume, const Context& context) {
   return CorpusAccess::wrap(formats::read_documents(

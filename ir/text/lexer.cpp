@@ -93,10 +93,15 @@ ScalarKind take_suffix(std::string_view& digits, int base) {
 }  // namespace
 
 std::vector<Token> tokenize(std::string_view source) {
+  constexpr std::size_t kMostMebibytes = 4;
+  if (source.size() > kMostMebibytes << 20) {
+    fail_at(source, kMostMebibytes << 20,
+            fmt::format("the text has more than {} MiB; pass large tables as arguments", kMostMebibytes));
+  }
   std::vector<Token> tokens;
   for (std::size_t at = 0; (at = source.find_first_not_of(" \t\r\n", at)) != std::string_view::npos;) {
     if (source[at] == '#') {
-      at = source.find('\n', at);
+      at = source.find_first_of("\r\n", at);
     } else {
       tokens.push_back(read_token(source, at));
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 #include <future>
+#include <iterator>
+#include <ranges>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -10,6 +12,7 @@
 #include "runtime/formats/failure.h"
 #include "runtime/formats/json_record.h"
 #include "runtime/formats/spill_buffer.h"
+#include "runtime/formats/unicode.h"
 
 namespace spotweld::formats {
 namespace {
@@ -19,6 +22,7 @@ constexpr std::size_t kBytesPerTask = std::size_t{1} << 18;
 struct ParsedBatch {
   std::vector<TextRun> texts;
   std::vector<TextRun> ids;
+  std::vector<std::vector<DocumentPlace>> misencoded;
 };
 
 void add(TextRun& run, std::string_view text) {
@@ -38,7 +42,8 @@ ParsedBatch parse(const RawBatch& batch, const CorpusFiles& listing, const Corpu
       firsts.push_back(next);
   }
   const std::size_t tasks = firsts.size() - 1;
-  ParsedBatch parsed{std::vector<TextRun>(tasks), std::vector<TextRun>(tasks)};
+  ParsedBatch parsed{std::vector<TextRun>(tasks), std::vector<TextRun>(tasks),
+                     std::vector<std::vector<DocumentPlace>>(tasks)};
   reading.run(tasks, [&](std::size_t task) {
     JsonRecordParser parser(reading.fields);
     parsed.texts[task].bytes.reserve(start_of(batch, firsts[task + 1]) - start_of(batch, firsts[task]));
@@ -49,6 +54,9 @@ ParsedBatch parse(const RawBatch& batch, const CorpusFiles& listing, const Corpu
       const auto record = raw.line == 0 ? JsonRecordParser::Record{bytes} : parser.parse(bytes);
       if (!record.fault.empty())
         fail_at_line(input_name(listing.files[raw.file].path), raw.line, record.fault);
+      if (const auto at = raw.line == 0 ? find_invalid_utf8(bytes) : std::nullopt)
+        parsed.misencoded[task].push_back(
+            {listing.files[raw.file].path, 1 + std::ranges::count(bytes.substr(0, *at), '\n')});
       add(parsed.texts[task], record.text);
       add(parsed.ids[task], record.id);
     }
@@ -119,6 +127,7 @@ CorpusIndex read_documents(CorpusFiles listing, const CorpusReading& reading,
   CorpusScanner scanner(listing, reading.fields.text);
   SpillBuffer entries(reading.most_held);
   SpillBuffer ids(reading.most_held);
+  std::vector<DocumentPlace> misencoded;
   const auto scan = [&] { return scanner.next(reading.batch_bytes, reading.batch_documents); };
   for (RawBatch batch = scan(); !batch.records.empty();) {
     // Where no thread can be had, the two policies together defer.
@@ -126,12 +135,13 @@ CorpusIndex read_documents(CorpusFiles listing, const CorpusReading& reading,
         reading.reads_ahead ? std::launch::async | std::launch::deferred : std::launch::deferred, scan);
     ParsedBatch parsed = parse(batch, listing, reading);
     remember(batch, parsed.ids, entries, ids);
+    std::ranges::copy(parsed.misencoded | std::views::join, std::back_inserter(misencoded));
     std::string().swap(batch.bytes);
     consume(std::move(parsed.texts), facts_of(batch, listing));
     batch = next.get();
   }
-  CorpusIndex index{std::move(listing), std::move(scanner).facts(), std::move(entries).finish(),
-                    std::move(ids).finish(), reading.fields.id.has_value()};
+  CorpusIndex index{std::move(listing),      std::move(scanner).facts(),    std::move(entries).finish(),
+                    std::move(ids).finish(), reading.fields.id.has_value(), std::move(misencoded)};
   note_binary_files(index);
   return index;
 }

@@ -34,6 +34,7 @@ struct CorpusIndex {
   MappedFile entries;
   MappedFile ids;
   bool has_ids = false;
+  std::vector<DocumentPlace> misencoded;
 };
 
 struct CorpusReading {

@@ -1,17 +1,18 @@
 #include "runtime/formats/output_file.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <optional>
-#include <random>
 #include <utility>
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ir/watch.h"
 #include "runtime/formats/byte_source.h"
 #include "runtime/formats/failure.h"
+#include "runtime/formats/temporary_name.h"
 #include "runtime/formats/words.h"
 
 namespace spotweld::formats {
@@ -78,8 +79,7 @@ void OutputFile::open_temporary() {
   const mode_t mode = replaces ? old.st_mode & 0777 : 0666;
 
   // mkstemp makes files private, and the umask cannot be read safely among threads to undo that.
-  std::random_device random;
-  fs::path path = target_.parent_path() / fmt::format(".spotweld-{:08x}{:08x}.tmp", random(), random());
+  fs::path path = temporary_beside(target_);
   const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (descriptor >= 0) temporary_.path = std::move(path);
   stream_ = adopt(descriptor, "create");
@@ -88,9 +88,13 @@ void OutputFile::open_temporary() {
 }
 
 void OutputFile::write(std::span<const char> bytes) {
-  if (bytes.empty()) return;
-  if (std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) < bytes.size())
-    fail_from_errno(name_, "write");
+  constexpr std::size_t kLongestPiece = std::size_t{16} << 20;
+  while (!bytes.empty()) {
+    ir::poll();
+    const std::size_t count = std::min(bytes.size(), kLongestPiece);
+    if (std::fwrite(bytes.data(), 1, count, stream_.get()) < count) fail_from_errno(name_, "write");
+    bytes = bytes.subspan(count);
+  }
 }
 
 void OutputFile::seek(std::int64_t offset, int whence) {

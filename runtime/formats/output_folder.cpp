@@ -3,16 +3,15 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
-#include <random>
 #include <system_error>
 #include <utility>
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/formats/failure.h"
+#include "runtime/formats/temporary_name.h"
 
 namespace spotweld::formats {
 namespace {
@@ -28,10 +27,8 @@ mode_t mode_like(const fs::path& folder, mode_t if_absent) {
 }  // namespace
 
 OutputFolder::OutputFolder(fs::path target, fs::path model)
-    : target_(std::move(target)), model_(std::move(model)) {
+    : target_(std::move(target)), model_(std::move(model)), temporary_(temporary_beside(target_)) {
   const mode_t mode = mode_like(target_, 0777) & mode_like(model_, 0700);
-  std::random_device random;
-  temporary_ = target_.parent_path() / fmt::format(".spotweld-{:08x}{:08x}.tmp", random(), random());
   if (::mkdir(temporary_.c_str(), mode) != 0) fail_from_errno(target_, "create");
 }
 

@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 
+#include <simdjson.h>
+
 namespace spotweld::formats {
 namespace {
 
@@ -45,6 +47,7 @@ std::optional<std::u32string> decode_utf8(std::string_view text) {
 }
 
 std::optional<std::size_t> find_invalid_utf8(std::string_view text) {
+  if (simdjson::validate_utf8(text)) return std::nullopt;
   for (std::string_view rest = text; !rest.empty();) {
     if (!take_character(rest)) return text.size() - rest.size();
   }

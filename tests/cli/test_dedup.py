@@ -411,3 +411,14 @@ def test_a_terminal_shows_progress_and_verbose_the_phases(cli):
     os.close(terminal)
     assert done.stdout == "1 document: 1 to keep, and 0 near-duplicates in 0 groups\n"
     assert re.search(r"hashing +\[#+\] 100%.*grouping.*writing.*\r +\rspotweld: read ", shown, re.DOTALL)
+
+
+def test_text_in_another_encoding_is_named_by_its_line(cli):
+    text = f"{ONE}\r\nà la carte\r\n"
+    names = [
+        write(cli, f"{encoding}.txt", text.encode(encoding)) for encoding in ("utf-8", "utf-16", "cp1252")
+    ]
+    assert members(dedup(cli, *names[:2]), "path") == [names[:2]]
+    done = cli.call("dedup", *names)
+    assert done.returncode == 0
+    assert done.stderr.startswith("spotweld: read 1 file whose text is not UTF-8 as bytes: cp1252.txt:2\n")

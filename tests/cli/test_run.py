@@ -262,3 +262,9 @@ def test_a_bad_program_gives_status_2_and_names_its_file(cli, command, body):
 
 def test_a_missing_program_gives_status_2(cli):
     assert "absent.weld" in cli.error(2, "run", "absent.weld")
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_comment_ends_with_its_line(cli, ending):
+    (cli.folder / "program").write_bytes(f"1 # One.{ending}+ 2{ending}".encode())
+    assert cli.output("run", "program") == "3\n"

@@ -1,15 +1,10 @@
 """What all commands share: help, options, exit statuses and the handling of output."""
 
-import gzip
 import os
 import re
-import resource
-import shlex
-from pathlib import Path
 
-import numpy as np
 import pytest
-from cli_support import NO_DRIVER, random_matrix
+from cli_support import NO_DRIVER
 
 SQUARES = "|v: vec[f64]| sum(map(v, |x| x * x))"
 MILLION = "map(rangeiter(0L, 1000000L, 1L), |i| i * i)"
@@ -17,27 +12,6 @@ MILLION = "map(rangeiter(0L, 1000000L, 1L), |i| i * i)"
 
 def test_version(cli):
     assert re.fullmatch(r"spotweld \d+\.\d+\.\d+\n", cli.output("--version"))
-
-
-@pytest.mark.parametrize("command", ["run", "explain", "csr", "minhash", "dedup", "crop"])
-def test_the_examples_in_the_help_work(cli, command):
-    cli.write_10x("filtered_feature_bc_matrix", random_matrix((2, 2), 3), ["g1", "g2"], ["c1", "c2"])
-    cli.write_lines("barcodes.txt", ["c2"])
-    cli.write_lines("genes.txt", ["g1"])
-    cli.write_lines("total.weld", ["|prices: vec[f64]| sum(prices)"])
-    cli.write_dataset("shard_0.fast_llm_dataset", [(3, []), (9, [(2, 6)])])
-    (cli.folder / "articles").mkdir()
-    cli.write_lines("articles/one.txt", ["A text"])
-    (cli.folder / "crawl.jsonl.gz").write_bytes(gzip.compress(b'{"url": "u", "text": "A text"}'))
-    np.save(cli.folder / "prices.npy", np.ones(3))
-
-    assert command in cli.output("--help")
-    text = cli.output(command, "--help")
-    assert "--memory-limit" in text
-    examples = re.findall(rf"^  spotweld ({command} .*)$", text, re.MULTILINE)
-    assert examples
-    for example in examples:
-        cli.output(*shlex.split(example))
 
 
 @pytest.mark.parametrize(
@@ -142,41 +116,3 @@ def test_verbose_reports_each_phase(cli, line):
 def test_the_dump_folder_gets_programs_plans_and_kernels(cli):
     cli.output("run", "-e", SQUARES, "v=[1]", "--dump-folder", "dump")
     assert {"program-1", "kernel-1"} <= {path.stem for path in (cli.folder / "dump").iterdir()}
-
-
-@pytest.mark.parametrize("line", ["--help", "--version", "run -e 1", "explain -e 1", "csr m.mtx --json"])
-def test_a_full_standard_output_gives_status_1(cli, line):
-    cli.write_matrix("m.mtx", random_matrix((3, 3), 4))
-    with Path("/dev/full").open("w") as full:
-        assert "cannot write to standard output" in cli.error(1, *line.split(), stdout=full)
-
-
-def test_a_closed_pipe_gives_status_1(cli):
-    reader, writer = os.pipe()
-    os.close(reader)
-    with os.fdopen(writer, "w") as pipe:
-        assert "cannot write to standard output" in cli.error(1, "run", "-e", MILLION, stdout=pipe)
-
-
-def limit_file_size():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
-
-@pytest.mark.parametrize("command", ["csr", "minhash"])
-@pytest.mark.parametrize(
-    ("line", "before_start", "message"),
-    [
-        ("absent.mtx", None, "absent.mtx"),
-        ("short.mtx", None, "short.mtx"),
-        ("m.mtx --memory-limit 100", None, "memory limit"),
-        ("m.mtx", limit_file_size, "old"),
-    ],
-)
-def test_a_failed_run_leaves_the_old_output(cli, command, line, before_start, message):
-    cli.write_matrix("m.mtx", random_matrix((20, 20), 300))
-    cli.write_lines("short.mtx", ["%%MatrixMarket matrix coordinate real general", "2 2 2", "1 1 1"])
-    cli.write_lines("old", ["precious"])
-    files = set(cli.folder.iterdir())
-    assert message in cli.error(1, command, *line.split(), "-o", "old", preexec_fn=before_start)
-    assert (cli.folder / "old").read_text() == "precious\n"
-    assert set(cli.folder.iterdir()) == files

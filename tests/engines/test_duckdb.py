@@ -254,3 +254,10 @@ def test_the_manuals_queries_give_what_it_says():
             assert connection.execute(
                 f"SELECT string_agg(v::VARCHAR, '; ') FROM ({query}) AS r(v)"
             ).fetchone() == (shown,)
+
+
+def test_the_readmes_query():
+    (query,) = re.findall(r"```sql\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+    connection = connect()
+    connection.execute("CREATE TABLE points AS SELECT 3.0::DOUBLE AS x, 4.0::DOUBLE AS y")
+    assert connection.execute(query).fetchall() == [(5,)]

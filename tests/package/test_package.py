@@ -117,6 +117,22 @@ def test_two_shared_libraries_fuse_into_one_loop(examples):
     assert "appender" not in plan
 
 
+def test_the_manuals_cmake_lines_build_a_program(prefix, compiler, tmp_path):
+    (lines,) = re.findall(
+        r"```cmake\n(.*?)```", (ROOT / "docs/cpp.md").read_text(encoding="utf-8"), re.DOTALL
+    )
+    start = "cmake_minimum_required(VERSION 3.25)\nproject(app CXX)\nadd_executable(app app.cpp)\n"
+    (tmp_path / "CMakeLists.txt").write_text(start + lines)
+    (tmp_path / "app.cpp").write_text(
+        "#include <spotweld/type.h>\n"
+        'int main() { return spotweld::parse_type("vec[i32]").is_vector() ? 0 : 1; }'
+    )
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={compiler}"]
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-G", "Ninja", *options)
+    run("cmake", "--build", tmp_path / "build")
+    assert run(tmp_path / "build/app") == ""
+
+
 def test_the_public_headers_are_installed_and_no_others(prefix):
     installed = [file.relative_to(prefix / "include") for file in (prefix / "include").rglob("*.h")]
     assert "spotweld.h" in HEADERS

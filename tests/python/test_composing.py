@@ -1,10 +1,7 @@
 """Programs, libraries' own types, C++ libraries, and pickles."""
 
-import ctypes
 import pickle
-import subprocess
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -108,43 +105,6 @@ def test_passes_can_be_chosen():
     total = ((sw.lazy(np.arange(5)) + 1) * 2).sum()
     assert total.explain(passes=[]).count("parallel for") > total.explain().count("parallel for") == 1
     assert total.evaluate(passes=[]) == 30
-
-
-def test_lazy_values_pass_to_a_cpp_library_and_back(tmp_path, build):
-    root = Path(__file__).resolve().parents[2]
-    folders = [f"-I{root / layer / 'include'}" for layer in ("ir", "runtime", "bindings/cpp")]
-    (tmp_path / "tax.cpp").write_text(
-        "#include <spotweld/arithmetic.h>\n"
-        "using spotweld::AnyLazy;\n"
-        'extern "C" AnyLazy* taxed(const AnyLazy* price) { return new AnyLazy(*price * 1.5); }\n'
-        'extern "C" void drop(AnyLazy* value) { delete value; }\n'
-    )
-    command = [
-        "g++",
-        "-std=c++20",
-        "-shared",
-        "-fPIC",
-        *folders,
-        "tax.cpp",
-        f"-L{build}",
-        "-lspotweld",
-        "-otax.so",
-    ]
-    subprocess.run(command, cwd=tmp_path, check=True)
-    library, address, name = ctypes.CDLL(tmp_path / "tax.so"), ctypes.c_void_p, b"spotweld::AnyLazy"
-    opened = ctypes.PYFUNCTYPE(address, ctypes.py_object, ctypes.c_char_p)(
-        ("PyCapsule_GetPointer", ctypes.pythonapi)
-    )
-    sealed = ctypes.PYFUNCTYPE(ctypes.py_object, address, ctypes.c_char_p, address)(
-        ("PyCapsule_New", ctypes.pythonapi)
-    )
-    library.taxed.restype = address
-
-    given = (sw.lazy([1.0, 3.0]) + 1).__spotweld_lazy__()
-    made = library.taxed(address(opened(given, name)))
-    total = sw.lazy(sealed(made, name, None)).sum()
-    library.drop(address(made))
-    assert (total.evaluate(), total.explain().count("parallel for")) == (9, 1)
 
 
 def test_what_pickles():

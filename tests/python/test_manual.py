@@ -1,10 +1,13 @@
 """The examples in the manual and in the docstrings run, and each "after" gives what its "before" does."""
 
+import ctypes
 import dataclasses
 import doctest
 import itertools
 import re
+import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import anndata
@@ -103,6 +106,38 @@ def test_the_other_examples(given):
     run(block_with("sw.register"), given)
     (readme,) = blocks("README.md")
     same(run(readme, given)["groups"], [0, 1, 0])
+
+
+def test_numpy_writes_the_variables(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    generator = datasketch.WeightedMinHashGenerator(30, 8, 5)
+    (code,) = blocks("docs/formats.md")
+    run(code, {"np": np, "g": generator})
+    loaded = sw.WeightedMinHash.load("variables.npz")
+    same(loaded(random_csr()), sw.WeightedMinHash(30, 8, 5)(random_csr()).evaluate())
+
+
+def test_lazy_values_pass_to_a_cpp_library_and_back(tmp_path, build):
+    (tmp_path / "tax.cpp").write_text(
+        "#include <Python.h>\n"
+        "#include <spotweld/arithmetic.h>\n"
+        "namespace sw = spotweld;\n"
+        'extern "C" PyObject* taxed(PyObject* capsule) {\n'
+        '#include "snippets/python-reference-1.inc"\n'
+        "}\n"
+    )
+    folders = [ROOT / layer / "include" for layer in ("ir", "runtime", "bindings/cpp")]
+    folders += [sysconfig.get_path("include"), build / "tests/include"]
+    flags = ["-std=c++20", "-shared", "-fPIC", *(f"-I{folder}" for folder in folders)]
+    subprocess.run(
+        ["g++", *flags, "tax.cpp", f"-L{build}", "-lspotweld", "-otax.so"], cwd=tmp_path, check=True
+    )
+    taxed = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(
+        ("taxed", ctypes.PyDLL(tmp_path / "tax.so"))
+    )
+
+    total = sw.lazy(taxed((sw.lazy([1.0, 7.0]) + 1).__spotweld_lazy__())).sum()
+    assert (total.evaluate(), total.explain().count("parallel for")) == (12, 1)
 
 
 def test_the_dask_examples():

@@ -34,8 +34,13 @@ fs::path TemporaryFolder::write(const fs::path& name, std::string_view contents)
 
 std::optional<fs::path> shared_data() {
   const char* const chosen = std::getenv("SPOTWELD_TEST_DATA");
-  const fs::path folder = chosen ? chosen : SPOTWELD_SOURCE_DIR "/../shared/data";
+  const fs::path folder = chosen ? chosen : in_checkout("../shared/data");
   return fs::is_directory(folder) ? std::optional(folder) : std::nullopt;
+}
+
+fs::path in_checkout(const fs::path& path) {
+  const char* const moved = std::getenv("SPOTWELD_TEST_CHECKOUT");
+  return (moved ? moved : SPOTWELD_SOURCE_DIR) / path;
 }
 
 std::string file_contents(const fs::path& path) {

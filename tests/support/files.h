@@ -27,6 +27,9 @@ class TemporaryFolder {
 /// The folder of public data files, where it exists: $SPOTWELD_TEST_DATA, or else ../shared/data.
 [[nodiscard]] std::optional<std::filesystem::path> shared_data();
 
+/// A path in the checkout, which is $SPOTWELD_TEST_CHECKOUT if it has moved since the build.
+[[nodiscard]] std::filesystem::path in_checkout(const std::filesystem::path& path);
+
 [[nodiscard]] std::string file_contents(const std::filesystem::path& path);
 
 /// The bytes of a gzip file that holds `contents`.

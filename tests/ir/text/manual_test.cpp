@@ -1,7 +1,5 @@
 // Runs the examples in the manual of the language.
 
-#include <cstdlib>
-#include <filesystem>
 #include <random>
 #include <set>
 #include <sstream>
@@ -28,9 +26,7 @@ struct Example {
 std::vector<Example> examples_in(const std::string& page) {
   constexpr std::string_view kGiven = "# given ";
   constexpr std::string_view kGives = "# => ";
-  const char* const chosen = std::getenv("SPOTWELD_TEST_DOCS");
-  std::istringstream lines(
-      file_contents(std::filesystem::path(chosen ? chosen : SPOTWELD_SOURCE_DIR "/docs") / page));
+  std::istringstream lines(file_contents(in_checkout("docs") / page));
   std::vector<Example> examples;
   Example next;
   bool is_code = false;

@@ -25,6 +25,9 @@ class SPOTWELD_API Corpus {
   [[nodiscard]] DocumentPlace place(std::int64_t document) const;
   /// What was found, but not read.
   [[nodiscard]] const std::vector<SkippedPath>& skipped() const;
+  /// The text files that are neither UTF-8 nor UTF-16, each with its first such line. They were read as
+  /// bytes.
+  [[nodiscard]] const std::vector<DocumentPlace>& misencoded() const;
 
  private:
   friend struct detail::CorpusAccess;

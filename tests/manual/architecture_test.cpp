@@ -1,0 +1,40 @@
+#include "bindings/cpp/access.h"
+#include "ir/ops/sequences.h"
+#include "ir/traverse.h"
+#include "tests/manual/page.h"
+
+namespace spotweld {
+namespace ir {
+namespace {
+#include "snippets/architecture-2.inc"
+#include "snippets/architecture-4.inc"
+}  // namespace
+}  // namespace ir
+
+namespace {
+#include "snippets/architecture-3.inc"
+}  // namespace
+}  // namespace spotweld
+
+namespace spotweld::testing {
+namespace {
+
+TEST(ArchitecturePage, OneExpression) {
+  const std::vector<int> numbers = {3, -1, 4};
+#include "snippets/architecture-1.inc"
+  EXPECT_EQ(evaluate(total), 25);
+  EXPECT_THAT(explain(total), ::testing::HasSubstr("fused: 1 map, 1 filter"));
+}
+
+TEST(ArchitecturePage, AnOperation) {
+  EXPECT_THAT(evaluate(center(array<double>({1, 2, 6}))), ::testing::ElementsAre(-2, -1, 3));
+}
+
+TEST(ArchitecturePage, APass) {
+  ir::Lambda program = ir::parse("|x: f64| -(-(-x)) + -(-x)");
+  program.body = ir::cancel_negations(program.body);
+  EXPECT_THAT(program, is_ir("|x: f64| -x + x"));
+}
+
+}  // namespace
+}  // namespace spotweld::testing

@@ -1,0 +1,68 @@
+"""What each version of each format stored still opens, and what we compute now compares with it."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse
+import spotweld as sw
+
+STORED = Path(__file__).resolve().parents[1] / "samples/stored"
+WEIGHTS = scipy.sparse.csr_array(np.array([[1, 0, 3], [0, 0, 0], [0.01, 9, 0], [0, 0, 5]], np.float32))
+TEXTS = ["The quick brown fox jumps over the lazy dog", "", "Grüße, 世界!"]
+GRID = np.arange(35, dtype=np.int16).reshape(5, 7)
+ARRAYS = {
+    "v2-blosc": {"zarr_format": 2, "compressor": "blosc"},
+    "v3-zstd": {},
+    "v3-sharded-gzip": {"compressor": "gzip", "shards": (6, 8)},
+}
+
+SIGNATURES = {
+    "weighted": lambda: sw.WeightedMinHash(3, 8, seed=7)(WEIGHTS),
+    "token": lambda: sw.TokenMinHash(8, seed=7)(WEIGHTS),
+    "words": lambda: sw.MinHash(8, seed=7)(sw.shingles(TEXTS)),
+    "characters": lambda: sw.MinHash(8, seed=7)(sw.shingles(TEXTS, 3, "character")),
+}
+
+
+@pytest.mark.parametrize("name", SIGNATURES)
+def test_signatures_and_band_keys(device, name):
+    stored = np.load(STORED / f"signatures-1/{name}.npy")
+    np.testing.assert_array_equal(SIGNATURES[name]().evaluate(), stored, strict=True)
+    keys = sw.band_keys(stored, (2, 4)).evaluate()
+    np.testing.assert_array_equal(keys.values, np.load(STORED / f"band-keys-1/{name}.npy"), strict=True)
+
+
+def test_minhash_variables():
+    generator = sw.WeightedMinHash.load(STORED / "minhash-variables-1.npz")
+    np.testing.assert_array_equal(
+        generator(WEIGHTS).evaluate(), np.load(STORED / "signatures-1/weighted.npy")
+    )
+
+
+def test_a_serialised_value(device):
+    data = np.fromfile(STORED / "serialized.bin", np.int8)
+    value = "deserialize[{bool, f32, vec[{str?, vec[i16]}], dict[vec[i8], u64?]}](data)"
+
+    def part(text):
+        return sw.expression(f"let v = {value}; {text}", data=data).evaluate()
+
+    assert (part("v.$0"), part("v.$1"), part('lookup(v.$3, "k")')) == (True, 1.5, 9)
+    assert part("map(v.$2, |row| row.$0)").tolist() == ["é", None]
+    assert part("map(v.$2, |row| row.$1)").tolist() == [[1, -2], []]
+
+
+def test_a_dataset():
+    dataset = sw.open_dataset(STORED / "three.fast_llm_dataset")
+    assert dataset.tokens.evaluate().tolist() == [[1, 2, 3, 4], [], [5, 6]]
+    assert [dataset.section().get_document(i, 0, 9) for i in range(3)] == [[(0, 1), (2, 4)], [], [(1, 2)]]
+
+
+@pytest.mark.parametrize("name", ARRAYS)
+def test_a_chunked_array(name):
+    np.testing.assert_array_equal(sw.open_zarr(STORED / name)[:].evaluate(), GRID, strict=True)
+
+
+def test_a_chunked_matrix():
+    matrix = sw.open_csr(STORED / "matrix").evaluate().to_scipy()
+    np.testing.assert_array_equal(matrix.toarray(), WEIGHTS.toarray(), strict=True)
