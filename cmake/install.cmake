@@ -11,6 +11,6 @@ install(DIRECTORY ${header_folders} TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(EXPORT spotweld-targets NAMESPACE spotweld:: DESTINATION ${package_folder})
 
-write_basic_package_version_file(spotweld-config-version.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(spotweld-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/spotweld-config.cmake ${PROJECT_BINARY_DIR}/spotweld-config-version.cmake
         DESTINATION ${package_folder})

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <limits>
+#include <map>
 #include <string_view>
 #include <utility>
 
@@ -107,10 +108,9 @@ class Setting {
   }
 
   [[nodiscard]] std::uint64_t mask() const {
-    if (text_ == "all") return 0;
+    if (text_ == "all") return kAllGpus;
     const int base = text_.starts_with("0x") ? 16 : text_.starts_with("0b") ? 2 : 10;
     const auto bits = Setting(key_, text_.substr(base == 10 ? 0 : 2)).whole<std::uint64_t>(base);
-    // Whoever writes 0 may well mean GPU 0, and would get them all.
     if (bits.value_or(0) == 0) refuse("a mask with bit i for GPU i, such as 1, 0b101 or 0xf, or all");
     return *bits;
   }
@@ -221,6 +221,18 @@ Options with_settings(const Settings& settings, Options options) {
   }
   options.dump_folder = dumps ? dump_folder : std::filesystem::path();
   return options;
+}
+
+Stage parse_stage(std::string_view name) {
+  const std::map<std::string_view, Stage> stages = {{"ir", Stage::ir},     {"optimized", Stage::optimized},
+                                                    {"plan", Stage::plan}, {"kernel", Stage::kernel},
+                                                    {"llvm", Stage::llvm}, {"asm", Stage::assembly},
+                                                    {"cuda", Stage::cuda}, {"ptx", Stage::ptx},
+                                                    {"dot", Stage::dot}};
+  if (const auto found = stages.find(name); found != stages.end()) return found->second;
+  throw Error(
+      ErrorCode::invalid_value, "stage",
+      fmt::format("expected ir, optimized, plan, kernel, llvm, asm, cuda, ptx or dot, but got '{}'", name));
 }
 
 Options runtime::with_environment(Options options) {

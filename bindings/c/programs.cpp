@@ -1,6 +1,6 @@
-#include <map>
-
 #include <fmt/format.h>
+
+#include <spotweld/settings.h>
 
 #include "bindings/c/handles.h"
 #include "bindings/cpp/access.h"
@@ -12,18 +12,6 @@ using c::needed;
 using c::values_of;
 
 namespace {
-
-Stage stage_named(std::string_view name) {
-  const std::map<std::string_view, Stage> stages = {{"ir", Stage::ir},     {"optimized", Stage::optimized},
-                                                    {"plan", Stage::plan}, {"kernel", Stage::kernel},
-                                                    {"llvm", Stage::llvm}, {"asm", Stage::assembly},
-                                                    {"cuda", Stage::cuda}, {"ptx", Stage::ptx},
-                                                    {"dot", Stage::dot}};
-  const auto found = stages.find(name);
-  if (found == stages.end())
-    throw Error(ErrorCode::invalid_value, "explain", fmt::format("there is no stage '{}'", name));
-  return found->second;
-}
 
 // Nothing, if an argument has yet to be computed or converted.
 std::optional<std::vector<Value>> as_data(const Program& program, const std::vector<AnyLazy>& arguments) {
@@ -81,7 +69,7 @@ spotweld_status spotweld_program_result_type(const spotweld_program* program, ch
 
 spotweld_status spotweld_explain(const spotweld_program* program, const char* stage, char** text) {
   return c::give_text(
-      text, [&] { return needed(program, "program")->program.explain(stage_named(needed(stage, "stage"))); });
+      text, [&] { return needed(program, "program")->program.explain(parse_stage(needed(stage, "stage"))); });
 }
 
 spotweld_status spotweld_run(const spotweld_program* program, spotweld_node* const* arguments, size_t count,

@@ -1,7 +1,6 @@
 #include "option_values.h"
 
 #include <charconv>
-#include <map>
 #include <tuple>
 
 #include <fmt/core.h>
@@ -59,15 +58,10 @@ Context make_context(const Options& options) try { return Context(options); } ca
   throw UsageError(error.what());
 }
 
-Stage parse_stage(std::string_view text) {
-  static const std::map<std::string_view, Stage> kStages = {
-      {"ir", Stage::ir},     {"optimized", Stage::optimized},
-      {"plan", Stage::plan}, {"kernel", Stage::kernel},
-      {"llvm", Stage::llvm}, {"asm", Stage::assembly},
-      {"cuda", Stage::cuda}, {"ptx", Stage::ptx},
-      {"dot", Stage::dot}};
-  if (const auto found = kStages.find(text); found != kStages.end()) return found->second;
-  refuse(text, "ir, optimized, plan, kernel, llvm, asm, cuda, ptx or dot");
+Stage parse_stage(std::string_view text) try {
+  return spotweld::parse_stage(text);
+} catch (const Error& error) {
+  throw UsageError(error.what());
 }
 
 std::string parse_output(std::string_view text) {

@@ -15,7 +15,7 @@ void execute(const RunCommand& command, const Context& context, PhaseTimer& time
 
   timer.enter(Phase::run);
   Profile profile;
-  const Value result = program.run(arguments, command.is_profiled ? &profile : nullptr).front();
+  const Value result = program.run({.profile = command.is_profiled ? &profile : nullptr}, arguments).front();
 
   timer.enter(Phase::write);
   print_json(result);

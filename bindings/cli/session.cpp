@@ -91,7 +91,7 @@ void Session::run(const std::vector<std::string>& assignments, bool is_profiled)
   const std::vector<Value> arguments = read_arguments(assignments, program.parameters(), context_);
   timer_.enter(Phase::run);
   Profile profile;
-  const Value result = program.run(arguments, is_profiled ? &profile : nullptr).front();
+  const Value result = program.run({.profile = is_profiled ? &profile : nullptr}, arguments).front();
   timer_.enter(Phase::write);
   print("result: ");
   print_json(result);

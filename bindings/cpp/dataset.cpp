@@ -152,15 +152,15 @@ RangeSection Dataset::section(std::string_view name) const {
                                   Codec<Vec<Range>>::type())};
 }
 
-DatasetMetadata Dataset::metadata() const { return get_split(0, state_->documents.tokens.length).metadata; }
+DatasetMetadata Dataset::metadata() const { return get_split(0, state_->documents.tokens.length); }
 
-DatasetSplit Dataset::get_split(std::int64_t begin_index, std::int64_t end_index) const {
+DatasetMetadata Dataset::get_split(std::int64_t begin_index, std::int64_t end_index) const {
   const auto count = [&](const ir::Chunk& documents) {
     return count_between(state_->name, documents, begin_index, end_index);
   };
   const std::int64_t tokens = count(state_->documents.tokens);
-  DatasetSplit split{begin_index, end_index, {end_index - begin_index, tokens, {}}};
-  for (const auto& [name, ranges] : state_->documents.ranges) split.metadata.num_ranges[name] = count(ranges);
+  DatasetMetadata split{end_index - begin_index, tokens, {}};
+  for (const auto& [name, ranges] : state_->documents.ranges) split.num_ranges[name] = count(ranges);
   return split;
 }
 
@@ -170,7 +170,9 @@ DatasetSplit Dataset::get_split_by_share(double begin_share, double end_share) c
          ErrorCode::out_of_range);
   }
   const ir::Chunk& documents = state_->documents.tokens;
-  return get_split(nearest_boundary(documents, begin_share), nearest_boundary(documents, end_share));
+  const std::int64_t begin = nearest_boundary(documents, begin_share);
+  const std::int64_t end = nearest_boundary(documents, end_share);
+  return {begin, end, get_split(begin, end)};
 }
 
 Dataset open_dataset(const std::filesystem::path& path) {

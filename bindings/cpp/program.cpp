@@ -72,8 +72,8 @@ ir::Value Program::State::argument(std::size_t position, const Value& given) con
 const std::vector<Program::Parameter>& Program::parameters() const { return state_->parameters; }
 const std::vector<Type>& Program::output_types() const { return state_->output_types; }
 
-std::vector<Value> Program::run(std::span<const Value> arguments, Profile* profile) const {
-  return run({.profile = profile}, arguments);
+std::vector<Value> Program::run(std::span<const Value> arguments) const {
+  return run(EvaluateOptions(), arguments);
 }
 
 std::vector<Value> Program::run(const EvaluateOptions& call, std::span<const Value> arguments) const {

@@ -24,7 +24,9 @@ const Meaning* find_meaning(const Term& term) {
 }
 
 Expander::Step::Step(Expander& expander, const Term& term) : expander_(expander) {
-  if (++expander.steps_ > kSpareSteps + kStepsForEachByte * expander.source_.size()) {
+  // A string makes a node for each byte.
+  expander.steps_ += term->form == Syntax::Form::string ? 1 + term->text.size() : 1;
+  if (expander.steps_ > kSpareSteps + kStepsForEachByte * expander.source_.size()) {
     expander.fail(term,
                   "the program grows too large as its macros, functions and aliases are expanded; "
                   "name with let what a macro reads more than once");

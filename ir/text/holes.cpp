@@ -13,6 +13,10 @@ namespace {
 // A placeholder is a struct whose one field has this name and a number. Being flat, it fits in any builder.
 constexpr std::string_view kMark = "\xff?";
 
+constexpr std::size_t kMostVisits = 2'000'000;
+constexpr int kDeepestVisit = 1024;
+constexpr int kMostRespelled = 100;
+
 Type placeholder(std::size_t number) {
   return Type::structure({ScalarKind::i64}, {std::string(kMark) + std::to_string(number)});
 }
@@ -31,6 +35,22 @@ Expr stand_in(const Expr& value, const Type& type) {
 }
 
 }  // namespace
+
+// A filling may hold holes, so a walk through fillings can be far deeper and longer than any one type.
+class Holes::Visit {
+ public:
+  explicit Visit(const Holes& holes) : holes_(holes) {
+    if (++holes.visits_ > kMostVisits || holes.depth_ == kDeepestVisit)
+      type_error("?", "the types that it stands for grow too large; write some of them out");
+    ++holes.depth_;
+  }
+  ~Visit() { --holes_.depth_; }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+
+ private:
+  const Holes& holes_;
+};
 
 Type Holes::fresh() {
   fillings_.emplace_back();
@@ -55,7 +75,7 @@ std::optional<std::size_t> Holes::number_of(const Type& type) const {
   const std::string& name = type.field_names()[0];
   std::size_t number = fillings_.size();
   if (name.starts_with(kMark)) std::from_chars(name.data() + kMark.size(), name.data() + name.size(), number);
-  return number < fillings_.size() ? std::optional(number) : std::nullopt;
+  return number < fillings_.size() && type == placeholder(number) ? std::optional(number) : std::nullopt;
 }
 
 const Type& Holes::follow(const Type& type) const {
@@ -72,12 +92,14 @@ bool Holes::are_in(const Type& type) const {
 }
 
 bool Holes::occurs(const Type& placeholder, const Type& type) const {
+  const Visit visit(*this);
   const Type& followed = follow(type);
   return followed == placeholder ||
          std::ranges::any_of(parts_of(followed), [&](const Type& part) { return occurs(placeholder, part); });
 }
 
 void Holes::unify(const Type& left, const Type& right) {
+  const Visit visit(*this);
   const Type first = follow(left);
   const Type second = follow(right);
   const auto number = number_of(first);
@@ -98,6 +120,7 @@ void Holes::unify(const Type& left, const Type& right) {
 Type Holes::resolve(const Type& type) const {
   const Type& followed = follow(type);
   if (as_builder(followed) != nullptr || number_of(followed) || !are_in(followed)) return followed;
+  const Visit visit(*this);
   std::vector<Type> parts = parts_of(followed);
   for (Type& part : parts) part = resolve(part);
   if (followed.is_structure()) return Type::structure(std::move(parts), followed.field_names());
@@ -124,10 +147,14 @@ Exprs Holes::agree(Exprs values) {
 }
 
 std::string Holes::respell(std::string message) const {
-  for (std::size_t number = 0; number < fillings_.size(); ++number) {
-    const std::string spelled = placeholder(number).to_string();
-    for (std::size_t at = 0; (at = message.find(spelled, at)) != std::string::npos;)
-      message.replace(at, spelled.size(), fillings_[number] ? respell(fillings_[number]->to_string()) : "?");
+  int left = kMostRespelled;
+  for (bool is_changed = true; std::exchange(is_changed, false);) {
+    for (std::size_t number = 0; number < fillings_.size(); ++number) {
+      const std::string spelled = placeholder(number).to_string();
+      for (std::size_t at = 0; (at = message.find(spelled, at)) != std::string::npos; is_changed = true)
+        message.replace(at, spelled.size(),
+                        fillings_[number] && --left > 0 ? fillings_[number]->to_string() : "?");
+    }
   }
   return message;
 }

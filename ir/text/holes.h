@@ -47,6 +47,7 @@ class Holes {
   [[nodiscard]] std::string respell(std::string message) const;
 
  private:
+  class Visit;
   struct Readings {
     std::vector<Type> placeholders;
     std::size_t replayed = 0;
@@ -59,6 +60,8 @@ class Holes {
   std::vector<std::optional<Type>> fillings_;
   std::unordered_map<const Syntax*, Readings> readings_;  ///< A macro's body is read once for each call.
   bool is_rehearsal_ = true;
+  mutable std::size_t visits_ = 0;
+  mutable int depth_ = 0;
 };
 
 }  // namespace spotweld::ir::text

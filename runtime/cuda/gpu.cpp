@@ -122,16 +122,20 @@ class Machine {
 }  // namespace
 
 std::vector<const Gpu*> Gpu::open(const GpuOptions& options) {
+  if (options.devices == 0)
+    throw Error(ErrorCode::invalid_value, "gpu.devices", "the mask 0 names no GPU; GPU 0 is the mask 1");
   const Machine machine(options);
-  const int needed = std::bit_width(options.devices);
+  const int needed =
+      options.devices == kAllGpus ? machine.count() : static_cast<int>(std::bit_width(options.devices));
   if (needed > machine.count()) {
     refuse(fmt::format("the mask {:#b} asks for GPU {}, but the driver finds only {}", options.devices,
                        needed - 1, machine.count()),
            "bit i of the mask stands for GPU i, so the mask 1 is the first GPU alone");
   }
   std::vector<const Gpu*> gpus;
-  for (int number = 0; number < (needed == 0 ? machine.count() : needed); ++number) {
-    if (needed == 0 || (options.devices >> number) % 2 != 0) gpus.push_back(&machine.gpu(number));
+  for (int number = 0; number < needed; ++number) {
+    if (options.devices == kAllGpus || (options.devices >> number) % 2 != 0)
+      gpus.push_back(&machine.gpu(number));
   }
   return gpus;
 }

@@ -10,7 +10,7 @@
 
 namespace spotweld::formats {
 
-/// Streams lines of any length, byte for byte. Each has the LF that ends it, which the last may lack.
+/// Streams lines of up to 4 GiB, byte for byte. Each has the LF that ends it, which the last may lack.
 class ExactLines {
  public:
   /// With `utf16`, the source is in that encoding.

@@ -190,13 +190,14 @@ void expect_range_section(const std::string& file, std::string_view name) {
 }
 
 File read(const std::filesystem::path& path) {
-  InputFile input(path);
-  if (const std::string_view start = input.peek(kMagic.size()); start != kMagic) {
-    fail(input.name(), fmt::format("this is not a Fast-LLM dataset: it starts with {}, and not with '{}'",
-                                   excerpt(start), kMagic));
-  }
-  return {input.name(),
-          naming_memory_failure(input.name(), [&] { return Reader(input.name(), map_file(input)).read(); })};
+  return naming_memory_failure(path.string(), [&]() -> File {
+    InputFile input(path);
+    if (const std::string_view start = input.peek(kMagic.size()); start != kMagic) {
+      fail(input.name(), fmt::format("this is not a Fast-LLM dataset: it starts with {}, and not with '{}'",
+                                     excerpt(start), kMagic));
+    }
+    return {input.name(), Reader(input.name(), map_file(input)).read()};
+  });
 }
 
 }  // namespace spotweld::formats::fast_llm

@@ -96,7 +96,8 @@ class FirstColumnReader {
     ids_.push_back({std::move(id), line_number});
 
     // A later field may hold line breaks, and what follows one is not a new row.
-    while (!rest_.empty() && rest_.find('"') != kAbsent) {
+    if (rest_.find('"') == kAbsent) return;
+    while (!rest_.empty()) {
       rest_.remove_prefix(1);
       if (skip_opening_quote()) take_quoted();
       take_up_to_separator();

@@ -148,9 +148,3 @@ OpenMatrix open_matrix_market(std::unique_ptr<InputFile> input) {
 }
 
 }  // namespace spotweld::formats
-
-spotweld::CooMatrix spotweld::read_matrix_market(const std::filesystem::path& path) {
-  return formats::naming_memory_failure(path.string(), [&] {
-    return formats::open_matrix_market(std::make_unique<formats::InputFile>(path)).finish(ir::in_turn);
-  });
-}

@@ -12,6 +12,8 @@
 namespace spotweld::formats {
 namespace {
 
+constexpr std::size_t kMostAxes = 64;
+
 // Parses the Python literal {'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }.
 class DictionaryParser {
  public:
@@ -43,6 +45,8 @@ class DictionaryParser {
       expect("(");
       header.shape.clear();
       parse_items(")", [&] { header.shape.push_back(parse_extent()); });
+      if (header.shape.size() > kMostAxes)
+        fail(file_, fmt::format("the array has {} axes, more than {}", header.shape.size(), kMostAxes));
     } else {
       fail(file_, fmt::format("the .npy header has the unknown key {}", excerpt(key)));
     }

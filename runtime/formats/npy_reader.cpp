@@ -1,7 +1,6 @@
 #include "runtime/formats/npy_reader.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <utility>
 
@@ -31,8 +30,8 @@ ArrayBuilder read_elements(ByteSource& source, const NpyHeader& header, std::int
     }
   }
   // Gzip and zip verify their checksums only on reaching the end.
-  std::array<char, 1> beyond{};
-  source.read(beyond);
+  std::string beyond(kBlockSize, '\0');
+  while (source.read(beyond) > 0) continue;
   return elements;
 }
 
@@ -67,7 +66,7 @@ DenseArray read_numbers(ByteSource& source, const NpyHeader& header, const Dtype
   if (kind == ScalarKind::boolean) {
     for (char& byte : elements.bytes()) byte = byte != 0;
   }
-  if (header.fortran_order && header.shape.size() > 1) {
+  if (header.fortran_order && header.shape.size() > 1 && !elements.bytes().empty()) {
     elements = dispatch(*kind, [&]<class T>(T) { return to_c_order<T>(std::move(elements), header.shape); });
   }
   return std::move(elements).finish(*kind, header.shape);

@@ -54,7 +54,3 @@ OpenMatrix open_matrix(const std::filesystem::path& path) {
 }
 
 }  // namespace spotweld::formats
-
-spotweld::CooMatrix spotweld::read_matrix(const std::filesystem::path& path) {
-  return formats::open_matrix(path).finish(ir::in_turn);
-}

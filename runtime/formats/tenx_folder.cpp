@@ -102,7 +102,3 @@ OpenMatrix open_10x(const fs::path& folder) {
 }
 
 }  // namespace spotweld::formats
-
-spotweld::CooMatrix spotweld::read_10x(const std::filesystem::path& folder) {
-  return formats::open_10x(folder).finish(ir::in_turn);
-}

@@ -103,7 +103,7 @@ TEST_P(Datasets, FastLlmsOwnFilesAreReproduced) {
       const std::int64_t begin = split["begin_index"];
       const std::int64_t end = split["end_index"];
       EXPECT_THAT(section.get_split(begin, end), FieldsAre(end - begin, split["num_ranges"].get<int>()));
-      EXPECT_EQ(dataset.get_split(begin, end).metadata.num_tokens, split["num_tokens"].get<int>());
+      EXPECT_EQ(dataset.get_split(begin, end).num_tokens, split["num_tokens"].get<int>());
       if (name == "early") continue;  // Its version rounded shares down.
       EXPECT_THAT(dataset.get_split_by_share(split["begin_ratio"], split["end_ratio"]),
                   FieldsAre(begin, end, ::testing::_));

@@ -174,7 +174,7 @@ TEST_F(GpuValues, TheyOutliveTheirContextAndServeAnother) {
 
 TEST_F(GpuValues, TheyServeAnotherGpu) {
   Options options = context_.options();
-  options.gpu.devices = 0;
+  options.gpu.devices = kAllGpus;
   if (runtime::cuda::Gpu::open(options.gpu).size() < 2) GTEST_SKIP() << "there is only one GPU";
   options.gpu.devices = 0b10;
   const Value moved =

@@ -110,7 +110,7 @@ def test_ids_become_a_matrix_and_signatures(cpu):
         (lambda on: sw.run(sw.new("program", "compile_text", on, ENDLESS)), r"takes 1 argument\(s\), not 0"),
         (
             lambda on: sw.text("explain", sw.new("program", "compile_text", on, "1"), "best"),
-            "no stage 'best'",
+            "ptx or dot, but got 'best'",
         ),
     ],
 )

@@ -45,7 +45,14 @@ def macros(count, body):
 
 
 ALIASES = "type t0 = i64;" + "".join(f"type t{i + 1} = {{t{i}, t{i}}};" for i in range(60))
+EMPTIES = "".join(f"let x{i} = [];" for i in range(3000))
+OUTER = ",".join(f"x{i + 1}" for i in range(60))
+PAIRS = ",".join(f"[{{x{i}, x{i}}}]" for i in range(60))
+CHAIN = "".join(f"let u = [x{i}, {'[' * 20}x{i + 1}{']' * 20}];" for i in range(2999))
 TOO_MUCH = {
+    "doubled holes": (f"{EMPTIES} [{{{OUTER}}}, {{{PAIRS}}}]", "grow too large"),
+    "nested holes": (f"{EMPTIES} {CHAIN} x0", "grow too large"),
+    "doubled string": (f'macro d(x) = [x, x]; {"d(" * 12}"{"a" * 10**5}"{")" * 12}', "too large"),
     "brackets": ("(" * 10**6 + "1" + ")" * 10**6, "256 deep"),
     "signs": ("-" * 10**6 + "1", "256 deep"),
     "operators": ("1" + " + 1" * 10**6, "256 deep"),
@@ -110,6 +117,23 @@ def test_an_array_that_claims_too_much_is_refused(cli, pack, shape, cause):
     np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
     (cli.folder / "v.npy").write_bytes(pack(file.getvalue() + bytes(80)))
     assert cause in refusal(cli, 1, "run", "-e", "|v: vec[f64]| len(v)", "v=@v.npy")
+
+
+def test_an_array_of_too_many_axes_is_refused(cli):
+    with (cli.folder / "v.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "|u1", "fortran_order": True, "shape": (1,) * 65}
+        )
+    assert "65 axes" in refusal(cli, 1, "run", "-e", "|v: vec[u8]| len(v)", "v=@v.npy")
+
+
+def test_a_list_of_ids_with_millions_of_columns_is_read_in_time(cli):
+    cli.write_lines("m.mtx", [BANNER, "3 3 1", "2 1 1"])
+    cli.write_lines("ids", ["2" + "," * (8 << 20) + '"x"'])
+    output = cli.output(
+        "csr", "m.mtx", "--rows", "ids", "--json", "--threads", 2, preexec_fn=cap_memory_and_time
+    )
+    assert json.loads(output)["shape"] == [1, 3]
 
 
 def test_a_packed_line_without_end_is_refused(cli):

@@ -125,7 +125,7 @@ ir::Value Referee::run_compiled(const Sample& optimized, const Setup& setup, int
                           .passes = std::vector<std::string>(),
                           .vector_bits = setup.vector_bits,
                           .functions = host_functions(),
-                          .gpu = setup.is_on_gpu ? test_gpu(0) : GpuOptions()};
+                          .gpu = setup.is_on_gpu ? test_gpu(kAllGpus) : GpuOptions()};
     engine = std::make_unique<runtime::Engine>(options, std::make_unique<ChosenExecutor>(*this));
   }
   return engine->run(engine->prepare(optimized.program), optimized.arguments);

@@ -15,6 +15,7 @@
 #include <spotweld/dataset.h>
 #include <spotweld/exchange.h>
 #include <spotweld/formats.h>
+#include <spotweld/matrix_reader.h>
 #include <spotweld/zarr.h>
 
 #include "ir/text/parse.h"
@@ -73,7 +74,7 @@ void read_as_program(std::string_view bytes) {
 }
 
 void read_as_matrix(std::string_view bytes) {
-  const CooMatrix matrix = read_matrix(file_of(bytes));
+  const CooMatrix matrix = read_matrix(file_of(bytes), interpreter());
   require(matrix.rows.shape == matrix.values.shape && matrix.columns.shape == matrix.values.shape &&
               contents_of(matrix.values).empty() == (matrix.values.shape[0] == 0),
           "each entry has a row, a column and a value");

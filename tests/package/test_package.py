@@ -11,7 +11,6 @@ import scipy.io
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPOTWELD_BUILD", ROOT / "build")).resolve()
-TENX = ROOT.parent / "shared/data/10x_v3"
 HEADERS = sorted(
     header.name
     for layer in ("ir", "runtime", "bindings/cpp", "bindings/c")
@@ -88,10 +87,9 @@ def test_the_tour_runs_on_a_small_matrix(tour, tmp_path):
     assert any("log1p" in line for line in lines[:-3]), "the plan is printed first"
 
 
-@pytest.mark.skipif(not TENX.is_dir(), reason="../shared/data/10x_v3 is absent")
-def test_the_tour_runs_on_10x_data(tour):
-    kept = scipy.io.mmread(TENX / "matrix.mtx.gz").T.tocsr()[::2]
-    assert run(tour, TENX).splitlines()[-3:] == expected_ending(*kept.shape, kept.nnz)
+def test_the_tour_runs_on_10x_data(tour, data):
+    kept = scipy.io.mmread(data / "10x_v3/matrix.mtx.gz").T.tocsr()[::2]
+    assert run(tour, data / "10x_v3").splitlines()[-3:] == expected_ending(*kept.shape, kept.nnz)
 
 
 @pytest.mark.parametrize("size", ["1", "20011"])

@@ -28,7 +28,7 @@ void expect_numbers(const std::string& text, const std::function<Numbers(std::in
                     const std::function<Numbers(const Numbers&)>& expected) {
   static runtime::Engine threaded({.threads = 3});
   static runtime::Engine shuffled({}, shuffling_executor(2));
-  static runtime::Engine gpus({.device = Device::cuda, .gpu = test_gpu(0)}, shuffling_executor(2));
+  static runtime::Engine gpus({.device = Device::cuda, .gpu = test_gpu(kAllGpus)}, shuffling_executor(2));
   const ir::Lambda program = ir::parse(text);
   const auto expect_on = [&](runtime::Engine& engine, std::int64_t size) {
     const Numbers numbers = input(size);

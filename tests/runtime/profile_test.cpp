@@ -73,7 +73,8 @@ TEST(Profile, CountsRowsAndBytes) {
   const Program program = compile("|v: vec[i32], k: i32| map(filter(v, |x| x < k), |x| {f64(x), [x, x]})");
   const std::vector<int> values = {5, 1, 7, 2, 3};
   Profile profile;
-  EXPECT_EQ(program.run(std::vector{detail::view_range(values), Value(4)}, &profile)[0].size(), 3);
+  EXPECT_EQ(program.run({.profile = &profile}, std::vector{detail::view_range(values), Value(4)})[0].size(),
+            3);
   const std::vector<StepProfile> loops = loops_in(profile);
   ASSERT_EQ(loops.size(), 1);
   EXPECT_EQ(loops[0].runs, 1);
@@ -89,7 +90,7 @@ TEST(Profile, ADictionarysRowsAreItsEntries) {
       compile("|v: vec[i64]| result(for(v, dictmerger[i64, i64, +], |b, i, x| merge(b, {x % 2L, x})))");
   const std::vector<std::int64_t> values = {1, 2, 3, 4, 5};
   Profile profile;
-  EXPECT_EQ(program.run(std::vector{detail::view_range(values)}, &profile)[0].size(), 2);
+  EXPECT_EQ(program.run({.profile = &profile}, std::vector{detail::view_range(values)})[0].size(), 2);
   EXPECT_EQ(loops_in(profile).at(0).rows_out, 2);
 }
 
@@ -101,7 +102,7 @@ TEST(Profile, AddsUpRepeatsAndListsWhatNeverRan) {
   const std::vector<std::int64_t> values = {1, 2, 3};
   Profile profile;
   const Value result =
-      program.run(std::vector{detail::view_range(values), Value(std::int64_t{4})}, &profile)[0];
+      program.run({.profile = &profile}, std::vector{detail::view_range(values), Value(std::int64_t{4})})[0];
   EXPECT_THAT(result.as<Vec<std::int64_t>>(), ::testing::ElementsAre(11, 12, 13));
   expect_steps_of(program.explain(), profile);
   const std::vector<StepProfile> loops = loops_in(profile);

@@ -61,7 +61,7 @@ TEST(Settings, ChooseTheDeviceAndItsGpus) {
   EXPECT_EQ(mask("10"), 10);
   EXPECT_EQ(mask("0b10"), 2);
   EXPECT_EQ(mask("0x8000000000000010"), 0x8000000000000010);
-  EXPECT_EQ(mask("all"), 0);
+  EXPECT_EQ(mask("all"), kAllGpus);
 }
 
 TEST(Settings, WeldsOtherKeysDoNothing) {

@@ -54,7 +54,7 @@ const std::vector<NamedEngine>& engines() {
     add("512 bits", {.vector_bits = 512}, false);
     add("no passes, shuffled", {.passes = std::vector<std::string>()}, true);
     add("GPU", {.device = Device::automatic, .gpu = test_gpu()}, false);
-    add("all GPUs, tiny tasks", {.device = Device::automatic, .gpu = test_gpu(0)}, true);
+    add("all GPUs, tiny tasks", {.device = Device::automatic, .gpu = test_gpu(kAllGpus)}, true);
     return all;
   }();
   return kEngines;

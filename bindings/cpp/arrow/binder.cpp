@@ -14,7 +14,6 @@ namespace {
 
 using ir::Chunk;
 
-constexpr std::int64_t kLongest = std::int64_t{1} << 56;
 constexpr std::int64_t kViewBytes = 16;
 
 [[noreturn]] void refuse(std::string_view place, const std::string& message,
@@ -111,7 +110,7 @@ void check_shape(const ArrowArray& array, std::int64_t buffers, std::int64_t chi
   if (children > 0 &&
       (array.children == nullptr || std::count(array.children, array.children + children, nullptr) > 0))
     refuse(place, "a child is missing");
-  if (array.offset < 0 || array.offset > kLongest || array.length < 0 || array.length > kLongest)
+  if (!has_possible_extent(array))
     refuse(place, fmt::format("the array has the offset {} and the length {}", array.offset, array.length));
   if (array.length < end)
     refuse(place, fmt::format("the array has {} elements, but its parent needs {}", array.length, end));

@@ -32,7 +32,7 @@ std::uint64_t word_of_bits(const std::uint8_t* bits, std::int64_t first) {
 
 bool has_nulls(const ArrowArray& array, std::int64_t start, std::int64_t length) {
   const std::uint8_t* bits = validity_of(array);
-  if (bits == nullptr || array.offset < 0) return false;
+  if (bits == nullptr || !has_possible_extent(array)) return false;
   std::int64_t bit = array.offset + start;
   const std::int64_t end = bit + length;
   while (bit + kWordBits <= end && word_of_bits(bits, bit) == ~std::uint64_t{0}) bit += kWordBits;

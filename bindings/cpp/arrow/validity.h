@@ -8,6 +8,13 @@
 
 namespace spotweld::arrow {
 
+inline constexpr std::int64_t kLongest = std::int64_t{1} << 56;
+
+/// Whether its offset and length can be added, and scaled to bytes.
+inline bool has_possible_extent(const ArrowArray& array) {
+  return array.offset >= 0 && array.offset <= kLongest && array.length >= 0 && array.length <= kLongest;
+}
+
 /// Null if the array says that it has no nulls.
 inline const std::uint8_t* validity_of(const ArrowArray& array) {
   const bool may_have_nulls = array.null_count != 0 && array.n_buffers > 0 && array.buffers != nullptr;
@@ -18,7 +25,7 @@ inline bool is_set(const std::uint8_t* bits, std::int64_t index) {
   return ((bits[index / 8] >> (index % 8)) & 1) != 0;
 }
 
-/// Among `length` elements from `start` on.
+/// Among `length` elements from `start` on. An array whose extent is not possible has none.
 bool has_nulls(const ArrowArray& array, std::int64_t start, std::int64_t length);
 
 inline std::int64_t bitmap_bytes(std::int64_t length) { return (length + 7) / 8; }

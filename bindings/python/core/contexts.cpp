@@ -54,17 +54,6 @@ void add_contexts(nb::module_& module) {
       .def_rw("is_profiled", &Call::is_profiled)
       .def_prop_ro("profile", [](const Call& call) { return call.profile; });
 
-  nb::enum_<Stage>(module, "Stage")
-      .value("ir", Stage::ir)
-      .value("optimized", Stage::optimized)
-      .value("plan", Stage::plan)
-      .value("kernel", Stage::kernel)
-      .value("llvm", Stage::llvm)
-      .value("asm", Stage::assembly)
-      .value("dot", Stage::dot)
-      .value("cuda", Stage::cuda)
-      .value("ptx", Stage::ptx);
-
   nb::class_<Program>(module, "Program")
       .def_prop_ro("names",
                    [](const Program& program) {
@@ -82,7 +71,10 @@ void add_contexts(nb::module_& module) {
                    })
       .def("apply", [](const Program& program,
                        const std::vector<AnyLazy>& arguments) { return program.apply(arguments)[0]; })
-      .def("explain", &Program::explain, WithoutGil())
+      .def(
+          "explain",
+          [](const Program& program, std::string_view stage) { return program.explain(parse_stage(stage)); },
+          WithoutGil())
       .def("run", [](const Program& program, const std::vector<Value>& arguments, Call& call) {
         return watched(call,
                        [&](const EvaluateOptions& options) { return program.run(options, arguments)[0]; });
@@ -92,7 +84,12 @@ void add_contexts(nb::module_& module) {
       .def("__init__",
            [](Context* self, const Settings& settings) { new (self) Context(with_settings(settings)); })
       .def("statistics", statistics_of)
-      .def("explain", &Context::explain, WithoutGil())
+      .def(
+          "explain",
+          [](const Context& context, const AnyLazy& value, std::string_view stage) {
+            return context.explain(value, parse_stage(stage));
+          },
+          WithoutGil())
       .def("compile", nb::overload_cast<std::string_view>(&Context::compile, nb::const_), WithoutGil())
       .def(
           "compile",

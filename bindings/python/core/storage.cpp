@@ -92,7 +92,7 @@ void add_datasets(nb::module_& module) {
            })
       .def("metadata", [](const Dataset& dataset) { return counts_of(dataset.metadata()); })
       .def("get_split", [](const Dataset& dataset, std::int64_t begin, std::int64_t end) {
-        return counts_of(dataset.get_split(begin, end).metadata);
+        return counts_of(dataset.get_split(begin, end));
       });
   module.def("open_dataset", open_dataset, WithoutGil());
   module.def("write_dataset",

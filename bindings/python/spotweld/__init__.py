@@ -13,7 +13,7 @@ from ._codecs import register
 from ._command import cmake_prefix
 from ._compose import arange, expression, iterate, lazy, segments, zip
 from ._context import Context
-from ._datasets import Counts, Dataset, RangeSection, open_dataset, open_ranges, write_dataset
+from ._datasets import Dataset, DatasetMetadata, RangeSection, open_dataset, open_ranges, write_dataset
 from ._groups import Groups
 from ._ids import Indexer, reindex
 from ._lazy import Lazy, evaluate
@@ -36,10 +36,10 @@ __all__ = [
     "Array",
     "Bands",
     "Context",
-    "Counts",
     "Csr",
     "CsrAccumulator",
     "Dataset",
+    "DatasetMetadata",
     "Error",
     "Groups",
     "Indexer",

@@ -20,7 +20,7 @@ LOSS_MASKING_SPANS = "loss_masking_spans"
 
 
 @dataclass(frozen=True)
-class Counts:
+class DatasetMetadata:
     """Of a dataset, or of a run of its documents. Adding them blends them."""
 
     num_documents: int
@@ -28,12 +28,14 @@ class Counts:
     num_ranges: dict[str, int]
     """For each section that is present."""
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: "DatasetMetadata") -> "DatasetMetadata":
         ranges = {
             name: self.num_ranges.get(name, 0) + other.num_ranges.get(name, 0)
             for name in self.num_ranges | other.num_ranges
         }
-        return Counts(self.num_documents + other.num_documents, self.num_tokens + other.num_tokens, ranges)
+        return DatasetMetadata(
+            self.num_documents + other.num_documents, self.num_tokens + other.num_tokens, ranges
+        )
 
 
 class Dataset:
@@ -42,7 +44,7 @@ class Dataset:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._core = _core.open_dataset(path)
         self.path = Path(path).absolute()
-        self.metadata = Counts(*self._core.metadata())
+        self.metadata = DatasetMetadata(*self._core.metadata())
 
     def __len__(self) -> int:
         return self.metadata.num_documents
@@ -58,9 +60,9 @@ class Dataset:
         """The tokens `[begin, end)` of one document, which must have them."""
         return computed(self._core.get_document(*_window(index, begin, end))).numbers()
 
-    def get_split(self, begin_index: int, end_index: int) -> Counts:
+    def get_split(self, begin_index: int, end_index: int) -> DatasetMetadata:
         """The counts of the documents `[begin_index, end_index)`."""
-        return Counts(
+        return DatasetMetadata(
             *self._core.get_split(integer("begin_index", begin_index), integer("end_index", end_index))
         )
 

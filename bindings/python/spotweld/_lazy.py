@@ -5,14 +5,13 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, Self, TypeVar, Unpack, overload
 
-from . import _core
 from ._codecs import decoder
 from ._context import Options, calling, context_for
 from ._core import Node, Value
 from ._drawing import as_html
 from ._pickling import Frozen, freeze
 from ._results import decode, unshared
-from ._types import AnyArray, Shape, choice
+from ._types import AnyArray, Shape
 from .errors import TypeMismatchError
 
 _T = TypeVar("_T")
@@ -61,7 +60,7 @@ class Lazy(Generic[_T_co]):
 
     def explain(self, stage: str = "plan", **options: Unpack[Options]) -> str:
         """The program at one stage: ir, optimized, plan, kernel, llvm, asm, cuda, ptx or dot."""
-        return context_for(options)._core.explain(self._node, choice("stage", stage, _core.Stage.__members__))
+        return context_for(options)._core.explain(self._node, str(stage))
 
     def __spotweld_lazy__(self) -> object:
         """A capsule named "spotweld::AnyLazy", for a C++ library."""
@@ -135,7 +134,7 @@ def evaluate(*values: Lazy[Any], **options: Unpack[Options]) -> Any:
     Other threads run meanwhile, and Ctrl-C stops it. The options are those of a `Context`, and:
 
     context: the one to use, in place of the current one.
-    timeout: seconds after which it raises `DeadlineError`.
+    timeout: seconds after which it raises `DeadlineExceededError`.
     progress: True for a bar on standard error, or a function of a `Progress`, which may raise to stop.
     profile: a `Profile` to fill in.
     """

@@ -58,7 +58,7 @@ def lsh_clusters(signatures: Any, threshold: float = 0.8, bands: tuple[int, int]
     return Array(_core.lsh_clusters(rows._node, float(threshold), bands and _sizes(bands)), rows.shape[:1])
 
 
-def jaccard(signatures: Any, pairs: Any, others: Any = None) -> Array:
+def jaccard(signatures: Any, pairs: Any, *, others: Any = None) -> Array:
     """For each (row, row) of `pairs`, the share of their samples that agree.
 
     `pairs` is a list of tuples, an array of shape (n, 2), or what `lsh_candidates` gives. With `others`, the

@@ -23,9 +23,9 @@ from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 class Csr:
     """An evaluated matrix. `indptr` and `indices` are int32 if the entries and both extents fit that."""
 
-    data: AnyArray
     indptr: AnyArray
     indices: AnyArray
+    data: AnyArray
     shape: tuple[int, int]
     is_canonical: bool = False
     """Whether each row is known to have its columns in rising order, each once."""
@@ -191,7 +191,7 @@ class Matrix(Operators, Lazy[Csr]):
 
     def _decode(self, value: Value) -> Csr:
         indptr, indices, data, shape, is_canonical = _core.decode_matrix(value)
-        return Csr(data.numbers(), indptr.numbers(), indices.numbers(), shape, is_canonical)
+        return Csr(indptr.numbers(), indices.numbers(), data.numbers(), shape, is_canonical)
 
 
 def _of_entry(function: Callable[..., Any]) -> Callable[[Node], Node]:
@@ -218,6 +218,7 @@ def scatter_csr(
     cols: Any,
     values: Any,
     shape: Sequence[int],
+    *,
     sum_duplicates: bool = False,
     sort_indices: bool = False,
 ) -> Matrix:

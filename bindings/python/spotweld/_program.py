@@ -12,7 +12,6 @@ from ._inputs import term, typed
 from ._lazy import Lazy, evaluate, restored, results_of
 from ._pickling import Frozen, freeze
 from ._terms import term_of
-from ._types import choice
 from .errors import TypeMismatchError
 
 
@@ -59,7 +58,7 @@ class Program:
 
     def explain(self, stage: str = "plan") -> str:
         """As `Lazy.explain`."""
-        return self._core.explain(choice("stage", stage, _core.Stage.__members__))
+        return self._core.explain(str(stage))
 
     def __repr__(self) -> str:
         parameters = ", ".join(f"{name}: {kind}" for name, kind in self.parameters.items())

@@ -1,4 +1,4 @@
-"""What Spotweld raises. Each error is an `Error`, and also the built-in exception that Python would use."""
+"""What Spotweld raises. Each error is an `Error`, and also the built-in exception, if one fits."""
 
 
 class Error(Exception):
@@ -58,7 +58,7 @@ class CancelledError(Error):
     """The call was stopped."""
 
 
-class DeadlineError(Error, TimeoutError):
+class DeadlineExceededError(Error, TimeoutError):
     """The call took longer than its `timeout`."""
 
 
@@ -76,7 +76,7 @@ _BY_CODE = (
     UnsupportedError,
     InternalError,
     CancelledError,
-    DeadlineError,
+    DeadlineExceededError,
 )
 
 

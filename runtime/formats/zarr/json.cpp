@@ -88,6 +88,8 @@ std::map<std::string, std::string> member_texts(std::string_view text) {
   const char* begin = nullptr;
   for_each_token(text, [&](std::string_view token, int depth) {
     if (depth == 1 && token == ":") {
+      if (!previous.starts_with('"'))
+        throw Fault(fmt::format("this is not JSON: the key {} has no quotes", previous));
       name = Json::parse(previous).get<std::string>();
     } else if (depth == 1 && previous == ":") {
       begin = token.data();

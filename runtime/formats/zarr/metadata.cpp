@@ -14,6 +14,7 @@ namespace spotweld::formats::zarr {
 namespace {
 
 constexpr std::size_t kMostAxes = 64;
+constexpr std::size_t kMostFields = 10'000;
 constexpr std::int64_t kLargestItem = std::int64_t{1} << 24;
 constexpr std::int64_t kLargestChunk = std::int64_t{1} << 40;
 constexpr std::int64_t kMostChunksInShard = std::int64_t{1} << 28;
@@ -74,6 +75,8 @@ Extents tile_member(const Json& object, const char* name, std::size_t rank) {
 }
 
 void add_field(std::vector<Field>& fields, const Json& name, Field field) {
+  if (fields.size() == kMostFields)
+    throw Fault(fmt::format("the array has more than {} fields", kMostFields));
   if (name.is_string()) field.name = name.get<std::string>();
   if (field.name.empty() || std::ranges::count(fields, field.name, &Field::name) > 0)
     reject("a field's name", name, "a string that is not empty, and no other field's");

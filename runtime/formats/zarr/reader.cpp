@@ -90,10 +90,10 @@ void Reader::deliver(const Extents& piece, const std::vector<Delivery>& deliveri
   // Compressors are fastest on a whole chunk.
   if (!is_straight && !is_plain && 4 * window.size > 3 * size) window = {0, size};
 
+  if (is_plain) check_size(extent->size, size);
   const std::span<std::byte> items =
       is_straight ? std::span(deliveries[0].to.data, window.size) : workspace.items.first(window.size);
   if (is_plain) {
-    check_size(extent->size, size);
     file.read(extent->offset + window.begin, items);
     check_unchanged(piece, items);
   } else {

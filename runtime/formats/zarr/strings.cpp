@@ -56,23 +56,26 @@ std::string from_utf32(std::string_view bytes, bool is_swapped) {
 }
 
 std::string text_of(const Field& field, std::string_view item) {
-  if (field.form != Field::Form::utf8) item = item.substr(field.offset, field.width);
+  if (field.form != Field::Form::utf8) {
+    const std::size_t unit = field.form == Field::Form::utf32 ? sizeof(char32_t) : 1;
+    item = item.substr(field.offset, field.width);
+    item = item.substr(0, (item.find_last_not_of('\0') + unit) / unit * unit);  // The rest is padding.
+  }
   std::string text =
       field.form == Field::Form::utf32 ? from_utf32(item, field.is_swapped) : std::string(item);
-  if (field.form != Field::Form::utf8) text.resize(text.find_last_not_of('\0') + 1);
   if (find_invalid_utf8(text)) throw Fault(fmt::format("the string {} is not UTF-8", excerpt(text)));
   return text;
 }
 
-void read_piece(const Grid& grid, const Box& box, const Field& field, const ChunkFile& file,
-                std::int64_t slot, Workspace& workspace, std::vector<std::string>& texts) {
+void read_piece(const Grid& grid, const Box& box, const Field& field, const std::string& fill,
+                const ChunkFile& file, std::int64_t slot, Workspace& workspace,
+                std::vector<std::string>& texts) {
   const Metadata& metadata = file.array().metadata;
   std::vector<std::string_view> items;
   if (const auto extent = file.find(slot)) {
     const Bytes stored = file.load(*extent, workspace.stored);
     items = split_items(metadata, workspace.coder.decode(metadata.stages, stored, chunk_limit(metadata)));
   }
-  const std::string fill = metadata.fill_item();
   const Placement placement = place_in_chunk(metadata, grid.region(), box);
   for (std::int64_t number = 0; number < box.volume(); ++number) {
     const Extents point = box.point_at(number);
@@ -80,7 +83,7 @@ void read_piece(const Grid& grid, const Box& box, const Field& field, const Chun
     for (std::size_t axis = 0; axis < point.size(); ++axis)
       offset += (point[axis] - box.begin[axis]) * placement.strides[axis];
     texts[grid.whole().number_of(point)] =
-        text_of(field, items.empty() ? fill : items[offset / metadata.item_size()]);
+        items.empty() ? fill : text_of(field, items[offset / metadata.item_size()]);
   }
 }
 
@@ -95,6 +98,8 @@ std::vector<std::string> read_strings(const Array& array, const Field& field, co
     texts.resize(grid.whole().volume());
   });
   if (texts.empty()) return texts;
+  const std::string fill =
+      naming_faults(*array.store, "", [&] { return text_of(field, array.metadata.fill_item()); });
   OpenFiles files(array);
   Workspaces workspaces;
   const Box pieces = grid.pieces_in(grid.whole());
@@ -104,7 +109,7 @@ std::vector<std::string> read_strings(const Array& array, const Field& field, co
     const std::shared_ptr<const ChunkFile> file = files.at(address.file);
     file->naming_faults([&] {
       workspaces.lend([&](Workspace& workspace) {
-        read_piece(grid, grid.box_of(piece), field, *file, address.slot, workspace, texts);
+        read_piece(grid, grid.box_of(piece), field, fill, *file, address.slot, workspace, texts);
       });
     });
   });

@@ -37,17 +37,6 @@ struct CooMatrix {
 /// A member of an .npz file: numbers, a list of strings, or one string of bytes.
 using NpzMember = std::variant<DenseArray, std::vector<std::string>, std::string>;
 
-/// Reads a Matrix Market file, plain, gzip or zstd, and expands its symmetry. Integer files give i64 values,
-/// real and pattern files f64.
-SPOTWELD_API CooMatrix read_matrix_market(const std::filesystem::path& path);
-
-/// Reads a 10x Genomics folder, v2 or v3, as features by cells, with feature ids and barcodes.
-SPOTWELD_API CooMatrix read_10x(const std::filesystem::path& folder);
-
-/// Reads a 10x folder, a Matrix Market file, a SciPy sparse .npz file or a two-dimensional .npy file,
-/// whichever `path` holds.
-SPOTWELD_API CooMatrix read_matrix(const std::filesystem::path& path);
-
 /// An id, and the 1-based line of the file on which it stands.
 struct ListedId {
   std::string id;

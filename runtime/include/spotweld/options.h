@@ -19,8 +19,10 @@ enum class Device : std::uint8_t {
   automatic,    ///< As `cuda`, but the CPU runs what a GPU cannot, and everything if there is no GPU.
 };
 
+inline constexpr std::uint64_t kAllGpus = ~std::uint64_t{0};
+
 struct GpuOptions {
-  /// The GPUs to use, with bit i for the one that CUDA numbers i. With 0, all of them.
+  /// The GPUs to use, with bit i for the one that CUDA numbers i, or `kAllGpus`. 0 is an error.
   std::uint64_t devices = 1;
   /// The most bytes to hold on each. With 0, `Options::memory_limit` holds for each of them too.
   std::int64_t memory_limit = 0;

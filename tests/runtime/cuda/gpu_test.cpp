@@ -99,7 +99,8 @@ TEST_F(GpuOfAMachine, TheMaskPicksThem) {
   };
   EXPECT_THAT(numbers(1), ElementsAre(0));
   EXPECT_THAT(numbers(0b110), ElementsAre(1, 2));
-  EXPECT_THAT(numbers(0), ElementsAre(0, 1, 2));
+  EXPECT_THAT(numbers(kAllGpus), ElementsAre(0, 1, 2));
+  EXPECT_THAT([&] { numbers(0); }, fails_with(ErrorCode::invalid_value, "the mask 0 names no GPU"));
   expect_refused(with_mask(machine.options(), 0b1001),
                  "the mask 0b1001 asks for GPU 3, but the driver finds only 3");
   expect_refused(with_mask(machine.options(), std::uint64_t{1} << 63), "asks for GPU 63");

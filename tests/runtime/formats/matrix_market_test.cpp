@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <spotweld/error.h>
-#include <spotweld/formats.h>
+#include <spotweld/matrix_reader.h>
 
 #include "tests/support/files.h"
 
@@ -21,7 +21,7 @@ double element(const DenseArray& array, std::int64_t index) {
   });
 }
 
-CooMatrix parse(std::string_view text) { return read_matrix_market(TemporaryFolder().write("m.mtx", text)); }
+CooMatrix parse(std::string_view text) { return read_matrix(TemporaryFolder().write("m.mtx", text)); }
 
 std::string show(const CooMatrix& matrix) {
   std::string text =
@@ -168,7 +168,7 @@ TEST(MatrixMarket, AgreesWithScipyOnPublicMatrices) {
            Figures{"mtx/west0067.mtx", 67, 67, 294, 34.3087486},
        }) {
     SCOPED_TRACE(file);
-    const CooMatrix matrix = read_matrix_market(*data / file);
+    const CooMatrix matrix = read_matrix(*data / file);
     EXPECT_EQ(matrix.row_count, rows);
     EXPECT_EQ(matrix.column_count, columns);
     ASSERT_EQ(matrix.values.shape.at(0), stored);

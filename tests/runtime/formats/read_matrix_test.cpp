@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include <spotweld/error.h>
-#include <spotweld/formats.h>
+#include <spotweld/matrix_reader.h>
 
 #include "tests/support/files.h"
 

@@ -1,8 +1,10 @@
 
+#include "runtime/formats/tenx_folder.h"
+
 #include <gmock/gmock.h>
 
 #include <spotweld/error.h>
-#include <spotweld/formats.h>
+#include <spotweld/matrix_reader.h>
 
 #include "tests/support/files.h"
 
@@ -27,14 +29,14 @@ class Read10x : public ::testing::Test {
   }
 
   void expect_sample() const {
-    const CooMatrix matrix = read_10x(folder_.path());
+    const CooMatrix matrix = read_matrix(folder_.path());
     EXPECT_THAT(matrix.row_ids, ElementsAre("G1", "G,2"));
     EXPECT_THAT(matrix.column_ids, ElementsAre("AA-1", "AC-1", "AG-1"));
     EXPECT_THAT(matrix.values.shape, ElementsAre(1));
   }
 
   void expect_refused(const std::string& message) const {
-    EXPECT_THAT([&] { read_10x(folder_.path()); }, ThrowsMessage<Error>(HasSubstr(message)));
+    EXPECT_THAT([&] { read_matrix(folder_.path()); }, ThrowsMessage<Error>(HasSubstr(message)));
   }
 
   testing::TemporaryFolder folder_;
@@ -68,7 +70,7 @@ TEST_F(Read10x, NamesWhatIsMissing) {
   expect_refused("the folder has no features.tsv or");
   folder_.write("genes.tsv", kFeatures);
   expect_refused("the folder has no barcodes.tsv or");
-  EXPECT_THAT([&] { read_10x(folder_.path() / "genes.tsv"); },
+  EXPECT_THAT([&] { (void)formats::open_10x(folder_.path() / "genes.tsv"); },
               ThrowsMessage<Error>(HasSubstr("cannot open the folder")));
 }
 
@@ -83,7 +85,7 @@ TEST_F(Read10x, RefusesIdCountsThatDisagreeWithTheMatrix) {
 TEST_F(Read10x, ReadsCellRangersOwnFolders) {
   const auto data = testing::shared_data();
   if (!data) GTEST_SKIP() << "the public data files are absent; set SPOTWELD_TEST_DATA";
-  const CooMatrix version2 = read_10x(*data / "10x_v2");
+  const CooMatrix version2 = read_matrix(*data / "10x_v2");
   ASSERT_THAT(version2.row_ids, SizeIs(343));
   ASSERT_THAT(version2.column_ids, SizeIs(12));
   EXPECT_EQ(version2.row_ids.front(), "DSCAM");

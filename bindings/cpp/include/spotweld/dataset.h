@@ -81,7 +81,7 @@ class SPOTWELD_API Dataset {
   [[nodiscard]] RangeSection section(std::string_view name = kLossMaskingSpans) const;
 
   [[nodiscard]] DatasetMetadata metadata() const;
-  [[nodiscard]] DatasetSplit get_split(std::int64_t begin_index, std::int64_t end_index) const;
+  [[nodiscard]] DatasetMetadata get_split(std::int64_t begin_index, std::int64_t end_index) const;
   /// The documents between two shares of the tokens, from 0 to 1. Each share goes to the nearest boundary
   /// between documents, and a tie to the lower, except that 1 is always the end.
   [[nodiscard]] DatasetSplit get_split_by_share(double begin_share, double end_share) const;

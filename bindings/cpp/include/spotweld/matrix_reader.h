@@ -1,6 +1,6 @@
 #pragma once
 
-// Reading a matrix's file on a context's threads. formats.h says which files, and how they fail.
+// Reading a matrix's file on a context's threads. It fails as the readers of formats.h do.
 
 #include <filesystem>
 #include <memory>
@@ -14,8 +14,11 @@
 
 namespace spotweld {
 
-/// As `read_matrix(path)`, but Matrix Market text is parsed in parallel.
-SPOTWELD_API CooMatrix read_matrix(const std::filesystem::path& path, const Context& context);
+/// Reads whichever `path` holds: a Matrix Market file, plain, gzip or zstd; a 10x Genomics folder, as
+/// features by cells; a SciPy sparse .npz file; or a two-dimensional .npy file. Matrix Market's symmetry is
+/// expanded, and its integer files give i64 values, and the others f64.
+SPOTWELD_API CooMatrix read_matrix(const std::filesystem::path& path,
+                                   const Context& context = default_context());
 
 /// Reads the same files in batches, as the streaming `accumulate` takes them. Matrix Market text is parsed a
 /// batch at a time, and the other formats are one batch. One thread at a time may use it.

@@ -1,0 +1,108 @@
+#pragma once
+
+// What minhash.h computes for each row, and lsh.h compares.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <tuple>
+
+#include <spotweld/formats.h>
+#include <spotweld/lazy.h>
+
+namespace spotweld {
+
+/// Weighted minhash signatures: uint32 of shape (rows, samples, 2), in C order. Cheap to copy.
+class SPOTWELD_API Signatures {
+ public:
+  /// The `k` of every sample of a row with no positive weight. Such a row is similar to nothing.
+  static constexpr std::uint32_t kNoColumn = 0xFFFFFFFF;
+
+  /// Shares stored signatures, which must have that type and shape.
+  explicit Signatures(const DenseArray& array);
+  [[nodiscard]] DenseArray array() const;
+
+  [[nodiscard]] std::int64_t rows() const { return rows_; }
+  [[nodiscard]] std::int64_t samples() const { return samples_; }
+
+  /// The column that a sample drew, and its `t`.
+  [[nodiscard]] std::uint32_t k(std::int64_t row, std::int64_t sample) const {
+    return data_[2 * (row * samples_ + sample)];
+  }
+  [[nodiscard]] std::int32_t t(std::int64_t row, std::int64_t sample) const {
+    return static_cast<std::int32_t>(data_[2 * (row * samples_ + sample) + 1]);
+  }
+
+  /// Every `k` and `t` in turn, with `t` in two's complement.
+  [[nodiscard]] std::span<const std::uint32_t> data() const {
+    return {data_, static_cast<std::size_t>(2 * rows_ * samples_)};
+  }
+
+  bool operator==(const Signatures& other) const {
+    return samples_ == other.samples_ && std::ranges::equal(data(), other.data());
+  }
+
+ private:
+  friend struct Codec<Signatures>;
+  explicit Signatures(const Value& value);
+
+  Value value_;
+  const std::uint32_t* data_;
+  std::int64_t rows_;
+  std::int64_t samples_;
+};
+
+template <>
+struct Codec<Signatures> : FixedCodec<Signatures> {
+  static Type type() { return Codec<std::tuple<Vec<std::uint64_t>, std::int64_t, std::int64_t>>::type(); }
+  static Value encode(const Signatures& signatures) { return signatures.value_; }
+  static Signatures decode(const Value& value) { return Signatures(value); }
+};
+
+/// Every `k` and `t` in turn, as the signed int64 that datasketch keeps in `hashvalues`.
+SPOTWELD_API Array<std::int64_t> to_datasketch(const Lazy<Signatures>& signatures);
+
+/// Plain MinHash signatures: uint32 of shape (rows, samples), in C order. Cheap to copy.
+class SPOTWELD_API SetSignatures {
+ public:
+  /// Every sample of an empty set. Such a row is similar to nothing.
+  static constexpr std::uint32_t kNoHash = 0xFFFFFFFF;
+
+  /// Shares stored signatures, which must have that type and shape.
+  explicit SetSignatures(const DenseArray& array);
+  [[nodiscard]] DenseArray array() const;
+
+  [[nodiscard]] std::int64_t rows() const { return rows_; }
+  [[nodiscard]] std::int64_t samples() const { return samples_; }
+
+  /// What datasketch calls `hashvalues`.
+  [[nodiscard]] std::span<const std::uint32_t> row(std::int64_t index) const {
+    return {data_ + index * samples_, static_cast<std::size_t>(samples_)};
+  }
+  [[nodiscard]] std::span<const std::uint32_t> data() const {
+    return {data_, static_cast<std::size_t>(rows_ * samples_)};
+  }
+
+  bool operator==(const SetSignatures& other) const {
+    return samples_ == other.samples_ && std::ranges::equal(data(), other.data());
+  }
+
+ private:
+  friend struct Codec<SetSignatures>;
+  explicit SetSignatures(const Value& value);
+
+  Value value_;
+  const std::uint32_t* data_;
+  std::int64_t rows_;
+  std::int64_t samples_;
+};
+
+template <>
+struct Codec<SetSignatures> : FixedCodec<SetSignatures> {
+  static Type type() { return Codec<std::tuple<Vec<std::uint32_t>, std::int64_t, std::int64_t>>::type(); }
+  static Value encode(const SetSignatures& signatures) { return signatures.value_; }
+  static SetSignatures decode(const Value& value) { return SetSignatures(value); }
+};
+
+}  // namespace spotweld
