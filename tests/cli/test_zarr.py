@@ -275,6 +275,16 @@ def test_strings(driver, options):
         assert driver.read("a", selection).tolist() == array[selection].tolist()
 
 
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize(("dtype", "fill"), [("<U4", "aé€😀"), (">U4", "ß"), ("U4", ""), ("S4", b"no")])
+def test_strings_of_a_fixed_width(driver, version, dtype, fill):
+    array = zarr.create_array(
+        driver.folder / "a", shape=[9], chunks=[3], dtype=dtype, fill_value=fill, zarr_format=version
+    )
+    array[:5] = np.array([("wxyz" if dtype == "S4" else "Ā😀\0z")[:i] for i in range(5)], dtype)
+    assert driver.read("a").tolist() == array[:].astype(str).tolist()
+
+
 @pytest.mark.parametrize(("version", "order"), [(2, "<"), (2, ">"), (3, "<")])
 def test_fields(driver, version, order):
     dtype = np.dtype([("flag", "?"), ("id", "S5"), ("count", f"{order}i4"), ("name", f"{order}U3")])
@@ -294,7 +304,6 @@ def test_fields(driver, version, order):
     [
         ({"dtype": "f2"}, "float16"),
         ({"dtype": "c8", "zarr_format": 2}, "<c8"),
-        ({"dtype": "U3"}, "fixed_length_utf32"),
         ({"dtype": "M8[s]"}, "numpy.datetime64"),
         ({"dtype": "i4", "zarr_format": 2, "compressors": numcodecs.LZ4()}, "lz4"),
         ({"dtype": "i4", "zarr_format": 2, "filters": [numcodecs.Delta("i4")]}, "delta"),

@@ -110,8 +110,9 @@ TEST_F(OperationsPage, Datasets) {
   const auto documents = nested<std::int32_t>({{1, 2, 3, 4}, {5, 6, 7}});
   const auto ranges = spans({{{1, 3}}, {{0, 2}}});
   const Numbers order = {1, 0};
-#include "snippets/ranges-1.inc"
 #include "snippets/ranges-3.inc"
+// The page reads a dataset before it shows how to write one.
+#include "snippets/ranges-1.inc"
   EXPECT_THAT(std::span(tokens.data(), 8), ElementsAre(5, 6, 7, 1, 2, 3, 4, 0));
   EXPECT_EQ(std::ranges::count(mask, true), 3);
   EXPECT_THAT(boundaries[0], ElementsAre(0, 3, 7));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -27,6 +28,28 @@ std::optional<std::string> decode_base64(std::string_view text) {
     bytes += static_cast<char>(bits >> count);
   }
   return bytes;
+}
+
+// JSON's strings are valid UTF-8.
+std::string to_utf32(std::string_view text, bool is_swapped) {
+  std::vector<char32_t> codes;
+  for (const unsigned char byte : text) {
+    const int ones = std::countl_one(byte);
+    const char32_t bits = byte & (0x7FU >> ones);
+    if (ones != 1) codes.push_back(0);
+    codes.back() = codes.back() << 6 | bits;
+  }
+  for (char32_t& code : codes) code = is_swapped ? __builtin_bswap32(code) : code;
+  return {reinterpret_cast<const char*>(codes.data()), codes.size() * sizeof(char32_t)};
+}
+
+std::string parse_text(const Json& value, const Field& field) {
+  const std::string text = value.is_string() ? value.get<std::string>() : "";
+  std::optional item =
+      field.form == Field::Form::utf32 ? to_utf32(text, field.is_swapped) : decode_base64(text);
+  if (!item || std::ssize(*item) > field.width) reject("fill_value", value, "a text that fits an item");
+  item->resize(field.width);
+  return *item;
 }
 
 template <std::floating_point T>
@@ -75,6 +98,7 @@ std::optional<std::string> parse_fill(const Json& value, const Metadata& metadat
       reject("fill_value", value, fmt::format("{} bytes in Base64", metadata.item_size()));
     return item;
   }
+  if (field.form != Field::Form::number) return parse_text(value, field);
   const auto number = dispatch(field.kind, [&]<class T>(T) { return parse_number<T>(value); });
   if (!number) reject("fill_value", value, fmt::format("a value of type {}", name_of(field.kind)));
   std::string item(field.width, '\0');

@@ -26,6 +26,8 @@ bool has_more_than(std::int64_t most, const Extents& shape, std::int64_t item_si
 Metadata parse(const Node& node) {
   const Json document = parse_object(node.text);
   Metadata metadata = node.format == 2 ? parse_v2(document) : parse_v3(document);
+  if (metadata.item_size() < 1 || metadata.item_size() > kLargestItem)
+    throw Fault(fmt::format("an item is {} bytes wide", metadata.item_size()));
   if (has_more_than(kLargestChunk, metadata.chunks, metadata.item_size()))
     throw Fault(
         fmt::format("a chunk of shape ({}) takes more than 2^40 bytes", fmt::join(metadata.chunks, ", ")));

@@ -7,7 +7,7 @@
 namespace spotweld::formats::zarr {
 namespace {
 
-Field parse_field(const Json& dtype, bool allows_text) {
+Field parse_field(const Json& dtype) {
   if (!dtype.is_string()) refuse("data type", dtype.dump());
   const auto name = dtype.get<std::string>();
   Dtype parsed;
@@ -19,9 +19,9 @@ Field parse_field(const Json& dtype, bool allows_text) {
   Field field{.width = parsed.width};
   if (const std::optional<ScalarKind> kind = scalar_kind_of(parsed)) {
     field = Field::number(*kind);
-  } else if (allows_text && parsed.letter == 'S') {
+  } else if (parsed.letter == 'S') {
     field.form = Field::Form::bytes;
-  } else if (allows_text && parsed.letter == 'U') {
+  } else if (parsed.letter == 'U') {
     field = {.form = Field::Form::utf32, .width = 4 * field.width};
   } else {
     refuse("data type", name);
@@ -39,12 +39,12 @@ std::vector<Field> parse_fields(const Json& dtype, const Json& filters) {
     is_text = true;
   }
   if (is_text) return {{.form = Field::Form::utf8}};
-  if (dtype.is_string()) return {parse_field(dtype, false)};
+  if (dtype.is_string()) return {parse_field(dtype)};
   if (!dtype.is_array() || dtype.empty()) reject("dtype", dtype, "a string or a list of fields");
   std::vector<Field> fields;
   for (const Json& field : dtype) {
     if (!field.is_array() || field.size() != 2) refuse("field", field.dump());
-    add_field(fields, field[0], parse_field(field[1], true));
+    add_field(fields, field[0], parse_field(field[1]));
   }
   return fields;
 }

@@ -34,26 +34,26 @@ Json extension(const std::string& name, const Json& settings) {
   return {{"name", name}, {"configuration", settings}};
 }
 
-Field parse_field(const Json& type, bool allows_text) {
+Field parse_field(const Json& type) {
   const std::string name = name_in(type, "data_type");
   if (const auto* found = std::ranges::find(kTypeNames, name); found != kTypeNames.end())
     return Field::number(static_cast<ScalarKind>(found - kTypeNames.begin()));
   if (name == "string") return {.form = Field::Form::utf8};
   const bool is_utf32 = name == "fixed_length_utf32";
-  if (!allows_text || (!is_utf32 && name != "null_terminated_bytes")) refuse("data type", name);
+  if (!is_utf32 && name != "null_terminated_bytes") refuse("data type", name);
   const int width = integer_member(settings_in(type), "length_bytes");
   if (is_utf32 && width % 4 != 0) reject("length_bytes", width, "a multiple of 4");
   return {.form = is_utf32 ? Field::Form::utf32 : Field::Form::bytes, .width = width};
 }
 
 std::vector<Field> parse_fields(const Json& type) {
-  if (name_in(type, "data_type") != "structured") return {parse_field(type, false)};
+  if (name_in(type, "data_type") != "structured") return {parse_field(type)};
   const Json& list = member(settings_in(type), "fields");
   if (!list.is_array() || list.empty()) reject("fields", list, "a list that is not empty");
   std::vector<Field> fields;
   for (const Json& field : list) {
     if (!field.is_array() || field.size() != 2) refuse("field", field.dump());
-    add_field(fields, field[0], parse_field(field[1], true));
+    add_field(fields, field[0], parse_field(field[1]));
   }
   return fields;
 }

@@ -32,14 +32,15 @@ std::uint32_t take_count(std::string_view& bytes) {
 std::vector<std::string_view> split_items(const Metadata& metadata, Bytes chunk) {
   std::string_view bytes(reinterpret_cast<const char*>(chunk.data()), chunk.size());
   const std::int64_t count = volume_of(metadata.chunks);
-  if (metadata.is_structured()) {
+  const bool has_width = metadata.fields.front().form != Field::Form::utf8;
+  if (has_width) {
     check_size(bytes.size(), metadata.chunk_size());
   } else if (const std::int64_t found = take_count(bytes); found != count) {
     throw Fault(fmt::format("the chunk holds {} strings, but its shape calls for {}", found, count));
   }
   std::vector<std::string_view> items;
   while (std::ssize(items) < count)
-    items.push_back(take(bytes, metadata.is_structured() ? metadata.item_size() : take_count(bytes)));
+    items.push_back(take(bytes, has_width ? metadata.item_size() : take_count(bytes)));
   return items;
 }
 

@@ -37,7 +37,7 @@ TEST(Gpu, TheToolkitsStubIsNoDriver) {
 TEST(Gpu, ThereIsOneObjectForEach) { EXPECT_EQ(Gpu::open(test_gpu()), Gpu::open(test_gpu())); }
 
 TEST(Gpu, KnowsItsOwnMemory) {
-  for (const Gpu* gpu : Gpu::open(with_mask(test_gpu(), 0))) {
+  for (const Gpu* gpu : Gpu::open(test_gpu(kAllGpus))) {
     const Bytes bytes = DeviceMemory(*gpu, 0).allocate(100, 1);
     EXPECT_EQ(&Gpu::holding(test_gpu(), bytes.get() + 99), gpu);
     EXPECT_TRUE(gpu->holds(device_address(bytes.get())));
@@ -48,7 +48,7 @@ TEST(Gpu, KnowsItsOwnMemory) {
 }
 
 TEST(Gpu, LeavesTheCallersContextCurrent) {
-  const std::vector<const Gpu*> gpus = Gpu::open(with_mask(test_gpu(), 0));
+  const std::vector<const Gpu*> gpus = Gpu::open(test_gpu(kAllGpus));
   const Driver& driver = gpus[0]->context().driver();
   const Entry<Handle*> get_current(driver.library, "cuCtxGetCurrent");
   const auto current_after_work = [&] {
