@@ -77,7 +77,7 @@ class HashIndex {
 template <class Index>
 void find_all(const Index& index, const std::int64_t* ids, std::int64_t count, std::int64_t* positions) {
   on_each_core(count, [=](int, std::int64_t first, std::int64_t end) {
-    const Index own = index;
+    const Index own = index;  // NOLINT(performance-unnecessary-copy-initialization)
     for (std::int64_t i = first; i < end; ++i) {
       __builtin_prefetch(own.home(ids[std::min(i + kAhead, end - 1)]));
       positions[i] = own.find(ids[i]);

@@ -124,7 +124,9 @@ def test_estimates_are_those_of_the_documented_hash(cli, characters):
         signatures[-1].update_batch(shingle_format.hashes(text, 3, characters))
 
     options = ["--samples", 512, "--seed", 7, "--shingle-size", 3, "--threshold", 0.4]
-    result = dedup(cli, "in", *options, *["--characters"] * characters)
+    done = cli.call("dedup", "in", *options, *["--characters"] * characters, "--json")
+    assert (done.returncode, "not UTF-8" in done.stderr) == (0, True)
+    result = json.loads(done.stdout)
     assert members(result, "similarity") == [[signatures[0].jaccard(one) for one in signatures]]
 
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -8,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "ir/scalar.h"
+#include "runtime/formats/unicode.h"
 #include "runtime/formats/zarr/documents.h"
 
 namespace spotweld::formats::zarr {
@@ -32,13 +32,7 @@ std::optional<std::string> decode_base64(std::string_view text) {
 
 // JSON's strings are valid UTF-8.
 std::string to_utf32(std::string_view text, bool is_swapped) {
-  std::vector<char32_t> codes;
-  for (const unsigned char byte : text) {
-    const int ones = std::countl_one(byte);
-    const char32_t bits = byte & (0x7FU >> ones);
-    if (ones != 1) codes.push_back(0);
-    codes.back() = codes.back() << 6 | bits;
-  }
+  std::u32string codes = *decode_utf8(text);
   for (char32_t& code : codes) code = is_swapped ? __builtin_bswap32(code) : code;
   return {reinterpret_cast<const char*>(codes.data()), codes.size() * sizeof(char32_t)};
 }

@@ -40,12 +40,9 @@ def _value_dtype(chunk: Any) -> DType:
 
 
 def _block(received: list[Any], shape: tuple[int, int], sum_duplicates: bool, sort_indices: bool) -> Any:
-    columns = [np.concatenate([lazy(parcel[i]) for parcel in received]) for i in range(3)]
-    return (
-        scatter_csr(columns[0], columns[1], columns[2], shape, sum_duplicates, sort_indices)
-        .evaluate()
-        .to_scipy()
-    )
+    rows, cols, values = (np.concatenate([lazy(parcel[i]) for parcel in received]) for i in range(3))
+    matrix = scatter_csr(rows, cols, values, shape, sum_duplicates=sum_duplicates, sort_indices=sort_indices)
+    return matrix.evaluate().to_scipy()
 
 
 def accumulate(
