@@ -3,17 +3,26 @@
 
 #include "bench/by_hand/plain.h"
 
-/// Reads four streams at once, since one does not keep a core's requests in flight.
+/// Reads four streams at once, and asks ahead for each, since less does not keep a core's requests in flight.
 PLAIN_API void plain_sum(const std::int64_t* numbers, std::int64_t count, std::int64_t* total) {
+  constexpr std::int64_t kStreams = 4;
+  constexpr std::int64_t kLine = 8;
+  constexpr std::int64_t kAhead = 384;
   std::vector<std::int64_t> totals(core_count());
-  const std::int64_t quarter = count / 4;
-  on_each_core(quarter, [=, &totals](int core, std::int64_t first, std::int64_t end) {
-    std::int64_t sum = 0;
-    for (std::int64_t i = first; i < end; ++i)
-      sum += numbers[i] + numbers[quarter + i] + numbers[2 * quarter + i] + numbers[3 * quarter + i];
-    totals[core] = sum;
+  const std::int64_t lines = count / kStreams / kLine;
+  on_each_core(lines, [=, &totals](int core, std::int64_t first, std::int64_t end) {
+    std::array<std::int64_t, kLine> sums{};
+    for (std::int64_t line = first; line < end; ++line) {
+      for (std::int64_t stream = 0; stream < kStreams; ++stream) {
+        const std::int64_t start = (stream * lines + line) * kLine;
+        __builtin_prefetch(numbers + std::min(start + kAhead, count));
+        for (std::int64_t i = 0; i < kLine; ++i) sums[i] += numbers[start + i];
+      }
+    }
+    totals[core] = std::reduce(sums.begin(), sums.end());
   });
-  *total = std::reduce(totals.begin(), totals.end()) + std::reduce(numbers + 4 * quarter, numbers + count);
+  *total = std::reduce(totals.begin(), totals.end()) +
+           std::reduce(numbers + kStreams * lines * kLine, numbers + count);
 }
 
 PLAIN_API void plain_q6(const std::int32_t* day, const double* discount, const double* quantity,

@@ -176,8 +176,12 @@ void Instructions::fold_into(BinaryOp op, ScalarKind kind, Value* pointer, Value
   const unsigned width = std::min<unsigned>(target_.register_bits / 8 / size_of(kind), lanes_of(x));
   Value* totals = CreateLoad(type_of(kind, width), pointer);
   for (unsigned start = 0; start < lanes_of(x); start += width) {
-    Value* more = binary(op, kind, totals, lanes_from(x, start, width));
-    totals = CreateSelect(lanes_from(mask, start, width), more, totals);
+    Value* part = lanes_from(x, start, width);
+    Value* own = lanes_from(mask, start, width);
+    // Without mask registers, it is cheaper to choose what is combined than what is kept.
+    totals = target_.register_bits == 512
+                 ? CreateSelect(own, binary(op, kind, totals, part), totals)
+                 : binary(op, kind, totals, CreateSelect(own, part, constant(identity(op, kind), width)));
   }
   CreateStore(totals, pointer);
 }

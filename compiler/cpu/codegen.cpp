@@ -13,6 +13,7 @@
 #include <llvm/TargetParser/Host.h>
 
 #include "compiler/cpu/emit.h"
+#include "compiler/cpu/masks.h"
 #include "ir/error.h"
 
 namespace spotweld::compiler::cpu {
@@ -35,7 +36,7 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target) {
   if (backend == nullptr) throw Error(ErrorCode::unsupported, "cpu", problem);
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  // Where LLVM thinks gathers slow it branches on every lane's mask instead, which is far slower.
+  // The emitter has chosen where to gather, and LLVM would otherwise branch on every lane's mask.
   return std::unique_ptr<llvm::TargetMachine>(backend->createTargetMachine(
       triple, target.cpu, target.features + "+fast-gather", options, llvm::Reloc::PIC_));
 }
@@ -91,6 +92,7 @@ std::string generate(const kernel::Kernel& kernel, const Target& target, Output 
   // LLVM would abort the process on a malformed module.
   if (llvm::verifyModule(module, &stream)) internal_error("the emitter made bad code: " + bytes.str().str());
   optimize(module, *machine);
+  if (target.register_bits < 512) widen_masks(*module.getFunction(kEntryName));
   if (output == Output::llvm) {
     module.print(stream, nullptr);
   } else {

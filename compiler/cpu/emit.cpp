@@ -203,7 +203,12 @@ class Emitter {
     ensure(!is_once || is_uniform(operands[2]), "lanes store to one place");
     Value* to =
         pointer(operands[2].kind, operands[0], operands[1], kernel::integer(size_of(operands[2].kind)));
-    code_.store(get(operands[2], is_once ? 1 : lanes_), to, is_once ? nullptr : mask_);
+    write(get(operands[2], is_once ? 1 : lanes_), to, is_once ? nullptr : mask_);
+  }
+
+  void write(Value* x, Value* to, Value* mask) {
+    const bool is_front = mask != nullptr && mask == loop_mask_ && Instructions::lanes_of(to) == 1;
+    is_front ? code_.store_front(x, to, loop_count_) : code_.store(x, to, mask);
   }
 
   void declare(const Statement& statement) {
@@ -256,20 +261,21 @@ class Emitter {
   void compress(const Statement& statement) {
     const bool is_exact = statement.attribute != 0;
     Value* cursor = read(statement.result);
-    const auto write = [&](Value* mask, bool is_prefix) {
+    const auto write_all = [&](Value* mask, bool is_prefix) {
       for (std::size_t i = 0; i < statement.operands.size(); i += 2) {
         const Operand& column = statement.operands[i + 1];
         Value* to = code_.pointer(column.kind, get(statement.operands[i]), cursor);
-        is_prefix ? code_.store(get(column, lanes_), to, is_exact ? mask : nullptr)
+        is_prefix ? write(get(column, lanes_), to, is_exact ? mask : nullptr)
                   : code_.compress(get(column, lanes_), to, mask, is_exact);
       }
     };
     if (is_exact && mask_ != loop_mask_ && code_.target().register_bits < 512) {
-      // Masked stores are slow on some CPUs, and most filters keep all of most groups.
+      // Most filters keep all of most groups.
       code_.branch(
-          code_.any(code_.CreateNot(mask_)), [&] { write(mask_, false); }, [&] { write(nullptr, true); });
+          code_.any(code_.CreateNot(mask_)), [&] { write_all(mask_, false); },
+          [&] { write_all(nullptr, true); });
     } else {
-      write(mask_, mask_ == loop_mask_);
+      write_all(mask_, mask_ == loop_mask_);
     }
     assign(statement.result, code_.CreateAdd(cursor, code_.count(active())));
   }
@@ -425,8 +431,8 @@ class Emitter {
         });
     if (!polls) exits_.spend(tail);
     code_.branch(code_.CreateICmpSLT(tail, count), [&] {
-      Value* left =
-          code_.CreateVectorSplat(lanes_, code_.cast(kIndex, ScalarKind::i32, code_.CreateSub(count, tail)));
+      loop_count_ = code_.CreateSub(count, tail);
+      Value* left = code_.CreateVectorSplat(lanes_, code_.cast(kIndex, ScalarKind::i32, loop_count_));
       run_group(tail, code_.CreateICmpSLT(code_.lane_numbers(ScalarKind::i32, lanes_), left));
     });
     emit(statement.blocks[2]);
@@ -447,8 +453,9 @@ class Emitter {
   std::vector<Register> registers_;
   std::map<std::int32_t, Accumulator> accumulators_;
   unsigned lanes_ = 1;
-  Value* mask_ = nullptr;       ///< The active lanes, or null if all are.
-  Value* loop_mask_ = nullptr;  ///< The lanes of the current group, which are its first ones.
+  Value* mask_ = nullptr;        ///< The active lanes, or null if all are.
+  Value* loop_mask_ = nullptr;   ///< The lanes of the current group, which are its first ones.
+  Value* loop_count_ = nullptr;  ///< How many those are, if there is a mask.
   SingleLane* single_ = nullptr;
 };
 

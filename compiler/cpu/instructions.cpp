@@ -116,9 +116,25 @@ Value* Instructions::load(ScalarKind kind, Value* pointer, unsigned lanes, Value
   if (kind == ScalarKind::boolean) return CreateIsNotNull(load(ScalarKind::u8, pointer, lanes, mask));
   llvm::Type* type = type_of(kind, lanes);
   llvm::Constant* zeros = llvm::Constant::getNullValue(type);
+  if (lanes_of(pointer) > 1 && (!target_.has_fast_gathers() || size_of(kind) < 4))
+    return gather_in_turn(kind, pointer, mask);
   if (lanes_of(pointer) > 1) return CreateMaskedGather(type, pointer, kAnyAlignment, mask, zeros);
   if (mask != nullptr) return CreateMaskedLoad(type, pointer, kAnyAlignment, mask, zeros);
   return CreateAlignedLoad(type, pointer, kAnyAlignment);
+}
+
+// LLVM would branch on each lane's mask. Here an idle lane reads a zero instead.
+Value* Instructions::gather_in_turn(ScalarKind kind, Value* pointers, Value* mask) {
+  const unsigned lanes = lanes_of(pointers);
+  if (mask != nullptr) {
+    llvm::AllocaInst* zero = new_slot(getInt64Ty());
+    llvm::IRBuilder<>(zero->getNextNode()).CreateStore(getInt64(0), zero);
+    pointers = CreateSelect(mask, pointers, CreateVectorSplat(lanes, zero));
+  }
+  Value* all = constant({kind, 0}, lanes);
+  for (unsigned lane = 0; lane < lanes; ++lane)
+    all = CreateInsertElement(all, load(kind, CreateExtractElement(pointers, lane), 1, nullptr), lane);
+  return all;
 }
 
 Value* Instructions::load_bits(Value* address, Value* mask) {
@@ -153,6 +169,29 @@ void Instructions::store(Value* x, Value* pointer, Value* mask) {
     CreateMaskedStore(as_stored(x), pointer, kAnyAlignment, mask);
   } else {
     CreateAlignedStore(as_stored(x), pointer, kAnyAlignment);
+  }
+}
+
+// Before AVX-512, masked stores are slow or absent. So each bit of the count stores so many lanes, or
+// sends them to a slot that nothing reads.
+void Instructions::store_front(Value* x, Value* pointer, Value* count) {
+  x = as_stored(x);
+  const unsigned lanes = lanes_of(x);
+  if (target_.register_bits == 512) {
+    Value* limit = CreateVectorSplat(lanes, CreateTrunc(count, getInt32Ty()));
+    return store(x, pointer, CreateICmpSLT(lane_numbers(ScalarKind::i32, lanes), limit));
+  }
+  llvm::Type* element = x->getType()->getScalarType();
+  llvm::AllocaInst* spilled = new_slot(x->getType());
+  llvm::AllocaInst* unread = new_slot(x->getType());
+  CreateStore(x, spilled);
+  for (unsigned size = lanes; size > 0; size /= 2) {
+    Value* first = CreateAnd(count, (lanes - 1) & ~(2 * size - 1));
+    Value* part = size >= lanes / 2 ? lanes_from(x, 0, size)
+                                    : CreateAlignedLoad(llvm::FixedVectorType::get(element, size),
+                                                        CreateGEP(element, spilled, first), kAnyAlignment);
+    Value* is_wanted = CreateIsNotNull(CreateAnd(count, size));
+    store(part, CreateSelect(is_wanted, CreateGEP(element, pointer, first), unread), nullptr);
   }
 }
 
@@ -205,13 +244,11 @@ void Instructions::compress(Value* x, Value* pointer, Value* mask, bool is_exact
     if (step == 1) {
       store(CreateExtractElement(x, start), pointer, nullptr);
     } else {
-      Value* limit = is_exact ? CreateVectorSplat(step, CreateTrunc(kept, getInt32Ty())) : nullptr;
-      Value* front = is_exact ? CreateICmpSLT(lane_numbers(ScalarKind::i32, step), limit) : nullptr;
       Value* part = lanes_from(x, start, step);
       Value* moved = is_native ? CreateIntrinsic(llvm::Intrinsic::x86_avx512_mask_compress, {part->getType()},
                                                  {part, part, lanes_from(mask, start, step)})
                                : permute_to_front(part, bits);
-      store(moved, pointer, front);
+      is_exact ? store_front(moved, pointer, kept) : store(moved, pointer, nullptr);
     }
     pointer = CreateGEP(element, pointer, kept);
   }

@@ -62,6 +62,8 @@ class Instructions : public llvm::IRBuilder<> {
   /// Loads neighbouring bits, and touches no byte that holds none of them.
   llvm::Value* load_bit_run(llvm::Value* address, unsigned lanes);
   void store(llvm::Value* x, llvm::Value* pointer, llvm::Value* mask);
+  /// Stores the first `count` lanes of `x`, and touches nothing after them.
+  void store_front(llvm::Value* x, llvm::Value* pointer, llvm::Value* count);
   /// Asks for the memory at one pointer, or at each of a vector of them.
   void prefetch(llvm::Value* pointer);
   /// Asks for each line that holds any of `lanes` neighbours of `size` bytes.
@@ -75,6 +77,7 @@ class Instructions : public llvm::IRBuilder<> {
   llvm::Value* saturate(ScalarKind from, ScalarKind to, llvm::Value* x);
   llvm::Value* call_math(std::string_view name, ScalarKind kind, llvm::ArrayRef<llvm::Value*> arguments);
   llvm::Value* lanes_from(llvm::Value* x, unsigned first, unsigned count);
+  llvm::Value* gather_in_turn(ScalarKind kind, llvm::Value* pointers, llvm::Value* mask);
   llvm::Value* as_stored(llvm::Value* x);
   llvm::Value* permute_to_front(llvm::Value* x, llvm::Value* bits);
 

@@ -6,8 +6,6 @@
 
 namespace spotweld::compiler::kernel {
 
-using ir::BinaryOp;
-
 // A search that starts near the end of a cache line often runs on into the next.
 void prefetch_slots(Code& code, const Item& slots, Operand hash) {
   const Operand home = code.cast(ScalarKind::i64, hash);

@@ -13,8 +13,9 @@ constexpr ScalarKind kWord = ScalarKind::u64;
 constexpr std::int64_t kLeastSlots = 16;
 // A search in lanes costs as much however few are active.
 constexpr std::int64_t kFewestSearching = 6;
-// Lanes wait for the longest of their searches, so up to this many slots a block's table stays nearly empty.
-constexpr std::int64_t kMostSparseSlots = 1 << 14;
+// Lanes wait for the longest of their searches, so below so many slots, a block's table has so many for each
+// key.
+constexpr std::pair<std::int64_t, std::int64_t> kSparseTables[] = {{1 << 19, 4}, {1 << 14, 8}};
 
 /// Judges, from a sample of the keys and of the values, whether a table is worth its cache misses. The sample
 /// always enters the table, so the gate closes once keys begin to repeat, be they many or a few frequent
@@ -245,9 +246,11 @@ class HashedSink : public ClonableSink<HashedSink> {
 
   void keep_room(Code& code) const {
     const Operand count = code.read(slot_count_);
-    const Operand is_sparse = gate_ ? code.less(count, integer(kMostSparseSlots)) : boolean(false);
-    const Operand wanted = code.multiply(code.read(taken_), code.select(is_sparse, integer(8), integer(2)));
-    const Operand has_room = code.less(wanted, count);
+    Operand spread = integer(2);
+    for (const auto& [below, factor] : kSparseTables)
+      spread =
+          code.select(gate_ ? code.less(count, integer(below)) : boolean(false), integer(factor), spread);
+    const Operand has_room = code.less(code.multiply(code.read(taken_), spread), count);
     code.branch(code.negation(has_room), [&] {
       const Operand grown = code.binary(BinaryOp::max, code.add(count, count), integer(kLeastSlots));
       code.assign(slots_, code.call(Service::grow_table, {arena_, code.read(slots_), count, grown}));

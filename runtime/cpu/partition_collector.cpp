@@ -86,7 +86,8 @@ class PartitionCollector : public Collector {
   // A bucket is sorted within that cache.
   static constexpr std::int64_t kBucketEntries = 1 << 15;
   static constexpr std::int64_t kFewestBuckets = 64;
-  static constexpr std::int64_t kMostBuckets = 1024;
+  // Each bucket writes to a page for each column, and the TLB must hold them all.
+  static constexpr std::int64_t kMostBuckets = 256;
 
   [[nodiscard]] std::int64_t buckets() const { return shift_ == 0 ? groups_ : ((groups_ - 1) >> shift_) + 1; }
 

@@ -188,6 +188,26 @@ TEST(Emitter, UsesAvx2) {
   EXPECT_THAT(code, Not(HasSubstr("zmm")));
 }
 
+TEST(Emitter, LoadsInTurnWithNoBranchWhereGathersAreSlow) {
+  const std::string slow = assembly(kFilteredGather, {"znver3", "", 256, 8});
+  EXPECT_THAT(slow, Not(HasSubstr("gather")));
+  EXPECT_LE(occurrences(slow, "\tj"), occurrences(assembly(kFilteredGather, {"skylake", "", 256, 8}), "\tj"));
+}
+
+TEST(Emitter, KeepsMasksWideOnAvx2) {
+  const std::string code = assembly(
+      "|v: vec[f64], w: vec[i32]| sum(map(zip(v, w), |x| if(x.$1 > 0, if(x.$0 > 1.0, log(x.$0), 1.0), 2.0)))",
+      {"x86-64-v3", "", 256, 8});
+  EXPECT_THAT(code, HasSubstr("vblendvpd"));
+  EXPECT_THAT(code, Not(ContainsRegex("vpsllw|vpmovzxw|vpunpckhwd")));
+}
+
+TEST(Emitter, StoresTheLastGroupWithNoMaskOnAvx2) {
+  const std::string code = assembly("|v: vec[i32]| map(v, |x| x + 1)", {"x86-64-v3", "", 256, 8});
+  EXPECT_THAT(code, ContainsRegex("vpmaskmovd\t[^%]*[(]")) << "it loads under one";
+  EXPECT_THAT(code, Not(ContainsRegex("maskmov[a-z]*\t%")));
+}
+
 TEST(Emitter, UsesSse) {
   const std::string code = assembly(kFilteredGather, {"x86-64-v2", "", 128, 4});
   EXPECT_THAT(code, ContainsRegex("cmp(lt|nle)pd"));
