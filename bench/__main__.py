@@ -118,7 +118,7 @@ GPU_ROWS = (
 
 def read_bandwidth(library: Library, scale: float) -> float:
     """In bytes a millisecond, from a sum of 1 GB on all cores."""
-    numbers = np.ones(scaled(1 << 27, scale), np.int64)
+    numbers = np.ones(scaled(125_000_000, scale), np.int64)  # With a power of two, the streams would collide.
     milliseconds, total = time_best(partial(Plain(library.build).sum, numbers))
     return total * numbers.itemsize / milliseconds
 

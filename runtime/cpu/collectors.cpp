@@ -132,14 +132,15 @@ class HashCollector : public Collector {
   // The merge sees a key once for each block that has it.
   [[nodiscard]] std::int64_t most_blocks(std::int64_t work) const override {
     const std::int64_t threads = resources_.executor.threads();
-    return follows_threads_ ? threads * (work / threads / (4 * kRowsPerTable) + 1)
+    return follows_threads_ ? threads * (work / threads < 4 * kRowsPerTable ? 1 : 2)
                             : std::max(work / kRowsPerTable, kUsualTables);
   }
 
   void begin(std::span<const std::int64_t> starts) override {
     rows_ = starts.back();
+    has_one_block_ = starts.size() == 2;
     // Values that pass a table by are merged later than those that follow them into it.
-    if (starts.size() > 2 && builder_.combiner.is_commutative())
+    if (!has_one_block_ && builder_.combiner.is_commutative())
       patience_ = resources_.executor.grain(kCachedKeys);
   }
 
@@ -147,9 +148,12 @@ class HashCollector : public Collector {
     return Scalar::of(patience_);
   }
 
+  [[nodiscard]] Value needed(Value output) const override {
+    return has_one_block_ ? output : Value(output.fields()[kEntries]);
+  }
+
   Value finish(Outputs outputs) override {
-    if (outputs.size() == 1) return outputs[0];
-    for (Value& output : outputs) output = Value(output.fields()[kEntries]);
+    if (has_one_block_) return outputs[0];
     const Vector entries = chain_outputs(outputs);
     // If no block has met a key twice, they are likely to be distinct, and building the index shows it.
     if (is_probed_ && entries.length() == rows_) {
@@ -167,6 +171,7 @@ class HashCollector : public Collector {
   bool is_probed_;
   Resources resources_;
   bool follows_threads_ = false;
+  bool has_one_block_ = true;
   std::int64_t rows_ = 0;
   std::int64_t patience_ = std::numeric_limits<std::int64_t>::max();
 };

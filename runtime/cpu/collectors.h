@@ -58,6 +58,8 @@ class Collector {
   virtual void counted(const Outputs& /*outputs*/) {}
   /// Takes the `result` of a block that no kernel has run, and gives what stands for its output.
   virtual ir::Value adopt(std::size_t /*block*/, ir::Value result) { return result; }
+  /// What `finish` needs of a block's output. The rest is freed as soon as the block ends.
+  [[nodiscard]] virtual ir::Value needed(ir::Value output) const { return output; }
   virtual ir::Value finish(Outputs outputs) = 0;
 
   /// The argument of the diagnosing sweep.

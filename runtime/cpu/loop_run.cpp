@@ -156,7 +156,9 @@ class LoopRun : Sweeper {
       Value::Fields own = known != finished_.end()
                               ? known->second
                               : run_block(which, block, {starts_[block], starts_[block + 1]}, frame_.watch);
-      for (std::size_t i = 0; i < own.size(); ++i) outputs[i][block] = std::move(own[i]);
+      for (std::size_t i = 0; i < own.size(); ++i)
+        outputs[i][block] =
+            which == building_ ? collectors_[i]->needed(std::move(own[i])) : std::move(own[i]);
     };
     if (frame_.watch != nullptr) frame_.watch->begin_loop(starts_.back());
     int threads = 1;
