@@ -233,5 +233,16 @@ TEST_P(Arrays, UntypedValuesTakeTheSameOperations) {
   EXPECT_THAT([&] { static_cast<void>(Array<float>(x)); }, fails_with(ErrorCode::type_mismatch, "vec[i32]"));
 }
 
+TEST_P(Arrays, AnIndexIntoOneRepeatedValueIsChecked) {
+  const double value = 1.5;
+  const AnyLazy repeated(Value::view(ScalarKind::f64, &value, 3, 0));
+  const auto total_at = [&](std::vector<std::int64_t> indices) {
+    return apply_text("|v: vec[f64], at: vec[i64]| sum(map(at, |i| lookup(v, i)))",
+                      {repeated, array(std::move(indices))});
+  };
+  EXPECT_EQ(run(total_at({2, 0})).as<double>(), 3);
+  expect_error(total_at({2, 3}), ErrorCode::out_of_range, "index 3");
+}
+
 }  // namespace
 }  // namespace spotweld::testing
