@@ -79,5 +79,5 @@ ROWS = (
 
 
 def report(rows: Sequence[Row], library: Library, scale: float) -> str:
-    heading = ["| row | ms | at 10x, ms | growth | peak, MB | at 10x, MB |", "|---|--:|--:|--:|--:|--:|"]
+    heading = ["| row | ms | at 10x, ms | growth | peak, MiB | at 10x, MiB |", "|---|--:|--:|--:|--:|--:|"]
     return "\n".join([*heading, *(row.line(library, scale) for row in rows)])

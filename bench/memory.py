@@ -71,7 +71,7 @@ class Row:
 
 
 ROWS = (
-    Row("q6", "1 MB", 16, fused),
+    Row("q6", "1 MiB", 16, fused),
     Row("csr-sorted", "the result", 1.25, partial(matrix, "sorted", False)),
     Row("csr-tiled", "the result", 1.25, partial(matrix, "tiled", False)),
     Row("csr-shuffled", "the result", 2.6, partial(matrix, "shuffled", False)),
@@ -81,5 +81,5 @@ ROWS = (
 
 
 def report(rows: Sequence[Row], library: Library, scale: float) -> str:
-    heading = ["| row | peak, MB | unit | peak, in units | at most |", "|---|--:|---|--:|--:|"]
+    heading = ["| row | peak, MiB | unit | peak, in units | at most |", "|---|--:|---|--:|--:|"]
     return "\n".join([*heading, *(row.line(library, scale) for row in rows)])

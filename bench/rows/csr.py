@@ -1,7 +1,7 @@
 """A 200,000 by 30,000 CSR matrix from 30 million (row id, column id, value) entries in chunks."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def make_input(order: Order, scale: float) -> tuple[Array, Array, list[Chunk]]:
     random = np.random.default_rng(102)
     if order in ("zipf", "huge-row"):
         row_count = scaled(skew.ROWS, scale)
-        rows, columns, values = make_skewed_entries(cast(skew.Skew, order), scale, random)
+        rows, columns, values = make_skewed_entries(order, scale, random)
     else:
         row_count = scaled(ROWS, scale)
         rows, columns, values = make_entries(order, row_count, random)

@@ -102,9 +102,8 @@ class ExpressionLowering::NodeLowering {
     const Operand index = scalar(node.index);
     // A proof may rest on a check that this kernel skips.
     const bool is_safe = node.is_proved && owner_.runs_checks_;
-    // A column that repeats one value is read with no index, and an unused index is not checked.
-    const auto is_repeated = [](const Storage& column) { return column.stride == integer(0); };
-    if (!is_safe && std::ranges::any_of(columns_of(vector.storage), is_repeated))
+    // `bounded` checks only an index that is used.
+    if (!is_safe && may_ignore_index(vector.storage))
       code_.require(code_.within(index, vector.length()), ir::failures::lookup(), {index, vector.length()});
     return load_element(code_, vector.storage,
                         is_safe ? index : code_.bounded(index, vector.length(), ir::failures::lookup()));

@@ -123,6 +123,11 @@ std::vector<Storage> columns_of(const Storage& storage) {
   return columns;
 }
 
+bool may_ignore_index(const Storage& storage) {
+  if (storage.form != Form::structs) return storage.stride == integer(0);
+  return storage.children.empty() || std::ranges::any_of(storage.children, may_ignore_index);
+}
+
 void store_element(Code& code, const Storage& storage, Operand index, const Operands& scalars) {
   auto scalar = scalars.begin();
   for (const Storage& column : columns_of(storage)) code.store(column.address, index, *scalar++);

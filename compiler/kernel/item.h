@@ -60,6 +60,9 @@ Storage advance(Code& code, Storage storage, Operand start);
 Item load_element(Code& code, const Storage& storage, Operand index);
 /// The columns of flat elements, in order.
 std::vector<Storage> columns_of(const Storage& storage);
+/// Whether some part of an element is the same at every index: an empty struct, or a column of one repeated
+/// value.
+bool may_ignore_index(const Storage& storage);
 /// Stores a flat element in packed columns.
 void store_element(Code& code, const Storage& storage, Operand index, const Operands& scalars);
 

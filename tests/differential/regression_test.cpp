@@ -12,5 +12,12 @@ TEST(FoundByChance, ABadKeyOutsideAnyLoopHasNoPosition) {
                  "error: partitioner: index -1 is outside a result of length 2");
 }
 
+TEST(FoundByChance, AnIndexIsCheckedThoughTheElementIsEmpty) {
+  expect_outcome("|v: vec[{{}, i32}], at: vec[i64]| map(at, |i| lookup(v, i).$0)", {"[{{}, 1}]", "[0L, 5L]"},
+                 "error: lookup: index 5 is outside a vector of length 1 (at element 1)");
+  expect_outcome("|at: vec[i64]| result(for(at, vecmerger[{}, +]([{}]), |b, i, x| merge(b, {x, {}})))",
+                 {"[0L, 2L]"}, "error: vecmerger: index 2 is outside a result of length 1 (at element 1)");
+}
+
 }  // namespace
 }  // namespace spotweld::testing
