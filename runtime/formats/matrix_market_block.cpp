@@ -57,7 +57,8 @@ class BlockParser {
     if (column < 1 || column > header_.column_count) return false;
     Value value = 1;
     if constexpr (std::is_integral_v<Value>) {
-      if ((value = take_digits('\n')) < 0) return false;
+      value = take_digits('\n');
+      if (value < 0) return false;
     } else if (!is_pattern) {
       if (*next == '\n') return false;
       const auto [stop, error] = fast_float::from_chars(next, text.data() + text.size(), value);
