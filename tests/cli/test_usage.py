@@ -105,7 +105,8 @@ def test_the_environment_gives_the_threads_unless_the_command_does(cli):
 
 @pytest.mark.parametrize("line", ["--verbose run", "run --verbose"])
 def test_verbose_reports_each_phase(cli, line):
-    done = cli.call(*line.split(), "--threads", 1, "-e", SQUARES, "v=[1, 2]")
+    uncached = os.environ | {"SPOTWELD_DISK_CACHE": "false"}
+    done = cli.call(*line.split(), "--threads", 1, "-e", SQUARES, "v=[1, 2]", env=uncached)
     assert (done.returncode, done.stdout) == (0, "5.0\n")
     seconds = dict(re.findall(r"^spotweld: (\w+) +(\d+\.\d+) s", done.stderr, re.MULTILINE))
     assert list(seconds) == ["read", "compile", "run", "write"]
