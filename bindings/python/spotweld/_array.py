@@ -75,10 +75,12 @@ class Array(Operators, Exported):
 
     @property
     def ndim(self) -> int:
+        """The number of axes in `shape`, which is 0 for a single value and 1 for ragged rows."""
         return len(self._shape)
 
     @property
     def size(self) -> int | None:
+        """The number of elements, nulls included, or None where only evaluation tells it."""
         return size_of(self._shape)
 
     @property
@@ -129,10 +131,12 @@ class Array(Operators, Exported):
         return Array(*_indexing.reshape(self._term, tuple(np.ravel(shape).tolist())))
 
     def ravel(self) -> "Array":
+        """The elements in one axis, in C order. Ragged rows stay rows; `flatten` joins them."""
         return self.reshape(-1)
 
     @property
     def T(self) -> "Array":
+        """The axes reversed. With two or more, every extent must be known."""
         return Array(*_indexing.transpose(self._term))
 
     def astype(self, dtype: DTypeLike) -> "Array":
@@ -185,24 +189,31 @@ class Array(Operators, Exported):
         return self._reduced(_reductions.total("sum", self._term, axis, dtype), axis, keepdims)
 
     def prod(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
+        """Bools and integers widen to 64 bits unless `dtype` is given, and wrap. Floats keep their type."""
         return self._reduced(_reductions.total("prod", self._term, axis, dtype), axis, keepdims)
 
     def min(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
+        """Any NaN gives NaN. With no values it is an error, or null if the elements are nullable."""
         return self._reduced(_reductions.extreme("min", self._term, axis), axis, keepdims)
 
     def max(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
+        """Any NaN gives NaN. With no values it is an error, or null if the elements are nullable."""
         return self._reduced(_reductions.extreme("max", self._term, axis), axis, keepdims)
 
     def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
+        """Where the first NaN is, or else the first least value. With no values it is an error."""
         return self._reduced(_reductions.position("argmin", self._term, axis), axis, keepdims)
 
     def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
+        """Where the first NaN is, or else the first greatest value. With no values it is an error."""
         return self._reduced(_reductions.position("argmax", self._term, axis), axis, keepdims)
 
     def any(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
+        """Whether some element is nonzero. Nulls are skipped, and with nothing else it is false."""
         return self._reduced(_reductions.truth("any", self._term, axis), axis, keepdims)
 
     def all(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
+        """Whether every element is nonzero. Nulls are skipped, and with nothing else it is true."""
         return self._reduced(_reductions.truth("all", self._term, axis), axis, keepdims)
 
     def count(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
@@ -210,6 +221,7 @@ class Array(Operators, Exported):
         return self._reduced(_reductions.count(self._term, axis), axis, keepdims)
 
     def mean(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
+        """Worked out in float64, then cast to `dtype`: by default a float's own type, or else float64."""
         exact = self._reduced(_reductions.mean(self._term, axis), axis, keepdims)
         return exact.astype(dtype or _reductions.mean_dtype(self._node))
 
@@ -220,15 +232,19 @@ class Array(Operators, Exported):
         return (squares.sum(axis, keepdims=keepdims) / freedom).astype(_reductions.mean_dtype(self._node))
 
     def std(self, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> "Array":
+        """The square root of `var`, whose divisor is `count` less `ddof`."""
         return self.var(axis, ddof=ddof, keepdims=keepdims) ** 0.5
 
     def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
+        """Running sums in one axis, skipping nulls. An array of several axes takes no `axis`."""
         return Array(*_reductions.running("cumsum", "+", self._term, axis, dtype))
 
     def cumprod(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
+        """Running products in one axis, skipping nulls. An array of several axes takes no `axis`."""
         return Array(*_reductions.running("cumprod", "*", self._term, axis, dtype))
 
     def clip(self, min: Any = None, max: Any = None) -> "Array":
+        """Each element held between the bounds. Either may be None, and where they cross `max` wins."""
         if self.dtype.kind in "iu":  # A bound beyond the type's own does nothing.
             limits = np.iinfo(self.dtype)
             min = None if type(min) is int and min <= limits.min else min
@@ -270,6 +286,7 @@ class Array(Operators, Exported):
         return Array(_core.sort_by(self._node, traced(key or (lambda x: x)), descending), self._shape)
 
     def argsort(self, *, descending: bool = False) -> "Array":
+        """The indices that `sort` an array of one axis: stably, with NaNs and then nulls last."""
         numbered = text("result(for(v, appender, |b, i, x| merge(b, {x, i})))", v=self._node)
         return Array(numbered, self._shape).sort(lambda x, _: x, descending=descending).field(1)
 
@@ -284,13 +301,16 @@ class Array(Operators, Exported):
         return Groups(column("group_by", keys, has_fields=True), vector_of("group_by", self._term))
 
     def is_null(self) -> "Array":
+        """Whether each element is null. NaN is not."""
         return Array(each_with_nulls("isnull(x)", x=self._node), self._shape)
 
     def fill_null(self, value: Any) -> "Array":
+        """Each null replaced by `value`, which is broadcast and promoted as an operand is."""
         (x, y), shape = broadcast("fill_null", _ufuncs.promoted([self, value]))
         return Array(each_with_nulls("coalesce(x, y)", x=x, y=y), shape)
 
     def drop_nulls(self) -> "Array":
+        """The elements that are not null, in one axis whose length only evaluation tells. NaNs stay."""
         return Array(text("dropnulls(v)", v=self._node), (None,))
 
     def flatten(self) -> "Array":

@@ -30,23 +30,29 @@ class Groups:
         return self._fold(_reductions.cast(self._values, working), op, f"{type_of(result)}(x)")
 
     def sum(self) -> Array:
+        """Bools and integers add in 64 bits. Floats add as float64, and keep their type."""
         return self._total("sum", "+")
 
     def prod(self) -> Array:
+        """Bools and integers multiply in 64 bits, and wrap. Floats keep their type."""
         return self._total("prod", "*")
 
     def min(self) -> Array:
+        """Each group's least number. One with any NaN gives NaN, and one with only nulls gives null."""
         numeric_dtype("min", self._values.type)
         return self._fold(self._values, "min")
 
     def max(self) -> Array:
+        """Each group's greatest number. One with any NaN gives NaN, and one with only nulls gives null."""
         numeric_dtype("max", self._values.type)
         return self._fold(self._values, "max")
 
     def count(self) -> Array:
+        """How many of each group's values are not null, which may be 0."""
         return self._fold(each_with_nulls("i64(isvalid(x))", x=self._values), "+")
 
     def mean(self) -> Array:
+        """Worked out in float64. Floats keep their type, and other numbers give float64."""
         result = type_of(_reductions.mean_dtype(self._values))
         return self._fold(each_with_nulls(_reductions.COUNTED, x=self._values), "+", f"{result}(x.$0 / x.$1)")
 

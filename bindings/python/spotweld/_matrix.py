@@ -32,6 +32,7 @@ class Csr:
 
     @property
     def nnz(self) -> int:
+        """The number of stored entries, which counts duplicates and stored zeros."""
         return len(self.data)
 
     def to_scipy(self) -> Any:
@@ -67,6 +68,7 @@ class Matrix(Operators, Lazy[Csr]):
 
     @property
     def dtype(self) -> DType:
+        """That of the stored values."""
         return numeric_dtype("dtype", self._node.type.fields[0].element.element.fields[1])
 
     def __getitem__(self, key: Any) -> "Matrix":
@@ -128,9 +130,11 @@ class Matrix(Operators, Lazy[Csr]):
         return Matrix(_core.filter_entries(self._node, _of_entry(keep)), self._shape)
 
     def astype(self, dtype: DTypeLike) -> "Matrix":
+        """Each stored value cast as by `Array.astype`. Duplicates are cast apart, and zeros stay stored."""
         return self.map(lambda value: value.astype(dtype))
 
     def sum(self, axis: int | None = None) -> Array:
+        """Of each column (axis 0), of each row (axis 1) or of all. It is dense, and typed as `Array.sum`."""
         if axis is None:
             return self.sum(1).sum()
         if axis not in (-2, -1, 0, 1):

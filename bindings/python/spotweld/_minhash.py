@@ -143,10 +143,12 @@ class WeightedMinHash:
 
     @property
     def dim(self) -> int:
+        """The number of columns that it has variables for. An entry in any other is an error."""
         return self._core.dim
 
     @property
     def samples(self) -> int:
+        """How many (column, t) pairs each row's signature has."""
         return self._core.samples
 
     def variables(self) -> tuple[AnyArray, AnyArray, AnyArray]:

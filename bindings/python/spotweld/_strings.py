@@ -20,12 +20,15 @@ class Strings:
         return Array(node, shape or ((None,) if node.type.is_vector else ()))
 
     def len(self) -> Array:
+        """The number of code points, and not of bytes."""
         return self._call("charlen")
 
     def startswith(self, prefix: Any) -> Array:
+        """`prefix` is plain text: one string, or an array with one for each element."""
         return self._call("startswith", prefix)
 
     def endswith(self, suffix: Any) -> Array:
+        """`suffix` is plain text: one string, or an array with one for each element."""
         return self._call("endswith", suffix)
 
     def contains(self, part: Any) -> Array:
@@ -37,6 +40,7 @@ class Strings:
         return self._call("find", part)
 
     def substring(self, start: Any, count: Any) -> Array:
+        """Up to `count` characters from position `start`. A negative number counts as 0."""
         return self._call("substring", start, count)
 
     def split(self, separator: Any = None) -> Array:

@@ -45,10 +45,12 @@ class ZarrArray:
 
     @property
     def ndim(self) -> int:
+        """The number of axes in `shape`, as it is on disk now."""
         return len(self.shape)
 
     @property
     def chunks(self) -> tuple[int, ...]:
+        """The shape of one chunk. In a sharded array that is an inner chunk, and not the shard."""
         return tuple(self._core.chunks())
 
     @property
