@@ -4,14 +4,12 @@
 #include <spotweld/matrix_reader.h>
 
 #include "bindings/cpp/access.h"
-#include "runtime/formats/failure.h"
 #include "runtime/formats/read_matrix.h"
 
 namespace spotweld {
 
 CooMatrix read_matrix(const std::filesystem::path& path, const Context& context) {
-  return formats::naming_memory_failure(
-      path.string(), [&] { return formats::open_matrix(path).finish(detail::tasks_of(context)); });
+  return formats::open_matrix(path).finish(detail::tasks_of(context));
 }
 
 struct MatrixReader::State {

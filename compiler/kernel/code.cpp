@@ -108,8 +108,8 @@ void Code::require(Operand condition, const ir::Failure& failure, const Operands
   });
 }
 
-Operand Code::bounded(Operand index, Operand length, const ir::Failure& failure) {
-  if (!is_diagnosing_)
+Operand Code::bounded(Operand index, Operand length, const ir::Failure& failure, bool is_kept) {
+  if (!is_diagnosing_ && !is_kept)
     return compute(Opcode::bounded, ScalarKind::i64, {index, length}, add_site(failure, {}));
   require(within(index, length), failure, {index, length});
   return index;

@@ -79,8 +79,9 @@ class Code {
   void compress(const Local& cursor, const Operands& columns, bool is_exact);
 
   void require(Operand condition, const ir::Failure& failure, const Operands& details);
-  /// Gives `index`, once it is known to be below `length`. The check goes if the index is not used.
-  Operand bounded(Operand index, Operand length, const ir::Failure& failure);
+  /// Gives `index`, once it is known to be below `length`. Unless `is_kept`, the check goes if the index is
+  /// not used.
+  Operand bounded(Operand index, Operand length, const ir::Failure& failure, bool is_kept);
   Operand call(Service service, Operands arguments);
 
   /// The statements that `body` writes, kept aside.

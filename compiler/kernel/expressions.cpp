@@ -101,12 +101,10 @@ class ExpressionLowering::NodeLowering {
     const Item vector = lower(node.vector);
     const Operand index = scalar(node.index);
     // A proof may rest on a check that this kernel skips.
-    const bool is_safe = node.is_proved && owner_.runs_checks_;
-    // `bounded` checks only an index that is used.
-    if (!is_safe && may_ignore_index(vector.storage))
-      code_.require(code_.within(index, vector.length()), ir::failures::lookup(), {index, vector.length()});
+    if (node.is_proved && owner_.runs_checks_) return load_element(code_, vector.storage, index);
+    const bool is_kept = may_ignore_index(vector.storage);
     return load_element(code_, vector.storage,
-                        is_safe ? index : code_.bounded(index, vector.length(), ir::failures::lookup()));
+                        code_.bounded(index, vector.length(), ir::failures::lookup(), is_kept));
   }
 
   Item operator()(const ir::WithValues& node) const {

@@ -197,12 +197,9 @@ SinkPointer checking_sink(const BuilderType& builder, std::optional<Operand> lim
 }
 
 Operand checked_key(Code& code, BuilderKind kind, const Item& merged, Operand limit) {
-  const Operand key = merged.fields[0].operand;
-  const ir::Failure failure = ir::failures::key(name_of(kind));
-  // `bounded` checks only a key that is used, and an empty struct is stored nowhere.
-  if (kind == BuilderKind::indexed && scalars(merged.fields[1]).empty())
-    code.require(code.within(key, limit), failure, {key, limit});
-  return code.bounded(key, limit, failure);
+  // An empty struct is stored nowhere, so nothing uses its key.
+  const bool is_kept = kind == BuilderKind::indexed && scalars(merged.fields[1]).empty();
+  return code.bounded(merged.fields[0].operand, limit, ir::failures::key(name_of(kind)), is_kept);
 }
 
 }  // namespace spotweld::compiler::kernel

@@ -56,6 +56,9 @@ class ArrayBuilder {
   std::size_t capacity_ = 0;
 };
 
+/// As in NumPy.
+inline constexpr std::size_t kMostAxes = 64;
+
 /// The bytes that an array of `shape` takes, or nothing if an extent is negative or the size overflows.
 [[nodiscard]] std::optional<std::int64_t> byte_count(std::span<const std::int64_t> shape,
                                                      std::int64_t item_size);

@@ -49,7 +49,14 @@ CooMatrix MatrixMarketReader::outline() const { return finish({{header_.row_coun
 CooMatrix MatrixMarketReader::read(const ir::RunTasks& run, bool to_the_end) {
   return naming_memory_failure(lines_.name(), [&] {
     ParsedBlock entries{{header_.row_count, header_.column_count}};
-    while (!is_done_ && (to_the_end || entries.positions.size() == 0)) parse_batch(run, entries);
+    std::vector<ParsedBlock> parsed;
+    const auto gather = [&] {
+      for (const ParsedBlock& block : std::exchange(parsed, {})) append(block, entries);
+    };
+    while (!is_done_ && (to_the_end || entries.positions.size() == 0)) {
+      parsed = parse_batch(run, gather);
+      if (is_done_ || !to_the_end) gather();
+    }
     return finish(std::move(entries));
   });
 }
@@ -69,37 +76,41 @@ MatrixMarketReader::Batch MatrixMarketReader::read_text() {
   return batch;
 }
 
-void MatrixMarketReader::parse_batch(const ir::RunTasks& run, ParsedBlock& entries) {
+std::vector<ParsedBlock> MatrixMarketReader::parse_batch(const ir::RunTasks& run,
+                                                         const std::function<void()>& meanwhile) {
+  constexpr std::size_t kOtherTasks = 2;
   const Batch batch = std::move(text_);
   const auto parse = [&](std::size_t block) {
     return parse_block(lines_.name(), header_, batch.blocks[block], header_.entry_count - parsed_count_);
   };
   std::vector<std::optional<ParsedBlock>> parsed(batch.blocks.size());
-  run(parsed.size() + 1, [&](std::size_t task) {
+  run(kOtherTasks + parsed.size(), [&](std::size_t task) {
     if (task == 0) {
       text_ = batch.is_last ? Batch() : read_text();
       return;
     }
+    if (task == 1) return meanwhile();
     try {
-      parsed[task - 1] = parse(task - 1);
+      parsed[task - kOtherTasks] = parse(task - kOtherTasks);
     } catch (const Error&) {
-      parsed[task - 1] = std::nullopt;
+      parsed[task - kOtherTasks] = std::nullopt;
     }
   });
+  std::vector<ParsedBlock> blocks;
   for (std::size_t block = 0; block < parsed.size(); ++block) {
     // Which line is the first bad one depends on the count before it, so a block that has one goes again.
     if (!parsed[block] || parsed[block]->count > header_.entry_count - parsed_count_)
       parsed[block] = parse(block);
-    append(*std::exchange(parsed[block], std::nullopt), entries);
+    parsed_count_ += blocks.emplace_back(*std::exchange(parsed[block], std::nullopt)).count;
   }
   if (batch.failure) std::rethrow_exception(batch.failure);
   is_done_ = batch.is_last;
   if (is_done_ && parsed_count_ < header_.entry_count)
     lines_.fail(fmt::format("the file ends after {} of {} entries", parsed_count_, header_.entry_count));
+  return blocks;
 }
 
 void MatrixMarketReader::append(const ParsedBlock& block, ParsedBlock& entries) {
-  parsed_count_ += block.count;
   if (header_.layout == Layout::coordinate) {
     entries.positions.append_all(block.positions);
     entries.values.append_all(block.values);

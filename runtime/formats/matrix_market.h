@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -14,8 +15,8 @@
 namespace spotweld::formats {
 
 /// Reads the entries of a Matrix Market file, a batch of text at a time. Tasks parse a batch's blocks while
-/// one more reads and unpacks the next batch. The coordinate form keeps its zeros, and the array form does
-/// not. After an error it must not be used.
+/// one more reads and unpacks the next batch, and another gathers the one before. The coordinate form keeps
+/// its zeros, and the array form does not. After an error it must not be used.
 class MatrixMarketReader {
  public:
   /// Reads the header.
@@ -38,7 +39,7 @@ class MatrixMarketReader {
 
   CooMatrix read(const ir::RunTasks& run, bool to_the_end);
   Batch read_text();
-  void parse_batch(const ir::RunTasks& run, ParsedBlock& entries);
+  std::vector<ParsedBlock> parse_batch(const ir::RunTasks& run, const std::function<void()>& meanwhile);
   void append(const ParsedBlock& block, ParsedBlock& entries);
   Position take_cell();
   [[nodiscard]] CooMatrix finish(ParsedBlock entries) const;

@@ -6,13 +6,12 @@
 
 #include <fmt/format.h>
 
+#include "runtime/formats/array_builder.h"
 #include "runtime/formats/failure.h"
 #include "runtime/formats/words.h"
 
 namespace spotweld::formats {
 namespace {
-
-constexpr std::size_t kMostAxes = 64;
 
 // Parses the Python literal {'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }.
 class DictionaryParser {

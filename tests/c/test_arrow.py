@@ -243,6 +243,15 @@ def test_an_array_of_the_wrong_shape_is_refused_and_released(member, number, mes
     assert not exported.release
 
 
+@pytest.mark.parametrize("member", ["offset", "length"])
+def test_nulls_are_not_sought_in_an_array_of_impossible_extent(member):
+    array = pa.array([1, None])
+    exported = sw.Array.of(array)
+    setattr(exported, member, 2**62)
+    with pytest.raises(sw.SpotweldError, match=f"the {member} {2**62}"):
+        sw.new("node", "from_arrow", sw.Schema.of(array.type), exported, None)
+
+
 def test_a_stream_that_fails_says_where():
     def batches():
         yield pa.record_batch({"a": [1]})

@@ -147,6 +147,25 @@ def test_a_minhash_table_past_the_memory_limit_is_refused(cli):
     assert "1000000000 columns and 128 samples take 1536000000000 bytes" in message
 
 
+def zarr_refusal(cli):
+    """Of the array in the folder `a`."""
+    request = json.dumps({"action": "read", "array": "a", "selection": []})
+    options = {"capture_output": True, "text": True, "check": True, "preexec_fn": cap_memory_and_time}
+    environment = os.environ | {"WELD_NUM_THREADS": "2"}
+    done = subprocess.run(
+        [cli.path.with_name("spotweld_zarr")], input=request, cwd=cli.folder, env=environment, **options
+    )
+    return json.loads(done.stdout)["error"]
+
+
+def test_an_array_of_too_many_fields_is_refused(cli):
+    metadata = {"zarr_format": 2, "shape": [1], "chunks": [1], "order": "C", "fill_value": None}
+    fields = [[f"f{number}", "|u1"] for number in range(200_000)]
+    (cli.folder / "a").mkdir()
+    (cli.folder / "a/.zarray").write_text(json.dumps(metadata | {"dtype": fields}))
+    assert "more than 10000 fields" in zarr_refusal(cli)
+
+
 def zeros_through(stream, size):
     block = bytes(1 << 20)
     return b"".join(stream.compress(block) for _ in range(size >> 20)) + stream.flush()
@@ -176,12 +195,6 @@ def test_a_chunk_that_inflates_past_its_size_is_refused(cli, name):
         compressors=compressor,
     )
     (cli.folder / "a/0").write_bytes(make_chunk())
-    request = json.dumps({"action": "read", "array": "a", "selection": []})
-    options = {"capture_output": True, "text": True, "check": True, "preexec_fn": cap_memory_and_time}
-    environment = os.environ | {"WELD_NUM_THREADS": "2"}
-    done = subprocess.run(
-        [cli.path.with_name("spotweld_zarr")], input=request, cwd=cli.folder, env=environment, **options
-    )
-    message = json.loads(done.stdout)["error"]
+    message = zarr_refusal(cli)
     assert "a/0" in message
     assert str(1 << 22) in message

@@ -366,6 +366,17 @@ def test_consolidated_metadata_follows_every_change(driver, version):
     assert "mid/inner/old" not in members
 
 
+def test_a_key_with_no_quotes_stops_the_update_of_consolidated_metadata(driver):
+    zarr.create_group(driver.folder / "g").create_array("a", data=np.arange(3))
+    zarr.consolidate_metadata(driver.folder / "g")
+    file = driver.folder / "g/zarr.json"
+    damaged = file.read_text().replace("{", "{NaN: 1,", 1)
+    file.write_text(damaged)
+    with pytest.raises(RefusedError, match="the key NaN has no quotes"):
+        driver.ask("resize", array="g/a", shape=[2])
+    assert file.read_text() == damaged
+
+
 @pytest.mark.parametrize("options", [{"zarr_format": 2}, {"zarr_format": 3}, {"shards": (4, 4)}], ids=str)
 def test_growing_hides_what_their_shrinking_left(driver, options):
     array = zarr.create_array(driver.folder / "a", data=np.ones((4, 4), "i4"), chunks=(2, 2), **options)

@@ -14,7 +14,6 @@ from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 COUNTED = "{f64(x), f64(isvalid(x))}"
 """A number beside a one, or a null beside a zero. Their sums give the mean."""
 Axis = int | tuple[int, ...] | None
-_EMPTY = 'invalid_value, "{}", "the array is empty"'
 
 
 def cast(node: Node, dtype: DTypeLike) -> Node:
@@ -113,7 +112,7 @@ def extreme(op: str, term: Term, axis: Axis) -> Term:
         return fold(op, term, op, axis)
     # Asking for the length would store the array. A zero that is folded alongside tells as much.
     node, shape = fold(op, term, op, axis, "{x, 0}")
-    return Term(each(f"check(x.$1 == 0, x.$0, {_EMPTY.format(op)})", x=node), shape)
+    return Term(each(f'check(x.$1 == 0, x.$0, invalid_value, "{op}", "the array is empty")', x=node), shape)
 
 
 def position(op: str, term: Term, axis: Axis) -> Term:
@@ -129,7 +128,8 @@ def position(op: str, term: Term, axis: Axis) -> Term:
         found = Term(node.field(1), shape)
     else:
         raise TypeMismatchError(f"{op}: takes one axis, not {axis}")
-    return Term(each(f"check(x >= 0L, x, {_EMPTY.format(op)})", x=found.node), found.shape)
+    checked = f'check(x >= 0L, x, invalid_value, "{op}", "the array is empty, or all null")'
+    return Term(each(checked, x=found.node), found.shape)
 
 
 def mean(term: Term, axis: Axis) -> Term:

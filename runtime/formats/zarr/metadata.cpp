@@ -13,7 +13,6 @@
 namespace spotweld::formats::zarr {
 namespace {
 
-constexpr std::size_t kMostAxes = 64;
 constexpr std::size_t kMostFields = 10'000;
 constexpr std::int64_t kLargestItem = std::int64_t{1} << 24;
 constexpr std::int64_t kLargestChunk = std::int64_t{1} << 40;
