@@ -10,6 +10,7 @@
 #include "interruption.h"
 #include "json_writer.h"
 #include "load_matrix.h"
+#include "output_path.h"
 #include "phase_timer.h"
 
 namespace spotweld::cli {
@@ -83,6 +84,8 @@ void write_matrix(const std::string& path, const AnyCsr& matrix, NpzMember row_i
 }  // namespace
 
 void execute(const CsrCommand& command, const Context& context, PhaseTimer& timer) {
+  if (command.output)
+    check_output(*command.output, ".npz", {command.input.path, command.row_list, command.column_list});
   InputMatrix input(command.input, context);
   const Selection rows(command.row_list, input.rows(), input.columns(), context);
   const Selection columns(command.column_list, input.columns(), input.rows(), context);

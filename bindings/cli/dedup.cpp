@@ -87,13 +87,14 @@ void notify_of_misencoded(const std::vector<DocumentPlace>& places) {
                   places.size() > 1 ? ", ..." : ""));
 }
 
-/// Whether a user may have meant JSON Lines by `path`: a .json file, packed or not, or a stream.
+/// Whether a user may have meant a document a line by `path`: JSON or a table, packed or not, or a stream.
 bool suggests_lines(const std::filesystem::path& path) {
   std::string name = path.filename();
   for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  for (const char* ending : {".json", ".json.gz", ".json.zst", ".json.zstd"}) {
-    if (name.ends_with(ending)) return true;
+  for (const std::string_view packing : {".gz", ".zst", ".zstd"}) {
+    if (name.ends_with(packing)) name.resize(name.size() - packing.size());
   }
+  if (name.ends_with(".json") || name.ends_with(".csv") || name.ends_with(".tsv")) return true;
   std::error_code ignored;
   return path == "-" || path == "/dev/stdin" || std::filesystem::is_fifo(path, ignored);
 }

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 #include <optional>
 #include <string_view>
+#include <system_error>
 #include <unordered_map>
 #include <utility>
 
@@ -75,6 +77,16 @@ std::vector<FoundId> find_ids(const std::vector<ListedId>& listed, const Axis& a
   }
   if (axis.is_named()) find_names(ids, axis, context);
   return ids;
+}
+
+/// A stream cannot be read again to tell.
+bool is_one_row_of_columns(const std::string& path) {
+  std::error_code ignored;
+  if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return false;
+  const std::string text = read_text(path);
+  const std::string_view row(text.data(), text.find_last_not_of(" \t\r\n,") + 1);
+  return row.find_first_of("\r\n") == std::string_view::npos &&
+         row.find_first_of(",\t") != std::string_view::npos;
 }
 
 class IdList {
@@ -169,7 +181,10 @@ class IdList {
 
 std::vector<std::int64_t> read_positions(const std::string& path, const Axis& axis, const Axis& other,
                                          const Context& context) {
-  return IdList(path, axis, other, context).positions();
+  std::vector<std::int64_t> positions = IdList(path, axis, other, context).positions();
+  if (positions.size() == 1 && is_one_row_of_columns(path))
+    notify(fmt::format("{}: took one id, from the first column\n  hint: list ids one a line", path));
+  return positions;
 }
 
 }  // namespace spotweld::cli

@@ -8,6 +8,7 @@
 #include "console.h"
 #include "interruption.h"
 #include "load_matrix.h"
+#include "output_path.h"
 #include "phase_timer.h"
 
 namespace spotweld::cli {
@@ -41,6 +42,7 @@ Signatures hash_rows(const Lazy<AnyCsr>& matrix, const Axis& rows, const Weighte
 }  // namespace
 
 void execute(const MinHashCommand& command, const Context& context, PhaseTimer& timer) {
+  check_output(command.output, ".npy", {command.input.path});
   InputMatrix input(command.input, context);
   check_variables_fit(input.columns().size, command.samples, context.options().memory_limit);
   const Lazy<AnyCsr> matrix = input.read(iota(input.rows().size), iota(input.columns().size));

@@ -30,6 +30,11 @@ bool is_record(std::string_view line, const std::string& field) {
   return JsonRecordParser({field}).parse({padded.data(), line.size()}).fault.empty();
 }
 
+/// As with the names that `split` and `logrotate` give.
+bool tells_no_format(std::string_view extension) {
+  return extension.find_first_not_of(".0123456789") == std::string_view::npos;
+}
+
 /// Whether `path` is the like of /dev/stdin, which says nothing of the file behind it.
 bool names_a_descriptor(const std::filesystem::path& path) {
   return path == "/dev/stdin" || path.parent_path() == "/dev/fd" || path.parent_path() == "/proc/self/fd";
@@ -59,6 +64,12 @@ bool starts_as_json_lines(ExactLines& lines, const std::string& field) {
   const std::string_view first = peek_filled(lines, ahead);
   if (!first.starts_with('{') || awaits_object(first)) return false;
   return is_record(first, field) || peek_filled(lines, ahead).starts_with('{');
+}
+
+bool starts_with_record(ExactLines& lines, const std::string& field) {
+  std::size_t ahead = 0;
+  const std::string_view first = peek_filled(lines, ahead);
+  return first.starts_with('{') && is_record(first, field);
 }
 
 }  // namespace
@@ -109,6 +120,7 @@ void CorpusScanner::open_next(RawBatch& batch) {
     // Corpora such as C4 and Dolma call their JSON Lines .json, and a stream has no name to go by.
     const bool may_be_lines = extension == ".json" || file.is_stream || names_a_descriptor(file.path);
     if (may_be_lines && starts_as_json_lines(lines, field_)) return;
+    if (tells_no_format(extension) && starts_with_record(lines, field_)) return;
     lines.append_rest(batch.bytes);
   } catch (const Error&) {
     if (!open_->text->has_guessed_wrong()) throw;

@@ -227,3 +227,20 @@ def test_a_bad_entry_is_named_by_its_line_even_if_it_is_not_selected(cli, thread
 
 def test_a_missing_list_gives_status_1(cli, numbered):
     assert "absent.txt" in cli.error(1, "csr", numbered, "--cols", "absent.txt")
+
+
+@pytest.mark.parametrize("row", ["1,2,3", "1\t2"])
+def test_ids_on_one_line_give_a_notice(cli, row):
+    done = cli.call(
+        "csr", cli.write_matrix("m.mtx", random_matrix((3, 3), 4)), "--rows", cli.write_lines("ids", [row])
+    )
+    assert done.stdout.startswith("1 x 3")
+    assert done.stderr.startswith("spotweld: ids: took one id, from the first column")
+
+
+def test_an_output_named_as_another_format_gives_a_notice(cli):
+    done = cli.call("csr", cli.write_matrix("m.mtx", random_matrix((3, 3), 4)), "-o", "a.h5ad")
+    assert (done.returncode, done.stderr) == (
+        0,
+        "spotweld: a.h5ad: this will be an .npz file, whatever its name\n",
+    )

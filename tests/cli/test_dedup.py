@@ -389,6 +389,20 @@ def test_json_lines_are_found_after_blank_lines_and_behind_descriptors(cli):
             assert members(dedup(cli, name, stdin=file), "line") == expected
 
 
+@pytest.mark.parametrize("name", ["shard-00000", "a.jsonl.1", "xaa.gz"])
+def test_json_lines_are_found_under_a_name_that_tells_no_format(cli, name):
+    write(cli, f"in/{name}", json_lines([ONE, ONE, OTHER]))
+    write(cli, "in/notes", '{"a": 1}\n{"b": 2}\n')
+    found = dedup(cli, "in", "-o", "out")
+    assert (found["documents"], members(found, "line")) == (4, [[1, 2]])
+    assert dedup(cli, "out")["documents"] == 3
+
+
+def test_a_table_is_one_document_with_a_notice(cli):
+    done = cli.call("dedup", write(cli, "a.csv", f"text\n{ONE}\n{ONE}\n"))
+    assert done.stderr == "spotweld: read 1 input as one document, not as JSON Lines: a.csv\n"
+
+
 def test_other_json_is_one_document_with_a_notice(cli):
     value = {"rows": [{"text": ONE}, {"text": OTHER}]}
     write(cli, "in/a.json", json_lines([ONE, OTHER, "x"]))

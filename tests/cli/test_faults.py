@@ -125,3 +125,32 @@ def test_an_interrupted_copy_leaves_no_part_of_a_folder(cli):
     assert signal_while_writing(cli, "dedup texts -o kept", signal.SIGTERM) == (-signal.SIGTERM, b"")
     sizes = {folder.name: len(list(folder.iterdir())) for folder in cli.folder.iterdir()}
     assert sizes in ({"texts": 5000}, {"texts": 5000, "kept": 5000})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "csr m.mtx -o m.mtx",
+        "csr m.mtx -o link",
+        "csr - -o m.mtx",
+        "csr m.mtx --cols ids -o ids",
+        "csr tenx -o tenx/barcodes.tsv",
+        "minhash tenx -o tenx/matrix.mtx",
+    ],
+)
+def test_an_output_never_replaces_an_input(cli, line):
+    cli.write_matrix("m.mtx", random_matrix((2, 2), 4))
+    cli.write_10x("tenx", random_matrix((2, 2), 4), ["f", "g"], ["a", "b"])
+    cli.write_lines("ids", [1])
+    (cli.folder / "link").symlink_to("m.mtx")
+    output = cli.folder / line.split()[-1]
+    before = output.read_bytes()
+    with (cli.folder / "m.mtx").open() as matrix:
+        assert "would replace an input" in cli.error(2, *line.split(), stdin=matrix)
+    assert output.read_bytes() == before
+
+
+def test_an_old_output_in_the_input_folder_is_replaced(cli):
+    cli.write_10x("tenx", random_matrix((2, 2), 4), ["f", "g"], ["a", "b"])
+    cli.output("csr", "tenx", "-o", cli.write_lines("tenx/m.npz", ["old"]))
+    assert np.load(cli.folder / "tenx/m.npz")["shape"].tolist() == [2, 2]

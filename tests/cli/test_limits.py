@@ -129,11 +129,11 @@ def test_an_array_of_too_many_axes_is_refused(cli):
 
 def test_a_list_of_ids_with_millions_of_columns_is_read_in_time(cli):
     cli.write_lines("m.mtx", [BANNER, "3 3 1", "2 1 1"])
-    cli.write_lines("ids", ["2" + "," * (8 << 20) + '"x"'])
+    cli.write_lines("ids", ["2" + "," * (8 << 20) + '"x"', "3"])
     output = cli.output(
         "csr", "m.mtx", "--rows", "ids", "--json", "--threads", 2, preexec_fn=cap_memory_and_time
     )
-    assert json.loads(output)["shape"] == [1, 3]
+    assert json.loads(output)["shape"] == [2, 3]
 
 
 def test_a_packed_line_without_end_is_refused(cli):

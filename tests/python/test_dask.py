@@ -120,8 +120,31 @@ def test_partitions_that_differ_in_their_nulls_or_are_empty():
         spotweld.dask.map_reduce(np.sum, [[1]], merge="add")
 
 
-def test_values_keep_their_type():
-    same(spotweld.dask.accumulate([1], [1], [([1], [1], [2**24 + 1])]).compute().data, [2**24 + 1])
+def test_arrays_with_other_chunks_meet_element_by_element():
+    a, b = dask.array.arange(4, chunks=((1, 3),)), dask.array.arange(4, chunks=((3, 1),))
+    assert spotweld.dask.map_reduce(lambda a, b: (a * b).sum(), a, b).compute() == (a * b).sum().compute()
+
+
+def test_zipped_counts_merge_by_key():
+    numbers = dask.array.from_array(np.tile([0, 1, 2], 10), chunks=10)
+    keys, counts = spotweld.dask.map_reduce(
+        lambda x: sw.zip(*np.unique(x, return_counts=True)), numbers
+    ).compute()
+    assert (keys.tolist(), counts.tolist()) == ([0, 1, 2], [10, 10, 10])
+
+
+def test_results_that_cannot_merge_are_refused():
+    for merge in ("concat", "sum"):
+        with refused(ValueError, r"the shape \(2, 3\), and another \(3, 2\)"):
+            spotweld.dask.map_reduce(lambda x: x, [np.ones((2, 3)), np.ones((3, 2))], merge=merge).compute()
+    for part in (np.ones(2, bool), random_csr()):
+        with refused(TypeError, "not matrices or bools"):
+            spotweld.dask.map_reduce(lambda x: x, [part, part]).compute()
+
+
+@pytest.mark.parametrize("before", [[], [([], [], [])]])
+def test_values_keep_their_type(before):
+    same(spotweld.dask.accumulate([1], [1], [*before, ([1], [1], [2**24 + 1])]).compute().data, [2**24 + 1])
 
 
 def test_an_id_that_was_not_asked_for():

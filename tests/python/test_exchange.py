@@ -85,6 +85,12 @@ def test_a_memory_map_is_read_in_place(tmp_path):
         (np.array(["x"], np.dtypes.StringDType()), "vec[str]", ["x"]),
         (np.array(["1970-01-03", "NaT"], "M8[D]"), "vec[i64?]", [2 * 86_400 * 10**9, None]),
         (np.ma.array([1, 2], mask=[1, 0]), "vec[i64?]", [None, 2]),
+        ([np.ma.array([1, 2], "i1", mask=[1, 0]), np.ones(2, "i1")], "vec[i8?]", [[None, 2], [1, 1]]),
+        ([np.ma.array([1, 2], mask=[1, 0]), np.array([3])], "vec[vec[i64?]]", [[None, 2], [3]]),
+        ([[np.ma.array([1, 2], mask=[1, 0])]], "vec[vec[vec[i64?]]]", [[[None, 2]]]),
+        ([1, np.ma.masked], "vec[i64?]", [1, None]),
+        (pd.Categorical(["b", None]), "vec[str?]", ["b", None]),
+        (pd.Series([2**60 + 1, None], dtype=object).astype("category"), "vec[i64?]", [2**60 + 1, None]),
         (np.asfortranarray([[1, 2], [3, 4]]), "vec[i64]", [[1, 2], [3, 4]]),
         (np.zeros(1, [("a", "u1"), ("b", "f8")]), "vec[{a: u8, b: f64}]", None),
         ([2**63 + 1, None], "vec[u64?]", [2**63 + 1, None]),
@@ -147,6 +153,42 @@ def test_an_input_lives_as_long_as_a_graph_needs_it(wrap):
     del total
     gc.collect()
     assert alive() is None
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+def test_integers_come_out_in_the_very_type_that_numpy_gives(dtype):
+    x = sw.lazy(np.arange(4, dtype=dtype)) + 1
+    assert type(x.sum().evaluate()) is dtype
+    assert pd.DataFrame({"a": x.evaluate()}).select_dtypes(dtype).shape == (4, 1)
+
+
+def test_a_field_that_is_an_array_gives_rows():
+    records = np.zeros(2, [("a", "i4", (2, 3)), ("b", "f8")])
+    records["a"] = np.arange(12).reshape(2, 2, 3)
+    assert sw.lazy(records)["a"].evaluate().tolist() == records["a"].tolist()
+
+
+@pytest.mark.parametrize(
+    "nulls", [[None, None], pd.Series([None, None]), pd.Categorical([None, None])], ids=type
+)
+def test_nulls_alone_stand_for_texts_or_ids(nulls):
+    assert sw.shingles(nulls).evaluate().tolist() == [[], []]
+    for keys in (["a"], [1]):
+        same(sw.Indexer(keys).get_indexer(nulls), [-1, -1])
+
+
+def test_an_empty_list_is_a_dataset_of_no_documents(tmp_path):
+    sw.write_dataset(tmp_path / "d", [])
+    assert sw.open_dataset(tmp_path / "d").metadata.num_documents == 0
+
+
+def test_a_mask_that_cannot_serve_is_refused_for_its_cause():
+    with refused(IndexError, r"a mask of shape \(3, 1\)"):
+        sw.lazy(random_csr(3))[np.ones((3, 1), bool)]
+    mask, no_columns = np.array([True, False, True]), sw.lazy(np.zeros((3, 0)))
+    with refused(ValueError, "rows of no elements"):
+        no_columns[mask]
+    same(no_columns[np.flatnonzero(mask)], np.zeros((2, 0)))
 
 
 def test_a_result_outlives_its_context():

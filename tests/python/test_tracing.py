@@ -46,6 +46,17 @@ def test_ragged_rows():
     same(result[-1][0], [1, 2])
 
 
+def test_rows_of_one_length_are_not_taken_for_their_elements():
+    square = sw.lazy([[1, 2], [3, 4]])
+    with refused(TypeError, "as_rows"):
+        square.map(lambda row: (row * 2).sum())
+    with refused(TypeError, "as_rows"):
+        square.filter(lambda row: row.max() > 3)
+    same(square.as_rows().map(lambda row: row.sum()), [3, 7])
+    same(square.map(lambda cell: cell * square.sum()), [[10, 20], [30, 40]])
+    same(square.sum().sum(), np.int64(10))
+
+
 def test_reduce_and_iterate():
     same(sw.lazy(np.uint8([1, 4, 16])).reduce(lambda a, b: a | b, 0, commutative=True), np.uint8(21))
 

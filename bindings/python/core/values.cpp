@@ -161,7 +161,10 @@ nb::object to_numpy(const DenseArray& array) {
   const std::vector<std::size_t> shape(array.shape.begin(), array.shape.end());
   nb::ndarray<nb::numpy> view(const_cast<void*>(array.data.get()), shape.size(), shape.data(),
                               owner_of(array.data), nullptr, dtype_of(array.kind));
-  return view.size() <= 1 ? view.cast().attr("copy")() : view.cast();
+  nb::object made = view.size() <= 1 ? view.cast().attr("copy")() : view.cast();
+  // These would come as C's long long, which pandas and zarr do not take for int64.
+  if (array.kind == ScalarKind::i64) return made.attr("view")("int64");
+  return array.kind == ScalarKind::u64 ? made.attr("view")("uint64") : made;
 }
 
 void add_values(nb::module_& module) {

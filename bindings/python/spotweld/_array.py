@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar, copy_context
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -23,6 +25,9 @@ if TYPE_CHECKING:
 
 NUMPY_FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
 """What stands in for each of NumPy's functions, and for methods such as `np.add.reduce`."""
+
+_IS_TRACING_CELLS = ContextVar("is_tracing_cells", default=False)
+"""Rows of one length make two axes, so a function that was meant for rows may be given their elements."""
 
 
 def count_of_parameters(function: Callable[..., Any]) -> int:
@@ -178,6 +183,10 @@ class Array(Operators, Exported):
         return products.sum(-1, products.dtype)
 
     def _reduced(self, result: Term, axis: Axis, keepdims: bool) -> "Array":
+        if not self._shape and _IS_TRACING_CELLS.get():
+            raise TypeMismatchError(
+                "function: it is given single elements of an array of several axes; as_rows() gives the rows"
+            )
         if not keepdims:
             return Array(*result)
         axes = _reductions.axes_of("keepdims", self._term, axis)
@@ -259,14 +268,25 @@ class Array(Operators, Exported):
             return self._operate(np.rint, self * scale) / scale if dtype.kind == "f" else self
         return (self._operate(np.rint, self / scale) * scale).astype(dtype)
 
+    def _traced(self, function: Callable[..., Any]) -> Callable[[Node], Node]:
+        call, context = traced(function), copy_context()
+        context.run(_IS_TRACING_CELLS.set, self.ndim > 1 and not self._node.type.element.is_vector)
+        return partial(context.run, call)
+
+    def as_rows(self) -> "Array":
+        """An array of several axes as ragged rows, which `map` and `filter` then take whole."""
+        return Array(vector_of("as_rows", self._term), self._shape[:1])
+
     def map(self, function: Callable[..., Any]) -> "Array":
         """`function` of each element. It is called once, now, on a lazy element or on each of its fields."""
-        mapped = _core.map(self._node, traced(function)) if self._shape else traced(function)(self._node)
+        mapped = (
+            _core.map(self._node, self._traced(function)) if self._shape else traced(function)(self._node)
+        )
         return Array(mapped, self._shape) if self._shape else Array(*term_of(mapped))
 
     def filter(self, keep: Callable[..., Any]) -> "Array":
         """The elements for which `keep`, which is traced as in `map`, is true."""
-        return Array(_core.filter(self._node, traced(keep)), (None,))
+        return Array(_core.filter(self._node, self._traced(keep)), (None,))
 
     def reduce(
         self, function: Callable[[Any, Any], Any], identity: Any, *, commutative: bool = False
@@ -287,6 +307,8 @@ class Array(Operators, Exported):
 
     def argsort(self, *, descending: bool = False) -> "Array":
         """The indices that `sort` an array of one axis: stably, with NaNs and then nulls last."""
+        if self.ndim != 1:
+            raise TypeMismatchError(f"argsort: takes an array of one axis, not {self.ndim}")
         numbered = text("result(for(v, appender, |b, i, x| merge(b, {x, i})))", v=self._node)
         return Array(numbered, self._shape).sort(lambda x, _: x, descending=descending).field(1)
 

@@ -36,6 +36,7 @@ class Chunk:
         self.dtype = numeric_dtype("accumulate", self.values.type)
         self.is_empty = all((data := one.data()) is not None and not len(data) for one in columns)
         self.has_listed_values = isinstance(given, tuple | list) and isinstance(given[2], tuple | list)
+        self.tells_dtype = not (self.is_empty and self.has_listed_values)
 
     def entries(self, row_ids: Node, col_ids: Node, value: Type, *, may_round: bool) -> Node:
         """With values of that type. Unless `may_round`, only a list's may lose precision."""
@@ -57,7 +58,7 @@ def no_entries(row_ids: Node, col_ids: Node, value: Type) -> Node:
 
 def value_type(chunks: Iterable[Chunk]) -> Type:
     """The common type of their values, or float32 if they tell none."""
-    telling = [chunk for chunk in chunks if not (chunk.is_empty and chunk.has_listed_values)]
+    telling = [chunk for chunk in chunks if chunk.tells_dtype]
     dtypes = {chunk.dtype for chunk in telling if not chunk.is_empty} or {chunk.dtype for chunk in telling}
     return type_of(np.result_type(*dtypes) if dtypes else "f4")
 

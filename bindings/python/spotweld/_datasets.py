@@ -10,10 +10,11 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._array import Array
 from ._context import Options, calling, computed, context_for
-from ._inputs import column, with_numbers_of
+from ._inputs import column, retyped_if_blank, with_numbers_of
 from ._lazy import Lazy
 from ._ranges import Ranges, rows_of_ranges
 from ._results import as_list, decode
+from ._terms import term_of
 from ._types import AnyArray, integer, type_of
 
 LOSS_MASKING_SPANS = "loss_masking_spans"
@@ -128,7 +129,7 @@ def write_dataset(
     **options: Unpack[Options],
 ) -> None:
     """Writes rows of tokens, and for each named section a row of ranges for each, whole or not at all."""
-    rows = column("write_dataset", tokens)
+    rows = retyped_if_blank(term_of(column("write_dataset", tokens)), "vec[i64]")
     if dtype is not None:
         rows = _core.map(rows, lambda row: with_numbers_of("write_dataset", row, type_of(dtype)))
     sections = {name: rows_of_ranges(spans) for name, spans in (ranges or {}).items()}

@@ -76,7 +76,7 @@ def positions(key: Any, length: Node | int, extent: int | None) -> Term:
         return _slice_positions(key, count, extent)
     node, shape = array_term(key)
     dtype = dtype_of(node.type)
-    if dtype is None or dtype.kind == "f" or (dtype.kind == "b" and len(shape) != 1):
+    if dtype is None or dtype.kind == "f" or (dtype.kind == "b" and not shape):
         raise TypeMismatchError(f"index: takes integers, slices and masks, not {node.type}")
     if dtype.kind == "b":
         _expect_mask(shape, (extent,))
@@ -180,6 +180,10 @@ def _take(term: Term, key: Any) -> Term:
     if not rest:
         node = _core.gather(term.node, rows)
         return Term(node, shape) if shape else term_of(node)
+    if not width and None in shape:
+        raise InvalidValueError(
+            "index: rows of no elements cannot be counted; index with np.flatnonzero(mask)"
+        )
     row = "slice(v, row * width, width)"
     body = f"flatten(map(rows, |row| {row}))" if shape else f"let row = rows; {row}"
     return Term(text(body, v=term.node, rows=rows, width=width), shape + rest)

@@ -12,7 +12,7 @@ from ._context import current_context
 from ._core import Node, Type, Value
 from ._lazy import Lazy
 from ._results import Ragged
-from ._terms import Term, each, nested, term_of, vector_of
+from ._terms import Term, each, nested, term_of, text, vector_of
 from ._types import (
     DLPACK_CUDA,
     DLPACK_HOST,
@@ -23,7 +23,7 @@ from ._types import (
     item_of,
     numeric_dtype,
 )
-from ._values import exactly, from_items, from_numpy, scalar
+from ._values import exactly, from_items, from_numpy, has_masks, scalar
 from .errors import InvalidValueError, TypeMismatchError
 
 
@@ -84,6 +84,16 @@ def array_term(given: Any) -> Term:
     return term(given)
 
 
+def retyped_if_blank(found: Term, element: str) -> Node:
+    """An empty list, or one of Nones alone, tells nothing of its type, and so takes `element`."""
+    if found.shape == (0,):
+        return text(f"[]: vec[{element}]")
+    data = found.node.data() if str(found.node.type) == "vec[bool?]" else None
+    if data is None or data.gpu is not None or data.validity().numbers().any():
+        return found.node
+    return text(f"map(v, |x| null[{element}])", v=found.node)
+
+
 def typed(name: str, given: Any, wanted: Type) -> Node:
     """An argument, with its numbers converted to the types of their places in `wanted`."""
     payload = wanted.non_null
@@ -130,7 +140,11 @@ def _from_list(items: list[Any]) -> Term:
     """As `np.asarray`, if that gives numbers."""
     if items and isinstance(items[0], Lazy):
         raise TypeMismatchError("lazy: a list cannot hold lazy values; use a tuple, or np.concatenate")
-    if not items or isinstance(items[0], int | float | list | np.number | np.bool | np.ndarray):
+    if has_masks(items):
+        shapes = {item.shape if isinstance(item, np.ndarray) else None for item in items}
+        if len(shapes) == 1 and None not in shapes:
+            return _from_array(np.ma.stack(items))
+    elif not items or isinstance(items[0], int | float | list | np.number | np.bool | np.ndarray):
         try:
             array = np.asarray(items)
         except ValueError:  # The rows differ in length.
@@ -180,6 +194,9 @@ def _from_pandas(series: Any) -> Term:
         return _from_array(series.to_numpy())
     if series.dtype.kind in "mM":
         return _from_array(series.to_numpy(f"{series.dtype.kind}8[ns]"))
+    if series.dtype.name == "category" and len(series.dtype.categories):
+        codes = series.array.codes
+        return _from_array(np.ma.MaskedArray(np.asarray(series.dtype.categories)[codes], codes < 0))
     if hasattr(series.array, "__arrow_array__") and "pyarrow" in sys.modules:
         return term(series.array.__arrow_array__())
     return _from_array(series.to_numpy(object, na_value=None, copy=True))
@@ -194,6 +211,8 @@ def _from_other_library(given: Any) -> Term:
         return _from_scipy(given)
     if (pandas := sys.modules.get("pandas")) and isinstance(given, pandas.Series | pandas.Index):
         return _from_pandas(given)
+    if pandas and isinstance(given, pandas.Categorical):
+        return _from_pandas(pandas.Series(given))
     if pandas and isinstance(given, pandas.DataFrame):
         columns = [_from_pandas(series).node for _, series in given.items()]
         return Term(zipped(columns, list(map(str, given.columns))), (len(given),))

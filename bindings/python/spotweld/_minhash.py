@@ -10,10 +10,10 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._array import Array
 from ._core import Node, Type, Value
-from ._inputs import array_term
+from ._inputs import array_term, retyped_if_blank
 from ._lazy import Lazy
 from ._matrix import as_matrix
-from ._terms import known, text, vector_of
+from ._terms import Term, known, text, vector_of
 from ._types import AnyArray, Shape, choice, converted, integer
 from ._values import from_items
 from .errors import InvalidValueError, TypeMismatchError
@@ -191,7 +191,7 @@ def shingles(texts: Any, size: int = 5, unit: str = "word") -> Array:
     few units is one shingle, and one with none, or a null, has no shingles.
     """
     found = array_term(texts)
-    node = text("[]: vec[str]") if found.shape == (0,) else vector_of("shingles", found)
+    node = retyped_if_blank(Term(vector_of("shingles", found), found.shape), "str")
     return Array(
         _core.shingles(node, integer("size", size), choice("unit", unit, _IS_BY_CHARACTER)), found.shape[:1]
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def from_numpy(array: AnyArray) -> Value:
         return _with_nulls(from_numpy(array.data), np.ma.getmaskarray(array))
     flat = np.asarray(array).reshape(-1)
     if flat.dtype.names:
-        return Value.zip([from_numpy(array[name]) for name in flat.dtype.names], list(flat.dtype.names))
+        return Value.zip([_field(array, name) for name in flat.dtype.names], list(flat.dtype.names))
     if flat.dtype.kind in "mM":
         return _nanoseconds(flat)
     if flat.dtype.kind == "S":
@@ -30,12 +31,32 @@ def from_numpy(array: AnyArray) -> Value:
     return Value.view(type_of(dtype), flat.astype(dtype, copy=False))
 
 
+def _field(array: AnyArray, name: str) -> Value:
+    """One that is an array itself gives rows."""
+    column = array[name]
+    value = from_numpy(column)
+    for axis in range(column.ndim - 1, array.ndim - 1, -1):
+        offsets = np.arange(prod(column.shape[:axis]) + 1) * column.shape[axis]
+        value = Value.segments(from_numpy(offsets), value)
+    return value
+
+
+def has_masks(items: Sequence[Any]) -> bool:
+    """Whether these, or lists among them, hold masked arrays, whose masks `np.asarray` would drop."""
+    kinds = set(map(type, items))
+    if any(issubclass(kind, np.ma.MaskedArray) for kind in kinds):
+        return True
+    return list in kinds and any(has_masks(item) for item in items if isinstance(item, list))
+
+
 def scalar(number: Any, dtype: DType) -> Value:
     return from_numpy(converted([number], dtype))[0]
 
 
 def from_items(items: Sequence[Any], element: Type | None = None) -> Value:
     """A vector of copies. Unless `element` is given, the first item that is not None tells the type."""
+    if type(np.ma.masked) in set(map(type, items)):
+        items = [None if item is np.ma.masked else item for item in items]
     present = [item for item in items if item is not None]
     if len(present) < len(items) or (element is not None and element.is_nullable):
         if element is not None and not element.is_nullable:
@@ -129,5 +150,6 @@ def _vectors(items: Sequence[Any], element: Type | None) -> Value:
             raise TypeMismatchError(f"lazy: item {position} is a {type(row).__name__}, not a list")
     offsets = from_numpy(np.cumsum([0, *map(len, rows)]))
     if element is None and rows and all(isinstance(row, np.ndarray) and row.ndim == 1 for row in rows):
-        return Value.segments(offsets, from_numpy(np.concatenate([row for row in rows if len(row)] or rows)))
+        join = np.ma.concatenate if has_masks(rows) else np.concatenate
+        return Value.segments(offsets, from_numpy(join([row for row in rows if len(row)] or rows)))
     return Value.segments(offsets, from_items(list(chain.from_iterable(rows)), element))

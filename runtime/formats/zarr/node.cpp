@@ -74,9 +74,9 @@ Node load_node(const Store& store, NodeKind kind) {
          ErrorCode::io);
   }
   if (node->kind != kind) {
-    fail(store.name(""), kind == NodeKind::array
-                             ? "this is a group, not an array\n  hint: use open_zarr_group"
-                             : "this is an array, not a group\n  hint: use open_zarr");
+    fail(store.name(""), kind == NodeKind::array ? "this is a group, not an array\n  hint: use open_csr for "
+                                                   "a sparse matrix, or open_zarr_group in C++"
+                                                 : "this is an array, not a group\n  hint: use open_zarr");
   }
   return std::move(*node);
 }

@@ -5,6 +5,7 @@ from typing import Any
 import dask.array
 import numpy as np
 from dask import delayed
+from dask.delayed import Delayed
 from numpy.typing import DTypeLike
 
 from .._array import Array
@@ -35,8 +36,14 @@ def _sent(
     return parcels(rows // height, [(rows % height).astype(narrow), columns.astype(narrow), values], count)
 
 
-def _value_dtype(chunk: Any) -> DType:
-    return numeric_dtype("accumulate", value_type([Chunk(chunk)]))
+def _dtype_if_told(given: Any) -> DType | None:
+    chunk = Chunk(given)
+    return chunk.dtype if chunk.tells_dtype else None
+
+
+def _value_dtype(parts: list[Delayed]) -> DType:
+    told = (delayed(_dtype_if_told)(part).compute() for part in parts)
+    return next((dtype for dtype in told if dtype is not None), numeric_dtype("accumulate", value_type([])))
 
 
 def _block(received: list[Any], shape: tuple[int, int], sum_duplicates: bool, sort_indices: bool) -> Any:
@@ -58,14 +65,14 @@ def accumulate(
 ) -> dask.array.Array:
     """`spotweld.accumulate`, as a Dask array whose blocks are SciPy CSR arrays of `block_rows` rows.
 
-    Each partition is a chunk, with entries of any rows. Without `dtype`, the first partition is
-    computed now, to learn the type of the values.
+    Each partition is a chunk, with entries of any rows. Without `dtype`, the first partition that
+    tells the type of the values is computed now.
     """
     import scipy.sparse
 
     rows, columns = (ids if isinstance(ids, Indexer) else Indexer(ids) for ids in (row_ids, col_ids))
     height, parts = integer("block_rows", block_rows, 1), partitions_of("accumulate", partitions)
-    kind = delayed(_value_dtype)(parts[0]).compute() if dtype is None else stored_dtype(dtype)
+    kind = _value_dtype(parts) if dtype is None else stored_dtype(dtype)
     absent = choice("missing", missing, {"error": "error", "drop": "mark"})
     shapes = [(min(height, len(rows) - first), len(columns)) for first in range(0, max(len(rows), 1), height)]
     indexes = shared(rows), shared(columns)

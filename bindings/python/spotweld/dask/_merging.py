@@ -13,9 +13,9 @@ from .._core import Node
 from .._lazy import Lazy
 from .._program import Program, compile
 from .._terms import each_with_nulls, term_of, text
-from .._types import choice, integer
+from .._types import choice, integer, item_of
 from ..errors import InvalidValueError, TypeMismatchError
-from ._partitions import partitions_of
+from ._partitions import aligned, partitions_of
 
 Merge = str | tuple["Merge", ...] | Callable[[Any, Any], Any]
 _OPS = {"sum": "+", "prod": "*", "min": "min", "max": "max", "concat": ""}
@@ -58,6 +58,8 @@ def _merged(left: Node, right: Node, merge: Merge) -> Node:
     left, right = _alike(left, right)
     if merge == "concat":
         return _stacked(left, right) if _core.is_matrix(kind) else _core.concat([left, right])
+    if _core.is_matrix(kind) or str(item_of(kind).non_null) == "bool":
+        raise TypeMismatchError(f"map_reduce: {merge!r} merges numbers, and not matrices or bools")
     if kind.is_vector and kind.element.is_structure and len(kind.element.fields) == 2:
         return text(f"reducebykey(v, {_OPS[merge]})", v=_core.concat([left, right]))
     if kind.is_vector and kind.element.is_vector:
@@ -90,6 +92,10 @@ def _combined(merge: Merge, *partials: Lazy[Any] | None) -> Lazy[Any] | None:
     def pair(left: Lazy[Any], right: Lazy[Any]) -> Lazy[Any]:
         if callable(merge):
             return _applied(merge, left, right).persist()
+        if not _core.is_matrix(left._node.type) and left._shape[1:] != right._shape[1:]:
+            raise InvalidValueError(
+                f"map_reduce: one partition gives the shape {left._shape}, and another {right._shape}"
+            )
         whole = left._holding(_merged(left._node, right._node, merge))
         whole._shape = (None, *left._shape[1:]) if left._shape else ()
         return whole.persist()
@@ -121,7 +127,7 @@ def map_reduce(
         function = compile(function)
     _check(merge)
     width = integer("split_every", split_every, 2)
-    inputs = [partitions_of("map_reduce", collection) for collection in collections]
+    inputs = [partitions_of("map_reduce", collection) for collection in aligned(collections)]
     if len({len(parts) for parts in inputs}) != 1:
         raise InvalidValueError(
             f"map_reduce: the collections have {[len(parts) for parts in inputs]} partitions"

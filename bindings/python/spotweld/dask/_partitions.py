@@ -31,6 +31,17 @@ def partitions_of(operation: str, given: Any) -> list[Delayed]:
     return [shared(part) for part in given]
 
 
+def aligned(collections: Sequence[Any]) -> list[Any]:
+    """With Dask arrays of one length cut where the first of them is."""
+    cuts: dict[int, tuple[int, ...]] = {}
+
+    def cut(array: dask.array.Array) -> dask.array.Array:
+        is_sized = array.ndim and not np.isnan(array.shape[0])
+        return array.rechunk({0: cuts.setdefault(len(array), array.chunks[0])}) if is_sized else array
+
+    return [cut(one) if isinstance(one, dask.array.Array) else one for one in collections]
+
+
 def shared(value: Any) -> Delayed:
     """One key in the graph, however many tasks read it."""
     return value if isinstance(value, Delayed) else delayed(value, traverse=False)
