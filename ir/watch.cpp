@@ -1,5 +1,7 @@
 #include "ir/watch.h"
 
+#include <algorithm>
+
 #include <spotweld/error.h>
 
 namespace spotweld::ir {
@@ -7,13 +9,18 @@ namespace {
 
 thread_local Watch* current_watch = nullptr;
 
+template <class Time>
+Time after(Time time, std::chrono::nanoseconds interval) {
+  return time + std::min(interval, Time::max() - time);
+}
+
 }  // namespace
 
 Watch::Watch(const Control& control) : control_(control), outer_(current_watch) {
   if (control.cancelled == nullptr && !control.deadline && !control.on_progress) return;
   if (control.on_progress) {
     start_ = Clock::now();
-    next_report_ = start_ + control.progress_interval;
+    next_report_ = after(start_, control.progress_interval);
   }
   poll();
   current_watch = this;
@@ -50,7 +57,7 @@ void Watch::report(Clock::time_point now) {
     is_refused_ = true;
     throw;
   }
-  if (!is_refused_) next_report_ = Clock::now() + control_.progress_interval;
+  if (!is_refused_) next_report_ = after(Clock::now(), control_.progress_interval);
 }
 
 }  // namespace spotweld::ir

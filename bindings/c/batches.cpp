@@ -30,7 +30,8 @@ namespace {
 
 Batch batch_of(const spotweld_batch* batch) {
   Batch given{*needed(needed(batch, "batch")->columns, "the batch's array")};
-  if (batch->selection != nullptr) given.selection.emplace(batch->selection, batch->selection_length);
+  if (batch->selection != nullptr || batch->selection_length > 0)
+    given.selection = needed(batch->selection, batch->selection_length, "the batch's selection");
   return given;
 }
 

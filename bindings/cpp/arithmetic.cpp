@@ -1,3 +1,4 @@
+#include <cmath>
 #include <string>
 
 #include <fmt/format.h>
@@ -26,11 +27,13 @@ void expect_bool(std::string_view operation, ScalarKind kind) {
     ir::type_error(operation, fmt::format("takes bool, not {}", name_of(kind)));
 }
 
-// A comparison can be answered even if a C++ number lies outside the other side's type.
-ScalarKind comparison_kind(const Argument& left, const Argument& right, ScalarKind common) {
-  const auto number =
-      left.is_plain || right.is_plain ? held_data(left.is_plain ? left.value : right.value) : std::nullopt;
-  return number && size_of(common) < 8 && !fits(unwrap(*number).scalar(), common) ? ScalarKind::i64 : common;
+// A comparison can be answered even if a C++ number lies outside the other side's type. It then stands as a
+// double, and beside integers, which may round to it, as an infinity.
+std::optional<Argument> beyond(const Argument& argument, ScalarKind kind) {
+  const std::optional<Value> number = argument.is_plain ? held_data(argument.value) : std::nullopt;
+  if (!number || fits(unwrap(*number).scalar(), kind)) return std::nullopt;
+  const auto real = convert(unwrap(*number).scalar(), ScalarKind::f64).as<double>();
+  return Argument{AnyLazy(Value(is_float(kind) ? real : std::copysign(HUGE_VAL, real))), false};
 }
 
 ScalarKind float_kind(ScalarKind kind) { return is_integer(kind) ? ScalarKind::f64 : kind; }
@@ -55,7 +58,10 @@ AnyLazy binary(std::string_view name, const Argument& left, const Argument& righ
   }
   std::optional<ScalarKind> kind = promote(name, left, right);
   if (op == ir::BinaryOp::pow) kind = float_kind(*kind);
-  if (compares && kind) kind = comparison_kind(left, right, *kind);
+  if (compares && kind) {
+    if (const auto far = beyond(left, *kind)) return binary(name, *far, right);
+    if (const auto far = beyond(right, *kind)) return binary(name, left, *far);
+  }
   if (!op) expect_bool(name, *kind);
   return broadcast_in(name, kind, left, right, [&](const Expr& x, const Expr& y) {
     if (op) return ops::lifted_binary(*op, x, y);

@@ -99,6 +99,16 @@ std::int64_t column_count(const AnyLazy& matrix, const Context& context) {
   return context.evaluate(Lazy<std::int64_t>(matrix.field(ir::ops::kColumnCount)));
 }
 
+// With "/X" left off a path, overwriting would replace a whole AnnData store.
+const fs::path& unless_a_store(const fs::path& path) {
+  if (!zarr::has_metadata(path) || !(zarr::has_metadata(path / "obs") || zarr::has_metadata(path / "X")))
+    return path;
+  formats::fail(
+      path,
+      "cannot create: it is an AnnData store, and not a matrix\n  hint: name a group inside it, such as X",
+      ErrorCode::io);
+}
+
 }  // namespace
 
 struct CsrWriter::State {
@@ -108,7 +118,7 @@ struct CsrWriter::State {
         group(zarr::new_group(path, zarr::format_for_new(path, options.format))),
         columns(column_count),
         kind(value_kind),
-        folder(path, options.overwrite),
+        folder(unless_a_store(path), options.overwrite),
         indptr(folder.path() / "indptr", ScalarKind::i64, options, context),
         indices(folder.path() / "indices",
                 std::in_range<std::int32_t>(columns) ? ScalarKind::i32 : ScalarKind::i64, options, context),

@@ -1,6 +1,7 @@
 #include "bindings/cpp/operands.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <string>
 
@@ -81,8 +82,12 @@ Expr conform(std::string_view operation, const Expr& value, const Type& type) {
 
 bool fits(ir::Scalar number, ScalarKind kind) {
   const ir::Scalar converted = convert(number, kind);
-  return is_float(kind) || (convert(converted, number.kind) == number &&
-                            convert(converted, ScalarKind::f64) == convert(number, ScalarKind::f64));
+  const auto given = convert(number, ScalarKind::f64).as<double>();
+  const auto found = convert(converted, ScalarKind::f64).as<double>();
+  if (is_float(kind)) return std::isinf(found) == std::isinf(given);
+  // The greatest 64-bit integers round to these, which lie beyond them.
+  if (is_float(number.kind) && given >= (kind == ScalarKind::i64 ? 0x1p63 : 0x1p64)) return false;
+  return convert(converted, number.kind) == number && found == given;
 }
 
 Value convert_number(std::string_view operation, const Value& number, ScalarKind kind) {

@@ -9,6 +9,7 @@
 #include "bindings/cpp/operands.h"
 #include "bindings/cpp/tracing.h"
 #include "ir/ops/aggregates.h"
+#include "ir/ops/crop_ranges.h"
 #include "ir/ops/dictionaries.h"
 #include "ir/ops/lifted.h"
 #include "ir/ops/sorting.h"
@@ -29,7 +30,7 @@ ir::Combiner for_elements(std::string_view operation, const AnyCombiner& combine
 
 Expr as_index(std::string_view operation, std::string_view role, const Expr& number) {
   ops::expect_integer(operation, role, number.type());
-  return ir::cast(ScalarKind::i64, number);
+  return ops::saturated_i64(number);
 }
 
 Expr keyed_values(std::string_view operation, const AnyLazy& indices, const AnyLazy& values) {

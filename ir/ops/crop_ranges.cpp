@@ -42,7 +42,10 @@ ScalarKind range_kind(std::string_view operation, const Expr& documents) {
   const Type& document = element_type(operation, "the list of documents", documents);
   if (document.is_vector() && document.element().is_structure()) {
     const std::vector<Type>& ends = document.element().fields();
-    if (ends.size() == 2 && ends[0] == ends[1] && ends[0].is_scalar() && is_integer(ends[0].scalar()))
+    const std::vector<std::string>& names = document.element().field_names();
+    const bool is_reversed = !names.empty() && (names[0] == "end" || names[0] == "stop");
+    if (ends.size() == 2 && !is_reversed && ends[0] == ends[1] && ends[0].is_scalar() &&
+        is_integer(ends[0].scalar()))
       return ends[0].scalar();
   }
   type_error(operation,

@@ -1,4 +1,4 @@
-// Nulls, strings and checked arithmetic.
+// Nulls, strings, checked arithmetic and plain numbers.
 
 #include <cmath>
 #include <cstdint>
@@ -185,6 +185,31 @@ TEST_P(Checks, BitsShiftAndMask) {
   EXPECT_THAT(run(x << 1, x >> 9, ~x & 0x0F, (x | 2) ^ 1),
               FieldsAre(ElementsAre(2, nullopt), ElementsAre(0x40, nullopt), ElementsAre(0x0E, nullopt),
                         ElementsAre(0x82, nullopt)));
+}
+
+SPOTWELD_ON_EVERY_BACKEND(PlainNumbers);
+
+TEST_P(PlainNumbers, CompareExactlyFromOutsideTheOtherSidesType) {
+  const auto naturals = array<std::uint64_t>({0, UINT64_MAX});
+  const auto integers = array<std::int64_t>({INT64_MIN, INT64_MAX});
+  const auto both = ElementsAre(true, true);
+  EXPECT_THAT(run(naturals > -1, -1 != naturals, integers < (std::uint64_t{1} << 63U),
+                  array<int>({-1, 1}) < SIZE_MAX, array<float>({1, HUGE_VALF}) > 1e300),
+              FieldsAre(both, both, both, both, ElementsAre(false, true)));
+}
+
+TEST_P(PlainNumbers, AreRefusedJustBeyondTheirType) {
+  EXPECT_THAT([&] { context().compile("|a: i64| a")(0x1p63); },
+              fails_with(ErrorCode::invalid_value, "does not fit i64"));
+  EXPECT_THAT([&] { context().compile("|a: u64| a")(0x1p64); },
+              fails_with(ErrorCode::invalid_value, "does not fit u64"));
+  EXPECT_THAT([&] { run(array<float>({1}) * 1e300); },
+              fails_with(ErrorCode::invalid_value, "does not fit f32"));
+  EXPECT_EQ(context().compile("|a: i64| a")(-0x1p63)[0].as<std::int64_t>(), INT64_MIN);
+}
+
+TEST_P(PlainNumbers, TheGreatestSizeMeansTheRest) {
+  EXPECT_THAT(run(slice(iota(3), 1, SIZE_MAX)), ElementsAre(1, 2));
 }
 
 }  // namespace

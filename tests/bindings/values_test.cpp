@@ -144,5 +144,14 @@ TEST_P(Labels, AProgramTakesAValueForANullable) {
   EXPECT_TRUE(both(optional<std::int64_t>(), string())[0].is_null());
 }
 
+TEST(Vec, StaysWholeWhenItIsMovedFrom) {
+  std::vector<Vec<std::int64_t>> results = {evaluate(iota(3) + 1)};
+  std::vector<Vec<std::int64_t>> taken(std::make_move_iterator(results.begin()),
+                                       std::make_move_iterator(results.end()));
+  taken.clear();
+  EXPECT_EQ(results[0].value().size(), 3);
+  EXPECT_THAT(results[0], ElementsAre(1, 2, 3));
+}
+
 }  // namespace
 }  // namespace spotweld::testing

@@ -290,6 +290,13 @@ def test_other_results_are_arrays_too(cpu):
         sw.to_arrow(counts)
 
 
+def test_fields_may_be_renamed_but_not_under_each_others_names(cpu):
+    rows = pa.array([{"a": 1, "b": 2}])
+    assert values(sw.evaluate(cpu, rows, pa.struct({"a": "int64", "c": "int64"}))) == [{"a": 1, "c": 2}]
+    with pytest.raises(sw.SpotweldError, match="are wanted in another order"):
+        sw.evaluate(cpu, rows, pa.struct({"b": "int64", "a": "int64"}))
+
+
 def test_a_gpu_takes_all_but_string_views(monkeypatch):
     for name in ("SPOTWELD_CUDA_DRIVER", "SPOTWELD_NVRTC"):
         monkeypatch.setenv(name, str(sw.BUILD / "tests/libspotweld_standin.so"))

@@ -83,6 +83,14 @@ def test_rows_outside_the_selection_are_never_looked_at(cpu):
     assert worker.run(batch, [1]).to_pylist() == [12]
 
 
+def test_a_null_selection_has_no_length(cpu):
+    worker = sw.Worker(cpu, "|key: vec[i64]| sum(key)", KEYS)
+    batch = worker._batch(batch_of(1, 2), [0])
+    batch.selection = None
+    with pytest.raises(sw.SpotweldError, match="the batch's selection"):
+        sw.invoke("worker_add", worker.handle, batch, worker.state())
+
+
 def test_results_go_into_the_callers_buffers(cpu):
     worker = sw.Worker(cpu, "|key: vec[i64?]| map(key, |k| {k + 1L, isnull(k)})", KEYS)
     numbers, bits, truths = np.full(4, -1), np.zeros(1, np.uint8), np.zeros(3, bool)

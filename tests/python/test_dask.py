@@ -142,7 +142,7 @@ def test_results_that_cannot_merge_are_refused():
             spotweld.dask.map_reduce(lambda x: x, [part, part]).compute()
 
 
-@pytest.mark.parametrize("before", [[], [([], [], [])]])
+@pytest.mark.parametrize("before", [[], [([], [], [])], [(np.array([], int),) * 2 + (np.array([]),)]])
 def test_values_keep_their_type(before):
     same(spotweld.dask.accumulate([1], [1], [*before, ([1], [1], [2**24 + 1])]).compute().data, [2**24 + 1])
 

@@ -89,6 +89,10 @@ def test_a_memory_map_is_read_in_place(tmp_path):
         ([np.ma.array([1, 2], mask=[1, 0]), np.array([3])], "vec[vec[i64?]]", [[None, 2], [3]]),
         ([[np.ma.array([1, 2], mask=[1, 0])]], "vec[vec[vec[i64?]]]", [[[None, 2]]]),
         ([1, np.ma.masked], "vec[i64?]", [1, None]),
+        (pd.array([2**53 + 1, None], dtype="Int64"), "vec[i64?]", [2**53 + 1, None]),
+        (pd.array([True, None], dtype="boolean"), "vec[bool?]", [True, None]),
+        ([[2**63 + 1, 1], [2**63 + 2, 1]], "vec[u64]", [[2**63 + 1, 1], [2**63 + 2, 1]]),
+        ([[(2**60 + 1, 2.0)], [(1, 2.0)]], "vec[vec[{i64, f64}]]", [[(2**60 + 1, 2.0)], [(1, 2.0)]]),
         (pd.Categorical(["b", None]), "vec[str?]", ["b", None]),
         (pd.Series([2**60 + 1, None], dtype=object).astype("category"), "vec[i64?]", [2**60 + 1, None]),
         (np.asfortranarray([[1, 2], [3, 4]]), "vec[i64]", [[1, 2], [3, 4]]),
@@ -175,11 +179,28 @@ def test_nulls_alone_stand_for_texts_or_ids(nulls):
     assert sw.shingles(nulls).evaluate().tolist() == [[], []]
     for keys in (["a"], [1]):
         same(sw.Indexer(keys).get_indexer(nulls), [-1, -1])
+        assert sw.accumulate(keys, [1], [(nulls, [1, 1], [1.0, 2.0])], missing="drop").evaluate().nnz == 0
+    assert sw.lazy(nulls).str.lower().evaluate().tolist() == [None, None]
+    assert sw.lazy(nulls).fill_null("x").evaluate().tolist() == ["x", "x"]
 
 
 def test_an_empty_list_is_a_dataset_of_no_documents(tmp_path):
     sw.write_dataset(tmp_path / "d", [])
     assert sw.open_dataset(tmp_path / "d").metadata.num_documents == 0
+
+
+def test_empty_lists_hold_integers():
+    assert sw.pack([[], []], [0, 1], 4).evaluate().tokens.shape == (0, 4)
+    assert sw.crop_ranges([0], [], [], [], []).evaluate().offsets.tolist() == [0]
+
+
+def test_ranges_come_in_many_forms():
+    cropped = sw.crop_ranges([0, 1], [1], [2], 0, 9)
+    for ranges in (cropped, cropped.evaluate(), [np.array([[1, 2]])], pa.array([[{"begin": 1, "end": 2}]])):
+        same(sw.pack([[1, 2, 3]], [0], 3, ranges=ranges).evaluate().mask, [[True, False, True]])
+    backwards = pa.array([[{"end": 2, "begin": 1}]], pa.list_(pa.struct({"end": "int64", "begin": "int64"})))
+    with refused(TypeError, "of {begin, end}"):
+        sw.pack([[1, 2, 3]], [0], 3, ranges=backwards)
 
 
 def test_a_mask_that_cannot_serve_is_refused_for_its_cause():

@@ -190,3 +190,8 @@ def test_an_empty_chunk_tells_the_type_only_until_another_does():
     assert accumulator.finalize().dtype == np.float64
     accumulator.append([1], [1], [2**53 + 1])
     same(accumulator.finalize().evaluate().data, [2**53 + 1])
+
+
+def test_keys_from_ix():
+    matrix, key = random_csr(), np.ix_([3, 1], [0, 5, 7])
+    same_matrix(sw.lazy(matrix)[key], matrix[key])

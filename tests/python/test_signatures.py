@@ -88,3 +88,18 @@ def test_minhashcudas_five_functions(request, monkeypatch, has_gpu):
         libMHCUDA.minhash_cuda_fini(handle)
     with refused(ValueError, "dim"):
         libMHCUDA.minhash_cuda_init(0, 16)
+
+
+@pytest.mark.parametrize("pairs", [0, 2, 3])
+def test_evaluated_candidates_are_two_columns(pairs):
+    signatures = sw.MinHash(16)([[row // 2] for row in range(2 * pairs)] + [[99]])
+    same(sw.jaccard(signatures, sw.lsh_candidates(signatures, np.array([8, 2])).evaluate()), np.ones(pairs))
+
+
+def test_rows_of_weighted_tokens_may_be_of_one_length_or_dicts_or_empty():
+    sign = sw.TokenMinHash(2)
+    expected = sign([[(1, 2.0), (5, 1.0)], []]).evaluate()
+    same(sign([[(1, 2.0), (5, 1.0)]]), expected[:1])
+    same(sign([{1: 2.0, 5: 1.0}, {}]), expected)
+    same(sign([[]]), expected[1:])
+    same(sign([]), expected[:0])

@@ -15,7 +15,7 @@ import tiledbsoma
 import zarr
 from hypothesis import given
 from hypothesis import strategies as st
-from python_support import refused, same, same_matrix
+from python_support import random_csr, refused, same, same_matrix
 
 
 @pytest.fixture(scope="module")
@@ -165,3 +165,11 @@ def test_a_dataset_is_written_and_packed(tmp_path):
     assert boundaries.tolist() == [[0, 2, 3], [0, 2]]
     same(dataset.get_document(0, 1, 3), np.int32([2, 3]))
     assert sw.open_ranges(path).get_split(0, 2) == {"num_documents": 2, "num_ranges": 1}
+
+
+def test_a_matrix_never_replaces_a_whole_store(tmp_path):
+    zarr.create_group(tmp_path / "s")
+    sw.write_csr(tmp_path / "s/X", random_csr())
+    with refused(OSError, "it is an AnnData store"):
+        sw.write_csr(tmp_path / "s", random_csr(), overwrite=True)
+    same_matrix(sw.open_csr(tmp_path / "s/X"), random_csr())

@@ -57,6 +57,10 @@ def test_rows_of_one_length_are_not_taken_for_their_elements():
     same(square.sum().sum(), np.int64(10))
 
 
+def test_a_null_row_counts_as_empty():
+    same(sw.lazy(["a b c", "d e", None]).str.split().map(lambda words: words.count()), [3, 2, 0])
+
+
 def test_reduce_and_iterate():
     same(sw.lazy(np.uint8([1, 4, 16])).reduce(lambda a, b: a | b, 0, commutative=True), np.uint8(21))
 

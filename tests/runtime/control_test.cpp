@@ -89,6 +89,12 @@ TEST_P(Controls, ARepeatOfLoopsStopsBetweenThem) {
   EXPECT_EQ(reports, 20);
 }
 
+TEST_P(Controls, TheLongestIntervalNeverPasses) {
+  const Control control{.on_progress = [](const Progress&) { return false; },
+                        .progress_interval = std::chrono::nanoseconds::max()};
+  EXPECT_EQ(context().evaluate({.control = control}, sum(iota(5))), 10);
+}
+
 TEST(Scope, HoldsForCallsWithNoControlOfTheirOwnUntilItEnds) {
   std::atomic<bool> cancelled = false;
   {

@@ -1,5 +1,7 @@
 #include "bindings/cpp/arrow/writing.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <spotweld/error.h>
@@ -26,6 +28,17 @@ bool can_give(const Field& field, const Type& type, const std::string& place) {
   return type == leaf_type(field, place) || (type.is_string() && field.layout >= Layout::bytes);
 }
 
+// Fields are given in their order, so one under another's name would pass for it.
+void check_names(const Field& field, const Type& type, const std::string& place) {
+  if (!type.is_structure()) return;
+  const std::vector<std::string>& names = type.field_names();
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::string& wanted = field.children[i].name;
+    if (wanted == names[i] || std::ranges::find(names, wanted) == names.end()) continue;
+    ir::type_error(place, fmt::format("the fields of {} are wanted in another order", type.to_string()));
+  }
+}
+
 }  // namespace
 
 Writing::Writing(const Type& element, const Field* wanted, const ir::Chunk* sample, const std::string& name,
@@ -48,6 +61,7 @@ Writing::Writing(const Type& element, const Field* wanted, const ir::Chunk* samp
     ir::type_error(place,
                    fmt::format("{} cannot be given as Arrow's {}", element.to_string(), describe(field)));
   if (field.layout < Layout::list) return;
+  if (wanted != nullptr) check_names(field, type, place);
 
   field.children.clear();
   for (const Type& child : ir::child_types(type)) {

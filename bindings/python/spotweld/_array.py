@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar, copy_context
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,10 +11,10 @@ from numpy.typing import DTypeLike
 from . import _core, _indexing, _reductions, _ufuncs
 from ._core import Node
 from ._exchange import Exported
-from ._inputs import column, term, typed
+from ._inputs import column, retyped_if_blank, term, typed
 from ._operators import Operators
 from ._reductions import Axis
-from ._terms import Term, broadcast, each_with_nulls, flat, size_of, term_of, text, vector_of
+from ._terms import Term, broadcast, each_with_nulls, flat, is_nullable_row, size_of, term_of, text, vector_of
 from ._types import DType, Shape, dtype_of, item_of, numeric_dtype
 from .errors import InvalidValueError, TypeMismatchError
 
@@ -86,7 +85,7 @@ class Array(Operators, Exported):
     @property
     def size(self) -> int | None:
         """The number of elements, nulls included, or None where only evaluation tells it."""
-        return size_of(self._shape)
+        return None if is_nullable_row(self._node) else size_of(self._shape)
 
     @property
     def dtype(self) -> DType:
@@ -270,8 +269,8 @@ class Array(Operators, Exported):
 
     def _traced(self, function: Callable[..., Any]) -> Callable[[Node], Node]:
         call, context = traced(function), copy_context()
-        context.run(_IS_TRACING_CELLS.set, self.ndim > 1 and not self._node.type.element.is_vector)
-        return partial(context.run, call)
+        context.run(_IS_TRACING_CELLS.set, self.ndim > 1 and not self._node.type.element.non_null.is_vector)
+        return lambda element: context.run(call, element)
 
     def as_rows(self) -> "Array":
         """An array of several axes as ragged rows, which `map` and `filter` then take whole."""
@@ -328,7 +327,8 @@ class Array(Operators, Exported):
 
     def fill_null(self, value: Any) -> "Array":
         """Each null replaced by `value`, which is broadcast and promoted as an operand is."""
-        (x, y), shape = broadcast("fill_null", _ufuncs.promoted([self, value]))
+        filled = Array(retyped_if_blank(self._term, "str"), self._shape) if isinstance(value, str) else self
+        (x, y), shape = broadcast("fill_null", _ufuncs.promoted([filled, value]))
         return Array(each_with_nulls("coalesce(x, y)", x=x, y=y), shape)
 
     def drop_nulls(self) -> "Array":

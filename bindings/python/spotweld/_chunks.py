@@ -7,9 +7,9 @@ import numpy as np
 
 from . import _core
 from ._core import Node, Type
-from ._ids import none_like
-from ._inputs import column, with_numbers_of, zipped
-from ._terms import text
+from ._ids import id_type, none_like
+from ._inputs import column, retyped_if_blank, with_numbers_of, zipped
+from ._terms import term_of, text
 from ._types import numeric_dtype, type_of
 from .errors import TypeMismatchError
 
@@ -36,7 +36,6 @@ class Chunk:
         self.dtype = numeric_dtype("accumulate", self.values.type)
         self.is_empty = all((data := one.data()) is not None and not len(data) for one in columns)
         self.has_listed_values = isinstance(given, tuple | list) and isinstance(given[2], tuple | list)
-        self.tells_dtype = not (self.is_empty and self.has_listed_values)
 
     def entries(self, row_ids: Node, col_ids: Node, value: Type, *, may_round: bool) -> Node:
         """With values of that type. Unless `may_round`, only a list's may lose precision."""
@@ -49,7 +48,9 @@ class Chunk:
             raise TypeMismatchError(
                 f"accumulate: these values are {self.dtype}, but the first were {wanted}; pass a dtype"
             )
-        return zipped([self.rows, self.columns, with_numbers_of("accumulate", self.values, value)])
+        rows = retyped_if_blank(term_of(self.rows), id_type(row_ids))
+        columns = retyped_if_blank(term_of(self.columns), id_type(col_ids))
+        return zipped([rows, columns, with_numbers_of("accumulate", self.values, value)])
 
 
 def no_entries(row_ids: Node, col_ids: Node, value: Type) -> Node:
@@ -58,7 +59,7 @@ def no_entries(row_ids: Node, col_ids: Node, value: Type) -> Node:
 
 def value_type(chunks: Iterable[Chunk]) -> Type:
     """The common type of their values, or float32 if they tell none."""
-    telling = [chunk for chunk in chunks if chunk.tells_dtype]
+    telling = [chunk for chunk in chunks if not (chunk.is_empty and chunk.has_listed_values)]
     dtypes = {chunk.dtype for chunk in telling if not chunk.is_empty} or {chunk.dtype for chunk in telling}
     return type_of(np.result_type(*dtypes) if dtypes else "f4")
 

@@ -45,14 +45,14 @@ def keys_of(operation: str, keys: Any) -> Term:
     return Term(vector_of(operation, found), found.shape[:1])
 
 
-def _id_type(ids: Node) -> str:
+def id_type(ids: Node) -> str:
     kind = ids.type.key if ids.type.is_dictionary else ids.type.element.non_null
     return "str" if kind.is_string else "i64"
 
 
 def none_like(ids: Node) -> Node:
     """No ids, of a type that can be sought among those."""
-    return text(f"[]: vec[{_id_type(ids)}]")
+    return text(f"[]: vec[{id_type(ids)}]")
 
 
 def reindex(keys: Any, ids: Any, missing: str = "mark") -> Array:
@@ -61,7 +61,7 @@ def reindex(keys: Any, ids: Any, missing: str = "mark") -> Array:
     For an id that is absent or null, `missing` is "mark" to give -1, "error" to raise KeyError, or "drop".
     """
     among, sought = keys_of("reindex", keys), keys_of("reindex", ids)
-    ids_node = retyped_if_blank(sought, _id_type(among.node))
+    ids_node = retyped_if_blank(sought, id_type(among.node))
     keys_node = none_like(ids_node) if among.shape == (0,) else among.node
     positions = _core.reindex(keys_node, ids_node, choice("missing", missing, _core.Missing.__members__))
     return Array(positions, (None,) if missing == "drop" else sought.shape)

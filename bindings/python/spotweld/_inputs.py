@@ -23,7 +23,7 @@ from ._types import (
     item_of,
     numeric_dtype,
 )
-from ._values import exactly, from_items, from_numpy, has_masks, scalar
+from ._values import exactly, first_leaf, from_items, from_numpy, has_masks, scalar
 from .errors import InvalidValueError, TypeMismatchError
 
 
@@ -78,10 +78,12 @@ def zipped(columns: list[Node], names: Sequence[str] = ()) -> Node:
 
 
 def array_term(given: Any) -> Term:
-    """Where only an array will do, a tuple is one, and an empty list holds integers."""
-    if isinstance(given, tuple | list):
-        return term(list(given)) if given else term_of(Node(from_items([])))
-    return term(given)
+    """Where only an array will do, a tuple is one, and empty lists hold integers."""
+    if not isinstance(given, tuple | list) or registered(type(given)):
+        return term(given)
+    if all(isinstance(row, list) and not row for row in given):
+        return term_of(Node(from_items(given)))
+    return term(list(given))
 
 
 def retyped_if_blank(found: Term, element: str) -> Node:
@@ -144,7 +146,7 @@ def _from_list(items: list[Any]) -> Term:
         shapes = {item.shape if isinstance(item, np.ndarray) else None for item in items}
         if len(shapes) == 1 and None not in shapes:
             return _from_array(np.ma.stack(items))
-    elif not items or isinstance(items[0], int | float | list | np.number | np.bool | np.ndarray):
+    elif isinstance(first_leaf(items), int | float | list | np.number | np.bool | np.ndarray):
         try:
             array = np.asarray(items)
         except ValueError:  # The rows differ in length.
@@ -211,7 +213,7 @@ def _from_other_library(given: Any) -> Term:
         return _from_scipy(given)
     if (pandas := sys.modules.get("pandas")) and isinstance(given, pandas.Series | pandas.Index):
         return _from_pandas(given)
-    if pandas and isinstance(given, pandas.Categorical):
+    if pandas and isinstance(given, pandas.api.extensions.ExtensionArray):
         return _from_pandas(pandas.Series(given))
     if pandas and isinstance(given, pandas.DataFrame):
         columns = [_from_pandas(series).node for _, series in given.items()]

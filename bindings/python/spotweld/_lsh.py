@@ -2,8 +2,11 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _core
 from ._array import Array
+from ._compose import zip as zip_arrays
 from ._inputs import array_term, column
 from ._minhash import signatures_of
 from ._types import choice, integer
@@ -55,19 +58,23 @@ def lsh_clusters(signatures: Any, threshold: float = 0.8, bands: tuple[int, int]
     recall.
     """
     rows = signatures_of("lsh_clusters", signatures)
-    return Array(_core.lsh_clusters(rows._node, float(threshold), bands and _sizes(bands)), rows.shape[:1])
+    return Array(
+        _core.lsh_clusters(rows._node, float(threshold), None if bands is None else _sizes(bands)),
+        rows.shape[:1],
+    )
 
 
 def jaccard(signatures: Any, pairs: Any, *, others: Any = None) -> Array:
     """For each (row, row) of `pairs`, the share of their samples that agree.
 
-    `pairs` is a list of tuples, an array of shape (n, 2), or what `lsh_candidates` gives. With `others`, the
-    second row of a pair is one of those.
+    `pairs` is a list of tuples, an array of shape (n, 2), or what `lsh_candidates` gives: lazily, or as
+    a tuple of two columns. With `others`, the second row of a pair is one of those.
     """
     left = signatures_of("jaccard", signatures)._node
     right = left if others is None else signatures_of("jaccard", others)._node
-    given = Array(*array_term(pairs))
-    if given.shape == (0,):
+    are_columns = isinstance(pairs, tuple) and all(isinstance(one, np.ndarray | Array) for one in pairs)
+    given = zip_arrays(*pairs) if are_columns and pairs else Array(*array_term(pairs))
+    if given.shape == (0,) and given.dtype != object:
         given = given.astype(int).reshape(0, 2)
     node = column(
         "jaccard", (given[:, 0], given[:, 1]) if given.shape[1:] == (2,) else given, has_fields=True

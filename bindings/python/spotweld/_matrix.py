@@ -79,6 +79,11 @@ class Matrix(Operators, Lazy[Csr]):
         parts = _indexing.spelled_out(key, 2)
         if len(parts) > 2:
             raise OutOfRangeError("index: a matrix takes no new axis")
+        if (
+            all(isinstance(part, np.ndarray) and part.ndim == 2 for part in parts)
+            and parts[0].shape[1] == parts[1].shape[0] == 1
+        ):
+            parts = [part.ravel() for part in parts]
         return self._take(parts[0], 0)._take(parts[1], 1)
 
     def __iter__(self) -> Any:
@@ -172,7 +177,7 @@ class Matrix(Operators, Lazy[Csr]):
         look.
         """
         is_plain = method == "__call__" and not named and ufunc.nout == 1
-        is_plain &= all(one is self or isinstance(one, int | float | np.number) for one in operands)
+        is_plain &= all(one is self or isinstance(one, int | float | np.number | np.bool) for one in operands)
         with np.errstate(all="ignore"):
             if (
                 not is_plain

@@ -1,6 +1,7 @@
 """Signatures of sets and of weighted rows."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -78,6 +79,15 @@ def _sets(given: Any) -> Any:
     return given
 
 
+def _weighted(given: Any) -> Any:
+    """Lists hold pairs, even if there are none."""
+    if not isinstance(given, list):
+        return given
+    rows = [list(row.items()) if isinstance(row, Mapping) else row for row in given]
+    is_blank = all(isinstance(row, list) and not row for row in rows)
+    return Array(Node(from_items(rows, Type("vec[{i64, f64}]") if is_blank else None)), (len(rows),))
+
+
 @dataclass(frozen=True)
 class MinHash:
     """Plain MinHash, equal to datasketch's `MinHash(samples, seed, scheme=scheme)`."""
@@ -112,8 +122,8 @@ class TokenMinHash:
         integer("seed", self.seed, 0, _LAST_SEED)
 
     def __call__(self, rows: Any) -> Signatures:
-        """`rows` are rows of (integer token, weight), or a sparse matrix whose columns are the tokens."""
-        node, count = _rows("TokenMinHash", rows, "m")
+        """`rows` are rows or dicts of (integer token, weight), or a matrix whose columns are the tokens."""
+        node, count = _rows("TokenMinHash", _weighted(rows), "m")
         return Signatures(_core.token_minhash(node, self.samples, self.seed), (count, self.samples, 2))
 
 

@@ -7,7 +7,7 @@ from ._array import Array
 from ._codecs import register
 from ._compose import segments
 from ._core import Node, Type
-from ._inputs import array_term, column, term, typed
+from ._inputs import array_term, column, typed
 from ._lazy import Lazy
 from ._types import AnyArray
 
@@ -36,7 +36,7 @@ def crop_ranges(offsets: Any, begins: Any, ends: Any, lo: Any, hi: Any) -> Lazy[
     """
     documents = segments(offsets, (Array(*array_term(begins)), Array(*array_term(ends))))
     return Array(
-        _core.crop_ranges(documents._node, term(lo).node, term(hi).node), documents.shape
+        _core.crop_ranges(documents._node, array_term(lo).node, array_term(hi).node), documents.shape
     ).decoded_as(Ranges)
 
 

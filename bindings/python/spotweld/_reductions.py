@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._core import Node
-from ._terms import Term, each, each_with_nulls, flat, known, quotient, size_of, text
+from ._terms import Term, each, each_with_nulls, flat, is_nullable_row, known, quotient, size_of, text
 from ._types import DType, integer, item_of, numeric_dtype, stored_dtype, type_of
 from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 
@@ -96,6 +96,8 @@ def truth(operation: str, term: Term, axis: Axis) -> Term:
 
 
 def count(term: Term, axis: Axis) -> Term:
+    if is_nullable_row(term.node):
+        term = Term(text(f"coalesce(v, []: {term.node.type.non_null})", v=term.node), (None,))
     if axis is None and not item_of(term.node.type).is_nullable:
         return Term(text("len(v)", v=flat(term)), ())
     return fold("count", term, "+", axis, "i64(isvalid(x))")

@@ -28,6 +28,11 @@ def term_of(node: Node) -> Term:
     return Term(node, (None if data is None else len(data),))
 
 
+def is_nullable_row(node: Node) -> bool:
+    """Such a value has no axes, though it is no single element."""
+    return node.type.is_nullable and node.type.non_null.is_vector
+
+
 def number(whole: int) -> Node:
     """An i64 that is a parameter of the program, so that another compiles nothing."""
     return Node(scalar(whole, np.dtype("i8")))

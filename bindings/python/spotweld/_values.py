@@ -82,11 +82,21 @@ def from_items(items: Sequence[Any], element: Type | None = None) -> Value:
     return from_numpy(exactly(items, np.asarray(items)))
 
 
+def first_leaf(items: Sequence[Any]) -> Any:
+    """The first item within nested lists, or the empty list that has none."""
+    if not len(items):
+        return []
+    return first_leaf(items[0]) if isinstance(items[0], list) else items[0]
+
+
 def exactly(items: Sequence[Any], inferred: AnyArray) -> AnyArray:
     """`inferred`, unless NumPy has made floats or objects of large integers."""
-    if inferred.dtype.kind in "fO" and items and all(isinstance(item, int | np.integer) for item in items):
-        return converted(items, np.dtype("u8" if min(items) >= 0 else "i8"))
-    return inferred
+    if inferred.dtype.kind not in "fO" or not isinstance(first_leaf(items), int | np.integer):
+        return inferred
+    leaves = np.asarray(items, object)
+    if not all(isinstance(leaf, int | np.integer) for leaf in leaves.flat):
+        return inferred
+    return converted(leaves, np.dtype("u8" if leaves.min() >= 0 else "i8"))
 
 
 def _nanoseconds(times: AnyArray) -> Value:
@@ -136,11 +146,12 @@ def _structs(
     rows = []
     for position, item in enumerate(items):
         is_named = isinstance(item, Mapping) and set(item) == set(names)
-        if not (is_named or isinstance(item, tuple | list)) or len(item) != len(sample):
+        if not (is_named or isinstance(item, tuple | list | np.ndarray)) or len(item) != len(sample):
             raise TypeMismatchError(f"lazy: item {position} must have the fields {names or len(sample)}")
         rows.append([item[name] for name in names] if is_named else item)
     fields = element.fields if element else [None] * len(sample)
-    return Value.zip([from_items([row[i] for row in rows], field) for i, field in enumerate(fields)], names)
+    columns = [from_items([row[i] for row in rows], field) for i, field in enumerate(fields)]
+    return Value.zip(columns, list(map(str, names)))
 
 
 def _vectors(items: Sequence[Any], element: Type | None) -> Value:

@@ -55,13 +55,18 @@ class IndexIterator {
 }  // namespace detail
 
 /// An evaluated vector. It shares the ownership of its memory. One of scalars is a contiguous range; any
-/// other is stored as columns, and puts each element together as it is read.
+/// other is stored as columns, and puts each element together as it is read, so its iterators last only as
+/// long as this very object.
 template <class T>
 class Vec {
  public:
   using value_type = T;
   using const_iterator = std::conditional_t<ScalarType<T>, const T*, detail::IndexIterator<Vec>>;
   using iterator = const_iterator;
+
+  // Moving copies, since it would otherwise leave a size and a pointer with no owner.
+  Vec(const Vec&) = default;
+  Vec& operator=(const Vec&) = default;
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }

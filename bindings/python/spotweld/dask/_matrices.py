@@ -36,14 +36,19 @@ def _sent(
     return parcels(rows // height, [(rows % height).astype(narrow), columns.astype(narrow), values], count)
 
 
-def _dtype_if_told(given: Any) -> DType | None:
+def _dtype_and_emptiness(given: Any) -> tuple[DType, bool]:
     chunk = Chunk(given)
-    return chunk.dtype if chunk.tells_dtype else None
+    return numeric_dtype("accumulate", value_type([chunk])), chunk.is_empty
 
 
 def _value_dtype(parts: list[Delayed]) -> DType:
-    told = (delayed(_dtype_if_told)(part).compute() for part in parts)
-    return next((dtype for dtype in told if dtype is not None), numeric_dtype("accumulate", value_type([])))
+    """That of the first partition that has entries, or else of the last."""
+    dtype: DType
+    for part in parts:
+        dtype, is_empty = delayed(_dtype_and_emptiness)(part).compute()
+        if not is_empty:
+            break
+    return dtype
 
 
 def _block(received: list[Any], shape: tuple[int, int], sum_duplicates: bool, sort_indices: bool) -> Any:
@@ -65,8 +70,8 @@ def accumulate(
 ) -> dask.array.Array:
     """`spotweld.accumulate`, as a Dask array whose blocks are SciPy CSR arrays of `block_rows` rows.
 
-    Each partition is a chunk, with entries of any rows. Without `dtype`, the first partition that
-    tells the type of the values is computed now.
+    Each partition is a chunk, with entries of any rows. Without `dtype`, partitions are
+    computed now, until one has values whose type it can take.
     """
     import scipy.sparse
 

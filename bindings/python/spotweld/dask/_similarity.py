@@ -97,7 +97,7 @@ def lsh_clusters(
         )
     parts = partitions_of("lsh_clusters", signatures)
     count = len(parts) if shards is None else integer("shards", shards, 1)
-    sizes = tuple(bands or _lsh.lsh_bands(threshold, signatures.shape[1], "recall"))
+    sizes = tuple(_lsh.lsh_bands(threshold, signatures.shape[1], "recall") if bands is None else bands)
     starts = delayed(np.cumsum)([0, *map(delayed(len), parts)])
     keys = exchange([delayed(_keys)(part, sizes, count) for part in parts], count)
     requests = exchange([delayed(_requests)(received) for received in keys], len(parts))
