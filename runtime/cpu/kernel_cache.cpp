@@ -29,6 +29,10 @@ CompiledKernel::CompiledKernel(Kernel kernel, bool is_diagnosing, std::shared_pt
   kernel_.body = compiler::kernel::Block();
 }
 
+#ifdef __clang__
+// This check of Clang's reads the bytes before a function, and generated code has none.
+[[clang::no_sanitize("function")]]
+#endif
 const Word* CompiledKernel::call(const Arguments& arguments, Words& words, Task& task) const {
   words.resize(kernel_.state_words + kernel_.output_words);
   Word* output = words.data() + kernel_.state_words;
