@@ -28,7 +28,8 @@ class Printer {
   std::unordered_map<std::string, int> next_suffix_;
 };
 
-/// Text that parses back to the same program, and that is equal for equal programs.
+/// Text that parses back to the same program, and that is equal for equal programs. It has brackets and loops
+/// where the source may have had none, so it may pass the limit on nesting.
 std::string to_text(const Lambda& program);
 
 std::string to_text(const Combiner& combiner);

@@ -69,8 +69,11 @@ void read_as_program(std::string_view bytes) {
   try {
     ir::parse(printed);
   } catch (const Error& error) {
-    require(false, fmt::format("a printed program parses:\n{}\n{}", printed, error.what()));
+    require(std::string_view(error.what()).find("nests more than") != std::string_view::npos,
+            fmt::format("a printed program parses:\n{}\n{}", printed, error.what()));
   }
+  static const Context cpu({.threads = 1, .cache = {.memory_limit = 1 << 20, .on_disk = false}});
+  require(!cpu.compile(bytes).explain(Stage::plan).empty(), "a program has a plan");
 }
 
 void read_as_matrix(std::string_view bytes) {
