@@ -53,7 +53,7 @@ Rows balanced_rows(Code& code, const Sources& sources, Operand count, Operand ta
 }  // namespace
 
 Kernel lower_loop(const LoopStep& step, const Schedule& schedule, Sweep sweep, const Layout& layout) {
-  Code code(sweep == Sweep::diagnose);
+  Code code(sweep == Sweep::diagnose, Machine::gpu);
   ExpressionLowering lowering(code, runs_checks(step, sweep));
   ArgumentReader arguments(code, layout);
   const Team team(code);
@@ -97,7 +97,7 @@ std::vector<ir::BuilderType> totals_of(const Schedule& schedule, Sweep sweep) {
 }
 
 Kernel lower_totals(const Schedule& schedule, Sweep sweep) {
-  Code code(false);
+  Code code(false, Machine::gpu);
   ArgumentReader arguments(code, {});
   arguments.go_on_to_state();
   Item grand_totals;

@@ -9,7 +9,7 @@ namespace spotweld::compiler::kernel {
 
 using ir::BinaryOp;
 
-Code::Code(bool is_diagnosing) : is_diagnosing_(is_diagnosing) {}
+Code::Code(bool is_diagnosing, Machine machine) : is_diagnosing_(is_diagnosing), machine_(machine) {}
 
 Kernel Code::finish() && {
   kernel_.body = std::move(block_);

@@ -5,6 +5,7 @@
 
 #include "compiler/kernel/abi.h"
 #include "compiler/kernel/kernel.h"
+#include "compiler/machine.h"
 
 namespace spotweld::compiler::kernel {
 
@@ -20,10 +21,11 @@ class Code {
   using LoopBody = std::function<void(Operand index)>;
 
   /// A diagnosing kernel has no lanes, so it fails where the interpreter would, and it records the details.
-  explicit Code(bool is_diagnosing);
+  explicit Code(bool is_diagnosing, Machine machine = Machine::cpu);
   [[nodiscard]] Kernel finish() &&;
 
   [[nodiscard]] bool is_diagnosing() const { return is_diagnosing_; }
+  [[nodiscard]] Machine machine() const { return machine_; }
   /// Whether statements written now run in several lanes at once.
   [[nodiscard]] bool in_lanes() const { return scope_ == Scope::lanes; }
   [[nodiscard]] bool can_open_lanes() const { return scope_ == Scope::task && !is_diagnosing_; }
@@ -117,6 +119,7 @@ class Code {
   Block block_;
   Scope scope_ = Scope::task;
   bool is_diagnosing_;
+  Machine machine_;
   std::optional<Operand> position_;
   std::vector<bool> arena_is_used_ = {false};
 };

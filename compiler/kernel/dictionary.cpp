@@ -55,10 +55,16 @@ Operand find_key(Code& code, const Item& dictionary, const Item& key) {
     if (key.kind != Item::Kind::scalar || !is_integer(key.operand.kind)) return;
     const Operand offset =
         code.subtract(code.cast(ScalarKind::i64, key.operand), dictionary.fields[ir::kDirectLow].operand);
-    code.branch(code.within(offset, direct.length()), [&] {
-      const Operand occupant = load_element(code, direct.storage, offset).operand;
-      code.assign(position, code.subtract(code.cast(ScalarKind::i64, occupant), integer(1)));
-    });
+    const auto read = [&](Operand at) {
+      code.branch(code.within(at, direct.length()), [&] {
+        const Operand occupant = load_element(code, direct.storage, at).operand;
+        code.assign(position, code.subtract(code.cast(ScalarKind::i64, occupant), integer(1)));
+      });
+    };
+    // Ids often come in runs, and then one load serves every lane. A GPU's memory sees that by itself.
+    if (!code.in_lanes() || code.machine() == Machine::gpu) return read(offset);
+    const Operand first = code.compute(Opcode::first_lane, ScalarKind::i64, {offset});
+    code.branch(code.all_lanes(code.equal(offset, first)), [&] { read(first); }, [&] { read(offset); });
   };
   code.branch(code.less(integer(0), slots.length()), by_hash, directly);
   return code.read(position);

@@ -107,6 +107,11 @@ TEST(Kernel, AProvedLookupHasNoCheck) {
   EXPECT_THAT(text("k < len(t)"), HasSubstr("bounded"));
 }
 
+TEST(Kernel, LanesThatShareAKeyReadADirectTableOnce) {
+  const std::string text = to_text(kernel_of("|v: vec[i64], d: dict[i64, i64]| map(v, |k| find(d, k))"));
+  EXPECT_EQ(occurrences(text, "i32 = load"), 2) << "one for all lanes, and one for each";
+}
+
 int prefetches(const std::string& text) { return occurrences(to_text(kernel_of(text)), "prefetch"); }
 
 TEST(Kernel, PrefetchesTheInputsThatItReads) {
