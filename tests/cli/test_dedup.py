@@ -398,6 +398,17 @@ def test_json_lines_are_found_under_a_name_that_tells_no_format(cli, name):
     assert dedup(cli, "out")["documents"] == 3
 
 
+def test_the_manuals_json_is_what_it_prints(cli):
+    words = [f"word{number}" for number in range(100)]
+    texts = {"https://example.org/a": words, "https://example.org/a?print": words[:-2]}
+    lines = [json.dumps({"id": name, "text": " ".join(text)}) + "\n" for name, text in texts.items()]
+    write(cli, "crawl.jsonl", json_lines([ONE, OTHER]) + "".join(lines))
+    write(cli, "notes/a.txt", " ".join(words[10:]))
+    page = (Path(__file__).parents[2] / "docs/dedup.md").read_text(encoding="utf-8")
+    [shown] = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
+    assert cli.output("dedup", "crawl.jsonl", "notes", "--id-field", "id", "--json").strip() == shown.strip()
+
+
 def test_a_table_is_one_document_with_a_notice(cli):
     done = cli.call("dedup", write(cli, "a.csv", f"text\n{ONE}\n{ONE}\n"))
     assert done.stderr == "spotweld: read 1 input as one document, not as JSON Lines: a.csv\n"

@@ -14,9 +14,10 @@ READERS = {
     "sql": ("tests/engines/test_duckdb.py", {"README", "duckdb"}),
     "weld": ("tests/ir/text/manual_test.cpp", {"language", "library"}),
     "cmake": ("tests/package/test_package.py", {"cpp"}),
+    "json": ("tests/cli/test_dedup.py", {"dedup"}),
 }
-# tests/cli/test_manual_commands.py takes the first two from every page. The others are not code.
-ELSEWHERE = {"console", "sh", "text", "json"}
+# tests/cli/test_manual_commands.py takes the first two from every page. The last is not code.
+ELSEWHERE = {"console", "sh", "text"}
 
 
 def read(path):

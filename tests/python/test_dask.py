@@ -137,9 +137,15 @@ def test_results_that_cannot_merge_are_refused():
     for merge in ("concat", "sum"):
         with refused(ValueError, r"the shape \(2, 3\), and another \(3, 2\)"):
             spotweld.dask.map_reduce(lambda x: x, [np.ones((2, 3)), np.ones((3, 2))], merge=merge).compute()
-    for part in (np.ones(2, bool), random_csr()):
-        with refused(TypeError, "not matrices or bools"):
+    for part, cause in ((np.ones(2, bool), "for bools, use 'max' or 'min'"), (random_csr(), "not matrices")):
+        with refused(TypeError, cause):
             spotweld.dask.map_reduce(lambda x: x, [part, part]).compute()
+
+
+@pytest.mark.parametrize(("merge", "expected"), [("max", True), ("min", False)])
+def test_bools_merge_as_any_and_all(merge, expected):
+    numbers = dask.array.arange(10, chunks=5)
+    assert spotweld.dask.map_reduce(lambda x: (x > 5).any(), numbers, merge=merge).compute() == expected
 
 
 @pytest.mark.parametrize("before", [[], [([], [], [])], [(np.array([], int),) * 2 + (np.array([]),)]])

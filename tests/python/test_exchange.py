@@ -189,6 +189,16 @@ def test_an_empty_list_is_a_dataset_of_no_documents(tmp_path):
     assert sw.open_dataset(tmp_path / "d").metadata.num_documents == 0
 
 
+def test_an_empty_shard_keeps_the_type_of_its_tokens(tmp_path):
+    documents = sw.lazy([np.int16([1]), np.int16([2, 3])])
+    sw.write_dataset(tmp_path / "d", documents[:0].persist())
+    assert sw.open_dataset(tmp_path / "d").tokens.evaluate().values.dtype == np.int16
+
+
+def test_empty_lists_are_a_matrix_of_no_columns():
+    assert sw.from_dense([[], []]).evaluate().shape == (2, 0)
+
+
 def test_empty_lists_hold_integers():
     assert sw.pack([[], []], [0, 1], 4).evaluate().tokens.shape == (0, 4)
     assert sw.crop_ranges([0], [], [], [], []).evaluate().offsets.tolist() == [0]

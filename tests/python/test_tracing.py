@@ -57,6 +57,11 @@ def test_rows_of_one_length_are_not_taken_for_their_elements():
     same(square.sum().sum(), np.int64(10))
 
 
+def test_a_cell_that_may_be_null_may_become_a_row():
+    cells = sw.lazy(np.array([["a b", None], ["c", "d"]], object))
+    same(cells.map(lambda text: text.str.split().count()), [[2, 0], [1, 1]])
+
+
 def test_a_null_row_counts_as_empty():
     same(sw.lazy(["a b c", "d e", None]).str.split().map(lambda words: words.count()), [3, 2, 0])
 

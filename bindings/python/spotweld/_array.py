@@ -182,7 +182,7 @@ class Array(Operators, Exported):
         return products.sum(-1, products.dtype)
 
     def _reduced(self, result: Term, axis: Axis, keepdims: bool) -> "Array":
-        if not self._shape and _IS_TRACING_CELLS.get():
+        if not self._shape and not is_nullable_row(self._node) and _IS_TRACING_CELLS.get():
             raise TypeMismatchError(
                 "function: it is given single elements of an array of several axes; as_rows() gives the rows"
             )

@@ -129,7 +129,9 @@ def write_dataset(
     **options: Unpack[Options],
 ) -> None:
     """Writes rows of tokens, and for each named section a row of ranges for each, whole or not at all."""
-    rows = retyped_if_blank(term_of(column("write_dataset", tokens)), "vec[i64]")
+    rows = column("write_dataset", tokens)
+    if not rows.type.element.is_vector:
+        rows = retyped_if_blank(term_of(rows), "vec[i64]")
     if dtype is not None:
         rows = _core.map(rows, lambda row: with_numbers_of("write_dataset", row, type_of(dtype)))
     sections = {name: rows_of_ranges(spans) for name, spans in (ranges or {}).items()}

@@ -81,8 +81,10 @@ def array_term(given: Any) -> Term:
     """Where only an array will do, a tuple is one, and empty lists hold integers."""
     if not isinstance(given, tuple | list) or registered(type(given)):
         return term(given)
-    if all(isinstance(row, list) and not row for row in given):
+    if not given:
         return term_of(Node(from_items(given)))
+    if all(isinstance(row, list) and not row for row in given):
+        return term(np.zeros((len(given), 0), "i8"))
     return term(list(given))
 
 

@@ -58,8 +58,10 @@ def _merged(left: Node, right: Node, merge: Merge) -> Node:
     left, right = _alike(left, right)
     if merge == "concat":
         return _stacked(left, right) if _core.is_matrix(kind) else _core.concat([left, right])
-    if _core.is_matrix(kind) or str(item_of(kind).non_null) == "bool":
-        raise TypeMismatchError(f"map_reduce: {merge!r} merges numbers, and not matrices or bools")
+    if _core.is_matrix(kind):
+        raise TypeMismatchError(f"map_reduce: {merge!r} merges numbers, and not matrices")
+    if merge in ("sum", "prod") and str(item_of(kind).non_null) == "bool":
+        raise TypeMismatchError(f"map_reduce: {merge!r} merges numbers; for bools, use 'max' or 'min'")
     if kind.is_vector and kind.element.is_structure and len(kind.element.fields) == 2:
         return text(f"reducebykey(v, {_OPS[merge]})", v=_core.concat([left, right]))
     if kind.is_vector and kind.element.is_vector:
