@@ -1,7 +1,12 @@
 #include "bindings/c/errors.h"
 
+#include <array>
+#include <cstddef>
 #include <exception>
 #include <new>
+#include <optional>
+
+#include <pthread.h>
 
 namespace spotweld::c {
 namespace {
@@ -13,7 +18,22 @@ struct Failure {
   std::int64_t position = -1;
 };
 
-thread_local Failure last_failure;
+// A thread_local with a destructor is gone before the handlers of `exit` run. A key's runs only when a thread
+// ends.
+void clear_when_thread_ends(Failure* failure) {
+  static const std::optional<pthread_key_t> key = []() -> std::optional<pthread_key_t> {
+    pthread_key_t made{};
+    if (pthread_key_create(&made, [](void* held) { *static_cast<Failure*>(held) = {}; }) != 0) return {};
+    return made;
+  }();
+  if (key) pthread_setspecific(*key, failure);
+}
+
+Failure& last_failure() {
+  alignas(Failure) thread_local std::array<std::byte, sizeof(Failure)> room;
+  thread_local auto* const failure = new (room.data()) Failure;
+  return *failure;
+}
 
 static_assert(static_cast<int>(ErrorCode::out_of_memory) + 1 == SPOTWELD_OUT_OF_MEMORY &&
               static_cast<int>(ErrorCode::deadline_exceeded) + 1 == SPOTWELD_DEADLINE_EXCEEDED);
@@ -21,21 +41,23 @@ static_assert(static_cast<int>(ErrorCode::out_of_memory) + 1 == SPOTWELD_OUT_OF_
 }  // namespace
 
 spotweld_status note_failure() noexcept {
-  last_failure = {std::current_exception(), "allocate: the system has no memory to give"};
+  Failure& failure = last_failure();
+  clear_when_thread_ends(&failure);
+  failure = {std::current_exception(), "allocate: the system has no memory to give"};
   try {
     throw;
   } catch (const Error& error) {
-    last_failure.message = error.what();
-    last_failure.position = error.position().value_or(-1);
+    failure.message = error.what();
+    failure.position = error.position().value_or(-1);
     return static_cast<spotweld_status>(static_cast<int>(error.code()) + 1);
   } catch (const std::bad_alloc&) {
     return SPOTWELD_OUT_OF_MEMORY;
   } catch (const std::length_error&) {
     return SPOTWELD_OUT_OF_MEMORY;
   } catch (const std::exception& error) {
-    last_failure.message = error.what();
+    failure.message = error.what();
   } catch (...) {
-    last_failure.message = "a function of the host's threw an exception";
+    failure.message = "a function of the host's threw an exception";
   }
   return SPOTWELD_INTERNAL;
 }
@@ -52,7 +74,7 @@ char* new_text(std::string_view text) {
 
 }  // namespace spotweld::c
 
-const char* spotweld_error_message() { return spotweld::c::last_failure.message; }
-int64_t spotweld_error_position() { return spotweld::c::last_failure.position; }
+const char* spotweld_error_message() { return spotweld::c::last_failure().message; }
+int64_t spotweld_error_position() { return spotweld::c::last_failure().position; }
 const char* spotweld_version() { return SPOTWELD_VERSION; }
 void spotweld_text_free(char* text) { delete[] text; }

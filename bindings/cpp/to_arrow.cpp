@@ -113,6 +113,7 @@ void to_arrow(const Value& value, ArrowSchema* schema, ArrowArray* array, const 
 
 void to_arrow(const Value& value, ArrowArrayStream* stream, const ArrowSchema* wanted) {
   using Stream = ArrowArrayStream;
+  if (stream == nullptr) throw Error(ErrorCode::invalid_value, "to_arrow", "the stream is a null pointer");
   *stream = {
       .get_schema =
           [](Stream* self, ArrowSchema* schema) {

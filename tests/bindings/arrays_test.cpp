@@ -72,6 +72,24 @@ TEST_P(Arrays, ChunksAndStridesAreReadInPlace) {
   EXPECT_THAT(run(scan(slice(chunked, 2, 3))), ElementsAre(3, 7, 12));
 }
 
+TEST(View, RefusesANegativeLengthAndANullPointer) {
+  const auto check = []<class T>(const T& element) {
+    EXPECT_THAT([&] { static_cast<void>(view(&element, -1)); },
+                fails_with(ErrorCode::invalid_value, "cannot read -1 elements"));
+    EXPECT_THAT([] { static_cast<void>(view(static_cast<const T*>(nullptr), 2)); },
+                fails_with(ErrorCode::invalid_value, "cannot read 2 elements"));
+  };
+  check(1);
+  check(std::string("text"));
+  check(std::optional(1));
+  check(Order{});
+}
+
+TEST(ToArrow, RefusesANullStream) {
+  EXPECT_THAT([] { to_arrow(Value(1), static_cast<ArrowArrayStream*>(nullptr)); },
+              fails_with(ErrorCode::invalid_value, "the stream is a null pointer"));
+}
+
 TEST_P(Arrays, UnalignedMemoryIsReadInPlace) {
   const std::array<double, 2> numbers = {1.5, 2.25};
   std::array<std::byte, 1 + sizeof numbers> bytes{};

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <spotweld/c_api.h>
 #include <spotweld/spotweld.h>
 
 namespace spotweld::testing {
@@ -25,6 +26,22 @@ TEST(GuestExit, AHandlerThatRunsLastMayStillCompile) {
   // In a new process, the handler is registered before any of the library's lazily made objects.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(compile_now_and_at_exit(), ::testing::ExitedWithCode(0), "^135;135;$");
+}
+
+void fail_now_and_at_exit() {
+  std::atexit([] {
+    std::cerr << spotweld_error_message() << ';';
+    spotweld_compile_text(nullptr, "1", nullptr);
+    std::cerr << spotweld_error_message() << ';';
+  });
+  spotweld_context_new(nullptr, nullptr);
+  std::exit(0);
+}
+
+TEST(GuestExit, AHandlerMayReadTheLastErrorAndFailAgain) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(fail_now_and_at_exit(), ::testing::ExitedWithCode(0),
+              "^(C interface: [^;]* is a null pointer;){2}$");
 }
 
 }  // namespace

@@ -254,7 +254,7 @@ typedef struct spotweld_state spotweld_state;
 typedef struct spotweld_batch {
   const struct ArrowArray* columns; /* A struct array of the batch program's schema. */
   const uint32_t* selection;        /* The rows that the program is to see, in this order, or null for all. */
-  size_t selection_length;
+  size_t selection_length;          /* 0 if the selection is null. */
 } spotweld_batch;
 
 /* Binds each parameter to the constant of its name, or else to the column of its name, and computes what

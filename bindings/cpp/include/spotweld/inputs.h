@@ -22,6 +22,8 @@ Value view_memory(const void* first, std::int64_t length, std::int64_t stride,
   [[maybe_unused]] const auto at = [=](std::int64_t index) -> const T& {
     return *reinterpret_cast<const T*>(static_cast<const std::byte*>(first) + index * stride);
   };
+  // A negative length or a null pointer is refused before any element is read.
+  if constexpr (!ScalarType<T>) static_cast<void>(Value::view(ScalarKind::u8, first, length, 0));
   if constexpr (ScalarType<T>) {
     return Value::view(kind_of<T>, first, length, stride, owner);
   } else if constexpr (Text<T>) {
