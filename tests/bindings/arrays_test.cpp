@@ -154,7 +154,7 @@ TEST_P(Arrays, OperandsArePromoted) {
       FieldsAre(ElementsAre(44), ElementsAre(100.0), ElementsAre(199), ElementsAre(2.0), ElementsAre(200.0)));
   EXPECT_THAT(run(bytes < 300 && bytes > -1), ElementsAre(true));
   EXPECT_THAT([&] { return bytes + 300; }, fails_with(ErrorCode::invalid_value, "300 does not fit u8"));
-  EXPECT_THAT([&] { return array<std::uint64_t>({}) > -1; },
+  EXPECT_THAT([&] { return array<std::uint64_t>({}) + -1; },
               fails_with(ErrorCode::invalid_value, "-1 does not fit u64"));
 }
 
