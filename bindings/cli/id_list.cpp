@@ -84,7 +84,8 @@ bool is_one_row_of_columns(const std::string& path) {
   std::error_code ignored;
   if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return false;
   const std::string text = read_text(path);
-  const std::string_view row(text.data(), text.find_last_not_of(" \t\r\n,") + 1);
+  std::string_view row(text.data(), text.find_last_not_of(" \t\r\n,") + 1);
+  row.remove_prefix(std::min(row.find_first_not_of(" \t\r\n"), row.size()));
   return row.find_first_of("\r\n") == std::string_view::npos &&
          row.find_first_of(",\t") != std::string_view::npos;
 }

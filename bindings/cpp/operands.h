@@ -33,7 +33,7 @@ AnyLazy broadcast_in(std::string_view operation, std::optional<ScalarKind> kind,
 /// `value` coerced to `type`, once its C++ numbers have the types of their places there.
 ir::Expr conform(std::string_view operation, const ir::Expr& value, const Type& type);
 
-/// Whether `kind` is a float, or holds `number` exactly.
+/// Whether `kind` holds `number` exactly, or is a float that holds it without overflow.
 bool fits(ir::Scalar number, ScalarKind kind);
 
 }  // namespace spotweld::detail

@@ -1,6 +1,8 @@
 #include "ir/ops/crop_ranges.h"
 
+#include <cctype>
 #include <limits>
+#include <string>
 
 #include "ir/ops/sequences.h"
 
@@ -36,6 +38,12 @@ Expr crop(const Expr& ranges, const Expr& window) {
   return map(kept, [&](const Expr& range) { return tuple({range[0] - window[2], range[1] - window[2]}); });
 }
 
+bool names_an_end(std::string name) {
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (name.ends_with('s')) name.pop_back();
+  return name == "end" || name == "stop";
+}
+
 }  // namespace
 
 ScalarKind range_kind(std::string_view operation, const Expr& documents) {
@@ -43,7 +51,7 @@ ScalarKind range_kind(std::string_view operation, const Expr& documents) {
   if (document.is_vector() && document.element().is_structure()) {
     const std::vector<Type>& ends = document.element().fields();
     const std::vector<std::string>& names = document.element().field_names();
-    const bool is_reversed = !names.empty() && (names[0] == "end" || names[0] == "stop");
+    const bool is_reversed = !names.empty() && names_an_end(names[0]);
     if (ends.size() == 2 && !is_reversed && ends[0] == ends[1] && ends[0].is_scalar() &&
         is_integer(ends[0].scalar()))
       return ends[0].scalar();

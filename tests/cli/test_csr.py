@@ -229,7 +229,7 @@ def test_a_missing_list_gives_status_1(cli, numbered):
     assert "absent.txt" in cli.error(1, "csr", numbered, "--cols", "absent.txt")
 
 
-@pytest.mark.parametrize("row", ["1,2,3", "1\t2"])
+@pytest.mark.parametrize("row", ["1,2,3", "1\t2", "\n1,2,3"])
 def test_ids_on_one_line_give_a_notice(cli, row):
     done = cli.call(
         "csr", cli.write_matrix("m.mtx", random_matrix((3, 3), 4)), "--rows", cli.write_lines("ids", [row])

@@ -89,6 +89,12 @@ def test_a_memory_map_is_read_in_place(tmp_path):
         ([np.ma.array([1, 2], mask=[1, 0]), np.array([3])], "vec[vec[i64?]]", [[None, 2], [3]]),
         ([[np.ma.array([1, 2], mask=[1, 0])]], "vec[vec[vec[i64?]]]", [[[None, 2]]]),
         ([1, np.ma.masked], "vec[i64?]", [1, None]),
+        ([np.ma.array([1, 2]), [3, 4]], "vec[i64]", [[1, 2], [3, 4]]),
+        ([np.ma.array(1), 2], "vec[i64]", [1, 2]),
+        ([[range(2), range(2)]], "vec[i64]", [[[0, 1], [0, 1]]]),
+        ([[pd.Series([1, 2])], [pd.Series([3, 4])]], "vec[i64]", [[[1, 2]], [[3, 4]]]),
+        (pd.Categorical(pd.to_datetime([1, None], utc=True)), "vec[i64?]", [1, None]),
+        (pd.cut(pd.Series([1, 5]), [0.0, 2.0, 6.0]), "vec[{left: f64, right: f64}]", None),
         (pd.array([2**53 + 1, None], dtype="Int64"), "vec[i64?]", [2**53 + 1, None]),
         (pd.array([True, None], dtype="boolean"), "vec[bool?]", [True, None]),
         ([[2**63 + 1, 1], [2**63 + 2, 1]], "vec[u64]", [[2**63 + 1, 1], [2**63 + 2, 1]]),
@@ -173,7 +179,15 @@ def test_a_field_that_is_an_array_gives_rows():
 
 
 @pytest.mark.parametrize(
-    "nulls", [[None, None], pd.Series([None, None]), pd.Categorical([None, None])], ids=type
+    "nulls",
+    [
+        [None, None],
+        pd.Series([None, None]),
+        pd.Categorical([None, None]),
+        pd.array([None, None], "boolean"),
+        pa.chunked_array([[None], [None]], "bool"),
+    ],
+    ids=type,
 )
 def test_nulls_alone_stand_for_texts_or_ids(nulls):
     assert sw.shingles(nulls).evaluate().tolist() == [[], []]
@@ -208,9 +222,10 @@ def test_ranges_come_in_many_forms():
     cropped = sw.crop_ranges([0, 1], [1], [2], 0, 9)
     for ranges in (cropped, cropped.evaluate(), [np.array([[1, 2]])], pa.array([[{"begin": 1, "end": 2}]])):
         same(sw.pack([[1, 2, 3]], [0], 3, ranges=ranges).evaluate().mask, [[True, False, True]])
-    backwards = pa.array([[{"end": 2, "begin": 1}]], pa.list_(pa.struct({"end": "int64", "begin": "int64"})))
-    with refused(TypeError, "of {begin, end}"):
-        sw.pack([[1, 2, 3]], [0], 3, ranges=backwards)
+    for end in ("end", "ends", "Stop"):
+        backwards = pa.array([[(2, 1)]], pa.list_(pa.struct({end: "int64", "begin": "int64"})))
+        with refused(TypeError, "of {begin, end}"):
+            sw.pack([[1, 2, 3]], [0], 3, ranges=backwards)
 
 
 def test_a_mask_that_cannot_serve_is_refused_for_its_cause():

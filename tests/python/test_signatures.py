@@ -21,6 +21,7 @@ def test_weighted_signatures_go_into_datasketchs_index():
     assert index.query(expected[7]) == [7]
     stored = np.array([one.hashvalues for one in expected])
     same(sw.jaccard(stored, [(0, 1), (2, 2)]), [expected[0].jaccard(expected[1]), 1])
+    same(sw.jaccard(stored, (np.array([2, 2]),)), [1.0])
 
 
 @pytest.mark.parametrize("scheme", ["affine32", "legacy"])

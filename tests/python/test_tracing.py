@@ -52,6 +52,8 @@ def test_rows_of_one_length_are_not_taken_for_their_elements():
         square.map(lambda row: (row * 2).sum())
     with refused(TypeError, "as_rows"):
         square.filter(lambda row: row.max() > 3)
+    with refused(TypeError, "as_rows"):
+        square.map(lambda row: row.cumsum())
     same(square.as_rows().map(lambda row: row.sum()), [3, 7])
     same(square.map(lambda cell: cell * square.sum()), [[10, 20], [30, 40]])
     same(square.sum().sum(), np.int64(10))

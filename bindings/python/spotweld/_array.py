@@ -181,11 +181,15 @@ class Array(Operators, Exported):
         products = self * Array(*vector)
         return products.sum(-1, products.dtype)
 
-    def _reduced(self, result: Term, axis: Axis, keepdims: bool) -> "Array":
+    def _refuse_a_cell(self) -> None:
         if not self._shape and not is_nullable_row(self._node) and _IS_TRACING_CELLS.get():
             raise TypeMismatchError(
-                "function: it is given single elements of an array of several axes; as_rows() gives the rows"
+                "function: it reduces a single value, and is given single elements of an array of several "
+                "axes; as_rows() gives the rows"
             )
+
+    def _reduced(self, result: Term, axis: Axis, keepdims: bool) -> "Array":
+        self._refuse_a_cell()
         if not keepdims:
             return Array(*result)
         axes = _reductions.axes_of("keepdims", self._term, axis)
@@ -245,10 +249,12 @@ class Array(Operators, Exported):
 
     def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
         """Running sums in one axis, skipping nulls. An array of several axes takes no `axis`."""
+        self._refuse_a_cell()
         return Array(*_reductions.running("cumsum", "+", self._term, axis, dtype))
 
     def cumprod(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
         """Running products in one axis, skipping nulls. An array of several axes takes no `axis`."""
+        self._refuse_a_cell()
         return Array(*_reductions.running("cumprod", "*", self._term, axis, dtype))
 
     def clip(self, min: Any = None, max: Any = None) -> "Array":

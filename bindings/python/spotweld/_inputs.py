@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._codecs import registered
-from ._context import current_context
+from ._context import computed, current_context
 from ._core import Node, Type, Value
 from ._lazy import Lazy
 from ._results import Ragged
@@ -93,7 +93,9 @@ def retyped_if_blank(found: Term, element: str) -> Node:
     if found.shape == (0,):
         return text(f"[]: vec[{element}]")
     data = found.node.data() if str(found.node.type) == "vec[bool?]" else None
-    if data is None or data.gpu is not None or data.validity().numbers().any():
+    if data is None or data.gpu is not None:
+        return found.node
+    if computed(text("map(v, |x| isvalid(x))", v=found.node)).numbers().any():
         return found.node
     return text(f"map(v, |x| null[{element}])", v=found.node)
 
@@ -148,7 +150,7 @@ def _from_list(items: list[Any]) -> Term:
         shapes = {item.shape if isinstance(item, np.ndarray) else None for item in items}
         if len(shapes) == 1 and None not in shapes:
             return _from_array(np.ma.stack(items))
-    elif isinstance(first_leaf(items), int | float | list | np.number | np.bool | np.ndarray):
+    elif not isinstance(first_leaf(items), tuple | Mapping | str | bytes | Lazy | None):
         try:
             array = np.asarray(items)
         except ValueError:  # The rows differ in length.
@@ -199,8 +201,10 @@ def _from_pandas(series: Any) -> Term:
     if series.dtype.kind in "mM":
         return _from_array(series.to_numpy(f"{series.dtype.kind}8[ns]"))
     if series.dtype.name == "category" and len(series.dtype.categories):
-        codes = series.array.codes
-        return _from_array(np.ma.MaskedArray(np.asarray(series.dtype.categories)[codes], codes < 0))
+        categories, codes = series.dtype.categories, series.array.codes
+        if not isinstance(categories.dtype, np.dtype):
+            return term(categories.array.take(codes, allow_fill=True))
+        return _from_array(np.ma.MaskedArray(np.asarray(categories)[codes], codes < 0))
     if hasattr(series.array, "__arrow_array__") and "pyarrow" in sys.modules:
         return term(series.array.__arrow_array__())
     return _from_array(series.to_numpy(object, na_value=None, copy=True))

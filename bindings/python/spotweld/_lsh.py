@@ -67,13 +67,14 @@ def lsh_clusters(signatures: Any, threshold: float = 0.8, bands: tuple[int, int]
 def jaccard(signatures: Any, pairs: Any, *, others: Any = None) -> Array:
     """For each (row, row) of `pairs`, the share of their samples that agree.
 
-    `pairs` is a list of tuples, an array of shape (n, 2), or what `lsh_candidates` gives: lazily, or as
-    a tuple of two columns. With `others`, the second row of a pair is one of those.
+    `pairs` is a list of tuples, an array of shape (n, 2), or what `lsh_candidates` gives. A tuple of two
+    arrays is always two columns. With `others`, the second row of a pair is one of those.
     """
     left = signatures_of("jaccard", signatures)._node
     right = left if others is None else signatures_of("jaccard", others)._node
-    are_columns = isinstance(pairs, tuple) and all(isinstance(one, np.ndarray | Array) for one in pairs)
-    given = zip_arrays(*pairs) if are_columns and pairs else Array(*array_term(pairs))
+    is_two = isinstance(pairs, tuple) and len(pairs) == 2
+    are_columns = is_two and all(isinstance(one, np.ndarray | Array) for one in pairs)
+    given = zip_arrays(*pairs) if are_columns else Array(*array_term(pairs))
     if given.shape == (0,) and given.dtype != object:
         given = given.astype(int).reshape(0, 2)
     node = column(

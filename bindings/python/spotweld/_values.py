@@ -42,9 +42,11 @@ def _field(array: AnyArray, name: str) -> Value:
 
 
 def has_masks(items: Sequence[Any]) -> bool:
-    """Whether these, or lists among them, hold masked arrays, whose masks `np.asarray` would drop."""
+    """Whether these, or lists among them, hold masked elements, which `np.asarray` would unmask."""
     kinds = set(map(type, items))
-    if any(issubclass(kind, np.ma.MaskedArray) for kind in kinds):
+    if any(issubclass(kind, np.ma.MaskedArray) for kind in kinds) and any(
+        np.count_nonzero(np.ma.getmask(item)) for item in items
+    ):
         return True
     return list in kinds and any(has_masks(item) for item in items if isinstance(item, list))
 
