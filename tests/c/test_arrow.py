@@ -231,6 +231,20 @@ def test_damage_is_an_error(cpu, array, buffer, word, number, message):
 
 
 @pytest.mark.parametrize(
+    "whole",
+    [pa.array([{"a": "x"}, {"a": "y"}]), pa.array([["x"], ["y"]])],
+    ids=["struct", "list"],
+)
+def test_strings_end_within_their_bytes_though_the_parent_leaves_the_last_out(cpu, whole):
+    array = whole[:1]
+    assert values(sw.evaluate(cpu, array)) == array.to_pylist()
+    exported = sw.Array.of(array)
+    ctypes.cast(exported.children[0].contents.buffers[1], ctypes.POINTER(ctypes.c_int32))[1] = 100
+    with pytest.raises(sw.SpotweldError, match="offset 1 is 100, past the 2 values"):
+        sw.new("node", "from_arrow", sw.Schema.of(array.type), exported, None)
+
+
+@pytest.mark.parametrize(
     ("member", "number", "message"),
     [("n_buffers", 3, "3 buffers and 1 children"), ("offset", -1, "the offset -1"), ("length", 3, "needs 3")],
 )

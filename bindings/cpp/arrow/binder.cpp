@@ -168,7 +168,11 @@ void Binder::bind_payload(const Part& part, Chunk& chunk) {
   chunk.column.kind = field.kind;
   point(chunk, array.buffers[1], first * field.width, field.width, length, reading);
   if (field.layout == Layout::bytes) {
-    check_offsets(chunk, unread, kLongest, reading);
+    // The array's last offset is the size of its bytes, even where a parent leaves that string out.
+    const bool ends_early = length > 0 && start + length < array.length;
+    check_offsets(chunk, unread,
+                  ends_early ? number_at(array, 1, field.kind, array.offset + array.length) : kLongest,
+                  reading);
     point(chunk.children[0], array.buffers[2], 0, 1, chunk.offset(length), reading);
   } else if (field.layout == Layout::list) {
     const ArrowArray& values = *array.children[0];
