@@ -100,7 +100,7 @@ std::int64_t column_count(const AnyLazy& matrix, const Context& context) {
 }
 
 // With "/X" left off a path, overwriting would replace a whole AnnData store.
-const fs::path& unless_a_store(const fs::path& path) {
+fs::path unless_a_store(const fs::path& path) {
   if (!zarr::has_metadata(path) || !(zarr::has_metadata(path / "obs") || zarr::has_metadata(path / "X")))
     return path;
   formats::fail(
