@@ -5,7 +5,7 @@ import operator
 import numpy as np
 import pytest
 import spotweld as sw
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from python_support import refused, same
@@ -148,6 +148,7 @@ def test_floored_division_and_powers_on_every_back_end(device, dtype):
     number=st.integers(-3, 300) | st.integers(-(2**65), 2**65) | st.floats(-1e3, 1e3) | st.booleans(),
     is_reflected=st.booleans(),
 )
+@example(array=np.array([False, True]), number=2**63, is_reflected=False)
 def test_a_plain_number_takes_the_arrays_type(name, array, number, is_reflected):
     # NumPy's `**` squares bools as int8, where its `power` gives int64.
     function = np.power if name == "pow" and array.dtype == bool else getattr(operator, name)

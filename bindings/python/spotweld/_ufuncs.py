@@ -144,8 +144,8 @@ def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) 
 def _compare_unlike(
     name: str, operands: Sequence[Any], terms: Sequence[Term | None], loop: Sequence[DType]
 ) -> Term | None:
-    """Integers compare by value, even where no type holds both."""
-    if loop[0].kind not in "iu":
+    """Integers compare by value, even where no type holds both. As in NumPy, bools do not."""
+    if loop[0].kind not in "iu" or any(term and dtype_of(term.node.type) == np.bool for term in terms):
         return None
     limits = np.iinfo(loop[0])
     if any(
