@@ -3,10 +3,10 @@
 // Once Python is ending, it ends any other thread that asks for the GIL, by unwinding its stack. That cannot
 // pass a destructor or the runtime's own frames, so here such a thread sleeps until the process is gone.
 
+#include <exception>
 #include <optional>
 #include <utility>
 
-#include <cxxabi.h>
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
@@ -27,7 +27,7 @@ class GilRelease {
   ~GilRelease() {
     try {
       PyEval_RestoreThread(state_);
-    } catch (const abi::__forced_unwind&) {
+    } catch (...) {
       sleep_for_good();
     }
   }
@@ -44,9 +44,9 @@ void with_gil(const Work& work) {
   try {
     state = PyGILState_Ensure();
     work();
-  } catch (const abi::__forced_unwind&) {
-    sleep_for_good();
   } catch (...) {
+    // The unwinding of a thread that is ended has no exception object.
+    if (!std::current_exception()) sleep_for_good();
     PyGILState_Release(state);
     throw;
   }
