@@ -68,15 +68,27 @@ AnyLazy spanning(const AnyLazy& indptr, const AnyLazy& data) {
   return detail::wrap(ir::check((first == 0) & (last == count), offsets, partial, {first, last, count}));
 }
 
-}  // namespace
-
-AnyLazy open_csr(const ZarrGroup& group) {
+AnyLazy read_matrix(const ZarrGroup& group) {
   const auto [rows, columns, is_by_columns] = zarr::load_sparse_layout(*detail::store_at(group.path()));
   const AnyLazy data = read_vector(group.array("data"));
   const AnyLazy stored =
       detail::csr(spanning(read_vector(group.array("indptr")), data), read_vector(group.array("indices")),
                   data, is_by_columns ? Shape(columns, rows) : Shape(rows, columns));
   return is_by_columns ? detail::transpose(stored) : stored;
+}
+
+}  // namespace
+
+// If the group is overwritten meanwhile, the three arrays may be of two matrices.
+AnyLazy open_csr(const ZarrGroup& group) {
+  constexpr int kMostAttempts = 100;
+  const zarr::FolderStore store(group.path());
+  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+    const zarr::Identity before = store.identity();
+    const AnyLazy matrix = read_matrix(group);
+    if (store.identity() == before) return matrix;
+  }
+  formats::fail(group.path(), "it was overwritten each time that it was opened", ErrorCode::io);
 }
 
 Array<std::string> obs_names(const ZarrGroup& store) { return names_in(store, "obs"); }

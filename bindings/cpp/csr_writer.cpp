@@ -1,8 +1,11 @@
 #include <algorithm>
+#include <optional>
+#include <system_error>
 #include <utility>
 #include <vector>
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <spotweld/anndata.h>
 #include <spotweld/arithmetic.h>
@@ -30,14 +33,23 @@ ZarrOptions array_options(ScalarKind kind, const CsrWriterOptions& options) {
           .level = options.level};
 }
 
-// An array of one axis that only grows. It gathers small additions, since each append rewrites a chunk.
+// SciPy needs indptr and indices to have one type.
+ScalarKind index_kind(std::int64_t rows, std::int64_t columns, std::int64_t entries) {
+  return std::in_range<std::int32_t>(std::max({rows, columns, entries})) ? ScalarKind::i32 : ScalarKind::i64;
+}
+
+// An array of one axis, in a `NewFolder`, that only grows. It gathers small additions, since each append
+// rewrites a chunk.
 class GrowingArray {
  public:
   GrowingArray(const fs::path& path, ScalarKind kind, const CsrWriterOptions& options, Context context)
-      : array_(create_zarr(path, array_options(kind, options))),
+      : folder_(std::make_shared<const zarr::FolderStore>(path, zarr::Syncing::deferred)),
         kind_(kind),
+        options_(options),
         context_(std::move(context)),
-        enough_(options.chunk_length * 4 * detail::workers_of(context_).count) {}
+        enough_(options.chunk_length * 4 * detail::workers_of(context_).count) {
+    create();
+  }
 
   [[nodiscard]] std::int64_t length() const { return stored_ + std::ssize(gathered_) / size_of(kind_); }
 
@@ -62,21 +74,44 @@ class GrowingArray {
 
   void truncate(std::int64_t length) {
     if (length < stored_) {
-      array_.resize({length}, context_);
+      zarr::resize(folder_, {length}, detail::workers_of(context_));
       stored_ = length;
     }
     gathered_.resize((length - stored_) * size_of(kind_));
   }
 
- private:
-  void store(zarr::Bytes bytes) {
-    const zarr::Feed feed = zarr::Feed::of(kind_, bytes);
-    stored_ =
-        zarr::append(detail::store_at(array_.path()), 0, feed, detail::workers_of(context_)) + feed.length;
+  /// Stores all its numbers, as `kind`, which they must fit. It must be the last call.
+  void finish_as(ScalarKind kind) {
+    flush();
+    if (kind == kind_) return;
+    const fs::path old = folder_->name("") + ".old";
+    std::error_code error;
+    fs::rename(folder_->name(""), old, error);
+    if (error) formats::fail(old, "cannot create: " + error.message(), ErrorCode::io);
+    kind_ = kind;
+    create();
+    zarr::append(folder_, 0, detail::feed_of(old, cast(kind, open_zarr(old).read()), context_),
+                 detail::workers_of(context_));
+    fs::remove_all(old, error);
+    if (error) formats::fail(old, "cannot remove: " + error.message(), ErrorCode::io);
   }
 
-  ZarrArray array_;
+ private:
+  void create() const {
+    const std::string path = folder_->name("");
+    if (::mkdir(path.c_str(), 0777) != 0) formats::fail_from_errno(path, "create");
+    zarr::create_node(*folder_, path, detail::new_array(path, array_options(kind_, options_)), "{}");
+    zarr::start_log(*folder_, 1);
+  }
+
+  void store(zarr::Bytes bytes) {
+    const zarr::Feed feed = zarr::Feed::of(kind_, bytes);
+    stored_ = zarr::append(folder_, 0, feed, detail::workers_of(context_)) + feed.length;
+  }
+
+  std::shared_ptr<const zarr::FolderStore> folder_;
   ScalarKind kind_;
+  CsrWriterOptions options_;
   Context context_;
   std::int64_t enough_;
   std::int64_t stored_ = 0;
@@ -86,7 +121,7 @@ class GrowingArray {
 // A matrix whose columns can be counted, and its rows read afterwards.
 AnyLazy checked_matrix(std::string_view operation, const AnyLazy& matrix, const Context& context) {
   ir::ops::rows_of(operation, detail::unwrap(matrix));
-  return detail::repeatable(matrix, {}, context);
+  return detail::repeatable(matrix, context);
 }
 
 // The rows' lengths are not known beforehand, but a narrow matrix may be dense, and a wide one seldom is.
@@ -99,14 +134,8 @@ std::int64_t column_count(const AnyLazy& matrix, const Context& context) {
   return context.evaluate(Lazy<std::int64_t>(matrix.field(ir::ops::kColumnCount)));
 }
 
-// With "/X" left off a path, overwriting would replace a whole AnnData store.
-fs::path unless_a_store(const fs::path& path) {
-  if (!zarr::has_metadata(path) || !(zarr::has_metadata(path / "obs") || zarr::has_metadata(path / "X")))
-    return path;
-  formats::fail(
-      path,
-      "cannot create: it is an AnnData store, and not a matrix\n  hint: name a group inside it, such as X",
-      ErrorCode::io);
+zarr::Element matrix_element(int format, std::optional<std::int64_t> rows, std::int64_t columns) {
+  return {zarr::Element::Kind::matrix, format, {rows, columns}};
 }
 
 }  // namespace
@@ -118,10 +147,9 @@ struct CsrWriter::State {
         group(zarr::new_group(path, zarr::format_for_new(path, options.format))),
         columns(column_count),
         kind(value_kind),
-        folder(unless_a_store(path), options.overwrite),
+        folder(path, matrix_element(group.format, std::nullopt, columns), options.overwrite),
         indptr(folder.path() / "indptr", ScalarKind::i64, options, context),
-        indices(folder.path() / "indices",
-                std::in_range<std::int32_t>(columns) ? ScalarKind::i32 : ScalarKind::i64, options, context),
+        indices(folder.path() / "indices", index_kind(0, columns, 0), options, context),
         data(folder.path() / "data", kind, options, context) {
     indptr.add(own(std::vector<std::int64_t>{0}));
   }
@@ -154,6 +182,7 @@ struct CsrWriter::State {
   GrowingArray indptr;
   GrowingArray indices;
   GrowingArray data;
+  zarr::Snapshots reads;  ///< Of the matrix that is to be replaced.
 };
 
 CsrWriter::CsrWriter(const fs::path& path, std::int64_t columns, ScalarKind kind,
@@ -199,15 +228,22 @@ void CsrWriter::append(const AnyLazy& matrix) {
     state_ = std::move(mending);
     throw;
   }
+  for (const std::shared_ptr<zarr::Snapshot>& read : detail::reads_in(matrix)) {
+    if (read->was_within(state.folder.target())) state.reads.push_back(read);
+  }
 }
 
 void CsrWriter::commit() {
   State& state = State::of(state_);
   const std::unique_ptr<State> ending = std::move(state_);
-  for (GrowingArray* array : {&state.indptr, &state.indices, &state.data}) array->flush();
-  zarr::create_node(zarr::FolderStore(state.folder.path()), state.folder.target(), state.group,
-                    zarr::csr_attributes(state.indptr.length() - 1, state.columns));
-  state.folder.commit();
+  const std::int64_t rows = state.indptr.length() - 1;
+  const ScalarKind positions = index_kind(rows, state.columns, state.data.length());
+  state.indptr.finish_as(positions);
+  state.indices.finish_as(positions);
+  state.data.finish_as(state.kind);
+  zarr::create_node(zarr::FolderStore(state.folder.path(), zarr::Syncing::deferred), state.folder.target(),
+                    state.group, zarr::csr_attributes(rows, state.columns));
+  state.folder.commit(matrix_element(state.group.format, rows, state.columns), state.reads);
 }
 
 void write_csr(const fs::path& path, const AnyLazy& matrix, const CsrWriterOptions& options,

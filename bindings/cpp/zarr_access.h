@@ -14,7 +14,7 @@ namespace spotweld::detail {
 
 namespace zarr = formats::zarr;
 
-std::shared_ptr<const zarr::Store> store_at(const std::filesystem::path& path);
+std::shared_ptr<const zarr::FolderStore> store_at(const std::filesystem::path& path);
 std::vector<zarr::Subscript> subscripts_of(const Selection& selection);
 /// Throws unless `mode` lets the array or the group at `path` change.
 void check_writable(const std::filesystem::path& path, ZarrMode mode);
@@ -27,8 +27,11 @@ Value packed(const Value& numbers, const Context& context);
 /// The bytes of such a vector.
 zarr::Bytes bytes_in(const Value& numbers);
 
-/// `lazy` in a form that gives the same at each evaluation while `written` changes. That is its result, if it
-/// may read the array there, or a stream.
-AnyLazy repeatable(const AnyLazy& lazy, const std::filesystem::path& written, const Context& context);
+/// The lazy reads of arrays that `lazy` is made from.
+zarr::Snapshots reads_in(const AnyLazy& lazy);
+/// `lazy` in a form that can be evaluated more than once. That is its result, if it may read a stream.
+AnyLazy repeatable(const AnyLazy& lazy, const Context& context);
+/// A flat array of numbers, to be evaluated a part at a time. `path` is for errors.
+zarr::Feed feed_of(const std::filesystem::path& path, const AnyLazy& numbers, const Context& context);
 
 }  // namespace spotweld::detail

@@ -1,7 +1,7 @@
 // Opening, describing and reading an array.
 
 #include <algorithm>
-#include <system_error>
+#include <unordered_set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -47,61 +47,48 @@ const zarr::Field& find_field(const zarr::Array& array, const std::optional<std:
 
 class Reading final : public ir::Promise {
  public:
-  Reading(fs::path path, std::optional<std::string> field, std::vector<zarr::Subscript> subscripts,
-          Type element)
-      : path_(std::move(path)),
-        field_(std::move(field)),
-        subscripts_(std::move(subscripts)),
-        element_(std::move(element)) {}
+  Reading(std::shared_ptr<zarr::Snapshot> snapshot, zarr::Field field)
+      : snapshot_(std::move(snapshot)), field_(std::move(field)) {}
 
-  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] const std::shared_ptr<zarr::Snapshot>& snapshot() const { return snapshot_; }
 
   [[nodiscard]] ir::Value keep(const ir::Evaluator& evaluator) const override {
-    const zarr::Array array = load(path_);
-    const zarr::Field& field = find_field(array, field_);
-    if (type_of(field) != element_) {
-      fail(array.name(),
-           fmt::format("it held {} when read was called, but now holds {}", element_.to_string(),
-                       type_of(field).to_string()),
-           ErrorCode::type_mismatch);
-    }
-    const zarr::Region region = zarr::resolve(array.name(), subscripts_, array.metadata.shape);
-    if (element_.is_string()) {
-      const std::vector<std::string> texts = zarr::read_strings(array, field, region, evaluator.run);
+    snapshot_->check_readable();
+    const zarr::Region& region = snapshot_->region();
+    if (type_of(field_).is_string()) {
+      const std::vector<std::string> texts =
+          zarr::read_strings(snapshot_->array(), field_, region, evaluator.run);
       return detail::unwrap(Value::strings(std::vector<std::string_view>(texts.begin(), texts.end())));
     }
-    if (zarr::volume_of(region.counts) == 0) return ir::Vector(ir::Chunk::empty(element_));
-    return ir::vector_of(zarr::source_of(std::make_shared<zarr::Reader>(array, field, region)));
+    if (region.is_empty()) return ir::Vector(ir::Chunk::empty(type_of(field_)));
+    return ir::vector_of(zarr::source_of(std::make_shared<zarr::Reader>(snapshot_->array(), field_, region)));
   }
 
  private:
-  fs::path path_;
-  std::optional<std::string> field_;
-  std::vector<zarr::Subscript> subscripts_;
-  Type element_;
+  std::shared_ptr<zarr::Snapshot> snapshot_;
+  zarr::Field field_;
 };
 
-// A promise that does not name its operands may be a stream.
-bool is_unsteady(const ir::Expr& graph, const fs::path& written) {
-  bool found = false;
-  ir::for_each_distinct_node(graph, [&](const ir::Expr& node) {
+// Those that `graph` reads, and those that they are made from, each once.
+std::vector<const ir::Promise*> promises_in(const ir::Expr& graph) {
+  std::vector<const ir::Promise*> promises;
+  std::unordered_set<const ir::Promise*> seen;
+  const auto add = [&](const ir::Expr& node) {
     const auto* input = node.as<ir::Input>();
     const ir::Promise* promise = input != nullptr ? input->value->promise() : nullptr;
-    if (found || promise == nullptr) return;
-    if (const auto* reading = dynamic_cast<const Reading*>(promise)) {
-      std::error_code ignored;
-      found = fs::equivalent(reading->path(), written, ignored);
-    } else {
-      const std::optional<ir::Exprs> operands = promise->operands();
-      found = !operands || is_unsteady(ir::tuple(*operands), written);
-    }
-  });
-  return found;
+    if (promise != nullptr && seen.insert(promise).second) promises.push_back(promise);
+  };
+  ir::for_each_distinct_node(graph, add);
+  for (std::size_t next = 0; next < promises.size();) {
+    if (const std::optional<ir::Exprs> operands = promises[next++]->operands())
+      ir::for_each_distinct_node(ir::tuple(*operands), add);
+  }
+  return promises;
 }
 
 }  // namespace
 
-std::shared_ptr<const zarr::Store> detail::store_at(const fs::path& path) {
+std::shared_ptr<const zarr::FolderStore> detail::store_at(const fs::path& path) {
   return std::make_shared<const zarr::FolderStore>(path);
 }
 
@@ -116,8 +103,39 @@ std::vector<zarr::Subscript> detail::subscripts_of(const Selection& selection) {
   return subscripts;
 }
 
-AnyLazy detail::repeatable(const AnyLazy& lazy, const fs::path& written, const Context& context) {
-  return is_unsteady(unwrap(lazy), written) ? AnyLazy(context.evaluate(lazy)) : lazy;
+zarr::Snapshots detail::reads_in(const AnyLazy& lazy) {
+  zarr::Snapshots reads;
+  for (const ir::Promise* promise : promises_in(unwrap(lazy))) {
+    if (const auto* reading = dynamic_cast<const Reading*>(promise)) reads.push_back(reading->snapshot());
+  }
+  return reads;
+}
+
+AnyLazy detail::repeatable(const AnyLazy& lazy, const Context& context) {
+  const auto may_be_stream = [](const ir::Promise* promise) {
+    return dynamic_cast<const Reading*>(promise) == nullptr && !promise->operands();
+  };
+  return std::ranges::any_of(promises_in(unwrap(lazy)), may_be_stream) ? AnyLazy(context.evaluate(lazy))
+                                                                       : lazy;
+}
+
+std::optional<detail::StoreVersions> detail::store_versions(const AnyLazy& lazy) {
+  StoreVersions versions;
+  for (const std::shared_ptr<zarr::Snapshot>& read : reads_in(lazy)) {
+    const std::optional<zarr::Snapshot::Version> version = read->version();
+    if (!version) return std::nullopt;
+    versions.push_back(*version);
+  }
+  return versions;
+}
+
+void detail::require_store_versions(const AnyLazy& lazy, const StoreVersions& versions) {
+  const zarr::Snapshots reads = reads_in(lazy);
+  if (reads.size() != versions.size()) {
+    throw Error(ErrorCode::invalid_value, "require_store_versions",
+                fmt::format("there are {} versions for {} reads", versions.size(), reads.size()));
+  }
+  for (std::size_t i = 0; i < reads.size(); ++i) reads[i]->require(versions[i]);
 }
 
 ZarrArray::ZarrArray(fs::path path, ZarrMode mode) : path_(std::move(path)), mode_(mode) {}
@@ -167,14 +185,11 @@ ZarrArray ZarrArray::field(const std::string& name) const {
 }
 
 AnyLazy ZarrArray::read(const Selection& selection) const {
-  const zarr::Array array = load(path_);
-  const Type element = type_of(find_field(array, field_));
-  std::vector<zarr::Subscript> subscripts = detail::subscripts_of(selection);
-  // A mistake in the selection is best reported where it is made.
-  zarr::resolve(array.name(), subscripts, array.metadata.shape);
-  const std::shared_ptr<const ir::Promise> reading =
-      std::make_shared<const Reading>(path_, field_, std::move(subscripts), element);
-  return detail::wrap(ir::input(reading, Type::vector(element)));
+  const auto snapshot = zarr::Snapshot::take(zarr::FolderStore(path_), detail::subscripts_of(selection));
+  const zarr::Array array = snapshot->array();
+  const zarr::Field& field = find_field(array, field_);
+  const std::shared_ptr<const ir::Promise> reading = std::make_shared<const Reading>(snapshot, field);
+  return detail::wrap(ir::input(reading, Type::vector(type_of(field))));
 }
 
 }  // namespace spotweld

@@ -12,18 +12,18 @@
 #include "bindings/cpp/zarr_access.h"
 
 namespace spotweld {
-namespace {
 
 namespace fs = std::filesystem;
 namespace zarr = formats::zarr;
 
-zarr::Feed feed_of(const fs::path& path, const AnyLazy& given, const Context& context) {
-  if (!given.type().is_vector() || !given.type().element().is_scalar()) {
+zarr::Feed detail::feed_of(const fs::path& path, const AnyLazy& numbers, const Context& context) {
+  if (!numbers.type().is_vector() || !numbers.type().element().is_scalar()) {
     formats::fail(
-        path, fmt::format("the values are {}, but must be a flat array of numbers", given.type().to_string()),
+        path,
+        fmt::format("the values are {}, but must be a flat array of numbers", numbers.type().to_string()),
         ErrorCode::type_mismatch);
   }
-  const AnyLazy values = detail::repeatable(given, path, context);
+  const AnyLazy values = repeatable(numbers, context);
   const auto run = [=](std::int64_t part_length, const zarr::Feed::Take& take) {
     const std::optional<Value> held = detail::held_data(values);
     const auto take_part = [&](const Value& part) { take(detail::bytes_in(detail::packed(part, context))); };
@@ -34,10 +34,9 @@ zarr::Feed feed_of(const fs::path& path, const AnyLazy& given, const Context& co
           detail::wrap(whole.slice(first, std::min(part_length, whole.length() - first)), values.type()));
   };
   const std::optional<Value> held = detail::held_data(values);
-  return {values.type().element().scalar(), held ? held->size() : context.evaluate(size(values)), run};
+  return {values.type().element().scalar(), held ? held->size() : context.evaluate(spotweld::size(values)),
+          run, reads_in(numbers)};
 }
-
-}  // namespace
 
 void detail::check_writable(const fs::path& path, ZarrMode mode) {
   if (mode == ZarrMode::read)
@@ -65,13 +64,13 @@ zarr::Bytes detail::bytes_in(const Value& numbers) {
 
 void ZarrArray::write(const Selection& selection, const AnyLazy& values, const Context& context) const {
   detail::check_writable(path_, mode_);
-  const auto assign = [&](const auto& what) {
-    zarr::assign(detail::store_at(path_), detail::subscripts_of(selection), what,
+  const auto assign = [&](const auto&... what) {
+    zarr::assign(detail::store_at(path_), detail::subscripts_of(selection), what...,
                  detail::workers_of(context));
   };
-  if (!values.type().is_scalar()) return assign(feed_of(path_, values, context));
+  if (!values.type().is_scalar()) return assign(detail::feed_of(path_, values, context));
   const std::optional<Value> held = detail::held_data(values);
-  assign(detail::unwrap(held ? *held : context.evaluate(values)).scalar());
+  assign(detail::unwrap(held ? *held : context.evaluate(values)).scalar(), detail::reads_in(values));
 }
 
 void ZarrArray::write_number(const Selection& selection, const Value& number, const Context& context) const {
@@ -81,8 +80,15 @@ void ZarrArray::write_number(const Selection& selection, const Value& number, co
 
 std::int64_t ZarrArray::append(const AnyLazy& values, std::int64_t axis, const Context& context) const {
   detail::check_writable(path_, mode_);
-  return zarr::append(detail::store_at(path_), axis, feed_of(path_, values, context),
+  return zarr::append(detail::store_at(path_), axis, detail::feed_of(path_, values, context),
                       detail::workers_of(context));
+}
+
+std::int64_t ZarrArray::append_block(const AnyLazy& values, const std::vector<std::int64_t>& shape,
+                                     std::int64_t axis, const Context& context) const {
+  detail::check_writable(path_, mode_);
+  return zarr::append(detail::store_at(path_), axis, detail::feed_of(path_, values, context),
+                      detail::workers_of(context), shape);
 }
 
 void ZarrArray::resize(const std::vector<std::int64_t>& shape, const Context& context) const {

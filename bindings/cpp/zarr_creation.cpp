@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 namespace zarr = formats::zarr;
 
-zarr::Stages stages_of(const fs::path& path, const ZarrOptions& options) {
+zarr::Stages compressor_of(const fs::path& path, const ZarrOptions& options) {
   using Kind = zarr::Stage::Kind;
   const auto stage = [&](Kind kind, int least, int usual, int most) {
     const int level = options.level.value_or(usual);
@@ -32,6 +32,14 @@ zarr::Stages stages_of(const fs::path& path, const ZarrOptions& options) {
   return {};
 }
 
+// zstd and gzip have checksums of their own. Format 2 has no usual way to add one.
+zarr::Stages stages_of(const fs::path& path, int format, const ZarrOptions& options) {
+  zarr::Stages stages = compressor_of(path, options);
+  const bool lacks_checksum = stages.empty() || options.compressor == ZarrCompressor::blosc;
+  if (format == 3 && lacks_checksum) stages.push_back({zarr::Stage::Kind::crc32c});
+  return stages;
+}
+
 std::string fill_of(const fs::path& path, const ZarrOptions& options) {
   const Value given = options.fill_value.value_or(Value(0));
   if (!given.type().is_scalar()) {
@@ -43,25 +51,27 @@ std::string fill_of(const fs::path& path, const ZarrOptions& options) {
   return item;
 }
 
-zarr::Metadata metadata_of(const fs::path& path, const ZarrOptions& options) {
+zarr::Metadata metadata_of(const fs::path& path, int format, const ZarrOptions& options) {
   zarr::Metadata metadata{.shape = options.shape,
                           .chunks = options.chunks,
                           .files = options.shards.empty() ? options.chunks : options.shards,
                           .order = zarr::c_order(options.shape.size()),
                           .fields = {zarr::Field::number(options.kind)},
                           .fill = fill_of(path, options),
-                          .stages = stages_of(path, options)};
+                          .stages = stages_of(path, format, options)};
   if (options.order == ZarrOrder::fortran) std::ranges::reverse(metadata.order);
   if (!options.shards.empty()) metadata.sharding = zarr::Sharding();
   return metadata;
 }
 
 // Gives where it is, since `path` may lead through what it replaced.
-fs::path create(const fs::path& path, const zarr::Node& node, const std::string& attributes,
-                bool overwrites) {
-  zarr::NewFolder folder(path, overwrites);
-  zarr::create_node(zarr::FolderStore(folder.path()), path, node, attributes);
-  folder.commit();
+fs::path create(const fs::path& path, const zarr::Node& node, const zarr::Element& element,
+                const std::string& attributes, bool overwrites) {
+  zarr::NewFolder folder(path, element, overwrites);
+  const zarr::FolderStore store(folder.path(), zarr::Syncing::deferred);
+  zarr::create_node(store, path, node, zarr::with_anndata_encoding(folder.target(), node.kind, attributes));
+  if (node.kind == zarr::NodeKind::array) zarr::start_log(store, element.shape.size());
+  folder.commit(element);
   return folder.target();
 }
 
@@ -74,17 +84,20 @@ zarr::Node detail::new_array(const fs::path& path, const ZarrOptions& options) {
                   "the compressor 'zlib' needs format 2\n  hint: format 3 has gzip, which compresses alike",
                   ErrorCode::unsupported);
   }
-  return zarr::new_array(path, format, metadata_of(path, options));
+  return zarr::new_array(path, format, metadata_of(path, format, options));
 }
 
 ZarrArray create_zarr(const fs::path& path, const ZarrOptions& options) {
   const zarr::Node node = detail::new_array(path, options);
-  return open_zarr(create(path, node, options.attributes, options.overwrite), ZarrMode::read_write);
+  const zarr::Element element = zarr::Element::array(node.format, options.shape);
+  return open_zarr(create(path, node, element, options.attributes, options.overwrite), ZarrMode::read_write);
 }
 
 ZarrGroup create_zarr_group(const fs::path& path, const ZarrGroupOptions& options) {
   const zarr::Node node = zarr::new_group(path, zarr::format_for_new(path, options.format));
-  return open_zarr_group(create(path, node, options.attributes, options.overwrite), ZarrMode::read_write);
+  const zarr::Element element = zarr::Element::group(node.format, options.attributes);
+  return open_zarr_group(create(path, node, element, options.attributes, options.overwrite),
+                         ZarrMode::read_write);
 }
 
 }  // namespace spotweld

@@ -12,6 +12,8 @@
 #include "ir/watch.h"
 #include "runtime/formats/byte_source.h"
 #include "runtime/formats/failure.h"
+#include "runtime/formats/permissions.h"
+#include "runtime/formats/sync.h"
 #include "runtime/formats/temporary_name.h"
 #include "runtime/formats/words.h"
 
@@ -83,8 +85,7 @@ void OutputFile::open_temporary() {
   const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (descriptor >= 0) temporary_.path = std::move(path);
   stream_ = adopt(descriptor, "create");
-  // The umask may have narrowed the old mode. A file system without modes refuses, which does no harm.
-  if (replaces) ::fchmod(descriptor, mode);
+  if (replaces) inherit_permissions(descriptor, old);
 }
 
 void OutputFile::write(std::span<const char> bytes) {
@@ -117,11 +118,16 @@ void OutputFile::commit() {
   if (spooled_target_) copy_spool_to_target();
   const bool renames = !temporary_.path.empty();
   if (std::fflush(stream_.get()) != 0) fail_from_errno(name_, "write");
-  // Otherwise a power cut could leave the new name on a file whose data never reached the disk.
-  if (renames && ::fsync(::fileno(stream_.get())) != 0 && errno != EINVAL) fail_from_errno(name_, "write");
+  // Otherwise a power cut could leave the new name on a file whose data never reached the disk. What is
+  // written in place may be a file too, as when the shell redirects /dev/stdout.
+  struct stat status{};
+  const int descriptor = ::fileno(stream_.get());
+  if (::fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) sync_descriptor(descriptor, name_);
   if (std::fclose(stream_.release()) != 0) fail_from_errno(name_, "write");
-  if (renames && std::rename(temporary_.path.c_str(), target_.c_str()) != 0) fail_from_errno(name_, "write");
+  if (!renames) return;
+  if (std::rename(temporary_.path.c_str(), target_.c_str()) != 0) fail_from_errno(name_, "write");
   temporary_.path.clear();
+  sync_name(target_);
 }
 
 }  // namespace spotweld::formats

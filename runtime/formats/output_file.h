@@ -25,7 +25,7 @@ class OutputFile {
   void seek(std::int64_t offset, int whence);
   [[nodiscard]] std::int64_t tell() const;
 
-  /// Publishes what was written. It must be the last call.
+  /// Publishes what was written, and syncs it. It must be the last call.
   void commit();
 
  private:

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "runtime/formats/failure.h"
+#include "runtime/formats/sync.h"
 #include "runtime/formats/temporary_name.h"
 
 namespace spotweld::formats {
@@ -68,14 +69,11 @@ void OutputFolder::add(const fs::path& name, fs::perms permissions,
 }
 
 void OutputFolder::commit() {
-  // Otherwise a power cut could leave the new name on files whose data never reached the disk. One sync of
-  // the file system costs far less than one for each file.
-  const int descriptor = ::open(temporary_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) fail_from_errno(target_, "write");
-  const bool is_synced = ::syncfs(descriptor) == 0;
-  ::close(descriptor);
-  if (!is_synced || std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_from_errno(target_, "write");
+  // Otherwise a power cut could leave the new name on files whose data never reached the disk.
+  sync_tree(temporary_);
+  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_from_errno(target_, "write");
   temporary_.clear();
+  sync_name(target_);
 }
 
 }  // namespace spotweld::formats

@@ -23,7 +23,7 @@ class OutputFolder {
   void add(const std::filesystem::path& name, std::filesystem::perms permissions,
            const std::function<void(const Write&)>& fill) const;
 
-  /// Publishes the folder. It must be the last call.
+  /// Publishes the folder, and syncs it. It must be the last call.
   void commit();
 
  private:

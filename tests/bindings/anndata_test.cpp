@@ -41,7 +41,9 @@ TEST_P(StoredCsr, IsWrittenInBlocksOfRowsAndReadLazily) {
   write_csr(path, open_csr(open_zarr_group(path)), {.format = 2, .overwrite = true}, context());
   const ZarrGroup group = open_zarr_group(path);
   EXPECT_EQ(group.format(), 2);
+  EXPECT_EQ(group.array("indptr").type(), ScalarKind::i32);
   EXPECT_EQ(group.array("indices").type(), ScalarKind::i32);
+  EXPECT_THAT(group.members(), ElementsAre("data", "indices", "indptr"));
   const Csr<float> matrix = run(open_csr<float>(group));
   EXPECT_EQ(matrix.shape, Shape(5, 3));
   EXPECT_THAT(positions(context(), matrix.indptr), ElementsAre(0, 2, 2, 3, 3, 4));
@@ -105,7 +107,9 @@ TEST(CsrWriter, TakesMoreRowsThanOnePartAndForgetsThoseThatFail) {
   writer.append(diagonal(0));
   writer.commit();
   const ZarrGroup group = open_zarr_group(folder.path());
-  EXPECT_EQ(evaluate(sum(abs(group.array("indptr").read<std::int64_t>() - iota(2 * kRows + 1)))), 0);
+  EXPECT_EQ(evaluate(sum(
+                abs(cast<std::int64_t>(group.array("indptr").read<std::int32_t>()) - iota(2 * kRows + 1)))),
+            0);
   EXPECT_EQ(evaluate(sum(abs(group.array("data").read<std::int64_t>() - iota(2 * kRows) % kRows))), 0);
 }
 
@@ -143,6 +147,7 @@ TEST(CsrWriter, MayWriteNoRowsAndWideIndices) {
   const TemporaryFolder folder;
   CsrWriter(folder.path(), kColumns, ScalarKind::boolean).commit();
   const ZarrGroup group = open_zarr_group(folder.path());
+  EXPECT_EQ(group.array("indptr").type(), ScalarKind::i64);
   EXPECT_EQ(group.array("indices").type(), ScalarKind::i64);
   const Csr<bool> matrix = evaluate(open_csr<bool>(group));
   EXPECT_EQ(matrix.shape, Shape(0, kColumns));

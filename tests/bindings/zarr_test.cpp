@@ -79,17 +79,22 @@ TEST_P(ZarrLazy, IsTransformedIntoAnotherAndIntoItself) {
   EXPECT_THAT(contents(to, {Slice{2}}), ElementsAre(12, 16, 10, 10));
 }
 
-TEST_P(ZarrLazy, SeesTheArrayAsItIsAtEachEvaluation) {
+TEST_P(ZarrLazy, MeansTheArrayAsItWasWhenItWasBuilt) {
   const TemporaryFolder folder;
-  const ZarrArray stored = counting_array(folder.path(), {.shape = {5}, .chunks = {2}});
+  const fs::path path = folder.path() / "array";
+  const ZarrArray stored = counting_array(path, {.shape = {5}, .chunks = {2}});
   const auto last_two = sum(stored.read<std::int64_t>({Slice{-2}}));
   EXPECT_EQ(run(last_two), 7);
   stored.append(array<std::int64_t>({100}), 0, context());
-  EXPECT_EQ(run(last_two), 104);
+  EXPECT_EQ(run(last_two), 7);
+  stored.write({3}, 50, context());
+  EXPECT_EQ(run(last_two), 7);
+  EXPECT_THAT(contents(stored), ElementsAre(0, 1, 2, 50, 4, 100));
   stored.resize({0});
-  EXPECT_EQ(run(last_two), 0);
-  create_zarr(folder.path(), {.shape = {5}, .chunks = {2}, .overwrite = true});
-  expect_error(last_two, type_mismatch, "it held i64 when read was called, but now holds f64");
+  EXPECT_EQ(run(last_two), 7);
+  create_zarr(path, {.shape = {5}, .chunks = {2}, .overwrite = true});
+  EXPECT_EQ(run(last_two), 7);
+  EXPECT_EQ(stored.type(), ScalarKind::f64);
 }
 
 TEST_P(ZarrLazy, ReportsADamagedChunk) {
@@ -204,6 +209,8 @@ TEST_F(Zarr, MayBeLargerThanTheMemoryLimit) {
   from.write({}, iota(kLength) % 1000, limited);
   to.write({}, from.read<std::int64_t>() * 2, limited);
   EXPECT_EQ(limited.evaluate(sum(to.read<std::int64_t>())), 999 * kLength);
+  to.write({}, to.read<std::int64_t>() * 2, limited);
+  EXPECT_EQ(limited.evaluate(sum(to.read<std::int64_t>())), 2 * 999 * kLength);
   EXPECT_THAT([&] { (void)limited.evaluate(to.read()); }, fails_with(out_of_memory, "limit"));
 }
 
@@ -272,7 +279,10 @@ TEST_F(Zarr, TakesTheFormatOfTheGroupItIsMadeIn) {
   EXPECT_EQ(create_zarr_group(path_ / "inner" / "").format(), 2);
   EXPECT_EQ(create_zarr(path_ / "inner/deep", {}).format(), 2);
   EXPECT_EQ(create_zarr(path_ / "other", {.format = 3}).format(), 3);
-  EXPECT_EQ(create_zarr(path_ / "plain/deep", {}).format(), 3);
+  EXPECT_EQ(create_zarr(path_ / "missing/deep", {}).format(), 2);
+  EXPECT_EQ(open_zarr_group(path_ / "missing").format(), 2);
+  EXPECT_EQ(create_zarr(folder_.path() / "plain/deep", {}).format(), 3);
+  EXPECT_THAT([&] { create_zarr(path_ / "other/a/b", {}); }, fails_with(io, "other is an array"));
 }
 
 TEST_F(Zarr, RemovesConsolidatedMetadataThatItCannotMend) {
@@ -395,15 +405,81 @@ TEST_F(Zarr, VerifiesAChecksumThatLiesBeyondTheEdge) {
   folder_.write("array/c/0", chunk);
   EXPECT_THAT([&] { contents(stored); }, fails_with(invalid_value, "incorrect data check"));
 
+  // This metadata does not ask for zstd's checksum.
   std::string metadata = file_contents(path_ / "zarr.json");
-  metadata.replace(metadata.find("gzip"), 4, "zstd")
-      .insert(metadata.find("\"level\""), R"("checksum": true,)");
-  folder_.write("array/zarr.json", metadata);
+  folder_.write("array/zarr.json", metadata.replace(metadata.find("gzip"), 4, "zstd"));
   stored.write({}, 1);
   chunk = file_contents(path_ / "c/0");
   chunk.back() ^= 1;
   folder_.write("array/c/0", chunk);
   EXPECT_THAT([&] { contents(stored); }, fails_with(invalid_value, "doesn't match checksum"));
+}
+
+TEST_F(Zarr, NoFlippedBitGivesWrongNumbers) {
+  using enum ZarrCompressor;
+  for (const auto& [format, compressor] : std::vector<std::pair<int, ZarrCompressor>>{
+           {3, zstd}, {3, gzip}, {3, blosc}, {3, none}, {2, zstd}, {2, gzip}, {2, zlib}}) {
+    const ZarrArray stored = counting_array(
+        path_,
+        {.shape = {20}, .chunks = {24}, .format = format, .compressor = compressor, .overwrite = true});
+    const fs::path file = path_ / (format == 2 ? "0" : "c/0");
+    const std::string whole = file_contents(file);
+    std::size_t refused = 0;
+    for (std::size_t byte = 0; byte < whole.size(); ++byte) {
+      std::string damaged = whole;
+      damaged[byte] = static_cast<char>(damaged[byte] ^ 1 << byte % 8);
+      folder_.write(file, damaged);
+      try {
+        // A few bits of a header, such as gzip's time, mean nothing.
+        EXPECT_THAT(contents(stored, {Slice{0, 3}}), ElementsAre(0, 1, 2)) << format << ' ' << byte;
+      } catch (const Error& error) {
+        EXPECT_THAT(error.what(), HasSubstr(file.string()));
+        ++refused;
+      }
+    }
+    EXPECT_GE(refused, whole.size() - 10);
+  }
+}
+
+TEST_F(Zarr, AWriteWhoseValuesFailLateChangesNothing) {
+  constexpr std::int64_t kLength = 2'000'000;
+  const Context context({.threads = 2});
+  const ZarrArray stored =
+      create_zarr(path_, {.shape = {kLength}, .chunks = {50'000}, .kind = ScalarKind::i64});
+  stored.write({}, 1, context);
+  folder_.write("array/c/39", "damaged");
+  EXPECT_THAT([&] { stored.write({}, stored.read<std::int64_t>() * 2, context); },
+              fails_with(invalid_value, "c/39"));
+  EXPECT_THAT(contents(stored, {Slice{0, 39 * 50'000, 50'000}}), Each(1));
+  EXPECT_FALSE(fs::exists(path_ / ".spotweld.scratch"));
+}
+
+TEST_F(Zarr, ChecksTheShapeOfABlockThatIsAppended) {
+  const ZarrArray stored = counting_array(path_, {.shape = {4, 2}, .chunks = {3, 3}});
+  const auto four = array(counting(4));
+  EXPECT_THAT([&] { stored.append_block(four, {-1, 2}, 1); },
+              fails_with(invalid_value, "the shape (2, 2) does not fit (4, 2) along axis 1"));
+  EXPECT_THAT([&] { stored.append_block(four, {4}); }, fails_with(invalid_value, "does not fit"));
+  EXPECT_THAT([&] { stored.append_block(four, {-1, -1}); }, fails_with(invalid_value, "does not fit"));
+  EXPECT_THAT([&] { stored.append_block(four, {3, 2}); },
+              fails_with(invalid_value, "4 values, but their shape"));
+  EXPECT_EQ(stored.append_block(four, {-1, 2}), 4);
+  stored.resize({6, 0});
+  EXPECT_EQ(stored.append_block(array(Numbers()), {3, 0}), 6);
+  EXPECT_THAT(stored.shape(), ElementsAre(9, 0));
+}
+
+TEST_F(Zarr, RefusesURLsAndTheNamesOfOtherFormats) {
+  for (const char* url : {"http://example.invalid/a", "s3:/bucket/a", "zip::s3://bucket/a"}) {
+    EXPECT_THAT([&] { create_zarr(url, {}); }, fails_with(unsupported, "it is a URL"));
+    EXPECT_THAT([&] { create_zarr_group(url, {.format = 2}); }, fails_with(unsupported, "it is a URL"));
+    EXPECT_THAT([&] { open_zarr(url); }, fails_with(unsupported, "it is a URL"));
+  }
+  for (const char* name : {"a.h5ad", "a.zarr.ZIP", "a.h5/X", "a.npy/"})
+    EXPECT_THAT([&] { create_zarr(folder_.path() / name, {}); },
+                fails_with(unsupported, "would be a zarr folder"));
+  EXPECT_TRUE(fs::is_empty(folder_.path()));
+  EXPECT_EQ(create_zarr_group(path_).create_array("sample.csv", {}).format(), 3);
 }
 
 TEST_F(Zarr, NamesADamagedShard) {

@@ -59,3 +59,9 @@ def run_script(code, folder):
     )
     assert done.returncode == 0, done.stderr
     return done
+
+
+def stored_files(folder):
+    """The contents of a store's files, less those that Spotweld hides there."""
+    files = {str(path.relative_to(folder)): path for path in folder.rglob("*") if path.is_file()}
+    return {name: path.read_bytes() for name, path in files.items() if ".spotweld" not in name}

@@ -72,8 +72,7 @@ def test_a_selection_keeps_its_meaning_when_the_array_changes(tmp_path):
     with refused(OverflowError, "300"):
         z[0] = [300, 1]
     z.resize((3, 1))
-    with refused(ValueError, "its shape needs 2"):
-        last.sum(1).evaluate()
+    same(last.sum(1), np.uint64([7]))
 
 
 def test_an_array_that_is_larger_than_the_memory_limit(tmp_path):

@@ -1,5 +1,6 @@
 // zarr arrays, AnnData stores and Fast-LLM datasets.
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/tuple.h>
@@ -41,32 +42,44 @@ void add_zarr(nb::module_& module) {
       .def("chunks", &ZarrArray::chunks)
       .def("attributes", &ZarrArray::attributes)
       .def("field", &ZarrArray::field)
-      .def("read", [](const ZarrArray& array, const Selection& selection) { return array.read(selection); })
+      .def("read", [](const ZarrArray& array, const Selection& selection,
+                      Call& call) { return interruptible(call, [&] { return array.read(selection); }); })
       .def("write", [](const ZarrArray& array, const Selection& selection, const AnyLazy& values,
                        const Context& context,
                        Call& call) { interruptible(call, [&] { array.write(selection, values, context); }); })
-      .def(
-          "append",
-          [](const ZarrArray& array, const AnyLazy& values, std::int64_t axis, const Context& context,
-             Call& call) { return interruptible(call, [&] { return array.append(values, axis, context); }); })
-      .def("resize", &ZarrArray::resize, WithoutGil());
+      .def("append",
+           [](const ZarrArray& array, const AnyLazy& values, const Extents& shape, std::int64_t axis,
+              const Context& context, Call& call) {
+             return interruptible(call, [&] { return array.append_block(values, shape, axis, context); });
+           })
+      .def("resize", [](const ZarrArray& array, const Extents& shape, const Context& context, Call& call) {
+        interruptible(call, [&] { array.resize(shape, context); });
+      });
   module.def("open_zarr", [](const Path& path, bool writes) {
     return open_zarr(path, writes ? ZarrMode::read_write : ZarrMode::read);
   });
-  module.def(
-      "create_zarr",
-      [](const Path& path, const Extents& shape, const Extents& chunks, const Value& fill,
-         std::optional<int> format, ZarrCompressor compressor, std::optional<int> level,
-         const Extents& shards, const std::string& attributes, bool overwrite) {
-        create_zarr(path, {shape, chunks, fill.type().scalar(), fill, format, compressor, level, shards,
-                           ZarrOrder::c, attributes, overwrite});
-      },
-      WithoutGil());
+  module.def("create_zarr",
+             [](const Path& path, const Extents& shape, const Extents& chunks, const Value& fill,
+                std::optional<int> format, ZarrCompressor compressor, std::optional<int> level,
+                const Extents& shards, const std::string& attributes, bool overwrite, Call& call) {
+               interruptible(call, [&] {
+                 create_zarr(path, {shape, chunks, fill.type().scalar(), fill, format, compressor, level,
+                                    shards, ZarrOrder::c, attributes, overwrite});
+               });
+             });
+  module.def("store_versions", &detail::store_versions);
+  module.def("require_store_versions", &detail::require_store_versions);
 
   module.def("group_attributes", [](const Path& path) { return open_zarr_group(path).attributes(); });
-  module.def("open_csr", [](const Path& path) { return open_csr(open_zarr_group(path)); });
-  module.def("obs_names", [](const Path& path) -> AnyLazy { return obs_names(open_zarr_group(path)); });
-  module.def("var_names", [](const Path& path) -> AnyLazy { return var_names(open_zarr_group(path)); });
+  module.def("open_csr", [](const Path& path, Call& call) {
+    return interruptible(call, [&] { return open_csr(open_zarr_group(path)); });
+  });
+  module.def("obs_names", [](const Path& path, Call& call) {
+    return interruptible(call, [&]() -> AnyLazy { return obs_names(open_zarr_group(path)); });
+  });
+  module.def("var_names", [](const Path& path, Call& call) {
+    return interruptible(call, [&]() -> AnyLazy { return var_names(open_zarr_group(path)); });
+  });
   module.def("write_csr",
              [](const Path& path, const AnyLazy& matrix, bool overwrite, const Context& context, Call& call) {
                interruptible(call, [&] { write_csr(path, matrix, {.overwrite = overwrite}, context); });

@@ -14,12 +14,16 @@ from ._matrix import Matrix, as_matrix
 def open_csr(path: str | os.PathLike[str]) -> Matrix:
     """A lazy matrix over a group such as "cells.zarr/X".
 
-    Taking rows reads only their chunks. It pickles as its path.
+    It means the matrix as it is now. Taking rows reads only their chunks. It pickles as its path.
     """
-    folder = Path(path).absolute()
-    node = _core.open_csr(folder)
-    matrix = Matrix(node, tuple(json.loads(_core.group_attributes(folder))["shape"]))
-    matrix._recipe = open_csr, (folder,)
+    while True:  # Another writer may replace the matrix between the two calls.
+        attributes = _core.group_attributes(path)
+        with calling({}) as call:
+            node = _core.open_csr(path, call)
+        if _core.group_attributes(path) == attributes:
+            break
+    matrix = Matrix(node, tuple(json.loads(attributes)["shape"]))
+    matrix._recipe = open_csr, (Path(path).absolute(),)
     return matrix
 
 
@@ -35,9 +39,11 @@ def write_csr(
 
 def obs_names(store: str | os.PathLike[str]) -> Array:
     """The names of the rows of an AnnData store's matrices."""
-    return Array(_core.obs_names(Path(store).absolute()), (None,))
+    with calling({}) as call:
+        return Array(_core.obs_names(store, call), (None,))
 
 
 def var_names(store: str | os.PathLike[str]) -> Array:
     """The names of their columns."""
-    return Array(_core.var_names(Path(store).absolute()), (None,))
+    with calling({}) as call:
+        return Array(_core.var_names(store, call), (None,))

@@ -16,6 +16,7 @@ from ._ranges import Ranges, rows_of_ranges
 from ._results import as_list, decode
 from ._terms import term_of
 from ._types import AnyArray, integer, type_of
+from .errors import FileError
 
 LOSS_MASKING_SPANS = "loss_masking_spans"
 
@@ -43,6 +44,7 @@ class Dataset:
     """A dataset file, mapped into memory. `open_dataset` gives one. It pickles as its path."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._stamp = _stamp_of(path)  # First, so that it is never that of a newer file than the one mapped.
         self._core = _core.open_dataset(path)
         self.path = Path(path).absolute()
         self.metadata = DatasetMetadata(*self._core.metadata())
@@ -76,7 +78,23 @@ class Dataset:
         return f"<Dataset {self.path}, {len(self)} documents>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Dataset, (self.path,)
+        return _reopened, (self.path, self._stamp)
+
+
+def _stamp_of(path: str | os.PathLike[str]) -> tuple[int, int] | None:
+    """What tells a file from one that later takes its place."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def _reopened(path: Path, stamp: tuple[int, int] | None) -> Dataset:
+    dataset = Dataset(path)
+    if _stamp_of(path) != stamp:
+        raise FileError(f"{path}: it has changed since the pickled dataset was opened; open it again")
+    return dataset
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, Self, TypeVar, Unpack, overload
 
+from . import _core
 from ._codecs import decoder
 from ._context import Options, calling, context_for
 from ._core import Node, Value
@@ -80,9 +81,12 @@ class Lazy(Generic[_T_co]):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._recipe is not None:
-            return self._recipe
-        return _thawed, (freeze(self._node), self._form())
+        if self._recipe is None:
+            return _thawed, (freeze(self._node), self._form())
+        versions = _core.store_versions(self._node)
+        if versions is None:  # The path no longer leads to this data.
+            return self.persist().__reduce__()
+        return _reopened, (*self._recipe, versions)
 
     def _form(self) -> tuple[Any, ...]:
         """All but the node, as `restored` takes it."""
@@ -108,6 +112,12 @@ def restored(node: Node, cls: type[Lazy[Any]], shape: Shape, decoded_as: type | 
 
 def _thawed(frozen: Frozen, form: tuple[Any, ...]) -> Any:
     return restored(frozen.thaw(), *form)
+
+
+def _reopened(function: Callable[..., Any], arguments: tuple[Any, ...], versions: list[list[int]]) -> Any:
+    value = function(*arguments)
+    _core.require_store_versions(value._node, versions)
+    return value
 
 
 def results_of(values: Sequence[Lazy[Any]], computed: Sequence[Value], options: Options) -> list[Any]:

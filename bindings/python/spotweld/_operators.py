@@ -20,8 +20,20 @@ def _reflected(ufunc: np.ufunc) -> Callable[[_T, Any], _T]:
     return lambda self, other: self._operate(ufunc, other, self)
 
 
+def _augmented(ufunc: np.ufunc) -> Callable[[_T, Any], _T]:
+    def operate(self: _T, other: Any) -> _T:
+        result = self._operate(ufunc, self, other)
+        result._augmented_by = ufunc
+        return result
+
+    return operate
+
+
 class Operators:
-    """Unlike NumPy's own mixin, it leaves `x += 1` to make a new value, since lazy ones never change."""
+    """Unlike in NumPy's own mixin, `x += 1` makes a new value, since lazy ones never change."""
+
+    _augmented_by: np.ufunc | None = None
+    """Set in the result of `x += y`, which NumPy casts more strictly than `x + y` when it is stored."""
 
     def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
         raise NotImplementedError
@@ -38,6 +50,12 @@ class Operators:
     __xor__, __rxor__ = _forward(np.bitwise_xor), _reflected(np.bitwise_xor)
     __lshift__, __rlshift__ = _forward(np.left_shift), _reflected(np.left_shift)
     __rshift__, __rrshift__ = _forward(np.right_shift), _reflected(np.right_shift)
+    __iadd__, __isub__ = _augmented(np.add), _augmented(np.subtract)
+    __imul__, __itruediv__ = _augmented(np.multiply), _augmented(np.divide)
+    __ifloordiv__, __imod__ = _augmented(np.floor_divide), _augmented(np.remainder)
+    __ipow__, __iand__ = _augmented(np.power), _augmented(np.bitwise_and)
+    __ior__, __ixor__ = _augmented(np.bitwise_or), _augmented(np.bitwise_xor)
+    __ilshift__, __irshift__ = _augmented(np.left_shift), _augmented(np.right_shift)
     __lt__, __le__ = _forward(np.less), _forward(np.less_equal)
     __gt__, __ge__ = _forward(np.greater), _forward(np.greater_equal)
     __eq__, __ne__ = _forward(np.equal), _forward(np.not_equal)  # type: ignore[assignment]

@@ -18,10 +18,10 @@ from ._context import Options, calling, context_for, current_context
 from ._indexing import index, picked, spelled_out
 from ._inputs import array_term
 from ._reductions import cast
-from ._terms import Term, broadcast_to, text, with_length
-from ._types import AnyArray, DType, choice, dtype_of, integer, stored_dtype
+from ._terms import Term, broadcast_to, each, flat, text, with_length
+from ._types import AnyArray, DType, choice, dtype_of, integer, numeric_dtype, stored_dtype, type_of
 from ._values import scalar
-from .errors import InvalidValueError, NumberOverflowError, OutOfRangeError
+from .errors import InvalidValueError, NumberOverflowError, OutOfRangeError, TypeMismatchError
 
 PathLike = str | os.PathLike[str]
 
@@ -29,13 +29,14 @@ PathLike = str | os.PathLike[str]
 class ZarrArray:
     """An array in a folder, as `open_zarr` gives it. Any threads and processes may write to it at once.
 
-    Indexing gives a lazy `Array`, which decodes its chunks as a loop reads them. It pickles as its path.
+    It always shows the present, and pickles as its path. Indexing gives a lazy `Array` of the elements as they
+    are at that moment, which decodes its chunks as a loop reads them.
     """
 
     def __init__(self, path: PathLike, mode: str = "r", field: str | None = None) -> None:
         self.path = Path(path).absolute()
         self._mode, self._field = mode, field
-        whole = _core.open_zarr(self.path, choice("mode", mode, {"r": False, "r+": True}))
+        whole = _core.open_zarr(path, choice("mode", mode, {"r": False, "r+": True}))
         self._core = whole if field is None else whole.field(field)
 
     @property
@@ -64,7 +65,9 @@ class ZarrArray:
         return MappingProxyType(json.loads(self._core.attributes()))
 
     def __len__(self) -> int:
-        return len(Array(self._core.read([]), self.shape))
+        if not (shape := self.shape):
+            raise TypeMismatchError("len: the array has no axes")
+        return shape[0]
 
     def field(self, name: str) -> "ZarrArray":
         """One field of an array of a structured type, which is read a field at a time."""
@@ -82,8 +85,9 @@ class ZarrArray:
 
     def _read(self, taken: list[int | range]) -> Array:
         selection, shape = _selection(taken)
-        node = self._core.read(selection)
-        if len(shape) > 1:  # If the array has shrunk by then, its rows would be cut in the wrong places.
+        with calling({}) as call:
+            node = self._core.read(selection, call)
+        if len(shape) > 1:  # If the array has just shrunk, its rows would be cut in the wrong places.
             node = with_length("read", node, prod(shape))
         array = Array(node if shape else text("lookup(v, 0L)", v=node), shape)
         array._recipe = ZarrArray._read, (self, taken)
@@ -97,9 +101,9 @@ class ZarrArray:
         return np.asarray(self[...], dtype)
 
     def _values(self, values: Any) -> Term:
-        """Python's own numbers must fit, as in NumPy."""
+        """Cast as NumPy's assignment does, but an integer type takes no number that lies outside its range."""
         dtype = stored_dtype(self.dtype)
-        if isinstance(values, int | float | list):
+        if isinstance(values, int | float | list | tuple | range):
             try:
                 values = np.asarray(values, dtype)
             except OverflowError as error:
@@ -107,33 +111,41 @@ class ZarrArray:
             except (TypeError, ValueError) as error:
                 raise InvalidValueError(f"write: {error}") from None
         node, shape = array_term(values)
+        given = numeric_dtype("write", node.type)
+        if isinstance(values, Array) and values._augmented_by and not np.can_cast(given, dtype, "same_kind"):
+            raise TypeMismatchError(
+                f"write: {values._augmented_by.__name__} gives {given}, which an array of {dtype} cannot take "
+                "in place; convert the result with astype"
+            )
+        if dtype.kind in "iu" and not np.can_cast(given, dtype):
+            return Term(each(f"checkedcast[{type_of(dtype)}](x)", x=node), shape)
         return Term(cast(node, dtype), shape)
 
     def __setitem__(self, key: Any, values: Any) -> None:
-        """Values, lazy ones too, are cast as by `astype` and broadcast. Each chunk is replaced atomically."""
+        """Values, lazy ones too, are broadcast and cast. If that fails, nothing is written."""
         selection, shape = _selection(self._taken(key))
         given = self._values(values)
         while len(given.shape) > len(shape) and given.shape[0] == 1:
             given = index(given, 0)
+        if len(given.shape) > len(shape):
+            raise InvalidValueError(f"write: the shape {given.shape} does not broadcast to {shape}")
         node = broadcast_to("write", given, shape)
         with calling({}) as call:
             self._core.write(selection, node, current_context()._core, call)
 
     def append(self, values: Any, axis: int = 0, **options: Unpack[Options]) -> int:
         """Grows `axis` by `values`, whose other extents are the array's, and gives their first index."""
-        extents = self.shape
-        axis = integer("axis", axis, -len(extents), len(extents) - 1) % len(extents)
-        node, shape = self._values(values)
-        if len(shape) != len(extents) or any(
-            i != axis and shape[i] not in (None, n) for i, n in enumerate(extents)
-        ):
-            raise InvalidValueError(f"append: the shape {shape} does not fit {extents} along axis {axis}")
+        rank = self.ndim
+        axis = integer("axis", axis, -rank, rank - 1)
+        given = self._values(values)
+        shape = [-1 if extent is None else extent for extent in given.shape]
         with calling(options) as call:
-            return self._core.append(node, axis, context_for(options)._core, call)
+            return self._core.append(flat(given), shape, axis, context_for(options)._core, call)
 
-    def resize(self, shape: int | Sequence[int]) -> None:
+    def resize(self, shape: int | Sequence[int], **options: Unpack[Options]) -> None:
         """Elements keep their indices, and new ones have the fill value."""
-        self._core.resize(_extents(shape), current_context()._core)
+        with calling(options) as call:
+            self._core.resize(_extents(shape), context_for(options)._core, call)
 
     def __repr__(self) -> str:
         return f"<ZarrArray {self.path}, {self._core.type}, shape {self.shape}>"
@@ -173,18 +185,24 @@ def create_zarr(
     shards: int | Sequence[int] = (),
     attrs: Mapping[str, Any] | None = None,
     overwrite: bool = False,
+    timeout: float | None = None,
 ) -> ZarrArray:
-    """Creates an array, whole or not at all. `compressor` is "none", "zstd", "gzip", "zlib" or "blosc"."""
-    _core.create_zarr(
-        path,
-        _extents(shape),
-        _extents(chunks),
-        scalar(0 if fill_value is None else fill_value, stored_dtype(dtype)),
-        zarr_format,
-        choice("compressor", compressor, _core.Compressor.__members__),
-        level,
-        _extents(shards),
-        json.dumps(dict(attrs or {})),
-        bool(overwrite),
-    )
+    """Creates an array, whole or not at all. `compressor` is "none", "zstd", "gzip", "zlib" or "blosc".
+
+    Overwriting waits for the old array's writers, for at most `timeout` seconds.
+    """
+    with calling({"timeout": timeout}) as call:
+        _core.create_zarr(
+            path,
+            _extents(shape),
+            _extents(chunks),
+            scalar(0 if fill_value is None else fill_value, stored_dtype(dtype)),
+            zarr_format,
+            choice("compressor", compressor, _core.Compressor.__members__),
+            level,
+            _extents(shards),
+            json.dumps(dict(attrs or {})),
+            bool(overwrite),
+            call,
+        )
     return ZarrArray(path, "r+")

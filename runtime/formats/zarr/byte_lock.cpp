@@ -4,24 +4,30 @@
 
 #include <fcntl.h>
 
-#include "runtime/formats/failure.h"
-
 namespace spotweld::formats::zarr {
 
-ByteLock::ByteLock(const std::string& path, std::int64_t byte, Hold hold)
-    : file_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666)) {
-  if (!file_.is_open()) fail_from_errno(path, "lock");
+ByteLock::Outcome ByteLock::try_lock(std::int64_t byte, Hold hold) const {
+  if (!file_.is_open()) return Outcome::failed;
   struct flock range{};
   range.l_type = hold == Hold::shared ? F_RDLCK : F_WRLCK;
   range.l_start = byte;
   range.l_len = 1;
-  while (::fcntl(file_.number(), F_OFD_SETLKW, &range) != 0) {
-    if (errno != EINTR) fail_from_errno(path, "lock");
-  }
+  if (::fcntl(file_.number(), F_OFD_SETLK, &range) == 0) return Outcome::taken;
+  return errno == EAGAIN || errno == EACCES || errno == EINTR ? Outcome::busy : Outcome::failed;
 }
 
-// Closing is not enough: a child that another thread forked meanwhile would keep the lock.
+bool ByteLock::lock(std::int64_t byte, Hold hold) const {
+  Outcome outcome = Outcome::busy;
+  wait_for([&] {
+    outcome = try_lock(byte, hold);
+    return outcome != Outcome::busy;
+  });
+  return outcome == Outcome::taken;
+}
+
+// A forked child shares the lock. So closing the file is not enough, and the child must not unlock it.
 ByteLock::~ByteLock() {
+  if (!file_.is_open() || runtime::fork_count() != forks_) return;
   struct flock all{};
   all.l_type = F_UNLCK;
   ::fcntl(file_.number(), F_OFD_SETLK, &all);

@@ -3,20 +3,30 @@
 #include <cstdint>
 #include <string>
 
+#include "runtime/fork.h"
 #include "runtime/formats/descriptor.h"
-#include "runtime/formats/zarr/store.h"
+#include "runtime/formats/zarr/lock.h"
 
 namespace spotweld::formats::zarr {
 
-/// A lock on one byte of a file, which is created if need be and stays empty. The lock belongs to its own
-/// opening of the file, and not to the process, so that it also works between threads.
+/// A lock on one byte of a file, which need not have so many. The lock belongs to its own opening of the
+/// file, and not to the process, so that it also works between threads.
 class ByteLock {
  public:
-  ByteLock(const std::string& path, std::int64_t byte, Hold hold);
+  enum class Outcome : std::uint8_t { taken, busy, failed };
+
+  /// For an exclusive lock, the file must be open for writing.
+  explicit ByteLock(Descriptor file) : file_(std::move(file)) {}
   ~ByteLock();
+
+  /// Does not wait. If it fails, `errno` says why.
+  [[nodiscard]] Outcome try_lock(std::int64_t byte, Hold hold) const;
+  /// Waits while the byte is busy. If it gives false, `errno` says why.
+  [[nodiscard]] bool lock(std::int64_t byte, Hold hold) const;
 
  private:
   Descriptor file_;
+  std::uint32_t forks_ = runtime::fork_count();
 };
 
 }  // namespace spotweld::formats::zarr

@@ -149,11 +149,9 @@ Bytes ChunkFileEdit::finish_shard(Coder& coder) {
   return coder.encode(sharding.stages, shard_);
 }
 
-void ChunkFileEdit::commit(Coder& coder) {
-  if (std::find(is_set_.begin(), is_set_.end(), true) == is_set_.end()) return;
-  const Bytes contents = index_.empty() ? lone_chunk_ : finish_shard(coder);
-  if (contents.empty()) return old_.array().store->remove(old_.key());
-  old_.array().store->replace(old_.key(), contents);
+std::optional<Bytes> ChunkFileEdit::finish(Coder& coder) {
+  if (std::find(is_set_.begin(), is_set_.end(), true) == is_set_.end()) return std::nullopt;
+  return index_.empty() ? lone_chunk_ : finish_shard(coder);
 }
 
 }  // namespace spotweld::formats::zarr

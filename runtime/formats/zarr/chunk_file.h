@@ -33,7 +33,6 @@ class ChunkFile {
   ChunkFile(const Array& array, const Extents& place, Contents contents = Contents::stored);
 
   [[nodiscard]] const Array& array() const { return array_; }
-  [[nodiscard]] const std::string& key() const { return key_; }
   [[nodiscard]] std::size_t memory() const { return expanded_.size() + index_.size() * sizeof(Extent); }
 
   /// Calls `work`, and gives any `Fault` this file's name. The functions below need that.
@@ -61,16 +60,16 @@ class ChunkFile {
   std::vector<Extent> index_;
 };
 
-/// Replaces some of a file's chunks, and keeps the rest. The caller keeps other writers out.
+/// Replaces some of a file's chunks, and keeps the rest.
 class ChunkFileEdit {
  public:
   explicit ChunkFileEdit(const ChunkFile& old);
 
-  /// Takes a chunk's stored bytes, or none to make it absent. They must last until `commit`, if the file is
+  /// Takes a chunk's stored bytes, or none to make it absent. They must last until `finish`, if the file is
   /// no shard.
   void set(std::int64_t slot, Bytes stored);
-  /// Does nothing if no chunk was set. A file with no chunks is removed.
-  void commit(Coder& coder);
+  /// The new file, which is empty if it has no chunks, or nothing if no chunk was set.
+  [[nodiscard]] std::optional<Bytes> finish(Coder& coder);
 
  private:
   /// Adds room for a chunk to the shard.

@@ -1,15 +1,19 @@
 #include "runtime/formats/zarr/consolidated.h"
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <system_error>
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "runtime/formats/zarr/fault.h"
 #include "runtime/formats/zarr/json.h"
 #include "runtime/formats/zarr/node.h"
 #include "runtime/formats/zarr/path_lock.h"
+#include "runtime/formats/zarr/store_path.h"
 
 namespace spotweld::formats::zarr {
 namespace {
@@ -68,41 +72,85 @@ std::optional<std::string> updated(const FolderStore& group, const Node& node, s
   return std::nullopt;
 }
 
-// The lock is that of the file that holds the copies.
-void update_group(const FolderStore& group, int format, const fs::path& name) {
-  const Lock lock = lock_path(group.name(format == 2 ? kCopiesKey : "zarr.json"), Hold::exclusive);
-  Node node = load_node(group, NodeKind::group);
-  if (format == 2) {
-    const std::optional<std::string> old = load_text(group, kCopiesKey);
-    if (!old) return;
-    const std::optional<std::string> text = updated(group, node, *old, name);
-    return text ? group.replace(kCopiesKey, std::as_bytes(std::span(*text))) : group.remove(kCopiesKey);
-  }
-  const std::string_view old = member_text(node.text, kCopiesMember).value_or("null");
-  if (old == "null") return;
-  node.text = with_member(node.text, kCopiesMember, updated(group, node, old, name).value_or("null"));
-  save_node(group, node);
-}
-
-void update_groups_around(const fs::path& path) {
-  for (fs::path inner = path; const std::optional<int> format = format_around(inner);) {
-    inner = inner.parent_path();
-    update_group(FolderStore(inner), *format, path.lexically_relative(inner));
-  }
-}
-
 }  // namespace
 
-void update_consolidated(const fs::path& path) try {
+Consolidation::Consolidation(const fs::path& path) : path_(path) {
+  const fs::path real = real_path(path);
+  add_groups_around(real, real);
   // Through a link, it may be a member of other groups.
-  std::error_code error;
-  const fs::path real = fs::canonical(path, error);
-  if (!error) update_groups_around(real);
-  if (const fs::path given = path.lexically_normal(); given != real && fs::equivalent(given, real, error))
-    update_groups_around(given.has_filename() ? given : given.parent_path());
+  const fs::path given = (path / "").lexically_normal().parent_path();
+  if (given != real && real_path(given) == real) add_groups_around(given, real);
+  for (auto group = groups_.begin(); group != groups_.end();)
+    group = lock_and_load(FolderStore(group->first), group->second) ? std::next(group) : groups_.erase(group);
+}
+
+Consolidation::~Consolidation() {
+  try {
+    if (std::ranges::any_of(groups_, [](const auto& group) { return group.second.is_withdrawn; })) update();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a group with no copies is valid.
+  }
+}
+
+void Consolidation::add_groups_around(const fs::path& path, const fs::path& real) {
+  for (fs::path inner = path; const std::optional<int> format = format_around(inner);) {
+    inner = inner.parent_path();
+    const fs::path folder = real_path(inner);
+    if (is_within(folder, real)) continue;
+    groups_[folder].node = {NodeKind::group, *format};
+    groups_[folder].names.insert(path.lexically_relative(inner));
+  }
+}
+
+// The lock is that of the group's own metadata file, which exists even while the copies are withdrawn.
+bool Consolidation::lock_and_load(const FolderStore& store, Group& group) {
+  group.locks.push_back(lock_path(store.name(group.node.key()), Hold::exclusive));
+  group.node = load_node(store, NodeKind::group);
+  group.copies = group.node.format == 2
+                     ? load_text(store, kCopiesKey).value_or("null")
+                     : std::string(member_text(group.node.text, kCopiesMember).value_or("null"));
+  if (group.copies == "null") return false;
+  if (::faccessat(AT_FDCWD, store.root().c_str(), W_OK, AT_EACCESS) != 0)
+    fail_from_errno(store.name(""), "update its consolidated metadata");
+  if (group.node.format == 3)
+    naming_faults(store, group.node.key(), [&] { return member_texts(group.node.text); });
+  return true;
+}
+
+void Consolidation::save(const FolderStore& store, Group& group, const std::optional<std::string>& copies) {
+  if (group.node.format == 3) {
+    const std::string text = with_member(group.node.text, kCopiesMember, copies.value_or("null"));
+    const std::string staged = store.stage_beside(group.node.key(), std::as_bytes(std::span(text)));
+    // Others wait for whichever file has the name.
+    group.locks.push_back(lock_path(store.path_of(staged), Hold::exclusive));
+    store.publish(staged, group.node.key());
+  } else if (copies) {
+    store.publish(store.stage_beside(kCopiesKey, std::as_bytes(std::span(*copies))), kCopiesKey);
+  } else {
+    store.remove(kCopiesKey);
+  }
+  store.sync({""});
+}
+
+void Consolidation::withdraw() {
+  for (auto& [folder, group] : groups_) {
+    group.is_withdrawn = true;
+    save(FolderStore(folder), group, std::nullopt);
+  }
+}
+
+void Consolidation::update() try {
+  for (auto& [folder, group] : groups_) {
+    const FolderStore store(folder);
+    std::optional<std::string> copies = group.copies;
+    for (const fs::path& name : group.names) {
+      if (copies) copies = updated(store, group.node, *copies, name);
+    }
+    group.is_withdrawn = false;
+    save(store, group, copies);
+  }
 } catch (const Error& error) {
-  fail(path,
-       fmt::format("it has been changed, but a group's consolidated metadata is now out of date: {}\n"
+  fail(path_,
+       fmt::format("it has been changed, but a group's consolidated metadata could not be updated: {}\n"
                    "  hint: call zarr.consolidate_metadata in Python",
                    error.what()),
        ErrorCode::io);

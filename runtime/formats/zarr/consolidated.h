@@ -4,11 +4,48 @@
 // ".zmetadata" in version 2, and the member "consolidated_metadata" in version 3.
 
 #include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "runtime/formats/zarr/node.h"
 
 namespace spotweld::formats::zarr {
 
-/// Brings the copies that the groups around it hold of the array or group at `path`, which is absolute, up to
-/// date. Consolidated metadata that is damaged, or lacks a group on the way, is removed.
-void update_consolidated(const std::filesystem::path& path);
+/// Keeps the copies that the groups around it hold of an array or a group in step with a change to it. It is
+/// made before the change, and locks those copies while it lives.
+class Consolidation {
+ public:
+  /// `path` is absolute, and need not exist yet. Throws if a group's copies cannot be written.
+  explicit Consolidation(const std::filesystem::path& path);
+  Consolidation(const Consolidation&) = delete;
+  Consolidation& operator=(const Consolidation&) = delete;
+  /// Puts back what is still withdrawn.
+  ~Consolidation();
+
+  /// Removes the copies until `update`, so that a crash leaves none that describes other chunks.
+  void withdraw();
+  /// Copies the metadata anew. Copies that are damaged, or lack a group on the way, are removed.
+  void update();
+
+ private:
+  struct Group {
+    Node node;
+    std::string copies;
+    std::set<std::filesystem::path> names;  ///< What changes, as a member. Links may give it several.
+    std::vector<Lock> locks;
+    bool is_withdrawn = false;
+  };
+
+  void add_groups_around(const std::filesystem::path& path, const std::filesystem::path& real);
+  /// Gives false if the group has no copies.
+  static bool lock_and_load(const FolderStore& store, Group& group);
+  static void save(const FolderStore& store, Group& group, const std::optional<std::string>& copies);
+
+  std::filesystem::path path_;
+  /// By their real paths, which is the order in which everyone locks them.
+  std::map<std::filesystem::path, Group> groups_;
+};
 
 }  // namespace spotweld::formats::zarr

@@ -10,13 +10,20 @@
 #include <xxhash.h>
 
 #include "runtime/formats/failure.h"
+#include "runtime/formats/permissions.h"
+#include "runtime/formats/sync.h"
 #include "runtime/formats/zarr/byte_lock.h"
 #include "runtime/formats/zarr/path_lock.h"
+#include "runtime/formats/zarr/store_path.h"
 
 namespace spotweld::formats::zarr {
 namespace {
 
 namespace fs = std::filesystem;
+
+Stamp stamp_of(const struct stat& status) {
+  return {status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
 
 class FolderFile final : public StoredFile {
  public:
@@ -24,10 +31,10 @@ class FolderFile final : public StoredFile {
     struct stat status{};
     if (::fstat(file_.number(), &status) != 0) fail_from_errno(path_, "read");
     if (!S_ISREG(status.st_mode)) fail(path_, "cannot read: it is not a plain file", ErrorCode::io);
-    size_ = status.st_size;
+    stamp_ = stamp_of(status);
   }
 
-  [[nodiscard]] std::int64_t size() const override { return size_; }
+  [[nodiscard]] Stamp stamp() const override { return stamp_; }
 
   void read(std::int64_t offset, std::span<std::byte> to) const override {
     while (!to.empty()) {
@@ -43,43 +50,58 @@ class FolderFile final : public StoredFile {
  private:
   std::string path_;
   Descriptor file_;
-  std::int64_t size_ = 0;
+  Stamp stamp_;
 };
 
-Descriptor create_temporary(const std::string& path) {
-  const auto create = [&] {
-    return Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  };
-  if (Descriptor file = create(); file.is_open()) return file;
-  if (errno == EEXIST) {
-    ::unlink(path.c_str());
-  } else {
-    std::error_code ignored;
-    fs::create_directories(fs::path(path).parent_path(), ignored);
+// A new chunk of a private array is private too.
+mode_t mode_for_new_file(const FolderStore& store) {
+  struct stat status{};
+  for (const char* key : {"zarr.json", ".zarray", ".zgroup"}) {
+    if (::stat(store.path_of(key).c_str(), &status) == 0) return (status.st_mode & 0666) | 0600;
   }
-  return create();
+  return 0666;
 }
 
 bool write_and_close(Descriptor file, Bytes contents) {
+  // The disk writes large files while the next are encoded. Small ones are written faster together.
+  constexpr std::size_t kLargeFile = std::size_t{256} << 10;
+  const bool is_large = contents.size() >= kLargeFile;
   while (!contents.empty()) {
     const ssize_t count = ::write(file.number(), contents.data(), contents.size());
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) return false;
     contents = contents.subspan(count);
   }
+  if (is_large) start_writeback(file.number());
   return ::close(file.release()) == 0;
+}
+
+[[noreturn]] void discard_and_fail(const std::string& temporary, const std::string& name) {
+  const int cause = errno;
+  ::unlink(temporary.c_str());
+  errno = cause;
+  fail_from_errno(name, "write");
+}
+
+// Every version of Spotweld must pick the same byte for a name.
+std::int64_t byte_of(std::string_view lock_name) {
+  return XXH3_64bits(lock_name.data(), lock_name.size()) >> 2;
+}
+
+std::shared_ptr<const ByteLock> open_lock(const std::string& path, int flags) {
+  return std::make_shared<const ByteLock>(
+      Descriptor(::open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666)));
 }
 
 }  // namespace
 
-FolderStore::FolderStore(const fs::path& path) {
+FolderStore::FolderStore(const fs::path& path, Syncing syncing) : syncing_(syncing) {
+  refuse_url(path);
   std::error_code error;
   const fs::path absolute = fs::absolute(path, error);
   if (error) fail(path, "cannot open: " + error.message(), ErrorCode::io);
   root_ = absolute / "";
 }
-
-std::string FolderStore::path_of(std::string_view key) const { return std::string(root_).append(key); }
 
 std::string FolderStore::name(std::string_view key) const {
   return key.empty() ? fs::path(root_).parent_path().string() : path_of(key);
@@ -94,6 +116,11 @@ std::unique_ptr<StoredFile> FolderStore::open(std::string_view key) const {
   return nullptr;
 }
 
+Stamp FolderStore::stamp(std::string_view key) const {
+  struct stat status{};
+  return ::stat(path_of(key).c_str(), &status) == 0 ? stamp_of(status) : Stamp();
+}
+
 std::vector<std::string> FolderStore::list() const {
   std::vector<std::string> keys;
   std::error_code error;
@@ -101,6 +128,7 @@ std::vector<std::string> FolderStore::list() const {
   for (; !error && entry != end(entry); entry.increment(error)) {
     std::error_code ignored;
     if (!entry->is_directory(ignored)) keys.push_back(entry->path().string().substr(root_.size()));
+    if (entry->path().filename().native().starts_with('.')) entry.disable_recursion_pending();
   }
   if (error) fail(name(""), "cannot list: " + error.message(), ErrorCode::io);
   return keys;
@@ -115,17 +143,48 @@ Identity FolderStore::identity() const {
           static_cast<std::uint64_t>(status.stx_btime.tv_sec), status.stx_btime.tv_nsec};
 }
 
-// `OutputFile` would wait for the disk, which takes many times as long as encoding a small chunk.
+void FolderStore::stage(std::string_view temporary, std::string_view key, Bytes contents) const {
+  const std::string path = path_of(temporary);
+  struct stat old{};
+  const bool replaces = ::stat(path_of(key).c_str(), &old) == 0;
+  // Renaming would fail, and by then other files might have been replaced.
+  if (replaces && S_ISDIR(old.st_mode)) fail(name(key), "cannot write: it is a folder", ErrorCode::io);
+  Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                         replaces ? old.st_mode & 0777 : mode_for_new_file(*this)));
+  if (!file.is_open()) fail_from_errno(name(key), "create");
+  if (replaces) inherit_permissions(file.number(), old);
+  if (!write_and_close(std::move(file), contents)) discard_and_fail(path, name(key));
+}
+
+std::string FolderStore::stage_beside(std::string_view key, Bytes contents) const {
+  std::string temporary = std::string(key).insert(key.rfind('/') + 1, ".") + ".tmp";
+  remove(temporary);
+  stage(temporary, key, contents);
+  try {
+    sync({temporary});
+  } catch (const Error&) {
+    remove(temporary);
+    throw;
+  }
+  return temporary;
+}
+
+void FolderStore::publish(std::string_view temporary, std::string_view key) const {
+  const std::string path = path_of(temporary);
+  if (std::rename(path.c_str(), path_of(key).c_str()) == 0) return;
+  // A folder of chunks may be a link to another file system.
+  const std::unique_ptr<StoredFile> file = errno == EXDEV ? open(temporary) : nullptr;
+  if (!file) discard_and_fail(path, name(key));
+  std::vector<std::byte> contents(file->size());
+  file->read(0, contents);
+  const std::string beside = path_of(stage_beside(key, contents));
+  if (std::rename(beside.c_str(), path_of(key).c_str()) != 0) discard_and_fail(beside, name(key));
+  remove(temporary);
+}
+
 void FolderStore::replace(std::string_view key, Bytes contents) const {
-  const std::string path = path_of(key);
-  const std::string temporary = std::string(path).insert(path.rfind('/') + 1, ".") + ".tmp";
-  Descriptor file = create_temporary(temporary);
-  if (!file.is_open()) fail_from_errno(path, "create");
-  if (write_and_close(std::move(file), contents) && std::rename(temporary.c_str(), path.c_str()) == 0) return;
-  const int cause = errno;
-  ::unlink(temporary.c_str());
-  errno = cause;
-  fail_from_errno(path, "write");
+  publish(stage_beside(key, contents), key);
+  sync({fs::path(key).parent_path()});
 }
 
 void FolderStore::remove(std::string_view key) const {
@@ -133,10 +192,28 @@ void FolderStore::remove(std::string_view key) const {
   if (::unlink(path.c_str()) != 0 && errno != ENOENT) fail_from_errno(path, "remove");
 }
 
-// Every version of Spotweld must pick the same byte for a key.
-Lock FolderStore::lock(std::string_view key, Hold hold) const {
-  return std::make_shared<const ByteLock>(path_of(".spotweld.lock"), XXH3_64bits(key.data(), key.size()) >> 2,
-                                          hold);
+void FolderStore::sync(const std::vector<std::string>& keys) const {
+  if (syncing_ == Syncing::deferred) return;
+  std::vector<fs::path> paths;
+  for (const std::string& key : keys) paths.emplace_back(path_of(key));
+  sync_paths(paths);
+}
+
+Lock FolderStore::lock(std::string_view lock_name, Hold hold) const {
+  const std::string path = path_of(kLockKey);
+  auto lock = open_lock(path, O_RDWR | O_CREAT);
+  if (!lock->lock(byte_of(lock_name), hold)) fail_from_errno(path, "lock");
+  return lock;
+}
+
+Lock FolderStore::try_lock(std::string_view lock_name) const {
+  auto lock = open_lock(path_of(kLockKey), O_RDWR);
+  return lock->try_lock(byte_of(lock_name), Hold::exclusive) == ByteLock::Outcome::taken ? lock : nullptr;
+}
+
+Lock FolderStore::lock_to_read(std::string_view lock_name) const {
+  auto lock = open_lock(path_of(kLockKey), O_RDONLY);
+  return lock->lock(byte_of(lock_name), Hold::shared) ? lock : nullptr;
 }
 
 Lock FolderStore::pin() const { return lock_folder(name(""), Hold::shared); }

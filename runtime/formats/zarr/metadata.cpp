@@ -89,19 +89,18 @@ void add_field(std::vector<Field>& fields, const Json& name, Field field) {
 }
 
 Array load_array(std::shared_ptr<const Store> store) {
-  const Identity identity = store->identity();
   Node node = load_node(*store, NodeKind::array);
   Metadata metadata = naming_faults(*store, node.key(), [&] { return parse(node); });
-  return {std::move(store), std::move(node), std::move(metadata), identity};
+  return {std::move(store), std::move(node), std::move(metadata)};
 }
 
-void save_shape(const Array& array) {
+Node node_with_shape(const Array& array) {
   Node node = array.node;
   const std::optional<std::string_view> old = member_text(node.text, "shape");
   if (!old) fail(array.store->name(node.key()), "the name \"shape\" is spelt with escapes");
   node.text.replace(old->data() - node.text.data(), old->size(),
                     fmt::format("[{}]", fmt::join(array.metadata.shape, ", ")));
-  save_node(*array.store, node);
+  return node;
 }
 
 Node new_array(const std::string& name, int format, const Metadata& metadata) try {

@@ -36,7 +36,6 @@ struct Stage {
 
   Kind kind = Kind::zstd;
   int level = 0;
-  bool has_checksum = false;  ///< Of zstd.
   // Of Blosc, as it numbers them.
   std::string blosc_compressor = "lz4";
   int shuffle = 1;
@@ -84,17 +83,16 @@ struct Array {
   std::shared_ptr<const Store> store;
   Node node;
   Metadata metadata;
-  Identity identity{};
 
   [[nodiscard]] std::string name() const { return store->name(""); }
 };
 
 Array load_array(std::shared_ptr<const Store> store);
-/// Changes the shape in the metadata's file, and not a byte else.
-void save_shape(const Array& array);
+/// The metadata's file with the array's present shape in it, and not a byte else changed.
+Node node_with_shape(const Array& array);
 
-/// The metadata file for a new array of numbers in this machine's byte order, which has at most one stage,
-/// and usual keys and shards. It is checked as if it had been read. `name` is for errors.
+/// The metadata file for a new array of numbers in this machine's byte order, which has usual keys and
+/// shards. It is checked as if it had been read. `name` is for errors.
 Node new_array(const std::string& name, int format, const Metadata& metadata);
 
 }  // namespace spotweld::formats::zarr

@@ -164,14 +164,15 @@ Json render_v3(const Metadata& metadata) {
   if (!std::ranges::is_sorted(metadata.order))
     codecs.push_back(extension("transpose", {{"order", metadata.order}}));
   codecs.push_back(bytes);
+  const Json crc32c = {{"name", "crc32c"}};
   for (const Stage& stage : metadata.stages)
-    codecs.push_back(extension(name_of(stage.kind), settings_of(3, stage)));
+    codecs.push_back(
+        stage.kind == Stage::Kind::crc32c ? crc32c : extension(name_of(stage.kind), settings_of(3, stage)));
   if (metadata.sharding) {
-    codecs = Json::array(
-        {extension("sharding_indexed", {{"chunk_shape", metadata.chunks},
-                                        {"codecs", codecs},
-                                        {"index_codecs", Json::array({bytes, {{"name", "crc32c"}}})},
-                                        {"index_location", "end"}})});
+    codecs = Json::array({extension("sharding_indexed", {{"chunk_shape", metadata.chunks},
+                                                         {"codecs", codecs},
+                                                         {"index_codecs", Json::array({bytes, crc32c})},
+                                                         {"index_location", "end"}})});
   }
   return {{"zarr_format", 3},
           {"node_type", "array"},

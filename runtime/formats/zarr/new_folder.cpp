@@ -2,51 +2,71 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <string>
 #include <system_error>
+#include <vector>
 
-#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
 
 #include "runtime/formats/failure.h"
+#include "runtime/formats/sync.h"
+#include "runtime/formats/zarr/carry_over.h"
+#include "runtime/formats/zarr/commit.h"
 #include "runtime/formats/zarr/consolidated.h"
-#include "runtime/formats/zarr/folder_store.h"
-#include "runtime/formats/zarr/node.h"
 #include "runtime/formats/zarr/path_lock.h"
+#include "runtime/formats/zarr/store_path.h"
 
 namespace spotweld::formats::zarr {
+namespace {
 
 namespace fs = std::filesystem;
+
+// That of the nearest array or group around `target`, if that is a readable group.
+std::optional<int> format_of_nearest_group(const fs::path& target) {
+  const std::optional<fs::path> outer = node_around(target);
+  return outer ? format_around(*outer / "member") : std::nullopt;
+}
+
+bool is_array(const fs::path& folder) try {
+  const std::optional<Node> node = find_node(FolderStore(folder));
+  return node && node->kind == NodeKind::array;
+} catch (const Error&) {
+  return false;
+}
+
+void check_surroundings(const fs::path& target) {
+  if (const std::optional<fs::path> outer = node_around(target)) {
+    if (is_array(*outer))
+      fail(target, fmt::format("cannot create: {} is an array, and has no members", outer->native()),
+           ErrorCode::io);
+    return;  // A group's member may have any name.
+  }
+  refuse_file_name(target);
+  std::error_code ignored;
+  for (fs::path outer = target.parent_path(); outer.has_relative_path() && !fs::is_directory(outer, ignored);
+       outer = outer.parent_path())
+    refuse_file_name(outer);
+}
+
+}  // namespace
 
 int format_for_new(const fs::path& target, std::optional<int> wanted) {
   constexpr int kUsualFormat = 3;
   if (wanted) return *wanted;
-  std::error_code ignored;
-  return format_around(fs::weakly_canonical(FolderStore(target).name(""), ignored)).value_or(kUsualFormat);
+  return format_of_nearest_group(real_path(FolderStore(target).root())).value_or(kUsualFormat);
 }
 
-NewFolder::NewFolder(const fs::path& target, bool overwrites)
-    : given_(FolderStore(target).name("")), overwrites_(overwrites) {
-  std::error_code error;
-  target_ = fs::weakly_canonical(given_, error);
-  if (!error && !must_displace()) fs::create_directories(target_.parent_path(), error);
-  if (error) fail(target, "cannot create: " + error.message(), ErrorCode::io);
-
-  std::string name = target_.parent_path() / ".spotweld-XXXXXX";
-  if (::mkdtemp(name.data()) == nullptr) fail_from_errno(target_, "create");
-  workshop_ = name;
-  built_ = workshop_ / "new";
-  if (fs::create_directory(built_, error)) return;
-  ::remove(workshop_.c_str());
-  fail(target_, "cannot create: " + error.message(), ErrorCode::io);
+NewFolder::NewFolder(const fs::path& target, const Element& element, bool overwrites)
+    : given_(FolderStore(target).name("")), target_(real_path(given_)), overwrites_(overwrites) {
+  check_target(element);
+  workshop_ = std::make_shared<const Workshop>(target_);
+  if (overwrites_) workshop_->sweep();
 }
 
-NewFolder::~NewFolder() {
-  std::error_code ignored;
-  fs::remove_all(workshop_, ignored);
-}
-
-bool NewFolder::must_displace() const {
+bool NewFolder::check_target(const Element& element) const {
+  check_surroundings(target_);
+  check_place_in_anndata(target_, element);
   std::error_code ignored;
   const bool is_folder = fs::is_directory(target_, ignored);
   if (!fs::exists(target_, ignored) || (is_folder && fs::is_empty(target_, ignored))) return false;
@@ -57,28 +77,59 @@ bool NewFolder::must_displace() const {
   return true;
 }
 
-void NewFolder::commit() {
+// The new folder is safe on the disk before it takes the name, and the name before the old folder is dropped.
+void NewFolder::commit(const Element& element, const Snapshots& reads) {
   const Lock old = lock_folder(target_, Hold::exclusive);
   // The new folder's writers wait too, until the groups around it know of it.
-  const Lock built = lock_path(built_, Hold::exclusive);
-  move_into_place();
-  // The path that was given may have led through what is now replaced.
+  const Lock built = lock_path(path(), Hold::exclusive);
+  const bool displaces = check_target(element);
+  check_reads(reads, target_);
   std::error_code ignored;
-  update_consolidated(fs::equivalent(given_, target_, ignored) ? given_ : target_);
+  if (fs::is_directory(target_, ignored)) carry_over(target_, path());
+  sync_tree(path());
+  ir::poll();
+
+  make_parents();
+  Consolidation consolidation(given_);
+  if (displaces) {
+    consolidation.withdraw();
+    Snapshot::follow_move(target_, path(), workshop_, [&] { workshop_->move_to(target_, true); });
+  } else {
+    workshop_->move_to(target_, false);
+  }
+  sync_name(target_);
+  consolidation.update();
 }
 
-void NewFolder::move_into_place() const {
-  const fs::path old = workshop_ / "old";
-  const bool displaces = must_displace();
-  // Where the file system can swap the two, the target is never absent.
-  if (displaces && ::renameat2(AT_FDCWD, built_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0)
-    return;
-  if (displaces && std::rename(target_.c_str(), old.c_str()) != 0) fail_from_errno(target_, "replace");
-  if (std::rename(built_.c_str(), target_.c_str()) == 0) return;
-  const int cause = errno;
-  if (displaces) std::rename(old.c_str(), target_.c_str());
-  errno = cause;
-  fail_from_errno(target_, "create");
+void NewFolder::make_parents() const {
+  const std::optional<int> format = format_of_nearest_group(target_);
+  std::error_code ignored;
+  const auto is_ready = [&](const fs::path& folder) {
+    return !folder.has_relative_path() || (format ? has_metadata(folder) : fs::is_directory(folder, ignored));
+  };
+  std::vector<fs::path> missing;
+  for (fs::path outer = target_.parent_path(); !is_ready(outer); outer = outer.parent_path())
+    missing.push_back(outer);
+  for (auto folder = missing.rbegin(); folder != missing.rend(); ++folder) {
+    if (::mkdir(folder->c_str(), 0777) != 0 && errno != EEXIST) fail_from_errno(*folder, "create");
+    sync_name(*folder);
+    if (format) make_group(*folder, *format);
+  }
+}
+
+// Another writer may be making the same group, so its files are staged in the workshop.
+void NewFolder::make_group(const fs::path& folder, int format) const {
+  const Node node = new_group(folder, format);
+  const FolderStore staged(workshop_->path());
+  create_node(staged, folder, node, with_anndata_encoding(folder, NodeKind::group, "{}"));
+  Consolidation consolidation(folder);
+  for (const std::string_view key : {std::string_view(".zattrs"), node.key()}) {
+    if (staged.stamp(key) == Stamp()) continue;
+    if (std::rename(staged.path_of(key).c_str(), (folder / key).c_str()) != 0)
+      fail_from_errno(folder / key, "create");
+  }
+  sync_paths({folder});
+  consolidation.update();
 }
 
 }  // namespace spotweld::formats::zarr

@@ -1,40 +1,44 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
+
+#include "runtime/formats/zarr/anndata_rules.h"
+#include "runtime/formats/zarr/snapshot.h"
+#include "runtime/formats/zarr/workshop.h"
 
 namespace spotweld::formats::zarr {
 
-/// The format of a new array or group: `wanted`, or else that of the group it is in, or else 3.
+/// The format of a new array or group: `wanted`, or else that of the nearest group around it, or else 3.
 int format_for_new(const std::filesystem::path& target, std::optional<int> wanted);
 
-/// An array's or a group's folder that appears whole or not at all: it is built under a hidden name beside
-/// the target, which `commit` renames and the destructor otherwise removes.
+/// An array's or a group's folder that appears whole or not at all: it is built in a workshop, from which
+/// `commit` renames it.
 class NewFolder {
  public:
   /// The target must be absent or an empty folder, or if `overwrites`, it may be an array or a group.
-  NewFolder(const std::filesystem::path& target, bool overwrites);
-  NewFolder(const NewFolder&) = delete;
-  NewFolder& operator=(const NewFolder&) = delete;
-  ~NewFolder();
+  /// `element` is what is to be built, as far as that is known.
+  NewFolder(const std::filesystem::path& target, const Element& element, bool overwrites);
 
   /// Absolute, with no links.
   [[nodiscard]] const std::filesystem::path& target() const { return target_; }
-  /// Where to build it.
-  [[nodiscard]] const std::filesystem::path& path() const { return built_; }
-  /// Waits for the writers of what it replaces. It must be the last call.
-  void commit();
+  /// Where to build it. Nothing there need be synced.
+  [[nodiscard]] std::filesystem::path path() const { return workshop_->contents(); }
+  /// Waits for the writers of what it replaces, and throws if one has changed what `reads` took from that. It
+  /// makes the groups on the way from the nearest one around the target. It must be the last call.
+  void commit(const Element& element, const Snapshots& reads = {});
 
  private:
-  /// Whether the target holds something that must make way. Throws if that must not.
-  [[nodiscard]] bool must_displace() const;
-  void move_into_place() const;
+  /// Whether the target holds something that must make way. Throws if `element` must not go there.
+  bool check_target(const Element& element) const;
+  void make_parents() const;
+  void make_group(const std::filesystem::path& folder, int format) const;
 
   std::filesystem::path given_;  ///< Absolute, with its links.
   std::filesystem::path target_;
   bool overwrites_;
-  std::filesystem::path workshop_;  ///< Holds `built_`, so that no reader takes it for a group's member.
-  std::filesystem::path built_;
+  std::shared_ptr<const Workshop> workshop_;
 };
 
 }  // namespace spotweld::formats::zarr

@@ -56,6 +56,14 @@ std::optional<int> format_around(const std::filesystem::path& path) try {
   return std::nullopt;
 }
 
+std::optional<std::filesystem::path> node_around(const std::filesystem::path& path) {
+  for (std::filesystem::path outer = path; outer.has_relative_path();) {
+    outer = outer.parent_path();
+    if (has_metadata(outer)) return outer;
+  }
+  return std::nullopt;
+}
+
 std::optional<Node> find_node(const Store& store) {
   for (Node node : {Node{NodeKind::array, 3}, Node{NodeKind::array, 2}, Node{NodeKind::group, 2}}) {
     std::optional<std::string> text = load_text(store, node.key());
@@ -81,7 +89,7 @@ Node load_node(const Store& store, NodeKind kind) {
   return std::move(*node);
 }
 
-void save_node(const Store& store, const Node& node) {
+void save_node(const FolderStore& store, const Node& node) {
   store.replace(node.key(), std::as_bytes(std::span(node.text)));
 }
 
@@ -94,7 +102,8 @@ std::string load_attributes(const Store& store, const Node& node) {
   return text.substr(text.find('{'));
 }
 
-void create_node(const Store& store, const std::string& name, Node node, const std::string& attributes) {
+void create_node(const FolderStore& store, const std::string& name, Node node,
+                 const std::string& attributes) {
   try {
     parse_object(attributes);
   } catch (const Fault& fault) {

@@ -10,8 +10,7 @@
 namespace spotweld::formats::zarr {
 
 /// Opens an array's files for a reader, and keeps the last few shards open, so that an index is not read
-/// again for each chunk. Any thread may use it. The array must outlive it. It is an error if the array has
-/// been overwritten.
+/// again for each chunk. Any thread may use it. The array must outlive it.
 class OpenFiles {
  public:
   explicit OpenFiles(const Array& array) : array_(array) {}
@@ -19,8 +18,6 @@ class OpenFiles {
   std::shared_ptr<const ChunkFile> at(const Extents& place);
 
  private:
-  [[nodiscard]] std::shared_ptr<const ChunkFile> open(const Extents& place) const;
-
   const Array& array_;
   std::mutex mutex_;
   std::deque<std::pair<Extents, std::shared_ptr<const ChunkFile>>> shards_;

@@ -36,10 +36,12 @@ struct LockedFile {
 Lock lock_path(const fs::path& path, Hold hold) {
   while (true) {
     auto locked = std::make_shared<const LockedFile>(path);
-    if (::flock(locked->file.number(), hold == Hold::shared ? LOCK_SH : LOCK_EX) != 0) {
-      if (errno == EINTR) continue;
-      return nullptr;
-    }
+    bool is_held = false;
+    wait_for([&] {
+      is_held = ::flock(locked->file.number(), (hold == Hold::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
+      return is_held || (errno != EWOULDBLOCK && errno != EINTR);
+    });
+    if (!is_held) return nullptr;
     struct stat held{};
     struct stat named{};
     if (::fstat(locked->file.number(), &held) != 0 || ::stat(path.c_str(), &named) != 0) return nullptr;

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "runtime/formats/zarr/store.h"
+#include "runtime/formats/zarr/lock.h"
 
 namespace spotweld::formats::zarr {
 

@@ -1,6 +1,7 @@
 #include "runtime/formats/zarr/selection.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -16,7 +17,71 @@ std::int64_t from_start(std::int64_t index, std::int64_t extent) {
   return index < 0 ? index + extent : index;
 }
 
+// The indices of a region along one axis, of which there is at least one.
+struct Progression {
+  std::int64_t first;
+  std::int64_t last;
+  std::int64_t step;
+
+  static Progression of(const Region& region, std::size_t axis) {
+    return {region.starts[axis], region.index(axis, region.counts[axis] - 1), region.steps[axis]};
+  }
+
+  [[nodiscard]] bool has_index_in(std::int64_t low, std::int64_t high) const {
+    const std::int64_t next = low <= first ? first : first + divide_up(low - first, step) * step;
+    return next <= std::min(high, last);
+  }
+};
+
 }  // namespace
+
+bool Region::is_empty() const { return std::ranges::count(counts, 0) > 0; }
+
+bool Region::is_sound() const {
+  for (std::size_t axis = 0; axis < starts.size(); ++axis) {
+    const std::int64_t room = kLargestExtent - std::clamp<std::int64_t>(starts[axis], 0, kLargestExtent);
+    if (starts[axis] < 0 || starts[axis] > kLargestExtent || steps[axis] < 1 ||
+        steps[axis] > kLargestExtent || counts[axis] < 0 || counts[axis] - 1 > room / steps[axis])
+      return false;
+  }
+  return true;
+}
+
+Region Region::part(const Box& box) const {
+  Region part{starts, steps, box.shape()};
+  for (std::size_t axis = 0; axis < starts.size(); ++axis) {
+    part.starts[axis] = index(axis, box.begin[axis]);
+    if (part.counts[axis] <= 1) part.steps[axis] = 1;
+  }
+  return part;
+}
+
+Region Region::everything(std::size_t rank) {
+  return {Extents(rank, 0), Extents(rank, 1), Extents(rank, kLargestExtent)};
+}
+
+bool overlap(const Region& one, const Region& other) {
+  if (one.is_empty() || other.is_empty()) return false;
+  for (std::size_t axis = 0; axis < one.starts.size(); ++axis) {
+    const Progression a = Progression::of(one, axis);
+    const Progression b = Progression::of(other, axis);
+    if (!a.has_index_in(b.first, b.last) || !b.has_index_in(a.first, a.last) ||
+        (a.first - b.first) % std::gcd(a.step, b.step) != 0)
+      return false;
+  }
+  return true;
+}
+
+bool covers(const Region& region, const Extents& tile, const Extents& place) {
+  if (region.is_empty()) return false;
+  for (std::size_t axis = 0; axis < tile.size(); ++axis) {
+    const Progression indices = Progression::of(region, axis);
+    if (place[axis] > indices.last / tile[axis]) return false;
+    const std::int64_t low = place[axis] * tile[axis];
+    if (!indices.has_index_in(low, low + tile[axis] - 1)) return false;
+  }
+  return true;
+}
 
 Region resolve(const std::string& array, const std::vector<Subscript>& subscripts, const Extents& shape) {
   static constexpr Subscript kWholeAxis;
@@ -44,7 +109,7 @@ Region resolve(const std::string& array, const std::vector<Subscript>& subscript
     region.steps.push_back(count > 1 ? subscript.step : 1);
     region.counts.push_back(count);
   }
-  if (std::ranges::count(region.counts, 0) == 0 && !byte_count(region.counts, sizeof(std::int64_t))) {
+  if (!region.is_empty() && !byte_count(region.counts, sizeof(std::int64_t))) {
     fail(array,
          fmt::format("a selection of shape ({}) has too many elements", fmt::join(region.counts, ", ")),
          ErrorCode::overflow);

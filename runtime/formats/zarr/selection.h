@@ -28,7 +28,20 @@ struct Region {
   [[nodiscard]] std::int64_t index(std::size_t axis, std::int64_t point) const {
     return starts[axis] + point * steps[axis];
   }
+  [[nodiscard]] bool is_empty() const;
+  /// Whether its steps are positive, and its indices are such as an array may have.
+  [[nodiscard]] bool is_sound() const;
+  /// The indices that a box of its points selects.
+  [[nodiscard]] Region part(const Box& box) const;
+
+  /// Every index that an array of `rank` axes may have. They are too many to count.
+  static Region everything(std::size_t rank);
 };
+
+/// Whether two regions share an index. Where both have steps above 1, it may err towards true.
+bool overlap(const Region& one, const Region& other);
+/// Whether `region` takes an index from the tile at `place` in the grid of tiles of shape `tile`.
+bool covers(const Region& region, const Extents& tile, const Extents& place);
 
 /// Axes that have no subscript are taken whole. The region's bytes can be counted in an int64. `array` names
 /// it in errors.

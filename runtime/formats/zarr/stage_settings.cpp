@@ -29,7 +29,6 @@ Stage parse_stage(int format, const std::string& name, const Json& settings, std
   if (found == kStageNames.end() || stage.kind == (format == 2 ? crc32c : zlib))
     refuse(format == 2 ? "compressor" : "codec", name);
   stage.level = integer_member(settings, stage.kind == blosc ? "clevel" : "level", 1);
-  stage.has_checksum = member(settings, "checksum") == Json(true);
   if (stage.kind != blosc) return stage;
   stage.blosc_compressor = text_member(settings, "cname", stage.blosc_compressor);
   stage.type_size = std::max(1, integer_member(settings, "typesize", item_size));
@@ -44,7 +43,7 @@ Json settings_of(int format, const Stage& stage) {
   if (stage.kind != Stage::Kind::blosc) {
     Json settings = {{"level", stage.level}};
     // Older readers of version 2 refuse the member.
-    if (stage.kind == Stage::Kind::zstd && format == 3) settings["checksum"] = stage.has_checksum;
+    if (stage.kind == Stage::Kind::zstd && format == 3) settings["checksum"] = true;
     return settings;
   }
   Json settings = {{"cname", stage.blosc_compressor},

@@ -21,7 +21,7 @@ Extents kept_of(const Extents& tile, const Extents& place, const Extents& shape,
 }
 
 void trim_file(const ChunkFile& old, const Extents& file_place, const std::vector<bool>& has_excess,
-               Workspace& workspace) {
+               Staging& staging, Workspace& workspace) {
   const Metadata& metadata = old.array().metadata;
   const Extents strides = strides_of(metadata.chunks, metadata.order, metadata.item_size());
   Box chunks = Box::of(metadata.chunks_per_file());
@@ -47,24 +47,26 @@ void trim_file(const ChunkFile& old, const Extents& file_place, const std::vecto
       edit.set(slot, is_all_fill(metadata, after) ? Bytes() : workspace.coder.encode(metadata.stages, after));
     }
   }
-  edit.commit(workspace.coder);
+  if (const std::optional<Bytes> contents = edit.finish(workspace.coder))
+    staging.stage(file_place, *contents);
 }
 
 }  // namespace
 
-void trim(const Array& array, const std::vector<bool>& has_excess, const ir::RunTasks& run) {
+void trim(const FolderStore& store, const Array& array, const std::vector<bool>& has_excess, Staging& staging,
+          const ir::RunTasks& run) {
   const Metadata& metadata = array.metadata;
-  const std::vector<std::string> keys = array.store->list();
+  const std::vector<std::string> keys = store.list();
   Workspaces workspaces;
   for_each_number(run, std::ssize(keys), [&](std::int64_t number) {
     const std::optional<Extents> place = metadata.place_of(keys[number]);
     if (!place) return;
     const Extents kept = kept_of(metadata.files, *place, metadata.shape, has_excess);
     if (kept == metadata.files) return;
-    if (std::ranges::count(kept, 0) > 0) return array.store->remove(keys[number]);
+    if (std::ranges::count(kept, 0) > 0) return staging.stage(*place, {});
     const ChunkFile old(array, *place);
     old.naming_faults([&] {
-      workspaces.lend([&](Workspace& workspace) { trim_file(old, *place, has_excess, workspace); });
+      workspaces.lend([&](Workspace& workspace) { trim_file(old, *place, has_excess, staging, workspace); });
     });
   });
 }

@@ -3,12 +3,13 @@
 #include <vector>
 
 #include "ir/source.h"
-#include "runtime/formats/zarr/metadata.h"
+#include "runtime/formats/zarr/staging.h"
 
 namespace spotweld::formats::zarr {
 
-/// Clears what lies beyond the array's shape along the axes that `has_excess` marks, so that growing the
-/// array would show the fill value there. The caller keeps all other writers out.
-void trim(const Array& array, const std::vector<bool>& has_excess, const ir::RunTasks& run);
+/// Stages the clearing of what lies beyond the array's shape along the axes that `has_excess` marks, so that
+/// growing the array would show the fill value there. The caller keeps all other writers out.
+void trim(const FolderStore& store, const Array& array, const std::vector<bool>& has_excess, Staging& staging,
+          const ir::RunTasks& run);
 
 }  // namespace spotweld::formats::zarr

@@ -9,8 +9,9 @@
 
 namespace spotweld::formats::zarr {
 
-Writer::Writer(const Array& array, const Region& region, Workers workers)
+Writer::Writer(const Array& array, const Region& region, Staging& staging, Workers workers)
     : array_(array),
+      staging_(staging),
       workers_(std::move(workers)),
       chunks_(region, array.metadata.chunks),
       files_(region, array.metadata.files) {
@@ -58,8 +59,7 @@ void Writer::write_batch(Values values) {
   written_ += count;
 }
 
-// A thread that holds a file's lock must not wait for tasks, since the threads that would run those may be
-// waiting for the lock. So the chunks of shards that need nothing old are encoded beforehand.
+// Shards may be fewer than the threads, so their chunks that need nothing old are encoded beforehand.
 void Writer::write_files(const Box& box, Values values) {
   const Metadata& metadata = array_.metadata;
   const Box pieces = chunks_.pieces_in(box);
@@ -84,19 +84,18 @@ void Writer::write_files(const Box& box, Values values) {
           address_of(metadata, chunks_.tile_of(piece)).slot,
           ready != nullptr && ready->has_value() ? Bytes(**ready) : encode(piece, values, old, workspace));
     }
-    edit.commit(workspace.coder);
+    return edit.finish(workspace.coder).value();
   };
   const Box files = files_.pieces_in(box);
   for_each_number(workers_.run, files.volume(), [&](std::int64_t number) {
     const Extents piece = files.point_at(number);
     const Extents place = files_.tile_of(piece);
-    // A total write takes the lock too, or a partial one could put back what it had read before.
-    const Lock lock = array_.store->lock(metadata.key_of(place), Hold::exclusive);
     const bool is_total = files_.is_total(piece, metadata.shape);
     const ChunkFile old(array_, place, is_total ? ChunkFile::Contents::ignored : ChunkFile::Contents::stored);
     old.naming_faults([&] {
-      workspaces_.lend(
-          [&](Workspace& workspace) { edit_file(chunks_.pieces_in(files_.box_of(piece)), old, workspace); });
+      workspaces_.lend([&](Workspace& workspace) {
+        staging_.stage(place, edit_file(chunks_.pieces_in(files_.box_of(piece)), old, workspace));
+      });
     });
   });
 }

@@ -5,6 +5,7 @@
 #include "ir/source.h"
 #include "runtime/formats/zarr/chunk_file.h"
 #include "runtime/formats/zarr/selection.h"
+#include "runtime/formats/zarr/staging.h"
 
 namespace spotweld::formats::zarr {
 
@@ -13,11 +14,11 @@ struct Workers {
   int count = 1;
 };
 
-/// Takes the numbers of a region that is not empty, in C order, and writes them a batch of whole slabs at a
-/// time, so that each file is replaced once. The caller keeps the array's shape from changing meanwhile.
+/// Takes the numbers of a region that is not empty, in C order, and stages them a batch of whole slabs at a
+/// time, so that each file is written once. The caller keeps the array's shape from changing meanwhile.
 class Writer {
  public:
-  Writer(const Array& array, const Region& region, Workers workers);
+  Writer(const Array& array, const Region& region, Staging& staging, Workers workers);
 
   /// The number of values that is best pushed at once.
   [[nodiscard]] std::int64_t batch_length() const { return batch_length_; }
@@ -43,6 +44,7 @@ class Writer {
   Bytes encode(const Extents& piece, Values values, const ChunkFile& old, Workspace& workspace) const;
 
   const Array& array_;
+  Staging& staging_;
   Workers workers_;
   Grid chunks_;
   Grid files_;

@@ -18,7 +18,9 @@ class Zstd final : public StreamCompressor {
     if (!encoder_) encoder_.reset(ZSTD_createCCtx());
     if (!encoder_) throw std::bad_alloc();
     ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_compressionLevel, stage.level);
-    ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_checksumFlag, stage.has_checksum ? 1 : 0);
+    // A frame says for itself whether it has a checksum, so every reader takes one, whatever the metadata
+    // says.
+    ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_checksumFlag, 1);
     const std::span<std::byte> room = to.first(ZSTD_compressBound(plain.size()));
     return room.first(
         checked(ZSTD_compress2(encoder_.get(), room.data(), room.size(), plain.data(), plain.size()),

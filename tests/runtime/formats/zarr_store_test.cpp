@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <functional>
@@ -15,9 +16,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <spotweld/control_scope.h>
 #include <spotweld/zarr.h>
 
 #include "runtime/formats/zarr/changes.h"
+#include "runtime/formats/zarr/path_lock.h"
 #include "runtime/formats/zarr/source.h"
 #include "tests/support/files.h"
 #include "tests/support/programs.h"
@@ -46,9 +49,9 @@ class CountingStore final : public zarr::FolderStore {
     return file ? std::make_unique<CountingFile>(std::move(file), *this) : nullptr;
   }
 
-  void replace(std::string_view key, zarr::Bytes contents) const override {
+  void publish(std::string_view temporary, std::string_view key) const override {
     before_replacing(key);
-    FolderStore::replace(key, contents);
+    FolderStore::publish(temporary, key);
     const std::scoped_lock lock(mutex_);
     if (key.starts_with("c/")) ++replaced[std::string(key)];
   }
@@ -70,7 +73,7 @@ class CountingStore final : public zarr::FolderStore {
    public:
     CountingFile(std::unique_ptr<zarr::StoredFile> file, const CountingStore& store)
         : file_(std::move(file)), store_(store) {}
-    [[nodiscard]] std::int64_t size() const override { return file_->size(); }
+    [[nodiscard]] zarr::Stamp stamp() const override { return file_->stamp(); }
     void read(std::int64_t offset, std::span<std::byte> to) const override {
       file_->read(offset, to);
       const std::scoped_lock lock(store_.mutex_);
@@ -220,7 +223,7 @@ TEST_F(ZarrStore, OfAShardOnlyTheIndexAndTheWantedChunksAreRead) {
   create_counting({.shape = {38}, .chunks = {4}, .compressor = ZarrCompressor::none, .shards = {20}});
   EXPECT_EQ(read({{4, 12}}), counting(8, 4));
   EXPECT_THAT(store_->opened, ElementsAre(Pair("c/0", 1)));
-  EXPECT_EQ(store_->bytes_read, (5 * 16 + 4) + 2 * 32);
+  EXPECT_EQ(store_->bytes_read, (5 * 16 + 4) + 2 * (32 + 4));
   store_->reset_counts();
   write({{20}}, counting(18));
   EXPECT_THAT(store_->opened, IsEmpty());
@@ -248,7 +251,8 @@ TEST_F(ZarrStore, AnyRangeOfASourceAgreesWithTheWhole) {
   std::mt19937 random(1);
   const auto below = [&](std::int64_t limit) { return static_cast<std::int64_t>(random() % limit); };
   for (int round = 0; round < 60; ++round) {
-    ZarrOptions options{.compressor = std::array{ZarrCompressor::none, ZarrCompressor::zstd,
+    ZarrOptions options{.format = 2 + round / 3 % 2,
+                        .compressor = std::array{ZarrCompressor::none, ZarrCompressor::zstd,
                                                  ZarrCompressor::blosc}[round % 3],
                         .order = round % 4 == 0 ? ZarrOrder::fortran : ZarrOrder::c};
     Subscripts where;
@@ -321,8 +325,8 @@ TEST_F(ZarrStore, ValuesThatAreNotAsManyAsPromisedAreAnError) {
 }
 
 TEST_F(ZarrStore, AWriterThatIsKilledAtAnyStepLeavesAReadableArrayAndNoLock) {
-  // An append replaces its mark, three chunks and the metadata.
-  for (int survived = 0; survived < 5; ++survived) {
+  // An append replaces three chunks and the metadata.
+  for (int survived = 0; survived < 4; ++survived) {
     create_counting({.shape = {3}, .chunks = {2}});
     const pid_t child = in_child([&] {
       store_->before_replacing = [&, steps = 0](std::string_view) mutable {
@@ -331,12 +335,12 @@ TEST_F(ZarrStore, AWriterThatIsKilledAtAnyStepLeavesAReadableArrayAndNoLock) {
       append(counting(5, 50));
     });
     ASSERT_EQ(status_of(child), SIGKILL);
-    folder_.write("c/.1.tmp", "half a chunk");
-    folder_.write(".zarr.json.tmp", "{");
+    EXPECT_TRUE(std::filesystem::exists(folder_.path() / ".spotweld.scratch"));
     EXPECT_EQ(read(), counting(3));
     append({3});
     zarr::resize(store_, {8}, {});
     EXPECT_THAT(read(), ElementsAre(0, 1, 2, 3, -1, -1, -1, -1));
+    EXPECT_FALSE(std::filesystem::exists(folder_.path() / ".spotweld.scratch"));
     EXPECT_THAT(store_->list(), ::testing::UnorderedElementsAre("zarr.json", ".spotweld.lock", "c/0", "c/1"));
   }
 }
@@ -346,7 +350,7 @@ TEST_F(ZarrStore, AReaderSeesWholeChunksWhileAWriterRunsAndOnceItIsKilled) {
   create({.shape = {kLength}, .chunks = {kLength}, .compressor = ZarrCompressor::none});
   const pid_t child = in_child([&] {
     alarm(60);  // In case the test dies first.
-    for (std::int64_t round = 0;; ++round) zarr::assign(store_, {}, ir::Scalar::of(round), {});
+    for (std::int64_t round = 0;; ++round) zarr::assign(store_, {}, ir::Scalar::of(round), {}, {});
   });
   const auto read_round = [&] {
     const Numbers numbers = read();
@@ -452,20 +456,232 @@ TEST_F(ZarrStore, OverwritingAnArrayOrItsGroupWaitsForAnAppend) {
     zarr::append(std::make_shared<zarr::FolderStore>(path), 0, slow, {});
     overwriter.join();
     EXPECT_EQ(open_zarr(path).type(), ScalarKind::f32);
-    EXPECT_THAT(zarr::FolderStore(path).list(), ElementsAre("zarr.json"));
+    EXPECT_THAT(zarr::FolderStore(path).list(),
+                ::testing::UnorderedElementsAre("zarr.json", ".spotweld.lock"));
   }
 }
 
-TEST_F(ZarrStore, AReadThatSpansAnOverwriteIsAnError) {
+TEST_F(ZarrStore, AWriteKeepsWhatAnotherPutInItsChunksMeanwhile) {
+  for (const Numbers& shards : {Numbers{}, Numbers{8}}) {
+    create_counting({.shape = {8}, .chunks = {4}, .shards = shards});
+    const Numbers mine = {-1, 30, 50};
+    zarr::Feed slow = feed(mine);
+    slow.run = [&](std::int64_t, const zarr::Feed::Take& take) {
+      take(std::as_bytes(std::span(mine)));
+      write({{.step = 2}}, {100, 102, 104, 106});
+    };
+    zarr::assign(store_, {{1, 6, 2}}, slow, {});
+    EXPECT_THAT(read(), ElementsAre(100, -1, 102, 30, 104, 50, 106, 7));
+  }
+}
+
+class ZarrSnapshot : public ZarrStore {
+ protected:
+  std::shared_ptr<zarr::Snapshot> take(const Subscripts& where = {}) {
+    return zarr::Snapshot::take(*store_, where);
+  }
+
+  static std::shared_ptr<const ir::Source> source(const zarr::Snapshot& snapshot) {
+    const zarr::Array array = snapshot.array();
+    return zarr::source_of(
+        std::make_shared<zarr::Reader>(array, array.metadata.fields[0], snapshot.region()));
+  }
+
+  static Numbers values(const zarr::Snapshot& snapshot) {
+    return read_from(*source(snapshot), 0, zarr::volume_of(snapshot.region().counts));
+  }
+
+  [[nodiscard]] std::size_t saved_count() const {
+    const std::filesystem::path scratch = folder_.path() / ".spotweld.scratch";
+    if (!std::filesystem::exists(scratch)) return 0;
+    return std::ranges::count_if(std::filesystem::recursive_directory_iterator(scratch),
+                                 [](const auto& entry) { return entry.is_regular_file(); });
+  }
+};
+
+TEST_F(ZarrSnapshot, SavesEachCoveredFileOnceAndOnlyWhileItLives) {
+  create_counting({.shape = {8}, .chunks = {2}});
+  auto first = take({{1, 4}});
+  auto second = take({{3, 8, 4}});
+  write({}, counting(8, 10));
+  write({}, counting(8, 20));
+  EXPECT_EQ(saved_count(), 3);
+  EXPECT_THAT(values(*first), ElementsAre(1, 2, 3));
+  first.reset();
+  EXPECT_EQ(saved_count(), 2);
+  EXPECT_THAT(values(*second), ElementsAre(3, 7));
+  second.reset();
+  EXPECT_FALSE(std::filesystem::exists(folder_.path() / ".spotweld.scratch"));
+}
+
+TEST_F(ZarrSnapshot, AReadThatSpansAnOverwriteGoesOnUnlessAnotherProcessDidIt) {
   for (const Numbers& shards : {Numbers{}, Numbers{2}}) {
     create_counting({.shape = {4}, .chunks = {2}, .shards = shards});
-    const auto source = zarr::source_of(reader());
-    EXPECT_THAT(read_from(*source, 0, 2), ElementsAre(0, 1));
-    const auto read_on = [&] { read_from(*source, 2, 2); };
+    const auto own = source(*take());
+    EXPECT_THAT(read_from(*own, 0, 2), ElementsAre(0, 1));
     create({.shape = {4}, .chunks = {2}});
-    EXPECT_THAT(read_on, fails_with(ErrorCode::io, "it was overwritten"));
-    create_counting({.shape = {4}, .chunks = {2}});
-    EXPECT_THAT(read_on, fails_with(ErrorCode::io, "it was overwritten"));
+    EXPECT_THAT(read_from(*own, 2, 2), ElementsAre(2, 3));
+
+    const auto other = source(*take());
+    EXPECT_THAT(read_from(*other, 0, 2), ElementsAre(-1, -1));
+    ASSERT_EQ(status_of(in_child([&] { create_counting({.shape = {4}, .chunks = {2}}); })), 0);
+    EXPECT_THAT([&] { read_from(*other, 2, 2); }, fails_with(ErrorCode::io, "it has been overwritten"));
+  }
+}
+
+TEST_F(ZarrSnapshot, IsLostOnlyIfAnotherProcessChangesItsOwnElements) {
+  // The larger array has too many files to be stamped.
+  for (const std::int64_t length : {8, 8000}) {
+    create({.shape = {length - 1}, .chunks = {4}});
+    write({{0, 4}}, counting(4));
+    const auto even = take({{.step = 2}});
+    const auto odd = take({{1, {}, 2}});
+    const auto change_odd = [&] {
+      write({{1, 4, 2}}, {10, 30});
+      append({5});
+    };
+    ASSERT_EQ(status_of(in_child(change_odd)), 0);
+    Numbers expected(length / 2, -1);
+    expected[0] = 0;
+    expected[1] = 2;
+    EXPECT_EQ(values(*even), expected);
+    // What this write would save is the other process's.
+    write({{0, 4}}, counting(4, 50));
+    EXPECT_EQ(values(*even), expected);
+    EXPECT_THAT([&] { values(*odd); }, fails_with(ErrorCode::io, "another process has changed it"));
+  }
+}
+
+TEST_F(ZarrSnapshot, IsLostOnceTheLogNoLongerReachesBackToIt) {
+  create_counting({.shape = {4}, .chunks = {2}});
+  const auto watched = take({{0, 2}});
+  const auto idle = take({{0, 2}});
+  const std::vector<zarr::Change> elsewhere(zarr::kLogCapacity * 2 / 3, {1, {{3}, {1}, {1}}});
+  for (int round = 0; round < 2; ++round) {
+    zarr::append_to_log(*store_, 1, elsewhere);
+    EXPECT_THAT(values(*watched), ElementsAre(0, 1));
+  }
+  EXPECT_THAT([&] { values(*idle); }, fails_with(ErrorCode::io, "too often to trace"));
+  EXPECT_LE(store_->stamp(zarr::kLockKey).size, 32 * (zarr::kLogCapacity + 1));
+}
+
+TEST_F(ZarrSnapshot, ADamagedLogIsStartedAnew) {
+  create_counting({.shape = {4}, .chunks = {2}});
+  folder_.write(zarr::kLockKey, std::string(100, 'x'));
+  const auto before = take();
+  write({}, counting(4, 10));
+  EXPECT_EQ(values(*before), counting(4));
+  EXPECT_EQ(values(*take()), counting(4, 10));
+}
+
+TEST_F(ZarrSnapshot, AForkedChildLeavesItsParentsSavedFilesAlone) {
+  create_counting({.shape = {4}, .chunks = {2}});
+  auto before = take({{0, 2}});
+  write({}, counting(4, 10));
+  const auto read_drop_and_write = [&] {
+    if (values(*before) != counting(2)) _exit(2);
+    before.reset();
+    write({{2}}, {7, 8});
+  };
+  EXPECT_EQ(status_of(in_child(read_drop_and_write)), 0);
+  EXPECT_EQ(values(*before), counting(2));
+}
+
+TEST_F(ZarrSnapshot, NeverShowsHalfOfAWrite) {
+  constexpr std::int64_t kLength = 12;
+  create({.shape = {kLength}, .chunks = {1}});
+  std::atomic<bool> is_done = false;
+  const std::jthread writer([&] {
+    for (std::int64_t round = 0; round < 40; ++round) {
+      if (round % 8 == 7) create({.shape = {kLength}, .chunks = {1}});
+      zarr::assign(store_, {}, ir::Scalar::of(round), {}, {});
+    }
+    is_done = true;
+  });
+  while (!is_done) {
+    const auto snapshot = take();
+    const Numbers numbers = values(*snapshot);
+    ASSERT_THAT(numbers, Each(numbers[0]));
+    ASSERT_EQ(values(*snapshot), numbers);
+  }
+}
+
+TEST_P(ZarrWriters, AddToOneElementAndCountOrRaise) {
+  constexpr int kAttempts = 20;
+  create({.shape = {1 + kWriters}, .chunks = {1 + kWriters}});
+  write({}, Numbers(1 + kWriters, 0));
+  const auto add_one = [&](std::int64_t index) {
+    const auto snapshot = zarr::Snapshot::take(*store_, {{index, index + 1}});
+    const zarr::Array array = snapshot->array();
+    const auto reader = std::make_shared<zarr::Reader>(array, array.metadata.fields[0], snapshot->region());
+    const std::int64_t old = read_from(*zarr::source_of(reader), 0, 1)[0];
+    zarr::assign(store_, {{index, index + 1}}, ir::Scalar::of(old + 1), {snapshot}, {});
+  };
+  // Each writer counts its successes in an element of its own, which shares the chunk and never conflicts.
+  race([&](int writer, int round) {
+    if (round >= kAttempts) return;
+    try {
+      add_one(0);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::io) return;
+      throw;
+    }
+    add_one(1 + writer);
+  });
+  const Numbers numbers = read();
+  EXPECT_GE(numbers[0], kAttempts / 2);
+  EXPECT_EQ(numbers[0], std::reduce(numbers.begin() + 1, numbers.end()));
+}
+
+TEST_F(ZarrStore, WaitingForAnyLockObeysTheDeadline) {
+  using namespace std::chrono_literals;
+  const std::filesystem::path path = folder_.path() / "array";
+  create_zarr_group(folder_.path(), {.format = 2});
+  folder_.write(".zmetadata", R"({"metadata": {}})");
+  const ZarrArray stored = create_zarr(path, {.shape = {2}, .chunks = {2}, .kind = ScalarKind::i64});
+  const auto store = std::make_shared<zarr::FolderStore>(path);
+  const Numbers one = {1};
+  const auto expect_timeouts = [&](const zarr::Lock& held, const std::vector<std::function<void()>>& calls) {
+    ASSERT_NE(held, nullptr);
+    for (const auto& call : calls) {
+      const auto deadline = std::chrono::steady_clock::now() + 30ms;
+      const ControlScope scope({.deadline = deadline});
+      EXPECT_THAT(call, fails_with(ErrorCode::deadline_exceeded, "deadline"));
+    }
+  };
+  const std::function<void()> reads = [&] { (void)stored.read(); };
+  const std::function<void()> writes = [&] { stored.write({}, 1); };
+  const std::function<void()> appends = [&] { zarr::append(store, 0, feed(one), {}); };
+  const std::function<void()> resizes = [&] { stored.resize({1}); };
+  const std::function<void()> overwrites = [&] { create_zarr(path, {.overwrite = true}); };
+  using enum zarr::Hold;
+  expect_timeouts(store->lock("shape", exclusive), {writes, appends, resizes});
+  expect_timeouts(store->lock(zarr::kCommitLock, exclusive), {reads, writes, appends, resizes});
+  expect_timeouts(zarr::lock_path(folder_.path(), exclusive), {writes, appends, resizes, overwrites});
+  expect_timeouts(store->pin(), {overwrites});
+  expect_timeouts(zarr::lock_path(folder_.path() / ".zgroup", exclusive), {appends, resizes, overwrites});
+  EXPECT_THAT(stored.shape(), ElementsAre(2));
+  EXPECT_THAT(store->list(), ::testing::UnorderedElementsAre(".zarray", ".zattrs", ".spotweld.lock"));
+}
+
+TEST(ZarrRegion, OverlapsAndCoversAsItsIndicesDo) {
+  std::vector<std::pair<zarr::Region, std::uint64_t>> regions;
+  for (std::int64_t number = 0; number < 6 * 4 * 5; ++number) {
+    const zarr::Region region{{number % 6}, {1 + number / 6 % 4}, {number / 24}};
+    std::uint64_t indices = 0;
+    for (std::int64_t point = 0; point < region.counts[0]; ++point)
+      indices |= std::uint64_t{1} << region.index(0, point);
+    regions.emplace_back(region, indices);
+  }
+  for (const auto& [one, indices] : regions) {
+    for (std::int64_t place = 0; place < 8; ++place)
+      ASSERT_EQ(zarr::covers(one, {3}, {place}), (indices >> 3 * place & 7) != 0);
+    for (const auto& [other, other_indices] : regions) {
+      const bool do_overlap = (indices & other_indices) != 0;
+      if (do_overlap || one.steps[0] == 1 || other.steps[0] == 1) {
+        ASSERT_EQ(zarr::overlap(one, other), do_overlap);
+      }
+    }
   }
 }
 

@@ -14,8 +14,9 @@
 
 namespace spotweld {
 
-/// A lazy matrix over a group's "indptr", "indices" and "data", such as an AnnData store's "X". One that is
-/// stored by columns is converted when it is evaluated.
+/// A lazy matrix over a group's "indptr", "indices" and "data", such as an AnnData store's "X". It means the
+/// matrix as it is now, as `ZarrArray::read` does. One that is stored by columns is converted when it is
+/// evaluated.
 SPOTWELD_API AnyLazy open_csr(const ZarrGroup& group);
 template <ScalarType T>
 Lazy<Csr<T>> open_csr(const ZarrGroup& group) {
@@ -34,8 +35,9 @@ struct CsrWriterOptions {
   bool overwrite = false;               ///< As in `ZarrOptions`.
 };
 
-/// Writes a matrix, some rows at a time. The group appears whole at `commit`, or not at all. "indptr" is
-/// int64, and "indices" is int32 if the number of columns fits that. One thread at a time may use it.
+/// Writes a matrix, some rows at a time. The group appears whole at `commit`, or not at all. "indptr" and
+/// "indices" are int32 if the shape and the number of entries fit that, and else int64. In an AnnData store,
+/// the matrix must have the shape that its place calls for. One thread at a time may use it.
 class SPOTWELD_API CsrWriter {
  public:
   CsrWriter(const std::filesystem::path& path, std::int64_t columns, ScalarKind kind,

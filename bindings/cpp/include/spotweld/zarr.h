@@ -2,6 +2,7 @@
 
 // Chunked arrays in zarr's folders, versions 2 and 3. anndata.h has sparse matrices in them.
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -48,7 +49,8 @@ struct ZarrOptions {
   std::vector<std::int64_t> shards;
   ZarrOrder order = ZarrOrder::c;
   std::string attributes = "{}";  ///< A JSON object.
-  /// Replaces an array or a group at the path. Anything else but an empty folder is always an error.
+  /// Replaces an array or a group at the path, and keeps its permissions and any other files in its folder.
+  /// Anything else but an empty folder is always an error.
   bool overwrite = false;
 };
 
@@ -77,8 +79,8 @@ class SPOTWELD_API ZarrArray {
   /// One field of an array of a structured type, which is read a field at a time.
   [[nodiscard]] ZarrArray field(const std::string& name) const;
 
-  /// The selected elements in C order, as a flat array. Each evaluation reads them anew, and applies the
-  /// selection to the shape that the array has then.
+  /// The selected elements in C order, as a flat array. It means the elements as they are now, whatever this
+  /// process writes later. If another process changes them, evaluating it throws.
   [[nodiscard]] AnyLazy read(const Selection& selection = {}) const;
   template <class T>
   [[nodiscard]] Array<T> read(const Selection& selection = {}) const {
@@ -86,8 +88,9 @@ class SPOTWELD_API ZarrArray {
   }
 
   /// Stores a flat array in C order, which must have the array's type and the selection's length, or a scalar
-  /// of that type everywhere in the selection. It evaluates the values a few slabs of chunks at a time,
-  /// unless they read this array. If that fails midway, each chunk is either old or new.
+  /// of that type everywhere in the selection. It evaluates the values a few slabs of chunks at a time, and
+  /// if that fails, the array is as it was. So it is if the values read this array, and another thread or
+  /// process has since changed what they read, which throws.
   void write(const Selection& selection, const AnyLazy& values,
              const Context& context = default_context()) const;
   /// Stores a number, which an array of integers or bools must hold exactly.
@@ -100,6 +103,10 @@ class SPOTWELD_API ZarrArray {
   /// which they start. If it fails, the array is as it was.
   std::int64_t append(const AnyLazy& values, std::int64_t axis = 0,
                       const Context& context = default_context()) const;
+  /// The same for values whose `shape` is checked against the array's. One extent may be -1, which stands for
+  /// what their number makes it.
+  std::int64_t append_block(const AnyLazy& values, const std::vector<std::int64_t>& shape,
+                            std::int64_t axis = 0, const Context& context = default_context()) const;
   /// Elements keep their indices. New ones have the fill value, even where the array once had others.
   void resize(const std::vector<std::int64_t>& shape, const Context& context = default_context()) const;
 
@@ -115,7 +122,8 @@ class SPOTWELD_API ZarrArray {
 
 /// Reads and checks the metadata, and no chunk.
 SPOTWELD_API ZarrArray open_zarr(const std::filesystem::path& path, ZarrMode mode = ZarrMode::read);
-/// Creates an array, whole or not at all, and any folders on the way to it.
+/// Creates an array, whole or not at all, and any folders on the way to it. Inside a group, those are
+/// groups too.
 SPOTWELD_API ZarrArray create_zarr(const std::filesystem::path& path, const ZarrOptions& options);
 
 /// A folder of arrays and groups. A member's name may be a path, such as "layers/counts". Members open in the
@@ -147,8 +155,21 @@ class SPOTWELD_API ZarrGroup {
 };
 
 SPOTWELD_API ZarrGroup open_zarr_group(const std::filesystem::path& path, ZarrMode mode = ZarrMode::read);
-/// Creates a group, whole or not at all, and any folders on the way to it.
+/// Creates a group, as `create_zarr` does an array.
 SPOTWELD_API ZarrGroup create_zarr_group(const std::filesystem::path& path,
                                          const ZarrGroupOptions& options = {});
 
+namespace detail {
+
+/// One for each lazy read of an array in a value. With them, a binding sends a read to another process as a
+/// path and a selection.
+using StoreVersions = std::vector<std::array<std::uint64_t, 3>>;
+
+/// Nothing if a store no longer holds what the value read from it.
+SPOTWELD_API std::optional<StoreVersions> store_versions(const AnyLazy& lazy);
+/// Takes a value that has just been built as the one that gave `versions` was. Evaluating it will throw
+/// unless it means the same data.
+SPOTWELD_API void require_store_versions(const AnyLazy& lazy, const StoreVersions& versions);
+
+}  // namespace detail
 }  // namespace spotweld

@@ -1,0 +1,171 @@
+#include "runtime/formats/zarr/carry_over.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <set>
+#include <string>
+#include <system_error>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "ir/watch.h"
+#include "runtime/formats/descriptor.h"
+#include "runtime/formats/failure.h"
+#include "runtime/formats/permissions.h"
+#include "runtime/formats/zarr/metadata.h"
+
+namespace spotweld::formats::zarr {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Relative paths. A folder stands for all that is in it.
+using Strays = std::set<fs::path>;
+
+constexpr auto kMetadataKeys =
+    std::to_array<std::string_view>({"zarr.json", ".zarray", ".zgroup", ".zattrs", ".zmetadata"});
+
+// Whether some array could have such a key, or a folder of chunks of that name.
+bool looks_like_chunk(std::string_view key) {
+  if (key == "c") return true;
+  if (key.starts_with("c/") || key.starts_with("c.")) key.remove_prefix(2);
+  const auto is_digit = [](char one) { return one >= '0' && one <= '9'; };
+  return !key.empty() && is_digit(key.front()) && is_digit(key.back()) &&
+         key.find_first_not_of("0123456789./") == std::string_view::npos;
+}
+
+// Which files an array or a group owns. Where its metadata cannot be read, names alone decide.
+struct Owner {
+  explicit Owner(const fs::path& path) : folder(path) {
+    const auto store = std::make_shared<const FolderStore>(path);
+    try {
+      has_chunks = find_node(*store).value_or(Node{NodeKind::group}).kind == NodeKind::array;
+      has_members = !has_chunks;
+      if (has_chunks) metadata = load_array(store).metadata;
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a damaged array can be overwritten.
+    }
+  }
+
+  [[nodiscard]] bool owns_file(const fs::path& key) const {
+    const std::string name = key.filename();
+    if (name.starts_with('.') && name.ends_with(".tmp") && name.size() > 5)
+      return owns_file(key.parent_path() / name.substr(1, name.size() - 5));
+    if (std::ranges::count(kMetadataKeys, key.native()) > 0) return true;
+    return has_chunks &&
+           (metadata ? metadata->place_of(key.native()).has_value() : looks_like_chunk(key.native()));
+  }
+
+  [[nodiscard]] bool keeps_chunks_in(const fs::path& key) const {
+    if (!metadata) return has_chunks && looks_like_chunk(key.native());
+    std::string longer = key;
+    for (std::size_t axis = 0; axis < metadata->shape.size(); ++axis) {
+      if (metadata->place_of(longer += "/0")) return true;
+    }
+    return false;
+  }
+
+  fs::path folder;
+  bool has_chunks = true;
+  bool has_members = true;
+  std::optional<Metadata> metadata;
+};
+
+// Looks in the folder `inner` of an array or a group, whose own relative path is `prefix`.
+void find_strays(const Owner& owner, const fs::path& prefix, const fs::path& inner, Strays& strays) {
+  ir::poll();
+  for (const fs::directory_entry& entry : fs::directory_iterator(owner.folder / inner)) {
+    const fs::path key = inner / entry.path().filename();
+    if (key.native().starts_with(".spotweld")) continue;
+    std::error_code ignored;
+    if (!entry.is_directory(ignored)) {
+      if (!owner.owns_file(key)) strays.insert(prefix / key);
+    } else if (owner.has_members && inner.empty() && has_metadata(entry.path())) {
+      if (!entry.is_symlink()) find_strays(Owner(entry.path()), prefix / key, {}, strays);
+    } else if (owner.keeps_chunks_in(key)) {
+      if (!entry.is_symlink()) find_strays(owner, prefix, key, strays);
+    } else {
+      strays.insert(prefix / key);
+    }
+  }
+}
+
+Strays strays_in(const fs::path& folder) {
+  Strays strays;
+  find_strays(Owner(folder), {}, {}, strays);
+  return strays;
+}
+
+// Links leave the old folder whole, in case the new one never takes its place.
+void link_tree(const fs::path& from, const fs::path& to) {
+  ir::poll();
+  if (fs::is_directory(fs::symlink_status(from))) {
+    fs::create_directory(to);
+    for (const fs::directory_entry& entry : fs::directory_iterator(from))
+      link_tree(entry.path(), to / entry.path().filename());
+  } else if (::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), 0) != 0) {
+    fs::copy(from, to, fs::copy_options::copy_symlinks);
+  }
+}
+
+void carry_strays(const fs::path& old, const fs::path& built) {
+  const auto refuse = [&](const fs::path& stray) {
+    fail(old / stray,
+         "it is no part of the array or group that is overwritten, but the new one needs its name\n"
+         "  hint: move it elsewhere",
+         ErrorCode::io);
+  };
+  const Strays strays = strays_in(old);
+  if (strays.empty()) return;
+  for (const fs::path& stray : strays) {
+    if (fs::exists(fs::symlink_status(built / stray))) refuse(stray);
+    fs::create_directories((built / stray).parent_path());
+    link_tree(old / stray, built / stray);
+  }
+  const Strays carried = strays_in(built);
+  for (const fs::path& stray : strays) {
+    fs::path outer = stray;
+    while (!outer.empty() && !carried.contains(outer)) outer = outer.parent_path();
+    if (outer.empty()) refuse(stray);
+  }
+}
+
+// What has no namesake in the old folder takes after the old folder itself, or after its metadata file.
+void carry_permissions(const fs::path& old, const fs::path& built) {
+  const auto* metadata = std::ranges::find_if(kMetadataKeys, [&](auto key) { return fs::exists(old / key); });
+  const auto inherit = [&](const fs::path& path, bool is_folder) {
+    struct stat model{};
+    const auto is_model = [&](const fs::path& other) {
+      return ::stat(other.c_str(), &model) == 0 && S_ISDIR(model.st_mode) == is_folder;
+    };
+    if (!is_model(old / path.lexically_relative(built))) {
+      if (metadata == kMetadataKeys.end() || !is_model(is_folder ? old : old / *metadata)) return;
+      model.st_mode |= S_IRUSR | S_IWUSR;
+    }
+    if (is_folder) model.st_mode |= S_IRWXU;
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW));
+    if (file.is_open()) inherit_permissions(file.number(), model);
+  };
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(built)) {
+    // A file that was linked is the old file itself.
+    if (entry.is_symlink() ||
+        (!entry.is_directory() && (!entry.is_regular_file() || entry.hard_link_count() > 1)))
+      continue;
+    inherit(entry.path(), entry.is_directory());
+  }
+  inherit(built, true);
+}
+
+}  // namespace
+
+void carry_over(const fs::path& old, const fs::path& built) try {
+  carry_strays(old, built);
+  carry_permissions(old, built);
+} catch (const fs::filesystem_error& error) {
+  fail(error.path1().empty() ? old : error.path1(), "cannot keep it: " + error.code().message(),
+       ErrorCode::io);
+}
+
+}  // namespace spotweld::formats::zarr

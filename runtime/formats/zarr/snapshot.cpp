@@ -1,0 +1,329 @@
+#include "runtime/formats/zarr/snapshot.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <map>
+#include <mutex>
+#include <system_error>
+#include <utility>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "runtime/formats/failure.h"
+#include "runtime/formats/zarr/store_path.h"
+
+namespace spotweld::formats::zarr {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Building a read must not take time in step with the array.
+constexpr std::int64_t kMostStamps = 1024;
+
+// No snapshot may be destroyed while the mutex is held, since its destructor takes the mutex.
+struct Registry {
+  runtime::Mutex mutex;
+  std::map<Identity, std::map<const Snapshot*, std::weak_ptr<Snapshot>>> live;
+};
+
+Registry& registry() {
+  static auto* const kRegistry = new Registry();
+  return *kRegistry;
+}
+
+std::scoped_lock<runtime::Mutex> lock_snapshots() { return std::scoped_lock(registry().mutex); }
+
+// What `work` gives while the mutex is held.
+template <class Work>
+auto locked(const Work& work) {
+  const auto lock = lock_snapshots();
+  return work();
+}
+
+// The caller holds the mutex.
+void add_live(const Identity& identity, Snapshots& snapshots) {
+  const auto found = registry().live.find(identity);
+  if (found == registry().live.end()) return;
+  snapshots.reserve(snapshots.size() + found->second.size());
+  for (const auto& [address, weak] : found->second) {
+    if (std::shared_ptr<Snapshot> snapshot = weak.lock()) snapshots.push_back(std::move(snapshot));
+  }
+}
+
+// Unlike a thread's id, it is never reused.
+std::uint64_t this_writer() {
+  static std::atomic<std::uint64_t> count = 0;
+  thread_local const std::uint64_t number = ++count;
+  return number;
+}
+
+std::uint64_t hash_of(const Region& region) {
+  std::uint64_t hash = 0;
+  for (const Extents* part : {&region.starts, &region.steps, &region.counts})
+    hash = XXH3_64bits_withSeed(part->data(), std::span(*part).size_bytes(), hash);
+  return hash;
+}
+
+// Calls `work` with the place of each of `files` that `region` takes an index from.
+template <class Work>
+void for_each_covered(const Region& region, const Extents& tile, const Staging::Files& files,
+                      const Work& work) {
+  if (region.is_empty()) return;
+  Extents first = tile;
+  Extents last = tile;
+  for (std::size_t axis = 0; axis < tile.size(); ++axis) {
+    first[axis] = region.starts[axis] / tile[axis];
+    last[axis] = region.index(axis, region.counts[axis] - 1) / tile[axis];
+  }
+  for (auto file = files.lower_bound(first); file != files.end() && file->first <= last; ++file) {
+    if (covers(region, tile, file->first)) work(file->first);
+  }
+}
+
+}  // namespace
+
+/// An old file under a second name in the scratch folder, or the fact that there was no file.
+struct Snapshot::SavedFile {
+  SavedFile(const FolderStore& store, const std::string& original, std::shared_ptr<Scratch> folder)
+      : scratch(std::move(folder)), stamp(store.stamp(original)) {
+    if (stamp == Stamp()) return;
+    key = scratch->new_key();
+    const std::string from = store.path_of(original);
+    const std::string to = store.path_of(key);
+    if (::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW) == 0) return;
+    // Not every file system has hard links, and another user's file may not be linked.
+    std::error_code error;
+    if (fs::copy_file(from, to, error)) return;
+    scratch->discard(key);
+    fail(store.name(original), "cannot save it for a lazy read: " + error.message(), ErrorCode::io);
+  }
+  SavedFile(const SavedFile&) = delete;
+  SavedFile& operator=(const SavedFile&) = delete;
+  ~SavedFile() {
+    if (!key.empty()) scratch->discard(key);
+  }
+
+  std::shared_ptr<Scratch> scratch;
+  Stamp stamp;
+  std::string key;
+};
+
+std::shared_ptr<Snapshot> Snapshot::take(const FolderStore& store, const std::vector<Subscript>& subscripts) {
+  constexpr int kMostAttempts = 100;
+  for (int attempt = 1;; ++attempt) {
+    const Identity identity = store.identity();
+    const Lock between_commits = store.lock_to_read(kCommitLock);
+    auto snapshot = std::make_shared<Snapshot>(store, identity, subscripts);
+    locked([&] { registry().live[identity][snapshot.get()] = snapshot; });
+    // No lock keeps out an overwrite, or the writer that makes the lock file.
+    const bool missed_first_writer = !between_commits && attempt == 1 && store.stamp(kLockKey) != Stamp();
+    if ((store.identity() == identity && !missed_first_writer) || attempt == kMostAttempts) return snapshot;
+  }
+}
+
+Snapshot::Snapshot(const FolderStore& store, Identity identity, const std::vector<Subscript>& subscripts)
+    : path_(real_path(store.root())),
+      identity_(identity),
+      position_(log_position(store)),
+      array_(load_array(std::make_shared<const FolderStore>(store))),
+      region_(resolve(array_.name(), subscripts, array_.metadata.shape)),
+      folder_(std::make_shared<const FolderStore>(path_)) {
+  stamp_files();
+}
+
+Snapshot::~Snapshot() {
+  const auto lock = lock_snapshots();
+  const auto found = registry().live.find(identity_);
+  if (found == registry().live.end()) return;
+  found->second.erase(this);
+  if (found->second.empty()) registry().live.erase(found);
+}
+
+void Snapshot::stamp_files() {
+  if (region_.is_empty()) return;
+  const Grid grid(region_, array_.metadata.files);
+  const Box pieces = grid.pieces_in(grid.whole());
+  if (pieces.volume() > kMostStamps) return;
+  stamps_.emplace();
+  for (std::int64_t number = 0; number < pieces.volume(); ++number) {
+    std::string key = array_.metadata.key_of(grid.tile_of(pieces.point_at(number)));
+    if (const Stamp stamp = folder_->stamp(key); stamp != Stamp()) stamps_->emplace(std::move(key), stamp);
+  }
+}
+
+Array Snapshot::array() const { return {shared_from_this(), array_.node, array_.metadata}; }
+
+bool Snapshot::was_within(const fs::path& folder) const { return is_within(path_, folder); }
+
+// The checks come after the opening, so that they vouch for the file, or for its absence.
+std::unique_ptr<StoredFile> Snapshot::open(std::string_view key_view) const {
+  const std::string key(key_view);
+  const auto locate = [&] {
+    const auto lock = lock_snapshots();
+    const auto found = saved_.find(key);
+    return std::pair(folder_, found == saved_.end() ? nullptr : found->second.get());
+  };
+  while (true) {
+    const auto location = locate();
+    const auto& [folder, saved] = location;
+    std::unique_ptr<StoredFile> file;
+    if (saved == nullptr || !saved->key.empty()) file = folder->open(saved == nullptr ? key : saved->key);
+    check_readable();
+    if (locate() != location) continue;
+    if (saved != nullptr && !saved->key.empty() && !file)
+      fail(name(key), "the copy that was saved for a lazy read has been removed", ErrorCode::io);
+    check_stamp(key, saved != nullptr ? saved->stamp : file ? file->stamp() : Stamp());
+    return file;
+  }
+}
+
+void Snapshot::check_stamp(const std::string& key, Stamp stamp) const {
+  if (!stamps_) return;
+  const auto found = stamps_->find(key);
+  if (stamp == (found == stamps_->end() ? Stamp() : found->second)) return;
+  if (locked([&] { return are_stamps_outdated_; })) return;
+  fail(name(key), "another program has changed it since this lazy read was built\n  hint: read it again",
+       ErrorCode::io);
+}
+
+void Snapshot::catch_up() const {
+  const auto state = [&] { return std::pair(folder_, position_); };
+  while (true) {
+    const auto before = locked(state);
+    const LogTail tail = read_log(*before.first, region_.starts.size(), before.second);
+    const bool is_same_array = before.first->identity() == identity_;
+    const auto lock = lock_snapshots();
+    if (state() != before) continue;
+    if (is_same_array) return apply(tail);
+    loss_ = Loss::replaced;
+    return;
+  }
+}
+
+// The caller holds the mutex.
+void Snapshot::apply(const LogTail& tail) const {
+  const bool is_same_log = position_.epoch == 0 || position_.epoch == tail.end.epoch;
+  position_ = tail.end;
+  if (!tail.changes) {
+    if (loss_ == Loss::none) loss_ = is_same_log ? Loss::forgotten : Loss::replaced;
+    return;
+  }
+  for (const auto& [commit, region] : *tail.changes) {
+    if (commit == own_commit_) continue;
+    are_stamps_outdated_ = true;
+    if (overlap(region, region_)) loss_ = Loss::changed;
+  }
+}
+
+void Snapshot::check_readable() const {
+  catch_up();
+  const Loss loss = locked([&] { return loss_; });
+  if (loss == Loss::none) return;
+  const std::string cause = loss == Loss::changed ? "another process has changed it"
+                            : loss == Loss::replaced
+                                ? "it has been overwritten, moved or removed"
+                                : "other processes have written to it too often to trace";
+  fail(name(""), cause + " since this lazy read was built\n  hint: read it again", ErrorCode::io);
+}
+
+void Snapshot::check_no_other_writer() const {
+  catch_up();
+  {
+    const auto lock = lock_snapshots();
+    if (loss_ == Loss::none && !has_several_writers_ && (writer_ == 0 || writer_ == this_writer())) return;
+  }
+  fail(name(""),
+       "another writer has changed what these values read from it, so nothing was written\n"
+       "  hint: read it again, and repeat the write",
+       ErrorCode::io);
+}
+
+// The caller holds the mutex.
+void Snapshot::note_writer() {
+  has_several_writers_ |= writer_ != 0 && writer_ != this_writer();
+  writer_ = this_writer();
+}
+
+std::optional<Snapshot::Version> Snapshot::version() const {
+  catch_up();
+  const auto lock = lock_snapshots();
+  if (loss_ != Loss::none || writer_ != 0) return std::nullopt;
+  return Version{position_.epoch, position_.count, hash_of(region_)};
+}
+
+void Snapshot::require(const Version& version) {
+  const Folder folder = locked([&] { return folder_; });
+  const LogTail tail = read_log(*folder, region_.starts.size(), {version[0], version[1]});
+  const auto overlaps = [&](const Change& change) { return overlap(change.region, region_); };
+  const auto lock = lock_snapshots();
+  if (!tail.changes) {
+    loss_ = version[0] == tail.end.epoch ? Loss::forgotten : Loss::replaced;
+  } else if (version[2] != hash_of(region_) || std::ranges::any_of(*tail.changes, overlaps)) {
+    loss_ = Loss::changed;
+  }
+}
+
+void Snapshot::before_commit(const FolderStore& store, const Metadata& metadata, const Staging& staging,
+                             const std::vector<Region>& regions) {
+  const Identity identity = store.identity();
+  Snapshots live;
+  locked([&] { add_live(identity, live); });
+  const LogPosition before = log_position(store);
+  std::shared_ptr<Scratch> scratch;
+  std::unordered_map<std::string, std::shared_ptr<const SavedFile>> saved;
+  for (const std::shared_ptr<Snapshot>& snapshot : live) {
+    if (locked([&] { return snapshot->position_; }) != before) snapshot->catch_up();
+    // A folder that keeps its identity may have been emptied and given another array.
+    if (snapshot->array_.metadata.files != metadata.files) locked([&] { snapshot->loss_ = Loss::replaced; });
+    if (locked([&] { return snapshot->loss_; }) != Loss::none) continue;
+    for_each_covered(snapshot->region_, metadata.files, staging.files(), [&](const Extents& place) {
+      const std::string key = metadata.key_of(place);
+      if (locked([&] { return snapshot->saved_.contains(key); })) return;
+      if (!scratch) scratch = Scratch::of(store);
+      std::shared_ptr<const SavedFile>& file = saved[key];
+      if (!file) file = std::make_shared<const SavedFile>(store, key, scratch);
+      const auto lock = lock_snapshots();
+      snapshot->saved_.emplace(key, file);
+    });
+  }
+
+  const std::uint64_t commit = random_id();
+  std::vector<Change> changes;
+  for (const Region& region : regions) changes.push_back({commit, region});
+  {
+    const auto lock = lock_snapshots();
+    for (const std::shared_ptr<Snapshot>& snapshot : live) snapshot->own_commit_ = commit;
+  }
+  const LogPosition after = append_to_log(store, metadata.shape.size(), changes);
+  const auto lock = lock_snapshots();
+  for (const std::shared_ptr<Snapshot>& snapshot : live) {
+    if (snapshot->loss_ != Loss::none) continue;
+    snapshot->position_ = after;
+    const auto overlaps = [&](const Region& region) { return overlap(region, snapshot->region_); };
+    if (std::ranges::any_of(regions, overlaps)) snapshot->note_writer();
+  }
+}
+
+// The mutex is held throughout, so a reader that looked in the old place afterwards finds out, and tries
+// again.
+void Snapshot::follow_move(const fs::path& from, const fs::path& to, const std::shared_ptr<const void>& owner,
+                           const std::function<void()>& move) {
+  Snapshots live;
+  const auto lock = lock_snapshots();
+  for (const auto& [identity, snapshots] : registry().live) add_live(identity, live);
+  move();
+  for (const std::shared_ptr<Snapshot>& snapshot : live) {
+    const fs::path path = snapshot->folder_->name("");
+    if (!is_within(path, from)) continue;
+    snapshot->folder_ =
+        std::make_shared<const FolderStore>(path == from ? to : to / path.lexically_relative(from));
+    snapshot->owners_.push_back(owner);
+    snapshot->note_writer();
+  }
+}
+
+}  // namespace spotweld::formats::zarr

@@ -1,0 +1,66 @@
+#include "runtime/formats/zarr/store_path.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "runtime/formats/failure.h"
+
+namespace spotweld::formats::zarr {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto kFileExtensions = std::to_array<std::string_view>(
+    {".h5ad", ".h5mu", ".h5",  ".hdf5", ".hdf", ".h5seurat", ".loom", ".nc",   ".nc4",     ".zip",   ".tar",
+     ".gz",   ".npy",  ".npz", ".mtx",  ".csv", ".tsv",      ".tif",  ".tiff", ".parquet", ".arrow", ".rds"});
+
+char lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+}  // namespace
+
+// One slash is enough, since Python's Path drops the second. fsspec chains schemes, as in "zip::s3://".
+void refuse_url(const fs::path& path) {
+  const std::string_view text = path.native();
+  const std::string_view scheme = text.substr(0, text.find(":/"));
+  const auto is_letter = [](char one) { return lower(one) >= 'a' && lower(one) <= 'z'; };
+  const auto is_allowed = [&](char one) {
+    return is_letter(one) || std::string_view("0123456789+-.:").find(one) != std::string_view::npos;
+  };
+  if (scheme.size() == text.size() || scheme.empty() || !is_letter(scheme[0]) ||
+      !std::ranges::all_of(scheme, is_allowed))
+    return;
+  fail(path, "it is a URL, but a store must be a folder\n  hint: for a folder of that name, start with ./",
+       ErrorCode::unsupported);
+}
+
+void refuse_file_name(const fs::path& folder) {
+  std::string extension = folder.extension();
+  std::ranges::transform(extension, extension.begin(), lower);
+  if (std::ranges::count(kFileExtensions, extension) == 0) return;
+  fail(folder,
+       fmt::format(
+           "cannot create: it would be a zarr folder, and not a {} file\n  hint: end its name in .zarr",
+           extension),
+       ErrorCode::unsupported);
+}
+
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  fs::path real = fs::absolute(path, error);
+  if (!error) real = fs::weakly_canonical(real, error);
+  if (error) fail(path, "cannot open: " + error.message(), ErrorCode::io);
+  return real.has_filename() ? real : real.parent_path();
+}
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+}  // namespace spotweld::formats::zarr

@@ -1,0 +1,19 @@
+#pragma once
+
+// What the path of a store may be.
+
+#include <filesystem>
+
+namespace spotweld::formats::zarr {
+
+/// Throws if `path` is a URL, which would otherwise be taken for a folder such as "http:".
+void refuse_url(const std::filesystem::path& path);
+/// Throws if the name of `folder`, which is to be made, is that of a file of another format.
+void refuse_file_name(const std::filesystem::path& folder);
+
+/// Absolute, with no links, and no slash at its end. It need not exist.
+std::filesystem::path real_path(const std::filesystem::path& path);
+/// Whether `path` is `folder` or lies in it. Both are real paths.
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+}  // namespace spotweld::formats::zarr
