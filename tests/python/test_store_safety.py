@@ -255,11 +255,11 @@ def test_an_augmented_assignment_casts_as_in_numpy(tmp_path):
         np.uint8(128),
         np.float64(-129),
         np.array([1, 300]),
+        [np.array(1), np.array(300)],
         np.array([1, np.nan]),
         sw.lazy(np.array([1, 3])) * 100,
         sw.lazy(np.array([100, 200])).sum(),
     ],
-    ids=repr,
 )
 def test_a_number_out_of_range_is_not_stored(tmp_path, values):
     z = stored(tmp_path / "a", np.int8([1, 2]))

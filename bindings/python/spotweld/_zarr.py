@@ -104,12 +104,7 @@ class ZarrArray:
         """Cast as NumPy's assignment does, but an integer type takes no number that lies outside its range."""
         dtype = stored_dtype(self.dtype)
         if isinstance(values, int | float | list | tuple | range):
-            try:
-                values = np.asarray(values, dtype)
-            except OverflowError as error:
-                raise NumberOverflowError(f"write: {error}") from None
-            except (TypeError, ValueError) as error:
-                raise InvalidValueError(f"write: {error}") from None
+            values = _from_python(values, dtype)
         node, shape = array_term(values)
         given = numeric_dtype("write", node.type)
         if isinstance(values, Array) and values._augmented_by and not np.can_cast(given, dtype, "same_kind"):
@@ -161,6 +156,20 @@ def _selection(taken: list[int | range]) -> tuple[list[int | _core.Slice], tuple
     """And its shape."""
     parts = [_core.Slice(one.start, one.stop, one.step) if isinstance(one, range) else one for one in taken]
     return parts, tuple(len(one) for one in taken if isinstance(one, range))
+
+
+def _from_python(numbers: Any, dtype: DType) -> AnyArray:
+    """Python's own numbers as `dtype`. NumPy's may stand among them, and if one wraps, all keep their type."""
+    try:
+        with np.errstate(invalid="ignore"):
+            converted = np.asarray(numbers, dtype)
+            if dtype.kind not in "iu" or (given := np.asarray(numbers)).dtype.kind not in "iuf":
+                return converted
+            return converted if np.all(abs(given.astype("f8") - converted) < 1) else given
+    except OverflowError as error:
+        raise NumberOverflowError(f"write: {error}") from None
+    except (TypeError, ValueError) as error:
+        raise InvalidValueError(f"write: {error}") from None
 
 
 def _extents(shape: int | Sequence[int]) -> list[int]:

@@ -117,14 +117,13 @@ Objection as_member(const fs::path& store, const fs::path& target, const Element
       (is_raw || !is_one_of(slot, {"obs", "obsm", "obsp", "varp", "layers", "uns", "raw"})))
     return fmt::format("anndata knows no member {}\n  hint: put it in layers, obsm or uns", excerpt(slot));
 
-  const bool is_group = element.kind == Kind::mapping || element.kind == Kind::encoded;
   if (is_one_of(slot, {"obs", "var", "raw"})) {
-    if (depth == 1 && is_group && !has_metadata(target)) return std::nullopt;
+    if (depth == 1 && element.is_group() && !has_metadata(target)) return std::nullopt;
     if (depth > 1 && has_metadata(base / slot)) return std::nullopt;
     return fmt::format("{} must be {}", slot, slot == "raw" ? "a group with X and var" : "a data frame");
   }
   if (slot != "X" && depth == 1)
-    return is_group ? Objection() : slot + " must be a group\n  hint: name a member of it";
+    return element.is_group() ? Objection() : slot + " must be a group\n  hint: name a member of it";
   if (slot == "uns") return std::nullopt;
   if (depth > (slot == "X" ? 1 : 2)) return slot + " cannot hold a group of others";
 
@@ -167,17 +166,17 @@ Element Element::group(int format, const std::string& attributes) {
 }
 
 void check_place_in_anndata(const fs::path& target, const Element& element) {
-  // With "/X" left off a path, overwriting would replace a whole store.
-  const bool has_slots = has_metadata(target) && (has_metadata(target / "obs") || has_metadata(target / "X"));
-  if (element.kind == Kind::matrix ? has_slots || is_anndata(target)
-                                   : element.kind == Kind::array && is_anndata(target)) {
+  const std::optional<fs::path> store = anndata_around(target);
+  // With "/X" left off a path, overwriting would replace a whole store, or one that is half built.
+  const auto has = [&](const char* name) { return has_metadata(target) && has_metadata(target / name); };
+  const bool is_half_built = !store && element.kind == Kind::matrix && (has("obs") || has("X"));
+  if (is_half_built || (!element.is_group() && is_anndata(target))) {
     fail(target,
          fmt::format(
              "cannot create: it is an AnnData store, and not {}\n  hint: name a member of it, such as X",
              element.kind == Kind::matrix ? "a matrix" : "an array"),
          ErrorCode::io);
   }
-  const std::optional<fs::path> store = anndata_around(target);
   if (!store) return;
   if (const std::optional<int> format = format_around(*store / "X"); format && format != element.format)
     refuse_change(*store, target,

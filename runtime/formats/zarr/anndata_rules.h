@@ -22,6 +22,9 @@ struct Element {
   int format = 3;
   std::vector<std::optional<std::int64_t>> shape;  ///< With nothing for an extent that is not known yet.
 
+  /// Whether it is a group, other than a matrix.
+  [[nodiscard]] bool is_group() const { return kind == Kind::mapping || kind == Kind::encoded; }
+
   static Element array(int format, const Extents& shape) {
     return {Kind::array, format, {shape.begin(), shape.end()}};
   }

@@ -110,26 +110,33 @@ void link_tree(const fs::path& from, const fs::path& to) {
   }
 }
 
+[[noreturn]] void refuse_stray(const fs::path& stray) {
+  fail(stray,
+       "it is no part of the array or group that is overwritten, but the new one needs its name\n"
+       "  hint: move it elsewhere",
+       ErrorCode::io);
+}
+
+// Throws if `stray`, or a file in it, would pass for a part of `built`, whose own strays are `carried`.
+void check_still_stray(const fs::path& old, const fs::path& stray, const Strays& carried) {
+  for (fs::path outer = stray; !outer.empty(); outer = outer.parent_path()) {
+    if (carried.contains(outer)) return;
+  }
+  if (!fs::is_directory(fs::symlink_status(old / stray))) refuse_stray(old / stray);
+  for (const fs::directory_entry& entry : fs::directory_iterator(old / stray))
+    check_still_stray(old, stray / entry.path().filename(), carried);
+}
+
 void carry_strays(const fs::path& old, const fs::path& built) {
-  const auto refuse = [&](const fs::path& stray) {
-    fail(old / stray,
-         "it is no part of the array or group that is overwritten, but the new one needs its name\n"
-         "  hint: move it elsewhere",
-         ErrorCode::io);
-  };
   const Strays strays = strays_in(old);
   if (strays.empty()) return;
   for (const fs::path& stray : strays) {
-    if (fs::exists(fs::symlink_status(built / stray))) refuse(stray);
+    if (fs::exists(fs::symlink_status(built / stray))) refuse_stray(old / stray);
     fs::create_directories((built / stray).parent_path());
     link_tree(old / stray, built / stray);
   }
   const Strays carried = strays_in(built);
-  for (const fs::path& stray : strays) {
-    fs::path outer = stray;
-    while (!outer.empty() && !carried.contains(outer)) outer = outer.parent_path();
-    if (outer.empty()) refuse(stray);
-  }
+  for (const fs::path& stray : strays) check_still_stray(old, stray, carried);
 }
 
 // What has no namesake in the old folder takes after the old folder itself, or after its metadata file.

@@ -68,7 +68,8 @@ class ChunkFileEdit {
   /// Takes a chunk's stored bytes, or none to make it absent. They must last until `finish`, if the file is
   /// no shard.
   void set(std::int64_t slot, Bytes stored);
-  /// The new file, which is empty if it has no chunks, or nothing if no chunk was set.
+  /// The new file, which is empty if it has no chunks, or nothing if no chunk was set. It lasts as long as
+  /// the edit, and until the coder is next used.
   [[nodiscard]] std::optional<Bytes> finish(Coder& coder);
 
  private:

@@ -251,7 +251,7 @@ void Snapshot::note_writer() {
 std::optional<Snapshot::Version> Snapshot::version() const {
   catch_up();
   const auto lock = lock_snapshots();
-  if (loss_ != Loss::none || writer_ != 0) return std::nullopt;
+  if (loss_ != Loss::none || writer_ != 0 || region_.is_empty()) return std::nullopt;
   return Version{position_.epoch, position_.count, hash_of(region_)};
 }
 

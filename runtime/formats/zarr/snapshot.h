@@ -51,7 +51,7 @@ class Snapshot final : public Store, public std::enable_shared_from_this<Snapsho
   /// Throws if anyone but the calling thread has changed the region. The caller keeps writers out.
   void check_no_other_writer() const;
 
-  /// Nothing if the region has changed.
+  /// Nothing if the region has changed, or is empty, since the log cannot tell that an empty one is cut off.
   [[nodiscard]] std::optional<Version> version() const;
   /// Makes reading an error, unless the region is as it was at `version`.
   void require(const Version& version);

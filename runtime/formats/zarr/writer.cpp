@@ -75,7 +75,8 @@ void Writer::write_files(const Box& box, Values values) {
     });
   });
 
-  const auto edit_file = [&](const Box& own_pieces, const ChunkFile& old, Workspace& workspace) {
+  const auto edit_file = [&](const Extents& place, const Box& own_pieces, const ChunkFile& old,
+                             Workspace& workspace) {
     ChunkFileEdit edit(old);
     for (std::int64_t number = 0; number < own_pieces.volume(); ++number) {
       const Extents piece = own_pieces.point_at(number);
@@ -84,7 +85,7 @@ void Writer::write_files(const Box& box, Values values) {
           address_of(metadata, chunks_.tile_of(piece)).slot,
           ready != nullptr && ready->has_value() ? Bytes(**ready) : encode(piece, values, old, workspace));
     }
-    return edit.finish(workspace.coder).value();
+    staging_.stage(place, edit.finish(workspace.coder).value());
   };
   const Box files = files_.pieces_in(box);
   for_each_number(workers_.run, files.volume(), [&](std::int64_t number) {
@@ -94,7 +95,7 @@ void Writer::write_files(const Box& box, Values values) {
     const ChunkFile old(array_, place, is_total ? ChunkFile::Contents::ignored : ChunkFile::Contents::stored);
     old.naming_faults([&] {
       workspaces_.lend([&](Workspace& workspace) {
-        staging_.stage(place, edit_file(chunks_.pieces_in(files_.box_of(piece)), old, workspace));
+        edit_file(place, chunks_.pieces_in(files_.box_of(piece)), old, workspace);
       });
     });
   });
