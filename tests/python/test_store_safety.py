@@ -159,6 +159,18 @@ def test_what_zarr_python_has_changed_is_not_read(tmp_path, value):
         read.evaluate()
 
 
+def test_a_read_of_very_many_chunks_notices_one_that_zarr_python_has_replaced(tmp_path):
+    z = sw.create_zarr(tmp_path / "a", 5000, 1, "i8")
+    z[:2] = 1
+    os.utime(z.path / "c/0", (time.time() + 3600,) * 2)
+    read = z[:].sum()
+    assert read.evaluate() == 2
+    time.sleep(0.02)  # The clock that files are stamped by moves in ticks.
+    zarr.open_array(z.path)[1] = 9
+    with refused(OSError, "c/1: another program has changed it"):
+        read.evaluate()
+
+
 def test_a_pickled_read_means_the_old_values_or_raises(tmp_path):
     z = stored(tmp_path / "a", np.arange(10_000), 4000)
     changed, spared = z[:2], z[2:]

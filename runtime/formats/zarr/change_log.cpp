@@ -1,6 +1,7 @@
 #include "runtime/formats/zarr/change_log.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstddef>
 #include <random>
 #include <span>
@@ -29,9 +30,14 @@ off_t offset_of(std::uint64_t number, std::size_t rank) {
   return sizeof(Header) + number % kLogCapacity * record_length(rank) * sizeof(std::int64_t);
 }
 
+// A log that is absent or private is none. Any other failure may pass, and must not be taken for that.
 Descriptor open_log(const FolderStore& store, int flags) {
-  return Descriptor(
-      ::open(store.path_of(kLockKey).c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666));
+  const std::string path = store.path_of(kLockKey);
+  Descriptor file(
+      ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK | ((flags & O_CREAT) != 0 ? O_NOFOLLOW : 0), 0666));
+  if (!file.is_open() && errno != ENOENT && errno != ENOTDIR && errno != EACCES)
+    fail_from_errno(path, "open");
+  return file;
 }
 
 // A header that is being written may be read torn. One that stays wrong is damaged, and counts as absent.

@@ -21,9 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Building a read must not take time in step with the array.
-constexpr std::int64_t kMostStamps = 1024;
-
 // No snapshot may be destroyed while the mutex is held, since its destructor takes the mutex.
 struct Registry {
   runtime::Mutex mutex;
@@ -131,9 +128,8 @@ Snapshot::Snapshot(const FolderStore& store, Identity identity, const std::vecto
       position_(log_position(store)),
       array_(load_array(std::make_shared<const FolderStore>(store))),
       region_(resolve(array_.name(), subscripts, array_.metadata.shape)),
-      folder_(std::make_shared<const FolderStore>(path_)) {
-  stamp_files();
-}
+      stamps_(store, array_.metadata, region_),
+      folder_(std::make_shared<const FolderStore>(path_)) {}
 
 Snapshot::~Snapshot() {
   const auto lock = lock_snapshots();
@@ -141,18 +137,6 @@ Snapshot::~Snapshot() {
   if (found == registry().live.end()) return;
   found->second.erase(this);
   if (found->second.empty()) registry().live.erase(found);
-}
-
-void Snapshot::stamp_files() {
-  if (region_.is_empty()) return;
-  const Grid grid(region_, array_.metadata.files);
-  const Box pieces = grid.pieces_in(grid.whole());
-  if (pieces.volume() > kMostStamps) return;
-  stamps_.emplace();
-  for (std::int64_t number = 0; number < pieces.volume(); ++number) {
-    std::string key = array_.metadata.key_of(grid.tile_of(pieces.point_at(number)));
-    if (const Stamp stamp = folder_->stamp(key); stamp != Stamp()) stamps_->emplace(std::move(key), stamp);
-  }
 }
 
 Array Snapshot::array() const { return {shared_from_this(), array_.node, array_.metadata}; }
@@ -182,10 +166,7 @@ std::unique_ptr<StoredFile> Snapshot::open(std::string_view key_view) const {
 }
 
 void Snapshot::check_stamp(const std::string& key, Stamp stamp) const {
-  if (!stamps_) return;
-  const auto found = stamps_->find(key);
-  if (stamp == (found == stamps_->end() ? Stamp() : found->second)) return;
-  if (locked([&] { return are_stamps_outdated_; })) return;
+  if (!stamps_.has_changed(key, stamp) || locked([&] { return are_stamps_outdated_; })) return;
   fail(name(key), "another program has changed it since this lazy read was built\n  hint: read it again",
        ErrorCode::io);
 }

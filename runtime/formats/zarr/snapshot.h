@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "runtime/formats/zarr/change_log.h"
+#include "runtime/formats/zarr/file_stamps.h"
 #include "runtime/formats/zarr/staging.h"
 
 namespace spotweld::formats::zarr {
@@ -71,7 +72,6 @@ class Snapshot final : public Store, public std::enable_shared_from_this<Snapsho
   /// Why the region's old values are gone.
   enum class Loss : std::uint8_t { none, changed, replaced, forgotten };
 
-  void stamp_files();
   /// Takes in what other processes have done to the array.
   void catch_up() const;
   void apply(const LogTail& tail) const;
@@ -84,8 +84,7 @@ class Snapshot final : public Store, public std::enable_shared_from_this<Snapsho
   mutable LogPosition position_;
   Array array_;
   Region region_;
-  /// Of the files that exist, if the region has few enough. They show what other libraries change.
-  std::optional<std::unordered_map<std::string, Stamp>> stamps_;
+  FileStamps stamps_;
 
   // One mutex guards the rest, in all snapshots.
   Folder folder_;  ///< Where the array is now.
