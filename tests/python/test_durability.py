@@ -1,12 +1,19 @@
-"""What would survive a power cut, judged from the system calls that each writer makes."""
+"""What would survive a power cut, judged from writers' system calls, and what happens when those fail."""
 
+import platform
 import re
 import shutil
+import signal
 import subprocess
+import textwrap
 from pathlib import Path
 
+import numpy as np
 import pytest
-from python_support import script
+import zarr
+from python_support import same, script, stored_files
+
+pytestmark = pytest.mark.filterwarnings("ignore:Consolidated metadata is currently not part")
 
 STEPS = """
     import os, numpy as np, spotweld as sw, zarr
@@ -44,7 +51,9 @@ STEPS = """
     os.spawnv(os.P_WAIT, CLI, [CLI, "dedup", "corpus", "-o", "kept"])
     step("end")
 """
-CALLS = "write,fsync,syncfs,rename,renameat,renameat2,unlink,unlinkat,mkdir,mkdirat,access,faccessat,faccessat2"
+CALLS = (
+    "write,fsync,syncfs,rename,renameat,renameat2,unlink,unlinkat,mkdir,mkdirat,access,faccessat,faccessat2"
+)
 
 
 def is_hidden(path):
@@ -83,10 +92,17 @@ class Disk:
             self.published += 1
 
 
+@pytest.fixture(autouse=True)
+def needs_strace():
+    if (
+        not shutil.which("strace")
+        or subprocess.run(["strace", "-o/dev/null", "true"], check=False).returncode
+    ):
+        pytest.skip("strace is absent, or may not trace here")
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_every_writer_syncs_before_it_publishes_and_before_it_returns(tmp_path, build, version):
-    if not shutil.which("strace") or subprocess.run(["strace", "-o/dev/null", "true"], check=False).returncode:
-        pytest.skip("strace is absent, or may not trace here")
     folder = (tmp_path / "work").resolve()
     folder.mkdir()
     code = STEPS.replace("VERSION", str(version)).replace("CLI", repr(str(build / "bin/spotweld")))
@@ -97,7 +113,9 @@ def test_every_writer_syncs_before_it_publishes_and_before_it_returns(tmp_path, 
     for line in (tmp_path / "calls").read_text().splitlines():
         if step := re.search(r'"/step/(.*?)"', line):
             disks[step[1]] = Disk()
-        elif (call := re.match(r"\d+ +(\w+)\((.*)", line)) and "access" not in call[1] and " = -1 " not in line:
+        elif (
+            (call := re.match(r"\d+ +(\w+)\((.*)", line)) and "access" not in call[1] and " = -1 " not in line
+        ):
             if call[1] in ("write", "fsync", "syncfs"):
                 paths = [Path(re.search("<(.*?)>", call[2])[1])]
             else:
@@ -115,3 +133,63 @@ def test_every_writer_syncs_before_it_publishes_and_before_it_returns(tmp_path, 
     assert disks["large write"].published == 200
     assert disks["large write"].syncs <= 6
     assert disks["small write"].syncs == 2
+
+
+def run_with_faults(folder, faults, code):
+    """Runs `code` on a consolidated group's array `z`, which holds 1 to 4. Gives the exit status."""
+    code = "import numpy as np, pytest, spotweld as sw\nz = sw.open_zarr('g/a', 'r+')\n" + textwrap.dedent(
+        code
+    )
+    options = [option for fault in faults for option in ("-e", f"inject={fault}")]
+    calls = ",".join(fault.partition(":")[0] for fault in faults)
+    command = ["strace", "-f", "-o/dev/null", "-e", f"trace={calls}", *options, *script(code, folder)]
+    return subprocess.run(command, cwd=folder, check=False).returncode
+
+
+@pytest.fixture(params=[2, 3])
+def group(request, tmp_path):
+    made = zarr.create_group(tmp_path / "g", zarr_format=request.param)
+    made.create_array("a", data=np.arange(1, 5), chunks=(2,))
+    zarr.consolidate_metadata(tmp_path / "g")
+    return tmp_path / "g"
+
+
+def test_a_sync_that_fails_is_reported_with_nothing_changed(tmp_path, group):
+    code = """
+        for change in (
+            lambda: z.__setitem__(slice(1, 4), 9),
+            lambda: z.append([5]),
+            lambda: z.resize(1),
+            lambda: sw.create_zarr(z.path, 1, 1, overwrite=True),
+            lambda: sw.write_dataset("g/tokens", [[1]]),
+        ):
+            with pytest.raises(OSError, match="cannot sync: No space"):
+                change()
+    """
+    before = stored_files(group)
+    assert run_with_faults(tmp_path, ["fsync:error=ENOSPC"], code) == 0
+    assert stored_files(group) == before
+    assert [path.name for path in tmp_path.rglob(".spotweld*")] == [".spotweld.lock"]
+
+
+def test_a_file_system_may_lack_hard_links_and_swapping(tmp_path, group):
+    code = """
+        first = z[:]
+        z[1:] = 7
+        second = z[:]
+        sw.create_zarr(z.path, 4, 1, "i8", overwrite=True)
+        z[:] = first * 10 + second
+    """
+    (group / "a/notes.txt").write_text("mine")
+    # Some machines do every rename by renameat2, and not just swaps.
+    faults = ["linkat:error=EPERM"] + ["renameat2:error=EINVAL"] * (platform.machine() == "x86_64")
+    assert run_with_faults(tmp_path, faults, code) == 0
+    same(zarr.open_group(group, use_consolidated=True)["a"][:], np.array([11, 27, 37, 47]))
+    assert (group / "a/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("syncs", [2, 5, 6, 7])
+def test_a_killed_overwrite_leaves_the_old_array_or_the_new(tmp_path, group, syncs):
+    code = "sw.create_zarr(z.path, 3, 3, 'f4', fill_value=7, overwrite=True)"
+    assert run_with_faults(tmp_path, [f"fsync:signal=KILL:when={syncs}"], code) == -signal.SIGKILL
+    assert dict(zarr.open_group(group).members())["a"][:].tolist() in ([1, 2, 3, 4], [7, 7, 7])

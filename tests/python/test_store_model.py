@@ -23,7 +23,7 @@ pytestmark = [
 
 
 class Twins:
-    """Our array in a consolidated group, and zarr-python's in memory. Reads are pairs: ours lazy, theirs eager."""
+    """Our array in a consolidated group, and zarr-python's in memory. A read is a lazy and an eager one."""
 
     def __init__(self, folder, seed):
         self.random = np.random.default_rng(seed)
@@ -94,7 +94,9 @@ class Twins:
             whole[...] = eager
             self.theirs[key] = whole
 
-        self.both(lambda: self.ours.__setitem__(key, lazy), theirs, is_valid=does_broadcast and self.fits(eager))
+        self.both(
+            lambda: self.ours.__setitem__(key, lazy), theirs, is_valid=does_broadcast and self.fits(eager)
+        )
 
     def read(self):
         key = self.key()
@@ -146,7 +148,9 @@ class Twins:
         lazy = eager = self.numbers(shape)
         if self.reads and self.random.random() < 0.3:
             lazy, eager = self.pick(self.reads)
-        others = [np.delete(one, axis).tolist() for one in (self.theirs.shape, eager.shape) if len(one) == self.rank]
+        others = [
+            np.delete(one, axis).tolist() for one in (self.theirs.shape, eager.shape) if len(one) == self.rank
+        ]
         self.both(
             lambda: self.ours.append(lazy, axis),
             lambda: self.theirs.append(eager.astype(self.theirs.dtype), axis),

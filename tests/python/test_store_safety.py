@@ -100,7 +100,7 @@ def test_threads_that_add_at_once_are_counted_or_raise(tmp_path):
                 z[:] += 1
                 successes += 1
             except sw.errors.FileError as error:
-                assert "another writer" in str(error)  # noqa: PT017
+                assert "another writer" in str(error)
         return successes
 
     with ThreadPoolExecutor(4) as pool:
@@ -140,7 +140,9 @@ def test_a_matrix_is_not_replaced_if_another_writer_came_after_its_read(tmp_path
     same_matrix(sw.open_csr(tmp_path / "m"), random_csr(seed=1))
 
 
-@pytest.mark.parametrize("change", ["z[1] = 9", "z.resize(1)", "sw.create_zarr('a', 3, 2, 'i8', overwrite=True)"])
+@pytest.mark.parametrize(
+    "change", ["z[1] = 9", "z.resize(1)", "sw.create_zarr('a', 3, 2, 'i8', overwrite=True)"]
+)
 def test_what_another_process_has_changed_is_never_read(tmp_path, change):
     zarr.create_array(tmp_path / "a", data=np.array([1, 2, 3]), chunks=(2,))
     read = sw.open_zarr(tmp_path / "a")[1:]
@@ -255,6 +257,10 @@ def test_an_augmented_assignment_casts_as_in_numpy(tmp_path):
     z[:] //= 2
     z[:] = z[:] / 2
     same(z[:], np.uint8([1, 62]))
+    other = sw.lazy(np.array([3.0, 5.0]))
+    other *= 1.5
+    z[:] = other
+    same(z[:], np.uint8([4, 7]))
 
 
 @pytest.mark.parametrize(
@@ -298,7 +304,7 @@ def test_overwriting_keeps_what_is_not_the_arrays(tmp_path, version):
     same(z[:], np.zeros((1, 2)))
     assert stored_files(z.path).items() >= kept.items()
     assert set(stored_files(z.path)) == {*kept, "zarr.json"}
-    assert os.readlink(z.path / "link") == "absent"
+    assert (z.path / "link").readlink().name == "absent"
 
     before = stored_files(z.path)
     with refused(OSError, "2024: .* the new one needs its name"):

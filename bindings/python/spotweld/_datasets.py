@@ -84,7 +84,7 @@ class Dataset:
 def _stamp_of(path: str | os.PathLike[str]) -> tuple[int, int] | None:
     """What tells a file from one that later takes its place."""
     try:
-        status = os.stat(path)
+        status = Path(path).stat()
     except (OSError, ValueError):
         return None
     return status.st_size, status.st_mtime_ns

@@ -5,6 +5,8 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from ._types import DType
+
 _T = TypeVar("_T", bound="Operators")
 
 
@@ -23,7 +25,7 @@ def _reflected(ufunc: np.ufunc) -> Callable[[_T, Any], _T]:
 def _augmented(ufunc: np.ufunc) -> Callable[[_T, Any], _T]:
     def operate(self: _T, other: Any) -> _T:
         result = self._operate(ufunc, self, other)
-        result._augmented_by = ufunc
+        result._in_place = ufunc.__name__, self.dtype
         return result
 
     return operate
@@ -32,8 +34,13 @@ def _augmented(ufunc: np.ufunc) -> Callable[[_T, Any], _T]:
 class Operators:
     """Unlike in NumPy's own mixin, `x += 1` makes a new value, since lazy ones never change."""
 
-    _augmented_by: np.ufunc | None = None
-    """Set in the result of `x += y`, which NumPy casts more strictly than `x + y` when it is stored."""
+    _in_place: tuple[str, DType] | None = None
+    """For the result of `x += y`, its operation and the dtype of `x`, which NumPy would have it keep."""
+
+    @property
+    def dtype(self) -> DType:
+        """That of the elements."""
+        raise NotImplementedError
 
     def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
         raise NotImplementedError

@@ -29,8 +29,8 @@ PathLike = str | os.PathLike[str]
 class ZarrArray:
     """An array in a folder, as `open_zarr` gives it. Any threads and processes may write to it at once.
 
-    It always shows the present, and pickles as its path. Indexing gives a lazy `Array` of the elements as they
-    are at that moment, which decodes its chunks as a loop reads them.
+    It always shows the present, and pickles as its path. Indexing gives a lazy `Array` of the elements as
+    they are at that moment, which decodes its chunks as a loop reads them.
     """
 
     def __init__(self, path: PathLike, mode: str = "r", field: str | None = None) -> None:
@@ -101,17 +101,14 @@ class ZarrArray:
         return np.asarray(self[...], dtype)
 
     def _values(self, values: Any) -> Term:
-        """Cast as NumPy's assignment does, but an integer type takes no number that lies outside its range."""
+        """Cast as NumPy's assignment does, but an integer type takes no number outside its range."""
         dtype = stored_dtype(self.dtype)
         if isinstance(values, int | float | list | tuple | range):
             values = _from_python(values, dtype)
         node, shape = array_term(values)
         given = numeric_dtype("write", node.type)
-        if isinstance(values, Array) and values._augmented_by and not np.can_cast(given, dtype, "same_kind"):
-            raise TypeMismatchError(
-                f"write: {values._augmented_by.__name__} gives {given}, which an array of {dtype} cannot take "
-                "in place; convert the result with astype"
-            )
+        if isinstance(values, Array) and values._in_place and values._in_place[1] == dtype:
+            _check_in_place(values._in_place[0], given, dtype)
         if dtype.kind in "iu" and not np.can_cast(given, dtype):
             return Term(each(f"checkedcast[{type_of(dtype)}](x)", x=node), shape)
         return Term(cast(node, dtype), shape)
@@ -159,7 +156,7 @@ def _selection(taken: list[int | range]) -> tuple[list[int | _core.Slice], tuple
 
 
 def _from_python(numbers: Any, dtype: DType) -> AnyArray:
-    """Python's own numbers as `dtype`. NumPy's may stand among them, and if one wraps, all keep their type."""
+    """Python's numbers as `dtype`. If one of NumPy's among them would wrap, all keep their own type."""
     try:
         with np.errstate(invalid="ignore"):
             converted = np.asarray(numbers, dtype)
@@ -170,6 +167,14 @@ def _from_python(numbers: Any, dtype: DType) -> AnyArray:
         raise NumberOverflowError(f"write: {error}") from None
     except (TypeError, ValueError) as error:
         raise InvalidValueError(f"write: {error}") from None
+
+
+def _check_in_place(operation: str, result: DType, dtype: DType) -> None:
+    if not np.can_cast(result, dtype, "same_kind"):
+        raise TypeMismatchError(
+            f"write: {operation} gives {result}, which an array of {dtype} cannot take in place; "
+            "convert the result with astype"
+        )
 
 
 def _extents(shape: int | Sequence[int]) -> list[int]:

@@ -62,7 +62,8 @@ struct Owner {
     if (!metadata) return has_chunks && looks_like_chunk(key.native());
     std::string longer = key;
     for (std::size_t axis = 0; axis < metadata->shape.size(); ++axis) {
-      if (metadata->place_of(longer += "/0")) return true;
+      longer += "/0";
+      if (metadata->place_of(longer)) return true;
     }
     return false;
   }

@@ -109,11 +109,11 @@ void NewFolder::make_parents() const {
   };
   std::vector<fs::path> missing;
   for (fs::path outer = target_.parent_path(); !is_ready(outer); outer = outer.parent_path())
-    missing.push_back(outer);
-  for (auto folder = missing.rbegin(); folder != missing.rend(); ++folder) {
-    if (::mkdir(folder->c_str(), 0777) != 0 && errno != EEXIST) fail_from_errno(*folder, "create");
-    sync_name(*folder);
-    if (format) make_group(*folder, *format);
+    missing.insert(missing.begin(), outer);
+  for (const fs::path& folder : missing) {
+    if (::mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) fail_from_errno(folder, "create");
+    sync_name(folder);
+    if (format) make_group(folder, *format);
   }
 }
 
