@@ -64,6 +64,8 @@ TEST_F(LargerThanMemory, ADenseArrayBecomesAStoredMatrixWhoseRowsAreTaken) {
   const WeightedMinHash hasher(kColumns, 4, 1);
   EXPECT_EQ(context_.evaluate(hasher(matrix, 1, 3)), context_.evaluate(hasher(slice_rows(matrix, 1, 3))));
   EXPECT_THAT([&] { context_.evaluate(row_sums(matrix)); },
+              fails_with(ErrorCode::io, "data/c/20: another program has changed it"));
+  EXPECT_THAT([&] { context_.evaluate(row_sums(open_csr(open_zarr_group(path)))); },
               fails_with(ErrorCode::invalid_value, "data/c/20"));
 }
 
