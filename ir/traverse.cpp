@@ -1,6 +1,8 @@
 #include "ir/traverse.h"
 
 #include <algorithm>
+#include <memory_resource>
+#include <unordered_set>
 
 namespace spotweld::ir {
 namespace {
@@ -123,16 +125,20 @@ Expr refresh_in(const Expr& expr, ExprMap<Expr>& replacements) {
       });
 }
 
+/// It owns nothing, and its nodes come from one buffer. The passes make many of these.
+using NodeSet = std::pmr::unordered_set<const ExprData*>;
+
 // `known` holds the variables that are bound, or listed already.
-void collect_free(const Expr& expr, ExprSet& known, Exprs& found) {
-  if (expr.as<Variable>() != nullptr && known.insert(expr).second) found.push_back(expr);
+void collect_free(const Expr& expr, NodeSet& known, Exprs& found) {
+  if (expr.as<Variable>() != nullptr && known.insert(&expr.data()).second) found.push_back(expr);
+  if (is_atom(expr)) return;
   if (const auto* let = expr.as<Let>()) {
-    for (const Binding& binding : let->bindings) known.insert(binding.variable);
+    for (const Binding& binding : let->bindings) known.insert(&binding.variable.data());
   }
   for_each_part(
       expr.data().node, [&](const Expr& operand) { collect_free(operand, known, found); },
       [&](const Lambda& lambda) {
-        known.insert(lambda.parameters.begin(), lambda.parameters.end());
+        for (const Expr& parameter : lambda.parameters) known.insert(&parameter.data());
         collect_free(lambda.body, known, found);
       });
 }
@@ -186,7 +192,9 @@ Expr clone_variable(const Expr& variable) { return make(*variable.as<Variable>()
 Exprs free_variables(const Expr& expr) { return free_variables(Lambda{{}, expr}); }
 
 Exprs free_variables(const Lambda& lambda) {
-  ExprSet known(lambda.parameters.begin(), lambda.parameters.end());
+  std::pmr::monotonic_buffer_resource memory;
+  NodeSet known(&memory);
+  for (const Expr& parameter : lambda.parameters) known.insert(&parameter.data());
   Exprs found;
   collect_free(lambda.body, known, found);
   return found;
@@ -203,7 +211,7 @@ bool mentions(const Expr& expr, const Expr& variable) {
   return found;
 }
 
-bool equivalent(const Expr& left, const Expr& right) { return Equivalence()(left, right); }
+bool equivalent(const Expr& left, const Expr& right) { return left.is(right) || Equivalence()(left, right); }
 bool equivalent(const Lambda& left, const Lambda& right) { return Equivalence()(left, right); }
 
 }  // namespace spotweld::ir

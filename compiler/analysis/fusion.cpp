@@ -10,14 +10,21 @@ namespace spotweld::compiler {
 
 using namespace ir;
 
+// A loop that builds a vector in each iteration is a series of small loops, which LLVM takes one at a time.
+// Storing what it gives also costs far more than storing a number does.
+constexpr int kRowLoopDiscount = 8;
+
 int weight(const For& loop) {
   int operations = static_cast<int>(loop.inputs.size()) - 1;
+  bool builds_vectors = false;
   for_each_node(loop.body.body, [&](const Expr& node) {
+    builds_vectors |=
+        node.as<NewBuilder>() != nullptr && as_builder(node.type())->kind == BuilderKind::append;
     const bool is_free = is_atom(node) || node.as<Let>() != nullptr || node.as<Merge>() != nullptr ||
                          node.as<GetField>() != nullptr || node.as<MakeStruct>() != nullptr;
     operations += is_free ? 0 : 1;
   });
-  return std::max(operations, 1);
+  return std::max(builds_vectors ? operations / kRowLoopDiscount : operations, 1);
 }
 
 bool binds_builder(const Let& block) {

@@ -12,7 +12,7 @@ namespace spotweld::compiler {
 /// No loop grows past this weight by fusion, since LLVM's time for one grows faster than its size.
 inline constexpr int kHeaviestFusedLoop = 512;
 
-/// About how many operations a loop's code has.
+/// About how many operations a loop's code has, or an eighth of that if each iteration builds a vector.
 int weight(const ir::For& loop);
 
 /// The value that a loop's `body` merges into its one builder, if it merges exactly one on every path.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "compiler/kernel/constant_strides.h"
 #include "compiler/kernel/shapes.h"
 #include "ir/error.h"
 
@@ -13,6 +14,7 @@ Code::Code(bool is_diagnosing, Machine machine) : is_diagnosing_(is_diagnosing),
 
 Kernel Code::finish() && {
   kernel_.body = std::move(block_);
+  fold_constant_strides(kernel_);
   remove_dead_statements(kernel_);
   join_independent_lanes(kernel_);
   return std::move(kernel_);

@@ -80,7 +80,10 @@ class ExpressionLowering::NodeLowering {
   Item operator()(const ir::Iterate& node) const {
     return iterate(code_, lower(node.initial), [&](const Item& state) {
       owner_.bind(node.step.parameters[0], state);
-      const Item next = lower(node.step.body);
+      Item next;
+      const auto step = [&] { next = lower(node.step.body); };
+      // A flat state can keep nothing that its step has allocated.
+      ir::is_flat(expr_.type()) && !ir::holds_builder(expr_.type()) ? code_.with_arena(step) : step();
       return std::pair(next.fields[0], next.fields[1].operand);
     });
   }

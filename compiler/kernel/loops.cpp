@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/analysis/fusion.h"
 #include "compiler/analysis/lanes.h"
 #include "compiler/analysis/merges.h"
 #include "compiler/kernel/expressions.h"
@@ -44,9 +45,32 @@ class DeferringSink : public Sink {
   std::vector<Local> held_;
 };
 
+// Whether all its values are bytes or bools, and it is a plain map or reduction. A register holds four times
+// as many of those as it has lanes.
+bool works_on_bytes(const ir::For& loop, const std::vector<ir::BuilderType>& builders) {
+  const auto is_plain = [](const ir::BuilderType& builder) {
+    return builder.kind == ir::BuilderKind::append ||
+           (builder.kind == ir::BuilderKind::reduce && builder.combiner.custom == nullptr);
+  };
+  bool is_narrow =
+      std::ranges::all_of(builders, is_plain) &&
+      std::ranges::all_of(count_merges(loop), [](const Merges& merges) { return merges.is_once(); });
+  for_each_node(loop.body.body, [&](const ir::Expr& node) {
+    const Type& type = node.type();
+    is_narrow &=
+        type.is_scalar() ? size_of(type.scalar()) == 1 : type.is_structure() || ir::holds_builder(type);
+  });
+  return is_narrow && !traits(loop.body.body).has_loop;
+}
+
 // An inner loop, or the search of a hash table, is a chain of steps that wait for each other, so it gains
 // from more lanes than a register has. A keyed builder loses, as fewer of its lanes then share a key.
 std::int32_t registers_for(const ir::For& loop, const std::vector<ir::BuilderType>& builders) {
+  if (works_on_bytes(loop, builders)) return 4;
+  // With only a few steps, the inner loop's own counting and its one total would set the pace.
+  constexpr int kLightestNest = 8;
+  if (traits(loop.body.body).has_loop && !traits(loop.body.body).may_fail && weight(loop) <= kLightestNest)
+    return 4;
   const bool searches =
       ir::contains<ir::Find>(loop.body.body) && std::ranges::none_of(builders, &ir::BuilderType::is_keyed);
   return traits(loop.body.body).has_loop || searches ? 2 : 1;

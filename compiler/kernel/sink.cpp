@@ -109,10 +109,12 @@ class ScanSink : public ClonableSink<ScanSink> {
     for (Operand& prefix : prefixes)
       prefix = code.compute(Opcode::scan_lanes, prefix.kind, {prefix},
                             static_cast<std::int32_t>(type.combiner.op));
-    prefixes = combined(code, type, carry_.read(code), prefixes);
-    append(prefixes);
+    const Operands carry = carry_.read(code);
+    append(combined(code, type, carry, prefixes));
+    // The carry stays scalar. Taken from the appended lanes, each step would wait for its trip there and
+    // back.
     for (Operand& prefix : prefixes) prefix = code.compute(Opcode::last_lane, prefix.kind, {prefix});
-    carry_.assign(code, prefixes);
+    carry_.assign(code, combined(code, type, carry, prefixes));
   }
 
   void reserve(Code& code, Operand count) override { buffer_.reserve(code, count); }

@@ -17,8 +17,10 @@ class Sharer {
     const auto* block = expr.as<Let>();
     if (block == nullptr) return map_children(expr, [this](const Expr& child) { return rewrite(child); });
     std::vector<Binding> kept;
+    bool is_same = true;
     for (const Binding& binding : block->bindings) {
       const Expr value = rewrite(binding.value);
+      is_same &= value.is(binding.value);
       // Two new builders that look alike are still two.
       if (!holds_builder(value.type())) {
         const auto [earlier, is_new] = available_.emplace(value, binding.variable);
@@ -31,6 +33,7 @@ class Sharer {
     }
     Expr body = rewrite(block->body);
     for (const Binding& binding : kept) available_.erase(binding.value);
+    if (is_same && kept.size() == block->bindings.size() && body.is(block->body)) return expr;
     return let(std::move(kept), std::move(body));
   }
 

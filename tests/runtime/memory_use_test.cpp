@@ -30,6 +30,13 @@ TEST(MemoryUse, WhatAComparisonAllocatesIsReleased) {
             "2");
 }
 
+TEST(MemoryUse, WhatAStepOfIterateAllocatesIsReleased) {
+  EXPECT_EQ(within_20_megabytes(R"(map([20000L], |n| iterate(0L, |i|
+      let v = scan(map(rangeiter(0L, 1000L, 1L), |x| x * i), +);
+      {i + 1L + lookup(v, 0L), i + 1L < n})))"),
+            "[20000]");
+}
+
 TEST(MemoryUse, CostlyWorkStaysBehindItsGuard) {
   EXPECT_EQ(within_20_megabytes(R"(let w = map(rangeiter(0L, 20000L, 1L), |y| y * y);
       map([1L, 200L], |x| if(x > len(w), lookup(result(for(w, appender[i64], |b, i, p|
