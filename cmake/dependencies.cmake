@@ -37,6 +37,7 @@ if(PkgConfig_FOUND)
   need_module(libblosc-dev blosc blosc)
   need_module(libxxhash-dev xxhash libxxhash)
   need_module(libsimdjson-dev simdjson simdjson)
+  need_module(libutf8proc-dev utf8proc libutf8proc)
 endif()
 if(SPOTWELD_PYTHON)
   need_package(python3-dev Python 3.11 COMPONENTS Interpreter Development.Module)
@@ -53,4 +54,4 @@ target_link_libraries(
   spotweld_dependencies
   INTERFACE ${llvm_libraries} fmt::fmt TBB::tbb ZLIB::ZLIB FastFloat::fast_float nlohmann_json::nlohmann_json
             PkgConfig::sleef PkgConfig::libzip PkgConfig::zstd PkgConfig::blosc PkgConfig::xxhash
-            ${simdjson_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+            ${simdjson_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES} ${CMAKE_DL_LIBS})

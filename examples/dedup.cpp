@@ -26,11 +26,10 @@ void find_copies(std::int64_t count) {
     if (is_copy(text)) texts[text] = texts[text - 1] + "(reprinted)";
   }
 
-  const auto signatures = sw::MinHash(128)(sw::shingles(sw::view(texts)));
-  const auto groups = sw::evaluate(sw::lsh_clusters(signatures, /*threshold=*/0.8));
+  const auto keepers = sw::evaluate(sw::near_duplicates(sw::view(texts), /*threshold=*/0.8));
 
   for (std::int64_t text = 0; text < count; ++text)
-    example::expect(groups[text] == (is_copy(text) ? text - 1 : text), "a text's group");
+    example::expect(keepers[text] == (is_copy(text) ? text - 1 : text), "a text's keeper");
   std::cout << count / 3 << " of " << count << " texts are near-duplicates\n";
 }
 

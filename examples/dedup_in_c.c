@@ -63,8 +63,6 @@ static spotweld_node* scalar(const char* type, const void* value) {
   return node;
 }
 
-static spotweld_node* integer(int64_t value) { return scalar("i64", &value); }
-
 /* A node keeps what it needs of its arguments, so their handles can go at once. */
 static spotweld_node* call(const char* name, spotweld_node** arguments, size_t count) {
   spotweld_node* node = NULL;
@@ -84,9 +82,7 @@ int main(int argc, char** argv) {
   check(spotweld_from_arrow(&schema, &array, NULL, &texts));
 
   const double threshold = 0.8;
-  spotweld_node* sets = call("shingles", (spotweld_node*[]){texts, integer(5)}, 2);
-  spotweld_node* signatures = call("minhash", (spotweld_node*[]){sets, integer(128), integer(1)}, 3);
-  spotweld_node* groups = call("lsh_clusters", (spotweld_node*[]){signatures, scalar("f64", &threshold)}, 2);
+  spotweld_node* groups = call("near_duplicates", (spotweld_node*[]){texts, scalar("f64", &threshold)}, 2);
 
   spotweld_context* context = NULL;
   spotweld_node* result = NULL;

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <spotweld/accumulate.h>
+#include <spotweld/dedup.h>
 #include <spotweld/lsh.h>
 #include <spotweld/matrix.h>
 #include <spotweld/minhash.h>
@@ -33,12 +34,18 @@ struct Arguments {
   }
 
   [[nodiscard]] std::int64_t count(std::size_t i) const { return number<std::int64_t>(i); }
+  template <class T>
+  [[nodiscard]] T number_or(std::size_t i, T absent) const {
+    return i < values.size() ? number<T>(i) : absent;
+  }
+
   [[nodiscard]] std::uint32_t seed() const { return number<std::uint32_t>(values.size() - 1); }
 };
 
 struct Operation {
   std::size_t arguments;
   AnyLazy (*build)(const Arguments&);
+  std::size_t optional_arguments = 0;
 };
 
 const std::map<std::string_view, Operation>& operations() {
@@ -59,12 +66,13 @@ const std::map<std::string_view, Operation>& operations() {
       {"normalize_rows", {2, [](In a) { return detail::normalize_rows(a[0], a[1]); }}},
       {"matvec", {2, [](In a) { return detail::matvec(a[0], a[1]); }}},
       {"crop_ranges", {3, [](In a) { return detail::crop_ranges(a[0], a[1], a[2]); }}},
-      {"shingles", {2, [](In a) -> AnyLazy { return shingles(a[0], {.size = a.count(1)}); }}},
+      {"shingles", {2, [](In a) -> AnyLazy { return shingles(a[0], {.size = a.count(1), .version = a.number_or(2, kShingleVersion)}); }, 1}},
       {"minhash", {3, [](In a) -> AnyLazy { return MinHash(a.count(1), a.seed())(a[0]); }}},
       {"token_minhash", {3, [](In a) -> AnyLazy { return TokenMinHash(a.count(1), a.seed())(a[0]); }}},
       {"weighted_minhash", {4, [](In a) -> AnyLazy { return WeightedMinHash(a.count(1), a.count(2), a.seed())(a[0]); }}},
       {"jaccard", {2, [](In a) -> AnyLazy { return jaccard(a[0], a[1]); }}},
-      {"lsh_clusters", {2, [](In a) -> AnyLazy { return lsh_clusters(a[0], a.number<double>(1)); }}},
+      {"lsh_clusters", {2, [](In a) -> AnyLazy { return lsh_clusters(a[0], a.number<double>(1), {}, a.number_or(2, 0) != 0 ? Grouping::transitive : Grouping::star); }, 1}},
+      {"near_duplicates", {2, [](In a) -> AnyLazy { return near_duplicates(a[0], a.number<double>(1), {{.size = a.number_or(2, ShingleOptions().size)}}); }, 1}},
   };
   // clang-format on
   return kOperations;
@@ -75,10 +83,12 @@ const std::map<std::string_view, Operation>& operations() {
 std::optional<AnyLazy> call_operation(const std::string& name, std::span<spotweld_node* const> arguments) {
   const auto found = operations().find(name);
   if (found == operations().end()) return std::nullopt;
-  const auto& [count, build] = found->second;
-  if (arguments.size() != count)
-    ir::type_error(name, fmt::format("takes {} argument(s), not {}", count, arguments.size()));
-  return build({name, values_of(arguments.data(), count)});
+  const auto& [least, build, optional] = found->second;
+  if (arguments.size() < least || arguments.size() > least + optional) {
+    const std::string most = optional > 0 ? fmt::format(" or {}", least + optional) : "";
+    ir::type_error(name, fmt::format("takes {}{} argument(s), not {}", least, most, arguments.size()));
+  }
+  return build({name, values_of(arguments.data(), arguments.size())});
 }
 
 }  // namespace spotweld::c

@@ -181,7 +181,7 @@ CLI::App& add_dedup(CLI::App& parent, DedupCommand& command) {
   add_option(app, "--shingle-size", "N", "Words or characters in each shingle (default: 5)",
              [&](Text text) { command.shingle_size = parse_integer(text, 1, kMostInt); });
   app.add_flag("--characters", command.of_characters,
-               "Make shingles of characters, for scripts without spaces");
+               "Make shingles of characters in every script, not only in those without spaces");
   add_sampling(app, command.samples, command.seed);
   return *app.footer(R"(Examples:
   spotweld dedup articles

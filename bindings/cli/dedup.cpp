@@ -60,7 +60,8 @@ std::string counted(std::int64_t count, std::string_view noun) {
 }
 
 std::string_view name_of(SkipReason reason) {
-  constexpr std::string_view kNames[] = {"repeated", "dangling_link", "special_file", "not_text"};
+  constexpr std::string_view kNames[] = {"repeated", "dangling_link", "special_file",
+                                         "not_text", "beside_shards", "no_text"};
   return kNames[static_cast<std::size_t>(reason)];
 }
 
@@ -76,6 +77,16 @@ void notify_of_skipped(const std::vector<SkippedPath>& skipped) {
   notify_of(SkipReason::dangling_link, "dangling link", "");
   notify_of(SkipReason::special_file, "special file", "");
   notify_of(SkipReason::not_text, "binary file", "");
+  notify_of(SkipReason::beside_shards, "other file", " beside the shards");
+}
+
+void notify_of_textless(const std::vector<SkippedPath>& skipped) {
+  std::int64_t lines = 0;
+  for (const SkippedPath& one : skipped) lines += one.lines;
+  if (lines == 0) return;
+  const SkippedPath& first = *std::ranges::find(skipped, SkipReason::no_text, &SkippedPath::reason);
+  notify(fmt::format("kept {} with no text: {}:{}{}", counted(lines, "record"), legible(first.path),
+                     first.first_line, lines > 1 ? ", ... (--json counts them for each shard)" : ""));
 }
 
 void notify_of_misencoded(const std::vector<DocumentPlace>& places) {
@@ -156,9 +167,11 @@ void print_json(const DedupResult& result, Printer& printer) {
     printer.add(fmt::format("{}[{}, {}, {}]", std::exchange(separator, ",\n"), lower, higher, similarity));
   printer.add(R"(], "skipped": [)");
   separator = "\n";
-  for (const auto& [path, reason] : result.corpus.skipped()) {
-    printer.add(fmt::format(R"({}{{"path": {}, "reason": "{}"}})", std::exchange(separator, ",\n"),
-                            as_json(path.native()), name_of(reason)));
+  for (const auto& [path, reason, first_line, lines] : result.corpus.skipped()) {
+    printer.add(
+        fmt::format(R"({}{{"path": {}, "reason": "{}"{}}})", std::exchange(separator, ",\n"),
+                    as_json(path.native()), name_of(reason),
+                    lines > 0 ? fmt::format(R"(, "first_line": {}, "lines": {})", first_line, lines) : ""));
   }
   printer.add("]}\n");
 }
@@ -198,7 +211,9 @@ void execute(const DedupCommand& command, const Context& context, PhaseTimer& ti
   printer.flush();
   notify_of_unsplit(result.corpus);
   notify_of_misencoded(result.corpus.misencoded());
-  if (!command.prints_json) notify_of_skipped(result.corpus.skipped());
+  if (command.prints_json) return;
+  notify_of_skipped(result.corpus.skipped());
+  notify_of_textless(result.corpus.skipped());
 }
 
 }  // namespace spotweld::cli

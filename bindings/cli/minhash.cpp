@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include <fmt/core.h>
 
 #include <spotweld/error.h>
@@ -42,20 +44,19 @@ Signatures hash_rows(const Lazy<AnyCsr>& matrix, const Axis& rows, const Weighte
 }  // namespace
 
 void execute(const MinHashCommand& command, const Context& context, PhaseTimer& timer) {
-  check_output(command.output, ".npy", {command.input.path});
+  const bool records_origin = std::filesystem::path(command.output).extension() == ".npz";
+  check_output(command.output, records_origin ? ".npz" : ".npy", {command.input.path});
   InputMatrix input(command.input, context);
   check_variables_fit(input.columns().size, command.samples, context.options().memory_limit);
   const Lazy<AnyCsr> matrix = input.read(iota(input.rows().size), iota(input.columns().size));
 
   timer.enter(Phase::run);
   const WeightedMinHash hash(input.columns().size, command.samples, command.seed);
-  const auto signatures = std::make_shared<const Signatures>(hash_rows(matrix, input.rows(), hash, context));
+  const Signatures signatures = hash_rows(matrix, input.rows(), hash, context);
 
   timer.enter(Phase::write);
   const Interruption interruption;
-  write_npy(command.output, {.kind = ScalarKind::u32,
-                             .shape = {signatures->rows(), signatures->samples(), 2},
-                             .data = {signatures, signatures->data().data()}});
+  records_origin ? signatures.save(command.output) : write_npy(command.output, signatures.array());
 }
 
 }  // namespace spotweld::cli

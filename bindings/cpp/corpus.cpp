@@ -8,6 +8,7 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/corpus_access.h"
+#include "runtime/formats/corpus_shards.h"
 #include "runtime/formats/corpus_writer.h"
 
 namespace spotweld {
@@ -22,12 +23,14 @@ std::size_t detail::memory_budget(const Context& context) {
 formats::CorpusReading detail::plan_reading(const JsonFields& fields, std::size_t bytes_for_each,
                                             const Context& context) {
   constexpr std::size_t kLargestBatch = std::size_t{16} << 20;
+  constexpr std::size_t kMostTexts = std::size_t{1} << 30;
   const std::size_t share = memory_budget(context) / 16;
   const std::size_t batch = std::clamp<std::size_t>(share, 1, kLargestBatch);
   return {.fields = fields,
           .batch_bytes = batch,
           .batch_documents = std::max<std::size_t>(batch / bytes_for_each, 1),
           .most_held = share,
+          .most_texts = std::min(2 * share, kMostTexts),
           .reads_ahead = context.options().threads != 1,
           .run = tasks_of(context)};
 }
@@ -68,11 +71,12 @@ const std::vector<DocumentPlace>& Corpus::misencoded() const {
 
 Corpus read_corpus(const std::vector<std::filesystem::path>& paths, const JsonFields& fields,
                    const std::function<void(const TextBatch&)>& consume, const Context& context) {
-  return CorpusAccess::wrap(formats::read_documents(
-      formats::list_corpus(paths), detail::plan_reading(fields, sizeof(formats::RawRecord), context),
-      [&](std::vector<formats::TextRun> runs, const formats::BatchFacts& /*facts*/) {
-        consume(detail::share_texts(std::move(runs)));
-      }));
+  return CorpusAccess::wrap(
+      formats::read_documents(formats::survey_corpus(paths, fields.text, detail::tasks_of(context)),
+                              detail::plan_reading(fields, sizeof(formats::RawRecord), context),
+                              [&](std::vector<formats::TextRun> runs, const formats::BatchFacts& /*facts*/) {
+                                consume(detail::share_texts(std::move(runs)));
+                              }));
 }
 
 void write_corpus(const Corpus& corpus, const std::function<bool(std::int64_t)>& keep,

@@ -1,3 +1,5 @@
+#include <functional>
+#include <future>
 #include <span>
 #include <string>
 #include <utility>
@@ -5,12 +7,14 @@
 #include <fmt/core.h>
 
 #include <spotweld/dedup.h>
+#include <spotweld/duplicate_stages.h>
 #include <spotweld/error.h>
-#include <spotweld/lsh.h>
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/corpus_access.h"
-#include "ir/ops/duplicates.h"
+#include "bindings/cpp/corpus_search.h"
+#include "runtime/formats/corpus_rereader.h"
+#include "runtime/formats/corpus_shards.h"
 #include "runtime/formats/failure.h"
 #include "runtime/formats/input_file.h"
 #include "runtime/formats/spill_buffer.h"
@@ -18,14 +22,11 @@
 namespace spotweld {
 namespace {
 
+using detail::CorpusSearch;
+using detail::DuplicateStages;
+
 void report(const DedupOptions& options, DedupStep step, std::int64_t bytes, std::int64_t total_bytes) {
   if (options.progress) options.progress({step, bytes, total_bytes});
-}
-
-void check_threshold(const char* operation, double threshold) {
-  if (threshold >= 0 && threshold <= 1) return;
-  throw Error(ErrorCode::invalid_value, operation,
-              fmt::format("the threshold is {}, outside 0..1", threshold));
 }
 
 // A batch is a small share of the limit but for its last document, so its largest is the one to blame.
@@ -43,10 +44,12 @@ SetSignatures sign_texts(const Program& sign, const TextBatch& texts, const form
   }
 }
 
-SignedCorpus sign_listed(formats::CorpusFiles listing, const DedupOptions& options, const Context& context) {
+/// `held`, unless it is null, is given the texts that were held for a second reading.
+SignedCorpus sign_listed(formats::CorpusFiles listing, const DedupOptions& options,
+                         const std::function<AnyLazy(const AnyLazy&)>& signatures_of,
+                         formats::MappedFile* held, const Context& context) {
   const AnyLazy texts = parameter("texts", Codec<Vec<Vec<std::uint8_t>>>::type());
-  const Program sign =
-      context.compile({texts}, {MinHash(options.samples, options.seed)(shingles(texts, options.shingles))});
+  const Program sign = context.compile({texts}, {signatures_of(texts)});
   formats::SpillBuffer words(detail::memory_budget(context) / 2);
   const std::int64_t total = listing.total_size;
   report(options, DedupStep::read, 0, total);
@@ -56,49 +59,89 @@ SignedCorpus sign_listed(formats::CorpusFiles listing, const DedupOptions& optio
     report(options, DedupStep::read, facts.bytes_read, total);
   };
   const std::size_t bytes_for_each = sizeof(formats::RawRecord) + options.samples * sizeof(std::uint32_t);
-  const Corpus corpus = detail::CorpusAccess::wrap(formats::read_documents(
-      std::move(listing), detail::plan_reading(options.fields, bytes_for_each, context), sign_batch));
+  formats::CorpusReading reading = detail::plan_reading(options.fields, bytes_for_each, context);
+  reading.holds_texts = held != nullptr;
+  formats::CorpusIndex index = formats::read_documents(std::move(listing), reading, sign_batch);
+  if (held != nullptr) *held = std::exchange(index.texts, {});
+  const Corpus corpus = detail::CorpusAccess::wrap(std::move(index));
   const formats::MappedFile stored = std::move(words).finish();
-  return {corpus,
-          SetSignatures(
-              {ScalarKind::u32, {corpus.size(), options.samples}, {stored.owner, stored.bytes.data()}})};
+  return {
+      corpus,
+      SetSignatures({ScalarKind::u32, {corpus.size(), options.samples}, {stored.owner, stored.bytes.data()}},
+                    {SignatureScheme::affine32, options.seed, options.shingles})};
+}
+
+/// As `CorpusSearch::run` wants them.
+Value read_candidates(const Corpus& corpus, const formats::MappedFile& held,
+                      const Vec<std::int64_t>& candidates, const DedupOptions& options,
+                      const Context& context) {
+  const formats::CorpusIndex& index = detail::CorpusAccess::unwrap(corpus);
+  const auto texts = std::make_shared<const formats::SomeTexts>(formats::read_again(
+      index, held, {candidates.data(), candidates.size()}, detail::plan_reading(options.fields, 1, context),
+      [&] { report(options, DedupStep::group, 0, index.listing.total_size); }));
+  const std::string_view bytes = texts->stored.bytes;
+  return Value::structure(
+      {Value::view(ScalarKind::u8, bytes.data(), std::ssize(bytes), 1, texts),
+       Value::zip({detail::view_range(texts->starts, texts), detail::view_range(texts->sizes, texts)})});
+}
+
+template <class Work>
+Duplicates group_documents(const char* operation, std::int64_t documents, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::out_of_memory) throw;
+    throw Error(error.code(), operation,
+                fmt::format("{}\n  hint: grouping needs 120 to 1,000 bytes for each of the {} documents",
+                            error.what(), documents));
+  }
 }
 
 }  // namespace
 
+Array<std::int64_t> near_duplicates(const AnyLazy& texts, double threshold, const SigningOptions& options) {
+  const auto stages = DuplicateStages::exact("near_duplicates", threshold, options);
+  const AnyLazy signatures = stages.sign(texts);
+  return stages.keepers(signatures, stages.families(signatures), texts);
+}
+
 SignedCorpus sign_corpus(const std::vector<std::filesystem::path>& paths, const DedupOptions& options,
                          const Context& context) {
-  return sign_listed(formats::list_corpus(paths), options, context);
+  const MinHash generator(options.samples, options.seed);
+  return sign_listed(
+      formats::survey_corpus(paths, options.fields.text, detail::tasks_of(context)), options,
+      [&](const AnyLazy& texts) { return generator(shingles(texts, options.shingles)); },
+      /*held=*/nullptr, context);
 }
 
 Duplicates find_duplicates(const SetSignatures& signatures, double threshold, const Context& context) {
-  using detail::unwrap;
-  using Pairs = Vec<Duplicates::Pair>;
-  check_threshold("find_duplicates", threshold);
-  const Bands bands = lsh_bands(threshold, signatures.samples(), BandRule::recall);
-  const Lazy<std::tuple<Vec<std::int64_t>, Pairs, Pairs>> found(detail::wrap(ir::ops::find_duplicates(
-      unwrap(lazy(signatures)), unwrap(lazy(threshold)), unwrap(spotweld::tuple(bands.count, bands.size)))));
-  try {
-    const auto [groups, members, links] = context.evaluate(found);
-    return {groups, members, links};
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::out_of_memory) throw;
-    throw Error(error.code(), "find_duplicates",
-                fmt::format("{}\n  hint: grouping needs 120 to 400 bytes for each of the {} documents",
-                            error.what(), signatures.rows()));
-  }
+  const auto stages = DuplicateStages::estimated("find_duplicates", threshold, std::nullopt);
+  return group_documents("find_duplicates", signatures.rows(),
+                         [&] { return CorpusSearch(stages, context).run(signatures, {}); });
 }
 
 DedupResult dedup(const std::vector<std::filesystem::path>& paths, const DedupOptions& options,
                   const Context& context) {
-  check_threshold("dedup", options.threshold);
-  formats::CorpusFiles listing = formats::list_corpus(paths);
+  const auto stages =
+      DuplicateStages::exact("dedup", options.threshold, {options.shingles, options.samples, options.seed});
+  formats::CorpusFiles listing =
+      formats::survey_corpus(paths, options.fields.text, detail::tasks_of(context));
   if (options.output) formats::check_copy_target(listing, *options.output);
   const std::int64_t total = listing.total_size;
-  const SignedCorpus read = sign_listed(std::move(listing), options, context);
+  // Planning the search takes as long as signing fifty megabytes, so it is done meanwhile.
+  std::future<CorpusSearch> planned = std::async(
+      context.options().threads != 1 ? std::launch::async | std::launch::deferred : std::launch::deferred,
+      [&] { return CorpusSearch(stages, context); });
+  formats::MappedFile held;
+  const SignedCorpus read = sign_listed(
+      std::move(listing), options, [&](const AnyLazy& texts) { return stages.sign(texts); }, &held, context);
 
   report(options, DedupStep::group, 0, total);
-  const Duplicates duplicates = find_duplicates(read.signatures, options.threshold, context);
+  const Duplicates duplicates = group_documents("dedup", read.corpus.size(), [&] {
+    return planned.get().run(read.signatures, [&](const Vec<std::int64_t>& candidates) {
+      return read_candidates(read.corpus, std::exchange(held, {}), candidates, options, context);
+    });
+  });
 
   if (options.output) {
     const auto advance = [&](std::int64_t bytes) { report(options, DedupStep::write, bytes, total); };

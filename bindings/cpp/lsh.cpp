@@ -1,10 +1,7 @@
 #include "ir/ops/lsh.h"
 
-#include <string>
-
-#include <fmt/core.h>
-
 #include <spotweld/context.h>
+#include <spotweld/duplicate_stages.h>
 #include <spotweld/lsh.h>
 
 #include "bindings/cpp/access.h"
@@ -22,12 +19,6 @@ namespace {
 
 using IntegerPair = std::tuple<std::int64_t, std::int64_t>;
 
-ir::Expr threshold_input(const std::string& operation, double threshold) {
-  if (threshold >= 0 && threshold <= 1) return unwrap(lazy(threshold));
-  throw Error(ErrorCode::invalid_value, operation,
-              fmt::format("the threshold is {}, outside 0..1", threshold));
-}
-
 ir::Expr bands_input(Bands bands) {
   return ir::tuple({detail::scalar_input(bands.count), detail::scalar_input(bands.size)});
 }
@@ -44,7 +35,7 @@ Array<double> jaccard(const AnyLazy& left, const AnyLazy& right, const AnyLazy& 
 
 Bands lsh_bands(double threshold, std::int64_t samples, BandRule rule) {
   const Lazy<IntegerPair> bands(wrap(ops::choose_bands(
-      threshold_input("lsh_bands", threshold),
+      unwrap(lazy(detail::checked_threshold("lsh_bands", threshold))),
       detail::scalar_input(detail::checked_samples("lsh_bands", samples)), rule == BandRule::recall)));
   // The search is too short to pay for compiling it.
   const auto [count, size] = Context({.device = Device::interpreter}).evaluate(bands);
@@ -59,10 +50,11 @@ Array<IntegerPair> lsh_candidates(const AnyLazy& signatures, Bands bands) {
   return Array<IntegerPair>(wrap(ops::lsh_candidates(unwrap(signatures), bands_input(bands))));
 }
 
-Array<std::int64_t> lsh_clusters(const AnyLazy& signatures, double threshold, std::optional<Bands> bands) {
-  return Array<std::int64_t>(
-      wrap(ops::lsh_clusters(unwrap(signatures), threshold_input("lsh_clusters", threshold),
-                             bands ? std::optional(bands_input(*bands)) : std::nullopt)));
+Array<std::int64_t> lsh_clusters(const AnyLazy& signatures, double threshold, std::optional<Bands> bands,
+                                 Grouping grouping) {
+  const auto stages = detail::DuplicateStages::estimated("lsh_clusters", threshold, bands);
+  const Array<std::int64_t> families = stages.families(signatures);
+  return grouping == Grouping::transitive ? families : stages.keepers(signatures, families);
 }
 
 }  // namespace spotweld

@@ -94,23 +94,27 @@ struct WeightedMinHash::Tables {
                                       const std::optional<ops::RowRange>& only) const {
     const ops::MinHashTable table{unwrap(variables), detail::scalar_input(hash.dim()),
                                   detail::scalar_input(hash.samples())};
-    return Lazy<Signatures>(wrap(ops::weighted_minhash(
-        unwrap(matrix), table, ranking ? std::optional(ranking->inputs(unwrap(matrix))) : std::nullopt,
-        only)));
+    return Lazy<Signatures>(detail::with_origin(
+        wrap(ops::weighted_minhash(unwrap(matrix), table,
+                                   ranking ? std::optional(ranking->inputs(unwrap(matrix))) : std::nullopt,
+                                   only)),
+        {SignatureScheme::weighted, seed}));
   }
 
   /// `fill` writes the table of variables.
   template <class Fill>
-  static std::shared_ptr<const Tables> make(std::int64_t dim, std::int64_t samples, const Fill& fill) {
+  static std::shared_ptr<const Tables> make(std::int64_t dim, std::int64_t samples,
+                                            std::optional<std::uint32_t> seed, const Fill& fill) {
     const std::int64_t count = runtime::element_count(samples, dim * ops::kMinHashVariableCount);
     const ir::Vector table(runtime::Memory(0).allocate(ScalarKind::f32, count));
     if (count > 0) fill(std::span(runtime::writable<float>(table.chunks()[0].column), count));
     return std::make_shared<const Tables>(Tables{AnyLazy(wrap(table, Type::vector(ScalarKind::f32))),
-                                                 detail::LazyRanking::of(table, dim, samples)});
+                                                 detail::LazyRanking::of(table, dim, samples), seed});
   }
 
   AnyLazy variables;
   std::optional<detail::LazyRanking> ranking;
+  std::optional<std::uint32_t> seed;  ///< Unless the variables were given.
 };
 
 WeightedMinHash::WeightedMinHash(std::shared_ptr<const Tables> tables, std::int64_t dim, std::int64_t samples)
@@ -122,8 +126,9 @@ WeightedMinHash::WeightedMinHash(std::shared_ptr<const Tables> tables, std::int6
 
 WeightedMinHash::WeightedMinHash(std::int64_t dim, std::int64_t samples, std::uint32_t seed)
     : WeightedMinHash(deferred(dim, samples)) {
-  tables_ = Tables::make(
-      dim, samples, [&](std::span<float> table) { ops::draw_minhash_variables(dim, samples, seed, table); });
+  tables_ = Tables::make(dim, samples, seed, [&](std::span<float> table) {
+    ops::draw_minhash_variables(dim, samples, seed, table);
+  });
 }
 
 WeightedMinHash::WeightedMinHash(const MinHashVariables& variables)
@@ -167,7 +172,7 @@ MinHashVariables WeightedMinHash::variables() const {
 void WeightedMinHash::set_variables(const MinHashVariables& variables) {
   const VariableArrays arrays = arrays_of(variables);
   for (const auto variable : kVariables) check_variable(variable, arrays[variable], dim_, samples_);
-  tables_ = Tables::make(dim_, samples_, [&](std::span<float> table) {
+  tables_ = Tables::make(dim_, samples_, std::nullopt, [&](std::span<float> table) {
     for (const auto variable : kVariables) {
       const std::span<const float> values = floats_of(arrays[variable]);
       for_each_position(variable, dim_, samples_, [&](std::int64_t in_array, std::int64_t in_table) {
@@ -182,7 +187,7 @@ void WeightedMinHash::save(const std::filesystem::path& path) const {
 }
 
 WeightedMinHash WeightedMinHash::persist(const Context& context) const {
-  Tables kept{context.persist(tables().variables), tables().ranking};
+  Tables kept{context.persist(tables().variables), tables().ranking, tables().seed};
   if (kept.ranking) kept.ranking = kept.ranking->persist(context);
   return {std::make_shared<const Tables>(std::move(kept)), dim_, samples_};
 }

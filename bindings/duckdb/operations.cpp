@@ -53,11 +53,13 @@ Expr rows_of_signatures(const AnyLazy& signatures) {
                   [&](const Expr& row) { return slice(whole[0], row * whole[2], whole[2]); });
 }
 
+template <int kVersion>
 Expr minhash(Call& call) {
   const bool is_text = call.types[0].field.layout == arrow::Layout::byte_views;
   return around_nulls(call, {Type::vector(is_text ? u8 : i64)}, [&](const Exprs& one) {
     const MinHash generator(call.number(0), seed_of(call));
-    return rows_of_signatures(generator(is_text ? AnyLazy(shingles(wrap(one[0]))) : wrap(one[0])));
+    return rows_of_signatures(
+        generator(is_text ? AnyLazy(shingles(wrap(one[0]), {.version = kVersion})) : wrap(one[0])));
   });
 }
 
@@ -112,7 +114,8 @@ std::vector<Definition> operations() {
   using enum Definition::Kind;
   const Type integers = Type::vector(i64);
   return {
-      {"spotweld_minhash", scalar, "cnn", Type::vector(u32), minhash},
+      {"spotweld_minhash", scalar, "cnn", Type::vector(u32), minhash<kShingleVersion>},
+      {"spotweld_minhash_v1", scalar, "cnn", Type::vector(u32), minhash<1>},
       {"spotweld_weighted_minhash", scalar, "cnnn", Type::vector(Type::structure({u32, i32}, {"k", "t"})),
        weighted_minhash},
       {"spotweld_crop_ranges", scalar, "ccc", Type::vector(Type::structure({i64, i64}, {"begin", "end"})),

@@ -1,5 +1,6 @@
 #include "ir/ops/lsh_bands.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 
@@ -60,6 +61,26 @@ Expr choose_bands(const Expr& threshold, const Expr& samples, bool needs_recall)
   });
   const Expr best = argmin(map(choices, [](const Expr& choice) { return choice[0]; }));
   return tuple({lookup(choices, best)[1], best + 1});
+}
+
+// A pair of similarity s agrees in a band of r samples with the chance s^r. With the chance u^r, where u is
+// the template's share, all those samples are the template's, and the bucket is huge.
+std::int64_t exact_band_size(double threshold, std::int64_t samples) {
+  constexpr double kMargin = 0.05;
+  constexpr double kMostUnmet = 0.005;
+  const double similar = threshold + std::min(kMargin, (1 - threshold) / 2);
+  const double templated = std::max(threshold - kMargin, 0.0);
+  std::int64_t best = 1;
+  double in_any = 1;
+  double in_huge = 1;
+  for (std::int64_t size = 1; size <= samples; ++size) {
+    in_any *= similar;
+    in_huge *= templated;
+    double unmet = 1;
+    for (std::int64_t band = 0; band < samples / size; ++band) unmet *= 1 - (in_any - in_huge);
+    if (unmet <= kMostUnmet) best = size;
+  }
+  return best;
 }
 
 }  // namespace spotweld::ir::ops

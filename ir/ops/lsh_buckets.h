@@ -1,7 +1,6 @@
 #pragma once
 
-// Comparing the rows in LSH's buckets. A *member* is a row in one of its buckets. A list of members has each
-// bucket as one run.
+// The rows that agree in a band form a *bucket*. lsh_bands.h says what bands are.
 
 #include <cstdint>
 
@@ -10,26 +9,27 @@
 
 namespace spotweld::ir::ops {
 
-/// The fields of a member: its bucket's u64 key, and its i64 row.
-enum Member : std::uint8_t { kKey, kRow };
+/// A row is compared with this many rows before it in a bucket, and with a few others. The bound keeps the
+/// time linear: a larger bucket holds either copies, or boilerplate whose true copies also meet in a small
+/// one.
+inline constexpr std::int64_t kBucketWindow = 8;
 
-inline Expr bucket_of(const Expr& member) { return member[kKey]; }
+/// In a count of bands, it comes first and stands for the whole signature.
+inline constexpr std::int64_t kWholeBand = -1;
 
-/// Sorts members into buckets, within which they keep their order, and leaves out those that are alone.
-Expr shared_buckets(const Expr& members);
+/// `bands`, or an error of `operation` if they do not fit the signatures.
+Expr checked_bands(const std::string& operation, const SignatureTable& table, const Expr& bands);
 
-/// {earlier row, later row} for every two members of a bucket.
-Expr all_pairs(const Expr& members);
+/// The u64 key of one band of a row. It is a format: version 1 in docs/formats.md.
+Expr band_key(const SignatureTable& table, const Expr& row, const Expr& bands, const Expr& band);
+/// The same for all of its words.
+Expr whole_key(const SignatureTable& table, const Expr& row);
 
-/// `groups`, or a forest, as `join_groups` has them, once all rows of a bucket that are at least `threshold`
-/// similar are in one.
-Expr join_similar(const Expr& groups, const Expr& members, const SignatureTable& table,
-                  const Expr& threshold);
+/// The fields of a *member*, which is a row in a bucket: how many come before it there, and the row.
+enum Member : std::uint8_t { kRank, kRow };
 
-/// Finds the members that may be that similar to a row of another group in their bucket, since enough of
-/// their words occur in such rows. Each group must be one run of its bucket. For those outside their bucket's
-/// first group, it gives {position, whether enough of their words occur in that first group}.
-Expr sift_members(const Expr& groups, const Expr& members, const SignatureTable& table,
-                  const Expr& threshold);
+/// The members of all the buckets that have two or more, given {u64 key, i64 row} pairs. Each bucket is
+/// one run, in which the rows keep their order.
+Expr shared_buckets(const Expr& pairs);
 
 }  // namespace spotweld::ir::ops

@@ -1,15 +1,26 @@
 #include "ir/ops/signatures.h"
 
 #include <cstddef>
+#include <iterator>
+#include <string_view>
 
 #include "ir/ops/sequences.h"
 
 namespace spotweld::ir::ops {
 namespace {
 
+/// What it says of two signatures if they differ in each field of their origins.
+constexpr std::string_view kDifferences[] = {"come from different schemes", "have the seeds {0} and {1}",
+                                             "are of shingles of the versions {0} and {1}",
+                                             "are of shingles of words, and of characters",
+                                             "are of shingles of the sizes {0} and {1}"};
+
 Expr checked_signatures(const std::string& operation, const Expr& signatures) {
   const auto has_words = [&](ScalarKind word) {
-    return signatures.type() == Type::structure({Type::vector(word), ScalarKind::i64, ScalarKind::i64});
+    const Type origin = Type::structure(std::vector<Type>(std::size(kDifferences), ScalarKind::i64));
+    return signatures.type() == Type::structure({Type::vector(word), ScalarKind::i64, ScalarKind::i64}) ||
+           signatures.type() ==
+               Type::structure({Type::vector(word), ScalarKind::i64, ScalarKind::i64, origin});
   };
   if (!has_words(ScalarKind::u32) && !has_words(ScalarKind::u64))
     type_error(operation, "the input is " + signatures.type().to_string() + ", but must be signatures");
@@ -18,6 +29,20 @@ Expr checked_signatures(const std::string& operation, const Expr& signatures) {
   const Expr fits = (signatures[2] > 0) & (count / samples == signatures[1]) & (count % samples == 0);
   const Failure misshapen{ErrorCode::invalid_value, operation, "{0} words are not {1} rows of {2} samples"};
   return check(fits, signatures, misshapen, {count, signatures[1], signatures[2]});
+}
+
+/// `value`, or an error if two signatures are known to have different origins.
+Expr if_alike(const Expr& left, const Expr& right, Expr value) {
+  constexpr std::size_t kOrigin = 3;
+  if (left.type().fields().size() == kOrigin || right.type().fields().size() == kOrigin) return value;
+  for (std::size_t part = 0; part < std::size(kDifferences); ++part) {
+    const Expr one = left[kOrigin][part];
+    const Expr other = right[kOrigin][part];
+    const Failure unlike{ErrorCode::invalid_value, "jaccard",
+                         "the signatures " + std::string(kDifferences[part]) + ", so they do not compare"};
+    value = check((one == other) | (one < 0) | (other < 0), value, unlike, {one, other});
+  }
+  return value;
 }
 
 }  // namespace
@@ -48,10 +73,15 @@ Expr share_of(const Expr& count, const Expr& samples) {
   return cast(ScalarKind::f64, count) / cast(ScalarKind::f64, samples);
 }
 
+Expr count_agreeing(const Expr& left, const Expr& right) {
+  const auto one_if_equal = [](const Expr& two) {
+    return cast(ScalarKind::u32, field(two, 0) == field(two, 1));
+  };
+  return reduce(map(zip({left, right}), one_if_equal), BinaryOp::add);
+}
+
 Expr agreement(const Expr& left, const Expr& right) {
-  const Expr agreeing =
-      count_if(zip({left, right}), [](const Expr& two) { return field(two, 0) == field(two, 1); });
-  return share_of(agreeing, length(left));
+  return share_of(count_agreeing(left, right), length(left));
 }
 
 Expr jaccard(const Expr& left, const Expr& right, const Expr& pairs) {
@@ -63,11 +93,12 @@ Expr jaccard(const Expr& left, const Expr& right, const Expr& pairs) {
   Names names;
   const SignatureTable first("jaccard", left, names);
   const SignatureTable second("jaccard", right, names);
-  if (left.type() != right.type())
+  if (first.words.type() != second.words.type())
     type_error("jaccard", "signatures of sets do not compare with signatures of weights");
   const Failure uneven{ErrorCode::invalid_value, "jaccard", "the signatures have {0} and {1} samples"};
   const Expr comparable =
-      names("pairs", check(first.samples == second.samples, pairs, uneven, {first.samples, second.samples}));
+      names("pairs", check(first.samples == second.samples, if_alike(first.whole, second.whole, pairs),
+                           uneven, {first.samples, second.samples}));
   return names.in(map(comparable, [&](const Expr& pair) {
     const auto row = [&](const SignatureTable& table, std::size_t side) {
       const Failure outside{ErrorCode::out_of_range, "jaccard",

@@ -2,6 +2,9 @@
 
 // Signatures are the struct {vec[word], rows, samples}, with a row's words side by side. A word is a u32 for
 // a set. For weights it is a u64, with the winning column in its low half and `t` in its high half.
+//
+// A fourth field may give their *origin*: the i64s {scheme, seed, and the shingles' version, unit and size},
+// each negative if it is not known.
 
 #include <cstdint>
 #include <string>
@@ -38,10 +41,13 @@ Expr is_empty_row(const Expr& row);
 /// `count / samples` in f64, as every similarity is rounded.
 Expr share_of(const Expr& count, const Expr& samples);
 
-/// The f64 share of two rows' words that agree.
+/// How many of two rows' words agree, as a u32.
+Expr count_agreeing(const Expr& left, const Expr& right);
+/// The f64 share of them that do.
 Expr agreement(const Expr& left, const Expr& right);
 
 /// The agreement of each of `pairs`, which are {row of `left`, row of `right`}, or 0 if either row is empty.
+/// It is an error if their origins are known to differ.
 Expr jaccard(const Expr& left, const Expr& right, const Expr& pairs);
 
 /// Output `counter` of the SplitMix64 generator whose state is `state`, both integers. Stored hashes rest on

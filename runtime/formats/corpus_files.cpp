@@ -8,7 +8,6 @@
 #include <system_error>
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/formats/failure.h"
@@ -57,7 +56,7 @@ class Lister {
     struct stat status{};
     if (path == "-") {
       if (::fstat(STDIN_FILENO, &status) != 0) fail_from_errno("standard input", "open");
-      return add_file({path, 0, true}, status);
+      return add_file({path, 0, /*is_stream=*/true, /*is_named=*/true}, status);
     }
     if (::stat(path.c_str(), &status) != 0) {
       const int cause = errno;
@@ -68,7 +67,8 @@ class Lister {
     const fs::path whole = tidied(corpus_.working_folder / path);
     const fs::path folder = S_ISDIR(status.st_mode) ? whole : whole.parent_path();
     corpus_.root = corpus_.root.empty() ? folder : common_folder(corpus_.root, folder);
-    add(path, status);
+    if (S_ISDIR(status.st_mode)) corpus_.named_folders.insert(folder);
+    add(path, status, /*is_named=*/true);
     for (; !hidden_.empty(); hidden_.pop_front()) add_found(hidden_.front());
   }
 
@@ -79,14 +79,16 @@ class Lister {
       if (errno != ENOENT && errno != ELOOP && errno != ENOTDIR) fail_from_errno(path, "open");
       corpus_.skipped.push_back({path, SkipReason::dangling_link});
     } else if (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) {
-      add(path, status);
+      add(path, status, /*is_named=*/false);
     } else {
       corpus_.skipped.push_back({path, SkipReason::special_file});
     }
   }
 
-  void add(const fs::path& path, const struct stat& status) {
-    if (!S_ISDIR(status.st_mode)) return add_file({path, status.st_size, !S_ISREG(status.st_mode)}, status);
+  void add(const fs::path& path, const struct stat& status, bool is_named) {
+    if (!S_ISDIR(status.st_mode))
+      return add_file({path, status.st_size, !S_ISREG(status.st_mode), is_named, modified_at(status)},
+                      status);
     if (!corpus_.folders.insert(identity_of(status)).second)
       return corpus_.skipped.push_back({path, SkipReason::repeated});
     for (const fs::path& entry : sorted_entries(path))
@@ -94,8 +96,10 @@ class Lister {
   }
 
   void add_file(CorpusFile file, const struct stat& status) {
-    if (!seen_.insert(identity_of(status)).second)
-      return corpus_.skipped.push_back({file.path, SkipReason::repeated});
+    if (!seen_.insert(identity_of(status)).second) {
+      corpus_.skipped.push_back({file.path, SkipReason::repeated});
+      return corpus_.repeats.push_back(std::move(file));
+    }
     corpus_.total_size += file.size;
     corpus_.files.push_back(std::move(file));
   }
@@ -143,8 +147,14 @@ void check_names(const CorpusFiles& corpus, const fs::path& folder) {
 
 }  // namespace
 
+std::int64_t modified_at(const struct stat& status) {
+  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
+
+fs::path CorpusFiles::absolute(const CorpusFile& file) const { return tidied(working_folder / file.path); }
+
 fs::path CorpusFiles::name_in_copy(const CorpusFile& file) const {
-  return tidied(working_folder / file.path).lexically_relative(root);
+  return absolute(file).lexically_relative(root);
 }
 
 CorpusFiles list_corpus(const std::vector<fs::path>& paths) {

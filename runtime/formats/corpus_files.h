@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include <sys/stat.h>
+
 #include <spotweld/corpus_types.h>
 
 namespace spotweld::formats {
@@ -15,7 +17,10 @@ namespace spotweld::formats {
 struct CorpusFile {
   std::filesystem::path path;
   std::int64_t size = 0;
-  bool is_stream = false;  ///< A pipe or standard input, which can be read only once and has no size.
+  bool is_stream = false;         ///< A pipe or standard input, which can be read only once and has no size.
+  bool is_named = false;          ///< By the user, and not found in a folder.
+  std::int64_t modified = 0;      ///< In nanoseconds.
+  bool is_beside_shards = false;  ///< Such a file is part of a copy of the corpus, but is no document.
 };
 
 struct CorpusFiles {
@@ -24,14 +29,20 @@ struct CorpusFiles {
 
   std::vector<CorpusFile> files;
   std::vector<SkippedPath> skipped;
+  std::vector<CorpusFile> repeats;  ///< The files that were skipped as having been reached before.
   std::set<Identity> folders;
-  std::filesystem::path root;  ///< The deepest folder that holds all that was named.
+  std::set<std::filesystem::path> named_folders;  ///< Absolute.
+  std::filesystem::path root;                     ///< The deepest folder that holds all that was named.
   std::filesystem::path working_folder;
   std::int64_t total_size = 0;
 
+  [[nodiscard]] std::filesystem::path absolute(const CorpusFile& file) const;
   /// A file's path in a copy of the corpus.
   [[nodiscard]] std::filesystem::path name_in_copy(const CorpusFile& file) const;
 };
+
+/// When a file was last written, in nanoseconds.
+[[nodiscard]] std::int64_t modified_at(const struct stat& status);
 
 /// The files among `paths` in turn, and those in each folder, by the bytes of their names. What is hidden
 /// comes after all else under the same path. Links are followed, and whatever is reached again is left out.

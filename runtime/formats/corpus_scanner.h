@@ -18,6 +18,9 @@ struct RawRecord {
   std::size_t file = 0;
   std::int64_t line = 0;  ///< From 1, or 0 for a whole file.
   std::size_t end = 0;    ///< In the batch's bytes, where the next one starts.
+  bool is_compressed = false;
+  /// Where a line starts in its file, if the bytes there are these very bytes.
+  std::optional<std::int64_t> offset;
 };
 
 struct RawBatch {
@@ -30,8 +33,11 @@ struct RawBatch {
 struct FileFacts {
   std::int64_t first_document = 0;
   std::int64_t documents = 0;
-  std::optional<std::uint64_t> digest;  ///< None unless it is text.
+  std::optional<std::uint64_t> digest;  ///< None unless it was read as text.
+  bool is_binary = true;                ///< Of a file that was not: whether that is why.
 };
+
+[[noreturn]] void refuse_binary(const std::string& file, const std::string& finding);
 
 class CorpusScanner {
  public:
@@ -41,8 +47,9 @@ class CorpusScanner {
   CorpusScanner& operator=(const CorpusScanner&) = delete;
   ~CorpusScanner();
 
-  /// Takes records until it has reached either bound. There are none only at the end.
-  [[nodiscard]] RawBatch next(std::size_t bytes, std::size_t records);
+  /// Takes records until it has reached either bound. There are none only at the end. The memory of
+  /// `spent` is reused, since the system would clear any new pages.
+  [[nodiscard]] RawBatch next(std::size_t bytes, std::size_t records, RawBatch spent);
 
   /// For each file, once the end is reached.
   [[nodiscard]] std::vector<FileFacts> facts() && { return std::move(facts_); }
@@ -51,6 +58,7 @@ class CorpusScanner {
   struct OpenFile;
 
   void open_next(RawBatch& batch);
+  void pass_over(const CorpusFile& file);
   void take_line(RawBatch& batch);
   void end_record(RawBatch& batch, std::int64_t line);
   void close(bool is_text);

@@ -1,13 +1,17 @@
 #include "runtime/formats/json_record.h"
 
+#include <charconv>
+#include <cstdint>
 #include <new>
 #include <optional>
 #include <vector>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 #include <simdjson.h>
 
 #include "runtime/formats/failure.h"
+#include "runtime/formats/text_source.h"
 #include "runtime/formats/unicode.h"
 
 namespace spotweld::formats {
@@ -28,7 +32,7 @@ std::string describe(simdjson::error_code error, std::string_view line) {
   if (error == simdjson::CAPACITY) return "the line is longer than 4 GiB";
   if (const auto at = find_invalid_utf8(line))
     return fmt::format("byte {} is not UTF-8\n  hint: JSON must be; convert the file with iconv", *at + 1);
-  if (error == simdjson::STRING_ERROR) return "a string has a bad escape, or half of a surrogate pair";
+  if (error == simdjson::STRING_ERROR) return "a string has a bad escape";
   if (error == simdjson::UNESCAPED_CHARS) return "a string holds a control character that is not escaped";
   return fmt::format("expected a JSON object, but got {}{}", excerpt(trimmed_end(line)), kOneObjectHint);
 }
@@ -42,42 +46,112 @@ std::string describe_absence(const std::string& name, const std::vector<std::str
                      names.empty() ? "none" : shown, names.size() > kMostShown ? ", ..." : "");
 }
 
+/// The number of the escape \uXXXX that starts `text`, if one does.
+std::optional<std::uint16_t> leading_escape(std::string_view text) {
+  constexpr std::size_t kSize = 6;
+  std::uint16_t number = 0;
+  if (text.size() < kSize || !text.starts_with("\\u")) return std::nullopt;
+  const bool is_whole = std::from_chars(&text[2], text.data() + kSize, number, 16).ptr == text.data() + kSize;
+  return is_whole ? std::optional(number) : std::nullopt;
+}
+
+/// `line` with U+FFFD for each half of a surrogate pair that stands alone, be it escaped or in UTF-8's form.
+/// Python reads both, and writes the first wherever a string was cut inside an emoji.
+std::string without_lone_surrogates(std::string_view line) {
+  std::string mended(line);
+  const auto is_half = [&](std::size_t at, int first) {
+    return (leading_escape(line.substr(at)).value_or(0) & 0xFC00) == first;
+  };
+  for (std::size_t at = 0; at + 2 < line.size(); ++at) {
+    if (line[at] == '\xED' && (line[at + 1] & 0xE0) == 0xA0 && (line[at + 2] & 0xC0) == 0x80) {
+      mended.replace(at, 3, "\xEF\xBF\xBD");
+    } else if (is_half(at, 0xD800) && is_half(at + 6, 0xDC00)) {
+      at += 11;
+    } else if (is_half(at, 0xD800) || is_half(at, 0xDC00)) {
+      mended.replace(at + 2, 4, "FFFD");
+    } else if (line[at] == '\\') {
+      ++at;
+    }
+  }
+  return mended;
+}
+
+/// Whether `line` is one JSON value, with Python's NaN and Infinity allowed.
+bool is_json(std::string_view line) {
+  std::string plain = without_lone_surrogates(line);
+  for (const std::string_view word : {"NaN", "Infinity"}) {
+    for (std::size_t at = plain.find(word); at != std::string::npos; at = plain.find(word, at))
+      plain.replace(at, word.size(), word.size(), '1');
+  }
+  return nlohmann::json::accept(plain);
+}
+
+bool is_number(std::string_view token) { return token.find_first_of("-0123456789") == 0; }
+
 }  // namespace
+
+std::string_view trimmed_record(std::string_view line) {
+  if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
+  line = trimmed_end(line);
+  return line.empty() ? line : line.substr(line.find_first_not_of(" \t\r\n"));
+}
 
 struct JsonRecordParser::State {
   JsonFields fields;
   json::parser parser;
   std::vector<std::string_view> names;
+  std::string mended;
+
+  /// A member's string, if it has one, and how its value starts.
+  struct Member {
+    std::optional<std::string_view> string;
+    std::string_view token;
+  };
 
   Record parse(std::string_view line) {
     json::document document = parser.iterate(line.data(), line.size(), line.size() + kJsonPadding);
-    std::optional<std::string_view> text;
-    std::optional<std::string_view> id;
+    Member text;
+    Member id;
     names.clear();
     for (json::field member : document.get_object()) {
       const std::string_view name = names.emplace_back(member.unescaped_key().value());
-      const bool is_text = name == fields.text;
-      const bool is_id = name == fields.id;
-      if (!is_text && !is_id) continue;
-      const std::string_view token = trimmed_end(member.value().raw_json_token());
-      const json::json_type type = member.value().type();
-      std::string_view value;
-      if (type == json::json_type::string) {
-        value = member.value().get_string();
-      } else if (!is_text && type == json::json_type::number) {
-        value = token;
-      } else if (is_id || token != "null") {
-        return {.fault = fmt::format("the field {} must be a string{}, but starts with {}", excerpt(name),
-                                     is_text ? "" : " or a number", excerpt(token))};
-      }
-      if (is_text) text = value;
-      if (is_id) id = value;
+      if (name != fields.text && name != fields.id) continue;
+      Member found{std::nullopt, trimmed_end(member.value().raw_json_token())};
+      if (found.token.starts_with('"')) found.string = member.value().get_string().value();
+      if (name == fields.text) text = found;
+      if (name == fields.id) id = found;
     }
     if (document.current_location().error() == simdjson::SUCCESS)
-      return {.fault = fmt::format("more follows the object{}", kOneObjectHint)};
-    if (!text) return {.fault = describe_absence(fields.text, names)};
-    if (fields.id && !id) return {.fault = describe_absence(*fields.id, names)};
-    return {*text, id.value_or("")};
+      return {.fault = fmt::format("more follows the object{}", kOneObjectHint), .is_malformed = true};
+
+    // pandas writes a missing text as null, and Python's json as NaN.
+    Record record{.text = text.string.value_or(""),
+                  .id = is_number(id.token) ? id.token : id.string,
+                  .has_text = text.string || text.token == "null" || text.token == "NaN"};
+    if (!record.has_text) {
+      record.fault = describe_lack(fields.text, text, "a string");
+    } else if (fields.id && !record.id) {
+      record.fault = describe_lack(*fields.id, id, "a string or a number");
+    }
+    return record;
+  }
+
+  [[nodiscard]] std::string describe_lack(const std::string& name, const Member& member,
+                                          std::string_view wanted) const {
+    if (member.token.empty()) return describe_absence(name, names);
+    return fmt::format("the field {} must be {}, but starts with {}", excerpt(name), wanted,
+                       excerpt(member.token));
+  }
+
+  Record parse_mended(std::string_view line) {
+    mended = without_lone_surrogates(line).append(kJsonPadding, ' ');
+    try {
+      return parse({mended.data(), line.size()});
+    } catch (const simdjson::simdjson_error& error) {
+      const bool is_other_value = !line.starts_with('{') && is_json(line);
+      return {.fault = describe(error.error(), {mended.data(), line.size()}),
+              .is_malformed = !is_other_value};
+    }
   }
 };
 
@@ -90,8 +164,8 @@ JsonRecordParser::~JsonRecordParser() = default;
 JsonRecordParser::Record JsonRecordParser::parse(std::string_view line) {
   try {
     return state_->parse(line);
-  } catch (const simdjson::simdjson_error& error) {
-    return {.fault = describe(error.error(), line)};
+  } catch (const simdjson::simdjson_error&) {
+    return state_->parse_mended(line);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,15 +13,20 @@ namespace spotweld::formats {
 /// How many bytes past the end of a line must be readable.
 inline constexpr std::size_t kJsonPadding = 64;
 
-/// Takes the wanted members from lines that each hold a JSON object. Of other members, only the brackets, the
-/// quotes and the UTF-8 are checked, so Python's NaN may stand there.
+/// A line without the blanks around it, or the byte-order mark that `cat` leaves where it joins files.
+[[nodiscard]] std::string_view trimmed_record(std::string_view line);
+
+/// Takes the wanted members from lines of JSON. Of other members, only the brackets, the quotes and the UTF-8
+/// are checked, so Python's NaN may stand there. Half a surrogate pair is read as U+FFFD.
 class JsonRecordParser {
  public:
   /// Valid until the next call, and while the line is.
   struct Record {
     std::string_view text;
-    std::string_view id;
-    std::string fault;  ///< What is wrong with the line, if anything.
+    std::optional<std::string_view> id;
+    std::string fault;  ///< Why it has no text, or else no id, if it lacks one that is wanted.
+    bool has_text = false;
+    bool is_malformed = false;  ///< Whether it is not JSON at all.
   };
 
   explicit JsonRecordParser(const JsonFields& fields);

@@ -1,8 +1,8 @@
 #include "runtime/formats/spill_buffer.h"
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <system_error>
 #include <utility>
@@ -20,7 +20,7 @@ void SpillBuffer::append(std::span<const std::byte> bytes) {
   size_ += bytes.size();
   if (!file_ && size_ > most_held_) spill();
   if (file_) return write(bytes);
-  std::ranges::copy(bytes, std::as_writable_bytes(held_.extend(bytes.size())).begin());
+  std::memcpy(held_.extend(bytes.size()).data(), bytes.data(), bytes.size());
 }
 
 MappedFile SpillBuffer::finish() && {

@@ -27,17 +27,26 @@ SetSignatures stored(Words words, std::int64_t samples) {
   return SetSignatures({ScalarKind::u32, {std::ssize(*owner) / samples, samples}, {owner, owner->data()}});
 }
 
-TEST_P(FindDuplicates, FollowsChainsAndSaysHow) {
+TEST_P(FindDuplicates, FollowsNoChain) {
   constexpr std::uint32_t kNone = SetSignatures::kNoHash;
   const Duplicates found =
       find_duplicates(stored({1, 2, 3, 4, kNone, kNone, kNone, kNone, 1,     2,     7, 8, 9, 9,
                               9, 9, 1, 2, 3,     8,     kNone, kNone, kNone, kNone, 9, 9, 9, 9},
                              4),
                       0.75, context());
-  EXPECT_THAT(found.groups, ElementsAre(0, 1, 0, 3, 0, 5, 3));
-  EXPECT_THAT(found.members, ElementsAre(Pair(0, 2, 0.5), Pair(0, 4, 0.75), Pair(3, 6, 1)));
-  EXPECT_THAT(found.links, ElementsAre(Pair(0, 4, 0.75), Pair(2, 4, 0.75), Pair(3, 6, 1)));
+  // Row 2 matches only row 4, which is a copy of row 0.
+  EXPECT_THAT(found.groups, ElementsAre(0, 1, 2, 3, 0, 5, 3));
+  EXPECT_THAT(found.members, ElementsAre(Pair(0, 4, 0.75), Pair(3, 6, 1)));
+  EXPECT_EQ(found.links, found.members);
   EXPECT_THAT(find_duplicates(stored({}, 4), 0.75, context()).groups, IsEmpty());
+}
+
+TEST_P(FindDuplicates, AmongTextsIsExact) {
+  const auto texts = array<std::string>({"order 4686", "order 254192", "a b c d e f g h i j k l m n",
+                                         "ORDER  4686", "a b c d e f g h i j k", "A, b c d e f g h i j k l"});
+  EXPECT_THAT(context().evaluate(near_duplicates(texts)), ElementsAre(0, 1, 2, 0, 4, 2));
+  EXPECT_THAT([&] { near_duplicates(texts, 0.8, {{.version = 1}}); },
+              fails_with(ErrorCode::invalid_value, "version 2 only"));
 }
 
 void expect_lsh_groups_with_spanning_links(const std::vector<std::int64_t>& words) {
@@ -73,7 +82,7 @@ TEST(Dedup, GivesAMillionCopiesALinkEach) {
 
 TEST(Corpus, IsReadInBatchesAndWrittenAgain) {
   const TemporaryFolder folder;
-  folder.write("in/a.txt", "whole");
+  const auto whole = folder.write("in/a.txt", "whole");
   const auto lines =
       folder.write("in/b.jsonl", "{\"id\": 1, \"text\": \"x\\ny\"}\n\n{\"text\": null, \"id\": \"z\"}");
   std::vector<std::string> texts;
@@ -82,8 +91,7 @@ TEST(Corpus, IsReadInBatchesAndWrittenAgain) {
     ++batches;
     for (const auto& text : evaluate(batch)) texts.emplace_back(text.begin(), text.end());
   };
-  const Corpus corpus =
-      read_corpus({folder.path() / "in"}, {.id = "id"}, collect, Context({.memory_limit = 64}));
+  const Corpus corpus = read_corpus({whole, lines}, {.id = "id"}, collect, Context({.memory_limit = 64}));
   EXPECT_THAT(texts, ElementsAre("whole", "x\ny", ""));
   EXPECT_EQ(batches, 3);
   EXPECT_EQ(corpus.place(0), DocumentPlace{folder.path() / "in/a.txt"});
@@ -98,10 +106,10 @@ TEST(Corpus, IsReadInBatchesAndWrittenAgain) {
 TEST(Corpus, IsNotWrittenIfAFileHasChanged) {
   for (const char* name : {"kept.txt", "dropped.txt", "lines.jsonl"}) {
     const TemporaryFolder folder;
-    folder.write("in/dropped.txt", "one");
-    folder.write("in/kept.txt", "one");
-    folder.write("in/lines.jsonl", "{\"text\": \"one\"}\n{\"text\": \"two\"}\n");
-    const Corpus corpus = read_corpus({folder.path() / "in"}, {}, [](const TextBatch& /*batch*/) {});
+    const Corpus corpus =
+        read_corpus({folder.write("in/dropped.txt", "one"), folder.write("in/kept.txt", "one"),
+                     folder.write("in/lines.jsonl", "{\"text\": \"one\"}\n{\"text\": \"two\"}\n")},
+                    {}, [](const TextBatch& /*batch*/) {});
     const auto path = folder.path() / "in" / name;
     std::string contents = file_contents(path);
     contents[contents.find("one")] = 'O';
@@ -113,6 +121,21 @@ TEST(Corpus, IsNotWrittenIfAFileHasChanged) {
         },
         fails_with(ErrorCode::invalid_value, std::string(name) + ": it has changed"));
     EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+  }
+}
+
+// The corpus is too large to be held under the limit, so its files are read again.
+TEST(Dedup, DoesNotVerifyAFileThatHasChanged) {
+  for (const char* name : {"a.txt", "b.jsonl"}) {
+    const TemporaryFolder folder;
+    const std::vector<std::filesystem::path> paths = {
+        folder.write("a.txt", "one"),
+        folder.write("b.jsonl", R"({"text": "one"})" + std::string(1 << 20, '\n'))};
+    const auto change = [&](const DedupProgress& progress) {
+      if (progress.step == DedupStep::group) folder.write(name, R"({"text": "two"})");
+    };
+    EXPECT_THAT([&] { dedup(paths, {.progress = change}, Context({.threads = 1, .memory_limit = 4 << 20})); },
+                fails_with(ErrorCode::invalid_value, std::string(name) + ": it has changed"));
   }
 }
 

@@ -5,13 +5,12 @@
 #include <memory>
 #include <numeric>
 #include <random>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include "bindings/cpp/access.h"
-#include "ir/ops/lsh_buckets.h"
 #include "tests/support/contexts.h"
 
 namespace spotweld::testing {
@@ -138,7 +137,8 @@ TEST_P(Lsh, AgreesWithComparingEveryPair) {
       }
     }
     EXPECT_THAT(run(lsh_candidates(stored(words, kSamples), {2, 3})), ElementsAreArray(candidates));
-    EXPECT_THAT(run(lsh_clusters(stored(words, kSamples), 5.0 / 7, Bands{2, 3})), ElementsAreArray(groups));
+    EXPECT_THAT(run(lsh_clusters(stored(words, kSamples), 5.0 / 7, Bands{2, 3}, Grouping::transitive)),
+                ElementsAreArray(groups));
   }
 }
 
@@ -154,7 +154,19 @@ TEST_P(Lsh, AChainInAnyOrderIsOneGroup) {
     const std::uint32_t place = row * 77 % 200;
     words.insert(words.end(), {place / 2, (place + 1) / 2});
   }
-  EXPECT_THAT(run(lsh_clusters(stored(words, 2), 0.5, Bands{2, 1})), Each(0));
+  EXPECT_THAT(run(lsh_clusters(stored(words, 2), 0.5, Bands{2, 1}, Grouping::transitive)), Each(0));
+}
+
+/// Each row matches just the one before it and the one after.
+Lazy<SetSignatures> chain_in_order(std::uint32_t rows) {
+  Words words;
+  for (std::uint32_t row = 0; row < rows; ++row) words.insert(words.end(), {row / 2, (row + 1) / 2});
+  return stored(words, 2);
+}
+
+TEST_P(Lsh, EveryOtherRowOfAChainStartsAStar) {
+  const auto groups = run(lsh_clusters(chain_in_order(200), 0.5, Bands{2, 1}));
+  for (std::int64_t row = 0; row < 200; ++row) ASSERT_EQ(groups[row], row - row % 2);
 }
 
 /// Rows in `families` families, all with the same first four words. Each other word is a row's own, or that
@@ -171,44 +183,33 @@ Words crowd(std::int64_t rows, std::int64_t samples, std::int64_t families, std:
   return words;
 }
 
-// One bucket holds every row, with enough pairs for rounds of sifting.
-TEST_P(Lsh, ACrowdedBucketAgreesWithComparingEveryPair) {
+TEST_P(Lsh, InACrowdedBucketEachRowMatchesTheFirstOfItsGroup) {
   constexpr std::int64_t kSamples = 12;
-  const std::int64_t rows = GetParam() == 0 || GetParam() == kOnGpu ? 330 : 900;
+  const std::int64_t rows = GetParam() == 0 || GetParam() == kOnGpu ? 100 : 900;
   for (const auto& [families, own] : {std::pair(3, 25), std::pair(40, 30), std::pair(1, 70)}) {
     const Words words = crowd(rows, kSamples, families, own);
-    std::vector<std::int64_t> groups(rows);
-    std::iota(groups.begin(), groups.end(), 0);
-    for (std::int64_t low = 0; low < rows; ++low) {
-      const std::uint32_t* const row = &words[low * kSamples];
-      for (std::int64_t high = low + 1; high < rows; ++high) {
-        if (groups[low] == groups[high] || std::inner_product(row, row + kSamples, &words[high * kSamples], 0,
-                                                              std::plus(), std::equal_to()) < 9)
-          continue;
-        const auto [kept, lost] = std::minmax({groups[low], groups[high]});
-        std::ranges::replace(groups, lost, kept);
-      }
+    const auto matches = [&](std::int64_t one, std::int64_t other) {
+      const std::uint32_t* const row = &words[one * kSamples];
+      return std::inner_product(row, row + kSamples, &words[other * kSamples], 0, std::plus(),
+                                std::equal_to()) >= 9;
+    };
+    const auto groups = context().evaluate(lsh_clusters(stored(words, kSamples), 0.75, Bands{6, 2}));
+    std::int64_t removed = 0;
+    std::int64_t missed = 0;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      ASSERT_EQ(groups[groups[row]], groups[row]);
+      ASSERT_TRUE(groups[row] <= row && matches(groups[row], row));
+      const auto is_kept_match = [&](std::int64_t other) {
+        return groups[other] == other && matches(other, row);
+      };
+      removed += groups[row] != row ? 1 : 0;
+      missed +=
+          groups[row] == row && std::ranges::any_of(std::views::iota(std::int64_t{0}, row), is_kept_match)
+              ? 1
+              : 0;
     }
-    EXPECT_THAT(context().evaluate(lsh_clusters(stored(words, kSamples), 0.75, Bands{1, 4})),
-                ElementsAreArray(groups));
+    EXPECT_LE(missed * 20, removed) << families;
   }
-}
-
-TEST_P(Lsh, SiftingKeepsOnlyRowsWhoseWordsOtherGroupsHave) {
-  // Rows 0 and 1 are one group, and row 2 has three of its words. Rows 3 and 4 share three. The row that
-  // shares three with row 5 is in another bucket.
-  const auto signatures =
-      stored({7, 1, 1, 1, 7, 1, 1, 2, 7, 1, 9, 2, 7, 3, 3, 3, 7, 3, 3, 4, 7, 5, 5, 5, 7, 5, 5, 6}, 4);
-  const auto members =
-      zip(array<std::uint64_t>({8, 8, 8, 8, 8, 8, 9}), array<std::int64_t>({0, 1, 2, 3, 4, 5, 6}));
-  ir::Names names;
-  const ir::ops::SignatureTable table("sift", detail::unwrap(signatures), names);
-  const ir::Expr kept =
-      names.in(ir::ops::sift_members(detail::unwrap(array<std::int64_t>({0, 0, 2, 3, 4, 5, 6})),
-                                     detail::unwrap(members), table, ir::literal(0.75)));
-  using Verdict = std::tuple<std::int64_t, bool>;
-  EXPECT_THAT(run(Array<Verdict>(detail::wrap(kept))),
-              ElementsAre(Verdict(2, true), Verdict(3, false), Verdict(4, false)));
 }
 
 /// How many rows the steps of a run took and gave.
@@ -235,9 +236,10 @@ TEST(LshAtScale, AMillionIdenticalRowsHaveOneCandidateEach) {
 void expect_families(Words words, std::int64_t samples, std::int64_t count) {
   const std::int64_t rows = std::ssize(words) / samples;
   Profile profile;
-  const auto groups = Context({.memory_limit = 1000 * rows})
-                          .evaluate({.profile = &profile},
-                                    lsh_clusters(stored(std::move(words), samples), 0.75, Bands{2, 2}));
+  const auto groups =
+      Context({.memory_limit = 1000 * rows})
+          .evaluate({.profile = &profile},
+                    lsh_clusters(stored(std::move(words), samples), 0.75, Bands{2, 2}, Grouping::transitive));
   std::set<std::int64_t> families;
   for (std::int64_t row = 0; row < rows; ++row) {
     if (groups[row] != row) families.insert(groups[row]);
@@ -267,6 +269,14 @@ TEST(LshAtScale, AMillionNearCopiesNeedNotMatchTheirNeighbours) {
       words[16 * row + 4 + random() % 12] = row + 1;
   }
   expect_families(std::move(words), 16, 1);
+}
+
+TEST(LshAtScale, AChainOfAMillionIsDecidedInFewSteps) {
+  Profile profile;
+  const auto groups =
+      evaluate({.profile = &profile}, lsh_clusters(chain_in_order(1'000'000), 0.5, Bands{2, 1}));
+  for (std::int64_t row = 0; row < std::ssize(groups); ++row) ASSERT_EQ(groups[row], row - row % 2);
+  for (const StepProfile& step : profile.steps) EXPECT_LT(step.runs, 1000) << step.name;
 }
 
 TEST(LshAtScale, StrangersThatShareABandAreNotComparedInAllPairs) {

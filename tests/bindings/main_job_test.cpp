@@ -1,5 +1,7 @@
 // The operations together: how they fuse, that they are vector code, and that they are repeatable.
 
+#include <spotweld/duplicate_stages.h>
+
 #include "tests/support/contexts.h"
 
 namespace spotweld::testing {
@@ -64,6 +66,16 @@ TEST(MainJob, MinhashAsksAheadForEachOfItsThreeVariables) {
   const auto short_rows = csr(array<int>({0, 2}), array<int>({1, 4}), array<float>({1, 2}), {1, 5});
   const std::string all = explain(WeightedMinHash(5, 40)(short_rows), Stage::kernel);
   EXPECT_EQ(occurrences(all.substr(all.rfind("# kernel")), "prefetch"), 3);
+}
+
+TEST(MainJob, SigningStoresNoShinglesAndGathersNoUnits) {
+  const auto texts = array<std::string>({"a text"});
+  EXPECT_EQ(occurrences(explain(MinHash()(shingles(texts))), "parallel for"), 1);
+  // The units have been through an `iterate`, and a load whose stride is a register would be a gather.
+  const std::string kernel =
+      explain(detail::DuplicateStages::exact("test", 0.8, {}).sign(texts), Stage::kernel);
+  EXPECT_THAT(kernel, ::testing::ContainsRegex("u32 = load [^\n]*, 4L\n"));
+  EXPECT_THAT(kernel, ::testing::Not(::testing::ContainsRegex("u32 = load [^\n]*, %[0-9]+\n")));
 }
 
 TEST(MainJob, SharedWorkRunsOnce) {

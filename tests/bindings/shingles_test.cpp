@@ -15,6 +15,8 @@ using ::testing::SizeIs;
 using Hashes = std::vector<std::uint32_t>;
 
 constexpr ShingleOptions kCharacters{ShingleUnit::character, 2};
+constexpr ShingleOptions kOldWords{.version = 1};
+constexpr ShingleOptions kOldCharacters{ShingleUnit::character, 2, 1};
 
 AnyLazy as_bytes(const std::vector<std::string>& texts) {
   std::vector<std::int64_t> offsets = {0};
@@ -38,21 +40,33 @@ class Shingles : public OnEveryBackend {
 INSTANTIATE_TEST_SUITE_P(On, Shingles, ::testing::Values(0, 128, 256, 512, kOnGpu), backend_name);
 
 TEST_P(Shingles, HaveTheValuesOfVersionOne) {
-  EXPECT_THAT(of(as_bytes({"The quick brown fox jumps over", "Hello, world!", "\xFF\x80 a"})),
+  EXPECT_THAT(of(as_bytes({"The quick brown fox jumps over", "Hello, world!", "\xFF\x80 a"}), kOldWords),
               ElementsAre(Hashes({0x9CC1A2D7, 0x6E42F4A4}), Hashes({0xBA306812}), Hashes({0x6A4250E5})));
-  EXPECT_THAT(of(as_bytes({"日本語。", "\x80\x80 A\xE3"}), kCharacters),
+  EXPECT_THAT(of(as_bytes({"日本語。", "\x80\x80 A\xE3"}), kOldCharacters),
               ElementsAre(Hashes({0x18424682, 0x26A8ADE5, 0xF143B2EA}), Hashes({0xE76829D3, 0x9A09451E})));
 }
 
-TEST_P(Shingles, IgnoreSeparatorsAndTheCaseOfAscii) {
+TEST_P(Shingles, OfVersionOneIgnoreSeparatorsAndTheCaseOfAscii) {
   const auto sets =
       of(as_bytes({"one two three four five é", "  ONE_two\r\n\tThree...four\u00A0five\u3000é\u2009",
-                   "one two three four five É", "one two three fourfive é"}));
+                   "one two three four five É", "one two three fourfive é"}),
+         kOldWords);
   EXPECT_THAT(sets[0], SizeIs(2));
   EXPECT_EQ(sets[1], sets[0]);
   EXPECT_EQ(sets[2][0], sets[0][0]);
   EXPECT_NE(sets[2][1], sets[0][1]);
   EXPECT_THAT(sets[3], SizeIs(1));
+}
+
+TEST_P(Shingles, OfVersionTwoAreOfFoldedTextInEveryScript) {
+  const auto sets =
+      of(as_bytes({"fine strasse été 한 語 ガ ≮ \u1EAD",
+                   "\uFB01ne\u2014STRAßE E\u0301TÉ \u1112\u1161\u11AB語\uFF76\uFF9E<\u0338 a\u0302\u0323"}),
+         {.size = 1});
+  EXPECT_THAT(sets[0], SizeIs(8));
+  EXPECT_EQ(sets[1], sets[0]);
+  const auto wide = context().evaluate(shingles64(as_bytes({"Hello, world!"})));
+  EXPECT_THAT(wide[0], ElementsAre(0x1FE3F75DBA306812));
 }
 
 TEST_P(Shingles, AShortTextIsOneAndAnEmptyOneHasNone) {
@@ -64,7 +78,7 @@ TEST_P(Shingles, AShortTextIsOneAndAnEmptyOneHasNone) {
 
 TEST_P(Shingles, DoNotDependOnWhereALongTextIsCut) {
   const std::string phrase = "Ab\u2003語 cde, ";
-  for (const ShingleOptions options : {ShingleOptions(), kCharacters}) {
+  for (const ShingleOptions options : {ShingleOptions(), kCharacters, kOldWords, kOldCharacters}) {
     std::string text;
     for (int repeat = 0; repeat < 320; ++repeat) text += phrase;
     const auto sets = of(as_bytes({text, text.substr(0, 3 * phrase.size())}), options);

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import scipy.sparse
+from duplicate_cases import CASES
 
 ENDLESS = "|n: i64| iterate(n, |x| {x + 1L, n > 0L})"
 
@@ -153,6 +154,25 @@ def test_a_report_of_progress_cancels(cpu):
         sw.evaluate(cpu, sw.apply(ENDLESS, 1), control=control)
     assert len(seconds) == 4
     assert min(np.diff([0, *seconds])) >= 0.05
+
+
+def test_near_duplicates_and_the_options_of_estimates(cpu):
+    def evaluated(*call):
+        return sw.evaluate(cpu, sw.call(*call)).to_pylist()
+
+    for texts, keepers in CASES.values():
+        assert evaluated("near_duplicates", pa.array(texts), 0.8) == keepers
+    assert evaluated("near_duplicates", pa.array(["a b c", "c b a"]), 0.8, 1) == [0, 0]
+    accented = pa.array(["é", "É"])
+    assert [len({one for (one,) in evaluated("shingles", accented, 5, *more)}) for more in ([], [1])] == [
+        1,
+        2,
+    ]
+    chain = sw.call("minhash", sw.call("shingles", pa.array(CASES["windows"][0]), 5), 128, 1)
+    assert any(evaluated("lsh_clusters", chain, 0.8))
+    assert not any(evaluated("lsh_clusters", chain, 0.8, 1))
+    with pytest.raises(sw.SpotweldError, match="takes 2 or 3 argument"):
+        sw.call("near_duplicates", accented)
 
 
 def in_another_process(**environment):

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import itertools
 import json
 import os
 import pty
@@ -11,40 +10,13 @@ import re
 import resource
 from pathlib import Path
 
+import brute_force
 import numpy as np
 import pytest
-import scipy.sparse
-import shingle_format
 import zstandard
 from cli_support import Cli
-from datasketch import MinHash
-
-ONE = "it was the best of times it was the worst of times"
-OTHER = "call me ishmael some years ago never mind how long"
-PACKERS = {"": bytes, ".gz": gzip.compress, ".zst": zstandard.ZstdCompressor(write_checksum=True).compress}
-
-
-def write(cli, name, contents):
-    path = cli.folder / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
-    return name
-
-
-def json_lines(texts):
-    return "".join(json.dumps({"id": number, "text": text}) + "\n" for number, text in enumerate(texts))
-
-
-def dedup(cli, *arguments, **options):
-    return json.loads(cli.output("dedup", *arguments, "--json", **options))
-
-
-def members(result, key):
-    return [[member[key] for member in group] for group in result["groups"]]
-
-
-def files_in(folder):
-    return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+from dedup_support import ONE, OTHER, PACKERS, dedup, files_in, json_lines, members, write
+from duplicate_cases import CASES
 
 
 def families(count, words=200):
@@ -61,33 +33,32 @@ def families(count, words=200):
     return texts
 
 
-def exact_similarities(texts):
-    numbers = {}
-    sets = [
-        {numbers.setdefault(run, len(numbers)) for run in shingle_format.runs(shingle_format.units(text))}
-        for text in texts
-    ]
-    sizes = np.array([len(one) for one in sets])
-    columns = list(itertools.chain(*sets))
-    matrix = scipy.sparse.csr_array((np.ones(len(columns)), columns, np.r_[0, sizes.cumsum()]))
-    shared = (matrix @ matrix.T).toarray()
-    return shared / np.maximum(sizes[:, None] + sizes - shared, 1)
-
-
-def check_quality(result, exact, threshold):
-    assert result["documents"] == len(exact)
-    groups = np.arange(len(exact))
+def keepers_in(result):
+    keepers = np.arange(result["documents"])
     for group in members(result, "document"):
-        groups[group] = group[0]
-    lower, higher = np.nonzero(np.triu(exact >= threshold + 0.1, 1))
-    assert len(lower) >= 20
-    assert np.mean(groups[lower] == groups[higher]) >= 0.95
+        keepers[group] = group[0]
+    return keepers
 
-    assert len(result["links"]) == result["duplicates"] == np.sum(groups != np.arange(len(exact)))
-    for one, other, estimate in result["links"]:
-        assert groups[one] == groups[other]
-        assert estimate >= threshold
-        assert exact[one, other] > threshold - 0.2
+
+def check_quality(result, texts, threshold, **options):
+    keepers = keepers_in(result)
+    verdict = brute_force.judge(texts, keepers, threshold, **options)
+    assert verdict.is_due.sum() >= 20
+    assert verdict.recall() >= 0.99
+    copies = np.flatnonzero(verdict.is_removed)
+    assert result["links"] == sorted([keepers[one], one, verdict.similarities[one]] for one in copies)
+    assert result["duplicates"] == len(copies)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_small_corpora(cli, name):
+    texts, keepers = CASES[name]
+    assert keepers_in(dedup(cli, write(cli, "a.jsonl", json_lines(texts)))).tolist() == keepers
+
+
+def test_a_million_short_lines_are_all_kept(cli):
+    lines = "".join(f'{{"text": "order {number} was sent"}}\n' for number in range(1_000_000))
+    assert dedup(cli, write(cli, "a.jsonl", lines))["duplicates"] == 0
 
 
 def test_quality_on_the_licence_files(cli):
@@ -97,37 +68,42 @@ def test_quality_on_the_licence_files(cli):
             found.setdefault(path.stat().st_ino, path)
     if len(found) < 200:
         pytest.skip(f"/usr/share/doc has only {len(found)} copyright files")
-    exact = exact_similarities([path.read_bytes() for path in found.values()])
+    texts = [path.read_bytes().removeprefix(b"\xef\xbb\xbf") for path in found.values()]
     for threshold in (0.5, 0.8):
-        check_quality(dedup(cli, *found.values(), "--threshold", threshold), exact, threshold)
+        check_quality(dedup(cli, *found.values(), "--threshold", threshold), texts, threshold)
 
 
 def test_quality_on_edited_copies(cli):
     texts = families(800)
     write(cli, "corpus.jsonl", json_lines(texts))
-    exact = exact_similarities([text.encode() for text in texts])
     for threshold in (0.6, 0.8):
-        check_quality(dedup(cli, "corpus.jsonl", "--threshold", threshold), exact, threshold)
+        check_quality(dedup(cli, "corpus.jsonl", "--threshold", threshold), texts, threshold)
 
 
 @pytest.mark.parametrize("characters", [False, True])
-def test_estimates_are_those_of_the_documented_hash(cli, characters):
-    chance = random.Random(1)
-    pieces = [one.encode() for one in shingle_format.SEPARATORS] + [bytes([byte]) for byte in range(1, 256)]
-    pieces += [one.encode() for one in "\u200b\u2027\u3001é語😀"] + [b"\xe2\x80", b"Word"] * 5
-    base = [b"text ", *chance.choices(pieces, k=3000)]
-    texts = [b"".join(base[:cut] + chance.choices(pieces, k=3000 - cut)) for cut in range(3000, 2400, -100)]
-    signatures = []
-    for number, text in enumerate(texts):
-        write(cli, f"in/{number}", text)
-        signatures.append(MinHash(512, seed=7, hashfunc=int))
-        signatures[-1].update_batch(shingle_format.hashes(text, 3, characters))
+def test_the_options_of_shingles_and_signatures(cli, characters):
+    texts = families(200, words=60)
+    options = ["--samples", 512, "--seed", 7, "--shingle-size", 4, "--threshold", 0.6]
+    result = dedup(cli, write(cli, "a.jsonl", json_lines(texts)), *options, *["--characters"] * characters)
+    check_quality(result, texts, 0.6, size=4, characters=characters)
 
-    options = ["--samples", 512, "--seed", 7, "--shingle-size", 3, "--threshold", 0.4]
-    done = cli.call("dedup", "in", *options, *["--characters"] * characters, "--json")
-    assert (done.returncode, "not UTF-8" in done.stderr) == (0, True)
-    result = json.loads(done.stdout)
-    assert members(result, "similarity") == [[signatures[0].jaccard(one) for one in signatures]]
+
+@pytest.mark.parametrize("limit", ["1GB", "3MB"])
+def test_texts_are_verified_wherever_they_come_from(cli, limit):
+    """Under the lower limit, only the start of a compressed shard is held, and a pipe's texts are spilled."""
+    texts = families(2000)
+    lines = json_lines(texts)
+    expected = dedup(cli, write(cli, "plain.jsonl", lines))
+    check_quality(expected, texts, 0.8)
+    names = [write(cli, f"a.jsonl{end}", pack(lines.encode())) for end, pack in PACKERS.items()]
+    names.append(write(cli, "wide.jsonl", lines.encode("utf-16")))
+    names.append(write(cli, "marked.jsonl", "\ufeff" + lines.replace("\n", " \r\n\n\ufeff  ")))
+    for number, text in enumerate(texts):
+        write(
+            cli, f"files/{number:04}.txt{'.gz' * (number % 2)}", PACKERS[".gz" * (number % 2)](text.encode())
+        )
+    for name in [*names, "files", "-"]:
+        assert dedup(cli, name, "--memory-limit", limit, input=lines)["links"] == expected["links"], name
 
 
 def test_the_result_is_the_same_with_signatures_past_the_memory_limit(cli):
@@ -249,14 +225,11 @@ def test_a_failed_write_leaves_nothing(cli):
     [
         (b'{"id": 1, "text": "cut', "expected a JSON object"),
         (b'{"id": 1, "text": "a"', "expected a JSON object"),
-        (b'["a"]', "expected a JSON object"),
         (b'{"id": 1, "text": "a"}{"id": 2, "text": "b"}', "more follows the object"),
-        (b'{"id": 1, "body": "a"}', "there is no field 'text'; the object has 'id', 'body'"),
-        (b'{"text": "a"}', "there is no field 'id'"),
-        (b'{"id": 1, "text": 7}', "the field 'text' must be a string"),
-        (b'{"id": null, "text": "a"}', "the field 'id' must be a string or a number"),
         (b'{"id": 1, "text": "\xe9"}', "byte 20 is not UTF-8"),
-        (b'{"id": 1, "text": "\\ud800"}', "a string has a bad escape"),
+        (b'{"id": 1, "text": "\\ud8"}', "a string has a bad escape"),
+        (b'["a"', "expected a JSON object"),
+        (b"word", "expected a JSON object"),
     ],
 )
 def test_the_first_bad_line_is_named(cli, line, message):
@@ -366,10 +339,9 @@ def test_binary_files_that_start_like_utf16_are_skipped(cli):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ('{"body": "a"}', "there is no field 'text'"),
         ('{"text": "cut', "expected a JSON object"),
         ('{"text": "a"},', "expected a JSON object"),
-        ('{"text": "\\ud83d"}', "a string has a bad escape"),
+        ('{"text": "\\x3d"}', "a string has a bad escape"),
     ],
 )
 def test_a_fault_in_the_first_line_does_not_hide_json_lines(cli, line, message):
@@ -394,8 +366,8 @@ def test_json_lines_are_found_under_a_name_that_tells_no_format(cli, name):
     write(cli, f"in/{name}", json_lines([ONE, ONE, OTHER]))
     write(cli, "in/notes", '{"a": 1}\n{"b": 2}\n')
     found = dedup(cli, "in", "-o", "out")
-    assert (found["documents"], members(found, "line")) == (4, [[1, 2]])
-    assert dedup(cli, "out")["documents"] == 3
+    assert (found["documents"], members(found, "line")) == (3, [[1, 2]])
+    assert dedup(cli, "out")["documents"] == 2
 
 
 def test_the_manuals_json_is_what_it_prints(cli):
@@ -422,7 +394,7 @@ def test_other_json_is_one_document_with_a_notice(cli):
     write(cli, "in/d.json", json.dumps(value).replace("[", "[\n"))
     write(cli, "in/e.json", json.dumps(value).replace(", ", ",\n"))
     write(cli, "in/f.txt", "y")
-    done = cli.call("dedup", "in", "--json")
+    done = cli.call("dedup", *sorted(f"in/{path.name}" for path in (cli.folder / "in").iterdir()), "--json")
     assert members(json.loads(done.stdout), "document") == [[3, 4, 5, 6]]
     assert done.stderr == "spotweld: read 4 inputs as one document each, not as JSON Lines: in/b.json, ...\n"
     done = cli.call("dedup", "-", input=ONE)

@@ -167,6 +167,8 @@ def test_minhash_agrees_with_datasketch(sql):
     first, second, third, last = sql(f"SELECT spotweld_minhash(s, 32, 1) FROM ({texts}) v(s)")
     assert first == second != third
     assert last == (None,)
+    for name, count in (("spotweld_minhash", 1), ("spotweld_minhash_v1", 2)):
+        assert sql(f"SELECT count(DISTINCT {name}(s, 8, 1)) FROM (VALUES ('é'), ('É')) v(s)") == [(count,)]
 
 
 def test_weighted_minhash_agrees_with_datasketch(sql):

@@ -95,13 +95,13 @@ TEST_F(OperationsPage, Minhash) {
 }
 
 TEST_F(OperationsPage, Dedup) {
-  folder_.write("crawl.jsonl.zst", "{\"text\": \"One text\"}\n{\"text\": \"one text!\"}\n");
+  folder_.write("crawl.jsonl.zst", "{\"text\": \"One text\"}\n{\"text\": \"one  TEXT\"}\n");
   ::testing::internal::CaptureStdout();
 #include "snippets/dedup-1.inc"
   EXPECT_THAT(::testing::internal::GetCapturedStdout(), HasSubstr("crawl.jsonl.zst\" 1\n"));
   EXPECT_EQ(file_contents("clean/crawl.jsonl.zst"), "{\"text\": \"One text\"}\n");
 
-  const std::vector<std::string> texts = {"One text", "Another", "one text!"};
+  const std::vector<std::string> texts = {"One text", "Another", "one  TEXT"};
 #include "snippets/dedup-2.inc"
   EXPECT_THAT(groups, ElementsAre(0, 1, 0));
 }

@@ -12,7 +12,10 @@ import numpy as np
 import pytest
 import spotweld as sw
 import spotweld.dask
+from duplicate_cases import CASES
 from python_support import corpus, random_csr, refused, same, same_matrix
+
+from bench.real_text import templated_pages
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -170,6 +173,29 @@ def test_dedup_over_partitions(partitioned):
         ).compute(),
         expected,
     )
+
+
+def test_near_duplicates_over_partitions(partitioned):
+    pages, planted = templated_pages(600, 0.7, 40)
+    texts = [*pages, *(text for some, _ in CASES.values() for text in some), *corpus(400)]
+    expected = sw.near_duplicates(texts).evaluate()
+    assert np.flatnonzero(expected[:600] != np.arange(600)).tolist() == planted
+    parts = partitioned([texts[:90], [], texts[90:91], texts[91:650], texts[650:]])
+    same(spotweld.dask.near_duplicates(parts, shards=3).compute(), expected)
+
+
+def test_near_duplicates_where_there_are_none():
+    bag = dask.bag.from_sequence(["one", "two", "three"], npartitions=2)
+    same(spotweld.dask.near_duplicates(bag, 0.5, size=2).compute(), np.arange(3))
+
+
+@pytest.mark.parametrize("transitive", [False, True])
+def test_crowded_buckets_give_one_process_s_groups(transitive):
+    signatures = np.random.default_rng(1).integers(3, size=(3000, 12), dtype=np.uint32)
+    expected = sw.lsh_clusters(signatures, 0.8, (4, 3), transitive=transitive).evaluate()
+    assert 1000 < len(set(expected)) < 2900
+    parts = dask.array.from_array(signatures, (700, 12))
+    same(spotweld.dask.lsh_clusters(parts, 0.8, (4, 3), transitive=transitive).compute(), expected)
 
 
 def test_weighted_rows_and_bags():

@@ -145,6 +145,7 @@ def test_the_dask_examples():
     assert (names["top"], names["sums"].sum()) == (999, 499_500)
     assert names["X"].compute().toarray().tolist() == [[0, 2], [3, 0], [1, 0]]
     same(names["groups"].compute(), [0, 1, 0])
+    same(names["keepers"].compute(), [0, 1, 0])
 
 
 def test_the_docstrings():

@@ -104,3 +104,59 @@ def test_rows_of_weighted_tokens_may_be_of_one_length_or_dicts_or_empty():
     same(sign([{1: 2.0, 5: 1.0}, {}]), expected)
     same(sign([[]]), expected[1:])
     same(sign([]), expected[:0])
+
+
+GENERATORS = {
+    "plain": lambda: sw.MinHash(8)(sw.shingles(["a b"])),
+    "seed": lambda: sw.MinHash(8, 2)(sw.shingles(["a b"])),
+    "legacy": lambda: sw.MinHash(8, scheme="legacy")(sw.shingles(["a b"])),
+    "version": lambda: sw.MinHash(8)(sw.shingles(["a b"], version=1).persist()),
+    "unit": lambda: sw.MinHash(8)(sw.shingles(["a b"], unit="character")),
+    "size": lambda: sw.MinHash(8)(sw.shingles(["a b"], 3)),
+    "weighted": lambda: sw.WeightedMinHash(2, 8)([[1.0, 2.0]]),
+    "weighted seed": lambda: sw.WeightedMinHash(2, 8, 5)([[1.0, 2.0]]),
+    "token": lambda: sw.TokenMinHash(8)([{1: 1.0}]),
+}
+
+
+@pytest.mark.parametrize(
+    ("saved", "other", "message"),
+    [
+        ("plain", "seed", "have the seeds 1 and 2"),
+        ("plain", "legacy", "come from different schemes"),
+        ("version", "plain", "are of shingles of the versions 1 and 2"),
+        ("unit", "plain", "are of shingles of words, and of characters"),
+        ("size", "plain", "are of shingles of the sizes 3 and 5"),
+        ("weighted seed", "weighted", "have the seeds 5 and 1"),
+        ("token", "weighted", "come from different schemes"),
+    ],
+)
+def test_saved_signatures_compare_only_with_their_like(tmp_path, saved, other, message):
+    signatures = GENERATORS[saved]()
+    signatures.save(tmp_path / "a.npz")
+    stored = sw.load_signatures(tmp_path / "a.npz")
+    assert stored.shape == signatures.shape
+    np.testing.assert_array_equal(
+        np.load(tmp_path / "a.npz")["signatures"], signatures.evaluate(), strict=True
+    )
+    assert sw.jaccard(stored, [(0, 0)], others=signatures).evaluate().tolist() == [1]
+    with pytest.raises(sw.errors.InvalidValueError, match=f"jaccard: the signatures {message}"):
+        sw.jaccard(stored, [(0, 0)], others=GENERATORS[other]()).evaluate()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format": "other"}, "not a file of signatures"),
+        ({"version": 2}, "the file has version 2"),
+        ({"scheme": "new"}, "'scheme' is none of affine32"),
+        ({"seed": -1}, "'seed' is -1"),
+        ({"shingle_size": 5}, "it must have all of"),
+        ({"signatures": np.zeros(3)}, "signatures: the array is f64"),
+    ],
+)
+def test_a_faulty_file_of_signatures_is_named(tmp_path, changes, message):
+    members = {"format": "spotweld-signatures", "version": 1, "signatures": np.zeros((1, 4), np.uint32)}
+    np.savez(tmp_path / "a.npz", **(members | changes))
+    with pytest.raises(sw.errors.Error, match=f"a.npz: {message}"):
+        sw.load_signatures(tmp_path / "a.npz")

@@ -10,6 +10,7 @@ import spotweld as sw
 STORED = Path(__file__).resolve().parents[1] / "samples/stored"
 WEIGHTS = scipy.sparse.csr_array(np.array([[1, 0, 3], [0, 0, 0], [0.01, 9, 0], [0, 0, 5]], np.float32))
 TEXTS = ["The quick brown fox jumps over the lazy dog", "", "Grüße, 世界!"]
+TEXTS_2 = [*TEXTS, "\ufb01ne \u201cE\u0301TÉ\u201d, \u1112\u1161\u11ab글 ПРИВЕТ น้ำดื่ม ｶﾞｷﾞ 👍"]
 GRID = np.arange(35, dtype=np.int16).reshape(5, 7)
 ARRAYS = {
     "v2-blosc": {"zarr_format": 2, "compressor": "blosc"},
@@ -20,8 +21,8 @@ ARRAYS = {
 SIGNATURES = {
     "weighted": lambda: sw.WeightedMinHash(3, 8, seed=7)(WEIGHTS),
     "token": lambda: sw.TokenMinHash(8, seed=7)(WEIGHTS),
-    "words": lambda: sw.MinHash(8, seed=7)(sw.shingles(TEXTS)),
-    "characters": lambda: sw.MinHash(8, seed=7)(sw.shingles(TEXTS, 3, "character")),
+    "words": lambda: sw.MinHash(8, seed=7)(sw.shingles(TEXTS, version=1)),
+    "characters": lambda: sw.MinHash(8, seed=7)(sw.shingles(TEXTS, 3, "character", version=1)),
 }
 
 
@@ -31,6 +32,22 @@ def test_signatures_and_band_keys(device, name):
     np.testing.assert_array_equal(SIGNATURES[name]().evaluate(), stored, strict=True)
     keys = sw.band_keys(stored, (2, 4)).evaluate()
     np.testing.assert_array_equal(keys.values, np.load(STORED / f"band-keys-1/{name}.npy"), strict=True)
+
+
+@pytest.mark.parametrize("name", SIGNATURES)
+def test_bare_signatures_load_and_compare(name):
+    stored = sw.load_signatures(STORED / f"signatures-1/{name}.npy")
+    assert sw.jaccard(stored, [(0, 0), (2, 2)], others=SIGNATURES[name]()).evaluate().tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(("unit", "size"), [("word", 5), ("character", 3)])
+def test_shingles_of_version_two_and_the_file_of_signatures(device, unit, size):
+    stored = sw.load_signatures(STORED / f"signature-file-1/shingles-2-{unit}s.npz")
+    fresh = sw.MinHash(8, seed=7)(sw.shingles(TEXTS_2, size, unit))
+    np.testing.assert_array_equal(stored.evaluate(), fresh.evaluate(), strict=True)
+    assert sw.jaccard(stored, [(3, 3)], others=fresh).evaluate().tolist() == [1]
+    wide = sw.shingles(TEXTS_2, size, unit, bits=64).evaluate().values
+    np.testing.assert_array_equal(wide, np.load(STORED / f"shingles-2/{unit}s.npy"), strict=True)
 
 
 def test_minhash_variables():

@@ -5,6 +5,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include <spotweld/accumulate.h>
+#include <spotweld/duplicate_stages.h>
 #include <spotweld/lsh.h>
 #include <spotweld/matrix.h>
 #include <spotweld/minhash.h>
@@ -21,6 +22,17 @@ using Sizes = std::pair<std::int64_t, std::int64_t>;
 
 Shape shape_of(const Sizes& sizes) { return {sizes.first, sizes.second}; }
 Bands bands_of(const Sizes& sizes) { return {sizes.first, sizes.second}; }
+std::optional<Bands> bands_of(const std::optional<Sizes>& sizes) {
+  return sizes ? std::optional(bands_of(*sizes)) : std::nullopt;
+}
+
+/// (whether units are characters, the size, the version)
+using Shingling = std::tuple<bool, std::int64_t, int>;
+
+ShingleOptions options_of(const Shingling& shingling) {
+  const auto [is_by_character, size, version] = shingling;
+  return {is_by_character ? ShingleUnit::character : ShingleUnit::word, size, version};
+}
 
 void add_accumulation(nb::module_& module) {
   nb::enum_<Missing>(module, "Missing")
@@ -113,15 +125,28 @@ void add_signatures(nb::module_& module) {
   module.def("token_minhash", [](In rows, std::int64_t samples, std::uint32_t seed) -> AnyLazy {
     return TokenMinHash(samples, seed)(rows);
   });
-  module.def("minhash", [](In sets, std::int64_t samples, std::uint32_t seed, bool is_legacy) -> AnyLazy {
-    return MinHash(samples, seed, is_legacy ? MinHashScheme::legacy : MinHashScheme::affine32)(sets);
-  });
+  module.def("minhash",
+             [](In sets, std::int64_t samples, std::uint32_t seed, bool is_legacy,
+                const std::optional<Shingling>& shingling) -> AnyLazy {
+               const MinHash generator(samples, seed,
+                                       is_legacy ? MinHashScheme::legacy : MinHashScheme::affine32);
+               return shingling ? generator(ShingleSets(sets, options_of(*shingling))) : generator(sets);
+             });
+  module.def("load_signatures", load_signatures, WithoutGil());
+  module.def(
+      "save_signatures",
+      [](const Value& value, const std::filesystem::path& path) {
+        Codec<Signatures>::accepts(value.type()) ? value.as<Signatures>().save(path)
+                                                 : value.as<SetSignatures>().save(path);
+      },
+      WithoutGil());
   module.def("view_signatures", [](nb::handle array) {
     const DenseArray words = dense_view(array);
     return words.shape.size() == 3 ? AnyLazy(lazy(Signatures(words))) : AnyLazy(lazy(SetSignatures(words)));
   });
-  module.def("shingles", [](In texts, std::int64_t size, bool is_by_character) -> AnyLazy {
-    return shingles(texts, {is_by_character ? ShingleUnit::character : ShingleUnit::word, size});
+  module.def("shingles", [](In texts, const Shingling& shingling, bool is_wide) {
+    const ShingleOptions options = options_of(shingling);
+    return is_wide ? AnyLazy(shingles64(texts, options)) : AnyLazy(shingles(texts, options));
   });
   module.def("jaccard", [](In left, In right, In pairs) -> AnyLazy { return jaccard(left, right, pairs); });
   module.def("lsh_bands", [](double threshold, std::int64_t samples, bool wants_recall) {
@@ -134,10 +159,44 @@ void add_signatures(nb::module_& module) {
   module.def("lsh_candidates", [](In signatures, const Sizes& bands) -> AnyLazy {
     return lsh_candidates(signatures, bands_of(bands));
   });
+}
+
+void add_duplicates(nb::module_& module) {
+  using detail::DuplicateStages;
   module.def(
-      "lsh_clusters", [](In signatures, double threshold, const std::optional<Sizes>& bands) -> AnyLazy {
-        return lsh_clusters(signatures, threshold, bands ? std::optional(bands_of(*bands)) : std::nullopt);
+      "lsh_clusters",
+      [](In signatures, double threshold, const std::optional<Sizes>& bands, bool is_transitive) -> AnyLazy {
+        return lsh_clusters(signatures, threshold, bands_of(bands),
+                            is_transitive ? Grouping::transitive : Grouping::star);
       });
+  module.def("near_duplicates",
+             [](In texts, double threshold, const Shingling& shingling, std::int64_t samples,
+                std::uint32_t seed) -> AnyLazy {
+               return near_duplicates(texts, threshold, {options_of(shingling), samples, seed});
+             });
+  nb::class_<DuplicateStages>(module, "DuplicateStages")
+      .def_static("exact",
+                  [](double threshold, const Shingling& shingling, std::int64_t samples, std::uint32_t seed) {
+                    return DuplicateStages::exact("near_duplicates", threshold,
+                                                  {options_of(shingling), samples, seed});
+                  })
+      .def_static("estimated",
+                  [](double threshold, const Sizes& bands) {
+                    return DuplicateStages::estimated("lsh_clusters", threshold, bands_of(bands));
+                  })
+      .def("bands",
+           [](const DuplicateStages& stages) { return Sizes(stages.bands().count, stages.bands().size); })
+      .def("sign", [](const DuplicateStages& stages, In texts) -> AnyLazy { return stages.sign(texts); })
+      .def("take",
+           [](const DuplicateStages& stages, In texts, In rows) -> AnyLazy {
+             return stages.take(texts, rows);
+           })
+      .def("families",
+           [](const DuplicateStages& stages, In signatures, std::int64_t shard,
+              std::int64_t shards) -> AnyLazy { return stages.families(signatures, shard, shards); })
+      .def("keepers",
+           [](const DuplicateStages& stages, In signatures, In families, const std::optional<AnyLazy>& texts)
+               -> AnyLazy { return stages.keepers(signatures, families, texts); });
 }
 
 }  // namespace
@@ -146,6 +205,7 @@ void add_operations(nb::module_& module) {
   add_accumulation(module);
   add_matrices(module);
   add_signatures(module);
+  add_duplicates(module);
   module.def("crop_ranges", detail::crop_ranges);
   module.def("pack", [](In documents, const std::optional<AnyLazy>& ranges, In order, std::int64_t length,
                         std::int64_t pad_token, bool drop_last) {

@@ -19,13 +19,14 @@ from ._ids import Indexer, reindex
 from ._lazy import Lazy, evaluate
 from ._lsh import Bands, band_keys, jaccard, lsh_bands, lsh_candidates, lsh_clusters
 from ._matrix import Csr, Matrix, csr, from_dense, scatter_csr
-from ._minhash import MinHash, Signatures, TokenMinHash, WeightedMinHash, shingles, to_datasketch
+from ._minhash import MinHash, Signatures, TokenMinHash, WeightedMinHash, load_signatures, to_datasketch
 from ._numpy_functions import where
 from ._packing import Packed, pack
 from ._program import Program, compile
 from ._ranges import Ranges, crop_ranges
 from ._reports import Profile, Progress
 from ._results import Ragged
+from ._shingles import near_duplicates, shingles
 from ._soma import read_csr
 from ._zarr import ZarrArray, create_zarr, open_zarr
 from .errors import Error
@@ -72,9 +73,11 @@ __all__ = [
     "iterate",
     "jaccard",
     "lazy",
+    "load_signatures",
     "lsh_bands",
     "lsh_candidates",
     "lsh_clusters",
+    "near_duplicates",
     "obs_names",
     "open_csr",
     "open_dataset",

@@ -19,7 +19,7 @@ class Bands(NamedTuple):
     size: int
 
 
-def _sizes(bands: tuple[int, int]) -> tuple[int, int]:
+def sizes_of(bands: tuple[int, int]) -> tuple[int, int]:
     return integer("the number of bands", bands[0]), integer("the size of a band", bands[1])
 
 
@@ -38,7 +38,7 @@ def band_keys(signatures: Any, bands: tuple[int, int]) -> Array:
     An empty row has none.
     """
     rows = signatures_of("band_keys", signatures)
-    return Array(_core.band_keys(rows._node, _sizes(bands)), rows.shape[:1])
+    return Array(_core.band_keys(rows._node, sizes_of(bands)), rows.shape[:1])
 
 
 def lsh_candidates(signatures: Any, bands: tuple[int, int]) -> Array:
@@ -47,21 +47,22 @@ def lsh_candidates(signatures: Any, bands: tuple[int, int]) -> Array:
     Equal rows pair only with their first.
     """
     return Array(
-        _core.lsh_candidates(signatures_of("lsh_candidates", signatures)._node, _sizes(bands)), (None,)
+        _core.lsh_candidates(signatures_of("lsh_candidates", signatures)._node, sizes_of(bands)), (None,)
     )
 
 
-def lsh_clusters(signatures: Any, threshold: float = 0.8, bands: tuple[int, int] | None = None) -> Array:
-    """For each row, the number of the first row in its group of near-duplicates.
+def lsh_clusters(
+    signatures: Any, threshold: float = 0.8, bands: tuple[int, int] | None = None, *, transitive: bool = False
+) -> Array:
+    """For each row, the number of the first row in its group.
 
-    Candidates whose `jaccard` is at least `threshold` are grouped transitively. By default the bands are for
-    recall.
+    Candidates match if their `jaccard` is at least `threshold`. Each row matches its group's first, or with
+    `transitive`, a chain of matches leads there. By default the bands are for recall. `jaccard` is an
+    estimate, so to delete documents use `near_duplicates`.
     """
     rows = signatures_of("lsh_clusters", signatures)
-    return Array(
-        _core.lsh_clusters(rows._node, float(threshold), None if bands is None else _sizes(bands)),
-        rows.shape[:1],
-    )
+    sizes = None if bands is None else sizes_of(bands)
+    return Array(_core.lsh_clusters(rows._node, float(threshold), sizes, bool(transitive)), rows.shape[:1])
 
 
 def jaccard(signatures: Any, pairs: Any, *, others: Any = None) -> Array:

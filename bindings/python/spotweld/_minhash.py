@@ -10,18 +10,18 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._array import Array
+from ._context import computed
 from ._core import Node, Type, Value
-from ._inputs import array_term, retyped_if_blank
+from ._inputs import array_term
 from ._lazy import Lazy
 from ._matrix import as_matrix
-from ._terms import Term, known, text, vector_of
+from ._shingles import LAST_SEED, Shingles
+from ._terms import known, text, vector_of
 from ._types import AnyArray, Shape, choice, converted, integer
 from ._values import from_items
 from .errors import InvalidValueError, TypeMismatchError
 
-_LAST_SEED = 2**32 - 1
 _IS_LEGACY = {"affine32": False, "legacy": True}
-_IS_BY_CHARACTER = {"word": False, "character": True}
 
 
 class Signatures(Lazy[AnyArray]):
@@ -34,6 +34,10 @@ class Signatures(Lazy[AnyArray]):
     def shape(self) -> Shape:
         """The number of rows is None where only evaluation tells it."""
         return self._shape
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes them to an .npz file with their scheme, seed and shingles, whole or not at all."""
+        _core.save_signatures(computed(self._node), path)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> AnyArray:
         return np.asarray(self.evaluate(), dtype)
@@ -48,6 +52,14 @@ class Signatures(Lazy[AnyArray]):
             .view(np.uint32)
             .reshape(int(value[1].numbers()), *known("shape", self._shape[1:]))
         )
+
+
+def load_signatures(path: str | os.PathLike[str]) -> Signatures:
+    """Reads what `Signatures.save` wrote, or an .npy file, which does not say what made its signatures."""
+    node = _core.load_signatures(path)
+    value = computed(node)
+    pairs = (2,) if node.type.fields[0] == Type("vec[u64]") else ()
+    return Signatures(node, (int(value[1].numbers()), int(value[2].numbers()), *pairs))
 
 
 def signatures_of(operation: str, given: Any) -> Signatures:
@@ -98,15 +110,17 @@ class MinHash:
 
     def __post_init__(self) -> None:
         integer("samples", self.samples, 1)
-        integer("seed", self.seed, 0, _LAST_SEED)
+        integer("seed", self.seed, 0, LAST_SEED)
         choice("scheme", self.scheme, _IS_LEGACY)
 
     def __call__(self, sets: Any) -> Signatures:
         """`sets` are rows of 32-bit hashes, as `shingles` gives, or the columns in a matrix's rows."""
         columns = "map(m.$0, |row| map(filter(row, |entry| bool(entry.$1)), |entry| entry.$0))"
         node, count = _rows("MinHash", _sets(sets), columns)
+        shingling = sets._shingling if isinstance(sets, Shingles) else None
         return Signatures(
-            _core.minhash(node, self.samples, self.seed, _IS_LEGACY[self.scheme]), (count, self.samples)
+            _core.minhash(node, self.samples, self.seed, _IS_LEGACY[self.scheme], shingling),
+            (count, self.samples),
         )
 
 
@@ -119,7 +133,7 @@ class TokenMinHash:
 
     def __post_init__(self) -> None:
         integer("samples", self.samples, 1)
-        integer("seed", self.seed, 0, _LAST_SEED)
+        integer("seed", self.seed, 0, LAST_SEED)
 
     def __call__(self, rows: Any) -> Signatures:
         """`rows` are rows or dicts of (integer token, weight), or a matrix whose columns are the tokens."""
@@ -135,7 +149,7 @@ class WeightedMinHash:
 
     def __init__(self, dim: int, samples: int = 128, seed: int = 1, *, deferred: bool = False) -> None:
         sizes = integer("dim", dim), integer("samples", samples)
-        seed = integer("seed", seed, 0, _LAST_SEED)
+        seed = integer("seed", seed, 0, LAST_SEED)
         self._core = (
             _core.WeightedMinHash.deferred(*sizes) if deferred else _core.WeightedMinHash(*sizes, seed)
         )
@@ -194,23 +208,10 @@ class WeightedMinHash:
             self.set_variables(*variables)
 
 
-def shingles(texts: Any, size: int = 5, unit: str = "word") -> Array:
-    """For each text, a hash of each run of `size` words, or with `unit="character"` of characters.
-
-    Texts are split at white space and ASCII punctuation, and ASCII letters are lower-cased. A text with too
-    few units is one shingle, and one with none, or a null, has no shingles.
-    """
-    found = array_term(texts)
-    node = retyped_if_blank(Term(vector_of("shingles", found), found.shape), "str")
-    return Array(
-        _core.shingles(node, integer("size", size), choice("unit", unit, _IS_BY_CHARACTER)), found.shape[:1]
-    )
-
-
 def to_datasketch(signatures: Any, seed: int = 1, scheme: str = "affine32") -> list[Any]:
     """A datasketch `MinHash` or `WeightedMinHash` for each row, which its `MinHashLSH` takes.
 
-    `seed` and `scheme` must be the generator's, since signatures do not record them.
+    `seed` and `scheme` must be the generator's, since an array of signatures does not record them.
     """
     import datasketch
 

@@ -76,7 +76,7 @@ def integer(name: str, number: SupportsIndex, low: int = -(2**63), high: int = 2
     return whole
 
 
-def choice(name: str, given: str, options: Mapping[str, _T]) -> _T:
+def choice(name: str, given: object, options: Mapping[Any, _T]) -> _T:
     """What an argument that must be one of a few words stands for."""
     if given not in options:
         raise InvalidValueError(f"{name} is {given!r}, but must be one of {', '.join(map(repr, options))}")

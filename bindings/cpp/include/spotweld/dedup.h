@@ -1,6 +1,6 @@
 #pragma once
 
-// Finding the near-duplicates in a corpus. `dedup` is `sign_corpus`, `find_duplicates` and `write_corpus`.
+// Finding the near-duplicates among texts in memory, or in a corpus.
 
 #include <cstdint>
 #include <filesystem>
@@ -14,6 +14,20 @@
 #include <spotweld/shingles.h>
 
 namespace spotweld {
+
+/// How texts become signatures, which find the pairs that are worth an exact test.
+struct SigningOptions {
+  ShingleOptions shingles;
+  /// Of `MinHash`.
+  std::int64_t samples = 128;
+  std::uint32_t seed = 1;
+};
+
+/// For each of an array of texts, the kept text that it copies, or itself. Texts are taken in order, and each
+/// is kept unless the exact Jaccard similarity of its shingles with a kept one's reaches `threshold`. A text
+/// of fewer than two shingles copies only one that is equal but for case, white space and NFKC.
+SPOTWELD_API Array<std::int64_t> near_duplicates(const AnyLazy& texts, double threshold = 0.8,
+                                                 const SigningOptions& options = {});
 
 enum class DedupStep : std::uint8_t { read, hash, group, write };
 
@@ -29,9 +43,9 @@ struct DedupOptions {
   /// Of `MinHash`.
   std::int64_t samples = 128;
   std::uint32_t seed = 1;
-  /// The least estimated Jaccard similarity of two near-duplicates, from 0 to 1.
+  /// The least Jaccard similarity of two near-duplicates, from 0 to 1.
   double threshold = 0.8;
-  /// Where to write the corpus with only the first of each group.
+  /// Where to write the corpus with only the documents that are kept.
   std::optional<std::filesystem::path> output;
   /// Called by one thread at a time. What it throws ends the work, and reaches the caller.
   std::function<void(const DedupProgress&)> progress;
@@ -50,20 +64,18 @@ SPOTWELD_API SignedCorpus sign_corpus(const std::vector<std::filesystem::path>& 
                                       const Context& context = default_context());
 
 struct Duplicates {
-  /// (lower document, higher document, estimated similarity).
+  /// (kept document, later document, similarity).
   using Pair = std::tuple<std::int64_t, std::int64_t, double>;
 
-  /// For each document, the first of its group, as `lsh_clusters` gives it.
+  /// For each document, the kept one that it copies, or itself.
   Vec<std::int64_t> groups;
-  /// Each document that is not the first of its group, paired with the one that is. Sorted. A chain of links
-  /// may join two that are less similar than the threshold.
+  /// Each document that is not kept, with the one that it copies. Sorted.
   Vec<Pair> members;
-  /// As many verified pairs, which together connect each group. Sorted.
+  /// The verified pairs that connect each group. Groups are stars, so these are the members.
   Vec<Pair> links;
 };
 
-/// Groups documents transitively by the candidates that are at least `threshold` similar, with bands chosen
-/// for recall. It takes a band at a time, and so needs far less memory than the signatures have.
+/// The groups of `lsh_clusters`, with their estimated similarities. To delete documents, use `dedup`.
 SPOTWELD_API Duplicates find_duplicates(const SetSignatures& signatures, double threshold = 0.8,
                                         const Context& context = default_context());
 
@@ -72,7 +84,8 @@ struct DedupResult {
   Duplicates duplicates;
 };
 
-/// The whole job. Options and an output that cannot be used are refused before any text is read.
+/// `near_duplicates` of a corpus, which it may also write again. Options and an output that cannot be used
+/// are refused before any text is read.
 SPOTWELD_API DedupResult dedup(const std::vector<std::filesystem::path>& paths,
                                const DedupOptions& options = {}, const Context& context = default_context());
 

@@ -44,9 +44,16 @@ SPOTWELD_API Array<Vec<std::uint64_t>> band_keys(const AnyLazy& signatures, Band
 SPOTWELD_API Array<std::tuple<std::int64_t, std::int64_t>> lsh_candidates(const AnyLazy& signatures,
                                                                           Bands bands);
 
-/// Groups rows transitively by the candidates whose `jaccard` is at least `threshold`, and gives each row the
-/// number of its group's first row. Without `bands`, they are chosen by `BandRule::recall`.
+enum class Grouping : std::uint8_t {
+  star,        ///< Rows are taken in order. Each joins a group whose first row it matches, or starts one.
+  transitive,  ///< Rows are in one group if a chain of matches connects them.
+};
+
+/// For each row, the number of its group's first row. Two candidates match if their `jaccard` is at least
+/// `threshold`. That is an estimate, so to delete documents use `near_duplicates`. Without `bands`, they are
+/// chosen by `BandRule::recall`.
 SPOTWELD_API Array<std::int64_t> lsh_clusters(const AnyLazy& signatures, double threshold = 0.8,
-                                              std::optional<Bands> bands = std::nullopt);
+                                              std::optional<Bands> bands = std::nullopt,
+                                              Grouping grouping = Grouping::star);
 
 }  // namespace spotweld

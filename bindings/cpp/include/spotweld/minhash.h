@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 #include <spotweld/context.h>
 #include <spotweld/signatures.h>
@@ -100,9 +101,16 @@ class SPOTWELD_API MinHash {
   /// The signature of each of an array of arrays of 32-bit hashes. Their order and repeats do not matter. An
   /// integer outside 0..2^32 - 1 is an error that names the row.
   [[nodiscard]] Lazy<SetSignatures> operator()(const AnyLazy& sets) const;
+  /// The same, and the signatures' origin includes the shingles' options.
+  [[nodiscard]] Lazy<SetSignatures> operator()(const ShingleSets& sets) const;
 
  private:
+  [[nodiscard]] Lazy<SetSignatures> sign(const AnyLazy& sets,
+                                         const std::optional<ShingleOptions>& shingles) const;
+
   std::int64_t samples_;
+  std::uint32_t seed_;
+  MinHashScheme scheme_;
   AnyLazy permutations_;
 };
 

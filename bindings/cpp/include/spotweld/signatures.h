@@ -5,13 +5,35 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
+#include <optional>
 #include <span>
 #include <tuple>
 
 #include <spotweld/formats.h>
 #include <spotweld/lazy.h>
+#include <spotweld/shingles.h>
 
 namespace spotweld {
+
+enum class SignatureScheme : std::uint8_t { affine32, legacy, weighted, token };
+
+/// What made some signatures, as far as it is known. Comparing those of different origins is an error.
+struct SignatureOrigin {
+  std::optional<SignatureScheme> scheme;
+  std::optional<std::uint32_t> seed;
+  std::optional<ShingleOptions> shingles;
+  bool operator==(const SignatureOrigin&) const = default;
+};
+
+namespace detail {
+template <class Word>
+using SignatureFields =
+    std::tuple<Vec<Word>, std::int64_t, std::int64_t,
+               std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t, std::int64_t>>;
+
+SPOTWELD_API AnyLazy with_origin(const AnyLazy& signatures, const SignatureOrigin& origin);
+}  // namespace detail
 
 /// Weighted minhash signatures: uint32 of shape (rows, samples, 2), in C order. Cheap to copy.
 class SPOTWELD_API Signatures {
@@ -20,8 +42,11 @@ class SPOTWELD_API Signatures {
   static constexpr std::uint32_t kNoColumn = 0xFFFFFFFF;
 
   /// Shares stored signatures, which must have that type and shape.
-  explicit Signatures(const DenseArray& array);
+  explicit Signatures(const DenseArray& array, const SignatureOrigin& origin = {});
   [[nodiscard]] DenseArray array() const;
+  [[nodiscard]] SignatureOrigin origin() const;
+  /// Writes them and their origin to an .npz file, whole or not at all.
+  void save(const std::filesystem::path& path) const;
 
   [[nodiscard]] std::int64_t rows() const { return rows_; }
   [[nodiscard]] std::int64_t samples() const { return samples_; }
@@ -55,7 +80,7 @@ class SPOTWELD_API Signatures {
 
 template <>
 struct Codec<Signatures> : FixedCodec<Signatures> {
-  static Type type() { return Codec<std::tuple<Vec<std::uint64_t>, std::int64_t, std::int64_t>>::type(); }
+  static Type type() { return Codec<detail::SignatureFields<std::uint64_t>>::type(); }
   static Value encode(const Signatures& signatures) { return signatures.value_; }
   static Signatures decode(const Value& value) { return Signatures(value); }
 };
@@ -70,8 +95,11 @@ class SPOTWELD_API SetSignatures {
   static constexpr std::uint32_t kNoHash = 0xFFFFFFFF;
 
   /// Shares stored signatures, which must have that type and shape.
-  explicit SetSignatures(const DenseArray& array);
+  explicit SetSignatures(const DenseArray& array, const SignatureOrigin& origin = {});
   [[nodiscard]] DenseArray array() const;
+  [[nodiscard]] SignatureOrigin origin() const;
+  /// Writes them and their origin to an .npz file, whole or not at all.
+  void save(const std::filesystem::path& path) const;
 
   [[nodiscard]] std::int64_t rows() const { return rows_; }
   [[nodiscard]] std::int64_t samples() const { return samples_; }
@@ -100,9 +128,12 @@ class SPOTWELD_API SetSignatures {
 
 template <>
 struct Codec<SetSignatures> : FixedCodec<SetSignatures> {
-  static Type type() { return Codec<std::tuple<Vec<std::uint32_t>, std::int64_t, std::int64_t>>::type(); }
+  static Type type() { return Codec<detail::SignatureFields<std::uint32_t>>::type(); }
   static Value encode(const SetSignatures& signatures) { return signatures.value_; }
   static SetSignatures decode(const Value& value) { return SetSignatures(value); }
 };
+
+/// The signatures that `save` wrote, of either kind, or those in an .npy file, whose origin is not known.
+SPOTWELD_API AnyLazy load_signatures(const std::filesystem::path& path);
 
 }  // namespace spotweld

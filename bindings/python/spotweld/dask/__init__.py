@@ -11,6 +11,6 @@ except ImportError as error:
 
 from ._matrices import accumulate
 from ._merging import map_reduce
-from ._similarity import lsh_clusters, minhash
+from ._similarity import lsh_clusters, minhash, near_duplicates
 
-__all__ = ["accumulate", "lsh_clusters", "map_reduce", "minhash"]
+__all__ = ["accumulate", "lsh_clusters", "map_reduce", "minhash", "near_duplicates"]

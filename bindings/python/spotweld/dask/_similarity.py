@@ -1,20 +1,21 @@
 """Signatures and groups of near-duplicates, over partitions."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import dask.array
 import numpy as np
 from dask import delayed
 
-from .. import _core, _lsh
-from .._array import Array
-from .._compose import expression, lazy
-from .._minhash import MinHash, TokenMinHash, WeightedMinHash
-from .._terms import number
-from .._types import AnyArray, integer
+from .. import _core
+from .._lsh import lsh_bands, sizes_of
+from .._minhash import MinHash, Signatures, TokenMinHash, WeightedMinHash
+from .._shingles import ExactOptions, exact_options, texts_of
+from .._types import AnyArray
 from ..errors import TypeMismatchError
-from ._partitions import exchange, parcels, partitions_of, shared
+from ._partitions import partitions_of, shared
+from ._search import Search, Stages
 
 Generator = MinHash | TokenMinHash | WeightedMinHash
 
@@ -43,39 +44,8 @@ def minhash(
     )
 
 
-def _keys(signatures: AnyArray, bands: tuple[int, int], shards: int) -> list[Any]:
-    """For each shard, the keys of bands that fall to it, and their rows."""
-    numbered = "result(for(keys, appender, |b, row, all| for(all, b, |b, i, key| merge(b, {key, row}))))"
-    keys, rows = expression(numbered, keys=_lsh.band_keys(signatures, bands))
-    return parcels((keys % shards).astype(np.int64), [keys, rows], shards)
-
-
-def _requests(received: list[Any]) -> list[AnyArray]:
-    """For each partition, its rows that have a key in this shard which another row has too."""
-    keys = np.concatenate([lazy(keys) for keys, _ in received])
-    tally = "result(for(keys, dictmerger[u64, i64, +], |b, i, key| merge(b, {key, 1L})))"
-    counts = expression(tally, keys=keys).persist()
-    return [lazy(rows)[counts[keys] > 1].unique().evaluate() for keys, rows in received]
-
-
-def _answers(signatures: AnyArray, first: int, requests: list[AnyArray]) -> list[tuple[AnyArray, AnyArray]]:
-    return [(rows + first, signatures[rows]) for rows in requests]
-
-
-def _links(received: list[tuple[AnyArray, AnyArray]], threshold: float, bands: tuple[int, int]) -> Any:
-    """Each row of this shard that is not the first of its group, and that first."""
-    rows = lazy(np.concatenate([rows for rows, _ in received]))
-    groups = _lsh.lsh_clusters(np.concatenate([signatures for _, signatures in received]), threshold, bands)
-    return expression(
-        "filter(zip(rows, firsts), |pair| pair.$0 != pair.$1)", rows=rows, firsts=rows[groups]
-    ).evaluate()
-
-
-def _groups(links: list[Any], starts: AnyArray) -> list[AnyArray]:
-    ends = [np.concatenate([lazy(pair[side]) for pair in links]) for side in range(2)]
-    edges = expression("zip(a, b)", a=ends[0], b=ends[1])
-    groups = Array(_core.connected_groups(number(int(starts[-1])), edges._node), (None,)).evaluate()
-    return np.split(groups, starts[1:-1])
+def _estimated(threshold: float, bands: tuple[int, int]) -> _core.DuplicateStages:
+    return _core.DuplicateStages.estimated(threshold, bands)
 
 
 def lsh_clusters(
@@ -83,31 +53,49 @@ def lsh_clusters(
     threshold: float = 0.8,
     bands: tuple[int, int] | None = None,
     *,
+    transitive: bool = False,
     shards: int | None = None,
 ) -> dask.array.Array:
     """`spotweld.lsh_clusters` of a Dask array of signatures, with the same result.
 
-    The bands' keys are shuffled to `shards` tasks, by default one for each partition. Each fetches the
-    signatures of only those rows that share a key, and verifies them. One last task joins the groups, with 8
-    bytes for a row.
+    The work is shuffled to `shards` tasks, by default one for each partition.
     """
     if not isinstance(signatures, dask.array.Array):
         raise TypeMismatchError(
             f"lsh_clusters: takes a Dask array, as minhash gives, not a {type(signatures).__name__}"
         )
     parts = partitions_of("lsh_clusters", signatures)
-    count = len(parts) if shards is None else integer("shards", shards, 1)
-    sizes = tuple(_lsh.lsh_bands(threshold, signatures.shape[1], "recall") if bands is None else bands)
-    starts = delayed(np.cumsum)([0, *map(delayed(len), parts)])
-    keys = exchange([delayed(_keys)(part, sizes, count) for part in parts], count)
-    requests = exchange([delayed(_requests)(received) for received in keys], len(parts))
-    answers = exchange(
-        [delayed(_answers)(part, starts[i], requests[i]) for i, part in enumerate(parts)], count
-    )
-    groups = delayed(_groups)([delayed(_links)(received, threshold, sizes) for received in answers], starts)
-    return dask.array.concatenate(
-        [
-            dask.array.from_delayed(groups[i], (height,), np.int64)
-            for i, height in enumerate(signatures.chunks[0])
-        ]
-    )
+    sizes = sizes_of(lsh_bands(threshold, signatures.shape[1], "recall") if bands is None else bands)
+    search = Search(partial(_estimated, float(threshold), sizes), sizes, parts, signatures.chunks[0], shards)
+    return search.families() if transitive else search.keepers()
+
+
+def _exact(options: ExactOptions) -> _core.DuplicateStages:
+    return _core.DuplicateStages.exact(*options)
+
+
+def _signed_texts(stages: Stages, texts: Any, samples: int) -> AnyArray:
+    return Signatures(stages().sign(texts_of("near_duplicates", texts).node), (None, samples)).evaluate()
+
+
+def near_duplicates(
+    partitions: Any,
+    threshold: float = 0.8,
+    *,
+    size: int = 5,
+    unit: str = "word",
+    samples: int = 128,
+    seed: int = 1,
+    shards: int | None = None,
+) -> dask.array.Array:
+    """`spotweld.near_duplicates` of partitions of texts, with the same result.
+
+    The work is shuffled to `shards` tasks, by default one for each partition. Only the texts that may be
+    copies, or have copies, leave their partition.
+    """
+    parts = partitions_of("near_duplicates", partitions)
+    stages = partial(_exact, exact_options(threshold, size, unit, samples, seed))
+    held = shared(stages)
+    signatures = [delayed(_signed_texts)(held, part, samples) for part in parts]
+    heights = partitions.chunks[0] if isinstance(partitions, dask.array.Array) else [np.nan] * len(parts)
+    return Search(stages, stages().bands(), signatures, heights, shards).keepers(parts)
