@@ -1,14 +1,17 @@
 """How our time and peak memory grow from the usual input to one ten times as large."""
 
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
+from bench import real_text
 from bench.library import Library, borrow_entries
 from bench.memory import MEGABYTE, peak_of
-from bench.race import scaled, time_best
+from bench.race import MismatchError, scaled, time_best
 from bench.report import figure, times
-from bench.rows import crop, csr, haversine, minhash, q1, reindex, relational
+from bench.rows import crop, csr, dedup, haversine, minhash, q1, reindex, relational
 
 FACTOR = 10
 Job = Callable[[], object]
@@ -45,6 +48,21 @@ def measuring(library: Library, scale: float) -> Job:
     return partial(library.haversine, *haversine.make_input(scaled(haversine.ROWS, scale)))
 
 
+def deduplicating(similarity: float, library: Library, scale: float) -> Job:
+    """The command runs in a process of its own, whose peak is not seen here."""
+    count = scaled(dedup.PAGES, scale)
+    pages, planted = real_text.templated_pages(count, similarity, count // 100)
+    folder = tempfile.TemporaryDirectory()
+    real_text.write_json_lines(Path(folder.name, "pages.jsonl"), pages)
+
+    def job() -> None:
+        printed = dedup.run_of(library.build / "bin/spotweld", Path(folder.name))()
+        if dedup.copies_in(printed) != set(planted):
+            raise MismatchError("dedup has removed other pages than the planted copies")
+
+    return job
+
+
 def cost_of(job: Job) -> tuple[float, int]:
     return time_best(job)[0], peak_of(job)[0]
 
@@ -71,6 +89,8 @@ ROWS = (
     Row("csr-sorted", partial(accumulating, "sorted")),
     Row("csr-shuffled", partial(accumulating, "shuffled")),
     Row("minhash-short", signing),
+    Row("dedup-0.63", partial(deduplicating, 0.63)),
+    Row("dedup-0.70", partial(deduplicating, 0.70)),
     Row("crop", cropping),
     Row("q1", querying),
     Row("haversine", measuring),
