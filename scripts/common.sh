@@ -57,7 +57,7 @@ install_build_packages() {
     libblosc-dev libxxhash-dev libsimdjson-dev libutf8proc-dev "$@"
 }
 
-install_test_packages() { install_build_packages libgtest-dev libgmock-dev python3-venv python3-dev patchelf xz-utils graphviz; }
+install_test_packages() { install_build_packages libgtest-dev libgmock-dev python3-venv python3-dev patchelf xz-utils graphviz strace; }
 
 # Prints the requirements in a file, one a line.
 requirements_in() { grep -v -e '^#' -e '^$' "$1"; }
