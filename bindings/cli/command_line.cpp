@@ -173,7 +173,7 @@ CLI::App& add_dedup(CLI::App& parent, DedupCommand& command) {
                  throw UsageError("expected a folder, but got " + excerpt(text));
                command.output = text;
              });
-  app.add_flag("--json", command.prints_json, "Print the groups and their verified pairs as JSON");
+  app.add_flag("--json", command.prints_json, "Print the groups, and what was skipped, as JSON");
   add_option(app, "--field", "NAME", "The field of a JSON line that holds the text (default: text)",
              [&](Text text) { command.field = text; });
   add_option(app, "--id-field", "NAME", "A field to print beside each line's number",

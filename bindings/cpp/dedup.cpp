@@ -44,10 +44,16 @@ SetSignatures sign_texts(const Program& sign, const TextBatch& texts, const form
   }
 }
 
-/// `held`, unless it is null, is given the texts that were held for a second reading.
+/// What the exact test needs to know of it.
+struct FirstReading {
+  formats::MappedFile held;
+  formats::BatchFacts with_largest;  ///< The batch that has the largest document.
+};
+
+/// Fills in `notes`, unless that is null.
 SignedCorpus sign_listed(formats::CorpusFiles listing, const DedupOptions& options,
-                         const std::function<AnyLazy(const AnyLazy&)>& signatures_of,
-                         formats::MappedFile* held, const Context& context) {
+                         const std::function<AnyLazy(const AnyLazy&)>& signatures_of, FirstReading* notes,
+                         const Context& context) {
   const AnyLazy texts = parameter("texts", Codec<Vec<Vec<std::uint8_t>>>::type());
   const Program sign = context.compile({texts}, {signatures_of(texts)});
   formats::SpillBuffer words(detail::memory_budget(context) / 2);
@@ -55,14 +61,16 @@ SignedCorpus sign_listed(formats::CorpusFiles listing, const DedupOptions& optio
   report(options, DedupStep::read, 0, total);
   const auto sign_batch = [&](std::vector<formats::TextRun> runs, const formats::BatchFacts& facts) {
     report(options, DedupStep::hash, facts.bytes_read, total);
+    if (notes != nullptr && facts.largest_size > notes->with_largest.largest_size)
+      notes->with_largest = facts;
     words.append(std::as_bytes(sign_texts(sign, detail::share_texts(std::move(runs)), facts).data()));
     report(options, DedupStep::read, facts.bytes_read, total);
   };
   const std::size_t bytes_for_each = sizeof(formats::RawRecord) + options.samples * sizeof(std::uint32_t);
   formats::CorpusReading reading = detail::plan_reading(options.fields, bytes_for_each, context);
-  reading.holds_texts = held != nullptr;
+  reading.holds_texts = notes != nullptr;
   formats::CorpusIndex index = formats::read_documents(std::move(listing), reading, sign_batch);
-  if (held != nullptr) *held = std::exchange(index.texts, {});
+  if (notes != nullptr) notes->held = std::exchange(index.texts, {});
   const Corpus corpus = detail::CorpusAccess::wrap(std::move(index));
   const formats::MappedFile stored = std::move(words).finish();
   return {
@@ -86,14 +94,15 @@ Value read_candidates(const Corpus& corpus, const formats::MappedFile& held,
 }
 
 template <class Work>
-Duplicates group_documents(const char* operation, std::int64_t documents, const Work& work) {
+Duplicates group_documents(const char* operation, std::int64_t documents, const std::string& remark,
+                           const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::out_of_memory) throw;
     throw Error(error.code(), operation,
-                fmt::format("{}\n  hint: grouping needs 120 to 1,000 bytes for each of the {} documents",
-                            error.what(), documents));
+                fmt::format("{}\n  hint: grouping needs 120 to 1,000 bytes for each of the {} documents{}",
+                            error.what(), documents, remark));
   }
 }
 
@@ -111,12 +120,12 @@ SignedCorpus sign_corpus(const std::vector<std::filesystem::path>& paths, const 
   return sign_listed(
       formats::survey_corpus(paths, options.fields.text, detail::tasks_of(context)), options,
       [&](const AnyLazy& texts) { return generator(shingles(texts, options.shingles)); },
-      /*held=*/nullptr, context);
+      /*notes=*/nullptr, context);
 }
 
 Duplicates find_duplicates(const SetSignatures& signatures, double threshold, const Context& context) {
   const auto stages = DuplicateStages::estimated("find_duplicates", threshold, std::nullopt);
-  return group_documents("find_duplicates", signatures.rows(),
+  return group_documents("find_duplicates", signatures.rows(), "",
                          [&] { return CorpusSearch(stages, context).run(signatures, {}); });
 }
 
@@ -132,14 +141,18 @@ DedupResult dedup(const std::vector<std::filesystem::path>& paths, const DedupOp
   std::future<CorpusSearch> planned = std::async(
       context.options().threads != 1 ? std::launch::async | std::launch::deferred : std::launch::deferred,
       [&] { return CorpusSearch(stages, context); });
-  formats::MappedFile held;
+  FirstReading notes;
   const SignedCorpus read = sign_listed(
-      std::move(listing), options, [&](const AnyLazy& texts) { return stages.sign(texts); }, &held, context);
+      std::move(listing), options, [&](const AnyLazy& texts) { return stages.sign(texts); }, &notes, context);
 
   report(options, DedupStep::group, 0, total);
-  const Duplicates duplicates = group_documents("dedup", read.corpus.size(), [&] {
+  const auto& [bytes_read, largest, largest_size] = notes.with_largest;
+  const std::string remark = fmt::format(
+      ", and each thread up to ten times the size of one. The largest has {} bytes, in {}{}", largest_size,
+      formats::input_name(largest.path), largest.line ? fmt::format(":{}", *largest.line) : "");
+  const Duplicates duplicates = group_documents("dedup", read.corpus.size(), remark, [&] {
     return planned.get().run(read.signatures, [&](const Vec<std::int64_t>& candidates) {
-      return read_candidates(read.corpus, std::exchange(held, {}), candidates, options, context);
+      return read_candidates(read.corpus, std::exchange(notes.held, {}), candidates, options, context);
     });
   });
 

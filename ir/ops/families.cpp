@@ -16,19 +16,33 @@ using enum ScalarKind;
 /// Joining passes over all the rows, so links wait until there is one for this many rows.
 constexpr std::int64_t kRowsForEachLink = 32;
 
-/// Merges {earlier row, later row} for the similar members of each bucket that are not yet in one family.
+/// Merges {earlier row, later row} for the similar members of each bucket that nothing else connects.
 Expr link_members(const Expr& members, const Expr& families, const BinaryFunction& is_similar,
                   const Expr& builder) {
-  return for_each(members, builder, [&](const Expr& links, const Expr& position, const Expr& member) {
-    const Expr rank = member[kRank];
-    const Expr family = lookup(families, member[kRow]);
-    // The step past the window goes to the bucket's first row.
-    const auto link = [&](const Expr& inner, const Expr& /*index*/, const Expr& step) {
-      const Expr other = lookup(members, position - if_else(step < kBucketWindow, step + 1, rank))[kRow];
-      const Expr is_new = logical_and(lookup(families, other) != family, is_similar(other, member[kRow]));
-      return if_else(is_new, merge(inner, tuple({other, member[kRow]})), inner);
-    };
-    return for_each(range(min(rank, kBucketWindow + 1)), links, link);
+  const auto row_at = [&](const Expr& position) { return lookup(members, position)[kRow]; };
+  const auto is_apart = [&](const Expr& one, const Expr& other) {
+    return lookup(families, one) != lookup(families, other);
+  };
+  // In a bucket of copies, every member goes with the first, and is then compared with no other.
+  const Expr with_first = map_with_index(members, [&](const Expr& position, const Expr& member) {
+    const Expr first = row_at(position - member[kRank]);
+    return logical_or(is_false(is_apart(first, member[kRow])), is_similar(first, member[kRow]));
+  });
+  return let("with_first", with_first, [&](const Expr& goes_with_first) {
+    return for_each(members, builder, [&](const Expr& links, const Expr& position, const Expr& member) {
+      const Expr rank = member[kRank];
+      const Expr row = member[kRow];
+      // Step 0 goes to the bucket's first row, and the others go back through the window.
+      const auto link = [&](const Expr& inner, const Expr& /*index*/, const Expr& step) {
+        const Expr place = position - if_else(step == 0, rank, step);
+        const Expr both_go = lookup(goes_with_first, position) & lookup(goes_with_first, place);
+        const Expr other = row_at(place);
+        const Expr is_link =
+            if_else(step == 0, both_go, logical_and(is_false(both_go), is_similar(other, row)));
+        return if_else(logical_and(is_apart(other, row), is_link), merge(inner, tuple({other, row})), inner);
+      };
+      return for_each(range(min(rank, kBucketWindow + 1)), links, link);
+    });
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "ir/ops/grouping.h"
 #include "ir/ops/idioms.h"
 #include "ir/ops/ordering.h"
 #include "ir/ops/sequences.h"
@@ -18,8 +19,16 @@ using enum ScalarKind;
 constexpr double kPlausibleMargin = 2.5;
 constexpr double kLikelyMargin = 1.5;
 
-/// A text is hashed once for up to this many of its partners, whose hashes are all held at once.
-constexpr std::int64_t kMostPartners = 8;
+/// A text is hashed once for a *batch* of its partners, whose hashes are all held at once. They have eight
+/// times its bytes, but no more than this unless the text itself has.
+constexpr std::int64_t kMostBatchBytes = std::int64_t{1} << 18;
+
+/// A batch of more partners than this has far shorter ones than its text.
+constexpr std::int64_t kMostAlikePartners = 16;
+
+/// Long texts are compared in up to 16 slices of about this many hashes, which bounds the tables.
+constexpr std::int64_t kSliceSize = std::int64_t{1} << 16;
+constexpr std::int64_t kMostSlices = 16;
 
 constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
@@ -28,11 +37,11 @@ Expr lowered(const Expr& threshold, const Expr& samples, double margin) {
   return threshold - literal(margin) * unary(UnaryOp::sqrt, variance);
 }
 
-/// The Jaccard similarity of the distinct elements of two vectors of u64s, which are not both empty.
+/// For two vectors of u64s, how many distinct elements lie in {both, either}.
 ///
 /// A hash table would branch for each element. Here each side scatters into a table, where the greatest in a
 /// slot wins. The winners are counted, and the others go to the next round, which has other slots.
-Expr jaccard_of(const Expr& left, const Expr& right) {
+Expr count_overlap(const Expr& left, const Expr& right) {
   enum State : std::uint8_t { kLeft, kRight, kShared, kAll, kMultiplier };
   const auto round = [](const Expr& state) {
     Names names;
@@ -60,7 +69,24 @@ Expr jaccard_of(const Expr& left, const Expr& right) {
                            length(more_left) + length(more_right) > 0}));
   };
   return let("last", iterate(tuple({left, right, integer(0), integer(0), literal(kGoldenRatio)}), round),
-             [](const Expr& last) { return share_of(last[kShared], last[kAll]); });
+             [](const Expr& last) { return tuple({last[kShared], last[kAll]}); });
+}
+
+/// The Jaccard similarity of the distinct elements of two vectors of u64s, which are not both empty.
+Expr jaccard_of(const Expr& left, const Expr& right) {
+  Names names;
+  const Expr slices = names("slices", min((length(left) + length(right)) / kSliceSize + 1, kMostSlices));
+  const Expr counts = map(range(slices), [&](const Expr& number) {
+    const auto slice_of = [&](const Expr& hashes) {
+      const auto is_inside = [&](const Expr& hash) {
+        return cast(i64, hash & UINT16_MAX) * slices >> 16 == number;
+      };
+      return if_else(slices == 1, hashes, filter(hashes, is_inside));
+    };
+    return count_overlap(slice_of(left), slice_of(right));
+  });
+  const Expr totals = names("totals", reduce(counts, BinaryOp::add));
+  return names.in(share_of(totals[0], totals[1]));
 }
 
 /// Merges the similarity of each of `pairs`, which all have one first row. Equal texts are not hashed.
@@ -82,18 +108,30 @@ Expr compare_with_first(const Expr& pairs, const UnaryFunction& bytes_of, const 
               const Expr bytes = slice(all, integer(0), if_else(is_needed, length(all), integer(0)));
               return one.in(compared_hashes(one("bytes", bytes), rules));
             }));
+  // A text that repeats itself may have far more hashes than its partners, and must not cost each of them
+  // that.
+  const Expr all_of_first = names("all_of_first", lookup(hashes, integer(0)));
+  const Expr of_first =
+      names("of_first", if_else(length(pairs) > kMostAlikePartners, unique(all_of_first), all_of_first));
   return names.in(for_each(differs, builder, [&](const Expr& found, const Expr& index, const Expr& is_other) {
-    return merge(found, if_else(is_other, jaccard_of(lookup(hashes, integer(0)), lookup(hashes, index + 1)),
-                                literal(1.0)));
+    return merge(found, if_else(is_other, jaccard_of(of_first, lookup(hashes, index + 1)), literal(1.0)));
   }));
 }
 
 Expr exact_similarities(const Expr& pairs, const UnaryFunction& bytes_of, const ShingleRules& rules) {
   Names names;
   const Expr starts = names("starts", run_starts(pairs, [](const Expr& pair) { return pair[0]; }));
+  const Expr sizes = names("sizes", map(pairs, [&](const Expr& pair) { return length(bytes_of(pair[1])); }));
+  const Expr ends = names("ends", scan(sizes, BinaryOp::add));
+  const auto batch_of = [&](const Expr& at) {
+    const auto bytes_before = [&](const Expr& pair) { return lookup(ends, pair) - lookup(sizes, pair); };
+    const Expr own = max(length(bytes_of(lookup(pairs, at)[0])), 1);
+    return (bytes_before(at) - bytes_before(lookup(starts, at))) / max(own, min(own * 8, kMostBatchBytes));
+  };
   const Expr cuts =
       names("cuts", filter(range(length(pairs) + 1), [&](const Expr& at) {
-              return logical_or(at == length(pairs), (at - lookup(starts, at)) % kMostPartners == 0);
+              return logical_or(at == length(pairs),
+                                logical_or(at == lookup(starts, at), batch_of(at) != batch_of(at - 1)));
             }));
   return names.in(result(for_each(
       windows(cuts, 2), appender(f64), [&](const Expr& found, const Expr& /*index*/, const Expr& two) {

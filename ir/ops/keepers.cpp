@@ -10,6 +10,7 @@
 
 #include "ir/ops/candidates.h"
 #include "ir/ops/dictionaries.h"
+#include "ir/ops/grouping.h"
 #include "ir/ops/idioms.h"
 #include "ir/ops/proposals.h"
 #include "ir/ops/recurrence.h"
@@ -21,27 +22,26 @@ namespace {
 
 using enum ScalarKind;
 
-// A family usually stops changing within a few rounds. One that goes on is a long chain in the order of the
-// input, such as a page's revisions, where a round settles only the next link. So from some round on, every
-// other one takes such families in order, and the last is one of those.
+// A family usually stops changing within a few rounds. There are two reasons for one to go on, and from some
+// round on, each is dealt with once in a period.
+constexpr std::int64_t kPeriod = 6;
+// Its copies may have matched each other before the keeper that they all match, so that each removal brings
+// others back. A survey tests them all against the popular keepers.
+constexpr std::int64_t kFirstLateSurvey = 11;
+// Or it is a long chain in the order of the input, such as a page's revisions, where a round settles only the
+// next link. A round that takes it in order settles them all, and so the last round is one of those.
 constexpr std::int64_t kFirstRoundInOrder = 13;
-constexpr std::int64_t kLastRound = 17;
+constexpr std::int64_t kLastRound = kFirstRoundInOrder + 4 * kPeriod;
+
+Expr recurs(const Expr& round, std::int64_t first) {
+  return (round >= first) & ((round - first) % kPeriod == 0);
+}
 
 enum Match : std::uint8_t { kEarlier, kLater, kSimilarity };
 
 /// The fields of what the rounds hand on. `kChanged` has a u8 for each candidate that is set if the last
 /// round has kept it, removed it or found it a match.
 enum State : std::uint8_t { kMatches, kKept, kRound, kChanged, kTested, kIsOpen };
-
-/// The distinct elements of `few` that are not among `many`, which is only scanned.
-Expr without(const Expr& few, const Expr& many) {
-  Names names;
-  const Expr wanted = names("wanted", key_set(few));
-  const Expr known =
-      names("known", key_set(filter(many, [&](const Expr& one) { return find(wanted, one) >= 0; })));
-  const Expr distinct = map(entries(wanted), [](const Expr& entry) { return entry[0]; });
-  return names.in(filter(distinct, [&](const Expr& one) { return find(known, one) < 0; }));
-}
 
 Expr matches_among(const Candidates& candidates, const Judge& judge, const Expr& pairs) {
   const Expr rows = map(pairs, [&](const Expr& pair) {
@@ -61,6 +61,15 @@ Expr partners_in(const Expr& matches, const Candidates& candidates) {
   return partition(matches, keyed, candidates.count());
 }
 
+/// Only a kept candidate has any.
+Expr count_followers(const Expr& state, const Candidates& candidates) {
+  const Expr ones = map(state[kMatches], [&](const Expr& match) {
+    const Expr earlier = cast(i64, match[kEarlier]);
+    return tuple({earlier, cast(i32, bit_at(state[kKept], earlier))});
+  });
+  return collect(ones, vecmerger(repeated(constant(i32, 0), candidates.count()), BinaryOp::add));
+}
+
 Expr decide(const Expr& matches, const Candidates& candidates) {
   return let("partners", partners_in(matches, candidates), [&](const Expr& partners) {
     return bit_recurrence(candidates.count(), [&](const Expr& candidate, const UnaryFunction& is_kept) {
@@ -69,19 +78,17 @@ Expr decide(const Expr& matches, const Candidates& candidates) {
   });
 }
 
-Expr propose_for_chains(const Candidates& candidates, const Judge& judge, const Expr& rows,
-                        const Expr& state) {
-  Names names;
-  const Expr of_families = map_with_index(state[kChanged], [&](const Expr& candidate, const Expr& flag) {
+/// A u8 for each candidate, which is set if anything in its family has changed.
+Expr find_open(const Candidates& candidates, const Expr& rows, const Expr& changed) {
+  const Expr of_families = map_with_index(changed, [&](const Expr& candidate, const Expr& flag) {
     return tuple({candidates.family_of(candidate), flag});
   });
-  const Expr open =
-      names("open", collect(of_families, vecmerger(repeated(constant(u8, 0), rows), BinaryOp::max)));
-  const auto is_open = [&](const Expr& candidate) {
-    return lookup(open, candidates.family_of(candidate)) > 0;
-  };
-  const Expr partners = names("partners", partners_in(state[kMatches], candidates));
-  return names.in(propose_in_order(candidates, judge, is_open, partners, state[kTested]));
+  return let("open", collect(of_families, vecmerger(repeated(constant(u8, 0), rows), BinaryOp::max)),
+             [&](const Expr& open) {
+               return map(range(candidates.count()), [&](const Expr& candidate) {
+                 return lookup(open, candidates.family_of(candidate));
+               });
+             });
 }
 
 Expr run_rounds(const Candidates& candidates, const Judge& judge, const Expr& buckets, const Expr& rows,
@@ -89,25 +96,38 @@ Expr run_rounds(const Candidates& candidates, const Judge& judge, const Expr& bu
   const Expr count = candidates.count();
   const auto round = [&](const Expr& state) {
     Names names;
-    const Expr is_first = names("is_first", state[kRound] == 0);
-    const Expr in_buckets =
-        propose_in_buckets(candidates, judge, buckets, state[kKept], state[kChanged], is_first);
-    const Expr is_in_order = (state[kRound] >= kFirstRoundInOrder) & (state[kRound] % 2 == kLastRound % 2);
-    const Expr offers = names(
-        "offers", rounds.takes_chains
-                      ? if_else(is_in_order, propose_for_chains(candidates, judge, rows, state), in_buckets)
-                      : in_buckets);
-    const Expr pairs = names("pairs", sort_by(without(offers, state[kTested]), std::identity()));
+    const Expr is_survey = names("is_survey", (state[kRound] == 0) | recurs(state[kRound], kFirstLateSurvey));
+    const Expr is_in_order = recurs(state[kRound], kFirstRoundInOrder);
+    const Expr searched = names(
+        "searched",
+        if_else(is_survey | is_in_order, find_open(candidates, rows, state[kChanged]), state[kChanged]));
+    const Expr tested = names("tested", key_set(state[kTested]));
+    const Expr followers = names("followers", count_followers(state, candidates));
+    Expr offers = propose_in_buckets(candidates, judge, buckets,
+                                     {is_survey, state[kKept], followers, searched, tested});
+    if (rounds.takes_chains) {
+      const auto is_open = [&](const Expr& candidate) { return lookup(searched, candidate) > 0; };
+      offers = if_else(is_in_order,
+                       let("partners", partners_in(state[kMatches], candidates),
+                           [&](const Expr& partners) {
+                             return propose_in_order(candidates, judge, is_open, partners, tested);
+                           }),
+                       offers);
+    }
+    const Expr untested = filter(offers, [&](const Expr& pair) { return find(tested, pair) < 0; });
+    const Expr pairs = names("pairs", sort_by(unique(untested), std::identity()));
     const Expr found = names("found", matches_among(candidates, judge, pairs));
     const Expr matches = names("matches", joined(state[kMatches], found));
     const Expr kept = names("kept", if_else(length(found) > 0, decide(matches, candidates), state[kKept]));
-    const Expr flipped = map(range(count), [&](const Expr& candidate) {
-      return cast(u8, is_first | (bit_at(kept, candidate) != bit_at(state[kKept], candidate)));
+    // The buckets that a survey has passed over are still to be searched.
+    const Expr flipped = map_with_index(searched, [&](const Expr& candidate, const Expr& flag) {
+      return cast(u8,
+                  (is_survey & (flag > 0)) | (bit_at(kept, candidate) != bit_at(state[kKept], candidate)));
     });
     const Expr matched =
         map(found, [](const Expr& match) { return tuple({cast(i64, match[kLater]), constant(u8, 1)}); });
     const Expr changed = collect(matched, vecmerger(flipped, BinaryOp::max));
-    const Expr is_open = names("is_open", is_first | (length(found) > 0));
+    const Expr is_open = names("is_open", is_survey | (length(found) > 0));
     return names.in(
         tuple({tuple({matches, kept, state[kRound] + 1, changed, joined(state[kTested], pairs), is_open}),
                is_open & (state[kRound] < (rounds.takes_chains ? kLastRound : kFirstRoundInOrder - 1))}));

@@ -17,8 +17,7 @@ struct Judge {
   Expr threshold;
   /// A pair whose estimate is lower is not tested.
   Expr least_plausible;
-  /// A pair in a small bucket is tested if its estimate reaches this. Of a row's other pairs, only the best
-  /// is.
+  /// A pair in a small bucket is tested if its estimate reaches this. Of a row's other pairs, only two are.
   Expr least_likely;
   /// Gives the similarity of each of a sorted vector of {earlier row, later row}.
   UnaryFunction similarities;

@@ -8,14 +8,24 @@
 
 namespace spotweld::ir::ops {
 
-/// Pairs of kept candidates from the `buckets` in which some member's u8 in `changed` is set. One may come
-/// twice. `kept` has a bit for each candidate.
+/// What the earlier rounds have found. The vectors have an element for each candidate.
+struct Progress {
+  /// A *survey* proposes one pair for each candidate, kept or not, from only the first buckets. The first
+  /// round is one, and so removes most copies before they can be paired with each other.
+  Expr is_survey;
+  Expr kept;       ///< Bits.
+  Expr followers;  ///< The i32 number of later candidates that are known to match it.
+  Expr changed;    ///< A u8, which is set if its buckets must be searched again.
+  Expr tested;     ///< A set of pairs.
+};
+
+/// Pairs of kept candidates from `buckets`. One may come twice, or have been tested.
 Expr propose_in_buckets(const Candidates& candidates, const Judge& judge, const Expr& buckets,
-                        const Expr& kept, const Expr& changed, const Expr& is_first_round);
+                        const Progress& progress);
 
 /// The pairs that decide the candidates of which `is_open` is true, if they are taken one by one, and each is
 /// tested against its likeliest kept neighbour. `partners` has each candidate's known matches, and `tested`
-/// is the pairs that need no test. It finds the pairs by making those tests, on one thread.
+/// is the set of pairs that need no test. It finds the pairs by making those tests, on one thread.
 Expr propose_in_order(const Candidates& candidates, const Judge& judge, const UnaryFunction& is_open,
                       const Expr& partners, const Expr& tested);
 

@@ -96,7 +96,8 @@ class Lister {
   }
 
   void add_file(CorpusFile file, const struct stat& status) {
-    if (!seen_.insert(identity_of(status)).second) {
+    if (const auto [known, is_new] = seen_.emplace(identity_of(status), corpus_.files.size()); !is_new) {
+      corpus_.files[known->second].is_named |= file.is_named;
       corpus_.skipped.push_back({file.path, SkipReason::repeated});
       return corpus_.repeats.push_back(std::move(file));
     }
@@ -105,7 +106,7 @@ class Lister {
   }
 
   CorpusFiles& corpus_;
-  std::set<CorpusFiles::Identity> seen_;
+  std::map<CorpusFiles::Identity, std::size_t> seen_;  ///< Where each file is in the list.
   /// These wait, since the first of some duplicates is kept, and a hidden one is mostly a stale backup.
   std::deque<fs::path> hidden_;
 };

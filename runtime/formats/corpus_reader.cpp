@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/formats/corpus_shards.h"
 #include "runtime/formats/failure.h"
 #include "runtime/formats/json_record.h"
 #include "runtime/formats/spill_buffer.h"
@@ -118,7 +119,9 @@ class OddRecordTally {
 
   void end_trial() const {
     if (first_fault_)
-      fail_at_line(input_name(listing_.files[file_].path), first_fault_->first, first_fault_->second);
+      fail_at_line(
+          input_name(listing_.files[file_].path), first_fault_->first,
+          first_fault_->second + "\n  hint: name another field, or leave this file out if it is no shard");
   }
 
   const CorpusFiles& listing_;
@@ -177,6 +180,25 @@ BatchFacts facts_of(const RawBatch& batch, const CorpusFiles& listing) {
   BatchFacts facts{batch.bytes_read, {listing.files[raw.file].path}, size_of(largest)};
   if (raw.line != 0) facts.largest.line = raw.line;
   return facts;
+}
+
+// A stray archive among documents is only copied. If archives are most of the input, they are the corpus.
+void refuse_if_mostly_archives(const CorpusIndex& index) {
+  const CorpusFile* first = nullptr;
+  std::int64_t excess = 0;
+  for (std::size_t number = 0; number < index.facts.size(); ++number) {
+    const CorpusFile& file = index.listing.files[number];
+    if (index.facts[number].digest) {
+      excess -= file.size;
+    } else if (is_archive(file)) {
+      excess += file.size;
+      first = first == nullptr ? &file : first;
+    }
+  }
+  if (first == nullptr || excess <= 0) return;
+  fail(first->path,
+       "most of the input lies in archives like this one, which cannot be read\n  hint: unpack them first",
+       ErrorCode::unsupported);
 }
 
 void note_unread_files(CorpusIndex& index) {
@@ -251,6 +273,7 @@ CorpusIndex read_documents(CorpusFiles listing, const CorpusReading& reading,
                     std::move(store.texts).finish(),
                     std::move(misencoded)};
   note_unread_files(index);
+  refuse_if_mostly_archives(index);
   return index;
 }
 

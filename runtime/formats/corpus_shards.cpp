@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kReadPackings[] = {".gz", ".zst", ".zstd"};
+constexpr std::string_view kReadPackings[] = {".gz", ".gzip", ".zst", ".zstd"};
 constexpr std::string_view kOtherPackings[] = {".bz2", ".xz",     ".lz4", ".lzma",
                                                ".br",  ".snappy", ".zip", ".7z"};
 constexpr std::string_view kLineFormats[] = {".jsonl", ".ndjson"};
@@ -105,7 +105,8 @@ bool holds_shard(const CorpusFile& file, const std::string& field) {
   const FileName name(file.path);
   if (name.says_table()) refuse_table(file.path, name.format.substr(1));
   if (name.says_lines() || (name.format == ".json" && name.has_other_packing)) return true;
-  if (file.is_named || !(name.format == ".json" || name.says_nothing())) return false;
+  if (file.is_stream || names_a_descriptor(file.path) || !(name.format == ".json" || name.says_nothing()))
+    return false;
   InputFile input(file.path);
   if (!is_text(input)) {
     if (input.peek(4) == "PAR1") refuse_table(file.path, "parquet");
@@ -121,7 +122,7 @@ bool holds_shard(const CorpusFile& file, const std::string& field) {
   }
 }
 
-/// A file's folders that were named, at any depth.
+/// The named folders that a file lies in, from the nearest outwards.
 std::vector<fs::path> named_folders_of(const CorpusFiles& corpus, const CorpusFile& file) {
   std::vector<fs::path> folders;
   for (fs::path above = corpus.absolute(file); above.has_relative_path();) {
@@ -148,6 +149,11 @@ void add_second_names(CorpusFiles& corpus, const std::vector<CorpusFile>& others
 
 }  // namespace
 
+bool is_archive(const CorpusFile& file) {
+  const FileName name(file.path);
+  return name.has_other_packing || name.format == ".tar" || name.format == ".tgz";
+}
+
 bool must_be_read(const CorpusFile& file) {
   const FileName name(file.path);
   return file.is_named || name.says_lines() || name.format == ".json" ||
@@ -156,7 +162,7 @@ bool must_be_read(const CorpusFile& file) {
 
 bool is_shard(const CorpusFile& file, ExactLines& lines, const std::string& field) {
   const FileName name(file.path);
-  if (name.says_lines()) return true;
+  if (name.says_lines() || (name.format == ".json" && name.has_other_packing)) return true;
   // Corpora such as C4 and Dolma call their JSON Lines .json, and a stream has no name to go by.
   const bool is_json = name.format == ".json" || file.is_stream || names_a_descriptor(file.path);
   return (is_json || name.says_nothing()) && starts_as_json_lines(lines, field, is_json);
@@ -194,10 +200,9 @@ CorpusFiles survey_corpus(const std::vector<fs::path>& paths, const std::string&
   }
   if (with_shards.empty()) return corpus;
   for (std::size_t i = 0; i < all.size(); ++i) {
-    all[i]->is_beside_shards =
-        are_shards[i] == 0 && !all[i]->is_named &&
-        std::ranges::any_of(named_folders_of(corpus, *all[i]),
-                            [&](const fs::path& folder) { return with_shards.contains(folder); });
+    if (are_shards[i] != 0 || all[i]->is_named) continue;
+    const std::vector<fs::path> folders = named_folders_of(corpus, *all[i]);
+    all[i]->is_beside_shards = !folders.empty() && with_shards.contains(folders.front());
   }
   std::erase_if(corpus.repeats, [](const CorpusFile& file) { return !file.is_beside_shards; });
   add_second_names(corpus, std::exchange(corpus.repeats, {}));

@@ -15,6 +15,9 @@ namespace spotweld::formats {
 /// Whether the name of a file says that it holds documents, so that it must not be passed over as binary.
 [[nodiscard]] bool must_be_read(const CorpusFile& file);
 
+/// Whether it says that it is an archive, or has a compression that is not read.
+[[nodiscard]] bool is_archive(const CorpusFile& file);
+
 /// Whether `file`, whose text is `lines`, is JSON Lines with the texts in `field`. It consumes nothing.
 [[nodiscard]] bool is_shard(const CorpusFile& file, ExactLines& lines, const std::string& field);
 

@@ -69,7 +69,7 @@ TEST(Dedup, HasTheGroupsOfLshClustersAndLinksThatSpanThem) {
   expect_lsh_groups_with_spanning_links(random_integers(1500 * 16, 0, 3, 1));
 
   // With half of each signature in common, every row is in some buckets.
-  std::vector<std::int64_t> words = random_integers(1500 * 16, 0, 16, 1);
+  std::vector<std::int64_t> words = random_integers(1500 * 16, 0, 6, 1);
   for (std::size_t i = 0; i < words.size(); ++i) words[i] = i % 16 < 8 ? 0 : words[i];
   expect_lsh_groups_with_spanning_links(words);
 }

@@ -144,8 +144,10 @@ TEST_P(Pruning, OnlyLongRowsAreSignedFromTheRanking) {
     if (column == (32 - sample) % 32) ranked.at(ops::kLnC, column, sample) = -99;
   });
   const int shortest = static_cast<int>(ops::shortest_pruned_row(32));
-  const Lazy<Signatures> signatures(detail::wrap(ops::weighted_minhash(
-      detail::unwrap(matrix_of({ones(shortest), ones(shortest - 1)})), other.inputs(), ranked.ranking())));
+  const Lazy<Signatures> signatures(detail::with_origin(
+      detail::wrap(ops::weighted_minhash(detail::unwrap(matrix_of({ones(shortest), ones(shortest - 1)})),
+                                         other.inputs(), ranked.ranking())),
+      {}));
   const Signatures both = context().evaluate(signatures);
   EXPECT_THAT(both.data().first(64), ElementsAreArray(ranked.sign({ones(shortest)})));
   EXPECT_THAT(both.data().last(64), ElementsAreArray(other.sign({ones(shortest - 1)})));

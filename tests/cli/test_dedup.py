@@ -316,6 +316,13 @@ def test_a_document_too_large_for_the_memory_limit_is_named(cli):
     assert "lines.jsonl: line 2: cannot hash" in cli.error(1, "dedup", "lines.jsonl", "--memory-limit", "4MB")
 
 
+def test_a_document_too_large_to_compare_is_named(cli):
+    large = " ".join(f"w{number}" for number in range(500_000))
+    write(cli, "a.jsonl", json_lines([ONE, large, f"{large} more"]))
+    message = cli.error(1, "dedup", "a.jsonl", "--memory-limit", "12MB")
+    assert re.search(r"The largest has \d+ bytes, in a.jsonl:3", message)
+
+
 def test_binary_files_that_start_like_utf16_are_skipped(cli):
     binaries = {
         "controls": b"\1\0\2\0\3\0",

@@ -53,6 +53,16 @@ def test_a_named_file_and_a_folder_without_shards_are_judged(cli):
     assert files_in(cli.folder / "out").keys() == {"in/named.txt", "in/other.txt", "in/sub/part.jsonl"}
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_what_is_named_inside_a_folder_of_shards_is_judged(cli, order):
+    write(cli, "in/part.jsonl", json_lines([ONE]))
+    write(cli, "in/old.zip", b"PK\3\4")
+    for name in ("in/named.txt", "in/other.txt", "in/notes/a.txt"):
+        write(cli, name, ONE)
+    (group,) = members(dedup(cli, *["in", "in/notes", "in/named.txt"][::order]), "path")
+    assert sorted(group) == ["in/named.txt", "in/notes/a.txt", "in/part.jsonl"]
+
+
 def parquet_bytes():
     sink = pa.BufferOutputStream()
     pyarrow.parquet.write_table(pa.table({"text": [ONE, ONE]}), sink)
@@ -64,6 +74,10 @@ def parquet_bytes():
     [
         ("data/train-0.parquet", parquet_bytes(), "cannot read parquet files"),
         ("part-0.snappy.PARQUET", parquet_bytes(), "cannot read parquet files"),
+        ("t.parquet.gzip", parquet_bytes(), "cannot read parquet files"),
+        ("part0.xz", lzma.compress(b"{}"), "most of the input lies in archives"),
+        ("train-000.tar.gz", gzip.compress(bytes(100_000)), "most of the input lies in archives"),
+        ("t.json.snappy", b'\x10{"text": "a"}', "line 1: expected a JSON object"),
         ("000000_0", parquet_bytes(), "cannot read parquet files"),
         ("data-0.arrow", b"\xff\xff\xff\xff\0", "cannot read arrow files"),
         ("a.jsonl.xz", lzma.compress(b"{}"), "expected text, but this is xz data"),

@@ -99,6 +99,36 @@ def test_dense_families(make, threshold):
     np.testing.assert_array_equal(sw.near_duplicates(texts, threshold).evaluate(threads=1), keepers)
 
 
+@pytest.mark.parametrize("seed", [0, 4, 24, 28, 39, 56])
+def test_one_template_with_bodies_of_every_length(seed):
+    """Two pages share only the template's 166 shingles, so each is most like the barest kept one."""
+    sizes = np.random.default_rng(seed).integers(5, 80, 8000)
+    template = " ".join(f"t{seed}x{word}" for word in range(170))
+    pages = [
+        template + "".join(f" p{page}w{word}" for word in range(size)) for page, size in enumerate(sizes)
+    ]
+    keepers = sw.near_duplicates(pages).evaluate()
+    is_kept = keepers == np.arange(len(pages))
+    assert (166 / (166 + sizes + sizes[keepers])[~is_kept] >= 0.8).all()
+    barest = np.minimum.accumulate(np.r_[1000, np.where(is_kept, sizes, 1000)[:-1]])
+    is_due = 166 / (166 + sizes + barest) >= 0.85
+    assert is_kept[is_due].sum() <= 0.01 * is_due.sum()
+
+
+def test_a_repetitive_text_is_not_hashed_again_for_each_of_its_copies():
+    """That would take hours."""
+    verse = " ".join(f"w{word}" for word in range(100))
+    texts = [f"{verse} " * 50_000, *(f"{verse} page{page}" for page in range(50_000))]
+    assert not sw.near_duplicates(texts).evaluate(timeout=100).any()
+
+
+def test_long_texts_are_compared_exactly_in_little_memory():
+    words = [f"w{number}" for number in range(1_000_004)]
+    texts = [" ".join(words), " ".join(words[:800_004])]
+    assert sw.near_duplicates(texts).evaluate(memory_limit=80_000_000).tolist() == [0, 0]
+    assert removed(texts, threshold=0.800001) == []
+
+
 def test_the_threshold_is_reached_exactly():
     words = [f"w{number}" for number in range(104)]
     texts = [" ".join(words), " ".join(words[:84])]

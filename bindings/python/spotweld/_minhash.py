@@ -58,7 +58,7 @@ def load_signatures(path: str | os.PathLike[str]) -> Signatures:
     """Reads what `Signatures.save` wrote, or an .npy file, which does not say what made its signatures."""
     node = _core.load_signatures(path)
     value = computed(node)
-    pairs = (2,) if node.type.fields[0] == Type("vec[u64]") else ()
+    pairs = (2,) if str(node.type.fields[0]) == "vec[u64]" else ()
     return Signatures(node, (int(value[1].numbers()), int(value[2].numbers()), *pairs))
 
 
