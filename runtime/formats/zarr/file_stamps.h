@@ -1,9 +1,9 @@
 #pragma once
 
-#include <chrono>
-#include <optional>
-#include <string>
-#include <unordered_map>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "runtime/formats/zarr/metadata.h"
 #include "runtime/formats/zarr/selection.h"
@@ -11,19 +11,23 @@
 namespace spotweld::formats::zarr {
 
 /// Tells whether the files of a region are still those that it had. Other libraries keep no change log, so
-/// this is what notices their writes.
+/// this is what notices their writes. It takes 16 bytes for each file that exists, and none for the others.
 class FileStamps {
  public:
   FileStamps(const FolderStore& store, const Metadata& metadata, const Region& region);
 
-  /// Whether the file `key`, which now has `stamp`, is known to have changed since this was made.
-  [[nodiscard]] bool has_changed(const std::string& key, const Stamp& stamp) const;
+  /// Whether the file `key` of the region, which now has `stamp`, has been made, replaced or removed since.
+  [[nodiscard]] bool has_changed(std::string_view key, const Stamp& stamp) const;
 
  private:
-  /// Of the files that exist, if the region has few enough.
-  std::optional<std::unordered_map<std::string, Stamp>> stamps_;
-  /// Otherwise when this was made, if files get their times from this machine's clock.
-  std::optional<std::chrono::system_clock::time_point> made_;
+  class Survey;
+  /// Seconds and nanoseconds.
+  using Time = std::pair<std::int64_t, std::int64_t>;
+
+  /// The hashes of each file's key and of its stamp, sorted. The second is 0 for a file that was only listed.
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> files_;
+  /// By the clock that files get their times from. A file that was only listed was written before it.
+  Time made_;
 };
 
 }  // namespace spotweld::formats::zarr
