@@ -21,11 +21,15 @@ class ByteLock {
 
   /// Does not wait. If it fails, `errno` says why.
   [[nodiscard]] Outcome try_lock(std::int64_t byte, Hold hold) const;
-  /// Waits while the byte is busy. If it gives false, `errno` says why.
-  [[nodiscard]] bool lock(std::int64_t byte, Hold hold) const;
+  /// Waits while the byte is busy. If it gives false, `errno` says why. `guarded` is for errors.
+  [[nodiscard]] bool lock(std::int64_t byte, Hold hold, const std::filesystem::path& guarded) const;
+  /// Keeps the lock but frees its descriptor, since lazy reads may hold more locks than a process may have
+  /// open files. It must be the last call.
+  void park();
 
  private:
   Descriptor file_;
+  void* mapping_ = nullptr;  ///< Keeps the file open once the lock is parked.
   std::uint32_t forks_ = runtime::fork_count();
 };
 

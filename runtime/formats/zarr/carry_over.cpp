@@ -8,14 +8,12 @@
 #include <system_error>
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "ir/watch.h"
-#include "runtime/formats/descriptor.h"
 #include "runtime/formats/failure.h"
-#include "runtime/formats/permissions.h"
 #include "runtime/formats/zarr/metadata.h"
+#include "runtime/formats/zarr/ownership.h"
 
 namespace spotweld::formats::zarr {
 namespace {
@@ -138,32 +136,6 @@ void carry_strays(const fs::path& old, const fs::path& built) {
   }
   const Strays carried = strays_in(built);
   for (const fs::path& stray : strays) check_still_stray(old, stray, carried);
-}
-
-// What has no namesake in the old folder takes after the old folder itself, or after its metadata file.
-void carry_permissions(const fs::path& old, const fs::path& built) {
-  const auto* metadata = std::ranges::find_if(kMetadataKeys, [&](auto key) { return fs::exists(old / key); });
-  const auto inherit = [&](const fs::path& path, bool is_folder) {
-    struct stat model{};
-    const auto is_model = [&](const fs::path& other) {
-      return ::stat(other.c_str(), &model) == 0 && S_ISDIR(model.st_mode) == is_folder;
-    };
-    if (!is_model(old / path.lexically_relative(built))) {
-      if (metadata == kMetadataKeys.end() || !is_model(is_folder ? old : old / *metadata)) return;
-      model.st_mode |= S_IRUSR | S_IWUSR;
-    }
-    if (is_folder) model.st_mode |= S_IRWXU;
-    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW));
-    if (file.is_open()) inherit_permissions(file.number(), model);
-  };
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(built)) {
-    // A file that was linked is the old file itself.
-    if (entry.is_symlink() ||
-        (!entry.is_directory() && (!entry.is_regular_file() || entry.hard_link_count() > 1)))
-      continue;
-    inherit(entry.path(), entry.is_directory());
-  }
-  inherit(built, true);
 }
 
 }  // namespace

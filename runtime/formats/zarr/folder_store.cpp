@@ -13,6 +13,7 @@
 #include "runtime/formats/permissions.h"
 #include "runtime/formats/sync.h"
 #include "runtime/formats/zarr/byte_lock.h"
+#include "runtime/formats/zarr/ownership.h"
 #include "runtime/formats/zarr/path_lock.h"
 #include "runtime/formats/zarr/store_path.h"
 
@@ -53,15 +54,6 @@ class FolderFile final : public StoredFile {
   Stamp stamp_;
 };
 
-// A new chunk of a private array is private too.
-mode_t mode_for_new_file(const FolderStore& store) {
-  struct stat status{};
-  for (const char* key : {"zarr.json", ".zarray", ".zgroup"}) {
-    if (::stat(store.path_of(key).c_str(), &status) == 0) return (status.st_mode & 0666) | 0600;
-  }
-  return 0666;
-}
-
 bool write_and_close(Descriptor file, Bytes contents) {
   // The disk writes large files while the next are encoded. Small ones are written faster together.
   constexpr std::size_t kLargeFile = std::size_t{256} << 10;
@@ -88,9 +80,18 @@ std::int64_t byte_of(std::string_view lock_name) {
   return XXH3_64bits(lock_name.data(), lock_name.size()) >> 2;
 }
 
-std::shared_ptr<const ByteLock> open_lock(const std::string& path, int flags) {
-  return std::make_shared<const ByteLock>(
-      Descriptor(::open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666)));
+Descriptor open_lock_file(const std::string& path, int flags) {
+  return Descriptor(::open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666));
+}
+
+std::shared_ptr<ByteLock> lock_to_write(const FolderStore& store, std::string_view lock_name, Hold hold) {
+  const std::string path = store.path_of(kLockKey);
+  Descriptor file = open_lock_file(path, O_RDWR | O_CREAT);
+  if (!file.is_open()) fail_from_errno(path, "lock");
+  share_lock_file(store.root(), file.number());
+  auto lock = std::make_shared<ByteLock>(std::move(file));
+  if (!lock->lock(byte_of(lock_name), hold, store.name(""))) fail_from_errno(path, "lock");
+  return lock;
 }
 
 }  // namespace
@@ -149,10 +150,11 @@ void FolderStore::stage(std::string_view temporary, std::string_view key, Bytes 
   const bool replaces = ::stat(path_of(key).c_str(), &old) == 0;
   // Renaming would fail, and by then other files might have been replaced.
   if (replaces && S_ISDIR(old.st_mode)) fail(name(key), "cannot write: it is a folder", ErrorCode::io);
-  Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                         replaces ? old.st_mode & 0777 : mode_for_new_file(*this)));
+  const std::optional<struct stat> model = replaces ? old : model_for_files(root_);
+  Descriptor file(
+      ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, model ? model->st_mode & 0777 : 0666));
   if (!file.is_open()) fail_from_errno(name(key), "create");
-  if (replaces) inherit_permissions(file.number(), old);
+  if (model) inherit_permissions(file.number(), *model);
   if (!write_and_close(std::move(file), contents)) discard_and_fail(path, name(key));
 }
 
@@ -200,20 +202,23 @@ void FolderStore::sync(const std::vector<std::string>& keys) const {
 }
 
 Lock FolderStore::lock(std::string_view lock_name, Hold hold) const {
-  const std::string path = path_of(kLockKey);
-  auto lock = open_lock(path, O_RDWR | O_CREAT);
-  if (!lock->lock(byte_of(lock_name), hold)) fail_from_errno(path, "lock");
+  return lock_to_write(*this, lock_name, hold);
+}
+
+Lock FolderStore::lasting_lock(std::string_view lock_name) const {
+  const std::shared_ptr<ByteLock> lock = lock_to_write(*this, lock_name, Hold::exclusive);
+  lock->park();
   return lock;
 }
 
 Lock FolderStore::try_lock(std::string_view lock_name) const {
-  auto lock = open_lock(path_of(kLockKey), O_RDWR);
+  auto lock = std::make_shared<const ByteLock>(open_lock_file(path_of(kLockKey), O_RDWR));
   return lock->try_lock(byte_of(lock_name), Hold::exclusive) == ByteLock::Outcome::taken ? lock : nullptr;
 }
 
 Lock FolderStore::lock_to_read(std::string_view lock_name) const {
-  auto lock = open_lock(path_of(kLockKey), O_RDONLY);
-  return lock->lock(byte_of(lock_name), Hold::shared) ? lock : nullptr;
+  auto lock = std::make_shared<const ByteLock>(open_lock_file(path_of(kLockKey), O_RDONLY));
+  return lock->lock(byte_of(lock_name), Hold::shared, name("")) ? lock : nullptr;
 }
 
 Lock FolderStore::pin() const { return lock_folder(name(""), Hold::shared); }

@@ -36,8 +36,8 @@ class FolderStore : public Store {
   [[nodiscard]] std::vector<std::string> list() const;
   [[nodiscard]] Identity identity() const;
 
-  /// Writes the new file `temporary`, with the permissions that `key` has, or else with no more than those of
-  /// the metadata. It is not synced.
+  /// Writes the new file `temporary`, with the permissions that `key` has, or else with those of the
+  /// metadata. It is not synced.
   void stage(std::string_view temporary, std::string_view key, Bytes contents) const;
   /// Stages a file beside `key` and syncs it. The caller keeps other writers of `key` out.
   [[nodiscard]] std::string stage_beside(std::string_view key, Bytes contents) const;
@@ -52,6 +52,8 @@ class FolderStore : public Store {
 
   /// Waits for the lock that has this name.
   [[nodiscard]] Lock lock(std::string_view lock_name, Hold hold) const;
+  /// An exclusive lock that may be held for long, since it takes no file descriptor.
+  [[nodiscard]] Lock lasting_lock(std::string_view lock_name) const;
   /// An exclusive lock, or null if another has it.
   [[nodiscard]] Lock try_lock(std::string_view lock_name) const;
   /// Waits for a shared lock, and writes nothing. Null if the store has no lock file that can be locked.

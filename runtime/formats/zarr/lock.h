@@ -1,10 +1,9 @@
 #pragma once
 
-#include <algorithm>
-#include <chrono>
 #include <cstdint>
+#include <filesystem>
+#include <functional>
 #include <memory>
-#include <thread>
 
 #include "ir/watch.h"
 
@@ -15,14 +14,7 @@ using Lock = std::shared_ptr<const void>;
 enum class Hold : std::uint8_t { shared, exclusive };
 
 /// Calls `try_lock` until it gives true. Waiting in the kernel instead would ignore the call's deadline and
-/// its cancellation.
-template <class TryLock>
-void wait_for(const TryLock& try_lock) {
-  constexpr std::chrono::microseconds kLongestPause(2000);
-  for (std::chrono::microseconds pause(20); !try_lock(); pause = std::min(2 * pause, kLongestPause)) {
-    ir::poll();
-    std::this_thread::sleep_for(pause);
-  }
-}
+/// its cancellation. `path` is what the lock guards, for errors.
+void wait_for(const std::filesystem::path& path, const std::function<bool()>& try_lock);
 
 }  // namespace spotweld::formats::zarr

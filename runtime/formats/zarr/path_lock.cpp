@@ -37,7 +37,7 @@ Lock lock_path(const fs::path& path, Hold hold) {
   while (true) {
     auto locked = std::make_shared<const LockedFile>(path);
     bool is_held = false;
-    wait_for([&] {
+    wait_for(path, [&] {
       is_held = ::flock(locked->file.number(), (hold == Hold::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
       return is_held || (errno != EWOULDBLOCK && errno != EINTR);
     });

@@ -11,6 +11,7 @@
 
 #include "runtime/formats/failure.h"
 #include "runtime/formats/zarr/change_log.h"
+#include "runtime/formats/zarr/ownership.h"
 #include "runtime/formats/zarr/store_path.h"
 
 namespace spotweld::formats::zarr {
@@ -53,18 +54,13 @@ std::shared_ptr<Scratch> Scratch::of(const FolderStore& array) {
 Scratch::Scratch(const FolderStore& array)
     : array_(real_path(array.root())),
       folder_(fmt::format("{}/{:016x}", kScratchKey, random_id())),
-      lock_(array.lock(folder_, Hold::exclusive)) {
-  struct stat root{};
-  if (::stat(array_.root().c_str(), &root) != 0) fail_from_errno(array.name(""), "write");
+      lock_(array.lasting_lock(folder_)) {
   const std::string outer = array_.path_of(kScratchKey);
   // Another process removes the outer folder whenever it finds it empty.
   while (true) {
-    if (::mkdir(outer.c_str(), 0777) == 0) {
-      ::chmod(outer.c_str(), root.st_mode & 07777);  // Whoever may write to the array needs it.
-    } else if (errno == EEXIST) {
+    if (!make_folder_like(array_.root(), outer)) {
+      if (errno != EEXIST) break;
       sweep();
-    } else {
-      break;
     }
     if (::mkdir(array_.path_of(folder_).c_str(), 0700) == 0) return;
     std::error_code ignored;

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/formats/failure.h"
+#include "runtime/formats/zarr/ownership.h"
 
 namespace spotweld::formats::zarr {
 namespace {
@@ -22,7 +22,7 @@ std::string folder_of(const std::string& key) {
 void make_folder(const FolderStore& store, const std::string& key, std::set<std::string>& grown) {
   if (key.empty() || store.stamp(key) != Stamp()) return;
   make_folder(store, folder_of(key), grown);
-  if (::mkdir(store.path_of(key).c_str(), 0777) != 0 && errno != EEXIST)
+  if (!make_folder_like(store.root(), store.path_of(key)) && errno != EEXIST)
     fail_from_errno(store.name(key), "create");
   grown.insert(folder_of(key));
 }

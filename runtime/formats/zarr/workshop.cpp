@@ -23,8 +23,8 @@ constexpr const char* kLockName = "lock";
 // Where the old folder is while nothing has taken its place. It is then the only copy, and is never removed.
 constexpr const char* kDisplacedName = "displaced";
 
-Lock try_lock(const fs::path& file, int flags) {
-  auto lock = std::make_shared<const ByteLock>(
+std::shared_ptr<ByteLock> try_lock(const fs::path& file, int flags) {
+  auto lock = std::make_shared<ByteLock>(
       Descriptor(::open(file.c_str(), flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW, 0600)));
   return lock->try_lock(0, Hold::exclusive) == ByteLock::Outcome::taken ? lock : nullptr;
 }
@@ -65,8 +65,11 @@ void Workshop::set_up(const fs::path& target) {
   if (outside != path_ && std::rename(path_.c_str(), outside.c_str()) == 0) path_ = outside;
   if (::mkdir(contents().c_str(), 0777) != 0) fail_from_errno(target, "create");
   // The file gets its name only once it is locked. With no such file, a workshop is never swept.
-  lock_ = try_lock(path_ / "unlocked", O_CREAT);
-  if (lock_) std::rename((path_ / "unlocked").c_str(), (path_ / kLockName).c_str());
+  const std::shared_ptr<ByteLock> lock = try_lock(path_ / "unlocked", O_CREAT);
+  if (!lock) return;
+  std::rename((path_ / "unlocked").c_str(), (path_ / kLockName).c_str());
+  lock->park();
+  lock_ = lock;
 }
 
 Workshop::~Workshop() {
