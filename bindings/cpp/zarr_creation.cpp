@@ -5,6 +5,7 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/zarr_access.h"
 #include "runtime/formats/zarr/new_folder.h"
+#include "runtime/formats/zarr/store_path.h"
 
 namespace spotweld {
 namespace {
@@ -69,10 +70,10 @@ fs::path create(const fs::path& path, const zarr::Node& node, const zarr::Elemen
                 const std::string& attributes, bool overwrites) {
   zarr::NewFolder folder(path, element, overwrites);
   const zarr::FolderStore store(folder.path(), zarr::Syncing::deferred);
-  zarr::create_node(store, path, node, zarr::with_anndata_encoding(folder.target(), node.kind, attributes));
+  zarr::create_node(store, path, node, zarr::with_anndata_encoding(folder.given(), node.kind, attributes));
   if (node.kind == zarr::NodeKind::array) zarr::start_log(store, element.shape.size());
   folder.commit(element);
-  return folder.target();
+  return zarr::real_path(folder.given()) == folder.target() ? folder.given() : folder.target();
 }
 
 }  // namespace
@@ -89,7 +90,7 @@ zarr::Node detail::new_array(const fs::path& path, const ZarrOptions& options) {
 
 ZarrArray create_zarr(const fs::path& path, const ZarrOptions& options) {
   const zarr::Node node = detail::new_array(path, options);
-  const zarr::Element element = zarr::Element::array(node.format, options.shape);
+  const zarr::Element element = zarr::Element::array(node.format, options.shape, options.attributes);
   return open_zarr(create(path, node, element, options.attributes, options.overwrite), ZarrMode::read_write);
 }
 

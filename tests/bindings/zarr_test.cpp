@@ -482,6 +482,27 @@ TEST_F(Zarr, RefusesURLsAndTheNamesOfOtherFormats) {
   EXPECT_EQ(create_zarr_group(path_).create_array("sample.csv", {}).format(), 3);
 }
 
+TEST_F(Zarr, ListsAnEncodedColumnOnceItIsWholeAndKeepsItFromAnEmptyGroup) {
+  const ZarrGroup store = create_zarr_group(path_, {.attributes = R"({"encoding-type": "anndata"})"});
+  const ZarrGroup obs = store.create_group(
+      "obs", {.attributes = R"({"encoding-type": "dataframe", "_index": "name", "column-order": []})"});
+  const ZarrOptions numbers{.shape = {2}, .chunks = {2}, .kind = ScalarKind::i8};
+  ZarrGroupOptions categorical{.attributes = R"({"encoding-type": "categorical"})"};
+  (void)obs.create_array("name", numbers);
+  const ZarrGroup kind = obs.create_group("kind", categorical);
+  (void)kind.create_array("codes", numbers);
+  EXPECT_THAT(obs.attributes(), HasSubstr(R"("column-order": [])"));
+  (void)kind.create_array("categories", numbers);
+  EXPECT_THAT(obs.attributes(), HasSubstr(R"("column-order": ["kind"])"));
+
+  categorical.overwrite = true;
+  EXPECT_THAT([&] { (void)obs.create_group("kind", categorical); },
+              fails_with(invalid_value, "an empty group"));
+  EXPECT_THAT([&] { (void)obs.create_group("other", {.attributes = R"({"encoding-type": "array"})"}); },
+              fails_with(invalid_value, "must be that of a group"));
+  EXPECT_THAT(kind.members(), ElementsAre("categories", "codes"));
+}
+
 TEST_F(Zarr, NamesADamagedShard) {
   const ZarrArray stored = counting_array(path_, {.shape = {8}, .chunks = {2}, .shards = {8}});
   const std::string shard = file_contents(path_ / "c/0");

@@ -181,6 +181,13 @@ def _extents(shape: int | Sequence[int]) -> list[int]:
     return [integer("an extent", extent) for extent in (shape if isinstance(shape, Sequence) else [shape])]
 
 
+def _lasting(path: PathLike) -> Path:
+    """The same place, by a path that does not lead through what an overwrite removes."""
+    parts = Path(path).absolute().parts
+    climbed = max((at + 1 for at, part in enumerate(parts) if part == ".."), default=1)
+    return Path(os.path.realpath(Path(*parts[:climbed])), *parts[climbed:])
+
+
 def open_zarr(path: PathLike, mode: str = "r") -> ZarrArray:
     """An array of format 2 or 3. To write to it, `mode` is "r+"."""
     return ZarrArray(path, mode)
@@ -205,6 +212,7 @@ def create_zarr(
 
     Overwriting waits for the old array's writers, for at most `timeout` seconds.
     """
+    lasting = _lasting(path)
     with calling({"timeout": timeout}) as call:
         _core.create_zarr(
             path,
@@ -219,4 +227,4 @@ def create_zarr(
             bool(overwrite),
             call,
         )
-    return ZarrArray(path, "r+")
+    return ZarrArray(lasting, "r+")

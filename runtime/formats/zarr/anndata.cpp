@@ -33,6 +33,14 @@ std::string csr_attributes(std::int64_t rows, std::int64_t columns) {
       .dump();
 }
 
+std::string group_attribute(const std::filesystem::path& group, const char* name) try {
+  if (!has_metadata(group)) return "";
+  return read_attributes(FolderStore(group),
+                         [&](const Json& attributes) { return text_member(attributes, name, ""); });
+} catch (const Error&) {
+  return "";
+}
+
 std::string load_index_name(const Store& group) {
   return read_attributes(group, [](const Json& attributes) { return text_member(attributes, "_index"); });
 }

@@ -3,11 +3,15 @@
 // The attributes by which AnnData says what a group holds.
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 
 #include "runtime/formats/zarr/store.h"
 
 namespace spotweld::formats::zarr {
+
+inline constexpr const char* kEncoding = "encoding-type";
+inline constexpr const char* kEncodingVersion = "encoding-version";
 
 /// A group of the arrays "indptr", "indices" and "data".
 struct SparseLayout {
@@ -18,6 +22,9 @@ struct SparseLayout {
 
 SparseLayout load_sparse_layout(const Store& group);
 std::string csr_attributes(std::int64_t rows, std::int64_t columns);
+
+/// Empty unless `group` is a readable group, and has such a string.
+std::string group_attribute(const std::filesystem::path& group, const char* name);
 
 /// The name of the member that holds a data frame's index.
 std::string load_index_name(const Store& group);

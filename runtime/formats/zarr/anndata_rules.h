@@ -21,23 +21,26 @@ struct Element {
   Kind kind = Kind::array;
   int format = 3;
   std::vector<std::optional<std::int64_t>> shape;  ///< With nothing for an extent that is not known yet.
+  /// The text of the JSON object that the user gave. A matrix that is written whole has none.
+  std::optional<std::string> attributes;
 
   /// Whether it is a group, other than a matrix.
   [[nodiscard]] bool is_group() const { return kind == Kind::mapping || kind == Kind::encoded; }
 
-  static Element array(int format, const Extents& shape) {
-    return {Kind::array, format, {shape.begin(), shape.end()}};
+  static Element array(int format, const Extents& shape, const std::string& attributes = "{}") {
+    return {Kind::array, format, {shape.begin(), shape.end()}, attributes};
   }
   /// `attributes` is the text of a JSON object.
   static Element group(int format, const std::string& attributes);
 };
 
-/// Throws if `element` at `target`, a real path, would replace an AnnData store or leave one invalid.
+/// Throws if `element` at `target`, by any path that leads there, would replace an AnnData store or leave one
+/// invalid.
 void check_place_in_anndata(const std::filesystem::path& target, const Element& element);
 /// Throws if a new shape would turn a valid AnnData store into an invalid one.
 void check_reshaping_in_anndata(const Array& array, const Extents& shape);
 
-/// The attributes for a new array or group at `target`, a real path. In an AnnData store, those say what it
+/// The attributes for a new array or group at `target`. In an AnnData store, those say what it
 /// is.
 std::string with_anndata_encoding(const std::filesystem::path& target, NodeKind kind,
                                   const std::string& attributes);

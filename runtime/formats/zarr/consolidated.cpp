@@ -23,21 +23,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kCopiesKey = ".zmetadata";
 constexpr const char* kCopiesMember = "consolidated_metadata";
 
-// The texts of JSON values, by name. Sorted, a group's members stay together, which zarr-python relies on.
+// The texts of JSON values, by name.
 using Members = std::map<std::string, std::string>;
-
-std::string text_of(const Members& members) {
-  std::string text;
-  for (const auto& [name, value] : members)
-    text += fmt::format("{}\n  {}: {}", text.empty() ? "" : ",", Json(name).dump(-1, ' ', true), value);
-  return "{" + text + "\n}";
-}
-
-std::string with_member(std::string_view object, const char* name, const std::string& value) {
-  Members members = member_texts(object);
-  members[name] = value;
-  return text_of(members);
-}
 
 std::string key_of(const std::string& name, const Node& node) {
   return node.format == 3 ? name : fmt::format("{}/{}", name, node.key());
@@ -48,7 +35,7 @@ void copy_member(const FolderStore& group, int format, const std::string& name, 
   const FolderStore store(group.root() + name);
   const std::optional<Node> node = find_node(store);
   if (!node || node->format != format) return;
-  copies[key_of(name, *node)] = text_of(member_texts(node->text));
+  copies[key_of(name, *node)] = object_text(member_texts(node->text));
   if (format == 2) copies[name + "/.zattrs"] = load_attributes(store, *node);
   if (node->kind == NodeKind::array) return;
   for (const std::string& inner : members_of(store))
@@ -65,7 +52,8 @@ std::optional<std::string> updated(const FolderStore& group, const Node& node, s
   const std::string prefix = name.string() + '/';
   std::erase_if(copies, [&](const auto& copy) { return (copy.first + '/').starts_with(prefix); });
   copy_member(group, node.format, name, copies);
-  return with_member(consolidated, "metadata", text_of(copies));
+  if (node.format == 2 && copies.contains(".zattrs")) copies[".zattrs"] = load_attributes(group, node);
+  return with_member(consolidated, "metadata", object_text(copies));
 } catch (const Fault&) {
   return std::nullopt;
 } catch (const Json::exception&) {
@@ -74,12 +62,14 @@ std::optional<std::string> updated(const FolderStore& group, const Node& node, s
 
 }  // namespace
 
-Consolidation::Consolidation(const fs::path& path) : path_(path) {
-  const fs::path real = real_path(path);
-  add_groups_around(real, real);
-  // Through a link, it may be a member of other groups.
-  const fs::path given = (path / "").lexically_normal().parent_path();
-  if (given != real && real_path(given) == real) add_groups_around(given, real);
+Consolidation::Consolidation(const fs::path& path, const std::vector<fs::path>& edited) : path_(path) {
+  add_groups_around(path);
+  for (const fs::path& folder : edited) {
+    add_groups_around(folder);
+    Group& group = groups_[real_path(folder)];
+    group.node = load_node(FolderStore(folder), NodeKind::group);
+    group.is_edited = true;
+  }
   for (auto group = groups_.begin(); group != groups_.end();)
     group = lock_and_load(FolderStore(group->first), group->second) ? std::next(group) : groups_.erase(group);
 }
@@ -91,13 +81,16 @@ Consolidation::~Consolidation() {
   }
 }
 
-void Consolidation::add_groups_around(const fs::path& path, const fs::path& real) {
-  for (fs::path inner = path; const std::optional<int> format = format_around(inner);) {
-    inner = inner.parent_path();
-    const fs::path folder = real_path(inner);
-    if (is_within(folder, real)) continue;
-    groups_[folder].node = {NodeKind::group, *format};
-    groups_[folder].names.insert(path.lexically_relative(inner));
+void Consolidation::add_groups_around(const fs::path& member) {
+  const std::vector<fs::path> paths = paths_to(member);
+  for (const fs::path& path : paths) {
+    for (fs::path inner = path; const std::optional<int> format = format_around(inner);) {
+      inner = inner.parent_path();
+      const fs::path folder = real_path(inner);
+      if (is_within(folder, paths.back())) continue;
+      groups_[folder].node = {NodeKind::group, *format};
+      groups_[folder].names.insert(path.lexically_relative(inner));
+    }
   }
 }
 
@@ -108,21 +101,34 @@ bool Consolidation::lock_and_load(const FolderStore& store, Group& group) {
   group.copies = group.node.format == 2
                      ? load_text(store, kCopiesKey).value_or("null")
                      : std::string(member_text(group.node.text, kCopiesMember).value_or("null"));
-  if (group.copies == "null") return false;
+  if (!group.has_copies() && !group.is_edited) return false;
   if (::faccessat(AT_FDCWD, store.root().c_str(), W_OK, AT_EACCESS) != 0)
-    fail_from_errno(store.name(""), "update its consolidated metadata");
+    fail_from_errno(store.name(""), group.has_copies() ? "update its consolidated metadata" : "write");
   if (group.node.format == 3)
     naming_faults(store, group.node.key(), [&] { return member_texts(group.node.text); });
   return true;
 }
 
+void Consolidation::replace_node(const FolderStore& store, Group& group, std::string text) {
+  const std::string staged = store.stage_beside(group.node.key(), std::as_bytes(std::span(text)));
+  // Others wait for whichever file has the name.
+  group.locks.push_back(lock_path(store.path_of(staged), Hold::exclusive));
+  store.publish(staged, group.node.key());
+  group.node.text = std::move(text);
+}
+
+void Consolidation::set_attributes(const fs::path& edited, const std::string& attributes) {
+  const FolderStore store(edited);
+  Group& group = groups_.at(real_path(edited));
+  if (group.node.format == 2) return store.replace(".zattrs", std::as_bytes(std::span(attributes)));
+  replace_node(store, group, with_member(group.node.text, "attributes", attributes));
+  store.sync({""});
+}
+
 void Consolidation::save(const FolderStore& store, Group& group, const std::optional<std::string>& copies) {
+  if (!group.has_copies()) return;
   if (group.node.format == 3) {
-    const std::string text = with_member(group.node.text, kCopiesMember, copies.value_or("null"));
-    const std::string staged = store.stage_beside(group.node.key(), std::as_bytes(std::span(text)));
-    // Others wait for whichever file has the name.
-    group.locks.push_back(lock_path(store.path_of(staged), Hold::exclusive));
-    store.publish(staged, group.node.key());
+    replace_node(store, group, with_member(group.node.text, kCopiesMember, copies.value_or("null")));
   } else if (copies) {
     store.publish(store.stage_beside(kCopiesKey, std::as_bytes(std::span(*copies))), kCopiesKey);
   } else {

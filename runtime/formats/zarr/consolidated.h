@@ -18,7 +18,9 @@ namespace spotweld::formats::zarr {
 class Consolidation {
  public:
   /// `path` is absolute, and need not exist yet. Throws if a group's copies cannot be written.
-  explicit Consolidation(const std::filesystem::path& path);
+  /// `edited` are groups around it whose attributes may change with it.
+  explicit Consolidation(const std::filesystem::path& path,
+                         const std::vector<std::filesystem::path>& edited = {});
   Consolidation(const Consolidation&) = delete;
   Consolidation& operator=(const Consolidation&) = delete;
   /// Puts back what is still withdrawn.
@@ -26,6 +28,8 @@ class Consolidation {
 
   /// Removes the copies until `update`, so that a crash leaves none that describes other chunks.
   void withdraw();
+  /// Replaces the attributes of one of the `edited` groups.
+  void set_attributes(const std::filesystem::path& edited, const std::string& attributes);
   /// Copies the metadata anew. Copies that are damaged, or lack a group on the way, are removed.
   void update();
 
@@ -35,12 +39,16 @@ class Consolidation {
     std::string copies;
     std::set<std::filesystem::path> names;  ///< What changes, as a member. Links may give it several.
     std::vector<Lock> locks;
+    bool is_edited = false;
     bool is_withdrawn = false;
+
+    [[nodiscard]] bool has_copies() const { return copies != "null"; }
   };
 
-  void add_groups_around(const std::filesystem::path& path, const std::filesystem::path& real);
-  /// Gives false if the group has no copies.
+  void add_groups_around(const std::filesystem::path& member);
+  /// Gives false if nothing in the group is to change.
   static bool lock_and_load(const FolderStore& store, Group& group);
+  static void replace_node(const FolderStore& store, Group& group, std::string text);
   static void save(const FolderStore& store, Group& group, const std::optional<std::string>& copies);
 
   std::filesystem::path path_;

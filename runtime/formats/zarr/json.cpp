@@ -101,6 +101,19 @@ std::map<std::string, std::string> member_texts(std::string_view text) {
   return members;
 }
 
+std::string object_text(const std::map<std::string, std::string>& members) {
+  std::string text;
+  for (const auto& [name, value] : members)
+    text += fmt::format("{}\n  {}: {}", text.empty() ? "" : ",", Json(name).dump(-1, ' ', true), value);
+  return "{" + text + "\n}";
+}
+
+std::string with_member(std::string_view object, const char* name, const std::string& value) {
+  std::map<std::string, std::string> members = member_texts(object);
+  members[name] = value;
+  return object_text(members);
+}
+
 void reject(std::string_view name, const Json& value, std::string_view wanted) {
   throw Fault(fmt::format("{} is {}, but must be {}", name,
                           value.is_null() ? "missing or null" : excerpt(value.dump()), wanted));

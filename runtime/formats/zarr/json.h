@@ -22,6 +22,10 @@ Json parse_object(std::string_view text);
 std::optional<std::string_view> member_text(std::string_view text, std::string_view name);
 /// The same for all its members, by name. It checks the text.
 std::map<std::string, std::string> member_texts(std::string_view text);
+/// The way back. Sorted, a group's members stay together, which zarr-python relies on.
+std::string object_text(const std::map<std::string, std::string>& members);
+/// The text `object` with the text `value` as its member `name`.
+std::string with_member(std::string_view object, const char* name, const std::string& value);
 
 /// Throws "`name` is `value`, but must be `wanted`".
 [[noreturn]] void reject(std::string_view name, const Json& value, std::string_view wanted);

@@ -11,9 +11,11 @@
 
 #include "runtime/formats/failure.h"
 #include "runtime/formats/sync.h"
+#include "runtime/formats/zarr/anndata_columns.h"
 #include "runtime/formats/zarr/carry_over.h"
 #include "runtime/formats/zarr/commit.h"
 #include "runtime/formats/zarr/consolidated.h"
+#include "runtime/formats/zarr/ownership.h"
 #include "runtime/formats/zarr/path_lock.h"
 #include "runtime/formats/zarr/store_path.h"
 
@@ -49,24 +51,37 @@ void check_surroundings(const fs::path& target) {
     refuse_file_name(outer);
 }
 
+// A working folder that was in the old `target` has left with it, and what was written there would be lost.
+void restore_working_folder(const fs::path& working, const fs::path& target) {
+  if (!is_within(working, target)) return;
+  std::error_code error;
+  fs::current_path(working, error);
+  if (error) fs::current_path(target, error);
+}
+
 }  // namespace
 
 int format_for_new(const fs::path& target, std::optional<int> wanted) {
   constexpr int kUsualFormat = 3;
   if (wanted) return *wanted;
-  return format_of_nearest_group(real_path(FolderStore(target).root())).value_or(kUsualFormat);
+  for (const fs::path& path : paths_to(FolderStore(target).root())) {
+    if (const std::optional<int> format = format_of_nearest_group(path)) return *format;
+  }
+  return kUsualFormat;
 }
 
 NewFolder::NewFolder(const fs::path& target, const Element& element, bool overwrites)
-    : given_(FolderStore(target).name("")), target_(real_path(given_)), overwrites_(overwrites) {
+    : given_(paths_to(FolderStore(target).root()).front()),
+      target_(real_path(given_)),
+      overwrites_(overwrites) {
   check_target(element);
   workshop_ = std::make_shared<const Workshop>(target_);
   if (overwrites_) workshop_->sweep();
 }
 
 bool NewFolder::check_target(const Element& element) const {
+  check_place_in_anndata(given_, element);
   check_surroundings(target_);
-  check_place_in_anndata(target_, element);
   std::error_code ignored;
   const bool is_folder = fs::is_directory(target_, ignored);
   if (!fs::exists(target_, ignored) || (is_folder && fs::is_empty(target_, ignored))) return false;
@@ -84,21 +99,47 @@ void NewFolder::commit(const Element& element, const Snapshots& reads) {
   const Lock built = lock_path(path(), Hold::exclusive);
   const bool displaces = check_target(element);
   check_reads(reads, target_);
-  std::error_code ignored;
-  if (fs::is_directory(target_, ignored)) carry_over(target_, path());
+  take_over();
   sync_tree(path());
   ir::poll();
 
   make_parents();
-  Consolidation consolidation(given_);
+  const std::vector<fs::path> columns = new_columns(element);
+  std::vector<fs::path> frames;
+  for (const fs::path& column : columns) frames.push_back(column.parent_path());
+  Consolidation consolidation(given_, frames);
+  for (const fs::path& column : columns) attributes_listing(column);  // Throws before anything has changed.
+  std::error_code ignored;
+  const fs::path working = fs::current_path(ignored);
   if (displaces) {
     consolidation.withdraw();
     Snapshot::follow_move(target_, path(), workshop_, [&] { workshop_->move_to(target_, true); });
   } else {
     workshop_->move_to(target_, false);
   }
+  restore_working_folder(working, target_);
   sync_name(target_);
+  // anndata cannot open a store that lists an absent column, so the list comes second.
+  for (const fs::path& column : columns) {
+    if (const std::optional<std::string> attributes = attributes_listing(column))
+      consolidation.set_attributes(column.parent_path(), *attributes);
+  }
   consolidation.update();
+}
+
+void NewFolder::take_over() const {
+  std::error_code ignored;
+  if (fs::is_directory(target_, ignored)) return carry_over(target_, path());
+  if (const std::optional<fs::path> group = node_around(target_)) take_after_group(*group, path());
+}
+
+std::vector<fs::path> NewFolder::new_columns(const Element& element) const {
+  std::vector<fs::path> columns;
+  if (element.kind != Element::Kind::array) return columns;
+  for (const fs::path& path : paths_to(given_)) {
+    if (const std::optional<fs::path> column = column_made_by(path)) columns.push_back(*column);
+  }
+  return columns;
 }
 
 void NewFolder::make_parents() const {
@@ -111,7 +152,9 @@ void NewFolder::make_parents() const {
   for (fs::path outer = target_.parent_path(); !is_ready(outer); outer = outer.parent_path())
     missing.insert(missing.begin(), outer);
   for (const fs::path& folder : missing) {
-    if (::mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) fail_from_errno(folder, "create");
+    const bool is_made =
+        format ? make_folder_like(folder.parent_path(), folder) : ::mkdir(folder.c_str(), 0777) == 0;
+    if (!is_made && errno != EEXIST) fail_from_errno(folder, "create");
     sync_name(folder);
     if (format) make_group(folder, *format);
   }
@@ -120,8 +163,10 @@ void NewFolder::make_parents() const {
 // Another writer may be making the same group, so its files are staged in the workshop.
 void NewFolder::make_group(const fs::path& folder, int format) const {
   const Node node = new_group(folder, format);
-  const FolderStore staged(workshop_->path());
+  const FolderStore staged(workshop_->path() / "group");
+  if (::mkdir(staged.root().c_str(), 0700) != 0 && errno != EEXIST) fail_from_errno(folder, "create");
   create_node(staged, folder, node, with_anndata_encoding(folder, NodeKind::group, "{}"));
+  take_after_group(folder.parent_path(), staged.name(""));
   Consolidation consolidation(folder);
   for (const std::string_view key : {std::string_view(".zattrs"), node.key()}) {
     if (staged.stamp(key) == Stamp()) continue;

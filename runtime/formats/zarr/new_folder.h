@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "runtime/formats/zarr/anndata_rules.h"
 #include "runtime/formats/zarr/snapshot.h"
@@ -23,6 +24,8 @@ class NewFolder {
 
   /// Absolute, with no links.
   [[nodiscard]] const std::filesystem::path& target() const { return target_; }
+  /// The target by the path that it was given, whose links may make it a member of other groups.
+  [[nodiscard]] const std::filesystem::path& given() const { return given_; }
   /// Where to build it. Nothing there need be synced.
   [[nodiscard]] std::filesystem::path path() const { return workshop_->contents(); }
   /// Waits for the writers of what it replaces, and throws if one has changed what `reads` took from that. It
@@ -32,10 +35,15 @@ class NewFolder {
  private:
   /// Whether the target holds something that must make way. Throws if `element` must not go there.
   bool check_target(const Element& element) const;
+  /// Takes the permissions and the other files of the folder that it replaces, or else its group's
+  /// permissions.
+  void take_over() const;
   void make_parents() const;
   void make_group(const std::filesystem::path& folder, int format) const;
+  /// The columns of data frames that come with it.
+  [[nodiscard]] std::vector<std::filesystem::path> new_columns(const Element& element) const;
 
-  std::filesystem::path given_;  ///< Absolute, with its links.
+  std::filesystem::path given_;  ///< Absolute and normal, with its links.
   std::filesystem::path target_;
   bool overwrites_;
   std::shared_ptr<const Workshop> workshop_;

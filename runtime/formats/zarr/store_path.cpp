@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -22,6 +23,8 @@ constexpr auto kFileExtensions = std::to_array<std::string_view>(
 char lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
+
+fs::path normal(const fs::path& path) { return (path / "").lexically_normal().parent_path(); }
 
 }  // namespace
 
@@ -57,6 +60,32 @@ fs::path real_path(const fs::path& path) {
   if (!error) real = fs::weakly_canonical(real, error);
   if (error) fail(path, "cannot open: " + error.message(), ErrorCode::io);
   return real.has_filename() ? real : real.parent_path();
+}
+
+std::vector<fs::path> paths_to(const fs::path& path) {
+  constexpr int kMostLinks = 40;
+  const fs::path real = real_path(path);
+  std::vector<fs::path> paths;
+  std::deque<fs::path> steps;
+  const auto take_next = [&](const fs::path& more) { steps.insert(steps.begin(), more.begin(), more.end()); };
+  std::error_code error;
+  take_next(fs::absolute(path, error));
+  fs::path reached;
+  for (int links = 0; !steps.empty() && links < kMostLinks;) {
+    fs::path next = normal(reached / steps.front());
+    steps.pop_front();
+    const fs::path link = fs::read_symlink(next, error);
+    if (error) {
+      reached = std::move(next);
+      continue;
+    }
+    for (const fs::path& step : steps) next /= step;
+    if (std::ranges::count(steps, fs::path("..")) == 0 && normal(next) != real) paths.push_back(normal(next));
+    take_next(link);
+    ++links;
+  }
+  paths.push_back(real);
+  return paths;
 }
 
 bool is_within(const fs::path& path, const fs::path& folder) {
