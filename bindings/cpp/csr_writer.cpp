@@ -182,7 +182,7 @@ struct CsrWriter::State {
   GrowingArray indptr;
   GrowingArray indices;
   GrowingArray data;
-  zarr::Snapshots reads;  ///< Of the matrix that is to be replaced.
+  zarr::Reads reads;  ///< Of the matrix that is to be replaced.
 };
 
 CsrWriter::CsrWriter(const fs::path& path, std::int64_t columns, ScalarKind kind,
@@ -228,8 +228,8 @@ void CsrWriter::append(const AnyLazy& matrix) {
     state_ = std::move(mending);
     throw;
   }
-  for (const std::shared_ptr<zarr::Snapshot>& read : detail::reads_in(matrix)) {
-    if (read->was_within(state.folder.target())) state.reads.push_back(read);
+  for (const zarr::Read& read : detail::reads_in(matrix)) {
+    if (read.snapshot->was_within(state.folder.target())) state.reads.push_back(read);
   }
 }
 

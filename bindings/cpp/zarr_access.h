@@ -28,7 +28,7 @@ Value packed(const Value& numbers, const Context& context);
 zarr::Bytes bytes_in(const Value& numbers);
 
 /// The lazy reads of arrays that `lazy` is made from.
-zarr::Snapshots reads_in(const AnyLazy& lazy);
+zarr::Reads reads_in(const AnyLazy& lazy);
 /// `lazy` in a form that can be evaluated more than once. That is its result, if it may read a stream.
 AnyLazy repeatable(const AnyLazy& lazy, const Context& context);
 /// A flat array of numbers, to be evaluated a part at a time. `path` is for errors.

@@ -103,10 +103,19 @@ std::vector<zarr::Subscript> detail::subscripts_of(const Selection& selection) {
   return subscripts;
 }
 
-zarr::Snapshots detail::reads_in(const AnyLazy& lazy) {
-  zarr::Snapshots reads;
-  for (const ir::Promise* promise : promises_in(unwrap(lazy))) {
-    if (const auto* reading = dynamic_cast<const Reading*>(promise)) reads.push_back(reading->snapshot());
+zarr::Reads detail::reads_in(const AnyLazy& lazy) {
+  const std::vector<const ir::Promise*> promises = promises_in(unwrap(lazy));
+  zarr::Reads reads;
+  if (promises.empty()) return reads;
+  ir::Exprs roots = {unwrap(lazy)};
+  for (const ir::Promise* promise : promises) {
+    if (const std::optional<ir::Exprs> operands = promise->operands())
+      roots.insert(roots.end(), operands->begin(), operands->end());
+  }
+  auto used = zarr::used_runs(ir::tuple(roots));
+  for (const ir::Promise* promise : promises) {
+    if (const auto* reading = dynamic_cast<const Reading*>(promise))
+      reads.push_back({reading->snapshot(), std::move(used[promise])});
   }
   return reads;
 }
@@ -121,8 +130,8 @@ AnyLazy detail::repeatable(const AnyLazy& lazy, const Context& context) {
 
 std::optional<detail::StoreVersions> detail::store_versions(const AnyLazy& lazy) {
   StoreVersions versions;
-  for (const std::shared_ptr<zarr::Snapshot>& read : reads_in(lazy)) {
-    const std::optional<zarr::Snapshot::Version> version = read->version();
+  for (const zarr::Read& read : reads_in(lazy)) {
+    const std::optional<zarr::Snapshot::Version> version = read.snapshot->version();
     if (!version) return std::nullopt;
     versions.push_back(*version);
   }
@@ -130,12 +139,12 @@ std::optional<detail::StoreVersions> detail::store_versions(const AnyLazy& lazy)
 }
 
 void detail::require_store_versions(const AnyLazy& lazy, const StoreVersions& versions) {
-  const zarr::Snapshots reads = reads_in(lazy);
+  const zarr::Reads reads = reads_in(lazy);
   if (reads.size() != versions.size()) {
     throw Error(ErrorCode::invalid_value, "require_store_versions",
                 fmt::format("there are {} versions for {} reads", versions.size(), reads.size()));
   }
-  for (std::size_t i = 0; i < reads.size(); ++i) reads[i]->require(versions[i]);
+  for (std::size_t i = 0; i < reads.size(); ++i) reads[i].snapshot->require(versions[i]);
 }
 
 ZarrArray::ZarrArray(fs::path path, ZarrMode mode) : path_(std::move(path)), mode_(mode) {}

@@ -173,6 +173,106 @@ def test_a_read_of_very_many_chunks_notices_one_that_zarr_python_has_replaced(tm
         read.evaluate()
 
 
+MANY_FILES = [
+    (3, (1100,), np.s_[:]),
+    (2, (1100,), np.s_[:]),
+    (3, (1100, 1), np.s_[:]),
+    (3, (3, 400), np.s_[:]),
+    (2, (40, 40), np.s_[1:]),
+    (3, (120, 20), np.s_[1::2]),
+]
+
+
+@pytest.mark.parametrize(("version", "shape", "key"), MANY_FILES)
+def test_a_read_of_very_many_chunks_notices_one_that_zarr_python_has_removed(tmp_path, version, shape, key):
+    z = stored(tmp_path / "a", np.ones(shape, "i8"), zarr_format=version)
+    last = (-1,) * len(shape)
+    z[(1,) + (0,) * (len(shape) - 1)] = 0
+    time.sleep(0.02)
+    old = z[key]
+    assert old.sum().evaluate() == np.prod(old.shape) - 1
+    zarr.open_array(z.path)[last] = 0
+    before = stored_files(z.path)
+    with refused(OSError, "another program has changed it"):
+        z[key] = old
+    assert stored_files(z.path) == before
+    z[last] = 5  # What this saves for the read is not what the read had.
+    with refused(OSError, "another program has changed it"):
+        old.evaluate()
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_read_of_a_huge_sparse_array_notices_a_new_chunk(tmp_path, version):
+    z = sw.create_zarr(tmp_path / "a", (2**20, 2**20), (1, 1), "i8", zarr_format=version)
+    z[0, 1] = 4
+    old = z[:]
+    sw.open_zarr(z.path, "r+")[0, 2] = 5
+    zarr.open_array(z.path).attrs["note"] = "only the metadata"
+    same(old[0, :3], np.array([0, 4, 0]))
+    zarr.open_array(z.path)[0, 0] = 9
+    with refused(OSError, "another program has changed it"):
+        old[0, :3].evaluate()
+
+
+@pytest.mark.parametrize("length", [6, 2200])
+@pytest.mark.parametrize("value", [0, 9])
+def test_a_write_by_another_process_does_not_hide_one_by_zarr_python(tmp_path, length, value):
+    z = stored(tmp_path / "a", np.ones(length, "i8"), 2)
+    old = z[1:]
+    run_script("import spotweld as sw; sw.open_zarr('a', 'r+')[0] = 7", tmp_path)
+    assert old.sum().evaluate() == length - 1
+    zarr.open_array(z.path)[2:4] = value
+    with refused(OSError, "c/1: another program has changed it"):
+        old.evaluate()
+
+
+def test_live_reads_hold_no_file_descriptors(tmp_path):
+    code = """
+        import resource, subprocess, sys, numpy as np, spotweld as sw
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+        zs = [sw.create_zarr(f"a{i}", 2, 2) for i in range(300)]
+        for i, z in enumerate(zs):
+            z[:] = [i, i + 2]
+        means = [z[:].mean() for z in zs]
+        for z, mean in zip(zs, means):
+            z[:] = z[:] - mean
+        sums = []
+        for i in range(300):
+            z = sw.create_zarr("one", 2, 2, overwrite=True)
+            z[:] = i
+            sums.append(z[:].sum())
+        # These clear the saved files of any process that holds no lock.
+        for other in ("open_zarr('a0', 'r+').append([1])", "create_zarr('b', 1, 1, overwrite=True)"):
+            subprocess.run([sys.executable, "-c", f"import spotweld; spotweld.{other}"], check=True)
+        assert all(np.asarray(z)[:2].tolist() == [-1, 1] for z in zs)
+        assert [mean.evaluate() for mean in means] == list(range(1, 301))
+        assert [total.evaluate() for total in sums] == list(range(0, 600, 2))
+    """
+    run_script(code, tmp_path)
+    assert leftovers(tmp_path) == []
+
+
+@pytest.mark.parametrize("shape", [(8,), (8, 3)])
+@pytest.mark.parametrize("chunks", [2, 3])
+def test_threads_write_back_their_own_rows_of_one_read(tmp_path, shape, chunks):
+    values = np.arange(np.prod(shape)).reshape(shape)
+    z = stored(tmp_path / "a", values, chunks)
+    x = z[:]
+
+    def in_thread(key, new):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(z.__setitem__, key, new).result()
+
+    for i in range(3):
+        in_thread(np.s_[2 * i : 2 * i + 2], x[2 * i : 2 * i + 2] * 2)
+    in_thread(6, x[4:][2] * 2)
+    for stale in (x[6], x[5:][1:].sum(), x[7] + x[0], x[7] - x.mean(), x[::-1][1]):
+        with refused(OSError, "another writer(.|\n)*evaluate or persist what writers share"):
+            in_thread(7, stale)
+    in_thread(7, x[7] * 2)
+    same(z[:], values * 2)
+
+
 def test_a_pickled_read_means_the_old_values_or_raises(tmp_path):
     z = stored(tmp_path / "a", np.arange(10_000), 4000)
     changed, spared = z[:2], z[2:]
@@ -182,7 +282,7 @@ def test_a_pickled_read_means_the_old_values_or_raises(tmp_path):
     for sent in (early_spared, pickle.dumps(spared)):
         assert len(sent) < 1000
         same(pickle.loads(sent), np.arange(2, 10_000))
-    with refused(OSError, "since this lazy read was built"):
+    with refused(OSError, "a pickle holds only its path, and it has been changed since this lazy read"):
         pickle.loads(early).evaluate()
 
 
@@ -340,6 +440,49 @@ def test_writing_keeps_permissions(tmp_path):
     assert (z.path / "c/2").stat().st_mode & 0o137 == 0
 
 
+def permissions_in(folder):
+    found = [(path.is_dir(), path.stat()) for path in [folder, *folder.rglob("*")]]
+    return {(is_folder, status.st_mode & 0o777, status.st_gid) for is_folder, status in found}
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("mode", [0o770, 0o777, 0o700])
+def test_new_files_and_folders_take_after_their_store(tmp_path, version, mode):
+    store, gid = tmp_path / "g", 1234 if os.geteuid() == 0 else os.getegid()
+    zarr.create_group(store, zarr_format=version).create_array("a", shape=(2, 2), chunks=(1, 1), dtype="f8")
+    zarr.consolidate_metadata(store)
+    for path in [store, *store.rglob("*")]:
+        os.chown(path, -1, gid)
+        path.chmod(mode if path.is_dir() else mode & 0o666)
+    expected = {(True, mode, gid), (False, mode & 0o666, gid)}
+    z = sw.open_zarr(store / "a", "r+")
+    z[:] = 1
+    assert permissions_in(store) == expected
+    sw.create_zarr(z.path, (3, 3), (1, 1), overwrite=True)[:] = 2
+    z.append(np.ones((1, 3)))
+    sw.create_zarr(store / "new/deep/b", 2, 1)[:] = 3
+    sw.write_csr(store / "m", random_csr())
+    assert permissions_in(store) == expected
+
+
+def test_the_lock_file_follows_a_folder_that_is_shared_later(tmp_path):
+    z = stored(tmp_path / "a", [1, 2])
+    z.path.chmod(0o777)
+    z[0] = 3
+    assert (z.path / ".spotweld.lock").stat().st_mode & 0o777 == 0o666
+
+
+@pytest.mark.parametrize(("inside", "path"), [(".", "."), ("c", ".."), ("c", "../../a"), (".", "c/..")])
+def test_an_array_is_overwritten_from_inside(tmp_path, monkeypatch, inside, path):
+    z = stored(tmp_path / "a", [1, 2])
+    old = z[:]
+    monkeypatch.chdir(z.path / inside)
+    sw.create_zarr(path, 3, 1, "i8", overwrite=True)[:] = 4
+    sw.open_zarr(".", "r+")[0] = 5
+    same(z[:], np.array([5, 4, 4]))
+    same(old, np.array([1, 2]))
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_a_flipped_bit_is_an_error_here_and_in_zarr_python(tmp_path, version):
     z = stored(tmp_path / "a", np.random.default_rng(0).random(1000), 1000, zarr_format=version)
@@ -392,6 +535,18 @@ def test_waiting_for_a_lock_obeys_a_timeout(tmp_path):
                 call(timeout=0.05)
             assert time.monotonic() - start < 1
     same(z[:], np.array([1.0, 2.0]))
+
+
+def test_a_timeout_names_the_array_and_the_other_writer(tmp_path):
+    z = stored(tmp_path / "a", [1.0, 2.0])
+    code = f"""
+        import pytest, spotweld as sw
+        z = sw.open_zarr("a", "r+")
+        with pytest.raises(TimeoutError, match="/a: the deadline .* writer, in process {os.getpid()}"):
+            z.resize(1, timeout=0.05)
+    """
+    with locked_by_another(z):
+        run_script(code, tmp_path)
 
 
 @pytest.mark.parametrize(

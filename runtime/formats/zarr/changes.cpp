@@ -55,7 +55,7 @@ void stage(const Array& array, const Region& region, const Feed& values, Staging
 }
 
 // Writers of one region stage their files side by side, and take turns only to publish them.
-void write_region(const FolderStore& store, const Array& array, const Region& region, const Snapshots& reads,
+void write_region(const FolderStore& store, const Array& array, const Region& region, const Reads& reads,
                   const std::function<void(Staging&)>& stage_files) {
   if (region.is_empty()) return;
   const LogPosition began = settled_position(store);
@@ -184,7 +184,7 @@ void assign(const std::shared_ptr<const FolderStore>& store, const std::vector<S
 }
 
 void assign(const std::shared_ptr<const FolderStore>& store, const std::vector<Subscript>& subscripts,
-            ir::Scalar value, const Snapshots& reads, const Workers& workers) {
+            ir::Scalar value, const Reads& reads, const Workers& workers) {
   const ShapeLock lock(*store, Hold::shared);
   const Array array = load_for(store, value.kind);
   const Region region = resolve(array.name(), subscripts, array.metadata.shape);

@@ -27,7 +27,7 @@ struct Feed {
   /// Hands them over, packed and in order, best in parts of the length that it is given.
   std::function<void(std::int64_t, const Take&)> run;
   /// The lazy reads that they come from.
-  Snapshots reads;
+  Reads reads;
 
   /// Borrows packed numbers.
   static Feed of(ScalarKind kind, Bytes numbers);
@@ -36,7 +36,7 @@ struct Feed {
 void assign(const std::shared_ptr<const FolderStore>& store, const std::vector<Subscript>& subscripts,
             const Feed& values, const Workers& workers);
 void assign(const std::shared_ptr<const FolderStore>& store, const std::vector<Subscript>& subscripts,
-            ir::Scalar value, const Snapshots& reads, const Workers& workers);
+            ir::Scalar value, const Reads& reads, const Workers& workers);
 
 /// Gives the index along `axis`, which counts from the end if it is negative, at which the values start.
 /// `block` is their shape, in which one extent may be -1. Without it, their other extents are the array's.

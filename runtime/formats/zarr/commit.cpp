@@ -29,7 +29,7 @@ void restage(const Array& array, Staging& staging, const Region& part) {
 
 }  // namespace
 
-Commit::Commit(const FolderStore& store, const Array& array, const Snapshots& reads)
+Commit::Commit(const FolderStore& store, const Array& array, const Reads& reads)
     : store_(store), array_(array), lock_(store.lock(kCommitLock, Hold::exclusive)) {
   check_reads(reads, store.root());
 }
@@ -63,11 +63,11 @@ LogPosition settled_position(const FolderStore& store) {
   return log_position(store);
 }
 
-void check_reads(const Snapshots& reads, const std::filesystem::path& folder) {
+void check_reads(const Reads& reads, const std::filesystem::path& folder) {
   if (reads.empty()) return;
   const std::filesystem::path real = real_path(folder);
-  for (const std::shared_ptr<Snapshot>& read : reads) {
-    if (read->was_within(real)) read->check_no_other_writer();
+  for (const auto& [snapshot, used] : reads) {
+    if (snapshot->was_within(real)) snapshot->check_no_other_writer(used);
   }
 }
 

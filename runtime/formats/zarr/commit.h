@@ -13,7 +13,7 @@ class Commit {
   /// Waits for the lock. `reads` are those that the new values came from: it throws if another writer has
   /// changed what they read from this array. The caller keeps the array's shape as `array` has it, and both
   /// arguments alive.
-  Commit(const FolderStore& store, const Array& array, const Snapshots& reads = {});
+  Commit(const FolderStore& store, const Array& array, const Reads& reads = {});
 
   /// The files that `region` covers in part were staged with the rest of their old contents. This stages anew
   /// those that other writers have replaced since `began`.
@@ -31,6 +31,6 @@ class Commit {
 LogPosition settled_position(const FolderStore& store);
 
 /// Throws if another writer has changed what `reads` took from the array or the group at `folder`.
-void check_reads(const Snapshots& reads, const std::filesystem::path& folder);
+void check_reads(const Reads& reads, const std::filesystem::path& folder);
 
 }  // namespace spotweld::formats::zarr

@@ -93,7 +93,7 @@ bool NewFolder::check_target(const Element& element) const {
 }
 
 // The new folder is safe on the disk before it takes the name, and the name before the old folder is dropped.
-void NewFolder::commit(const Element& element, const Snapshots& reads) {
+void NewFolder::commit(const Element& element, const Reads& reads) {
   const Lock old = lock_folder(target_, Hold::exclusive);
   // The new folder's writers wait too, until the groups around it know of it.
   const Lock built = lock_path(path(), Hold::exclusive);

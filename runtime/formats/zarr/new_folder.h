@@ -30,7 +30,7 @@ class NewFolder {
   [[nodiscard]] std::filesystem::path path() const { return workshop_->contents(); }
   /// Waits for the writers of what it replaces, and throws if one has changed what `reads` took from that. It
   /// makes the groups on the way from the nearest one around the target. It must be the last call.
-  void commit(const Element& element, const Snapshots& reads = {});
+  void commit(const Element& element, const Reads& reads = {});
 
  private:
   /// Whether the target holds something that must make way. Throws if `element` must not go there.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -36,6 +37,8 @@ struct Region {
 
   /// Every index that an array of `rank` axes may have. They are too many to count.
   static Region everything(std::size_t rank);
+
+  auto operator<=>(const Region&) const = default;
 };
 
 /// Whether two regions share an index. Where both have steps above 1, it may err towards true.

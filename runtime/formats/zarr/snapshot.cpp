@@ -21,6 +21,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using Snapshots = std::vector<std::shared_ptr<Snapshot>>;
+
 // No snapshot may be destroyed while the mutex is held, since its destructor takes the mutex.
 struct Registry {
   runtime::Mutex mutex;
@@ -58,6 +60,14 @@ std::uint64_t this_writer() {
   return number;
 }
 
+// The upper half of a commit's id is the same for all commits of one thread.
+constexpr std::uint64_t kThreadBits = ~std::uint64_t{0} << 32;
+
+std::uint64_t this_thread_bits() {
+  thread_local const std::uint64_t bits = random_id() & kThreadBits;
+  return bits;
+}
+
 std::uint64_t hash_of(const Region& region) {
   std::uint64_t hash = 0;
   for (const Extents* part : {&region.starts, &region.steps, &region.counts})
@@ -80,6 +90,20 @@ void for_each_covered(const Region& region, const Extents& tile, const Staging::
     if (covers(region, tile, file->first)) work(file->first);
   }
 }
+
+// Whether two regions, of which neither is empty, may take indices from one tile.
+bool may_share_tile(const Region& one, const Region& other, const Extents& tile) {
+  const auto is_before = [&](const Region& first, const Region& second, std::size_t axis) {
+    return first.index(axis, first.counts[axis] - 1) / tile[axis] < second.starts[axis] / tile[axis];
+  };
+  for (std::size_t axis = 0; axis < tile.size(); ++axis) {
+    if (is_before(one, other, axis) || is_before(other, one, axis)) return false;
+  }
+  return true;
+}
+
+constexpr std::string_view kReadHint =
+    "\n  hint: a new read gives the new values; to keep the old ones, evaluate or persist them first";
 
 }  // namespace
 
@@ -166,8 +190,13 @@ std::unique_ptr<StoredFile> Snapshot::open(std::string_view key_view) const {
 }
 
 void Snapshot::check_stamp(const std::string& key, Stamp stamp) const {
-  if (!stamps_.has_changed(key, stamp) || locked([&] { return are_stamps_outdated_; })) return;
-  fail(name(key), "another program has changed it since this lazy read was built\n  hint: read it again",
+  if (!stamps_.has_changed(key, stamp)) return;
+  const std::optional<Extents> place = array_.metadata.place_of(key);
+  const auto explains = [&](const Region& region) {
+    return place && covers(region, array_.metadata.files, *place);
+  };
+  if (locked([&] { return std::ranges::any_of(beside_, explains); })) return;
+  fail(name(key), fmt::format("another program has changed it since this lazy read was built{}", kReadHint),
        ErrorCode::io);
 }
 
@@ -194,9 +223,12 @@ void Snapshot::apply(const LogTail& tail) const {
     return;
   }
   for (const auto& [commit, region] : *tail.changes) {
-    if (commit == own_commit_) continue;
-    are_stamps_outdated_ = true;
-    if (overlap(region, region_)) loss_ = Loss::changed;
+    if (commit == own_commit_ || region.is_empty() || region_.is_empty()) continue;
+    if (overlap(region, region_)) {
+      loss_ = Loss::changed;
+    } else if (may_share_tile(region, region_, array_.metadata.files)) {
+      beside_.insert(region);
+    }
   }
 }
 
@@ -204,22 +236,47 @@ void Snapshot::check_readable() const {
   catch_up();
   const Loss loss = locked([&] { return loss_; });
   if (loss == Loss::none) return;
-  const std::string cause = loss == Loss::changed ? "another process has changed it"
+  const std::string cause = loss == Loss::changed    ? "another process has changed it"
+                            : loss == Loss::outdated ? "a pickle holds only its path, and it has been changed"
                             : loss == Loss::replaced
                                 ? "it has been overwritten, moved or removed"
                                 : "other processes have written to it too often to trace";
-  fail(name(""), cause + " since this lazy read was built\n  hint: read it again", ErrorCode::io);
+  fail(name(""), fmt::format("{} since this lazy read was built{}", cause, kReadHint), ErrorCode::io);
 }
 
-void Snapshot::check_no_other_writer() const {
+bool Snapshot::have_others_spared(const std::vector<Run>& runs) const {
+  const Folder folder = locked([&] { return loss_ == Loss::none && owners_.empty() ? folder_ : nullptr; });
+  if (!folder) return false;
+  std::optional<std::vector<Change>> changes =
+      read_log(*folder, region_.starts.size(), first_position_).changes;
+  if (!changes) return false;
+  std::erase_if(*changes,
+                [](const Change& change) { return (change.commit & kThreadBits) == this_thread_bits(); });
+  const Box whole = Box::of(region_.counts);
+  for (const auto& [begin, end] : runs) {
+    const std::int64_t count = std::min(end, whole.volume()) - begin;
+    if (count <= 0) continue;
+    for (const Box& box : whole.split(begin, count)) {
+      const Region part = region_.part(box);
+      if (std::ranges::any_of(*changes, [&](const Change& change) { return overlap(change.region, part); }))
+        return false;
+    }
+  }
+  return true;
+}
+
+void Snapshot::check_no_other_writer(const std::optional<std::vector<Run>>& used) const {
   catch_up();
   {
     const auto lock = lock_snapshots();
     if (loss_ == Loss::none && !has_several_writers_ && (writer_ == 0 || writer_ == this_writer())) return;
   }
+  if (used && have_others_spared(*used)) return;
   fail(name(""),
        "another writer has changed what these values read from it, so nothing was written\n"
-       "  hint: read it again, and repeat the write",
+       "  hint: evaluate or persist what writers share, such as a mean, before any of them writes\n"
+       "  hint: give each writer a read of just its own elements, by indexing the open array\n"
+       "  hint: to build on the other's values, as z[:] += 1 does, read again and repeat the write",
        ErrorCode::io);
 }
 
@@ -244,7 +301,7 @@ void Snapshot::require(const Version& version) {
   if (!tail.changes) {
     loss_ = version[0] == tail.end.epoch ? Loss::forgotten : Loss::replaced;
   } else if (version[2] != hash_of(region_) || std::ranges::any_of(*tail.changes, overlaps)) {
-    loss_ = Loss::changed;
+    loss_ = Loss::outdated;
   }
 }
 
@@ -272,7 +329,7 @@ void Snapshot::before_commit(const FolderStore& store, const Metadata& metadata,
     });
   }
 
-  const std::uint64_t commit = random_id();
+  const std::uint64_t commit = this_thread_bits() | (random_id() & ~kThreadBits);
   std::vector<Change> changes;
   for (const Region& region : regions) changes.push_back({commit, region});
   {

@@ -10,6 +10,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -17,11 +18,19 @@
 #include "runtime/formats/zarr/change_log.h"
 #include "runtime/formats/zarr/file_stamps.h"
 #include "runtime/formats/zarr/staging.h"
+#include "runtime/formats/zarr/used_runs.h"
 
 namespace spotweld::formats::zarr {
 
 class Snapshot;
-using Snapshots = std::vector<std::shared_ptr<Snapshot>>;
+
+/// A lazy read that values come from.
+struct Read {
+  std::shared_ptr<Snapshot> snapshot;
+  /// The elements that they use, numbered in C order within the snapshot's region. By default, all.
+  std::optional<std::vector<Run>> used;
+};
+using Reads = std::vector<Read>;
 
 /// The files that hold a region of an array, as they were at one moment. Any thread may use it.
 class Snapshot final : public Store, public std::enable_shared_from_this<Snapshot> {
@@ -49,8 +58,9 @@ class Snapshot final : public Store, public std::enable_shared_from_this<Snapsho
 
   /// Throws if the region's old values are gone.
   void check_readable() const;
-  /// Throws if anyone but the calling thread has changed the region. The caller keeps writers out.
-  void check_no_other_writer() const;
+  /// Throws if anyone but the calling thread has changed the `used` part of the region. The caller keeps
+  /// writers out.
+  void check_no_other_writer(const std::optional<std::vector<Run>>& used) const;
 
   /// Nothing if the region has changed, or is empty, since the log cannot tell that an empty one is cut off.
   [[nodiscard]] std::optional<Version> version() const;
@@ -70,18 +80,21 @@ class Snapshot final : public Store, public std::enable_shared_from_this<Snapsho
   struct SavedFile;
   using Folder = std::shared_ptr<const FolderStore>;
   /// Why the region's old values are gone.
-  enum class Loss : std::uint8_t { none, changed, replaced, forgotten };
+  enum class Loss : std::uint8_t { none, changed, outdated, replaced, forgotten };
 
   /// Takes in what other processes have done to the array.
   void catch_up() const;
   void apply(const LogTail& tail) const;
   void note_writer();
+  /// Whether the log shows that no other thread has changed `runs`.
+  [[nodiscard]] bool have_others_spared(const std::vector<Run>& runs) const;
   void check_stamp(const std::string& key, Stamp stamp) const;
 
   std::filesystem::path path_;  ///< Real.
   Identity identity_;
   /// How far the log has been taken in. The mutex guards it.
   mutable LogPosition position_;
+  LogPosition first_position_ = position_;
   Array array_;
   Region region_;
   FileStamps stamps_;
@@ -94,8 +107,8 @@ class Snapshot final : public Store, public std::enable_shared_from_this<Snapsho
   std::uint64_t writer_ = 0;      ///< The thread of this process that has changed the region, if any.
   bool has_several_writers_ = false;
   mutable Loss loss_ = Loss::none;
-  /// Whether another process has replaced files without changing the region.
-  mutable bool are_stamps_outdated_ = false;
+  /// What other processes have written in the region's files, without changing the region.
+  mutable std::set<Region> beside_;
 };
 
 }  // namespace spotweld::formats::zarr

@@ -615,7 +615,7 @@ TEST_P(ZarrWriters, AddToOneElementAndCountOrRaise) {
     const zarr::Array array = snapshot->array();
     const auto reader = std::make_shared<zarr::Reader>(array, array.metadata.fields[0], snapshot->region());
     const std::int64_t old = read_from(*zarr::source_of(reader), 0, 1)[0];
-    zarr::assign(store_, {{index, index + 1}}, ir::Scalar::of(old + 1), {snapshot}, {});
+    zarr::assign(store_, {{index, index + 1}}, ir::Scalar::of(old + 1), {zarr::Read{snapshot}}, {});
   };
   // Each writer counts its successes in an element of its own, which shares the chunk and never conflicts.
   race([&](int writer, int round) {
