@@ -35,12 +35,11 @@ formats::CorpusReading detail::plan_reading(const JsonFields& fields, std::size_
           .run = tasks_of(context)};
 }
 
-TextBatch detail::share_texts(std::vector<formats::TextRun> runs) {
-  const auto owner = std::make_shared<const std::vector<formats::TextRun>>(std::move(runs));
+TextBatch detail::share_texts(const formats::SharedTexts& runs) {
   std::vector<Value> chunks;
-  for (const auto& [bytes, offsets] : *owner) {
-    chunks.push_back(Value::segments(view_range(offsets, owner),
-                                     Value::view(ScalarKind::u8, bytes.data(), std::ssize(bytes), 1, owner)));
+  for (const auto& [bytes, offsets] : *runs) {
+    chunks.push_back(Value::segments(view_range(offsets, runs),
+                                     Value::view(ScalarKind::u8, bytes.data(), std::ssize(bytes), 1, runs)));
   }
   return TextBatch(AnyLazy(Value::chain(Codec<Vec<std::uint8_t>>::type(), chunks)));
 }
@@ -74,8 +73,8 @@ Corpus read_corpus(const std::vector<std::filesystem::path>& paths, const JsonFi
   return CorpusAccess::wrap(
       formats::read_documents(formats::survey_corpus(paths, fields.text, detail::tasks_of(context)),
                               detail::plan_reading(fields, sizeof(formats::RawRecord), context),
-                              [&](std::vector<formats::TextRun> runs, const formats::BatchFacts& /*facts*/) {
-                                consume(detail::share_texts(std::move(runs)));
+                              [&](const formats::SharedTexts& runs, const formats::BatchFacts& /*facts*/) {
+                                consume(detail::share_texts(runs));
                               }));
 }
 

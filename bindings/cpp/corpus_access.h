@@ -31,7 +31,7 @@ std::size_t memory_budget(const Context& context);
 formats::CorpusReading plan_reading(const JsonFields& fields, std::size_t bytes_for_each,
                                     const Context& context);
 
-TextBatch share_texts(std::vector<formats::TextRun> runs);
+TextBatch share_texts(const formats::SharedTexts& runs);
 
 /// `write_corpus`, which tells `advance` how many stored bytes it has read.
 void write_kept(const Corpus& corpus, const std::function<bool(std::int64_t)>& keep,

@@ -59,11 +59,11 @@ SignedCorpus sign_listed(formats::CorpusFiles listing, const DedupOptions& optio
   formats::SpillBuffer words(detail::memory_budget(context) / 2);
   const std::int64_t total = listing.total_size;
   report(options, DedupStep::read, 0, total);
-  const auto sign_batch = [&](std::vector<formats::TextRun> runs, const formats::BatchFacts& facts) {
+  const auto sign_batch = [&](const formats::SharedTexts& runs, const formats::BatchFacts& facts) {
     report(options, DedupStep::hash, facts.bytes_read, total);
     if (notes != nullptr && facts.largest_size > notes->with_largest.largest_size)
       notes->with_largest = facts;
-    words.append(std::as_bytes(sign_texts(sign, detail::share_texts(std::move(runs)), facts).data()));
+    words.append(std::as_bytes(sign_texts(sign, detail::share_texts(runs), facts).data()));
     report(options, DedupStep::read, facts.bytes_read, total);
   };
   const std::size_t bytes_for_each = sizeof(formats::RawRecord) + options.samples * sizeof(std::uint32_t);

@@ -137,14 +137,15 @@ struct DocumentStore {
   explicit DocumentStore(const CorpusReading& reading)
       : entries(reading.most_held), ids(reading.most_held), texts(reading.most_texts) {}
 
-  void add(const RawBatch& batch, const std::vector<ParsedRun>& runs, const CorpusFiles& listing,
-           const CorpusReading& reading) {
+  void add(const RawBatch& batch, const std::vector<ParsedRun>& runs, const std::vector<TextRun>& their_texts,
+           const CorpusFiles& listing, const CorpusReading& reading) {
     std::vector<CorpusIndex::Entry> added;
-    for (const ParsedRun& run : runs) {
-      for (std::size_t i = 1; i < run.texts.offsets.size(); ++i) {
+    for (std::size_t task = 0; task < runs.size(); ++task) {
+      const ParsedRun& run = runs[task];
+      const auto& [bytes, offsets] = their_texts[task];
+      for (std::size_t i = 1; i < offsets.size(); ++i) {
         const RawRecord& raw = batch.records[added.size()];
-        const auto text =
-            std::span(run.texts.bytes).first(run.texts.offsets[i]).subspan(run.texts.offsets[i - 1]);
+        const auto text = std::span(bytes).first(offsets[i]).subspan(offsets[i - 1]);
         has_room = has_room && texts.size() + text.size() <= reading.most_texts;
         const std::size_t line_size = raw.end - start_of(batch, added.size());
         CorpusIndex::Entry& entry = added.emplace_back(
@@ -239,7 +240,7 @@ DocumentPlace CorpusIndex::place(std::int64_t document) const {
 }
 
 CorpusIndex read_documents(CorpusFiles listing, const CorpusReading& reading,
-                           const std::function<void(std::vector<TextRun>, const BatchFacts&)>& consume) {
+                           const std::function<void(const SharedTexts&, const BatchFacts&)>& consume) {
   CorpusScanner scanner(listing, reading.fields.text);
   DocumentStore store(reading);
   OddRecordTally tally(listing);
@@ -247,22 +248,24 @@ CorpusIndex read_documents(CorpusFiles listing, const CorpusReading& reading,
   const auto scan = [&](RawBatch spent) {
     return scanner.next(reading.batch_bytes, reading.batch_documents, std::move(spent));
   };
+  // Where no thread can be had, the two policies together defer.
+  const std::launch policy =
+      reading.reads_ahead ? std::launch::async | std::launch::deferred : std::launch::deferred;
   RawBatch spent;
   for (RawBatch batch = scan({}); !batch.records.empty();) {
-    // Where no thread can be had, the two policies together defer.
-    std::future<RawBatch> next =
-        std::async(reading.reads_ahead ? std::launch::async | std::launch::deferred : std::launch::deferred,
-                   scan, std::move(spent));
+    std::future<RawBatch> next = std::async(policy, scan, std::move(spent));
     std::vector<ParsedRun> runs = parse(batch, listing, reading);
     if (batch.bytes.size() > 2 * reading.batch_bytes) std::string().swap(batch.bytes);
     tally.add(batch, runs);
-    store.add(batch, runs, listing, reading);
-    std::vector<TextRun> texts;
+    const auto texts = std::make_shared<std::vector<TextRun>>();
     for (ParsedRun& run : runs) {
       std::ranges::move(run.misencoded, std::back_inserter(misencoded));
-      texts.push_back(std::move(run.texts));
+      texts->push_back(std::move(run.texts));
     }
-    consume(std::move(texts), facts_of(batch, listing));
+    // Holding the texts waits for new pages of memory.
+    std::future<void> stored = std::async(policy, [&] { store.add(batch, runs, *texts, listing, reading); });
+    consume(texts, facts_of(batch, listing));
+    stored.get();
     spent = std::exchange(batch, next.get());
   }
   std::ranges::move(std::move(tally).finish(), std::back_inserter(listing.skipped));

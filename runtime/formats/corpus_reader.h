@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct TextRun {
   std::string bytes;
   std::vector<std::int64_t> offsets = {0};
 };
+
+using SharedTexts = std::shared_ptr<const std::vector<TextRun>>;
 
 /// All that is kept of a corpus once it has been read.
 struct CorpusIndex {
@@ -52,8 +55,9 @@ struct CorpusReading {
   /// Whether to hold texts for `read_again`: those of streams, and for as long as they fit in memory, those
   /// of compressed files and of a corpus that is small.
   bool holds_texts = false;
-  bool reads_ahead = false;  ///< Whether a thread of its own reads the next batch meanwhile.
-  ir::RunTasks run;          ///< Parses lines.
+  bool reads_ahead =
+      false;         ///< Whether a thread of its own reads the next batch meanwhile, and one stores this.
+  ir::RunTasks run;  ///< Parses lines.
 };
 
 struct BatchFacts {
@@ -66,6 +70,6 @@ struct BatchFacts {
 /// none of them is text, or if the first records of a shard all lack a field.
 [[nodiscard]] CorpusIndex read_documents(
     CorpusFiles listing, const CorpusReading& reading,
-    const std::function<void(std::vector<TextRun>, const BatchFacts&)>& consume);
+    const std::function<void(const SharedTexts&, const BatchFacts&)>& consume);
 
 }  // namespace spotweld::formats
