@@ -13,7 +13,7 @@ from typing import Any
 
 from bench import real_text
 from bench.library import Library
-from bench.race import Race, scaled, time_best
+from bench.race import Race, scaled, time_best, time_once
 from bench.report import figure
 from bench.rows.chunked import folder_in_memory
 from bench.rows.texts import SAMPLES, shingles
@@ -23,6 +23,7 @@ PAGES = 100_000
 THRESHOLD = 0.8
 PEERS_SHARE = 8  # They are timed on a corpus that is so many times smaller.
 SLOWEST_BESIDE_BASELINE = 1.5
+TURNS = 9  # Two builds differ by less than the machine drifts, so they take turns.
 
 
 def run_of(command: Path | str, path: Path, *options: str) -> Callable[[], bytes]:
@@ -91,7 +92,11 @@ def race(library: Library, texts: list[str], head: list[str], has_baseline: bool
 
         if has_baseline and (baseline := os.environ.get("SPOTWELD_BASELINE")):
             with result.against("the baseline", False, 1 / SLOWEST_BESIDE_BASELINE) as peer:
-                peer.expect(agrees(copies_in(printed), copies_in(peer.time(run_of(baseline, whole)))))
+                peer.expect(agrees(copies_in(printed), copies_in(run_of(baseline, whole)())))
+                turns = [
+                    [time_once(run_of(one, whole))[0] for one in (command, baseline)] for _ in range(TURNS)
+                ]
+                result.milliseconds, peer.milliseconds = map(min, zip(*turns, strict=True))
         of_head = copies_in(run_of(command, part)())
         for name, search in (("rensa", with_rensa), ("datasketch", with_datasketch)):
             with result.against(name) as peer:
