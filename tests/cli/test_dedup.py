@@ -56,6 +56,12 @@ def test_small_corpora(cli, name):
     assert keepers_in(dedup(cli, write(cli, "a.jsonl", json_lines(texts)))).tolist() == keepers
 
 
+def test_a_long_chain_is_settled_in_order(cli):
+    words = [f"w{number}" for number in range(10_000)]
+    texts = [" ".join(words[start : start + 200]) for start in range(0, 9000, 3)]
+    check_quality(dedup(cli, write(cli, "a.jsonl", json_lines(texts)), "--threshold", 0.5), texts, 0.5)
+
+
 def test_a_million_short_lines_are_all_kept(cli):
     lines = "".join(f'{{"text": "order {number} was sent"}}\n' for number in range(1_000_000))
     assert dedup(cli, write(cli, "a.jsonl", lines))["duplicates"] == 0

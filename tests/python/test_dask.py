@@ -184,6 +184,13 @@ def test_near_duplicates_over_partitions(partitioned):
     same(spotweld.dask.near_duplicates(parts, shards=3).compute(), expected)
 
 
+def test_a_family_that_settles_early_is_not_moved_by_a_long_chain():
+    words = [f"w{number}" for number in range(5000)]
+    texts = [*(" ".join(words[start : start + 200]) for start in range(0, 4500, 3)), *corpus(400)]
+    parts = [texts[start : start + 500] for start in range(0, len(texts), 500)]
+    same(spotweld.dask.near_duplicates(parts, 0.5).compute(), sw.near_duplicates(texts, 0.5).evaluate())
+
+
 def test_near_duplicates_where_there_are_none():
     bag = dask.bag.from_sequence(["one", "two", "three"], npartitions=2)
     same(spotweld.dask.near_duplicates(bag, 0.5, size=2).compute(), np.arange(3))
