@@ -117,6 +117,15 @@ def test_numpy_writes_the_variables(tmp_path, monkeypatch):
     same(loaded(random_csr()), sw.WeightedMinHash(30, 8, 5)(random_csr()).evaluate())
 
 
+def test_the_zarr_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (code,) = blocks("docs/chunked-arrays.md")
+    assert run(code, {"sw": sw})["z"][3:].evaluate().tolist() == [[-1, -1], [10, 20]]
+    written = zarr.open_array("a.zarr")
+    assert written[:].tolist() == [[1, 2], [3, 4], [-1, -1], [-1, -1], [10, 20]]
+    assert dict(written.attrs) == {"unit": "K"}
+
+
 def test_lazy_values_pass_to_a_cpp_library_and_back(tmp_path, build):
     (tmp_path / "tax.cpp").write_text(
         "#include <Python.h>\n"
