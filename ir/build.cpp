@@ -24,6 +24,14 @@ std::optional<Scalar> literal_value(const Expr& expr) {
   return std::nullopt;
 }
 
+Expr literals(const Value& value, const Type& type) {
+  if (value.is_scalar()) return as(type, literal(value.scalar()));
+  Exprs fields;
+  for (const Type& field : child_types(type))
+    fields.push_back(literals(value.fields()[fields.size()], field));
+  return as(type, tuple(std::move(fields)));
+}
+
 Expr variable(std::string name, Type type) { return make(Variable{std::move(name), std::move(type)}); }
 Expr input(Value value, Type type) {
   return make(Input{std::make_shared<const Value>(std::move(value)), std::move(type)});
@@ -72,6 +80,11 @@ Expr as(Type type, Expr operand) {
   return operand.type() == type ? operand : make(As{std::move(type), std::move(operand)});
 }
 
+Expr with_origins(Type type, Expr operand) {
+  const bool is_same = operand.type() == type && have_same_origins(operand.type(), type);
+  return is_same ? operand : make(As{std::move(type), std::move(operand)});
+}
+
 Expr as_stored(const Expr& operand) { return as(stored_type(operand.type()), operand); }
 
 Expr if_else(Expr condition, Expr on_true, Expr on_false) {
@@ -80,6 +93,10 @@ Expr if_else(Expr condition, Expr on_true, Expr on_false) {
 
 Expr check(Expr condition, Expr value, Failure failure, Exprs details) {
   return make(Check{std::move(condition), std::move(value), std::move(failure), std::move(details)});
+}
+
+Expr require(Expr condition, Expr value, Failure failure, Exprs details) {
+  return make(Check{std::move(condition), std::move(value), std::move(failure), std::move(details), true});
 }
 
 Expr iterate(const Expr& initial, const UnaryFunction& step) {

@@ -28,6 +28,8 @@ Expr constant(const Type& type, std::int64_t value);
 /// The value of `expr`, if it is a literal.
 std::optional<Scalar> literal_value(const Expr& expr);
 
+/// A flat value as literals.
+Expr literals(const Value& value, const Type& type);
 Expr variable(std::string name, Type type);
 Expr input(Value value, Type type);
 /// Gives `body` itself if there are no bindings.
@@ -54,10 +56,14 @@ Expr cast(ScalarKind kind, Expr operand);
 Expr bitcast(ScalarKind kind, Expr operand);
 /// Gives the operand itself if it has that type.
 Expr as(Type type, Expr operand);
-/// A string, a nullable, a simd value or a named struct as the type that it is stored as.
+/// The same, but the result always has the origins of `type`.
+Expr with_origins(Type type, Expr operand);
+/// A value with a label, as the type that it is stored as.
 Expr as_stored(const Expr& operand);
 Expr if_else(Expr condition, Expr on_true, Expr on_false);
 Expr check(Expr condition, Expr value, Failure failure, Exprs details = {});
+/// A check that goes if nothing uses its value.
+Expr require(Expr condition, Expr value, Failure failure, Exprs details = {});
 Expr iterate(const Expr& initial, const UnaryFunction& step);
 
 // An integer on the right takes the type of the left.

@@ -13,7 +13,7 @@ void expect_c_layout(const Type& type) {
 
 CLayout c_layout(const Type& type) {
   constexpr std::int64_t kWord = 8;
-  if (type.is_scalar()) return {size_of(type.scalar()), size_of(type.scalar())};
+  if (form_of(type) == Form::scalars) return {size_of(stored_kind(type)), size_of(stored_kind(type))};
   if (form_of(type) == Form::vectors) return {2 * kWord, kWord, {0, kWord}};
   CLayout layout;
   const auto pad = [&](std::int64_t alignment) { layout.size += -layout.size & (alignment - 1); };

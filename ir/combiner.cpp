@@ -54,18 +54,25 @@ bool Combiner::is_commutative() const { return custom == nullptr || custom->is_c
 bool Combiner::operator==(const Combiner& other) const {
   if (custom == other.custom) return op == other.op;
   return custom != nullptr && other.custom != nullptr && is_commutative() == other.is_commutative() &&
+         custom->finish.has_value() == other.custom->finish.has_value() &&
+         (!custom->finish || custom->name == other.custom->name) &&
          equivalent(custom->identity, other.custom->identity) &&
          equivalent(custom->function, other.custom->function);
 }
 
 void check_combiner(std::string_view builder, const Combiner& combiner, const Type& type) {
-  if (combiner.custom != nullptr) return check_custom(builder, *combiner.custom, type);
+  if (const CustomCombiner* custom = combiner.custom.get())
+    return check_custom(builder, *custom, custom->enter ? custom->enter->body.type() : type);
   for (const Type& leaf : leaves(type)) {
-    const bool has_nulls = holds(type, Type::Kind::nullable);
-    if (is_combiner(combiner.op) && accepts(combiner.op, leaf.scalar()) && !has_nulls) continue;
-    type_error(builder, fmt::format("cannot combine {} with {}", (has_nulls ? type : leaf).to_string(),
+    const bool has_meaning = holds(type, Type::Kind::nullable) || holds(type, Type::Kind::logical);
+    if (is_combiner(combiner.op) && accepts(combiner.op, leaf.scalar()) && !has_meaning) continue;
+    type_error(builder, fmt::format("cannot combine {} with {}", (has_meaning ? type : leaf).to_string(),
                                     name_of(combiner.op)));
   }
+}
+
+Type accumulator_type(const BuilderType& builder) {
+  return builder.combiner.custom != nullptr ? builder.combiner.custom->identity.type() : builder.value;
 }
 
 Expr identity_code(const BuilderType& builder) {

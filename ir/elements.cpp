@@ -21,7 +21,7 @@ class VectorBuilder {
 };
 
 VectorBuilder::VectorBuilder(const Type& element)
-    : form_(form_of(element)), kind_(element.is_scalar() ? element.scalar() : ScalarKind::i64) {
+    : form_(form_of(element)), kind_(form_ == Form::scalars ? stored_kind(element) : ScalarKind::i64) {
   for (const Type& child : child_types(element)) children_.emplace_back(child);
 }
 

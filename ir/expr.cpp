@@ -1,8 +1,10 @@
 #include "ir/expr.h"
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
+#include "ir/combiner.h"
 #include "ir/traverse.h"
 #include "ir/typing.h"
 
@@ -42,13 +44,23 @@ bool checks_bounds(const Node& node) {
   return kind == BuilderKind::indexed || kind == BuilderKind::partition;
 }
 
+bool may_overflow(const Node& node) {
+  const auto* result = std::get_if<Result>(&node);
+  return result != nullptr &&
+         std::ranges::any_of(builders_in(result->builder.type()), [](const BuilderType& one) {
+           const CustomCombiner* custom = one.combiner.custom.get();
+           return custom != nullptr && custom->finish && traits(custom->finish->body).may_fail;
+         });
+}
+
 }  // namespace
 
 Traits own_traits(const Node& node) {
-  return {
-      .may_fail = is_any_of<Check, Iterate, Extern>(node) || checks_bounds(node) || may_divide_by_zero(node),
-      .has_check = is_any_of<Check>(node),
-      .has_loop = is_any_of<For, Iterate, Sort, Segments>(node)};
+  const auto* check = std::get_if<Check>(&node);
+  return {.may_fail = is_any_of<Check, Iterate, Extern>(node) || checks_bounds(node) ||
+                      may_divide_by_zero(node) || may_overflow(node),
+          .has_check = check != nullptr && !check->is_droppable,
+          .has_loop = is_any_of<For, Iterate, Sort, Segments>(node)};
 }
 
 Expr make(Node node) {

@@ -138,13 +138,14 @@ struct If {
   [[nodiscard]] auto fields() const { return std::tie(condition, on_true, on_false); }
 };
 
-/// Gives `value` if `condition` holds, and fails otherwise. No pass drops it, even if its value is unused.
+/// Gives `value` if `condition` holds, and fails otherwise.
 struct Check {
   Expr condition;
   Expr value;
   Failure failure;
   Exprs details;
-  [[nodiscard]] auto fields() const { return std::tie(condition, value, failure, details); }
+  bool is_droppable = false;  ///< Whether a pass may drop it if its value is unused, as it may a division.
+  [[nodiscard]] auto fields() const { return std::tie(condition, value, failure, details, is_droppable); }
 };
 
 /// Applies `step`, of type T -> {T, bool}, until it gives false.

@@ -76,7 +76,7 @@ class CMemory {
   }
 
   void write(const Value& value, const Type& type, std::byte* address) {
-    if (type.is_scalar()) return value.scalar().store(address);
+    if (value.is_scalar()) return value.scalar().store(address);
     const std::vector<std::int64_t> offsets = c_layout(type).offsets;
     const std::vector<Type> children = child_types(type);
     if (value.is_structure()) {
@@ -97,7 +97,7 @@ class CMemory {
 };
 
 Value read(const Type& type, const std::byte* address, const Failure& malformed) {
-  if (type.is_scalar()) return Scalar::load(type.scalar(), address);
+  if (form_of(type) == Form::scalars) return Scalar::load(stored_kind(type), address);
   const std::vector<std::int64_t> offsets = c_layout(type).offsets;
   const std::vector<Type> children = child_types(type);
   std::vector<Value> parts;

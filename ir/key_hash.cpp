@@ -1,11 +1,13 @@
 #include "ir/key_hash.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
 #include <utility>
 
 #include "ir/elements.h"
+#include "ir/logical_type.h"
 
 namespace spotweld::ir {
 namespace {
@@ -50,10 +52,34 @@ class KeyPacker {
   std::uint64_t used_ = kWordBits;
 };
 
+Value canonical_half(std::uint16_t bits) {
+  const std::int64_t magnitude = bits & kHalfMagnitude;
+  return Scalar::of(static_cast<std::uint16_t>(magnitude > kHalfInfinity ? kHalfNan
+                                               : magnitude == 0          ? 0
+                                                                         : bits));
+}
+
+// As many months as fit, then as many days, and no negative rest unless those are at their limits.
+Value canonical_interval(const Value::Fields& parts, TimeUnit unit) {
+  const auto floored = [](std::int64_t x, std::int64_t by) { return x / by - (x % by < 0 ? 1 : 0); };
+  const auto narrow = [](std::int64_t x) {
+    return static_cast<std::int32_t>(std::clamp<std::int64_t>(x, INT32_MIN, INT32_MAX));
+  };
+  const std::int64_t day = ticks_in(TimeUnit::day, unit);
+  const std::int64_t ticks = parts[kTicks].integer();
+  const std::int64_t all_days =
+      parts[kMonths].integer() * kDaysInMonth + parts[kDays].integer() + floored(ticks, day);
+  const std::int32_t months = narrow(floored(all_days, kDaysInMonth));
+  const std::int64_t days_left = all_days - months * kDaysInMonth;
+  const std::int32_t days = narrow(days_left);
+  const std::uint64_t rest = (ticks % day + day) % day + static_cast<std::uint64_t>(days_left - days) * day;
+  return Value::Fields{Scalar::of(months), Scalar::of(days), Scalar{ScalarKind::i64, rest}};
+}
+
 }  // namespace
 
 Value zero_of(const Type& type) {
-  if (type.is_scalar()) return Scalar{type.scalar(), 0};
+  if (form_of(type) == Form::scalars) return Scalar{stored_kind(type), 0};
   if (form_of(type) == Form::vectors) return Vector(Chunk::empty(child_types(type)[0]));
   Value::Fields fields;
   for (const Type& field : child_types(type)) fields.push_back(zero_of(field));
@@ -61,7 +87,9 @@ Value zero_of(const Type& type) {
 }
 
 Value canonical_key(const Value& key, const Type& type) {
-  if (!holds(type, Type::Kind::nullable)) return key;
+  if (!has_loose_keys(type)) return key;
+  if (type.is(LogicalKind::f16)) return canonical_half(key.scalar().as<std::uint16_t>());
+  if (type.is(LogicalKind::interval)) return canonical_interval(key.fields(), type.logical().unit);
   if (type.is_nullable() && !key.fields()[kIsValid].scalar().as<bool>()) return zero_of(type);
   const std::vector<Type> children = child_types(type);
   std::vector<Value> parts = key.is_vector() ? elements_of(key.vector()) : key.fields();

@@ -24,7 +24,8 @@ inline constexpr std::array<std::uint64_t, 2> kHashMultipliers = {0xD6E8FEB86659
 /// The value of `type` that is all zeros, nulls and empty vectors.
 Value zero_of(const Type& type);
 
-/// `key` with zeros under its nulls, so that they are all one. Dictionaries keep and seek only such keys.
+/// `key` with zeros under its nulls, and with one form for equal intervals and half-precision floats.
+/// Dictionaries keep and seek only such keys.
 Value canonical_key(const Value& key, const Type& type);
 
 /// A key's words. All NaNs are one, and -0 is 0.

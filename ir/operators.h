@@ -32,6 +32,15 @@ bool accepts(UnaryOp op, ScalarKind kind);
 bool accepts(BinaryOp op, ScalarKind kind);
 
 constexpr bool is_comparison(BinaryOp op) { return op >= BinaryOp::equal && op <= BinaryOp::greater_equal; }
+/// The comparison that gives the same with its operands swapped.
+constexpr BinaryOp mirrored(BinaryOp op) {
+  using enum BinaryOp;
+  return op == less            ? greater
+         : op == greater       ? less
+         : op == less_equal    ? greater_equal
+         : op == greater_equal ? less_equal
+                               : op;
+}
 constexpr bool is_division(BinaryOp op) { return op == BinaryOp::divide || op == BinaryOp::remainder; }
 
 /// Whether a maths library computes the operator. Libraries differ in the last place, so these never fold.

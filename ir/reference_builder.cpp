@@ -1,10 +1,12 @@
 #include "ir/reference_builder.h"
 
+#include <array>
 #include <map>
 #include <numeric>
 
 #include "ir/combiner.h"
 #include "ir/elements.h"
+#include "ir/interpreter.h"
 #include "ir/key_hash.h"
 
 namespace spotweld::ir {
@@ -21,17 +23,17 @@ Value ReferenceBuilder::result() const {
     case BuilderKind::append:
       return make_vector(type_.value, merged_);
     case BuilderKind::reduce:
-      return reduce([](const Value&) {});
+      return finish(reduce([](const Value&) {}));
     case BuilderKind::scan:
-      reduce([&](const Value& prefix) { elements.push_back(prefix); });
-      return make_vector(type_.value, elements);
+      reduce([&](const Value& prefix) { elements.push_back(finish(prefix)); });
+      return make_vector(type_.total(), elements);
     case BuilderKind::indexed:
-      return make_vector(type_.value, indexed());
+      return make_vector(type_.total(), indexed());
     case BuilderKind::hashed:
       return keyed([&](const std::vector<Value>& values) {
-        return std::accumulate(
+        return finish(std::accumulate(
             values.begin(), values.end(), identity(type_),
-            [&](const Value& left, const Value& right) { return combine(type_, left, right); });
+            [&](const Value& left, const Value& right) { return combine(type_, left, enter(right)); }));
       });
     case BuilderKind::group:
       return keyed([&](const std::vector<Value>& values) { return make_vector(type_.value, values); });
@@ -41,28 +43,41 @@ Value ReferenceBuilder::result() const {
   return make_vector(Type::vector(type_.value), partitioned());
 }
 
+Value ReferenceBuilder::enter(const Value& value) const {
+  const CustomCombiner* custom = type_.combiner.custom.get();
+  return custom != nullptr && custom->enter ? interpret(*custom->enter, std::array{value}) : value;
+}
+
+Value ReferenceBuilder::finish(const Value& accumulator) const {
+  const CustomCombiner* custom = type_.combiner.custom.get();
+  return custom != nullptr && custom->finish ? interpret(*custom->finish, std::array{accumulator})
+                                             : accumulator;
+}
+
 Value ReferenceBuilder::reduce(const std::function<void(const Value&)>& each) const {
   Value total = identity(type_);
   std::vector<long double> sums(flatten(total).size());
   for (const Value& value : merged_) {
-    std::vector<Scalar> totals = flatten(combine(type_, total, value));
+    std::vector<Scalar> totals = flatten(combine(type_, total, enter(value)));
     const std::vector<Scalar> scalars = flatten(value);
     for (std::size_t i = 0; i < totals.size(); ++i) {
       if (type_.combiner != BinaryOp::add || !is_float(totals[i].kind)) continue;
       sums[i] += convert(scalars[i], ScalarKind::f64).as<double>();
       totals[i] = convert(Scalar::of(static_cast<double>(sums[i])), totals[i].kind);
     }
-    each(total = unflatten(type_.value, totals));
+    each(total = unflatten(accumulator_type(type_), totals));
   }
   return total;
 }
 
 std::vector<Value> ReferenceBuilder::indexed() const {
   std::vector<Value> elements = elements_of(argument_.vector());
+  for (Value& element : elements) element = enter(element);
   for (const Value& entry : merged_) {
     Value& element = elements[entry.fields()[0].integer()];
-    element = combine(type_, element, entry.fields()[1]);
+    element = combine(type_, element, enter(entry.fields()[1]));
   }
+  for (Value& element : elements) element = finish(element);
   return elements;
 }
 

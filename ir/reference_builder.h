@@ -24,6 +24,9 @@ class ReferenceBuilder {
   [[nodiscard]] Value result() const;
 
  private:
+  /// From a value to the combiner's accumulator, and from that to a total.
+  [[nodiscard]] Value enter(const Value& value) const;
+  [[nodiscard]] Value finish(const Value& accumulator) const;
   /// Calls `each` with the combination of every prefix, and gives the last.
   Value reduce(const std::function<void(const Value&)>& each) const;
   [[nodiscard]] std::vector<Value> indexed() const;

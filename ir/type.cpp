@@ -10,6 +10,8 @@
 
 #include "ir/combiner.h"
 #include "ir/error.h"
+#include "ir/logical_type.h"
+#include "ir/text/lexer.h"
 #include "ir/text/print.h"
 
 namespace spotweld {
@@ -20,7 +22,10 @@ struct Type::Node {
   std::vector<Type> parts;
   std::optional<ir::BuilderType> builder;
   std::vector<std::string> names;
-  unsigned kinds = 0;  ///< A bit for each kind of type under it.
+  std::shared_ptr<const LogicalType> logical;
+  std::optional<Type> category_values;
+  std::string origin;
+  unsigned kinds = 0;  ///< A bit for each kind of type under it, for each logical kind, and for any origin.
   std::size_t depth = 0;
   std::size_t size = 1;  ///< It and all its parts, each as often as it is written.
 };
@@ -33,7 +38,20 @@ struct TypeAccess {
   using Node = Type::Node;
   static const Node& node(const Type& type) { return *type.node_; }
   static unsigned bit(Type::Kind kind) { return 1U << static_cast<unsigned>(kind); }
-  static unsigned kinds(const Type& type) { return node(type).kinds | bit(type.kind()); }
+  static unsigned bit(LogicalKind kind) { return 1U << (16 + static_cast<unsigned>(kind)); }
+  static constexpr unsigned kOriginBit = 1U << 15U;
+
+  static unsigned kinds(const Type& type) {
+    const Node& own = node(type);
+    return own.kinds | bit(own.kind) | (own.logical ? bit(own.logical->kind) : 0) |
+           (own.origin.empty() ? 0 : kOriginBit);
+  }
+
+  static Type logical(LogicalType parameters, std::optional<Type> category_values = std::nullopt) {
+    return make({.kind = Type::Kind::logical,
+                 .logical = std::make_shared<const LogicalType>(std::move(parameters)),
+                 .category_values = std::move(category_values)});
+  }
   static Type make(Node made) {
     const auto add = [&](const Type& part) {
       made.kinds |= kinds(part);
@@ -64,6 +82,31 @@ std::string describe(const ir::BuilderType& builder) {
   return fmt::format(
       "{}[{}{}{}]", name_of(builder.kind), has_key_type(builder.kind) ? builder.key.to_string() + ", " : "",
       builder.value.to_string(), combines(builder.kind) ? ", " + to_text(builder.combiner) : "");
+}
+
+std::string spell(const Type& type, bool with_origins) {
+  const TypeAccess::Node& node = TypeAccess::node(type);
+  const std::string origin =
+      with_origins && !node.origin.empty() ? "@(origin: " + ir::text::quote(node.origin) + ") " : "";
+  if (type.is_scalar()) return origin + std::string(name_of(node.scalar));
+  if (node.builder) return describe(*node.builder);
+  if (type.is_string()) return origin + "str";
+  if (type.is_logical()) return origin + ir::logical_to_text(type);
+  std::string parts;
+  for (std::size_t i = 0; i < node.parts.size(); ++i) {
+    if (i > 0) parts += ", ";
+    if (!node.names.empty()) parts += ir::field_name_to_text(node.names[i]) + ": ";
+    parts += spell(node.parts[i], with_origins);
+  }
+  if (type.is_nullable()) return parts + "?";
+  if (type.is_structure()) return origin + "{" + parts + "}";
+  return origin + (type.is_vector() ? "vec[" : type.is_simd() ? "simd[" : "dict[") + parts + "]";
+}
+
+void expect_unit(std::string_view name, TimeUnit unit, TimeUnit longest) {
+  if (unit < longest)
+    ir::type_error(
+        name, fmt::format("the unit is {}, but may be {} at most", ir::name_of(unit), ir::name_of(longest)));
 }
 
 }  // namespace
@@ -105,7 +148,7 @@ Type Type::vector(Type element) {
                         .size = 2});
     return nodes;
   }();
-  if (element.is_scalar())
+  if (element.is_scalar() && element.origin().empty())
     return Type(std::shared_ptr<const Node>(std::shared_ptr<void>(),
                                             &kOfScalars->at(static_cast<std::size_t>(element.scalar()))));
   refuse_builder("vec", element);
@@ -115,6 +158,7 @@ Type Type::vector(Type element) {
 Type Type::dictionary(Type key, Type value) {
   refuse_builder("dict", value);
   refuse_builder("dict", key);
+  ir::expect_supported(key);
   if (ir::holds(key, Kind::dictionary)) ir::type_error("dict", key.to_string() + " cannot be a key");
   return TypeAccess::make({.kind = Kind::dictionary, .parts = {std::move(key), std::move(value)}});
 }
@@ -129,6 +173,51 @@ Type Type::nullable(Type value) {
 
 Type Type::simd(ScalarKind lane) { return TypeAccess::make({.kind = Kind::simd, .parts = {lane}}); }
 
+Type Type::i128() { return TypeAccess::logical({LogicalKind::i128}); }
+Type Type::f16() { return TypeAccess::logical({LogicalKind::f16}); }
+Type Type::date() { return TypeAccess::logical({LogicalKind::date}); }
+Type Type::duration(TimeUnit unit) { return TypeAccess::logical({LogicalKind::duration, unit}); }
+Type Type::uuid() { return TypeAccess::logical({LogicalKind::uuid}); }
+
+Type Type::decimal(int precision, int scale) {
+  if (precision < 1 || precision > ir::kMostDigits || scale < 0 || scale > precision) {
+    ir::type_error("decimal",
+                   fmt::format("has 1 to {} digits, and up to as many after the point, not {} and {}",
+                               ir::kMostDigits, precision, scale));
+  }
+  return TypeAccess::logical({.kind = LogicalKind::decimal, .precision = precision, .scale = scale});
+}
+
+Type Type::time(TimeUnit unit) {
+  expect_unit("time", unit, TimeUnit::second);
+  return TypeAccess::logical({LogicalKind::time, unit});
+}
+
+Type Type::timestamp(TimeUnit unit, std::string zone) {
+  return TypeAccess::logical({.kind = LogicalKind::timestamp, .unit = unit, .zone = std::move(zone)});
+}
+
+Type Type::interval(TimeUnit unit) {
+  expect_unit("interval", unit, TimeUnit::microsecond);
+  return TypeAccess::logical({LogicalKind::interval, unit});
+}
+
+Type Type::category(std::vector<std::string> categories, Type values) {
+  if (!(values.is_string() || ir::is_single(values)) || values.is(LogicalKind::category))
+    ir::type_error("enum", "the categories cannot be " + values.to_string());
+  ir::expect_supported(values);
+  std::set<std::string_view> seen;
+  for (const std::string& category : categories) {
+    if (!seen.insert(category).second) ir::type_error("enum", "the category '" + category + "' is repeated");
+  }
+  return TypeAccess::logical({.kind = LogicalKind::category, .categories = std::move(categories)},
+                             std::move(values));
+}
+
+Type Type::unsupported(std::string cause) {
+  return TypeAccess::logical({.kind = LogicalKind::unsupported, .cause = std::move(cause)});
+}
+
 Type::Kind Type::kind() const { return node_->kind; }
 ScalarKind Type::scalar() const { return expect(*this, Kind::scalar, "a scalar").scalar; }
 const std::vector<Type>& Type::fields() const { return expect(*this, Kind::structure, "a struct").parts; }
@@ -142,27 +231,35 @@ const std::vector<std::string>& Type::field_names() const {
   return expect(*this, Kind::structure, "a struct").names;
 }
 
-std::string Type::to_string() const {
-  if (is_scalar()) return std::string(name_of(node_->scalar));
-  if (node_->builder) return describe(*node_->builder);
-  if (is_string()) return "str";
-  std::string parts;
-  for (std::size_t i = 0; i < node_->parts.size(); ++i) {
-    if (i > 0) parts += ", ";
-    if (!node_->names.empty()) parts += ir::field_name_to_text(node_->names[i]) + ": ";
-    parts += node_->parts[i].to_string();
-  }
-  if (is_nullable()) return parts + "?";
-  if (is_structure()) return "{" + parts + "}";
-  return (is_vector() ? "vec[" : is_simd() ? "simd[" : "dict[") + parts + "]";
+const LogicalType& Type::logical() const { return *expect(*this, Kind::logical, "a logical type").logical; }
+
+const Type& Type::category_values() const {
+  if (!node_->category_values) ir::type_error("type", to_string() + " has no categories");
+  return *node_->category_values;
 }
+
+const std::string& Type::origin() const { return non_null().node_->origin; }
+
+Type Type::with_origin(std::string origin) const {
+  if (is_nullable()) return nullable(non_null().with_origin(std::move(origin)));
+  if (origin == node_->origin) return *this;
+  refuse_builder("a type with an origin", *this);
+  Node copy = *node_;
+  copy.origin = std::move(origin);
+  return Type(std::make_shared<const Node>(std::move(copy)));
+}
+
+std::string Type::to_string() const { return spell(*this, false); }
+std::string Type::to_string_with_origins() const { return spell(*this, true); }
 
 bool Type::operator==(const Type& other) const {
   const Node& left = *node_;
   const Node& right = *other.node_;
   return &left == &right ||
          (left.kind == right.kind && left.scalar == right.scalar && left.parts == right.parts &&
-          left.names == right.names && left.builder == right.builder);
+          left.names == right.names && left.builder == right.builder &&
+          (left.logical == right.logical || *left.logical == *right.logical) &&
+          left.category_values == right.category_values);
 }
 
 std::ostream& operator<<(std::ostream& stream, const Type& type) { return stream << type.to_string(); }
@@ -177,11 +274,15 @@ std::string_view name_of(BuilderKind kind) {
 
 Type BuilderType::merged() const { return is_keyed() ? Type::structure({key, value}) : value; }
 
+Type BuilderType::total() const {
+  return combiner.custom != nullptr && combiner.custom->finish ? combiner.custom->finish->body.type() : value;
+}
+
 Type BuilderType::result() const {
-  if (kind == BuilderKind::reduce) return value;
-  if (kind == BuilderKind::hashed) return Type::dictionary(key, value);
+  if (kind == BuilderKind::reduce) return total();
+  if (kind == BuilderKind::hashed) return Type::dictionary(key, total());
   if (kind == BuilderKind::group) return Type::dictionary(key, Type::vector(value));
-  return Type::vector(kind == BuilderKind::partition ? Type::vector(value) : value);
+  return Type::vector(kind == BuilderKind::partition ? Type::vector(value) : total());
 }
 
 Type builder_type(BuilderType builder) {
@@ -202,6 +303,33 @@ const BuilderType* as_builder(const Type& type) {
 bool holds(const Type& type, Type::Kind kind) {
   return (TypeAccess::kinds(type) & TypeAccess::bit(kind)) != 0;
 }
+bool holds(const Type& type, LogicalKind kind) {
+  return (TypeAccess::kinds(type) & TypeAccess::bit(kind)) != 0;
+}
+
+bool has_loose_keys(const Type& type) {
+  return holds(type, Type::Kind::nullable) || holds(type, LogicalKind::f16) ||
+         holds(type, LogicalKind::interval);
+}
+
+bool have_same_origins(const Type& left, const Type& right) {
+  if (((TypeAccess::kinds(left) | TypeAccess::kinds(right)) & TypeAccess::kOriginBit) == 0) return true;
+  const TypeAccess::Node& first = TypeAccess::node(left);
+  const TypeAccess::Node& second = TypeAccess::node(right);
+  return first.origin == second.origin && std::ranges::equal(first.parts, second.parts, have_same_origins);
+}
+
+void expect_supported(const Type& type) {
+  if (!holds(type, LogicalKind::unsupported)) return;
+  if (type.is_logical()) {
+    const std::string& cause = type.logical().cause;
+    const std::size_t end = cause.find(": ");
+    throw Error(ErrorCode::unsupported, end == std::string::npos ? "column" : cause.substr(0, end),
+                end == std::string::npos ? cause : cause.substr(end + 2));
+  }
+  for (const Type& part : TypeAccess::node(type).parts) expect_supported(part);
+}
+
 bool holds_builder(const Type& type) { return holds(type, Type::Kind::builder); }
 
 bool is_builders(const Type& type) {
@@ -214,7 +342,7 @@ bool is_flat(const Type& type) {
 }
 
 std::vector<Type> leaves(const Type& type) {
-  if (type.is_nullable() || type.is_simd()) return leaves(stored_type(type));
+  if (type.is_nullable() || type.is_simd() || type.is_logical()) return leaves(stored_type(type));
   if (!type.is_structure()) return {type};
   std::vector<Type> all;
   for (const Type& field : type.fields()) {
@@ -234,6 +362,7 @@ std::vector<BuilderType> builders_in(const Type& type) {
 
 Type stored_type(const Type& type) {
   if (type.is_string()) return Type::vector(ScalarKind::u8);
+  if (type.is_logical()) return storage_of(type.logical());
   if (type.is_nullable()) return Type::structure({type.non_null(), ScalarKind::boolean});
   if (type.is_simd()) return Type::structure(std::vector<Type>(kSimdLanes, type.lane()));
   if (type.is_structure() && !type.field_names().empty()) return Type::structure(type.fields());
@@ -243,7 +372,8 @@ Type stored_type(const Type& type) {
 }
 
 Type erased(const Type& type) {
-  if (type.is_scalar()) return type;
+  if (type.is_scalar()) return type.scalar();
+  if (type.is_logical()) return storage_of(type.logical());
   if (type.is_dictionary()) return Type::dictionary(erased(type.key()), erased(type.value()));
   const Type stored = stored_type(type);
   if (stored.is_vector()) return Type::vector(erased(stored.element()));

@@ -60,6 +60,8 @@ struct BuilderType {
   [[nodiscard]] bool is_keyed() const { return kind >= BuilderKind::indexed; }
   /// What `merge` takes.
   [[nodiscard]] Type merged() const;
+  /// The type of combined values, which for a sum of decimals is wider than theirs.
+  [[nodiscard]] Type total() const;
   /// What `result` gives.
   [[nodiscard]] Type result() const;
   bool operator==(const BuilderType&) const = default;
@@ -74,13 +76,25 @@ const BuilderType* as_builder(const Type& type);
 bool holds_builder(const Type& type);
 /// Whether `type` is a builder, or a struct of nothing but such.
 bool is_builders(const Type& type);
+/// Whether `type` is a scalar or logical: one value with no parts to name.
+inline bool is_single(const Type& type) { return type.is_scalar() || type.is_logical(); }
 /// Whether `type` is stored as nothing but scalars.
 bool is_flat(const Type& type);
 
 /// Whether a type of that kind is anywhere in `type`, or in what a builder takes.
 bool holds(const Type& type, Type::Kind kind);
 
-/// What is left of `type` once its structs, nullables and simd values are taken apart, in order.
+/// The same for a logical type.
+bool holds(const Type& type, LogicalKind kind);
+/// Whether equal keys of `type` can differ in more than a float's bits: under a null, or as a half-precision
+/// float or an interval.
+bool has_loose_keys(const Type& type);
+/// Whether two equal types also have equal origins, at every depth.
+bool have_same_origins(const Type& left, const Type& right);
+/// Throws the cause of the first unsupported column in `type`, if there is one.
+void expect_supported(const Type& type);
+/// What is left of `type` once its structs, nullables, simd values and logical types are taken apart, in
+/// order.
 std::vector<Type> leaves(const Type& type);
 
 /// The builders in `type`, in order.
@@ -110,12 +124,13 @@ enum NullablePart : std::uint8_t { kPayload, kIsValid };
 
 inline constexpr std::size_t kSimdLanes = 4;
 
-/// The plain struct that stands for a dictionary, a nullable, a simd value or a named struct, or the vec[u8]
-/// that stands for a string. Any other type is stored as itself.
+/// The plain struct that stands for a dictionary, a nullable, a simd value or a named struct, the vec[u8]
+/// that stands for a string, or the numbers that stand for a logical type. Any other type is stored as
+/// itself.
 Type stored_type(const Type& type);
 
-/// Strings, nullables, simd values and field names are *labels* on a stored type, and no back end sees them.
-/// This takes them off at every depth. `type` must hold no builder.
+/// Strings, nullables, simd values, field names and logical types are *labels* on a stored type, and no back
+/// end sees them. This takes them off at every depth. `type` must hold no builder.
 Type erased(const Type& type);
 
 /// Throws a type error about `operation`.

@@ -20,6 +20,7 @@ void expect(std::string_view operation, std::string_view role, const Expr& given
 }
 
 ScalarKind scalar_of(std::string_view operation, const Expr& given) {
+  expect_supported(given.type());
   if (!given.type().is_scalar()) refuse(operation, "the operand", given, "a scalar");
   return given.type().scalar();
 }
@@ -97,6 +98,7 @@ Type type_of(const As& node) {
 }
 
 Type type_of(const Hash& node) {
+  expect_supported(node.key.type());
   if (holds_builder(node.key.type()) || holds(node.key.type(), Type::Kind::dictionary))
     refuse("hash", "the argument", node.key, "what can be a key");
   return ScalarKind::u64;
@@ -165,7 +167,7 @@ Type type_of(const Slice& node) {
   element_of("slice", node.vector);
   expect("slice", "the start", node.start, kIndex);
   expect("slice", "the size", node.size, kIndex);
-  return node.vector.type();
+  return node.vector.type().with_origin({});  // Which may have fixed its length.
 }
 
 Type type_of(const Zip& node) {
@@ -220,7 +222,7 @@ Type type_of(const NewBuilder& node) {
   } else if (node.arguments.size() != 1) {
     type_error(name, indexed ? "takes the vector to start from" : "takes the number of groups");
   } else {
-    expect(name, "the argument", node.arguments[0], indexed ? builder->result() : Type(kIndex));
+    expect(name, "the argument", node.arguments[0], indexed ? Type::vector(builder->value) : Type(kIndex));
   }
   return node.type;
 }

@@ -11,7 +11,7 @@ namespace spotweld::ir {
 namespace {
 
 Value take_scalars(const Type& type, std::span<const Scalar>& scalars) {
-  if (type.is_scalar()) {
+  if (form_of(type) == Form::scalars) {
     const Scalar first = scalars.front();
     scalars = scalars.subspan(1);
     return first;
@@ -60,18 +60,23 @@ Scalar Column::at(std::int64_t index) const {
 }
 
 Form form_of(const Type& type) {
-  if (type.is_scalar()) return Form::scalars;
+  if (type.is_scalar() || (type.is_logical() && stored_type(type).is_scalar())) return Form::scalars;
   return type.is_vector() || type.is_string() ? Form::vectors : Form::structs;
 }
 
+ScalarKind stored_kind(const Type& type) {
+  return type.is_scalar() ? type.scalar() : stored_type(type).scalar();
+}
+
 std::vector<Type> child_types(const Type& type) {
-  if (type.is_scalar()) return {};
+  if (form_of(type) == Form::scalars) return {};
   const Type stored = stored_type(type);
   return stored.is_vector() ? std::vector{stored.element()} : stored.fields();
 }
 
 Chunk Chunk::empty(const Type& element) {
-  Chunk chunk{form_of(element), 0, Column::empty(element.is_scalar() ? element.scalar() : ScalarKind::i32)};
+  const Form form = form_of(element);
+  Chunk chunk{form, 0, Column::empty(form == Form::scalars ? stored_kind(element) : ScalarKind::i32)};
   for (const Type& child : child_types(element)) chunk.children.push_back(empty(child));
   return chunk;
 }

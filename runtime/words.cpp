@@ -27,6 +27,9 @@ void Arguments::add_storage(const Chunk& chunk, std::int64_t start) {
     if (chunk.form == Form::vectors) add(ir::Scalar::of(is_wide));
     ColumnLayout spacing = column.is_packed() ? kPacked : column.is_bitmap() ? kBitmap : kStrided;
     if (chunk.form == Form::scalars && column.stride == 0) spacing = kRepeated;
+    if (chunk.form == Form::scalars && is_integer(column.kind) && size_of(column.kind) == 8 &&
+        column.stride == 16)
+      spacing = kWordOfPair;
     layout += static_cast<char>(spacing + (is_wide ? kWideOffsets : 0));
   }
   for (const Chunk& child : chunk.children) add_storage(child, chunk.form == Form::structs ? start : 0);

@@ -42,6 +42,8 @@ ScalarKind float_kind(ScalarKind kind) { return is_integer(kind) ? ScalarKind::f
 
 AnyLazy unary(std::string_view name, const AnyLazy& operand) {
   const ir::UnaryOp op = name == "~" ? ir::UnaryOp::invert : ir::find_unary(name).value();
+  if (payload_type(operand).is_logical())
+    return broadcast(operand, [&](const Expr& x) { return ops::lifted_unary(op, x); });
   const ScalarKind given = number_kind(name, operand);
   if (name == "!") expect_bool(name, given);
   return broadcast(operand, [&](const Expr& x) {
@@ -52,18 +54,21 @@ AnyLazy unary(std::string_view name, const AnyLazy& operand) {
 AnyLazy binary(std::string_view name, const Argument& left, const Argument& right) {
   const std::optional<ir::BinaryOp> op = ir::find_binary(name);
   const bool compares = op && is_comparison(*op);
-  if (!compares && op != ir::BinaryOp::min && op != ir::BinaryOp::max) {
+  const ops::Role role = op ? ops::role_of(*op) : ops::Role::operand;
+  const bool is_logical =
+      op && (payload_type(left.value).is_logical() || payload_type(right.value).is_logical());
+  if (role == ops::Role::operand && !is_logical) {
     number_kind(name, left.value);
     number_kind(name, right.value);
   }
   std::optional<ScalarKind> kind = promote(name, left, right);
-  if (op == ir::BinaryOp::pow) kind = float_kind(*kind);
+  if (op == ir::BinaryOp::pow && kind) kind = float_kind(*kind);
   if (compares && kind) {
     if (const auto far = beyond(left, *kind)) return binary(name, *far, right);
     if (const auto far = beyond(right, *kind)) return binary(name, left, *far);
   }
   if (!op) expect_bool(name, *kind);
-  return broadcast_in(name, kind, left, right, [&](const Expr& x, const Expr& y) {
+  return broadcast_in(name, kind, left, right, role, [&](const Expr& x, const Expr& y) {
     if (op) return ops::lifted_binary(*op, x, y);
     return name == "&&" ? ops::lifted_and(x, y) : ops::lifted_or(x, y);
   });
@@ -71,7 +76,7 @@ AnyLazy binary(std::string_view name, const Argument& left, const Argument& righ
 
 AnyLazy if_else(const AnyLazy& condition, const Argument& on_true, const Argument& on_false) {
   const std::optional<ScalarKind> kind = promote("if_else", on_true, on_false);
-  Exprs operands = operands_in("if_else", kind, on_true, on_false);
+  Exprs operands = operands_in("if_else", kind, on_true, on_false, ops::Role::peer);
   operands.insert(operands.begin(), unwrap(condition));
   const auto side = [&](const Expr& x) { return kind ? unwrap(spotweld::cast(*kind, wrap(x))) : x; };
   const auto choose = [&](const Exprs& x) { return ops::lifted_if(x[0], side(x[1]), side(x[2])); };
@@ -94,7 +99,8 @@ AnyLazy null_item(const AnyLazy& operand) { return wrap(ops::null_of(payload_typ
 }  // namespace detail
 
 AnyLazy cast(ScalarKind kind, const AnyLazy& operand) {
-  if (detail::number_kind("cast", operand) == kind) return operand;
+  if (!detail::payload_type(operand).is_logical() && detail::number_kind("cast", operand) == kind)
+    return operand;
   return detail::broadcast(operand, [&](const ir::Expr& x) { return ir::ops::lifted_cast(kind, x); });
 }
 

@@ -5,8 +5,11 @@
 #include <fmt/format.h>
 
 #include "bindings/cpp/access.h"
+#include "bindings/cpp/arrow/encoder.h"
+#include "bindings/cpp/arrow/origin.h"
 #include "bindings/cpp/program_state.h"
 #include "ir/build.h"
+#include "ir/ops/sequences.h"
 #include "ir/watch.h"
 
 namespace spotweld {
@@ -19,7 +22,7 @@ ir::Expr as_vector(const ir::Expr& result) {
   const Type& type = result.type();
   if (type.is_vector()) return result;
   if (!type.is_dictionary()) return make(ir::MakeVector{{result}});
-  return as(Type::vector(Type::structure({type.key(), type.value()}, {"key", "value"})), entries(result));
+  return as(arrow::entry_list(type), entries(result));
 }
 
 }  // namespace
@@ -63,10 +66,14 @@ BatchProgram::BatchProgram(const Program& program, const ArrowSchema& columns, c
   reordered.parameters.insert(reordered.parameters.end(), constant_parameters.begin(),
                               constant_parameters.end());
 
+  const arrow::Field field = options.result != nullptr
+                                 ? arrow::read_schema(*options.result)
+                                 : natural_field(reordered.body.type().element(), arrow::Audience::batches);
+  if (const ir::Expr x = ir::variable("x", reordered.body.type().element()); !encode(x, field).is(x))
+    reordered.body =
+        ir::ops::map(reordered.body, [&](const ir::Expr& element) { return encode(element, field); });
   const Type& result = reordered.body.type();
-  const std::optional<arrow::Field> wanted =
-      options.result != nullptr ? std::optional(arrow::read_schema(*options.result)) : std::nullopt;
-  arrow::Writing writing(result.element(), wanted ? &*wanted : nullptr, nullptr);
+  arrow::Writing writing(result.element(), field);
   auto plans =
       std::make_shared<const runtime::BatchPlans>(given.engine, reordered, constants, reader.encoding());
   state_ = std::make_shared<const State>(

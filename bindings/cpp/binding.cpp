@@ -1,13 +1,22 @@
 #include <algorithm>
 #include <functional>
 
+#include <fmt/format.h>
+
+#include <spotweld/arithmetic.h>
 #include <spotweld/binding.h>
 
 #include "bindings/cpp/operands.h"
+#include "ir/ops/coercion.h"
 #include "ir/ops/components.h"
+#include "ir/ops/logical/conversion.h"
+#include "ir/ops/logical/decimals.h"
+#include "ir/ops/logical/notation.h"
 #include "ir/ops/sequences.h"
 #include "ir/text/parse.h"
 #include "ir/text/print.h"
+#include "ir/traverse.h"
+#include "ir/value.h"
 #include "runtime/graph/bind.h"
 
 namespace spotweld::detail {
@@ -49,6 +58,74 @@ AsText as_text(const AnyLazy& body, const std::vector<AnyLazy>& parameters) {
     parts.data.push_back(
         wrap(ir::input(data, program.parameters[parameters.size() + parts.data.size()].type())));
   return parts;
+}
+
+bool reads_origin(const AnyLazy& graph, std::string_view origin) {
+  const std::function<bool(const Type&)> has_it = [&](const Type& type) {
+    return type.origin() == origin ||
+           (!ir::is_single(type) && std::ranges::any_of(ir::child_types(type), has_it));
+  };
+  ir::ExprSet seen;
+  for (ir::Exprs left = {unwrap(graph)}; !left.empty();) {
+    const ir::Expr node = left.back();
+    left.pop_back();
+    if (node.as<ir::Input>() != nullptr && has_it(node.type())) return true;
+    for_each_child(node, [&](const ir::Expr& child) {
+      if (seen.insert(child).second) left.push_back(child);
+    });
+  }
+  return false;
+}
+
+Value with_origin_on_floats(const Value& value, const std::string& origin) {
+  const std::function<Type(const Type&)> marked = [&](const Type& type) {
+    const Type& payload = type.non_null();
+    if (payload.is(LogicalKind::f16) || (payload.is_scalar() && is_float(payload.scalar())))
+      return type.is_nullable() ? type.with_origin(origin) : type;
+    if (type.is_nullable()) return Type::nullable(marked(payload));
+    if (type.is_vector()) return Type::vector(marked(type.element())).with_origin(type.origin());
+    if (!type.is_structure()) return type;
+    std::vector<Type> fields = type.fields();
+    for (Type& field : fields) field = marked(field);
+    return Type::structure(std::move(fields), type.field_names()).with_origin(type.origin());
+  };
+  return wrap(unwrap(value), marked(value.type()));
+}
+
+Type decimal_type_of(const std::vector<std::string_view>& numbers) {
+  Type common = Type::decimal(1, 1);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const std::optional<Type> own = ir::ops::decimal_type_of(numbers[i]);
+    if (!own)
+      throw Error(ErrorCode::invalid_value, "decimal",
+                  fmt::format("{} is no number of up to 38 digits", numbers[i]));
+    common = i == 0 ? *own : ir::ops::common_exact_type(common, *own);
+  }
+  return common;
+}
+
+AnyLazy cast_exactly(const Type& type, const AnyLazy& operand) {
+  const std::optional<Value> data = held_data(operand);
+  if (data && ir::is_flat(type) && ir::is_flat(data->type())) return AnyLazy(convert_constant(*data, type));
+  return wrap(ir::ops::convert(unwrap(operand), type, ir::ops::Rounding::refused));
+}
+
+std::vector<AnyLazy> unify(const std::vector<Argument>& operands) {
+  const auto logical = std::ranges::find_if(
+      operands, [](const Argument& one) { return payload_type(one.value).is_logical(); });
+  const AnyLazy& model = (logical == operands.end() ? operands.at(0) : *logical).value;
+  std::vector<AnyLazy> values;
+  std::optional<Type> type;
+  for (const Argument& operand : operands) {
+    const Type& own = payload_type(values.emplace_back(adopted(operand, model, ir::ops::Role::peer).value));
+    const Type earlier = type.value_or(own);
+    type = ir::ops::common_type(earlier, own);
+    if (!type)
+      ir::type_error("operands",
+                     fmt::format("{} and {} have no common type", earlier.to_string(), own.to_string()));
+  }
+  for (AnyLazy& value : values) value = spotweld::cast(*type, value);
+  return values;
 }
 
 bool may_read(const AnyLazy& graph, std::span<const std::byte> memory) {

@@ -27,9 +27,11 @@ AnyLazy try_cast(ScalarKind kind, const AnyLazy& operand) {
 
 AnyLazy detail::checked_binary(std::string_view symbol, const Argument& left, const Argument& right,
                                bool gives_null) {
-  return broadcast_in(symbol, promote(symbol, left, right), left, right, [&](const Expr& x, const Expr& y) {
-    return ir::ops::checked_binary(ir::find_binary(symbol).value(), x, y, on_overflow(gives_null));
-  });
+  return broadcast_in(symbol, promote(symbol, left, right), left, right, ir::ops::Role::operand,
+                      [&](const Expr& x, const Expr& y) {
+                        return ir::ops::checked_binary(ir::find_binary(symbol).value(), x, y,
+                                                       on_overflow(gives_null));
+                      });
 }
 
 AnyLazy detail::checked_negate(const AnyLazy& operand, bool gives_null) {

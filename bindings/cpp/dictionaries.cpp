@@ -24,6 +24,11 @@ AnyLazy probe(std::string_view operation, const AnyLazy& dictionary, const AnyLa
               const ir::BinaryFunction& read) {
   const Type& type = key_type(operation, dictionary);
   const auto read_one = [&](const Expr& key) {
+    // A time or a decimal that the keys' type cannot hold is absent.
+    const bool is_logical = type.non_null().is_logical() || key.type().non_null().is_logical();
+    if (is_logical)
+      return read(unwrap(dictionary),
+                  unwrap(adopted({wrap(key), true}, wrap(ir::variable("key", type)), ops::Role::peer).value));
     return read(unwrap(dictionary), conform(operation, key, type));
   };
   return ops::common_type(keys.type(), type) ? wrap(read_one(unwrap(keys))) : broadcast(keys, read_one);

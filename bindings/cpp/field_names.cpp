@@ -29,6 +29,14 @@ bool is_same_but_for_names(const Type& left, const Type& right) {
   return do_names_agree && std::ranges::equal(left.fields(), right.fields(), is_same_but_for_names);
 }
 
+Type relabelled(const Type& whole, const Type& item) {
+  if (whole.is_vector()) return Type::vector(relabelled(whole.element(), item));
+  if (whole.is_nullable()) return Type::nullable(relabelled(whole.non_null(), item));
+  if (ir::erased(whole) == ir::erased(item)) return item;
+  ir::type_error("from_storage", fmt::format("{} is stored as {}, not as {}", item.to_string(),
+                                             ir::erased(item).to_string(), whole.to_string()));
+}
+
 Value with_names_of(const Type& type, const Value& value) {
   return is_same_but_for_names(type, value.type()) ? wrap(unwrap(value), type) : value;
 }

@@ -18,4 +18,8 @@ bool is_same_but_for_names(const Type& left, const Type& right);
 /// `value` as a `type`, if they are the same but for names, and otherwise as it is.
 Value with_names_of(const Type& type, const Value& value);
 
+/// `whole`, with `item` in place of its payload or of its elements' payload. Throws unless they are stored
+/// alike.
+Type relabelled(const Type& whole, const Type& item);
+
 }  // namespace spotweld::detail

@@ -43,11 +43,32 @@ ir::Vector chained(const std::shared_ptr<Imported>& imported, std::size_t vector
   return ir::Vector(std::move(chunks));
 }
 
+// A table is a zip of its columns, so that taking one leaves the others out of the graph.
+ir::Expr decoded(const arrow::Reader& reader, const arrow::Reading& reading, const ir::Vector& stored,
+                 const ir::Exprs& tables) {
+  const Type type = Type::vector(reading.type);
+  if (reading.is_plain()) return ir::input(stored, type);
+  if (reading.field.layout == arrow::Layout::structure && reading.type.is_structure() &&
+      reading.children.size() > 1) {
+    ir::Exprs columns;
+    for (const arrow::Reading& child : reading.children)
+      columns.push_back(decoded(reader, child, field_of(stored, columns.size()), tables));
+    return ir::with_origins(type, ir::zip(columns));
+  }
+  const compiler::Encoding encoding{reader.encoding().tables, {reader.decoder(reading)}};
+  return ir::ops::map_with_index(ir::input(stored, Type::vector(reading.stored_type())),
+                                 [&](const ir::Expr& position, const ir::Expr& one) {
+                                   return ir::with_origins(reading.type,
+                                                           encoding.decode(0, position, one, tables));
+                                 });
+}
+
 AnyLazy read_arrays(const arrow::Field& field, const std::shared_ptr<Imported>& imported,
                     const std::optional<Type>& element) {
   std::vector<const ArrowArray*> arrays;
   for (const ArrowArray& array : imported->arrays) arrays.push_back(&array);
   const Type type = Type::vector(element ? *element : natural_type(field, arrays));
+  if (type.element().is_logical()) ir::expect_supported(type.element());
   imported->reader.add_column(field, type.element());
 
   std::deque<arrow::Binder>& binders = imported->binders;
@@ -64,13 +85,8 @@ AnyLazy read_arrays(const arrow::Field& field, const std::shared_ptr<Imported>& 
   ir::Exprs tables;
   for (const ir::Expr& table : encoding.tables)
     tables.push_back(ir::input(chained(imported, tables.size()), table.type()));
-  const ir::Vector stored = chained(imported, tables.size());
-  if (encoding.is_plain(0)) return AnyLazy(detail::wrap(stored, type));
-  const auto decode = [&](const ir::Expr& position, const ir::Expr& one) {
-    return ir::as(type.element(), encoding.decode(0, position, one, tables));
-  };
-  return detail::wrap(ir::ops::map_with_index(
-      ir::input(stored, Type::vector(imported->reader.columns()[0].stored_type())), decode));
+  return detail::wrap(
+      decoded(imported->reader, imported->reader.columns()[0], chained(imported, tables.size()), tables));
 }
 
 void check_stream(ArrowArrayStream& stream, int status, const std::string& what) {
@@ -98,7 +114,9 @@ AnyLazy from_arrow(ArrowArrayStream* stream, const std::optional<Type>& element)
   check_stream(taken, taken.get_schema(&taken, &schema), "its schema");
   const arrow::Field field = arrow::read_schema(schema);
   // So that a type is refused before the stream is spent.
-  arrow::Reader().add_column(field, element ? *element : natural_type(field));
+  const Type foreseen = element ? *element : natural_type(field);
+  if (foreseen.is_logical()) ir::expect_supported(foreseen);
+  arrow::Reader().add_column(field, foreseen);
 
   const auto imported = std::make_shared<Imported>();
   std::deque<Owned<ArrowArray>>& arrays = imported->arrays;

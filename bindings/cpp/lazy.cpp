@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <spotweld/inputs.h>
 
 #include "bindings/cpp/access.h"
@@ -11,6 +13,40 @@ namespace spotweld {
 using detail::unwrap;
 using detail::wrap;
 
+namespace {
+
+ir::Expr unlabelled(const ir::Expr& expr) {
+  const auto* label = expr.as<ir::As>();
+  return label == nullptr ? expr : unlabelled(label->operand);
+}
+
+// Only a table's columns and their decoders are looked through, so that a long chain costs nothing.
+constexpr int kDeepestKnownLength = 2;
+
+std::optional<std::int64_t> length_of(const ir::Expr& labelled, int depth) {
+  const ir::Expr vector = unlabelled(labelled);
+  if (const auto* data = vector.as<ir::Input>())
+    return data->value->is_vector() ? std::optional(data->value->vector().length()) : std::nullopt;
+  const auto* zipped = vector.as<ir::Zip>();
+  const ir::Exprs* inputs = zipped == nullptr ? nullptr : &zipped->vectors;
+  if (const auto* result = vector.as<ir::Result>();
+      result != nullptr && result->builder.as<ir::For>() != nullptr) {
+    const ir::For& loop = *result->builder.as<ir::For>();
+    const auto* merge = loop.body.body.as<ir::Merge>();
+    const bool is_map = loop.builder.as<ir::NewBuilder>() != nullptr &&
+                        ir::as_builder(loop.builder.type())->kind == ir::BuilderKind::append &&
+                        merge != nullptr && merge->builder.is(loop.builder_parameter());
+    if (is_map) inputs = &loop.inputs;
+  }
+  if (inputs == nullptr || depth == kDeepestKnownLength) return std::nullopt;
+  const std::optional<std::int64_t> first = length_of(inputs->front(), depth + 1);
+  const bool agree = std::ranges::all_of(
+      *inputs, [&](const ir::Expr& input) { return length_of(input, depth + 1) == first; });
+  return agree ? first : std::nullopt;
+}
+
+}  // namespace
+
 AnyLazy::AnyLazy(std::shared_ptr<const void> node) : node_(std::move(node)) {}
 AnyLazy::AnyLazy(const Value& data) : AnyLazy(wrap(ir::input(unwrap(data), data.type()))) {}
 
@@ -20,6 +56,13 @@ AnyLazy AnyLazy::field(std::size_t index) const {
   // A column of data in memory is data in memory, and the other columns need not be touched.
   const std::optional<Value> data = detail::held_data(*this);
   if (data && type().is_vector() && type().element().is_structure()) return AnyLazy(data->column(index));
+  if (const Type& whole = detail::payload_type(*this);
+      whole.is_structure() && index < whole.fields().size()) {
+    if (whole.fields()[index].non_null().is_logical()) ir::expect_supported(whole.fields()[index]);
+    const auto* columns = unlabelled(unwrap(*this)).as<ir::Zip>();
+    if (columns != nullptr && type().element().is_structure() && detail::known_length(*this))
+      return wrap(ir::with_origins(Type::vector(whole.fields()[index]), columns->vectors[index]));
+  }
   return detail::broadcast(*this, [index](const ir::Expr& structure) {
     if (!structure.type().is_nullable()) return ir::field(structure, index);
     return ir::ops::propagate_nulls({structure}, [index](const ir::Exprs& one) { return one[0][index]; });
@@ -75,6 +118,10 @@ AnyLazy share(const DenseArray& array) {
 namespace detail {
 
 AnyLazy tuple(const std::vector<AnyLazy>& fields) { return wrap(ir::tuple(unwrap(fields))); }
+
+std::optional<std::int64_t> known_length(const AnyLazy& vector) {
+  return vector.type().is_vector() ? length_of(unwrap(vector), 0) : std::nullopt;
+}
 
 std::optional<Value> held_data(const AnyLazy& lazy) {
   const ir::Expr expr = unwrap(lazy);

@@ -21,7 +21,8 @@ AnyLazy coalesce(const Argument& value, const Argument& fallback) {
   const Type& type = value.value.type();
   if (type.is_nullable() && type.non_null().is_vector())
     return wrap(ops::coalesce(unwrap(value.value), unwrap(fallback.value)));
-  return broadcast_in("coalesce", promote("coalesce", value, fallback), value, fallback, ops::coalesce);
+  return broadcast_in("coalesce", promote("coalesce", value, fallback), value, fallback, ops::Role::peer,
+                      ops::coalesce);
 }
 
 }  // namespace spotweld::detail

@@ -1,14 +1,17 @@
 #include "bindings/cpp/operands.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iterator>
 #include <string>
 
 #include <fmt/format.h>
 
+#include "ir/interpreter.h"
 #include "ir/ops/coercion.h"
 #include "ir/ops/lifted.h"
+#include "ir/ops/logical/conversion.h"
 #include "ir/ops/sequences.h"
 
 namespace spotweld::detail {
@@ -39,6 +42,23 @@ AnyLazy broadcast(const AnyLazy& operand, const ir::UnaryFunction& function) {
   return broadcast(Exprs{unwrap(operand)}, [&](const Exprs& one) { return function(one[0]); });
 }
 
+Argument adopted(const Argument& argument, const AnyLazy& other, ir::ops::Role role) {
+  const Type& beside = payload_type(other);
+  std::optional<Value> data = beside.is_logical() ? held_data(argument.value) : std::nullopt;
+  if (!data || !(ir::is_single(data->type()) || data->type().is_string())) return argument;
+  if (beside.is(LogicalKind::f16) && !argument.is_plain) return argument;
+  if (argument.is_plain && data->type().is(LogicalKind::timestamp) && !beside.logical().zone.empty())
+    data = Value::from_storage(Type::timestamp(data->type().logical().unit, beside.logical().zone), *data);
+  const auto meant = ir::ops::adopt({unwrap(data->to_host()), data->type()}, beside, role);
+  return {AnyLazy(meant ? wrap(meant->value, meant->type) : *data), false};
+}
+
+Value convert_constant(const Value& value, const Type& type) {
+  const Expr x = ir::variable("x", value.type());
+  const Expr converted = ir::ops::convert(x, type, ir::ops::Rounding::refused);
+  return wrap(ir::interpret(ir::Lambda{{x}, converted}, std::array{unwrap(value)}), converted.type());
+}
+
 std::optional<ScalarKind> promote(std::string_view operation, const Argument& left, const Argument& right) {
   if (!payload_type(left.value).is_scalar() || !payload_type(right.value).is_scalar()) return std::nullopt;
   const OperandKind first{payload_type(left.value).scalar(), left.is_plain};
@@ -49,20 +69,20 @@ std::optional<ScalarKind> promote(std::string_view operation, const Argument& le
 }
 
 Exprs operands_in(std::string_view operation, std::optional<ScalarKind> kind, const Argument& left,
-                  const Argument& right) {
-  const auto operand = [&](const Argument& argument) {
-    return kind && argument.is_plain ? conform(operation, unwrap(argument.value), *kind)
-                                     : unwrap(argument.value);
+                  const Argument& right, ir::ops::Role role) {
+  const auto operand = [&](const Argument& argument, const Argument& other) {
+    if (!kind) return unwrap(adopted(argument, other.value, role).value);
+    return argument.is_plain ? conform(operation, unwrap(argument.value), *kind) : unwrap(argument.value);
   };
-  return {operand(left), operand(right)};
+  return {operand(left, right), operand(right, left)};
 }
 
 AnyLazy broadcast_in(std::string_view operation, std::optional<ScalarKind> kind, const Argument& left,
-                     const Argument& right, const ir::BinaryFunction& function) {
+                     const Argument& right, ir::ops::Role role, const ir::BinaryFunction& function) {
   const auto promoted = [&](const Expr& x) {
     return kind && x.type().non_null() != *kind ? ir::ops::lifted_cast(*kind, x) : x;
   };
-  return broadcast(operands_in(operation, kind, left, right),
+  return broadcast(operands_in(operation, kind, left, right, role),
                    [&](const Exprs& two) { return function(promoted(two[0]), promoted(two[1])); });
 }
 
@@ -71,6 +91,12 @@ Expr conform(std::string_view operation, const Expr& value, const Type& type) {
   const std::optional<Value> data = held_data(wrap(value));
   if (data && value.type().is_scalar() && wanted.is_scalar())
     return ir::ops::coerce(unwrap(AnyLazy(convert_number(operation, *data, wanted.scalar()))), type);
+  if (data && wanted.is_logical()) {
+    if (const Argument meant =
+            adopted({wrap(value), true}, wrap(ir::variable("x", wanted)), ir::ops::Role::peer);
+        meant.value.type() == wanted)
+      return ir::ops::coerce(unwrap(meant.value), type);
+  }
   const auto* written = value.as<ir::MakeStruct>();
   if (written == nullptr || !wanted.is_structure() || wanted.fields().size() != written->values.size())
     return ir::ops::coerce(value, type);

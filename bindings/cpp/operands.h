@@ -8,6 +8,7 @@
 #include <spotweld/operands.h>
 
 #include "bindings/cpp/access.h"
+#include "ir/ops/logical/literals.h"
 #include "ir/ops/nulls.h"
 
 namespace spotweld::detail {
@@ -19,16 +20,22 @@ const Type& payload_type(const AnyLazy& operand);
 AnyLazy broadcast(ir::Exprs operands, const ir::ops::NaryFunction& function);
 AnyLazy broadcast(const AnyLazy& operand, const ir::UnaryFunction& function);
 
+/// `argument` as what it stands for beside `other`, if it is a constant and `other` is logical.
+Argument adopted(const Argument& argument, const AnyLazy& other, ir::ops::Role role);
+
+/// A flat value as another type, with no rounding.
+Value convert_constant(const Value& value, const Type& type);
+
 /// The kind to which two numbers are promoted. Nothing, unless both are numbers.
 std::optional<ScalarKind> promote(std::string_view operation, const Argument& left, const Argument& right);
 
 /// The arguments, with a C++ number in `kind`. A lazy one is left to be cast element by element.
 ir::Exprs operands_in(std::string_view operation, std::optional<ScalarKind> kind, const Argument& left,
-                      const Argument& right);
+                      const Argument& right, ir::ops::Role role);
 
 /// Broadcasts `function` over two operands that are cast to `kind`, if there is one.
 AnyLazy broadcast_in(std::string_view operation, std::optional<ScalarKind> kind, const Argument& left,
-                     const Argument& right, const ir::BinaryFunction& function);
+                     const Argument& right, ir::ops::Role role, const ir::BinaryFunction& function);
 
 /// `value` coerced to `type`, once its C++ numbers have the types of their places there.
 ir::Expr conform(std::string_view operation, const ir::Expr& value, const Type& type);

@@ -30,8 +30,9 @@ BufferFiller::BufferFiller(const Type& result)
     : is_structure_(result.is_vector() && result.element().is_structure()) {
   if (result.is_vector())
     columns_ = is_structure_ ? result.element().fields() : std::vector{result.element()};
-  if (columns_.empty() ||
-      !std::ranges::all_of(columns_, [](const Type& column) { return column.non_null().is_scalar(); })) {
+  if (columns_.empty() || !std::ranges::all_of(columns_, [](const Type& column) {
+        return ir::form_of(column.non_null()) == ir::Form::scalars;
+      })) {
     ir::type_error(
         kOperation,
         fmt::format("they take a vector of numbers or bools, or of structs of those, but the result is {}",

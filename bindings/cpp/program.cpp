@@ -2,6 +2,7 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/field_names.h"
+#include "bindings/cpp/operands.h"
 #include "bindings/cpp/program_state.h"
 #include "ir/build.h"
 #include "ir/ops/coercion.h"
@@ -64,7 +65,10 @@ Program::State::State(const Context& owner, runtime::BoundGraph bound, bool is_s
 ir::Value Program::State::argument(std::size_t position, const Value& given) const {
   const auto& [name, type] = parameters[position];
   if (given.type() == type) return unwrap(given);
-  const Value named = detail::with_names_of(type, type.is_nullable() ? Value::nullable(given) : given);
+  const bool converts =
+      given.type().is_logical() && type.non_null().is_logical() && ir::ops::common_type(given.type(), type);
+  const Value payload = converts ? detail::convert_constant(given, type) : given;
+  const Value named = detail::with_names_of(type, type.is_nullable() ? Value::nullable(payload) : payload);
   if (named.type() != type) refuse(name, type, given.type());
   return unwrap(named);
 }
@@ -120,6 +124,8 @@ Value Program::resolve(const AnyLazy& argument) const {
 Value Program::adapt(const Value& number, std::size_t position) const {
   if (position >= parameters().size()) return number;
   const Type& type = parameters()[position].type.non_null();
+  if (type.is_logical() && ir::ops::common_type(number.type(), type))
+    return detail::convert_constant(number, type);
   return type.is_scalar() ? detail::convert_number("program", number, type.scalar()) : number;
 }
 

@@ -9,6 +9,7 @@
 #include "bindings/cpp/operands.h"
 #include "bindings/cpp/tracing.h"
 #include "ir/ops/aggregates.h"
+#include "ir/ops/coercion.h"
 #include "ir/ops/crop_ranges.h"
 #include "ir/ops/dictionaries.h"
 #include "ir/ops/lifted.h"
@@ -74,13 +75,7 @@ AnyLazy count(const AnyLazy& array) {
                             [](const Expr& x) { return ops::is_true("count", x); }));
 }
 
-AnyLazy mean(const AnyLazy& array) {
-  const Expr counted = ops::map(unwrap(spotweld::cast(ScalarKind::f64, array)), [](const Expr& x) {
-    return ir::tuple({x, ir::cast(ScalarKind::f64, ops::is_valid(x))});
-  });
-  const Expr totals = ops::reduce(counted, ir::BinaryOp::add);
-  return wrap(ops::lifted_binary(ir::BinaryOp::divide, totals[0], totals[1]));
-}
+AnyLazy mean(const AnyLazy& array) { return wrap(ops::mean(unwrap(array))); }
 
 AnyLazy argmin(const AnyLazy& array) { return wrap(ops::argmin(unwrap(array))); }
 AnyLazy argmax(const AnyLazy& array) { return wrap(ops::argmax(unwrap(array))); }
@@ -94,13 +89,14 @@ AnyLazy top_k_by(const AnyLazy& array, const AnyLazy& count, const Traced& key, 
 }
 
 AnyLazy concat(const std::vector<AnyLazy>& arrays) {
-  const Type& element = element_type("concat", "the input", unwrap(arrays.front()));
+  Type element = element_type("concat", "the input", unwrap(arrays.front()));
   std::vector<Value> in_memory;
   for (const AnyLazy& array : arrays) {
     if (array.type() != arrays.front().type()) {
       ir::type_error("concat", fmt::format("the arrays are {} and {}", arrays.front().type().to_string(),
                                            array.type().to_string()));
     }
+    element = ops::common_type(element, array.type().element()).value();  // Which drops origins that differ.
     if (const auto data = held_data(array)) in_memory.push_back(*data);
   }
   if (in_memory.size() == arrays.size()) return AnyLazy(Value::chain(element, in_memory));

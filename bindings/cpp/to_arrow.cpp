@@ -2,9 +2,13 @@
 #include <utility>
 
 #include <spotweld/arrow.h>
+#include <spotweld/context.h>
 
 #include "bindings/cpp/access.h"
+#include "bindings/cpp/arrow/encoder.h"
 #include "bindings/cpp/arrow/export.h"
+#include "bindings/cpp/arrow/origin.h"
+#include "ir/ops/sequences.h"
 
 namespace spotweld {
 namespace {
@@ -12,7 +16,8 @@ namespace {
 using ir::Chunk;
 
 Chunk as_one_element(const ir::Value& value, const Type& type) {
-  if (type.is_scalar()) return Chunk::of(ir::own_column(type.scalar(), std::vector{value.scalar().bits}), 1);
+  if (value.is_scalar())
+    return Chunk::of(ir::own_column(value.scalar().kind, std::vector{value.scalar().bits}), 1);
   Chunk chunk{ir::form_of(type), 1};
   if (chunk.form == ir::Form::structs) {
     for (const Type& field : ir::child_types(type))
@@ -33,20 +38,35 @@ Chunk as_one_element(const ir::Value& value, const Type& type) {
 Value as_vector(const Value& given) {
   const Value value = given.to_host();
   if (value.type().is_vector()) return value;
-  if (value.type().is_dictionary()) {
-    return detail::wrap(
-        detail::unwrap(value.entries()),
-        Type::vector(Type::structure({value.type().key(), value.type().value()}, {"key", "value"})));
-  }
+  if (value.type().is_dictionary())
+    return detail::wrap(detail::unwrap(value.entries()), arrow::entry_list(value.type()));
   return detail::wrap(ir::Vector(as_one_element(detail::unwrap(value), value.type())),
                       Type::vector(value.type()));
+}
+
+// A table goes column by column, so that those which need no converting are shared.
+Value encoded(const Value& vector, const arrow::Field& field, const std::string& parent = "") {
+  const Type& element = vector.type().element();
+  if (field.layout == arrow::Layout::structure && element.is_structure() && !element.fields().empty()) {
+    const std::string place = arrow::place_in_result(field, parent);
+    check_children(field, element, place);
+    std::vector<Value> columns;
+    for (const arrow::Field& child : field.children)
+      columns.push_back(encoded(vector.column(columns.size()), child, place));
+    return Value::zip(columns);
+  }
+  const ir::Expr x = ir::variable("x", element);
+  if (encode(x, field, parent).is(x)) return vector;
+  return evaluate(detail::wrap(ir::ops::map(
+      detail::unwrap(AnyLazy(vector)), [&](const ir::Expr& one) { return encode(one, field, parent); })));
 }
 
 /// A value on its way out, chunk by chunk.
 class Outgoing {
  public:
   Outgoing(const Value& value, const ArrowSchema* wanted)
-      : vector_(std::make_shared<const Value>(as_vector(value))), writing_(writing_for(wanted)) {}
+      : Outgoing(as_vector(value),
+                 wanted != nullptr ? std::optional(arrow::read_schema(*wanted)) : std::nullopt) {}
 
   [[nodiscard]] const std::vector<Chunk>& chunks() const {
     return detail::unwrap(*vector_).vector().chunks();
@@ -81,11 +101,14 @@ class Outgoing {
   [[nodiscard]] const char* message() const { return message_; }
 
  private:
-  [[nodiscard]] arrow::Writing writing_for(const ArrowSchema* wanted) const {
-    const std::optional<arrow::Field> field =
-        wanted != nullptr ? std::optional(arrow::read_schema(*wanted)) : std::nullopt;
-    return {vector_->type().element(), field ? &*field : nullptr,
-            chunks().size() == 1 ? chunks().data() : nullptr};
+  Outgoing(const Value& vector, const std::optional<arrow::Field>& wanted)
+      : Outgoing(vector, wanted ? *wanted : natural_field(vector.type().element(), arrow::Audience::values),
+                 !wanted) {}
+
+  Outgoing(const Value& vector, const arrow::Field& field, bool may_widen)
+      : vector_(std::make_shared<const Value>(encoded(vector, field))),
+        writing_(vector_->type().element(), field) {
+    for (const Chunk& chunk : may_widen ? chunks() : std::span<const Chunk>()) writing_.widen_for(chunk);
   }
 
   std::shared_ptr<const Value> vector_;

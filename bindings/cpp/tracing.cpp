@@ -16,14 +16,6 @@ namespace {
 using ir::Expr;
 using ir::Exprs;
 
-Expr as_literals(const ir::Value& value, const Type& type) {
-  if (type.is_scalar()) return ir::literal(value.scalar());
-  Exprs fields;
-  for (const Type& field : ir::child_types(type))
-    fields.push_back(as_literals(value.fields()[fields.size()], field));
-  return ir::as(type, ir::tuple(std::move(fields)));
-}
-
 // A combiner is part of a type, so it is a tree and not a lazy graph, and holds no data.
 ir::Lambda as_closed_tree(std::string_view operation, const Exprs& parameters, const Expr& graph) {
   const auto refuse = [&] {
@@ -38,7 +30,7 @@ ir::Lambda as_closed_tree(std::string_view operation, const Exprs& parameters, c
   for (; !inputs.empty(); inputs.pop_back(), program.parameters.pop_back()) {
     const Expr& input = program.parameters.back();
     if (!ir::is_flat(input.type())) refuse();
-    constants.emplace(input, as_literals(inputs.back(), input.type()));
+    constants.emplace(input, ir::literals(inputs.back(), input.type()));
   }
   return {program.parameters, substitute(program.body, constants)};
 }
@@ -57,8 +49,10 @@ ir::Combiner untyped(std::string_view operation, const AnyCombiner& combiner, co
   const Exprs operands = {ir::variable("left", type), ir::variable("right", type)};
   const Expr both = unwrap(combiner.function(wrap(operands[0]), wrap(operands[1])));
   return ir::Combiner(ir::CustomCombiner{
-      as_closed_tree(operation, {}, conform(operation, unwrap(*combiner.identity), type)).body,
-      as_closed_tree(operation, operands, conform(operation, both, type)), combiner.is_commutative});
+      .identity = as_closed_tree(operation, {}, conform(operation, unwrap(*combiner.identity), type)).body,
+      .function = as_closed_tree(operation, operands, conform(operation, both, type)),
+      .is_commutative = combiner.is_commutative,
+      .has_true_identity = false});
 }
 
 }  // namespace spotweld::detail

@@ -10,6 +10,7 @@
 #include "bindings/cpp/field_names.h"
 #include "ir/elements.h"
 #include "ir/key_hash.h"
+#include "ir/ops/logical/notation.h"
 #include "runtime/formats/unicode.h"
 #include "runtime/residence.h"
 
@@ -194,6 +195,28 @@ Value Value::string(std::string_view text) {
   return wrap(unwrap(own_scalars(std::vector<std::uint8_t>(text.begin(), text.end()))), Type::string());
 }
 
+Value Value::parse(std::string_view text, const Type& type) {
+  if (!ir::is_single(type))
+    ir::type_error("parse", "reads a scalar or a logical value, not " + type.to_string());
+  return wrap(ir::ops::parse_value(text, type), type);
+}
+
+std::string Value::format() const {
+  if (!ir::is_single(type_))
+    ir::type_error("format", "takes a scalar or a logical value, not " + type_.to_string());
+  return ir::ops::format_value(unwrap(*this), type_);
+}
+
+Value Value::from_storage(const Type& type, const Value& stored) {
+  return wrap(unwrap(stored), detail::relabelled(stored.type(), type));
+}
+
+Value Value::storage() const {
+  ir::expect_supported(type_);
+  const Type& item = (type_.is_vector() ? type_.element() : type_).non_null();
+  return item.is_logical() ? from_storage(ir::stored_type(item), *this) : *this;
+}
+
 Value Value::null(const Type& type) {
   const Type nullable = Type::nullable(type);
   return wrap(ir::zero_of(nullable), nullable);
@@ -294,6 +317,7 @@ std::optional<Value> Value::find(const Value& key) const {
 Value Value::column(std::size_t field) const {
   if (field >= type_.element().fields().size())
     ir::type_error("value", fmt::format("{} has no column {}", type_.to_string(), field));
+  if (type_.element().fields()[field].is_logical()) ir::expect_supported(type_.element().fields()[field]);
   return part_of_each(*this, field);
 }
 

@@ -178,7 +178,14 @@ class Emitter {
 
   Value* load(const Statement& statement) {
     const Operand& result = statement.result;
-    Value* from = pointer(result.kind, statement.operands[0], statement.operands[1], statement.operands[2]);
+    const auto& operands = statement.operands;
+    if (mask_ == nullptr && is_uniform(operands[0]) && shape(operands[1]) == Shape::contiguous &&
+        result.kind != ScalarKind::boolean && operands[2] == kernel::integer(2 * size_of(result.kind))) {
+      return code_.load_every_other(
+          result.kind, code_.pointer(result.kind, get(operands[0]), get(operands[1]), get(operands[2])),
+          lanes_);
+    }
+    Value* from = pointer(result.kind, operands[0], operands[1], operands[2]);
     return code_.load(result.kind, from, lanes_for(result), is_uniform(result) ? nullptr : mask_);
   }
 

@@ -123,6 +123,16 @@ Value* Instructions::load(ScalarKind kind, Value* pointer, unsigned lanes, Value
   return CreateAlignedLoad(type, pointer, kAnyAlignment);
 }
 
+// The two loads overlap by one element, so that neither reads past the last one that is wanted.
+Value* Instructions::load_every_other(ScalarKind kind, Value* pointer, unsigned lanes) {
+  Value* front = load(kind, pointer, lanes, nullptr);
+  Value* back = load(kind, CreateConstGEP1_32(type_of(kind, 1), pointer, lanes - 1), lanes, nullptr);
+  llvm::SmallVector<int> picks;
+  for (unsigned lane = 0; lane < lanes; ++lane)
+    picks.push_back(static_cast<int>(2 * lane + (2 * lane < lanes ? 0 : 1)));
+  return CreateShuffleVector(front, back, picks);
+}
+
 // LLVM would branch on each lane's mask. Here an idle lane reads a zero instead.
 Value* Instructions::gather_in_turn(ScalarKind kind, Value* pointers, Value* mask) {
   const unsigned lanes = lanes_of(pointers);

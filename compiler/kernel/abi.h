@@ -23,7 +23,14 @@ using Word = std::uint64_t;
 /// What a kernel is specialised on: one `ColumnLayout` for each column of its arguments, in order. Columns
 /// that it leaves out at its end are packed, and their offsets i32.
 using Layout = std::string;
-enum ColumnLayout : char { kPacked = 0, kStrided = 1, kWideOffsets = 2, kBitmap = 4, kRepeated = 8 };
+enum ColumnLayout : char {
+  kPacked = 0,
+  kStrided = 1,
+  kWideOffsets = 2,
+  kBitmap = 4,
+  kRepeated = 8,
+  kWordOfPair = 16,  ///< 64-bit integers that lie 16 bytes apart, as the words of 128-bit ones do.
+};
 
 /// Memory comes from one arena for each depth of loop. Arena 0 holds the kernel's output. A service gives
 /// zero if there is no memory.

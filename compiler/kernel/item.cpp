@@ -153,6 +153,7 @@ Storage ArgumentReader::read_storage(const Type& element) {
     if ((layout & kStrided) == 0)
       storage.stride = integer(layout == kBitmap ? ir::Column::kBitStride : size_of(storage.kind));
     if (layout == kRepeated) storage.stride = integer(0);
+    if (layout == kWordOfPair) storage.stride = integer(2 * size_of(storage.kind));
     storage.has_wide_offsets = boolean(is_wide);
     if (storage.form == Form::vectors) ++word_;
   }

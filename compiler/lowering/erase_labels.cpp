@@ -5,25 +5,38 @@
 #include "compiler/lowering/groups.h"
 #include "ir/build.h"
 #include "ir/combiner.h"
+#include "ir/ops/combiners.h"
+#include "ir/ops/logical/half.h"
+#include "ir/ops/logical/intervals.h"
 #include "ir/ops/sequences.h"
 #include "ir/traverse.h"
+#include "ir/value.h"
 
 namespace spotweld::compiler {
 namespace {
 
 using namespace ir;
 
-// `key`, which had `type`, with zeros under each null. `is_valid` says that it is under none itself.
+Expr without_labels(const Expr& code);
+
+// `key`, which had `type`, as `canonical_key` has it. `is_valid` says that it is under none itself.
 Expr canonical(const Expr& key, const Type& type, const std::optional<Expr>& is_valid = std::nullopt) {
-  if (!is_valid && !holds(type, Type::Kind::nullable)) return key;
-  if (type.is_scalar()) return if_else(*is_valid, key, constant(type, 0));
+  if (!is_valid && !has_loose_keys(type)) return key;
+  if (type.is(LogicalKind::f16)) return canonical(ops::canonical_half(key), stored_type(type), is_valid);
+  if (type.is(LogicalKind::interval)) {
+    const Expr normal = let("key", key, [&](const Expr& named) {
+      return without_labels(ops::canonical_interval(as(type, named)));
+    });
+    return canonical(normal, stored_type(type), is_valid);
+  }
+  if (form_of(type) == Form::scalars) return if_else(*is_valid, key, constant(key.type(), 0));
   const std::vector<Type> children = child_types(type);
   Names names;
   const Expr whole = names("key", key);
   if (form_of(type) == Form::vectors) {
     const Expr kept =
         is_valid ? slice(whole, integer(0), if_else(*is_valid, length(whole), integer(0))) : whole;
-    if (!holds(type, Type::Kind::nullable)) return names.in(kept);
+    if (!has_loose_keys(type)) return names.in(kept);
     return names.in(ops::map(kept, [&](const Expr& element) { return canonical(element, children[0]); }));
   }
   std::optional<Expr> inner = is_valid;
@@ -33,17 +46,46 @@ Expr canonical(const Expr& key, const Type& type, const std::optional<Expr>& is_
   return names.in(tuple(std::move(fields)));
 }
 
-// `results` of what were `builders`, with the pairs of each groupmerger grouped.
-Expr with_groups(const Expr& results, const Type& builders, Machine machine) {
-  const auto is_group = [](const BuilderType& builder) { return builder.kind == BuilderKind::group; };
-  if (std::ranges::none_of(builders_in(builders), is_group)) return results;
-  if (!builders.is_structure()) return group_pairs(results, machine);
-  return let("results", results, [&](const Expr& named) {
-    Exprs fields;
-    for (const Type& field : builders.fields())
-      fields.push_back(with_groups(named[fields.size()], field, machine));
-    return tuple(std::move(fields));
+// A copy of a combiner's `enter` or `finish`, applied to `operand`.
+Expr applied(const Lambda& function, const Expr& operand) {
+  return let("x", operand, [&](const Expr& x) {
+    const Expr& parameter = function.parameters[0];
+    const Expr labelled = clone_variable(parameter);
+    return without_labels(
+        let({{labelled, as(parameter.type(), x)}}, refresh(function.body, {{parameter, labelled}})));
   });
+}
+
+Expr finished(const Expr& result, const BuilderType& builder, Machine machine) {
+  if (builder.kind == BuilderKind::group) return group_pairs(result, machine);
+  const Combiner combiner = ops::with_true_identity(builder);
+  if (combiner.custom == nullptr || !combiner.custom->finish) return result;
+  const auto finish = [&](const Expr& accumulator) { return applied(*combiner.custom->finish, accumulator); };
+  if (builder.kind == BuilderKind::reduce) return finish(result);
+  if (builder.kind != BuilderKind::hashed) return ops::map(result, finish);
+  return let("totals", result, [&](const Expr& totals) {
+    return with_values(totals,
+                       ops::map(entries(totals), [&](const Expr& entry) { return finish(entry[1]); }));
+  });
+}
+
+// `results` of what were `builders`, with each groupmerger's pairs grouped and each accumulator finished.
+Expr finished(const Expr& results, const Type& builders, Machine machine) {
+  if (!builders.is_structure()) return finished(results, *as_builder(builders), machine);
+  const Expr named = variable("results", results.type());
+  Exprs fields;
+  bool is_changed = false;
+  for (const Type& field : builders.fields()) {
+    const Expr part = named[fields.size()];
+    is_changed |= !fields.emplace_back(finished(part, field, machine)).is(part);
+  }
+  return is_changed ? let({{named, results}}, tuple(std::move(fields))) : results;
+}
+
+// What a builder combines in place of `value`, or `value` itself.
+Expr entered(const Expr& value, const Combiner& combiner) {
+  return combiner.custom != nullptr && combiner.custom->enter ? applied(*combiner.custom->enter, value)
+                                                              : value;
 }
 
 class Eraser {
@@ -56,11 +98,11 @@ class Eraser {
     return lambda;
   }
 
- private:
   Expr erase(const Expr& expr) {
     return std::visit([&](const auto& node) { return erase(expr, node); }, expr.data().node);
   }
 
+ private:
   Type erase(const Type& type) {
     if (!holds_builder(type)) return erased(type);
     if (const BuilderType* builder = as_builder(type)) return builder_type(erase(*builder));
@@ -71,10 +113,12 @@ class Eraser {
 
   static BuilderType erase(const BuilderType& builder) {
     if (builder.kind == BuilderKind::group) return {BuilderKind::append, erased(builder.merged())};
-    BuilderType plain{builder.kind, erased(builder.value), builder.combiner, erased(builder.key)};
-    if (const CustomCombiner* custom = builder.combiner.custom.get()) {
+    BuilderType plain{builder.kind, builder.value, ops::with_true_identity(builder), erased(builder.key)};
+    plain.value = erased(accumulator_type(plain));
+    if (const std::shared_ptr<const CustomCombiner> custom = plain.combiner.custom) {
       plain.combiner = Combiner({Eraser().erase(custom->identity), Eraser().erase(custom->function),
-                                 custom->is_commutative, plain.value == builder.value ? custom->name : ""});
+                                 custom->is_commutative,
+                                 plain.value == builder.value && !custom->finish ? custom->name : ""});
     }
     return plain;
   }
@@ -118,19 +162,29 @@ class Eraser {
   }
 
   Expr erase(const Expr& /*expr*/, const NewBuilder& node) {
-    return make(NewBuilder{erase(node.type), erase(node.arguments)});
+    Exprs arguments = erase(node.arguments);
+    const BuilderType& builder = *as_builder(node.type);
+    if (const Combiner combiner = ops::with_true_identity(builder);
+        builder.kind == BuilderKind::indexed && combiner.custom != nullptr && combiner.custom->enter)
+      arguments[0] = ops::map(arguments[0], [&](const Expr& x) { return entered(x, combiner); });
+    return make(NewBuilder{erase(node.type), std::move(arguments)});
   }
 
   Expr erase(const Expr& /*expr*/, const Merge& node) {
-    const Type& key = as_builder(node.builder.type())->key;
+    const BuilderType& type = *as_builder(node.builder.type());
+    const Combiner combiner = ops::with_true_identity(type);
     const Expr builder = erase(node.builder);
-    if (!holds(key, Type::Kind::nullable)) return merge(builder, erase(node.value));
-    return merge(builder, let("pair", erase(node.value),
-                              [&](const Expr& pair) { return tuple({canonical(pair[0], key), pair[1]}); }));
+    const Expr value = erase(node.value);
+    if (!type.is_keyed()) return merge(builder, entered(value, combiner));
+    if (!has_loose_keys(type.key) && (combiner.custom == nullptr || !combiner.custom->enter))
+      return merge(builder, value);
+    return merge(builder, let("pair", value, [&](const Expr& pair) {
+                   return tuple({canonical(pair[0], type.key), entered(pair[1], combiner)});
+                 }));
   }
 
   Expr erase(const Expr& /*expr*/, const Result& node) {
-    return with_groups(result(erase(node.builder)), node.builder.type(), machine_);
+    return finished(result(erase(node.builder)), node.builder.type(), machine_);
   }
 
   Expr erase_key(const Expr& key) { return canonical(erase(key), key.type()); }
@@ -138,6 +192,9 @@ class Eraser {
   Machine machine_;
   ExprMap<Expr> variables_;
 };
+
+// `code` reads only variables that have no labels.
+Expr without_labels(const Expr& code) { return Eraser().erase(code); }
 
 }  // namespace
 

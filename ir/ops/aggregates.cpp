@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "ir/ops/combiners.h"
+#include "ir/ops/lifted.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/sequences.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 Expr extreme_position(std::string_view operation, BinaryOp op, const Expr& vector) {
   const Type& value = element_type(operation, "the input", vector).non_null();
-  if (!value.is_scalar())
+  if (!is_single(value))
     type_error(operation, "the input is " + vector.type().to_string() + ", but must hold scalars");
   const Type pair = Type::structure({value, ScalarKind::i64});
   const auto step = [](const Expr& b, const Expr& i, const Expr& x) {
@@ -26,6 +27,17 @@ Expr extreme_position(std::string_view operation, BinaryOp op, const Expr& vecto
 
 Expr argmin(const Expr& vector) { return extreme_position("argmin", BinaryOp::min, vector); }
 Expr argmax(const Expr& vector) { return extreme_position("argmax", BinaryOp::max, vector); }
+
+Expr mean(const Expr& vector) {
+  const Type& element = element_type("mean", "the input", vector);
+  if (!element.non_null().is_scalar()) return reduce(vector, mean_combiner(element));
+  // Plain sums, which back ends have the fastest ways to add.
+  const Expr counted = map(vector, [](const Expr& x) {
+    return tuple({lifted_cast(ScalarKind::f64, x), cast(ScalarKind::f64, is_valid(x))});
+  });
+  return let("totals", reduce(counted, BinaryOp::add),
+             [](const Expr& totals) { return lifted_binary(BinaryOp::divide, totals[0], totals[1]); });
+}
 
 Expr count(const Expr& vector) {
   element_type("count", "the input", vector);

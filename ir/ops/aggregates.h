@@ -11,6 +11,9 @@ namespace spotweld::ir::ops {
 Expr argmin(const Expr& vector);
 Expr argmax(const Expr& vector);
 
+/// As `mean_combiner` has it.
+Expr mean(const Expr& vector);
+
 /// How many elements are not null.
 Expr count(const Expr& vector);
 

@@ -8,7 +8,10 @@
 #include <fmt/format.h>
 
 #include "ir/error.h"
+#include "ir/ops/accumulators.h"
 #include "ir/ops/combiners.h"
+#include "ir/ops/logical/conversion.h"
+#include "ir/ops/logical/operators.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/sequences.h"
 
@@ -23,18 +26,18 @@ Expr highest(ScalarKind kind) { return literal(identity(BinaryOp::min, kind)); }
 
 ScalarKind widest(ScalarKind kind) { return is_signed(kind) ? i64 : u64; }
 
-struct Attempt {
+struct Outcome {
   Expr value;
   Expr fits;
   std::string description;  ///< With `{0}` and `{1}` for the details.
   Exprs details;
 };
 
-Expr settle(std::string_view operation, const Attempt& attempt, OnOverflow on_overflow) {
-  if (on_overflow == OnOverflow::null) return valid_when(attempt.value, attempt.fits);
+Expr settle(std::string_view operation, const Outcome& outcome, OnOverflow on_overflow) {
+  if (on_overflow == OnOverflow::null) return valid_when(outcome.value, outcome.fits);
   const Failure failure{ErrorCode::overflow, std::string(operation),
-                        attempt.description + " does not fit " + attempt.value.type().to_string()};
-  return check(attempt.fits, attempt.value, failure, attempt.details);
+                        outcome.description + " does not fit " + outcome.value.type().to_string()};
+  return check(outcome.fits, outcome.value, failure, outcome.details);
 }
 
 // The functions that tell whether a result fits read their operands many times.
@@ -88,30 +91,15 @@ std::string_view checked_name(BinaryOp op) {
   return "checked divide";
 }
 
-// A 128-bit integer, which no vector's sum can overflow.
-enum WidePart : std::uint8_t { kLow, kHigh };
-
-Expr widen(const Expr& x) {
-  const ScalarKind kind = x.type().scalar();
-  return tuple({cast(u64, cast(widest(kind), x)), is_signed(kind) ? cast(i64, x) >> 63 : integer(0)});
-}
-
-Expr add_wide(const Expr& x, const Expr& y) {
-  const Expr low = x[kLow] + y[kLow];
-  return tuple({low, x[kHigh] + y[kHigh] + cast(i64, low < x[kLow])});
-}
-
-Expr narrow_sum(ScalarKind kind, const Expr& total, OnOverflow on_overflow) {
-  return let("low", cast(widest(kind), total[kLow]), [&](const Expr& low) {
-    const Expr fits = (field(widen(low), kHigh) == total[kHigh]) & cast_fits(kind, low);
-    return settle("checked sum", {cast(kind, low), fits, "the sum", {}}, on_overflow);
-  });
-}
-
 }  // namespace
 
 Expr checked_binary(BinaryOp op, const Expr& left, const Expr& right, OnOverflow on_overflow) {
   const std::string_view name = checked_name(op);
+  if (left.type().non_null().is_logical() || right.type().non_null().is_logical()) {
+    return propagate_nulls({left, right}, [&](const Exprs& two) {
+      return checked_logical_binary(op, two[0], two[1], on_overflow);
+    });
+  }
   expect_integer(name, "an operand", left.type().non_null());
   if (left.type().non_null() != right.type().non_null()) {
     type_error(name, fmt::format("the operands are {} and {}; cast one to the other's type",
@@ -140,6 +128,8 @@ Expr checked_negate(const Expr& operand, OnOverflow on_overflow) {
 }
 
 Expr checked_cast(ScalarKind kind, const Expr& operand, OnOverflow on_overflow) {
+  if (operand.type().non_null().is_logical() && kind != boolean)
+    return convert(operand, kind, Rounding::allowed, on_overflow);
   if (!operand.type().non_null().is_scalar() || kind == boolean) {
     type_error("checked cast", fmt::format("takes a scalar to a number, not {} to {}",
                                            operand.type().to_string(), name_of(kind)));
@@ -152,15 +142,21 @@ Expr checked_cast(ScalarKind kind, const Expr& operand, OnOverflow on_overflow) 
 Expr checked_sum(const Expr& vector, OnOverflow on_overflow) {
   const Type& element = element_type("checked sum", "the input", vector);
   expect_integer("checked sum", "each element", element.non_null());
-  const Type wide = Type::structure({u64, i64});
+  const Accumulator wide = narrow_sum();
   const Expr builders =
-      tuple({merger(wide, custom_combiner(zero_of(wide), add_wide, true)), merger(boolean, BinaryOp::max)});
+      tuple({merger(wide.identity.type(), custom_combiner(wide.identity, wide.combine, true)),
+             merger(boolean, BinaryOp::max)});
   const Expr totals = result(for_each(vector, builders, [&](const Expr& b, const Expr&, const Expr& x) {
-    const Expr term = let("term", coalesce(x, zero_of(element.non_null())), widen);
+    const Expr term = let("term", coalesce(x, zero_of(element.non_null())), wide.enter);
     return tuple({merge(b[0], term), merge(b[1], is_valid(x))});
   }));
   return let("totals", totals, [&](const Expr& both) {
-    const Expr sum = narrow_sum(element.non_null().scalar(), both[0], on_overflow);
+    const ScalarKind kind = element.non_null().scalar();
+    const Expr sum =
+        let("sum", convert(as(Type::i128(), both[0]), kind, Rounding::allowed, OnOverflow::null),
+            [&](const Expr& narrow) {
+              return settle("checked sum", {payload(narrow), is_valid(narrow), "the sum", {}}, on_overflow);
+            });
     return element.is_nullable() ? valid_when(sum, both[1]) : sum;
   });
 }

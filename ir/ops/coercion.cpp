@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/ops/logical/conversion.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/sequences.h"
 
@@ -26,7 +27,9 @@ std::optional<Type> common_structure(const Type& left, const Type& right) {
 Expr convert_to(const Expr& value, const Type& type) {
   const Type& from = value.type();
   if (from == type) return value;
-  if (!holds_builder(type) && erased(from) == erased(type)) return as(type, value);
+  const bool has_logical = holds(from, Type::Kind::logical) || holds(type, Type::Kind::logical);
+  if (!holds_builder(type) && !has_logical && erased(from) == erased(type)) return as(type, value);
+  if (!type.is_nullable() && (from.is_logical() || type.is_logical())) return convert(value, type);
   if (type.is_nullable()) {
     return to_nullable(
         propagate_nulls({value}, [&](const Exprs& one) { return convert_to(one[0], type.non_null()); }));
@@ -46,11 +49,14 @@ Expr convert_to(const Expr& value, const Type& type) {
 }  // namespace
 
 std::optional<Type> common_type(const Type& left, const Type& right) {
-  if (left == right) return left;
+  if (left == right && have_same_origins(left, right)) return left;
+  if (left == right && (ir::is_single(left) || left.is_string() || left.is_simd()))
+    return left.with_origin({});
   if (left.is_nullable() || right.is_nullable()) {
     const std::optional<Type> value = common_type(left.non_null(), right.non_null());
     return value ? std::optional(Type::nullable(*value)) : std::nullopt;
   }
+  if (left.is_logical() || right.is_logical()) return common_logical_type(left, right);
   if (left.is_structure() && right.is_structure()) return common_structure(left, right);
   if (left.is_vector() && right.is_vector()) {
     if (const auto element = common_type(left.element(), right.element())) return Type::vector(*element);
@@ -72,7 +78,7 @@ Exprs unify(Exprs values) {
     type = common_type(type.value_or(value.type()), value.type());
     if (!type) return values;
   }
-  for (Expr& value : values) value = convert_to(value, *type);
+  for (Expr& value : values) value = with_origins(*type, convert_to(value, *type));
   return values;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The conversions that need no cast: T to T?, and a struct without names to one with them, at any depth.
+// The conversions that need no cast, at any depth: T to T?, a struct without names to one with them, and
+// those to the `common_logical_type`.
 
 #include <optional>
 

@@ -4,6 +4,7 @@
 
 #include "ir/ops/coercion.h"
 #include "ir/ops/combiners.h"
+#include "ir/ops/logical/conversion.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/sequences.h"
 
@@ -30,6 +31,16 @@ Expr with_position(std::string_view operation, const Expr& dictionary, const Exp
 Expr find_key(const Expr& dictionary, const Expr& key) {
   if (!dictionary.type().is_dictionary()) return find(dictionary, key);  // Which refuses it.
   const Type& type = dictionary.type().key();
+  const Type& given = key.type().non_null();
+  if ((given.is_logical() || type.non_null().is_logical()) && given != type.non_null() &&
+      common_type(given, type)) {
+    // A key that has no equal among the dictionary's type is absent, and not null.
+    Names names;
+    const Expr table = names("table", dictionary);
+    const Expr sought = names("key", key);
+    const Expr equal = names("equal", as_key_of(sought, type));
+    return names.in(if_else(is_valid(equal) == is_valid(sought), find_key(table, equal), integer(-1)));
+  }
   if (type.is_nullable() || !key.type().is_nullable()) return find(dictionary, coerce(key, type));
   Names names;
   const Expr table = names("table", dictionary);
@@ -76,11 +87,30 @@ Expr reduce_by_key(const Expr& pairs, const Combiner& combiner) {
   }
   const Type& value = pair.fields()[1];
   const Expr totals = dictmerger(pair.fields()[0], value, combiner_for(combiner, value));
-  return entries(result(for_each(
-      pairs, totals, [](const Expr& b, const Expr&, const Expr& x) { return merge(b, as_stored(x)); })));
+  const auto reduced = [&](const Expr& all) {
+    return entries(result(for_each(
+        all, totals, [](const Expr& b, const Expr&, const Expr& x) { return merge(b, as_stored(x)); })));
+  };
+  if (!holds(pair.fields()[0], LogicalKind::interval)) return reduced(pairs);
+  return let("pairs", pairs, [&](const Expr& all) {
+    const Expr keys = first_keys(map(all, [](const Expr& x) { return x[0]; }));
+    return zip({keys, map(reduced(all), [](const Expr& entry) { return entry[1]; })});
+  });
+}
+
+Expr first_keys(const Expr& keys) {
+  const Type& key = keys.type().element();
+  if (!holds(key, LogicalKind::interval))
+    return map(entries(key_set(keys)), [](const Expr& entry) { return entry[0]; });
+  return let("keys", keys, [&](const Expr& all) {
+    const Expr numbered = map_with_index(all, [](const Expr& i, const Expr& x) { return tuple({x, i}); });
+    const Expr firsts = entries(collect(numbered, dictmerger(key, ScalarKind::i64, BinaryOp::min)));
+    return map(firsts, [&](const Expr& entry) { return lookup(all, entry[1]); });
+  });
 }
 
 void expect_key(std::string_view operation, const Type& type) {
+  expect_supported(type);
   if (holds_builder(type) || holds(type, Type::Kind::dictionary))
     type_error(operation, type.to_string() + " cannot be a key");
 }

@@ -20,6 +20,9 @@ Expr optional_lookup(const Expr& dictionary, const Expr& key);
 /// A dictionary from each distinct element of `keys`, as first seen, to an empty struct.
 Expr key_set(const Expr& keys);
 
+/// The first of each set of equal keys. An interval is as it was written, and not as a dictionary keeps it.
+Expr first_keys(const Expr& keys);
+
 /// From a vector of {key, value}, one such pair for each distinct key, as first seen, its values combined.
 /// Nulls among the values are skipped, as `combiner_for` has it.
 Expr reduce_by_key(const Expr& pairs, const Combiner& combiner);

@@ -15,7 +15,7 @@ Expr keys_of(const Expr& dictionary) {
 
 Expr unique(const Expr& vector) {
   expect_key("unique", element_type("unique", "the input", vector));
-  return keys_of(key_set(vector));
+  return first_keys(vector);
 }
 
 Expr number_keys(const Expr& vector) {

@@ -7,6 +7,7 @@
 
 #include "ir/ops/coercion.h"
 #include "ir/ops/dictionaries.h"
+#include "ir/ops/logical/conversion.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/sequences.h"
 
@@ -64,8 +65,11 @@ Expr pair_up(const Expr& left, const Expr& groups, const UnaryFunction& key, boo
 
 }  // namespace
 
-Expr hash_join(JoinKind kind, const Expr& left, const Expr& right, const UnaryFunction& left_key,
+Expr hash_join(JoinKind kind, const Expr& left, const Expr& right, const UnaryFunction& given_left_key,
                const UnaryFunction& right_key) {
+  // A time or a decimal that the right's type cannot hold matches nothing there.
+  const Type built = right_key(variable("x", element_type("join", "the right input", right))).type();
+  const auto left_key = [&](const Expr& x) { return as_key_of(given_left_key(x), built); };
   const Type type = key_type(left, right, left_key, right_key);
   const auto probe_key = [&](const Expr& x) { return hoist_nulls(coerce(left_key(x), type)); };
   const auto build_key = [&](const Expr& x) { return hoist_nulls(coerce(right_key(x), type)); };

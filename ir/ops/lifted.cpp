@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include "ir/ops/coercion.h"
+#include "ir/ops/logical/conversion.h"
+#include "ir/ops/logical/operators.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/ordering.h"
 #include "ir/ops/simd.h"
@@ -55,6 +57,13 @@ Expr ordered(BinaryOp op, const Expr& left, const Expr& right) {
   return names.in(lifted_if(op == BinaryOp::min ? compare(x, y) <= 0 : compare(x, y) >= 0, x, y));
 }
 
+// A half is cast as any float is, and a category as its value.
+Expr cast_logical(ScalarKind kind, const Expr& x) {
+  if (x.type().is(LogicalKind::f16)) return cast(kind, convert(x, ScalarKind::f32));
+  if (x.type().is(LogicalKind::category)) return lifted_cast(kind, convert(x, x.type().category_values()));
+  return convert(x, kind);
+}
+
 Expr lift(std::string_view name, const Expr& operand, const UnaryFunction& on_scalar) {
   const auto again = [&](const Exprs& one) { return lift(name, one[0], on_scalar); };
   if (operand.type().is_nullable()) return propagate_nulls({operand}, again);
@@ -64,11 +73,15 @@ Expr lift(std::string_view name, const Expr& operand, const UnaryFunction& on_sc
 }  // namespace
 
 Expr lifted_unary(UnaryOp op, const Expr& operand) {
-  return lift(name_of(op), operand, [&](const Expr& scalar) { return unary(op, scalar); });
+  return lift(name_of(op), operand, [&](const Expr& scalar) {
+    return scalar.type().is_logical() ? logical_unary(op, scalar) : unary(op, scalar);
+  });
 }
 
 Expr lifted_cast(ScalarKind kind, const Expr& operand) {
-  return lift(name_of(kind), operand, [&](const Expr& scalar) { return cast(kind, scalar); });
+  return lift(name_of(kind), operand, [&](const Expr& scalar) {
+    return scalar.type().is_logical() ? cast_logical(kind, scalar) : cast(kind, scalar);
+  });
 }
 
 Expr lifted_binary(BinaryOp op, const Expr& left, const Expr& right) {
@@ -79,6 +92,7 @@ Expr lifted_binary(BinaryOp op, const Expr& left, const Expr& right) {
     return is_logic ? three_valued(op, left, right) : propagate_nulls({left, right}, again);
   }
   if (left.type().is_simd() || right.type().is_simd()) return lane_by_lane(name_of(op), {left, right}, again);
+  if (left.type().is_logical() || right.type().is_logical()) return logical_binary(op, left, right);
   const bool orders = is_comparison(op) || op == BinaryOp::min || op == BinaryOp::max;
   if (orders && !(left.type().is_scalar() && right.type().is_scalar())) return ordered(op, left, right);
   return binary(op, left, right);

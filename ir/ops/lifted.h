@@ -5,7 +5,7 @@
 // Nullable operands mix with plain ones, and give null if any is null, except that `&&`, `||`, and `&` and
 // `|` on truth values follow SQL's three-valued logic. Simd values go lane by lane. Comparisons, `min` and
 // `max` take vectors, strings and structs, in the order of ordering.h: inside those, nulls and NaNs are
-// values.
+// values. Logical types have the rules in logical/operators.h.
 
 #include "ir/build.h"
 

@@ -26,7 +26,7 @@ Expr zero_of(const Type& type) {
   if (type.is_dictionary())
     return with_values(key_set(zero_of(Type::vector(type.key()))), zero_of(Type::vector(type.value())));
   const Type stored = stored_type(type);
-  if (type.is_string()) return as(type, zero_of(stored));
+  if (!stored.is_structure()) return as(type, zero_of(stored));
   Exprs fields;
   for (const Type& field : stored.fields()) fields.push_back(zero_of(field));
   return as(type, tuple(std::move(fields)));
@@ -69,7 +69,8 @@ Expr coalesce(const Expr& value, const Expr& fallback) {
                                        value.type().to_string()));
   }
   return let("value", value, [&](const Expr& named) {
-    return if_else(is_valid(named), coerce(payload(named), *type), coerce(fallback, *type));
+    return if_else(is_valid(named), with_origins(*type, coerce(payload(named), *type)),
+                   coerce(fallback, *type));
   });
 }
 

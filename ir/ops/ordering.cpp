@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "ir/ops/coercion.h"
+#include "ir/ops/logical/operators.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/sequences.h"
 
@@ -21,7 +22,8 @@ Expr tie() { return constant(kOrder, 0); }
 Expr with_operands(std::string_view operation, const Expr& left, const Expr& right,
                    const BinaryFunction& use) {
   expect_comparable(operation, left.type(), right.type());
-  const Exprs both = unify({left, right});
+  Exprs both = unify({left, right});
+  for (Expr& one : both) one = one.type().is_logical() ? order_key(one) : one;
   Names names;
   const Expr first = names("left", both[0]);
   const Expr second = names("right", both[1]);
@@ -69,6 +71,7 @@ Expr equal_elements(const Expr& left, const Expr& right) {
 }  // namespace
 
 void expect_comparable(std::string_view operation, const Type& left, const Type& right) {
+  expect_supported(left);
   const std::optional<Type> type = common_type(left, right);
   if (!type || holds_builder(*type) || holds(*type, Type::Kind::dictionary))
     type_error(operation, fmt::format("cannot compare {} with {}", left.to_string(), right.to_string()));

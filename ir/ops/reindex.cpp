@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "ir/ops/coercion.h"
+#include "ir/ops/dictionaries.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/sequences.h"
 #include "ir/ops/strings.h"
@@ -44,9 +46,10 @@ Expr make_index(const Expr& keys, const std::string& operation, const std::strin
   const bool is_index = keys.type().is_dictionary();
   const Type& key =
       is_index ? keys.type().key() : element_type(operation, "the list of " + noun + "s", keys).non_null();
-  if (!is_integer_type(key) && !key.is_string())
-    type_error(operation,
-               fmt::format("each {} must be an integer or a string, not {}", noun, key.to_string()));
+  expect_supported(key);
+  if (!is_integer_type(key) && !key.is_string() && !key.is_logical())
+    type_error(operation, fmt::format("each {} must be an integer, a string, a time or a decimal, not {}",
+                                      noun, key.to_string()));
   if (is_index) return keys;
 
   const Expr valid = without_nulls(keys, operation, noun);
@@ -63,6 +66,11 @@ Expr make_index(const Expr& keys, const std::string& operation, const std::strin
 }
 
 void expect_id(const std::string& operation, const std::string& noun, const Type& id, const Type& key) {
+  if (key.is_logical() || id.non_null().is_logical()) {
+    if (common_type(id, key)) return;
+    type_error(operation, fmt::format("each {} is {}, and so cannot be sought among {}", noun, id.to_string(),
+                                      key.to_string()));
+  }
   if (key.is_string() ? id.non_null().is_string() : is_integer_type(id.non_null())) return;
   type_error(operation, fmt::format("each {} must be {}, as those that it is sought among are, not {}", noun,
                                     key.is_string() ? "a string" : "an integer", id.to_string()));
@@ -70,7 +78,7 @@ void expect_id(const std::string& operation, const std::string& noun, const Type
 
 Expr position_of(const Expr& index, const Expr& id) {
   if (id.type().is_nullable()) return if_else(is_valid(id), position_of(index, payload(id)), integer(-1));
-  if (id.type().is_string()) return find(index, id);
+  if (!id.type().is_scalar() || !index.type().key().is_scalar()) return find_key(index, id);
   const ScalarKind from = id.type().scalar();
   const ScalarKind to = index.type().key().scalar();
   const Expr key = cast(to, id);
@@ -85,6 +93,11 @@ Expr check_id(const Expr& condition, const Expr& value, Failure failure, const E
     const Expr unless_null = check(condition | is_valid(id), value, naming_id(failure, "null"), details);
     return check_id(condition | is_null(id), unless_null, std::move(failure), payload(id), details);
   }
+  if (id.type().is(LogicalKind::category))
+    return check_id(condition, value, std::move(failure), coerce(id, id.type().category_values()), details);
+  if (id.type().is_logical())
+    return check(condition, value, naming_id(std::move(failure), "of type " + id.type().to_string()),
+                 details);
   const std::size_t first = details.size();
   if (!id.type().is_string()) {
     details.push_back(id);
@@ -106,7 +119,8 @@ Expr reindex(const Expr& keys, const Expr& ids, bool requires_all) {
     const Expr position = position_of(index, id);
     const Failure absent{ErrorCode::missing_key, "reindex",
                          "id {id}, at position {position}, is not among the keys"};
-    return requires_all ? check_id(position >= 0, position, absent, id) : position;
+    if (requires_all) return check_id(position >= 0, position, absent, id);
+    return with_origins(position.type().with_origin(kPositionsOrigin), position);
   });
 }
 

@@ -6,6 +6,9 @@
 
 namespace spotweld::ir::ops {
 
+/// The origin of positions whose -1 means "absent", and so must never count from the end.
+inline constexpr const char* kPositionsOrigin = "reindex";
+
 /// An index of `keys`, which are integers or strings: a dictionary that has each at its position. A repeated
 /// or null key is an error of `operation`, which calls it a `noun`. An index is given back as it is.
 Expr make_index(const Expr& keys, const std::string& operation, const std::string& noun);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ir/ops/dictionaries.h"
+#include "ir/ops/logical/conversion.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/sequences.h"
 #include "ir/ops/utf8.h"
@@ -18,6 +19,7 @@ using enum ScalarKind;
 constexpr std::int64_t kLengthSize = size_of(i64);
 
 void expect_serializable(std::string_view operation, const Type& type) {
+  expect_supported(type);
   if (holds_builder(type) || holds(type, Type::Kind::simd))
     type_error(operation,
                "a simd value or a builder has no serialised form, so neither has " + type.to_string());
@@ -35,6 +37,7 @@ bool has_fixed_size(const Type& type) { return is_flat(type) && !holds(type, Typ
 
 std::int64_t least_size(const Type& type) {
   if (type.is_scalar()) return size_of(type.scalar());
+  if (type.is_logical()) return least_size(stored_type(type));
   if (type.is_nullable()) return 1;
   if (!type.is_structure()) return kLengthSize;
   std::int64_t size = 0;
@@ -57,7 +60,7 @@ Expr write_scalar(const Expr& builder, const Expr& value) {
 Expr write(const Expr& builder, const Expr& unnamed) {
   const Type& type = unnamed.type();
   if (type.is_scalar()) return write_scalar(builder, unnamed);
-  if (type.is_string()) return write(builder, as_stored(unnamed));
+  if (type.is_string() || type.is_logical()) return write(builder, as_stored(unnamed));
   if (type.is_dictionary()) return write(builder, entries(unnamed));
   return let("value", unnamed, [&](const Expr& value) {
     if (type.is_nullable()) {
@@ -100,6 +103,7 @@ class Reader {
   [[nodiscard]] Expr read(const Type& type, const Expr& start) const {
     return let("at", start, [&](const Expr& at) {
       if (type.is_scalar()) return read_scalar(type.scalar(), at);
+      if (type.is_logical()) return read_logical(type, at);
       if (type.is_structure()) return read_fields(type, at);
       if (type.is_dictionary()) return read_dictionary(type, at);
       if (type.is_nullable())
@@ -146,6 +150,13 @@ class Reader {
     if (kind != boolean) return is_float(kind) ? bitcast(kind, bits) : bits;
     return let("byte", bits, [&](const Expr& named) {
       return check(named <= 1, named != 0, malformed("byte {0} is {1}, but a bool is 0 or 1"), {at, named});
+    });
+  }
+
+  [[nodiscard]] Expr read_logical(const Type& type, const Expr& at) const {
+    return let("value", as(type, read(stored_type(type), at)), [&](const Expr& value) {
+      return check(is_well_formed(value), value,
+                   malformed("the value at byte {0} is outside " + type.to_string()), {at});
     });
   }
 

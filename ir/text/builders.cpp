@@ -16,7 +16,7 @@ Expr start_builder(Holes& holes, const Type& type, const Exprs& arguments) {
   const Expr& argument = arguments[0];
   if (builder.kind == BuilderKind::reduce) return merge_into(holes, make(NewBuilder{type, {}}), argument);
   if (builder.kind == BuilderKind::indexed)
-    return make(NewBuilder{type, {fitted(holes, argument, builder.result())}});
+    return make(NewBuilder{type, {fitted(holes, argument, Type::vector(builder.value))}});
   if (builder.kind != BuilderKind::append && builder.kind != BuilderKind::hashed)
     return make(NewBuilder{type, arguments});
 

@@ -13,6 +13,7 @@
 #include "ir/ops/grouping.h"
 #include "ir/ops/join.h"
 #include "ir/ops/lifted.h"
+#include "ir/ops/logical/conversion.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/ordering.h"
 #include "ir/ops/sequences.h"
@@ -48,7 +49,8 @@ Builtin plain(Expr (*build)(In, const UnaryFunction&)) {
 }
 
 // Its last two values have one type, so either fills the other's holes.
-Builtin alike(Builtin builtin) {
+Builtin alike(Builtin builtin, ops::Role role = ops::Role::peer) {
+  builtin.literal_role = role;
   builtin.build = [build = std::move(builtin.build)](Call a) {
     const Exprs two = a.holes.agree({a.values.end() - 2, a.values.end()});
     std::ranges::copy(two, a.values.end() - 2);
@@ -97,7 +99,8 @@ Builtin joining(JoinKind kind) {
 }
 
 Builtin checked(BinaryOp op, OnOverflow on_overflow) {
-  return alike({"vv", [=](const Call& a) { return ops::checked_binary(op, a[0], a[1], on_overflow); }});
+  return alike({"vv", [=](const Call& a) { return ops::checked_binary(op, a[0], a[1], on_overflow); }},
+               ops::Role::operand);
 }
 
 Builtin checked(Expr (*build)(In, OnOverflow), OnOverflow on_overflow) {
@@ -111,6 +114,7 @@ ScalarKind scalar_target(std::string_view operation, const Type& type) {
 
 Builtin checked_cast(OnOverflow on_overflow) {
   return with_type([=](const Type& type, In x) {
+    if (type.is_logical()) return ops::convert(x, type, ops::Rounding::allowed, on_overflow);
     return ops::checked_cast(scalar_target("checked cast", type), x, on_overflow);
   });
 }
@@ -128,6 +132,11 @@ Expr repeat(const Call& a) {
   return iterate(a[0], [&](In state) {
     return fitted(a.holes, a.functions[0](state), Type::structure({state.type(), ScalarKind::boolean}));
   });
+}
+
+Expr to_string(In value) {
+  return value.type().non_null().is(LogicalKind::category) ? ops::convert(value, Type::string())
+                                                           : ops::string_from_bytes(value);
 }
 
 Expr any_length(In value) {
@@ -175,7 +184,8 @@ void add_operators(Table& table) {
   for (int i = 0; i <= static_cast<int>(BinaryOp::pow); ++i) {
     const auto op = static_cast<BinaryOp>(i);
     table.insert(
-        {name_of(op), alike({"vv", [op](const Call& a) { return ops::lifted_binary(op, a[0], a[1]); }})});
+        {name_of(op), alike({"vv", [op](const Call& a) { return ops::lifted_binary(op, a[0], a[1]); }},
+                            ops::role_of(op))});
   }
   for (int i = 0; i <= static_cast<int>(ScalarKind::f64); ++i) {
     const auto kind = static_cast<ScalarKind>(i);
@@ -191,7 +201,7 @@ Table make_table() {
       {"select", alike(plain(ops::lifted_select))},
       {"assert", plain(assertion)},
       {"iterate", {"vf", repeat}},
-      {"as", with_type(as)},
+      {"as", with_type(with_origins)},
       {"bitcast",
        with_type([](const Type& type, In x) { return bitcast(scalar_target("bitcast", type), x); })},
       {"hash", plain([](In key) { return hash(key); })},
@@ -233,6 +243,8 @@ Table make_table() {
       {"sum", plain([](In vector) { return ops::reduce(vector, BinaryOp::add); })},
       {"reduce", combining("reduce", ops::reduce)},
       {"scan", combining("scan", ops::scan)},
+      {"mean", plain(ops::mean)},
+      {"storage", plain(ops::storage)},
       {"count", plain(ops::count)},
       {"countif", plain(ops::count_if)},
       {"argmin", plain(ops::argmin)},
@@ -261,7 +273,7 @@ Table make_table() {
       {"unwrap", plain(ops::value_or_error)},
       {"dropnulls", plain(ops::drop_nulls)},
 
-      {"str", plain(ops::string_from_bytes)},
+      {"str", plain(to_string)},
       {"bytes", plain(ops::string_bytes)},
       {"charlen", plain(ops::character_length)},
       {"startswith", plain(ops::starts_with)},
@@ -274,8 +286,8 @@ Table make_table() {
       {"upper", plain(ops::upper_ascii)},
       {"concat", any_number(ops::concat)},
 
-      {"floordiv", alike(plain(ops::floor_divide))},
-      {"floormod", alike(plain(ops::floor_modulo))},
+      {"floordiv", alike(plain(ops::floor_divide), ops::Role::operand)},
+      {"floormod", alike(plain(ops::floor_modulo), ops::Role::operand)},
       {"intpow", alike(plain(ops::integer_power))},
       {"copysign", alike(plain(ops::copy_sign))},
 

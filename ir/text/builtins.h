@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ir/expr.h"
+#include "ir/ops/logical/literals.h"
 #include "ir/text/holes.h"
 
 namespace spotweld::ir::text {
@@ -40,6 +41,8 @@ struct Builtin {
   std::function<Expr(const Call&)> build;
   bool takes_type = false;
   bool takes_more = false;  ///< Any number of further values.
+  /// If there is one, a literal among its last two values is read in this role beside the other.
+  std::optional<ops::Role> literal_role;
 };
 
 /// A name has one entry for each number of arguments that it takes.

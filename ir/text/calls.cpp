@@ -7,6 +7,9 @@
 #include <fmt/ranges.h>
 
 #include "ir/build.h"
+#include "ir/logical_type.h"
+#include "ir/ops/logical/conversion.h"
+#include "ir/ops/logical/notation.h"
 #include "ir/ops/strings.h"
 #include "ir/text/builders.h"
 #include "ir/text/elaborator.h"
@@ -48,7 +51,12 @@ Expr Elaborator::call(const Term& term) {
     if (const Term argument = expander_.expand(term[1]); argument->form == Form::string)
       return string(argument);
   }
-  if (callee->form == Form::name) return callee->text == "check" ? check(term) : call_builtin(callee, term);
+  const bool is_named = callee->form == Form::name;
+  if ((is_named || callee->form == Form::instance) && find_logical_kind(callee->text))
+    return logical_cast(callee, term);
+  if (is_named && (callee->text == "check" || callee->text == "require"))
+    return check(term, callee->text == "require");
+  if (is_named) return call_builtin(callee, term);
   if (callee->form != Form::instance) expander_.fail(term, "only a function can be called");
   if (find_builder_kind(callee->text)) {
     const Type builder = type(callee);
@@ -82,8 +90,38 @@ Expr Elaborator::call_builtin(const Term& callee, const Term& call) {
         arguments.values[i] = string(argument);
     }
   }
+  if (builtin.literal_role) adopt_literals(written, *builtin.literal_role, arguments.values);
   if (callee->text == "for") arguments.functions[0] = threading(arguments[1], arguments.functions[0]);
   return builtin.build(arguments);
+}
+
+Expr Elaborator::logical_cast(const Term& callee, const Term& call) {
+  if (call.size() != 2)
+    expander_.fail(callee, fmt::format("{} takes 1 argument(s), not {}", callee->text, call.size() - 1));
+  const Term argument = expander_.expand(call[1]);
+  if (argument->form != Form::string) return ops::convert(value(argument), type(callee));
+  const bool is_bare = callee->form == Form::name && callee->text == name_of(LogicalKind::decimal);
+  const Type target =
+      is_bare ? ops::decimal_type_of(argument->text).value_or(Type::decimal(kMostDigits, 0)) : type(callee);
+  return refusing_literal(argument,
+                          [&] { return literals(ops::parse_value(argument->text, target), target); });
+}
+
+void Elaborator::adopt_literals(const std::vector<Term>& written, ops::Role role, Exprs& values) {
+  for (const std::size_t side : {0, 1}) {
+    const std::size_t i = values.size() - 1 - side;
+    const Type& other = values[values.size() - 2 + side].type().non_null();
+    const Term literal = expander_.expand(written[i]);
+    if (!other.is_logical() || (literal->form != Form::string && literal->form != Form::number)) continue;
+    const bool is_text = literal->form == Form::string;
+    const ops::Constant constant =
+        is_text ? ops::Constant{ops::parse_value(literal->text, Type::string()), Type::string()}
+                : ops::Constant{literal->number, literal->number.kind};
+    values[i] = refusing_literal(literal, [&] {
+      const std::optional<ops::Constant> meant = ops::adopt(constant, other, role);
+      return meant ? literals(meant->value, meant->type) : is_text ? string(literal) : values[i];
+    });
+  }
 }
 
 // Weld's programs may go on using a builder's name inside the loop that has taken it.
@@ -114,7 +152,7 @@ const Builtin& Elaborator::find_builtin(const Term& callee, std::size_t argument
                  fmt::format("{} takes {} argument(s), not {}", name, fmt::join(counts, " or "), arguments));
 }
 
-Expr Elaborator::check(const Term& call) {
+Expr Elaborator::check(const Term& call, bool is_droppable) {
   const auto word = [&](std::size_t argument, Form form) {
     if (argument < call.size()) {
       const Term term = expander_.expand(call[argument]);
@@ -126,12 +164,16 @@ Expr Elaborator::check(const Term& call) {
   Failure failure{*find_error_code(word(3, Form::name)), word(4, Form::string), word(5, Form::string)};
   const Expr condition = value(call[1]);
   const Expr checked = value(call[2]);
-  return ir::check(condition, checked, std::move(failure), values(call, 6));
+  return make(Check{condition, checked, std::move(failure), values(call, 6), is_droppable});
 }
 
 Expr Elaborator::string(const Term& literal) const {
+  return refusing_literal(literal, [&] { return ops::string_constant(literal->text); });
+}
+
+Expr Elaborator::refusing_literal(const Term& literal, const std::function<Expr()>& read) const {
   try {
-    return ops::string_constant(literal->text);
+    return read();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::invalid_value) throw;
     expander_.fail(literal, error.what());
@@ -144,6 +186,9 @@ Callable Elaborator::callable(const Term& written) {
     const Term lambda = expander_.find_macro(function).value_or(function);
     if (lambda->form == Form::lambda && lambda->names.size() == arguments.size())
       return apply(lambda, {arguments.begin(), arguments.end()});
+    if ((lambda->form == Form::instance || (lambda->form == Form::name && find_meaning(lambda) == nullptr)) &&
+        find_logical_kind(lambda->text) && arguments.size() == 1)
+      return expander_.located(lambda, [&] { return ops::convert(arguments[0], type(lambda)); });
     if (lambda->form == Form::name && find_meaning(lambda) == nullptr) {
       const Builtin& builtin = find_builtin(lambda, arguments.size());
       if (builtin.parameters.find_first_not_of('v') == std::string_view::npos)

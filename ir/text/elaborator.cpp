@@ -204,12 +204,12 @@ Combiner Elaborator::combiner(const Term& written, const Type& type) {
                          (term[0]->text == "associative" || term[0]->text == "commutative");
   if (!is_custom) {
     expander_.fail(term,
-                   "expected +, *, min, max, argmin, argmax, associative(identity, |a, b| ...) or "
+                   "expected +, *, min, max, mean, argmin, argmax, associative(identity, |a, b| ...) or "
                    "commutative(identity, |a, b| ...)");
   }
   const Expr identity = fitted(holes_, value(term[1]), type);
   return is_open ? stand_in()
-                 : ops::custom_combiner(identity, callable(term[2]), term[0]->text == "commutative");
+                 : ops::users_combiner(identity, callable(term[2]), term[0]->text == "commutative");
 }
 
 }  // namespace spotweld::ir::text

@@ -47,8 +47,12 @@ class Elaborator {
   Expr call(const Term& term);
   Expr call_builtin(const Term& callee, const Term& call);
   const Builtin& find_builtin(const Term& callee, std::size_t arguments) const;
-  Expr check(const Term& call);
+  Expr check(const Term& call, bool is_droppable);
+  Expr logical_cast(const Term& callee, const Term& call);
+  void adopt_literals(const std::vector<Term>& written, ops::Role role, Exprs& values);
   Expr string(const Term& literal) const;
+  /// What `read` gives. If it finds the value invalid, the error shows the literal.
+  Expr refusing_literal(const Term& literal, const std::function<Expr()>& read) const;
   Callable callable(const Term& written);
   Callable threading(const Expr& builder, Callable body);
   Expr apply(const Term& lambda, const std::vector<Meaning>& arguments);

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "ir/logical_type.h"
 #include "ir/text/diagnostic.h"
 #include "ir/text/lexer.h"
 
@@ -50,8 +51,10 @@ class Parser {
 
   Syntax type() {
     const Nesting nesting(*this);
-    annotations();
+    const std::size_t offset = peek().offset;
+    std::string origin = annotations();
     Syntax node = plain_type();
+    if (!origin.empty()) node = with({Form::origin, offset, std::move(origin)}, std::move(node));
     while (sees("?")) node = with({Form::nullable, take().offset}, std::move(node));
     return node;
   }
@@ -129,11 +132,25 @@ class Parser {
 
   static Syntax name_of(const Token& token) { return {Form::name, token.offset, token.text}; }
 
-  void annotations() {
+  // Gives the origin, if one is among them.
+  std::string annotations() {
+    std::string origin;
     while (accept("@")) {
       expect("(");
-      each_item(")", [&] { annotation(); });
+      each_item(")", [&] {
+        if (sees("origin")) origin = peek(2).text;
+        annotation();
+      });
     }
+    return origin;
+  }
+
+  // A number, a unit, a text or a type.
+  Syntax logical_parameter() {
+    const Token& token = peek();
+    return token.kind == Token::Kind::number || token.kind == Token::Kind::string ? primary()
+           : sees_name() && find_time_unit(token.text)                            ? name_of(take())
+                                                                                  : type();
   }
 
   void annotation() {
@@ -169,6 +186,10 @@ class Parser {
     Syntax node{Form::instance, peek().offset, take().text};
     if (node.text == "appender" && !sees("[")) return with(node, Syntax{Form::hole, node.offset});
     expect("[");
+    if (find_logical_kind(node.text)) {
+      list(node.children, &Parser::logical_parameter, "]");
+      return with(std::move(node));
+    }
     if (node.text == "cudf") {
       if (!sees_any_name()) expected("a function's name");
       node.children.push_back(name_of(take()));

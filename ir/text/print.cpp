@@ -137,7 +137,7 @@ class Printer::NodePrinter {
   }
 
   std::string operator()(const Check& node) const {
-    std::string text = "check(" + operand(node.condition, 1);
+    std::string text = (node.is_droppable ? "require(" : "check(") + operand(node.condition, 1);
     text += ", " + operand(node.value, 1) + ", " + std::string(name_of(node.failure.code)) + "," +
             new_line(indent_ + 2) + text::quote(node.failure.operation) + ", " +
             text::quote(node.failure.message);

@@ -29,6 +29,7 @@ struct Syntax {
     let,       ///< One child for each of the `names`, and then the body.
     hole,      ///< `?`: a type to infer.
     nullable,  ///< The type of the one child, or null.
+    origin,    ///< The type of the one child, with the origin `text`.
     alias,     ///< The program's type alias `number`.
   };
 

@@ -5,6 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "ir/logical_type.h"
+#include "ir/ops/logical/categories.h"
+
 namespace spotweld::ir::text {
 namespace {
 
@@ -21,6 +24,87 @@ Type read_builder(const TypeReader& reader, const Term& term, BuilderKind kind) 
   builder.value = reader.read(term[value]);
   if (combines(kind)) builder.combiner = reader.combiner(term[value + 1], builder.value);
   return builder_type(std::move(builder));
+}
+
+/// The parameters of a logical type, such as the 15 and the 2 of decimal[15, 2].
+class LogicalParameters {
+ public:
+  LogicalParameters(const TypeReader& reader, const Term& term, std::string_view form)
+      : reader_(reader), term_(term), form_(form) {}
+
+  [[nodiscard]] bool sees(Syntax::Form form) const {
+    return next_ < term_.size() && term_[next_]->form == form;
+  }
+  [[nodiscard]] bool has_more() const { return next_ < term_.size(); }
+
+  int number() {
+    const Scalar number = take(Syntax::Form::number).number;
+    if (number.kind != ScalarKind::i32) refuse();
+    return number.as<int>();
+  }
+  std::string text() { return take(Syntax::Form::string).text; }
+  TimeUnit unit() {
+    const std::optional<TimeUnit> unit = find_time_unit(take(Syntax::Form::name).text);
+    if (!unit) refuse();
+    return *unit;
+  }
+  Type type() { return reader_.read(term_[next_++]); }
+
+  [[nodiscard]] Type last(Type type) const {
+    if (has_more()) refuse();
+    return type;
+  }
+
+ private:
+  const Syntax& take(Syntax::Form form) {
+    if (!sees(form)) refuse();
+    return *term_[next_++].syntax;
+  }
+  [[noreturn]] void refuse() const {
+    reader_.expander.fail(term_, fmt::format("expected {}{}", term_->text, form_));
+  }
+
+  const TypeReader& reader_;
+  const Term& term_;
+  std::string_view form_;
+  std::size_t next_ = 0;
+};
+
+Type read_category(LogicalParameters& parameters) {
+  const Type values =
+      parameters.has_more() && !parameters.sees(Syntax::Form::string) ? parameters.type() : Type::string();
+  std::vector<std::string> categories;
+  while (parameters.has_more()) categories.push_back(parameters.text());
+  return ops::category_type(std::move(categories), values);
+}
+
+Type read_logical(const TypeReader& reader, const Term& term, LogicalKind kind) {
+  constexpr auto kForms =
+      std::to_array<std::string_view>({"", "", "[precision, scale]", "", "[unit], in s, ms, us or ns",
+                                       "[unit] or timestamp[unit, \"zone\"], in D, h, m, s, ms, us or ns",
+                                       "[unit], in D, h, m, s, ms, us or ns", "[unit], in us or ns",
+                                       "[\"low\", \"high\"]", "", "[\"cause\"]"});
+  LogicalParameters given(reader, term, kForms.at(static_cast<std::size_t>(kind)));
+  // clang-format off
+  switch (kind) {
+    case LogicalKind::i128: return given.last(Type::i128());
+    case LogicalKind::f16: return given.last(Type::f16());
+    case LogicalKind::date: return given.last(Type::date());
+    case LogicalKind::uuid: return given.last(Type::uuid());
+    case LogicalKind::time: return given.last(Type::time(given.unit()));
+    case LogicalKind::duration: return given.last(Type::duration(given.unit()));
+    case LogicalKind::interval: return given.last(Type::interval(given.unit()));
+    case LogicalKind::unsupported: return given.last(Type::unsupported(given.text()));
+    case LogicalKind::category: return read_category(given);
+    case LogicalKind::decimal: case LogicalKind::timestamp: break;
+  }
+  // clang-format on
+  if (kind == LogicalKind::decimal) {
+    const int precision = given.number();
+    return given.last(Type::decimal(precision, given.number()));
+  }
+  const TimeUnit unit = given.unit();
+  return given.last(Type::timestamp(unit, given.has_more() ? given.text() : ""));
 }
 
 std::optional<Type> read_instance(const TypeReader& reader, const Term& term) {
@@ -44,6 +128,10 @@ std::optional<Type> read_form(const TypeReader& reader, const Term& term) {
   if (term->form == Form::nullable) return Type::nullable(reader.read(term[0]));
   if (term->form == Form::alias)
     return reader.read(reader.expander.at_top(reader.aliases[term->number.bits]));
+  if (term->form == Form::origin) return reader.read(term[0]).with_origin(term->text);
+  if (const auto kind = find_logical_kind(term->text);
+      kind && (term->form == Form::name || term->form == Form::instance))
+    return read_logical(reader, term, *kind);
   if (term->form == Form::instance) return read_instance(reader, term);
   if (term->form == Form::structure) {
     std::vector<Type> fields;

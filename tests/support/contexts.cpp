@@ -23,6 +23,7 @@ void OnEveryBackend::expect_error(const AnyLazy& value, ErrorCode code, const st
 std::string bytes_of(const Value& value) {
   const bool is_vector = value.type().is_vector();
   const Type& type = is_vector ? value.type().element() : value.type();
+  if (type.is_logical()) return bytes_of(value.storage());
   if (type.is_scalar()) {
     const std::int64_t size = size_of(type.scalar()) * (is_vector ? value.size() : 1);
     return {static_cast<const char*>(value.data()), static_cast<std::size_t>(size)};

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "ir/elements.h"
+#include "ir/ops/logical/notation.h"
 #include "ir/text/lexer.h"
 #include "ir/traverse.h"
 #include "tests/support/gpu.h"
@@ -69,6 +70,7 @@ std::string show(const ir::Value& value, const Type& type) {
     const bool is_valid = value.fields()[ir::kIsValid].scalar().as<bool>();
     return is_valid ? show(value.fields()[ir::kPayload], type.non_null()) : "null";
   }
+  if (type.is_logical()) return ir::ops::format_value(value, type);
   if (type.is_simd()) return show(value, ir::stored_type(type));
   if (type.is_string()) {
     std::string text;

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <map>
+#include <utility>
 
 #include <fmt/format.h>
 
+#include "bindings/cpp/arrow/categories.h"
 #include "bindings/cpp/arrow/validity.h"
 #include "ir/address_space.h"
 
@@ -81,6 +84,20 @@ void check_offsets(const Chunk& vectors, std::int64_t first, std::int64_t limit,
   }
 }
 
+void check_extent(const ArrowArray& array, std::int64_t end, std::string_view place) {
+  if (!has_possible_extent(array))
+    refuse(place, fmt::format("the array has the offset {} and the length {}", array.offset, array.length));
+  if (array.length < end)
+    refuse(place, fmt::format("the array has {} elements, but its parent needs {}", array.length, end));
+}
+
+std::int64_t number_at(const ArrowArray& array, int buffer, ScalarKind kind, std::int64_t index) {
+  const auto* bytes = static_cast<const std::byte*>(array.buffers[buffer]) + index * size_of(kind);
+  return convert(ir::Scalar::load(kind, bytes), ScalarKind::i64).as<std::int64_t>();
+}
+
+}  // namespace
+
 bool have_same_data(const ArrowArray& left, const ArrowArray& right) {
   const auto are_same = [](const ArrowArray* one, const ArrowArray* other) {
     return one == nullptr || other == nullptr ? one == other : have_same_data(*one, *other);
@@ -93,13 +110,6 @@ bool have_same_data(const ArrowArray& left, const ArrowArray& right) {
          are_same(left.dictionary, right.dictionary);
 }
 
-std::int64_t number_at(const ArrowArray& array, int buffer, ScalarKind kind, std::int64_t index) {
-  const auto* bytes = static_cast<const std::byte*>(array.buffers[buffer]) + index * size_of(kind);
-  return convert(ir::Scalar::load(kind, bytes), ScalarKind::i64).as<std::int64_t>();
-}
-
-}  // namespace
-
 void check_shape(const ArrowArray& array, std::int64_t buffers, std::int64_t children, std::int64_t end,
                  std::string_view place) {
   if (array.n_buffers != buffers || array.buffers == nullptr || array.n_children != children) {
@@ -110,10 +120,7 @@ void check_shape(const ArrowArray& array, std::int64_t buffers, std::int64_t chi
   if (children > 0 &&
       (array.children == nullptr || std::count(array.children, array.children + children, nullptr) > 0))
     refuse(place, "a child is missing");
-  if (!has_possible_extent(array))
-    refuse(place, fmt::format("the array has the offset {} and the length {}", array.offset, array.length));
-  if (array.length < end)
-    refuse(place, fmt::format("the array has {} elements, but its parent needs {}", array.length, end));
+  check_extent(array, end, place);
 }
 
 Binder::Binder(const Reader& reader, const Binder* before)
@@ -135,6 +142,11 @@ void Binder::bind(const Part& part, Chunk& chunk) {
   const auto& [reading, array, start, length, position, unread] = part;
   const Field& field = reading.field;
   const bool is_dictionary = field.layout == Layout::dictionary;
+  if (reading.is_hollow()) {
+    check_extent(array, start + length, reading.place);
+    chunk.length = length;
+    return;
+  }
   check_shape(array, buffer_count(field, array), is_dictionary ? 0 : std::ssize(field.children),
               start + length, reading.place);
   if (is_dictionary && array.dictionary == nullptr) refuse(reading.place, "the dictionary is missing");
@@ -165,6 +177,13 @@ void Binder::bind_payload(const Part& part, Chunk& chunk) {
       bind({child, child_of(reading, array, child), first, length, position, unread}, chunk.children[i++]);
     return;
   }
+  if (field.layout == Layout::fixed_bytes) return bind_fixed_bytes(part, chunk);
+  if (!field.words.empty()) {
+    for (std::int64_t offset = first * field.width; Chunk & word : chunk.children)
+      point(word, array.buffers[1], std::exchange(offset, offset + size_of(word.column.kind)), field.width,
+            length, reading);
+    return;
+  }
   chunk.column.kind = field.kind;
   point(chunk, array.buffers[1], first * field.width, field.width, length, reading);
   if (field.layout == Layout::bytes) {
@@ -179,6 +198,29 @@ void Binder::bind_payload(const Part& part, Chunk& chunk) {
     check_offsets(chunk, unread, std::max<std::int64_t>(values.length, 0), reading);
     bind({reading.children[0], values, 0, chunk.offset(length), 0, chunk.offset(unread)}, chunk.children[0]);
   }
+}
+
+void Binder::bind_fixed_bytes(const Part& part, Chunk& chunk) {
+  const std::int64_t width = part.reading.field.width;
+  std::vector<std::int64_t>& offsets = slots_[part.reading.number].offsets;
+  while (std::ssize(offsets) <= part.length) offsets.push_back(std::ssize(offsets) * width);
+  chunk.column.kind = ScalarKind::i64;
+  point(chunk, offsets.data(), 0, sizeof(std::int64_t), part.length, part.reading);
+  point(chunk.children[0], part.array.buffers[1], part.first() * width, 1, part.length * width, part.reading);
+}
+
+void Binder::bind_categories(const Part& part, Chunk& table) {
+  const Type& type = part.reading.type.non_null();
+  std::map<std::string_view, std::int32_t> known;
+  for (const std::string& category : type.logical().categories) known.emplace(category, known.size());
+  std::vector<std::int32_t>& positions = slots_[part.reading.number].positions;
+  positions.clear();
+  for (const auto& text :
+       dictionary_texts(part.reading.field, *part.array.dictionary, type.category_values()))
+    positions.push_back(!text                   ? std::int32_t{kNullCategory}
+                        : known.contains(*text) ? known.at(*text)
+                                                : std::int32_t{kUnknownCategory});
+  point(table, positions.data(), 0, sizeof(std::int32_t), std::ssize(positions), part.reading);
 }
 
 void Binder::bind_encoded(const Part& part, Chunk& chunk) {
@@ -217,17 +259,21 @@ void Binder::bind_table(const Part& part) {
     point(table.children[1], array.buffers[array.n_buffers - 1], 0, sizeof(std::int64_t), table.length,
           reading);
   } else {
-    const Reading& child = reading.children[0];
     own.dictionary = array.dictionary;
     // A stream's arrays often share one dictionary.
     const Slot* last = before_ == nullptr ? nullptr : &before_->slot(reading);
     if (reading.field.layout == Layout::dictionary && last != nullptr && last->dictionary != nullptr &&
-        !before_->slot(child).is_suspect && have_same_data(*last->dictionary, *array.dictionary)) {
+        (reading.is_recoded() || !before_->slot(reading.children[0]).is_suspect) &&
+        have_same_data(*last->dictionary, *array.dictionary)) {
       own.window = last->window;
       return;
     }
-    const ArrowArray& values = child_of(reading, array, child);
-    bind({child, values, 0, values.length, starts_[*reading.table]}, table);
+    if (reading.is_recoded()) {
+      bind_categories(part, table);
+    } else {
+      const ArrowArray& values = child_of(reading, array, reading.children[0]);
+      bind({reading.children[0], values, 0, values.length, starts_[*reading.table]}, table);
+    }
   }
   own.window[kTableStart] = starts_[*reading.table];
   own.window[kTableLength] = table.length;

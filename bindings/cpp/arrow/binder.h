@@ -35,6 +35,8 @@ class Binder {
   struct Slot {
     std::array<std::int64_t, kWindowSize> window{};
     std::vector<std::uint8_t> all_valid;  ///< So that arrays with and without nulls share their kernels.
+    std::vector<std::int64_t> offsets;    ///< Of binaries of a fixed size.
+    std::vector<std::int32_t> positions;  ///< Of a dictionary's values among the categories.
     const ArrowArray* dictionary = nullptr;
     bool is_suspect = false;
   };
@@ -57,6 +59,8 @@ class Binder {
   void bind_payload(const Part& part, ir::Chunk& chunk);
   void bind_encoded(const Part& part, ir::Chunk& chunk);
   void bind_table(const Part& part);
+  void bind_fixed_bytes(const Part& part, ir::Chunk& chunk);
+  void bind_categories(const Part& part, ir::Chunk& table);
   void refuse_nulls(const Reading& reading, const ArrowArray& array, std::int64_t index,
                     std::int64_t row) const;
 
@@ -66,6 +70,9 @@ class Binder {
   std::vector<std::int64_t> starts_;  ///< For each of those, how many elements earlier arrays have given it.
   std::vector<Slot> slots_;
 };
+
+/// Whether both are views of the very same memory. `left` must have been checked.
+bool have_same_data(const ArrowArray& left, const ArrowArray& right);
 
 /// Throws at `place` unless the array has so many buffers and children, and `end` elements at least.
 void check_shape(const ArrowArray& array, std::int64_t buffers, std::int64_t children, std::int64_t end,

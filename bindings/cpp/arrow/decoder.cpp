@@ -1,5 +1,7 @@
 #include "bindings/cpp/arrow/decoder.h"
 
+#include "bindings/cpp/arrow/words.h"
+#include "ir/ops/logical/conversion.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/sequences.h"
 
@@ -44,17 +46,30 @@ class Encoded {
   [[nodiscard]] Expr checked_index(const Expr& index, const std::string& noun) const {
     const Failure outside{ErrorCode::out_of_range, reading_.place,
                           noun + " {0} is outside a table of length {1}"};
-    return check(ops::is_within(index, window(kTableLength)), index + window(kTableStart), outside,
-                 {index, window(kTableLength)});
+    return require(ops::is_within(index, window(kTableLength)), index + window(kTableStart), outside,
+                   {index, window(kTableLength)});
   }
 
   [[nodiscard]] Expr checked_start(const Expr& start, const Expr& size, const Expr& limit) const {
     const Failure outside{ErrorCode::out_of_range, reading_.place,
                           "a view of {1} values from {0} on reaches outside the {2} there are"};
-    return check((start >= 0) & (size >= 0) & (start <= limit - size), start, outside, {start, size, limit});
+    return require((start >= 0) & (size >= 0) & (start <= limit - size), start, outside,
+                   {start, size, limit});
+  }
+
+  [[nodiscard]] Expr category(const Expr& position) const {
+    const bool is_nullable = reading_.type.is_nullable();
+    const Failure unknown{ErrorCode::invalid_value, reading_.place,
+                          "a value is not among the categories of " + reading_.type.to_string()};
+    const Expr known =
+        require(position > (is_nullable ? kUnknownCategory : kNullCategory), max(position, 0), unknown);
+    return is_nullable ? tuple({known, position != kNullCategory}) : known;
   }
 
   [[nodiscard]] Expr entry(const Expr& index) const {
+    if (reading_.is_recoded())
+      return let("position", lookup(table_, index),
+                 [this](const Expr& position) { return category(position); });
     return let("entry", lookup(table_, index),
                [&](const Expr& stored) { return decode(reader_, reading_.children[0], index, stored); });
   }
@@ -85,8 +100,25 @@ class Encoded {
   Exprs numbers_;  ///< The element's fields.
 };
 
+Expr converted(const Reading& reading, const Expr& found) {
+  const Field& field = reading.field;
+  const Type& type = reading.type.non_null();
+  const Expr own = field.layout == Layout::fixed ? from_words(field, found, reading.place)
+                                                 : as(leaf_type(field, reading.place), found);
+  if (own.type() == type) return as(erased(type), own);
+  return let("equal", ops::convert(own, type, ops::Rounding::refused, ops::OnOverflow::null),
+             [&](const Expr& equal) {
+               const Failure lost{ErrorCode::overflow, reading.place,
+                                  "a value has no equal in " + type.to_string()};
+               return require(ops::is_valid(equal), as(erased(type), ops::payload(equal)), lost);
+             });
+}
+
 Expr decode_payload(const Reader& reader, const Reading& reading, const Expr& position, const Expr& stored) {
-  if (reading.table) return Encoded(reader, reading, position, stored).value();
+  if (reading.field.layout != Layout::structure) {
+    const Expr found = reading.table ? Encoded(reader, reading, position, stored).value() : stored;
+    return reading.converts ? converted(reading, found) : found;
+  }
   Exprs fields;
   for (const Reading& child : reading.children)
     fields.push_back(decode(reader, child, position, stored[fields.size()]));
@@ -97,6 +129,7 @@ Expr decode_payload(const Reader& reader, const Reading& reading, const Expr& po
 
 Expr decode(const Reader& reader, const Reading& reading, const Expr& position, const Expr& stored) {
   if (reading.is_plain()) return stored;
+  if (reading.is_hollow()) return ops::zero_of(erased(reading.type));
   if (!reading.type.is_nullable()) return decode_payload(reader, reading, position, stored);
   // What lies under a null may point anywhere. A dictionary's values say for themselves whether they are
   // null.

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <optional>
 
 #include "bindings/cpp/arrow/writing.h"
 #include "runtime/cpu/arena.h"
@@ -32,7 +33,8 @@ class Export {
   struct Node {
     ArrowArray array{};
     std::array<const void*, 4> buffers{};
-    std::int64_t byte_count = 0;  ///< The size of the one buffer of string views.
+    std::int64_t byte_count = 0;    ///< The size of the one buffer of string views.
+    std::optional<ir::Chunk> made;  ///< What was computed for the child, in place of a chunk of the result.
     std::vector<Node> children;
     std::vector<ArrowArray*> pointers;
   };
@@ -44,8 +46,14 @@ class Export {
   /// Gives the number of arrays.
   std::int64_t write(const Writing& writing, const ir::Chunk& stored, std::int64_t start, std::int64_t length,
                      Node& node);
+  std::int64_t write_dictionary(const Writing& writing, const ir::Chunk& stored, Node& node);
+  std::int64_t write_sequences(const Writing& writing, const ir::Chunk& vectors, std::int64_t start,
+                               Node& node);
   [[nodiscard]] bool can_share(const ir::Column& column) const;
   const void* scalars(const ir::Column& column, std::int64_t start, std::int64_t length, std::int64_t width);
+  const void* words(const ir::Chunk& chunk, std::int64_t start, std::int64_t length, std::int64_t width);
+  const void* sizes(const Writing& writing, const ir::Chunk& vectors, std::int64_t start,
+                    std::int64_t length);
   const void* offsets(const Writing& writing, const ir::Chunk& vectors, std::int64_t start,
                       std::int64_t length);
   const void* views(const ir::Chunk& strings, std::int64_t start, std::int64_t length,

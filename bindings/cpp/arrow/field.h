@@ -3,6 +3,7 @@
 // An Arrow schema, taken apart, and put together again.
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <spotweld/c_api.h>
@@ -10,12 +11,17 @@
 
 namespace spotweld::arrow {
 
+/// How formats spell the units from seconds on.
+inline constexpr std::string_view kUnitLetters = "smun";
+
 enum class Layout : std::uint8_t {
   unsupported,
+  null,
   bits,
-  fixed,       ///< Scalars. A wide decimal is the low 64 bits of each.
+  fixed,       ///< A scalar for each element, or several words.
   bytes,       ///< Offsets into bytes.
   byte_views,  ///< 16 bytes that hold a short string, or point at a long one.
+  fixed_bytes,
   list,
   list_view,
   fixed_list,
@@ -32,11 +38,16 @@ struct Field {
   bool is_text = false;
   bool is_nullable = false;
   std::vector<Field> children;
+  std::vector<ScalarKind> words;  ///< If a fixed value has several, which lie end to end.
+  std::int64_t flags = 0;         ///< Arrow's, but for that of nullability.
+  std::string metadata;           ///< As the C interface encodes it.
+
+  [[nodiscard]] bool is_ordered() const;
 };
 
 /// Throws for a schema that is malformed. A type that is unsupported is refused only when it is needed.
 Field read_schema(const ArrowSchema& schema);
-/// The inverse, for all but dictionaries.
+/// The inverse.
 void write_schema(const Field& field, ArrowSchema* schema);
 
 /// The field of a format, without its name and children.
@@ -50,7 +61,10 @@ std::string describe(const Field& field);
 /// What errors call a field, given what they call its parent, which is nothing for the outermost.
 std::string place_of(const Field& field, const std::string& parent);
 
-/// The type of a field that has no children, leaving aside its nulls. Throws at `place` if it is unsupported.
+/// The field of a UUID, without its name.
+Field uuid_field();
+
+/// The type of a field that has no children, leaving aside its nulls. It names `place` if it is unsupported.
 Type leaf_type(const Field& field, const std::string& place);
 
 }  // namespace spotweld::arrow

@@ -23,6 +23,9 @@ enum Window : std::uint8_t {
   kWindowSize,
 };
 
+/// What stands for a dictionary's value that has no position among the categories.
+enum Position : std::int8_t { kNullCategory = -1, kUnknownCategory = -2 };
+
 struct Reading {
   Field field;
   Type type;
@@ -31,6 +34,15 @@ struct Reading {
   std::size_t number = 0;    ///< Among all that its `Reader` has.
   std::vector<Reading> children;
   std::optional<std::size_t> table;
+  /// Whether a value must be checked or converted, once it has been found.
+  bool converts = false;
+
+  /// Whether it is a dictionary that is read as categories. Its table then has a `Position` for each value.
+  [[nodiscard]] bool is_recoded() const { return field.layout == Layout::dictionary && children.empty(); }
+  /// Whether it has no array to read, or none that can be read.
+  [[nodiscard]] bool is_hollow() const {
+    return field.layout <= Layout::null || type.is(LogicalKind::unsupported);
+  }
 
   /// Whether elements are stored as their type says, and so need no decoder.
   [[nodiscard]] bool is_plain() const;
@@ -38,7 +50,7 @@ struct Reading {
 };
 
 /// The type of a field's elements. It is nullable where one of `arrays` has a null, or with no arrays, where
-/// the schema says so.
+/// the schema says so. Only arrays tell the categories of an ordered dictionary.
 Type natural_type(const Field& field,
                   std::optional<std::span<const ArrowArray* const>> arrays = std::nullopt);
 
@@ -49,6 +61,8 @@ class Reader {
   void add_column(const Field& field, const Type& element, std::size_t position = 0);
 
   [[nodiscard]] const std::vector<Reading>& columns() const { return columns_; }
+  /// (position, stored element) -> element, for a column or any reading under one.
+  [[nodiscard]] ir::Lambda decoder(const Reading& reading) const;
   [[nodiscard]] std::size_t reading_count() const { return reading_count_; }
   [[nodiscard]] const compiler::Encoding& encoding() const { return encoding_; }
   /// The table that is `ir::address_space`, if there is one.

@@ -1,6 +1,9 @@
+// How encoded elements are handed out as an Arrow field.
 #pragma once
 
-// How a type of ours is handed out as an Arrow field.
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "bindings/cpp/arrow/field.h"
 #include "ir/value.h"
@@ -8,16 +11,17 @@
 namespace spotweld::arrow {
 
 struct Writing {
-  /// `wanted`, if it is not null, is the field to give, and must be stored as `element` is. Otherwise offsets
-  /// are as wide as those of `sample`, or with none, 64 bits.
-  Writing(const Type& element, const Field* wanted, const ir::Chunk* sample, const std::string& name = "",
-          const std::string& parent = "");
+  /// `element` is what `encode` gives for the field, which allows nulls afterwards wherever that does.
+  Writing(const Type& element, Field wanted, const std::string& parent = "");
 
+  /// Takes the large form of each list and string whose 32-bit offsets would not reach through `chunk`.
+  void widen_for(const ir::Chunk& chunk);
+
+  Type type;
   Field field;
   std::string place;
-  bool has_validity;
-  bool is_dictionary;  ///< Such elements are handed out as lists of their entries.
   std::vector<Writing> children;
+  std::optional<ir::Chunk> categories;  ///< The dictionary of ordered ones, encoded.
 };
 
 }  // namespace spotweld::arrow

@@ -34,6 +34,7 @@ void add_nodes(nb::module_& module) {
       .def("to_capsule", to_capsule)
       .def_prop_ro("type", [](const AnyLazy& node) { return node.type(); })
       .def("data", detail::held_data)
+      .def("known_length", detail::known_length)
       .def("field", nb::overload_cast<std::size_t>(&AnyLazy::field, nb::const_))
       .def("field", nb::overload_cast<std::string_view>(&AnyLazy::field, nb::const_));
 
@@ -45,7 +46,7 @@ void add_nodes(nb::module_& module) {
     auto [function, data] = detail::as_text(body, parameters);
     return std::pair(std::move(function), std::move(data));
   });
-  module.def("cast", [](const Type& type, const AnyLazy& operand) { return cast(type.scalar(), operand); });
+  module.def("cast", [](const Type& type, const AnyLazy& operand) { return cast(type, operand); });
   module.def("choose", [](const AnyLazy& condition, const AnyLazy& on_true, const AnyLazy& on_false) {
     return detail::if_else(condition, {on_true, false}, {on_false, false});
   });

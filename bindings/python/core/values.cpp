@@ -108,6 +108,13 @@ void add_types(nb::module_& module) {
       .def_prop_ro("is_dictionary", &Type::is_dictionary)
       .def_prop_ro("is_string", &Type::is_string)
       .def_prop_ro("is_nullable", &Type::is_nullable)
+      .def_prop_ro("is_logical", &Type::is_logical)
+      .def_prop_ro("text", &Type::to_string_with_origins)
+      .def_prop_ro("origin", &Type::origin)
+      .def_prop_ro("zone", [](const Type& type) { return type.logical().zone; })
+      .def_prop_ro("precision", [](const Type& type) { return type.logical().precision; })
+      .def_prop_ro("scale", [](const Type& type) { return type.logical().scale; })
+      .def_prop_ro("category_values", [](const Type& type) { return type.category_values(); })
       .def_prop_ro("element", [](const Type& type) { return type.element(); })
       .def_prop_ro("key", [](const Type& type) { return type.key(); })
       .def_prop_ro("value", [](const Type& type) { return type.value(); })
@@ -120,6 +127,8 @@ void add_arrow(nb::module_& module) {
   constexpr const char* kSchema = "arrow_schema";
   constexpr const char* kArray = "arrow_array";
   constexpr const char* kStream = "arrow_array_stream";
+  module.def("arrow_type",
+             [](const nb::capsule& schema) { return arrow_type(*struct_in<ArrowSchema>(schema, kSchema)); });
   module.def("from_arrow_array", [](const nb::capsule& schema, const nb::capsule& array) {
     return from_arrow(*struct_in<ArrowSchema>(schema, kSchema), struct_in<ArrowArray>(array, kArray));
   });
@@ -181,6 +190,11 @@ void add_values(nb::module_& module) {
       .def_static("dictionary", &Value::dictionary, WithoutGil())
       .def_static("strings", [](const std::vector<std::string_view>& texts) { return Value::strings(texts); })
       .def_static("null", &Value::null)
+      .def_static("from_storage", &Value::from_storage)
+      .def_static("repeated",
+                  [](const Value& element, std::size_t length) {
+                    return Value::vector(element.type(), std::vector(length, element));
+                  })
       .def_static("with_validity", &Value::with_validity)
       .def_static("segments", &Value::segments)
       .def_static("zip", &Value::zip)
@@ -196,6 +210,7 @@ void add_values(nb::module_& module) {
       .def("elements", &Value::elements)
       .def("validity", &Value::validity)
       .def("payloads", &Value::payloads)
+      .def("storage", &Value::storage)
       .def("as_input", detail::as_input)
       .def("text", &Value::text)
       .def("texts", strings_of)

@@ -21,6 +21,7 @@ from ._lsh import Bands, band_keys, jaccard, lsh_bands, lsh_candidates, lsh_clus
 from ._matrix import Csr, Matrix, csr, from_dense, scatter_csr
 from ._minhash import MinHash, Signatures, TokenMinHash, WeightedMinHash, load_signatures, to_datasketch
 from ._numpy_functions import where
+from ._objects import Interval
 from ._packing import Packed, pack
 from ._program import Program, compile
 from ._ranges import Ranges, crop_ranges
@@ -44,6 +45,7 @@ __all__ = [
     "Error",
     "Groups",
     "Indexer",
+    "Interval",
     "Lazy",
     "Matrix",
     "MinHash",

@@ -8,14 +8,24 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _indexing, _reductions, _ufuncs
+from . import _core, _indexing, _logical, _reductions, _ufuncs
 from ._core import Node
 from ._exchange import Exported
 from ._inputs import column, retyped_if_blank, term, typed
 from ._operators import Operators
 from ._reductions import Axis
 from ._terms import Term, broadcast, each_with_nulls, flat, is_nullable_row, size_of, term_of, text, vector_of
-from ._types import DType, Shape, dtype_of, item_of, numeric_dtype
+from ._types import (
+    DType,
+    Shape,
+    dtype_of,
+    has_own_rules,
+    integer,
+    item_of,
+    kind_of,
+    numeric_dtype,
+    time_dtype,
+)
 from .errors import InvalidValueError, TypeMismatchError
 
 if TYPE_CHECKING:
@@ -89,8 +99,9 @@ class Array(Operators, Exported):
 
     @property
     def dtype(self) -> DType:
-        """`object`, unless the elements are numbers."""
-        return dtype_of(self._node.type) or np.dtype(object)
+        """`object`, unless the elements are numbers, dates, timestamps or durations."""
+        kind = self._node.type
+        return dtype_of(kind) or time_dtype(kind) or np.dtype(object)
 
     @property
     def _term(self) -> Term:
@@ -143,9 +154,17 @@ class Array(Operators, Exported):
         """The axes reversed. With two or more, every extent must be known."""
         return Array(*_indexing.transpose(self._term))
 
-    def astype(self, dtype: DTypeLike) -> "Array":
-        """Integers wrap. Floats saturate to integers, and NaN gives 0."""
-        return Array(_reductions.cast(self._node, dtype), self._shape)
+    def astype(self, dtype: DTypeLike | object) -> "Array":
+        """To a dtype, an Arrow type, or a type in IR text such as "decimal[10, 2]".
+
+        Integers wrap. Floats saturate to integers, and NaN gives 0. Times and decimals convert by value, and
+        one that does not fit is an error.
+        """
+        return Array(_logical.astype(self._node, dtype), self._shape)
+
+    def storage(self) -> "Array":
+        """The integers that store times, decimals or ordered categories, with no copy."""
+        return Array(_core.storage(self._node), self._shape)
 
     def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
         return type(self)(*_ufuncs.apply(ufunc, operands))
@@ -179,7 +198,7 @@ class Array(Operators, Exported):
         if None not in (self._shape[-1], *vector.shape) and self._shape[-1] != vector.shape[0]:
             raise InvalidValueError(f"dot: the shapes {self._shape} and {vector.shape} do not meet")
         products = self * Array(*vector)
-        return products.sum(-1, products.dtype)
+        return products.sum(-1, dtype_of(products._node.type))
 
     def _refuse_a_cell(self) -> None:
         if not self._shape and not is_nullable_row(self._node) and _IS_TRACING_CELLS.get():
@@ -235,6 +254,8 @@ class Array(Operators, Exported):
     def mean(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Worked out in float64, then cast to `dtype`: by default a float's own type, or else float64."""
         exact = self._reduced(_reductions.mean(self._term, axis), axis, keepdims)
+        if dtype is None and has_own_rules(exact._node.type):
+            return exact
         return exact.astype(dtype or _reductions.mean_dtype(self._node))
 
     def var(self, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> "Array":
@@ -267,7 +288,9 @@ class Array(Operators, Exported):
         return raised if max is None else self._operate(np.minimum, raised, max)
 
     def round(self, decimals: int = 0) -> "Array":
-        """Halves go to the even neighbour."""
+        """Halves go to the even neighbour, and those of a decimal away from zero."""
+        if kind_of(self._node.type) == "decimal":
+            return Array(_logical.rounded(self._node, integer("decimals", decimals, -37)), self._shape)
         dtype, scale = numeric_dtype("round", self._node.type), 10.0 ** abs(decimals)
         if decimals >= 0:
             return self._operate(np.rint, self * scale) / scale if dtype.kind == "f" else self
@@ -328,7 +351,7 @@ class Array(Operators, Exported):
         return Groups(column("group_by", keys, has_fields=True), vector_of("group_by", self._term))
 
     def is_null(self) -> "Array":
-        """Whether each element is null. NaN is not."""
+        """Whether each element is null. NaN is not, unless it came from pandas."""
         return Array(each_with_nulls("isnull(x)", x=self._node), self._shape)
 
     def fill_null(self, value: Any) -> "Array":

@@ -10,10 +10,9 @@ from . import _core
 from ._context import Options, calling, computed, context_for
 from ._core import Value
 from ._lazy import Lazy, evaluate
-from ._results import decode
 from ._terms import Term, known, nested
-from ._types import DLPACK_CUDA, DLPACK_HOST, AnyArray, Shape, item_of, numeric_dtype
-from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError, UnsupportedError
+from ._types import DLPACK_CUDA, DLPACK_HOST, AnyArray, Shape, item_of, numeric_dtype, time_dtype
+from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 
 _T = TypeVar("_T")
 
@@ -42,7 +41,7 @@ class Exported(Lazy[Any]):
         """
         if out is None:
             return evaluate(self, **options)
-        dtype = numeric_dtype("out", self._node.type)
+        dtype = time_dtype(self._node.type) or numeric_dtype("out", self._node.type)
         if not isinstance(out, np.ndarray) or not np.can_cast(dtype, out.dtype, "same_kind"):
             raise TypeMismatchError(f"out: must be a NumPy array that can hold {dtype}")
         if not out.flags.writeable:
@@ -54,7 +53,7 @@ class Exported(Lazy[Any]):
         is_direct = (
             out.dtype == dtype and out.flags.c_contiguous and out.flags.aligned and out.ndim and out.size
         )
-        if is_direct and not item_of(self._node.type).is_nullable and not np.ma.isMaskedArray(out):
+        if is_direct and item_of(self._node.type).is_scalar and not np.ma.isMaskedArray(out):
             with calling(options) as call:
                 length = context_for(options)._core.evaluate_into(self._node, out, call)
             if length is not None:
@@ -90,16 +89,14 @@ class Exported(Lazy[Any]):
         data = self._node.data()
         if data is None or data.gpu is None or request.get("dl_device") == (DLPACK_HOST, 0):
             return self.__array__().__dlpack__(**request)
-        if item_of(self._node.type).is_nullable or request.get("copy"):
-            raise BufferError("dlpack: an array on a GPU is only shared, and only if it has no nulls")
+        if not item_of(self._node.type).is_scalar or request.get("copy"):
+            raise BufferError(
+                "dlpack: an array on a GPU is only shared, and only if it has no nulls and no halves"
+            )
         return data.export_from_gpu(known("dlpack", self._shape)).__dlpack__(**request)
 
     def _to_arrow(self, export: Callable[[Value, object], _T], schema: object) -> _T:
-        rows = computed(nested(Term(self._node, self._shape)))
-        try:
-            return export(rows, schema)
-        except (TypeMismatchError, UnsupportedError):  # The protocol then leaves the cast to the caller.
-            return export(rows, None)
+        return export(computed(nested(Term(self._node, self._shape))), schema)
 
     def _shape_of(self, value: Value) -> Shape:
         if None not in self._shape:
@@ -108,5 +105,5 @@ class Exported(Lazy[Any]):
         return (len(value) // max(1, int(np.prod(rest))), *rest)
 
     def _decode(self, value: Value) -> Any:
-        result = decode(value)
+        result = super()._decode(value)
         return _shaped(result, self._shape_of(value)) if len(self._shape) > 1 else result

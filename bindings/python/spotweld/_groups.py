@@ -7,7 +7,7 @@ from . import _core, _reductions
 from ._array import Array, traced
 from ._core import Node
 from ._terms import each_with_nulls, text
-from ._types import numeric_dtype, type_of
+from ._types import has_own_rules, type_named
 
 
 class Groups:
@@ -26,11 +26,14 @@ class Groups:
         return Array(text(body, k=self._keys, v=values), (None,))
 
     def _total(self, operation: str, op: str) -> Array:
-        working, result = _reductions.total_dtypes(operation, self._values)
-        return self._fold(_reductions.cast(self._values, working), op, f"{type_of(result)}(x)")
+        values = _reductions.summands(operation, self._values)
+        if has_own_rules(values.type):
+            return self._fold(values, op)
+        working, result = _reductions.total_dtypes(operation, values)
+        return self._fold(_reductions.cast(values, working), op, f"{type_named(result)}(x)")
 
     def sum(self) -> Array:
-        """Bools and integers add in 64 bits. Floats add as float64, and keep their type."""
+        """Bools and integers add in 64 bits. Floats add as float64, and keep their type. Decimals widen."""
         return self._total("sum", "+")
 
     def prod(self) -> Array:
@@ -39,12 +42,12 @@ class Groups:
 
     def min(self) -> Array:
         """Each group's least number. One with any NaN gives NaN, and one with only nulls gives null."""
-        numeric_dtype("min", self._values.type)
+        _reductions.expect_ordered("min", self._values)
         return self._fold(self._values, "min")
 
     def max(self) -> Array:
         """Each group's greatest number. One with any NaN gives NaN, and one with only nulls gives null."""
-        numeric_dtype("max", self._values.type)
+        _reductions.expect_ordered("max", self._values)
         return self._fold(self._values, "max")
 
     def count(self) -> Array:
@@ -53,8 +56,11 @@ class Groups:
 
     def mean(self) -> Array:
         """Worked out in float64. Floats keep their type, and other numbers give float64."""
-        result = type_of(_reductions.mean_dtype(self._values))
-        return self._fold(each_with_nulls(_reductions.COUNTED, x=self._values), "+", f"{result}(x.$0 / x.$1)")
+        values = _reductions.summands("mean", self._values)
+        if has_own_rules(values.type):
+            return self._fold(values, "mean")
+        result = type_named(_reductions.mean_dtype(values))
+        return self._fold(each_with_nulls(_reductions.COUNTED, x=values), "+", f"{result}(x.$0 / x.$1)")
 
     def map(self, function: Callable[[Array], Any]) -> Array:
         """`function` of each group's values, which it is given as a lazy array, in their order."""

@@ -12,7 +12,7 @@ from ._types import AnyArray, choice
 
 
 class Indexer:
-    """An index of distinct integers or strings. It is built now, and any thread may probe it.
+    """An index of distinct integers, strings, times or decimals. It is built now, and any thread may probe it.
 
     It stands wherever keys are wanted, and the class itself is an `index_factory` for SOMA.
     """
@@ -47,7 +47,7 @@ def keys_of(operation: str, keys: Any) -> Term:
 
 def id_type(ids: Node) -> str:
     kind = ids.type.key if ids.type.is_dictionary else ids.type.element.non_null
-    return "str" if kind.is_string else "i64"
+    return str(kind) if kind.is_string or kind.is_logical else "i64"
 
 
 def none_like(ids: Node) -> Node:
@@ -56,9 +56,10 @@ def none_like(ids: Node) -> Node:
 
 
 def reindex(keys: Any, ids: Any, missing: str = "mark") -> Array:
-    """Each id's position among `keys`, which are distinct integers or strings, or an `Indexer`.
+    """Each id's position among `keys`, which are distinct, or are an `Indexer`.
 
     For an id that is absent or null, `missing` is "mark" to give -1, "error" to raise KeyError, or "drop".
+    Indexing a lazy value with that -1 is an error.
     """
     among, sought = keys_of("reindex", keys), keys_of("reindex", ids)
     ids_node = retyped_if_blank(sought, id_type(among.node))

@@ -11,6 +11,7 @@ from ._inputs import array_term
 from ._terms import (
     Term,
     each,
+    each_with_nulls,
     first_extent,
     flat,
     known,
@@ -22,13 +23,19 @@ from ._terms import (
     term_of,
     text,
 )
-from ._types import dtype_of, integer, item_of
+from ._types import POSITIONS_ORIGIN, dtype_of, integer, item_of
 from .errors import InvalidValueError, MissingKeyError, OutOfRangeError, TypeMismatchError
 
 _FAR = 2**62
 _CHECKED = (
     'check(at >= -n && at < n, if(at < 0L, at + n, at), out_of_range, "index", '
     '"{0} is outside an axis of length {1}", x, n)'
+)
+
+
+_PRESENT = (
+    'check(x >= 0L, x, missing_key, "index", "reindex gave -1 for an absent id, which is no position\\n'
+    '  hint: leave such ids out with missing=\\"drop\\"")'
 )
 
 
@@ -76,11 +83,20 @@ def positions(key: Any, length: Node | int, extent: int | None) -> Term:
         return _slice_positions(key, count, extent)
     node, shape = array_term(key)
     dtype = dtype_of(node.type)
+    if dtype is not None and dtype.kind in "iu" and item_of(node.type).is_nullable:
+        node = each_with_nulls(
+            "check(isvalid(x), as[{"
+            + item_of(node.type).non_null.text
+            + ', bool}](x).$0, invalid_value, "index", "an index is null")',
+            x=node,
+        )
     if dtype is None or dtype.kind == "f" or (dtype.kind == "b" and not shape):
         raise TypeMismatchError(f"index: takes integers, slices and masks, not {node.type}")
     if dtype.kind == "b":
         _expect_mask(shape, (extent,))
         return masked(_core.iota(count), node)
+    if item_of(node.type).origin == POSITIONS_ORIGIN:
+        node = each(_PRESENT, x=node)
     whole = f"i64(min(x, u64({_FAR}L)))" if dtype == np.uint64 else "i64(x)"
     return Term(each(f"let at = {whole}; {_CHECKED}", x=node, n=count), shape)
 
@@ -130,7 +146,7 @@ def index(term: Term, key: Any) -> Term:
         return Term(_core.lookup(term.node, keys.node), keys.shape)
     if isinstance(key, str) or (not term.shape and is_integer(key) and kind.non_null.is_structure):
         return field(term, key)
-    if not kind.is_vector and not kind.non_null.is_scalar:
+    if not kind.is_vector and not kind.non_null.is_scalar and not kind.non_null.is_logical:
         raise TypeMismatchError(f"index: {kind} takes no such index")
     parts = key if isinstance(key, tuple) else (key,)
     are_basic = all(

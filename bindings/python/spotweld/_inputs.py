@@ -11,19 +11,24 @@ from ._codecs import registered
 from ._context import computed, current_context
 from ._core import Node, Type, Value
 from ._lazy import Lazy
+from ._objects import is_logical
+from ._pandas import from_column, from_series
 from ._results import Ragged
-from ._terms import Term, each, nested, term_of, text, vector_of
+from ._terms import Term, each, each_with_nulls, nested, term_of, text, vector_of
 from ._types import (
     DLPACK_CUDA,
     DLPACK_HOST,
     DLPACK_MANAGED,
     DLPACK_PINNED,
+    NAN_ORIGIN,
     AnyArray,
     dtype_of,
+    has_own_rules,
     item_of,
+    kind_of,
     numeric_dtype,
 )
-from ._values import exactly, first_leaf, from_items, from_numpy, has_masks, scalar
+from ._values import exactly, first_leaf, from_items, from_numpy, has_masks, is_missing_type, scalar
 from .errors import InvalidValueError, TypeMismatchError
 
 
@@ -34,7 +39,11 @@ def term(given: Any) -> Term:
         return term(encode(given))
     if isinstance(given, np.ndarray | np.generic):
         return _from_array(np.asanyarray(given))
-    if isinstance(given, bool | int | float | str):
+    if is_missing_type(type(given)):
+        raise TypeMismatchError(
+            f"lazy: {given!r} has no type; is_null finds nulls, and None makes them in np.where"
+        )
+    if isinstance(given, bool | int | float | str) or is_logical(given):
         return term_of(Node(from_items([given])[0]))
     if isinstance(given, tuple | Mapping):
         fields = list(given.values() if isinstance(given, Mapping) else given)
@@ -74,12 +83,13 @@ def zipped(columns: list[Node], names: Sequence[str] = ()) -> Node:
     rows = _core.zip(columns)
     if not names:
         return rows
-    return _core.map(rows, lambda row: _core.structure([row.field(i) for i in range(len(names))], names))
+    named = _core.structure([_core.parameter("x", one.type.element) for one in columns], names).type
+    return text(f"as[vec[{named.text}]](rows)", rows=rows)
 
 
 def array_term(given: Any) -> Term:
     """Where only an array will do, a tuple is one, and empty lists hold integers."""
-    if not isinstance(given, tuple | list) or registered(type(given)):
+    if not isinstance(given, tuple | list) or registered(type(given)) or is_logical(given):
         return term(given)
     if not given:
         return term_of(Node(from_items(given)))
@@ -107,6 +117,8 @@ def typed(name: str, given: Any, wanted: Type) -> Node:
         return Node(Value.null(wanted))
     if isinstance(given, bool | int | float | np.number | np.bool) and payload.is_scalar:
         return Node(scalar(given, numeric_dtype(name, payload)))
+    if payload.is_logical and (isinstance(given, int | float | str) or is_logical(given)):
+        return Node(from_items([given], payload)[0])
     if isinstance(given, list | tuple | range) and payload.is_vector:
         return Node(from_items(given, payload.element))
     if isinstance(given, Mapping) and payload.is_dictionary:
@@ -128,6 +140,10 @@ def typed(name: str, given: Any, wanted: Type) -> Node:
 
 def with_numbers_of(name: str, node: Node, wanted: Type) -> Node:
     """Integers must fit, and floats do not become integers."""
+    if not item_of(wanted).is_nullable:
+        node = with_nans(node)
+    if has_own_rules(node.type) or has_own_rules(wanted):
+        return _converted(name, node, item_of(wanted).non_null)
     have, want = dtype_of(node.type), dtype_of(wanted)
     if have is None or want is None or have == want:
         return node
@@ -135,6 +151,45 @@ def with_numbers_of(name: str, node: Node, wanted: Type) -> Node:
         raise TypeMismatchError(f"{name}: holds {have}, where {want} is wanted")
     target = item_of(wanted).non_null
     return each(f"{target}(x)" if want.kind == "f" else f"checkedcast[{target}](x)", x=node)
+
+
+def _converted(name: str, node: Node, wanted: Type) -> Node:
+    """A time or a decimal as another, or a decimal as a float. A bare number is no time."""
+    given = item_of(node.type).non_null
+    if given.is_same(wanted):
+        return node
+    try:
+        _core.unify([(_core.parameter("x", kind), False) for kind in (given, wanted)])
+        drops_fraction = kind_of(given) == "decimal" and given.scale > 0 and str(wanted)[0] in "iu"
+    except TypeMismatchError:
+        drops_fraction = True
+    if drops_fraction:
+        raise TypeMismatchError(
+            f"{name}: holds {given}, where {wanted} is wanted; storage() gives the stored integers"
+        )
+    return (
+        _core.map(node, lambda x: _core.cast_exactly(wanted, x))
+        if node.type.is_vector
+        else _core.cast_exactly(wanted, node)
+    )
+
+
+def with_nans(node: Node) -> Node:
+    """For a reader that takes no nulls: floats from pandas, with their NaNs back."""
+    dtype = dtype_of(node.type)
+    if (
+        dtype is None
+        or dtype.kind != "f"
+        or not item_of(node.type).is_nullable
+        or not _core.reads_origin(node, NAN_ORIGIN)
+    ):
+        return node
+    return each_with_nulls(f"coalesce(x, {item_of(node.type).non_null}(nan))", x=node)
+
+
+def plain_numbers(node: Node) -> Node:
+    """For an operation that takes neither nulls nor halves."""
+    return _core.cast(Type("f32"), with_nans(node)) if kind_of(node.type) == "f16" else with_nans(node)
 
 
 def _from_array(array: AnyArray) -> Term:
@@ -150,7 +205,9 @@ def _from_list(items: list[Any]) -> Term:
         shapes = {item.shape if isinstance(item, np.ndarray) else None for item in items}
         if len(shapes) == 1 and None not in shapes:
             return _from_array(np.ma.stack(items))
-    elif not isinstance(first_leaf(items), tuple | Mapping | str | bytes | Lazy | None):
+    elif not isinstance(first_leaf(items), tuple | Mapping | str | bytes | Lazy | None) and not is_logical(
+        first_leaf(items)
+    ):
         try:
             array = np.asarray(items)
         except ValueError:  # The rows differ in length.
@@ -194,20 +251,8 @@ def _from_dlpack(tensor: Any) -> Term:
     return Term(Node(values if shape else values[0]), tuple(shape))
 
 
-def _from_pandas(series: Any) -> Term:
-    """NaN is a null among objects, and not among floats."""
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
-        return _from_array(series.to_numpy())
-    if series.dtype.kind in "mM":
-        return _from_array(series.to_numpy(f"{series.dtype.kind}8[ns]"))
-    if series.dtype.name == "category" and len(series.dtype.categories):
-        categories, codes = series.dtype.categories, series.array.codes
-        if not isinstance(categories.dtype, np.dtype):
-            return term(categories.array.take(codes, allow_fill=True))
-        return _from_array(np.ma.MaskedArray(np.asarray(categories)[codes], codes < 0))
-    if hasattr(series.array, "__arrow_array__") and "pyarrow" in sys.modules:
-        return term(series.array.__arrow_array__())
-    return _from_array(series.to_numpy(object, na_value=None, copy=True))
+def _node_of(given: Any) -> Node:
+    return term(given).node
 
 
 def _from_other_library(given: Any) -> Term:
@@ -218,11 +263,11 @@ def _from_other_library(given: Any) -> Term:
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(given):
         return _from_scipy(given)
     if (pandas := sys.modules.get("pandas")) and isinstance(given, pandas.Series | pandas.Index):
-        return _from_pandas(given)
+        return Term(from_series(given, _node_of), (len(given),))
     if pandas and isinstance(given, pandas.api.extensions.ExtensionArray):
-        return _from_pandas(pandas.Series(given))
+        return term(pandas.Series(given))
     if pandas and isinstance(given, pandas.DataFrame):
-        columns = [_from_pandas(series).node for _, series in given.items()]
+        columns = [from_column(name, series, _node_of) for name, series in given.items()]
         return Term(zipped(columns, list(map(str, given.columns))), (len(given),))
     if hasattr(given, "__arrow_c_array__"):
         return term_of(_core.from_arrow_array(*given.__arrow_c_array__()))

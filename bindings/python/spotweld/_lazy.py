@@ -12,7 +12,7 @@ from ._core import Node, Value
 from ._drawing import as_html
 from ._pickling import Frozen, freeze
 from ._results import decode, unshared
-from ._types import AnyArray, Shape
+from ._types import NAN_ORIGIN, AnyArray, Shape
 from .errors import TypeMismatchError
 
 _T = TypeVar("_T")
@@ -48,6 +48,8 @@ class Lazy(Generic[_T_co]):
         with calling(options) as call:
             call.keep_on_gpu = True
             (value,) = context_for(options)._core.evaluate([self._node], call)
+        if self._gives_nans(value):
+            value = _core.with_origin_on_floats(value, NAN_ORIGIN)
         held = self._holding(Node(value.as_input()))
         held._shape = self._shape_of(value)
         return held
@@ -101,7 +103,11 @@ class Lazy(Generic[_T_co]):
         return self._shape
 
     def _decode(self, value: Value) -> Any:
-        return decode(value)
+        return decode(value, self._gives_nans(value))
+
+    def _gives_nans(self, value: Value) -> bool:
+        """Whether null floats go back as the NaNs that pandas gave."""
+        return "?" in str(value.type) and _core.reads_origin(self._node, NAN_ORIGIN)
 
 
 def restored(node: Node, cls: type[Lazy[Any]], shape: Shape, decoded_as: type | None) -> Any:

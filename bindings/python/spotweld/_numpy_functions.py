@@ -96,8 +96,12 @@ NUMPY_FUNCTIONS.update(
         np.sort: lambda a, *, kind=None, stable=None: a.sort(),
         np.argsort: lambda a, *, kind=None, stable=None: a.argsort(),
         np.count_nonzero: lambda a, axis=None: a.astype(bool).sum(axis),
-        np.nansum: lambda a, axis=None: where(np.isnan(a), a.dtype.type(0), a).sum(axis),
-        np.nanmean: lambda a, axis=None: where(np.isnan(a), None, a).mean(axis).fill_null(np.nan),
+        np.nansum: lambda a, axis=None: (
+            where(np.isnan(a), a.dtype.type(0), a) if a.dtype.kind == "f" else a
+        ).sum(axis),
+        np.nanmean: lambda a, axis=None: (
+            a.mean(axis) if a.dtype.kind in "mM" else where(np.isnan(a), None, a).mean(axis).fill_null(np.nan)
+        ),
         np.add.accumulate: lambda a: a.cumsum(0),
         np.multiply.accumulate: lambda a: a.cumprod(0),
         np.minimum.accumulate: lambda a: Array(*_reductions.running("accumulate", "min", a._term, 0)),
@@ -150,16 +154,16 @@ def _flatnonzero(array: Array) -> Array:
 @_stands_for(np.unique)
 def _unique(array: Array, *, return_counts: bool = False) -> Array | tuple[Array, ...]:
     flat = array.ravel()
-    return (
-        tuple(flat.group_by(flat).count().sort(lambda key, _: key)) if return_counts else flat.unique().sort()
-    )
+    if not return_counts:
+        return flat.unique().sort()
+    return tuple(flat.is_null().group_by(flat).count().sort(lambda key, _: key))
 
 
 @_stands_for(np.isin)
 def _isin(elements: Any, wanted: Any) -> Array:
     sought, among = array_term(elements), _array(wanted).ravel()._term
     if among.shape == (0,):
-        return Array(each_with_nulls("false", x=sought.node), sought.shape)
+        return Array(each("false", x=sought.node), sought.shape)
     dtypes = [dtype_of(term.node.type) for term in (sought, among)]
     if any(dtype is not None and dtype.kind in "bf" for dtype in dtypes):
         sought, among = promoted([Array(*sought), Array(*among)])
@@ -169,7 +173,8 @@ def _isin(elements: Any, wanted: Any) -> Array:
         return Array(found, sought.shape)
     # This compares integers of different types by value.
     at = _core.reindex(text("unique(dropnulls(v))", v=among.node), flat(sought), _core.Missing.mark)
-    return (Array(at, (size_of(sought.shape),)) >= 0).reshape([-1 if n is None else n for n in sought.shape])
+    found = each("at >= 0L", at=at, x=flat(sought))
+    return Array(found, (size_of(sought.shape),)).reshape([-1 if n is None else n for n in sought.shape])
 
 
 @_stands_for(np.bincount)
@@ -177,11 +182,13 @@ def _bincount(numbers: Any, weights: Any = None, minlength: int = 0) -> Array:
     bins = column("bincount", numbers)
     if numeric_dtype("bincount", bins.type).kind == "f":
         raise TypeMismatchError(f"bincount: takes integers, not {bins.type}")
-    amounts = each("1L", x=bins) if weights is None else _reductions.cast(column("bincount", weights), "f8")
+    given = each("1L", x=bins) if weights is None else _reductions.cast(column("bincount", weights), "f8")
+    amounts = each_with_nulls(f"coalesce(x, {given.type.element.non_null}(0))", x=given)
     kind = amounts.type.element
     body = (
-        f"let start = map(rangeiter(0L, max(max(reduce(v, max), -1L) + 1L, least), 1L), |i| {kind}(0));"
-        f"result(for(zip(v, amounts), vecmerger[{kind}, +](start), |b, i, x| merge(b, x)))"
+        f"let start = map(rangeiter(0L, max(max(reduce(dropnulls(v), max), -1L) + 1L, least), 1L), |i| {kind}(0));"
+        f"result(for(zip(v, amounts), vecmerger[{kind}, +](start), |b, i, x|"
+        "if(isvalid(x.$0), merge(b, {coalesce(x.$0, 0L), x.$1}), b)))"
     )
     least = integer("minlength", minlength, 0)
     return Array(text(body, v=_reductions.cast(bins, "i8"), amounts=amounts, least=least), (None,))

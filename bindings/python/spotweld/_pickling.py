@@ -13,19 +13,20 @@ from .errors import TypeMismatchError
 
 
 class Frozen(NamedTuple):
-    """Both parts are formats that later releases read."""
-
     function: str
     """It takes the graph's parameters, and then its data."""
     data: list[tuple[str, AnyArray]]
     """Each one's type, and what `serialize` gives."""
+    result: str
+    """The graph's type, with its origins, which the function's text leaves out."""
 
     def thaw(self, parameters: Sequence[Node] = ()) -> Node:
         data = [
-            Node(computed(text(f"deserialize[{kind}](b)", b=Node(from_numpy(stored)))).as_input())
+            Node(computed(text(f"as[{kind}](deserialize[{kind}](b))", b=Node(from_numpy(stored)))).as_input())
             for kind, stored in self.data
         ]
-        return _core.apply_text(self.function, [*parameters, *data])
+        graph = _core.apply_text(self.function, [*parameters, *data])
+        return text(f"as[{self.result}](x)", x=graph)
 
 
 def freeze(node: Node, parameters: Sequence[Node] = ()) -> Frozen:
@@ -34,6 +35,5 @@ def freeze(node: Node, parameters: Sequence[Node] = ()) -> Frozen:
         raise TypeMismatchError(
             "pickle: this value reads a stream or a stored array; persist it first, or pickle its source"
         )
-    return Frozen(
-        function, [(str(part.type), computed(text("serialize(x)", x=part)).numbers()) for part in data]
-    )
+    stored = [(part.type.text, computed(text("serialize(x)", x=part)).numbers()) for part in data]
+    return Frozen(function, stored, node.type.text)

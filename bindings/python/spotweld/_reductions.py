@@ -7,8 +7,9 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._core import Node
+from ._logical import astype, plain_values
 from ._terms import Term, each, each_with_nulls, flat, is_nullable_row, known, quotient, size_of, text
-from ._types import DType, integer, item_of, numeric_dtype, stored_dtype, type_of
+from ._types import DType, has_own_rules, integer, item_of, kind_of, numeric_dtype, type_named, type_of
 from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 
 COUNTED = "{f64(x), f64(isvalid(x))}"
@@ -17,20 +18,19 @@ Axis = int | tuple[int, ...] | None
 
 
 def cast(node: Node, dtype: DTypeLike) -> Node:
-    return _core.cast(type_of(dtype), node)
+    return _core.cast(type_named(dtype), node)
 
 
 def total_dtypes(operation: str, node: Node, dtype: DTypeLike | None = None) -> tuple[DType, DType]:
     """The type in which a sum or a product is worked out, and that which it has."""
     given = numeric_dtype(operation, node.type)
-    result = stored_dtype(
-        {"b": "i8", "i": "i8", "u": "u8"}.get(given.kind, given) if dtype is None else dtype
-    )
+    wanted = {"b": "i8", "i": "i8", "u": "u8"}.get(given.kind, given) if dtype is None else dtype
+    result = numeric_dtype(operation, type_named(wanted))
     return np.dtype("f8") if result.kind == "f" and operation != "prod" else result, result
 
 
 def mean_dtype(node: Node) -> DType:
-    given = numeric_dtype("mean", node.type)
+    given = numeric_dtype("mean", plain_values(node).type)
     return given if given.kind == "f" else np.dtype("f8")
 
 
@@ -51,6 +51,8 @@ def fold(operation: str, term: Term, op: str, axis: Axis, value: str = "x") -> T
         return Term(text(f"reduce(map(v, |x| {value}), {op})", v=flat(term)), ())
     if not axes:
         return Term(each_with_nulls(value, x=term.node), term.shape)
+    if op == "mean" and len(axes) > 1:
+        raise TypeMismatchError(f"{operation}: Spotweld lacks this for {term.node.type} along several axes")
     for one in reversed(axes):
         term = Term(_fold_axis(term, op, one, value), term.shape[:one] + term.shape[one + 1 :])
         value = "x"
@@ -62,6 +64,12 @@ def _fold_axis(term: Term, op: str, axis: int, value: str) -> Node:
     extent, outer = term.shape[axis] or 0, size_of(term.shape[:axis])
     count = text("len(v) / max(n, 1L)", v=term.node, n=extent) if outer is None else outer * inner
     kind = text(value, x=_core.parameter("x", term.node.type.element), at=0).type
+    if has_own_rules(term.node.type):  # A total may have another type than the values.
+        place = "(row / inner * n + at) * inner + row % inner"
+        row = f"reduce(map(rangeiter(0L, n, 1L), |at| let x = lookup(v, {place}); {value}), {op})"
+        return text(
+            f"map(rangeiter(0L, count, 1L), |row| {row})", v=term.node, count=count, n=extent, inner=inner
+        )
     if inner == 1 and axis > 0 and term.node.data() is not None:
         row = f"for(slice(v, row * n, n), merger[{kind}, {op}], |b, at, x| merge(b, {value}))"
         return text(f"map(rangeiter(0L, count, 1L), |row| result({row}))", v=term.node, count=count, n=extent)
@@ -79,16 +87,34 @@ def _fold_axis(term: Term, op: str, axis: int, value: str) -> Node:
     )
 
 
+def summands(operation: str, node: Node, dtype: DTypeLike | None = None) -> Node:
+    """Categories are totalled as their values. As in SQL, decimals multiply as floats."""
+    if not has_own_rules(node.type):
+        return node
+    if dtype is not None:
+        return astype(node, dtype)
+    return plain_values(node) if kind_of(node.type) == "enum" or operation.endswith("prod") else node
+
+
+def expect_ordered(operation: str, node: Node) -> None:
+    if not has_own_rules(node.type):
+        numeric_dtype(operation, node.type)
+
+
 def total(operation: str, term: Term, axis: Axis, dtype: DTypeLike | None) -> Term:
     """`operation` is "sum" or "prod"."""
+    term = Term(summands(operation, term.node, dtype), term.shape)
+    if has_own_rules(term.node.type):
+        return fold(operation, term, "+" if operation == "sum" else "*", axis)
     working, result = total_dtypes(operation, term.node, dtype)
     op = {"sum": "max", "prod": "min"} if result.kind == "b" else {"sum": "+", "prod": "*"}
-    node, shape = fold(operation, term, op[operation], axis, f"{type_of(working)}({type_of(result)}(x))")
+    node, shape = fold(operation, term, op[operation], axis, f"{type_of(working)}({type_named(result)}(x))")
     return Term(cast(node, result), shape)
 
 
 def truth(operation: str, term: Term, axis: Axis) -> Term:
     """`operation` is "any" or "all"."""
+    term = Term(plain_values(term.node), term.shape)
     numeric_dtype(operation, term.node.type)
     decides = "coalesce(bool(x), false)" if operation == "any" else "!coalesce(bool(x), true)"
     node, shape = fold(operation, term, "max", axis, f"i8({decides})")
@@ -105,7 +131,7 @@ def count(term: Term, axis: Axis) -> Term:
 
 def extreme(op: str, term: Term, axis: Axis) -> Term:
     """`op` is "min" or "max"."""
-    numeric_dtype(op, term.node.type)
+    expect_ordered(op, term.node)
     extents = [term.shape[one] for one in axes_of(op, term, axis)]
     is_nullable = item_of(term.node.type).is_nullable
     if 0 in extents and not is_nullable:
@@ -119,7 +145,7 @@ def extreme(op: str, term: Term, axis: Axis) -> Term:
 
 def position(op: str, term: Term, axis: Axis) -> Term:
     """`op` is "argmin" or "argmax"."""
-    numeric_dtype(op, term.node.type)
+    expect_ordered(op, term.node)
     axes = axes_of(op, term, axis)
     if any(term.shape[one] == 0 for one in axes):
         raise InvalidValueError(f"{op}: the array is empty")
@@ -135,7 +161,10 @@ def position(op: str, term: Term, axis: Axis) -> Term:
 
 
 def mean(term: Term, axis: Axis) -> Term:
-    """In float64."""
+    """In float64, unless it is of times."""
+    term = Term(summands("mean", term.node), term.shape)
+    if has_own_rules(term.node.type):
+        return fold("mean", term, "mean", axis)
     numeric_dtype("mean", term.node.type)
     node, shape = fold("mean", term, "+", axis, COUNTED)
     return Term(each("x.$0 / x.$1", x=node), shape)
@@ -144,6 +173,9 @@ def mean(term: Term, axis: Axis) -> Term:
 def running(operation: str, op: str, term: Term, axis: int | None, dtype: DTypeLike | None = None) -> Term:
     if len(axes_of(operation, term, axis)) != len(term.shape):
         raise TypeMismatchError(f"{operation}: Spotweld lacks this along one of several axes")
+    term = Term(summands(operation, term.node, dtype) if op in "+*" else term.node, term.shape)
+    if has_own_rules(term.node.type):
+        return Term(text(f"scan(v, {op})", v=flat(term)), (size_of(term.shape),))
     result = (
         total_dtypes(operation, term.node, dtype)[1]
         if op in "+*"

@@ -7,8 +7,10 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
+from . import _core
 from ._core import Type, Value
-from ._types import AnyArray
+from ._objects import to_objects, zoned_datetime
+from ._types import HALF, AnyArray, DType, dtype_of, has_own_rules, kind_of, time_dtype
 from .errors import OutOfRangeError
 
 
@@ -56,6 +58,11 @@ def as_list(column: Any) -> list[Any]:
         return list(zip(*map(as_list, column), strict=True))
     if isinstance(column, dict):
         return [dict(zip(column, row, strict=True)) for row in as_list(tuple(column.values()))]
+    if isinstance(column, np.ndarray) and column.dtype.kind in "mM":
+        # NumPy gives a bare integer for a time that Python cannot hold.
+        return [
+            own if isinstance(item, int) else item for own, item in zip(column, column.tolist(), strict=True)
+        ]
     items: list[Any] = column.tolist()
     return items
 
@@ -70,35 +77,76 @@ def _key(item: Any) -> Any:
     return item
 
 
-def _vector(value: Value) -> Any:
+def _times(value: Value, dtype: DType) -> AnyArray:
+    """A null is NaT."""
+    is_nullable = value.type.element.is_nullable
+    counts = (value.payloads() if is_nullable else value).storage().numbers().astype("i8", copy=False)
+    times = counts.view(dtype)
+    return np.where(value.validity().numbers(), times, dtype.type("NaT")) if is_nullable else times
+
+
+def _categories(value: Value) -> Any:
+    element = value.type.element
+    categories = _vector(_core.categories_of(element.non_null))
+    if not element.is_nullable:
+        return categories[value.storage().numbers()]
+    is_valid = value.validity().numbers()
+    found = np.full(len(value), None if categories.dtype.kind in "OMm" else 0, categories.dtype)
+    found[is_valid] = categories[value.payloads().storage().numbers()[is_valid]]
+    return found if found.dtype.kind in "OMm" else np.ma.MaskedArray(found, ~is_valid)
+
+
+def _numbers(value: Value) -> AnyArray:
+    return value.storage().numbers().view(HALF) if value.type.element.is_logical else value.numbers()
+
+
+def _vector(value: Value, as_nan: bool = False) -> Any:
     element = value.type.element
     if element.is_scalar:
         return value.numbers()
+    if has_own_rules(value.type):
+        dtype = time_dtype(value.type)
+        return (
+            _times(value, dtype)
+            if dtype is not None
+            else _categories(value)
+            if kind_of(element) == "enum"
+            else to_objects(value)
+        )
     if element.is_string:
         return np.array(value.texts(), object)
     if element.is_vector:
-        return Ragged(value.offsets().numbers(), _vector(value.elements()))
+        return Ragged(value.offsets().numbers(), _vector(value.elements(), as_nan))
     if element.is_structure and element.fields:
-        return _struct(element, [_vector(value.column(i)) for i in range(len(element.fields))])
-    if element.non_null.is_scalar:
-        return np.ma.MaskedArray(value.payloads().numbers(), ~value.validity().numbers())
-    return np.fromiter((decode(value[i]) for i in range(len(value))), object, len(value))
+        return _struct(element, [_vector(value.column(i), as_nan) for i in range(len(element.fields))])
+    if element.is_logical:
+        return _numbers(value)
+    if element.non_null.is_scalar or element.non_null.is_logical:
+        masked = np.ma.MaskedArray(_numbers(value.payloads()), ~value.validity().numbers())
+        return masked.filled(np.nan) if as_nan and masked.dtype.kind == "f" else masked
+    return np.fromiter((decode(value[i], as_nan) for i in range(len(value))), object, len(value))
 
 
-def decode(value: Value) -> Any:
-    """Numbers are shared with `value`, and not copied."""
+def decode(value: Value, as_nan: bool = False) -> Any:
+    """Numbers are shared with `value`, and not copied. With `as_nan`, a null float is NaN."""
     kind = value.type
     if kind.is_nullable:
-        return None if value.is_null() else decode(value.non_null())
+        if not value.is_null():
+            return decode(value.non_null(), as_nan)
+        dtype = None if kind.non_null.is_vector else dtype_of(kind)
+        return dtype.type(np.nan) if as_nan and dtype is not None and dtype.kind == "f" else None
     if kind.is_scalar:
         return value.numbers()[()]
+    if kind.is_logical:
+        only = Value.repeated(value, 1)
+        return zoned_datetime(str(_core.format_all(only)[0]), kind.zone) if kind.zone else _vector(only)[0]
     if kind.is_string:
         return value.text()
     if kind.is_vector:
-        return _vector(value)
+        return _vector(value, as_nan)
     if kind.is_dictionary:
-        return {_key(key): item for key, item in as_list(_vector(value.entries()))}
-    fields = [decode(value[i]) for i in range(len(value))]
+        return {_key(key): item for key, item in as_list(_vector(value.entries(), as_nan))}
+    fields = [decode(value[i], as_nan) for i in range(len(value))]
     return _struct(kind, fields) if kind.is_structure else tuple(fields)
 
 

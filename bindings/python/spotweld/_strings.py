@@ -4,6 +4,7 @@ from typing import Any
 
 from ._array import Array
 from ._inputs import retyped_if_blank, term
+from ._logical import plain_values
 from ._terms import Term, broadcast, each
 
 
@@ -11,7 +12,7 @@ class Strings:
     """What `array.str` gives. Positions count characters, and a null gives null."""
 
     def __init__(self, strings: Term) -> None:
-        self._strings = Term(retyped_if_blank(strings, "str"), strings.shape)
+        self._strings = Term(plain_values(retyped_if_blank(strings, "str")), strings.shape)
 
     def _call(self, function: str, *others: Any) -> Array:
         nodes, shape = broadcast(function, [self._strings, *map(term, others)])

@@ -24,8 +24,7 @@ def term_of(node: Node) -> Term:
     """With what the node itself tells of its shape."""
     if not node.type.is_vector:
         return Term(node, ())
-    data = node.data()
-    return Term(node, (None if data is None else len(data),))
+    return Term(node, (node.known_length(),))
 
 
 def is_nullable_row(node: Node) -> bool:
@@ -41,7 +40,7 @@ def number(whole: int) -> Node:
 def text(body: str, /, **named: Node | int) -> Node:
     """An expression in IR text, in which those names stand for those values."""
     nodes = [node if isinstance(node, Node) else number(node) for node in named.values()]
-    parameters = ", ".join(f"{name}: {node.type}" for name, node in zip(named, nodes, strict=True))
+    parameters = ", ".join(f"{name}: {node.type.text}" for name, node in zip(named, nodes, strict=True))
     return _core.apply_text(f"|{parameters}| {body}" if named else body, nodes)
 
 
@@ -56,7 +55,7 @@ def each_with_nulls(body: str, /, **named: Node) -> Node:
 
 
 def _each(body: str, named: dict[str, Node], types: list[Type]) -> Node:
-    parameters = ", ".join(f"{name}: {kind}" for name, kind in zip(named, types, strict=True))
+    parameters = ", ".join(f"{name}: {kind.text}" for name, kind in zip(named, types, strict=True))
     return _core.apply_to_each(f"|{parameters}| {body}", list(named.values()))
 
 

@@ -7,8 +7,9 @@ from typing import Any, SupportsIndex, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from . import _core
 from ._core import Type
-from .errors import InvalidValueError, NumberOverflowError, TypeMismatchError
+from .errors import InvalidValueError, NumberOverflowError, ProgramError, TypeMismatchError
 
 DType = np.dtype[Any]
 AnyArray = NDArray[Any]
@@ -27,9 +28,20 @@ _DTYPES: dict[str, DType] = {
 }
 _TYPES = {dtype: Type(name) for name, dtype in _DTYPES.items()}
 
+NAN_ORIGIN = "pandas"
+"""That of floats whose nulls were NaNs, and go back as NaNs."""
+POSITIONS_ORIGIN = "reindex"
+"""That of positions whose -1 means "absent", and so does not count from the end."""
+
+HALF = np.dtype("f2")
+_DTYPES["f16"] = HALF
+
+TIME_UNITS = ("D", "h", "m", "s", "ms", "us", "ns")
+_TIME_NAMES = {"M": "timestamp", "m": "duration"}
+
 
 def stored_dtype(dtype: DTypeLike) -> DType:
-    """The nearest dtype that the IR has."""
+    """The nearest dtype that the IR computes in."""
     try:
         given = np.dtype(dtype)
     except TypeError as error:
@@ -47,6 +59,49 @@ def type_of(dtype: DTypeLike) -> Type:
     return _TYPES[stored_dtype(dtype)]
 
 
+def kind_of(whole: Type) -> str:
+    """The name of a logical type, or that of a vector's elements, such as "decimal". Any other has none."""
+    payload = item_of(whole).non_null
+    return str(payload).partition("[")[0] if payload.is_logical else ""
+
+
+def has_own_rules(whole: Type) -> bool:
+    """Whether it is logical, and so is not computed with by NumPy's rules. Halves are."""
+    return kind_of(whole) not in ("", "f16")
+
+
+def time_dtype(whole: Type) -> DType | None:
+    """NumPy's for a date, a timestamp or a duration, or for a vector of them."""
+    kind = kind_of(whole)
+    if kind not in ("date", "timestamp", "duration"):
+        return None
+    unit = str(item_of(whole).non_null).partition("[")[2].partition(",")[0].rstrip("]")
+    return np.dtype(f"{'m' if kind == 'duration' else 'M'}8[{unit or 'D'}]")
+
+
+def type_named(name: Any) -> Type:
+    """From a dtype, an Arrow type, or IR text. A text that NumPy knows is NumPy's."""
+    if hasattr(name, "__arrow_c_schema__"):
+        return _core.arrow_type(name.__arrow_c_schema__()).non_null
+    try:
+        dtype = np.dtype(name)
+    except (TypeError, ValueError, SyntaxError):
+        if not isinstance(name, str):
+            return type_of(name)
+        try:
+            return Type(name)
+        except ProgramError as error:
+            raise TypeMismatchError(
+                f"dtype: {name!r} is neither NumPy's nor a type in IR text: {error}"
+            ) from None
+    if dtype.kind in "mM":
+        unit, step = np.datetime_data(dtype)
+        if unit not in TIME_UNITS or step != 1:
+            raise TypeMismatchError(f"dtype: the unit of {dtype} must be one of {', '.join(TIME_UNITS)}")
+        return Type(f"{_TIME_NAMES[dtype.kind]}[{unit}]")
+    return Type("f16") if dtype.newbyteorder("=") == HALF else type_of(dtype)
+
+
 def item_of(whole: Type) -> Type:
     """The type of a vector's elements, or else of the value itself."""
     return whole.element if whole.is_vector else whole
@@ -55,7 +110,7 @@ def item_of(whole: Type) -> Type:
 def dtype_of(whole: Type) -> DType | None:
     """That of a number or of a vector of them, which may be nullable."""
     payload = item_of(whole).non_null
-    return _DTYPES[str(payload)] if payload.is_scalar else None
+    return _DTYPES[str(payload)] if payload.is_scalar or kind_of(payload) == "f16" else None
 
 
 def numeric_dtype(operation: str, whole: Type) -> DType:

@@ -6,11 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _logical
 from ._core import Node
 from ._inputs import array_term
+from ._lazy import Lazy
 from ._terms import Term, broadcast, each, each_with_nulls
-from ._types import DType, dtype_of, item_of, stored_dtype, type_of
+from ._types import (
+    HALF,
+    NAN_ORIGIN,
+    DType,
+    dtype_of,
+    has_own_rules,
+    item_of,
+    stored_dtype,
+    type_named,
+    type_of,
+)
 from ._values import scalar
 from .errors import TypeMismatchError
 
@@ -91,6 +102,9 @@ _BODIES: dict[str, dict[str, str]] = {
 }
 # As in SQL, a null does not always give null in these.
 _THREE_VALUED = ("logical_and", "logical_or", "bitwise_and", "bitwise_or")
+# What these give for a null that was a NaN in pandas.
+_OF_NAN = {"isnan": "true", "isinf": "false", "isfinite": "false"}
+
 # As in NumPy, these exponents are not left to `pow`.
 _POWERS = {2: "a * a", 0.5: "sqrt(a)", -1: "{T}(1) / a"}
 
@@ -103,9 +117,11 @@ def is_weak(operand: object) -> bool:
 def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) -> Term:
     """`dtype` is the result's, as in NumPy."""
     name = ufunc.__name__
-    if name not in _BODIES or getattr(np, name) is not ufunc:
+    if (name not in _BODIES and name != "isnat") or getattr(np, name) is not ufunc:
         raise TypeMismatchError(f"{name}: Spotweld lacks this function; evaluate the operands first")
     terms = [None if is_weak(operand) else array_term(operand) for operand in operands]
+    if any(term and has_own_rules(term.node.type) for term in terms):
+        return _apply_to_logical(ufunc, operands, terms, dtype)
     given = [
         type(operand) if term is None else dtype_of(term.node.type)
         for operand, term in zip(operands, terms, strict=True)
@@ -113,9 +129,16 @@ def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) 
     if any(one is None for one in given):
         return _compare_others(name, [array_term(operand) for operand in operands])
     try:
-        *loop, _ = ufunc.resolve_dtypes((*given, None), signature=(*[None] * len(given), dtype))
+        *loop, gives = ufunc.resolve_dtypes((*given, None), signature=(*[None] * len(given), dtype))
     except TypeError as error:
         raise TypeMismatchError(f"{name}: {error}") from None
+    # Halves are computed with as float32. What NumPy gives as halves of other types stays float32.
+    has_halves = HALF in [one for one in given if isinstance(one, np.dtype)]
+    if has_halves:
+        operands = [
+            float(HALF.type(one)) if is_weak(one) and kind == HALF else one
+            for one, kind in zip(operands, loop, strict=True)
+        ]
     loop = [stored_dtype(one) for one in loop]
     if name in _COMPARISONS and (exact := _compare_unlike(name, operands, terms, loop)):
         return exact
@@ -135,10 +158,32 @@ def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) 
     whole = f"{kind}({2.0 ** np.finfo(loop[0]).nmant})" if loop[0].kind == "f" else ""
     casts = "".join(f"let {to} = {kind}({of}); " for to, of in zip("ab", "xy"[: len(nodes)], strict=False))
     body = casts + body.format(T=kind, bits=8 * loop[0].itemsize, whole=whole)
+    if has_halves and gives == HALF:
+        body = f"f16(({body}))"
+    if name in _OF_NAN and item_of(nodes[0].type).is_nullable and _core.reads_origin(nodes[0], NAN_ORIGIN):
+        return Term(each_with_nulls(f"coalesce(x, {_OF_NAN[name]})", x=each(body, x=nodes[0])), shape)
     sees_nulls = name in _THREE_VALUED and loop[0].kind == "b"
     return Term(
         (each_with_nulls if sees_nulls else each)(body, **dict(zip("xy", nodes, strict=False))), shape
     )
+
+
+def _apply_to_logical(
+    ufunc: np.ufunc, operands: Sequence[Any], known: Sequence[Term | None], dtype: DType | None
+) -> Term:
+    terms = [term or _logical.operand_term(one) for one, term in zip(operands, known, strict=True)]
+    found = _logical.apply(ufunc.__name__, terms, list(map(is_weak, operands)))
+    if found is not None:
+        return found if dtype is None else Term(_logical.astype(found.node, dtype), found.shape)
+    nodes = [_logical.plain_values(term.node) for term in terms]
+    if all(node.type.is_same(term.node.type) for node, term in zip(nodes, terms, strict=True)):
+        types = " and ".join(str(item_of(node.type)) for node in nodes)
+        raise TypeMismatchError(f"{ufunc.__name__}: does not take {types}")
+    plain = [
+        one if is_weak(one) else Lazy(node, term.shape)
+        for one, node, term in zip(operands, nodes, terms, strict=True)
+    ]
+    return apply(ufunc, plain, dtype)
 
 
 def _compare_unlike(
@@ -188,9 +233,13 @@ def promoted(operands: Sequence[Any]) -> list[Term]:
         raise TypeMismatchError("no operand tells the type of the result")
     terms = {i: array_term(one) for i, one in enumerate(operands) if one is not None and not is_weak(one)}
     dtypes = [dtype_of(term.node.type) for term in terms.values()]
-    if all(dtype is not None for dtype in dtypes):
-        common = stored_dtype(np.result_type(*dtypes, *filter(is_weak, operands)))
-        terms = {i: Term(_core.cast(type_of(common), node), shape) for i, (node, shape) in terms.items()}
+    if any(has_own_rules(term.node.type) for term in terms.values()):
+        terms |= {i: _logical.operand_term(one) for i, one in enumerate(operands) if is_weak(one)}
+        nodes = _core.unify([(term.node, is_weak(operands[i])) for i, term in terms.items()])
+        terms = {i: Term(node, term.shape) for (i, term), node in zip(terms.items(), nodes, strict=True)}
+    elif all(dtype is not None for dtype in dtypes):
+        common = np.result_type(*dtypes, *filter(is_weak, operands))
+        terms = {i: Term(_core.cast(type_named(common), node), shape) for i, (node, shape) in terms.items()}
         terms |= {i: Term(Node(scalar(one, common)), ()) for i, one in enumerate(operands) if is_weak(one)}
     else:
         terms |= {i: array_term(one) for i, one in enumerate(operands) if is_weak(one)}

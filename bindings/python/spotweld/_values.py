@@ -8,21 +8,37 @@ from typing import Any
 import numpy as np
 
 from ._core import Type, Value
-from ._types import AnyArray, DType, converted, numeric_dtype, stored_dtype, type_of
+from ._objects import from_objects, is_logical
+from ._types import (
+    HALF,
+    TIME_UNITS,
+    AnyArray,
+    DType,
+    converted,
+    numeric_dtype,
+    stored_dtype,
+    type_named,
+    type_of,
+)
 from .errors import InvalidValueError, NumberOverflowError, TypeMismatchError
 
 _COLLECTIONS = (list, set, frozenset, range, np.ndarray)
+_NAT = np.iinfo("i8").min
 
 
 def from_numpy(array: AnyArray) -> Value:
     """The elements in C order. They are read in place, unless their type or layout rules that out."""
+    if isinstance(array, np.ma.MaskedArray) and array.dtype.kind in "mM":
+        return from_numpy(array.filled(array.dtype.type("NaT")))
     if isinstance(array, np.ma.MaskedArray) and not array.dtype.names:
-        return _with_nulls(from_numpy(array.data), np.ma.getmaskarray(array))
+        return with_nulls(from_numpy(array.data), np.ma.getmaskarray(array))
     flat = np.asarray(array).reshape(-1)
     if flat.dtype.names:
         return Value.zip([_field(array, name) for name in flat.dtype.names], list(flat.dtype.names))
     if flat.dtype.kind in "mM":
-        return _nanoseconds(flat)
+        return _times(flat)
+    if flat.dtype.newbyteorder("=") == HALF:
+        return Value.from_storage(Type("f16"), from_numpy(flat.astype(HALF, copy=False).view("u2")))
     if flat.dtype.kind == "S":
         return _strings([item.decode(errors="surrogateescape") for item in flat.tolist()])
     if flat.dtype.kind in "OUT":
@@ -55,22 +71,33 @@ def scalar(number: Any, dtype: DType) -> Value:
     return from_numpy(converted([number], dtype))[0]
 
 
+def is_missing_type(kind: type) -> bool:
+    """Whether it is that of NumPy's `masked`, or of pandas' `NA` or `NaT`."""
+    return kind.__name__ in ("MaskedConstant", "NAType", "NaTType")
+
+
 def from_items(items: Sequence[Any], element: Type | None = None) -> Value:
     """A vector of copies. Unless `element` is given, the first item that is not None tells the type."""
-    if type(np.ma.masked) in set(map(type, items)):
-        items = [None if item is np.ma.masked else item for item in items]
+    if any(map(is_missing_type, set(map(type, items)))):
+        items = [None if is_missing_type(type(item)) else item for item in items]
     present = [item for item in items if item is not None]
     if len(present) < len(items) or (element is not None and element.is_nullable):
         if element is not None and not element.is_nullable:
             raise InvalidValueError(f"lazy: {element} cannot be None")
+        if not present and element is not None and element.non_null.is_logical:
+            return Value.repeated(Value.null(element), len(items))
         filler = present[0] if present else _blank(element)
         payloads = from_items(
             [filler if item is None else item for item in items], element and element.non_null
         )
-        return Value.with_validity(payloads, from_numpy(np.array([item is not None for item in items], bool)))
+        return _with_validity(payloads, np.array([item is not None for item in items], bool))
     if element is None and not items:
         element = Type("i64")
     sample = items[0] if element is None else _blank(element)
+    if is_logical(sample) or (element is not None and element.is_logical):
+        return from_objects(items, element)
+    if isinstance(sample, np.datetime64 | np.timedelta64):
+        return from_numpy(np.array(items))
     if isinstance(sample, str):
         return _strings(items)
     if isinstance(sample, tuple | Mapping):
@@ -101,20 +128,29 @@ def exactly(items: Sequence[Any], inferred: AnyArray) -> AnyArray:
     return converted(leaves, np.dtype("u8" if leaves.min() >= 0 else "i8"))
 
 
-def _nanoseconds(times: AnyArray) -> Value:
-    """One unit for all, since the integers do not carry theirs."""
-    exact = times.astype(f"{times.dtype.kind}8[ns]", copy=False)
-    is_null = np.isnat(times)
-    if exact is not times and not np.all((exact.astype(times.dtype) == times) | is_null):
-        raise NumberOverflowError(
-            f"lazy: some of these {times.dtype} are no int64 of nanoseconds; view them as int64"
-        )
-    return _with_nulls(from_numpy(exact.view("i8")), is_null)
+def _times(times: AnyArray) -> Value:
+    """NaT is a null. A unit that the IR lacks becomes the nearest that loses nothing."""
+    unit = np.datetime_data(times.dtype)[0]
+    if times.dtype.kind == "m" and unit in ("Y", "M"):
+        months = times.astype("m8[M]").view("i8")
+        none = np.broadcast_to(np.int64(0), months.shape)
+        parts = [converted(np.where(np.isnat(times), 0, months), np.dtype("i4")), none.astype("i4"), none]
+        intervals = Value.from_storage(Type("interval[us]"), Value.zip(list(map(from_numpy, parts)), []))
+        return with_nulls(intervals, np.isnat(times))
+    if unit == "generic" and not np.isnat(times).all():
+        raise TypeMismatchError(f"lazy: these {times.dtype} have no unit")
+    unit = unit if unit in TIME_UNITS else "D" if unit in ("Y", "M", "W", "generic") else "ns"
+    exact = times.astype(f"{times.dtype.kind}8[{unit}]", copy=False)
+    if exact is not times and not np.array_equal(exact.astype(times.dtype), times, equal_nan=True):
+        raise NumberOverflowError(f"lazy: some of these {times.dtype} have no equal in {exact.dtype}")
+    counts = exact.view("i8")
+    values = Value.from_storage(type_named(exact.dtype), from_numpy(counts))
+    return with_nulls(values, np.isnat(exact)) if counts.size and counts.min() == _NAT else values
 
 
 def _blank(element: Type | None) -> Any:
     """An item of that type."""
-    if element is None or element.is_scalar:
+    if element is None or element.is_scalar or element.is_logical:
         return False
     if element.is_nullable:
         return None
@@ -123,8 +159,14 @@ def _blank(element: Type | None) -> Any:
     return "" if element.is_string else []
 
 
-def _with_nulls(payloads: Value, is_null: AnyArray) -> Value:
-    return Value.with_validity(payloads, from_numpy(~is_null)) if is_null.any() else payloads
+def with_nulls(payloads: Value, is_null: AnyArray) -> Value:
+    return _with_validity(payloads, ~is_null) if is_null.any() else payloads
+
+
+def _with_validity(values: Value, is_valid: AnyArray) -> Value:
+    if values.type.element.is_nullable:
+        values, is_valid = values.payloads(), is_valid.reshape(-1) & values.validity().numbers()
+    return Value.with_validity(values, from_numpy(is_valid))
 
 
 def _strings(items: Sequence[Any]) -> Value:

@@ -16,7 +16,7 @@ from ._array import Array
 from ._codecs import register
 from ._context import Options, calling, context_for, current_context
 from ._indexing import index, picked, spelled_out
-from ._inputs import array_term
+from ._inputs import array_term, with_nans
 from ._reductions import cast
 from ._terms import Term, broadcast_to, each, flat, text, with_length
 from ._types import AnyArray, DType, choice, dtype_of, integer, numeric_dtype, stored_dtype, type_of
@@ -106,6 +106,7 @@ class ZarrArray:
         if isinstance(values, int | float | list | tuple | range):
             values = _from_python(values, dtype)
         node, shape = array_term(values)
+        node = with_nans(node)
         given = numeric_dtype("write", node.type)
         if isinstance(values, Array) and values._in_place and values._in_place[1] == dtype:
             _check_in_place(values._in_place[0], given, dtype)

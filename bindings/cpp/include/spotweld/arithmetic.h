@@ -6,6 +6,9 @@
 // it unless they are compared; only a float beside an integer makes both `double`. Integers wrap, and `/` and
 // `%` truncate.
 //
+// Times and decimals have the rules in docs/types.md. A `std::chrono` time point beside a timestamp with a
+// zone is that instant in UTC.
+//
 // A null operand gives null, except that `&&`, `||`, and `&` and `|` on truth values follow SQL's
 // three-valued logic. Comparisons, `min` and `max` also take strings and structs, in the order of `sort`.
 
@@ -18,7 +21,7 @@ namespace spotweld {
 namespace detail {
 
 template <class T>
-using FloatOf = std::conditional_t<std::is_integral_v<T>, double, T>;
+using FloatOf = std::conditional_t<std::is_integral_v<T>, double, std::conditional_t<Logical<T>, void, T>>;
 template <class T>
 using SameType = T;
 template <class T>
@@ -43,14 +46,15 @@ decltype(auto) typed_side(const Side& side, const Other& other) {
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SPOTWELD_BINARY(function, name, takes, Gives)                             \
-  template <class Left, class Right>                                              \
-    requires detail::Operands<Left, Right>                                        \
-  auto function(const Left& left, const Right& right) {                           \
-    using T = detail::Common<Left, Right>;                                        \
-    static_assert(detail::takes<T>, name " does not take operands of this type"); \
-    return detail::Propagate<detail::Gives<T>, Left, Right>(                      \
-        detail::binary(name, detail::argument(left), detail::argument(right)));   \
+#define SPOTWELD_BINARY(function, name, takes, Gives)                                                    \
+  template <class Left, class Right>                                                                     \
+    requires detail::Operands<Left, Right>                                                               \
+  auto function(const Left& left, const Right& right) {                                                  \
+    using T = detail::Common<Left, Right>;                                                               \
+    static_assert(detail::takes<T>, name " does not take operands of this type");                        \
+    using Result = detail::Outcome<detail::Gives<T>, !detail::takes<std::string>, name[0], Left, Right>; \
+    return detail::Propagate<Result, Left, Right>(                                                       \
+        detail::binary(name, detail::argument(left), detail::argument(right)));                          \
   }
 
 #define SPOTWELD_UNARY(function, name, takes, Gives)                                \
@@ -115,6 +119,19 @@ SPOTWELD_UNARY(erf, "erf", kIsNumber, FloatOf)
 
 /// Integers wrap. Floats saturate to integers, and NaN gives 0.
 SPOTWELD_API AnyLazy cast(ScalarKind kind, const AnyLazy& operand);
+
+/// To a scalar or a logical type, by value. What a logical type cannot hold is an error.
+SPOTWELD_API AnyLazy cast(const Type& type, const AnyLazy& operand);
+
+template <class T, LazyValue L>
+  requires detail::Logical<T>
+auto cast(const L& operand) {
+  return detail::Propagate<T, L>(cast(Codec<T>::type(), operand));
+}
+
+/// The integers that store logical values, and the way back, which checks nothing. Neither makes a copy.
+SPOTWELD_API AnyLazy storage(const AnyLazy& operand);
+SPOTWELD_API AnyLazy from_storage(const Type& type, const AnyLazy& stored);
 
 template <ScalarType T, LazyValue L>
 auto cast(const L& operand) {

@@ -28,10 +28,10 @@ namespace spotweld {
                                               const std::optional<Type>& element = std::nullopt);
 
 /// Shares a vector as an array of its elements, a dictionary as one of its entries, and any other value as an
-/// array of length 1. Only bools and validity are copied, to pack them into bits.
+/// array of length 1. Only what Arrow stores otherwise is copied, such as bools and decimals.
 ///
-/// `wanted` chooses among the Arrow types that are stored alike: dates, decimals, or a layout of strings.
-/// The schema and the array that it gives are the caller's to release. Either pointer may be null.
+/// With `wanted`, values are converted to its types, in the default context. One that would change is an
+/// error. The schema and the array that it gives are the caller's to release. Either pointer may be null.
 SPOTWELD_API void to_arrow(const Value& value, ArrowSchema* schema, ArrowArray* array,
                            const ArrowSchema* wanted = nullptr);
 /// The same as a stream, with an array for each of the vector's chunks.

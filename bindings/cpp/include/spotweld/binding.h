@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <spotweld/lazy.h>
+#include <spotweld/operands.h>
 
 namespace spotweld::detail {
 
@@ -26,6 +27,24 @@ SPOTWELD_API AsText as_text(const AnyLazy& body, const std::vector<AnyLazy>& par
 
 /// The data that `lazy` holds, if it has nothing to compute.
 SPOTWELD_API std::optional<Value> held_data(const AnyLazy& lazy);
+
+/// The length of a vector, if that is known without computing anything.
+SPOTWELD_API std::optional<std::int64_t> known_length(const AnyLazy& vector);
+
+/// Whether a graph has an input with that origin, at any depth of its type.
+SPOTWELD_API bool reads_origin(const AnyLazy& graph, std::string_view origin);
+
+/// `value`, with that origin on each of its nullable floats.
+SPOTWELD_API Value with_origin_on_floats(const Value& value, const std::string& origin);
+
+/// The least decimal type that holds each of `numbers`. Throws if one is none, or has too many digits.
+SPOTWELD_API Type decimal_type_of(const std::vector<std::string_view>& numbers);
+
+/// As `cast`, field by field and element by element, but a value that would be rounded is an error.
+SPOTWELD_API AnyLazy cast_exactly(const Type& type, const AnyLazy& operand);
+
+/// The operands in their common type, of which one at least is logical.
+SPOTWELD_API std::vector<AnyLazy> unify(const std::vector<Argument>& operands);
 
 /// Whether any of the data in a graph may lie in `memory`.
 SPOTWELD_API bool may_read(const AnyLazy& graph, std::span<const std::byte> memory);

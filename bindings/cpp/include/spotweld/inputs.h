@@ -26,6 +26,14 @@ Value view_memory(const void* first, std::int64_t length, std::int64_t stride,
   if constexpr (!ScalarType<T>) static_cast<void>(Value::view(ScalarKind::u8, first, length, 0));
   if constexpr (ScalarType<T>) {
     return Value::view(kind_of<T>, first, length, stride, owner);
+  } else if constexpr ((kIsDuration<T> || kIsInstant<T>) && sizeof(T) == sizeof(std::int64_t)) {
+    return Value::from_storage(Codec<T>::type(), Value::view(ScalarKind::i64, first, length, stride, owner));
+  } else if constexpr (Logical<T>) {
+    static_assert(HasOneType<T>,
+                  "decimals need one precision and scale; give their integers to sw::from_storage");
+    std::vector<Value> values;
+    for (std::int64_t i = 0; i < length; ++i) values.push_back(Codec<T>::encode(at(i)));
+    return Value::vector(Codec<T>::type(), values);
   } else if constexpr (Text<T>) {
     std::vector<std::string_view> texts;
     for (std::int64_t i = 0; i < length; ++i) texts.emplace_back(at(i));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <spotweld/codec.h>
+#include <spotweld/logical.h>
 
 namespace spotweld {
 

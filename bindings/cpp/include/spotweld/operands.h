@@ -39,7 +39,7 @@ using TypeOf =
                                     std::uint16_t, std::uint32_t, std::uint64_t, float, double>>;
 
 template <class T>
-concept Operand = LazyValue<T> || ScalarType<T> || Text<T> || kIsOptional<T> || Record<T>;
+concept Operand = LazyValue<T> || ScalarType<T> || Logical<T> || Text<T> || kIsOptional<T> || Record<T>;
 template <class... T>
 concept Operands = (Operand<T> && ...) && (LazyValue<T> || ...);
 
@@ -50,6 +50,9 @@ template <class T>
 using PayloadOf = NonNull<ItemOf<T>>;
 
 struct Mismatch {};
+
+template <class T>
+inline constexpr bool kIsExact = std::same_as<T, Decimal> || (std::integral<T> && !std::same_as<T, bool>);
 
 template <class Left, class Right>
 constexpr auto find_unified();
@@ -84,6 +87,10 @@ constexpr auto find_unified() {
   } else if constexpr (kIsOptional<Left> || kIsOptional<Right>) {
     using Part = Unified<NonNull<Left>, NonNull<Right>>;
     return IfMatched<std::optional<Part>, Part>();
+  } else if constexpr ((kIsDuration<Left> && kIsDuration<Right>) || (kIsInstant<Left> && kIsInstant<Right>)) {
+    return std::common_type<Left, Right>();
+  } else if constexpr (Logical<Left> || Logical<Right>) {
+    return std::conditional<kIsExact<Left> && kIsExact<Right>, Decimal, void>();
   } else if constexpr (kIsVec<Left> && kIsVec<Right>) {
     using Part = Unified<Item<Left>, Item<Right>>;
     return IfMatched<Vec<Part>, Part>();
@@ -118,6 +125,31 @@ constexpr auto find_common() {
 template <class Left, class Right>
 using Common = typename decltype(find_common<Left, Right>())::type;
 
+// Where C++ has no rule for logical operands, the result's type is known only at run time.
+template <char kSymbol, class Left, class Right>
+constexpr auto find_logical_result() {
+  constexpr bool kAdds = kSymbol == '+' || kSymbol == '-';
+  constexpr bool kAreSpans = kIsDuration<Left> && kIsDuration<Right>;
+  if constexpr (kSymbol == '/' && (kAreSpans || (kIsExact<Left> && kIsExact<Right>))) {
+    return std::type_identity<double>();
+  } else if constexpr (kIsExact<Left> && kIsExact<Right> && (kAdds || kSymbol == '*' || kSymbol == '%')) {
+    return std::type_identity<Decimal>();
+  } else if constexpr (kAdds && (kAreSpans || (kIsInstant<Left> && kIsDuration<Right>))) {
+    return std::type_identity<decltype(std::declval<Left>() + std::declval<Right>())>();
+  } else if constexpr (kSymbol == '-' && kIsInstant<Left> && kIsInstant<Right>) {
+    return std::type_identity<decltype(std::declval<Left>() - std::declval<Right>())>();
+  } else {
+    return std::conditional<(kSymbol == '*' || kSymbol == '/') && kIsDuration<Left> && ScalarType<Right>,
+                            Left, void>();
+  }
+}
+
+/// What an operator gives, which is `Plain` unless it does arithmetic on a logical operand.
+template <class Plain, bool kIsArithmetic, char kSymbol, class Left, class Right>
+using Outcome = std::conditional_t<
+    kIsArithmetic && (Logical<PayloadOf<Left>> || Logical<PayloadOf<Right>>),
+    typename decltype(find_logical_result<kSymbol, PayloadOf<Left>, PayloadOf<Right>>())::type, Plain>;
+
 /// A lazy `T`, or an array of them if any operand is an array.
 template <class T, class... Inputs>
 using Broadcast =
@@ -134,7 +166,8 @@ using Propagate = Broadcast<Nullable<T, kMayBeNull<Inputs...>>, Inputs...>;
 template <class T>
 inline constexpr bool kIsAnything = true;
 template <class T>
-inline constexpr bool kIsNumber = std::is_void_v<T> || (ScalarType<T> && !std::is_same_v<T, bool>);
+inline constexpr bool kIsNumber =
+    std::is_void_v<T> || Logical<T> || (ScalarType<T> && !std::is_same_v<T, bool>);
 template <class T>
 inline constexpr bool kIsBits = std::is_void_v<T> || std::is_integral_v<T>;
 template <class T>
@@ -147,7 +180,7 @@ struct Argument {
 
 template <class T>
 Argument argument(const T& operand) {
-  return {spotweld::lazy(operand), ScalarType<T>};
+  return {spotweld::lazy(operand), ScalarType<T> || Logical<T>};
 }
 
 }  // namespace spotweld::detail

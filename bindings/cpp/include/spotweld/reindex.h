@@ -15,8 +15,8 @@ enum class Missing : std::uint8_t {
   drop,   ///< Leave it out.
 };
 
-/// An index of distinct integers or strings that is built now, and can be probed many times from many
-/// threads. It stands wherever keys or ids to look in are wanted.
+/// An index of distinct integers, strings, times or decimals that is built now, and can be probed many times
+/// from many threads. It stands wherever keys or ids to look in are wanted.
 class SPOTWELD_API Indexer : public AnyLazy {
  public:
   explicit Indexer(const AnyLazy& keys, const Context& context = default_context());
@@ -28,7 +28,7 @@ namespace detail {
 SPOTWELD_API AnyLazy reindex(const AnyLazy& keys, const AnyLazy& ids, Missing missing);
 
 template <class T>
-concept Id = IntegerOrUnknown<NonNull<T>> || std::same_as<NonNull<T>, std::string>;
+concept Id = IntegerOrUnknown<NonNull<T>> || Logical<NonNull<T>> || std::same_as<NonNull<T>, std::string>;
 }  // namespace detail
 
 /// The position of each of `ids` among `keys`, which are distinct and in any order. Integers of different
@@ -36,7 +36,7 @@ concept Id = IntegerOrUnknown<NonNull<T>> || std::same_as<NonNull<T>, std::strin
 template <LazyValue Keys, LazyValue Ids>
 Array<std::int64_t> reindex(const Keys& keys, const Ids& ids, Missing missing = Missing::mark) {
   static_assert(detail::Id<detail::ElementOf<Keys>> && detail::Id<detail::ElementOf<Ids>>,
-                "the keys and the ids of reindex must be integers or strings");
+                "the keys and the ids of reindex must be integers, strings, times or decimals");
   return Array<std::int64_t>(detail::reindex(keys, ids, missing));
 }
 

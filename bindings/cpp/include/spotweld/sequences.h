@@ -105,7 +105,8 @@ inline constexpr bool kHaveOneType =
     std::conjunction_v<std::disjunction<std::is_void<Held<Others>>, std::is_same<Held<L>, Held<Others>>>...>;
 
 template <class L>
-inline constexpr bool kHoldsScalars = std::is_void_v<ElementOf<L>> || ScalarType<NonNull<ElementOf<L>>>;
+inline constexpr bool kHoldsScalars =
+    std::is_void_v<ElementOf<L>> || ScalarType<NonNull<ElementOf<L>>> || Logical<NonNull<ElementOf<L>>>;
 
 /// An array with the elements of `L`.
 template <class L>
@@ -278,10 +279,13 @@ auto count(const L& array) {
 }
 
 /// In `double`, and without the nulls. With nothing else it is NaN, or null if the elements are nullable.
+/// That of times is a nullable time, whose type is known at run time.
 template <LazyValue L>
 auto mean(const L& array) {
   static_assert(detail::kHoldsScalars<L>, "mean takes an array of numbers");
-  return detail::Reduced<detail::Nullable<double, detail::kMayBeNull<L>>, L>(detail::mean(array));
+  using T = detail::PayloadOf<L>;
+  using Mean = std::conditional_t<detail::Logical<T> && !std::same_as<T, Decimal>, void, double>;
+  return detail::Reduced<detail::Nullable<Mean, detail::kMayBeNull<L>>, L>(detail::mean(array));
 }
 
 /// The position of the first least number, or -1 if there is none. As in NumPy, the first NaN is both least

@@ -30,6 +30,8 @@ class SPOTWELD_API Value {
 
   /// A copy of `text`, which must be UTF-8.
   static Value string(std::string_view text);
+  /// A scalar or a logical value from its text, such as "2024-02-29" or "1.50". Throws if that would round.
+  static Value parse(std::string_view text, const Type& type);
   /// The null of `type`, or of its nullable form.
   static Value null(const Type& type);
   /// `value` in the nullable form of its type.
@@ -65,6 +67,9 @@ class SPOTWELD_API Value {
   /// `payloads`, with a null wherever `validity`, a vector of as many bools, is false.
   static Value with_validity(const Value& payloads, const Value& validity);
 
+  /// What `stored` means as the logical `type`, element by element if it is a vector. Nothing is checked.
+  static Value from_storage(const Type& type, const Value& stored);
+
   [[nodiscard]] const Type& type() const { return type_; }
 
   /// The value as a C++ type, such as `double` or `Vec<float>`. What is on a GPU is copied to the host.
@@ -80,6 +85,11 @@ class SPOTWELD_API Value {
   /// A string's bytes, which last as long as the value or the vector that it came from. Throws if they are on
   /// a GPU.
   [[nodiscard]] std::string_view text() const;
+
+  /// A scalar or a logical value as the text that `parse` reads.
+  [[nodiscard]] std::string format() const;
+  /// The numbers that store a logical value, or a vector of them, with no copy. `LogicalKind` lists them.
+  [[nodiscard]] Value storage() const;
 
   /// How many elements a vector has, entries a dictionary, fields a struct, or lanes a simd value.
   [[nodiscard]] std::int64_t size() const;

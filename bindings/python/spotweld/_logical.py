@@ -1,0 +1,94 @@
+"""NumPy's ufuncs and casts on times, decimals and categories, whose rules are the IR's own."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from . import _core
+from ._core import Node, Type
+from ._inputs import array_term
+from ._terms import Term, broadcast, each, each_with_nulls
+from ._types import item_of, kind_of, time_dtype, type_named
+from ._values import from_items
+
+_OPERATORS = {
+    "add": "+",
+    "subtract": "-",
+    "multiply": "*",
+    "divide": "/",
+    "fmod": "%",
+    "power": "pow",
+    "equal": "==",
+    "not_equal": "!=",
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+    "minimum": "min",
+    "maximum": "max",
+    "fmin": "min",
+    "fmax": "max",
+}
+_ARITHMETIC = ("add", "subtract", "multiply", "divide", "fmod", "power")
+
+_BODIES = {
+    "negative": "-x",
+    "positive": "x",
+    "absolute": "abs(x)",
+    "floor": "floor(x)",
+    "ceil": "ceil(x)",
+    "trunc": "if(x < 0, ceil(x), floor(x))",
+    "square": "x * x",
+    "sign": "i64(x > 0) - i64(x < 0)",
+    "floor_divide": "floordiv(x, y)",
+    "remainder": "floormod(x, y)",
+}
+
+
+def operand_term(given: Any) -> Term:
+    """An integer may have 128 bits here."""
+    if type(given) is int and not -(2**63) <= given < 2**63:
+        return Term(Node(from_items([given], Type("i128"))[0]), ())
+    return array_term(given)
+
+
+def plain_values(node: Node) -> Node:
+    """The values of categories, or else the nearest floats of decimals."""
+    kind = item_of(node.type).non_null
+    if kind_of(kind) == "enum":
+        return _core.cast(kind.category_values, node)
+    return _core.cast(Type("f64"), node) if kind_of(kind) in ("decimal", "i128") else node
+
+
+def apply(name: str, terms: Sequence[Term], are_weak: Sequence[bool]) -> Term | None:
+    """None if the function should be given `plain_values` instead."""
+    has_categories = any(kind_of(term.node.type) == "enum" for term in terms)
+    if has_categories and (name in _ARITHMETIC or name not in _OPERATORS):
+        return None
+    nodes, shape = broadcast(name, terms)
+    if name in _OPERATORS:
+        return Term(_core.binary(_OPERATORS[name], *zip(nodes, are_weak, strict=True)), shape)
+    if name in ("isnat", "isnan", "isfinite") and time_dtype(nodes[0].type) is not None:
+        return Term(each_with_nulls("isvalid(x)" if name == "isfinite" else "isnull(x)", x=nodes[0]), shape)
+    return (
+        Term(each(_BODIES[name], **dict(zip("xy", nodes, strict=False))), shape) if name in _BODIES else None
+    )
+
+
+def astype(node: Node, dtype: Any) -> Node:
+    """As in NumPy, a time that is cast to an integer gives its count of units."""
+    if dtype is str and kind_of(node.type) == "enum":
+        return _core.cast(Type("str"), node)
+    wanted = type_named(dtype)
+    counts_units = time_dtype(node.type) is not None and wanted.is_scalar and str(wanted)[0] in "iu"
+    return _core.cast(wanted, _core.storage(node) if counts_units else node)
+
+
+def rounded(node: Node, decimals: int) -> Node:
+    """Of decimals. Halves go away from zero."""
+    kind = item_of(node.type).non_null
+    if decimals >= 0:
+        return _core.cast(Type(f"decimal[{kind.precision}, {min(decimals, kind.scale)}]"), node)
+    step = f'decimal("1e{-decimals}")'
+    half = f'decimal("5e{-decimals - 1}")'
+    size = f"decimal[38, 0](floordiv(abs(x) + {half}, {step})) * {step}"
+    return each(f"let size = {size}; decimal[{kind.precision}, 0](if(x < 0, -size, size))", x=node)
