@@ -81,6 +81,19 @@ install_requirements() {
   install_python "${requirements[@]}"
 }
 
+# Takes a requirement such as duckdb==1.2.0. Installs it alone, beside the environment's own version, and prints
+# the folder for PYTHONPATH.
+install_beside() {
+  local folder=$venv/beside/${1/==/-}
+  if [[ ! -e $folder/complete ]]; then
+    say "Installing $1 into $folder" >&2
+    rm -rf "$folder"
+    pip_install --no-deps --only-binary :all: --target "$folder" "$1" >&2 || return
+    touch "$folder/complete"
+  fi
+  echo "$folder"
+}
+
 # Takes a build folder and CMake options. SPOTWELD_WERROR=ON in the environment makes warnings errors.
 configure() {
   local folder=$1

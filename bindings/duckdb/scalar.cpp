@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <string_view>
 
 #include "bindings/cpp/arrow/owned.h"
 #include "bindings/cpp/arrow/validity.h"
@@ -43,6 +44,10 @@ void execute(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector o
           });
 }
 
+// Version 1 takes it that a C function cannot fail, and so runs it on rows that a WHERE or a CASE leaves out:
+// ahead of other conditions, and from 1.4 on a column's whole dictionary. It spares only a volatile one.
+bool runs_on_unwanted_rows() { return std::string_view(duckdb_library_version()).starts_with("v1."); }
+
 }  // namespace
 
 bool register_scalar(duckdb_connection connection, const std::shared_ptr<SqlFunction>& function) {
@@ -55,6 +60,7 @@ bool register_scalar(duckdb_connection connection, const std::shared_ptr<SqlFunc
   }
   duckdb_scalar_function_set_return_type(made, sql_type_of(definition.result).get());
   duckdb_scalar_function_set_special_handling(made);
+  if (runs_on_unwanted_rows()) duckdb_scalar_function_set_volatile(made);
   duckdb_scalar_function_set_function(made, execute);
   duckdb_scalar_function_set_extra_info(made, new_extra_info(function), delete_extra_info);
   const duckdb_state state = duckdb_register_scalar_function(connection, made);

@@ -1,9 +1,11 @@
 """SQL through the extension, beside the same in DuckDB's own functions, with nulls and on four threads."""
 
+import functools
 import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import datasketch
@@ -19,11 +21,33 @@ SUM = "spotweld_agg_bigint('|v: vec[i64]| sum(v)', n)"
 pytestmark = pytest.mark.skipif(
     not EXTENSION.is_file(), reason="the build has no extension; see SPOTWELD_DUCKDB"
 )
+VERSION = tuple(int(part) for part in duckdb.__version__.split(".")[:2])
+with_aggregates = pytest.mark.skipif(VERSION < (2, 0), reason="aggregates need DuckDB 2.0")
+
+
+def is_aggregate(query):
+    return re.search(r"spotweld_(agg_|csr)|spread\(", query) is not None
+
+
+@functools.cache
+def scratch_folder():
+    return tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def extension_for(platform):
+    """The file as a build with that SPOTWELD_DUCKDB_PLATFORM has it."""
+    if platform == "linux_amd64":
+        return EXTENSION
+    copy = Path(scratch_folder().name) / EXTENSION.name
+    copy.write_bytes(EXTENSION.read_bytes()[:-512])
+    subprocess.check_call([ROOT / "bindings/duckdb/append-footer", copy, "v0", platform])
+    return copy
 
 
 def connect(path=":memory:"):
     connection = duckdb.connect(path, config={"allow_unsigned_extensions": "true", "threads": 4})
-    connection.load_extension(str(EXTENSION))
+    connection.load_extension(str(extension_for(*connection.execute("PRAGMA platform").fetchone())))
     return connection
 
 
@@ -77,6 +101,59 @@ def test_a_scalar_function_agrees(sql, ours, theirs):
     assert sql(f"SELECT {differing} FROM t WHERE x < 100") == [(0,)]
 
 
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    """Parquet and DuckDB's own files keep a column of few values as a dictionary."""
+    folder = tmp_path_factory.mktemp("stored")
+    with connect(str(folder / "stored.db")) as connection:
+        connection.execute(f"""
+            CREATE TABLE own AS SELECT i, i % 4 AS y, ['', 'a', 'bc'][i % 3 + 1] AS s FROM range(300000) r(i);
+            COPY own TO '{folder}/rows.parquet';
+            CREATE VIEW parquet AS FROM '{folder}/rows.parquet';
+            CHECKPOINT""")
+        yield lambda query: connection.execute(query).fetchall()
+
+
+@pytest.mark.parametrize("table", ["parquet", "own"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT sum({f}) FROM {table} WHERE {guard}",
+        "SELECT sum(CASE WHEN {guard} THEN {f} END) FROM {table}",
+        "SELECT count(*) FROM {table} WHERE {guard} AND {f} > 2",
+        "SELECT count(*) FROM {table} WHERE CASE WHEN {guard} THEN {f} > 2 END",
+        "SELECT {f}, count(*) FROM {table} WHERE {guard} GROUP BY {f} ORDER BY 1",
+    ],
+)
+@pytest.mark.parametrize(
+    ("ours", "theirs", "guard"),
+    [
+        ("spotweld_bigint('|y: i64| 6L / y', y)", "6 // y", "y <> 0"),
+        ("spotweld_bigint('|y: i64| 6L / y', y)", "6 // y", "i % 4 <> 0"),
+        ("spotweld_bigint('|s: str| 4L / len(s)', s)", "4 // strlen(s)", "s <> ''"),
+        ("len(spotweld_minhash('a b', y, 1))", "y", "y <> 0"),
+    ],
+)
+def test_a_function_does_not_fail_on_rows_that_were_left_out(stored, table, query, ours, theirs, guard):
+    found, expected = (stored(query.format(f=f, table=table, guard=guard)) for f in (ours, theirs))
+    assert found == expected
+    assert expected[0][0] > 0
+
+
+@pytest.mark.skipif(VERSION >= (2, 0), reason="aggregates work")
+@pytest.mark.parametrize("selected", [SUM, f"{SUM} OVER ()", "spotweld_csr(0, 0, x, 1, 1)"])
+def test_an_aggregate_is_refused_before_version_2(sql, selected):
+    with pytest.raises(duckdb.InvalidInputException, match=r"aggregates need DuckDB 2\.0"):
+        sql(f"SELECT {selected} FROM t")
+
+
+def test_the_oldest_version_that_is_promised_is_tested():
+    manual = (ROOT / "docs/duckdb.md").read_text(encoding="utf-8")
+    oldest = re.search(r"loads into DuckDB (\S+) or newer", manual)[1]
+    assert f"duckdb=={oldest}.0" in (ROOT / "requirements/old-duckdb.txt").read_text(encoding="utf-8").split()
+
+
+@with_aggregates
 @pytest.mark.parametrize("keys", ["NULL", "b", "i % 20000", "i"])
 @pytest.mark.parametrize(
     ("ours", "theirs"),
@@ -108,10 +185,12 @@ def test_an_aggregate_agrees(sql, ours, theirs, keys):
     ) == [(0, True)]
 
 
+@with_aggregates
 def test_an_aggregate_of_no_rows_is_null(sql):
     assert sql(f"SELECT {SUM} FROM t WHERE i < 0") == [(None,)]
 
 
+@with_aggregates
 @pytest.mark.parametrize(
     "window",
     [
@@ -132,6 +211,7 @@ def test_an_aggregate_agrees_over_a_window(sql, window):
     ]
 
 
+@with_aggregates
 def test_an_aggregate_sees_its_rows_in_the_order_asked_for(sql):
     ours = "spotweld_agg_bigint_list('|v: vec[i64?]| v', n ORDER BY -i)"
     assert sql(f"SELECT {ours} = list(n ORDER BY -i) FROM t WHERE i < 9000 GROUP BY b") == [(True,)] * 3
@@ -183,6 +263,7 @@ def test_weighted_minhash_agrees_with_datasketch(sql):
         )
 
 
+@with_aggregates
 def test_the_csr_aggregate_agrees_with_scipy(sql):
     for key, found in sql("SELECT b, spotweld_csr(n + 500, i % 70, x, 1003, 70) FROM t GROUP BY b"):
         wanted = f"b IS NOT DISTINCT FROM {'NULL' if key is None else key} AND n + x IS NOT NULL"
@@ -214,6 +295,8 @@ def test_the_csr_aggregate_agrees_with_scipy(sql):
     ],
 )
 def test_a_mistake_fails_the_query_and_not_the_database(sql, selected, message):
+    if VERSION < (2, 0) and is_aggregate(selected):
+        message = "aggregates need DuckDB 2"
     with pytest.raises(duckdb.InvalidInputException, match=re.compile(message, re.DOTALL)):
         sql(f"SELECT {selected} FROM t")
     assert sql("SELECT spotweld_bigint('|n: i64| n + 1L', 1)") == [(2,)]
@@ -252,7 +335,7 @@ def test_the_manuals_queries_give_what_it_says():
     for query, shown in examples:
         if query.startswith("CREATE"):
             connection.execute(query)
-        else:
+        elif VERSION >= (2, 0) or not is_aggregate(query):
             assert connection.execute(
                 f"SELECT string_agg(v::VARCHAR, '; ') FROM ({query}) AS r(v)"
             ).fetchone() == (shown,)
