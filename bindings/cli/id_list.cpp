@@ -1,6 +1,7 @@
 #include "id_list.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
@@ -33,6 +34,29 @@ std::optional<double> number_in(std::string_view id) {
 
 /// Whether this is 1 or a thousand depends on where it was written.
 bool may_be_thousands(std::string_view id) { return id.ends_with(".000") && id.size() <= 7; }
+
+/// Whether it is what R or pandas write above a column with no name, or is made of words that name such a
+/// column, as "Gene ID" and "cell_barcodes" are. The look of a line could not tell a title from a mistyped
+/// id.
+bool is_title(std::string_view id) {
+  constexpr std::string_view kWords[] = {"barcode", "cell",   "column", "col",  "ensembl", "feature",
+                                         "gene",    "id",     "index",  "name", "number",  "obs",
+                                         "row",     "sample", "symbol", "var"};
+  if (id.empty() || id == "x" || id == "0") return true;
+  std::string letters;
+  for (const unsigned char letter : id) {
+    if (std::string_view(" _-.#").find(static_cast<char>(letter)) == std::string_view::npos)
+      letters += static_cast<char>(std::tolower(letter));
+  }
+  std::string_view rest = letters;
+  do {
+    const auto* word =
+        std::ranges::find_if(kWords, [&](std::string_view one) { return rest.starts_with(one); });
+    if (word == std::end(kWords)) return false;
+    rest.remove_prefix(word->size());
+  } while (!rest.empty() && rest != "s");
+  return true;
+}
 
 /// An id, and the first and the last position that have it on an axis, or -1.
 struct FoundId : ListedId {
@@ -119,10 +143,17 @@ class IdList {
     throw Error(code, file_, fmt::format("line {}: {}", listed.line, message), listed.line);
   }
 
-  // A number out of range, or an id of the other axis, is a wrong id. Skipping it would hide the mistake.
+  [[nodiscard]] bool heads_others(const ListedId& listed) const {
+    return listed.line == ids_.front().line && ids_.size() > 1;
+  }
+
+  // A 0 above numbers, "gene" above "gene2", or an id of the other axis, may well be a wrong id.
   [[nodiscard]] bool is_header(const ListedId& unknown) const {
-    if (unknown.line != ids_.front().line || ids_.size() == 1) return false;
-    if (!axis_.is_named() && number_in(unknown.id)) return false;
+    if (!heads_others(unknown) || !is_title(unknown.id)) return false;
+    const std::string& next = ids_[1].id;
+    if (number_in(unknown.id) && number_in(next)) return false;
+    if (next.starts_with(unknown.id) && !unknown.id.empty() && number_in(next.substr(unknown.id.size())))
+      return false;
     return !other_.is_named() || !find_ids({unknown}, other_, context_).front().is_known();
   }
 
@@ -135,6 +166,8 @@ class IdList {
     }
     message += "\n  hint: " + describe_ids();
     if (unknown.size() == ids_.size()) message += "\n  hint: ids are read from the file's first column";
+    if (unknown.size() == 1 && heads_others(first))
+      message += "\n  hint: if this line is a header, remove it, or start it with '# '";
     if (!axis_.is_named() && may_be_thousands(first.id))
       message += "\n  hint: a point may separate thousands, so write the number without one";
     const std::vector<FoundId> on_other = find_ids(unknown, other_, context_);

@@ -10,8 +10,8 @@
 
 namespace spotweld::cli {
 
-/// The positions on `axis` of the ids that a file lists, in its order. A header is skipped, with a notice. An
-/// id that is unknown, repeated or ambiguous is an `Error`, with a hint if it belongs to `other`.
+/// The positions on `axis` of the ids that a file lists, in its order. A plain header is skipped, with a
+/// notice. An id that is unknown, repeated or ambiguous is an `Error`, with a hint if it belongs to `other`.
 [[nodiscard]] std::vector<std::int64_t> read_positions(const std::string& path, const Axis& axis,
                                                        const Axis& other, const Context& context);
 

@@ -179,7 +179,11 @@ def test_numbers_as_other_programs_write_them(cli, numbered):
 
 @pytest.mark.parametrize(
     ("kind", "lines"),
-    [("named", ["barcode", "c3", "c1"]), ("named", ["0", "c3", "c1"]), ("numbered", ["x", 3, 1])],
+    [
+        *[("named", [title, "c3", "c1"]) for title in ("barcode", "0", "Cell ID", "obs_names", "#Geneid")],
+        ("numbered", ["x", 3, 1]),
+        ("numbered", ["column", 3, 1]),
+    ],
 )
 def test_a_header_is_skipped_with_a_notice(cli, request, kind, lines):
     arguments = "csr", request.getfixturevalue(kind), "--json", "--cols"
@@ -189,6 +193,33 @@ def test_a_header_is_skipped_with_a_notice(cli, request, kind, lines):
         == f"spotweld: ids.csv: line 1: skipped '{lines[0]}' as a header, since no column has that id\n"
     )
     assert (done.returncode, done.stdout) == (0, cli.output(*arguments, cli.write_lines("plain", lines[1:])))
+
+
+@pytest.mark.parametrize("option", ["--rows", "--cols"])
+@pytest.mark.parametrize(
+    ("names", "typo"),
+    [
+        (["ENSG01", "ENSG02"], "ENSG0I"),
+        (["AAAC-1", "AAAG-1"], "AAAC"),
+        (["ACTB", "GAPDH"], "ATCB"),
+        (["ACTB", "GAPDH"], "BID"),
+        (["ACTB", "GAPDH"], "NA"),
+        (["gene1", "gene2"], "gene"),
+        (["cell_1", "cell_2"], "cell_"),
+        (["1", "2"], "0"),
+        (None, "l"),
+        (None, "1x"),
+    ],
+)
+def test_a_mistyped_first_id_is_no_header(cli, names, typo, option):
+    matrix = random_matrix((2, 2), 3)
+    path = cli.write_10x("10x", matrix, names, names) if names else cli.write_matrix("m.mtx", matrix)
+    second = names[1] if names else 2
+    error = cli.error(1, "csr", path, option, cli.write_lines("ids", [typo, second]))
+    assert f"line 1: no {'row' if option == '--rows' else 'column'} has the id '{typo}'" in error
+    assert "start it with '# '" in error
+    expected = matrix.tocsr()[[1]] if option == "--rows" else matrix.tocsr()[:, [1]]
+    convert(cli, expected, path, option, cli.write_lines("ids", [f"# {typo}", second]))
 
 
 @pytest.mark.parametrize(
