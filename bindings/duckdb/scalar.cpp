@@ -45,8 +45,11 @@ void execute(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector o
 }
 
 // Version 1 takes it that a C function cannot fail, and so runs it on rows that a WHERE or a CASE leaves out:
-// ahead of other conditions, and from 1.4 on a column's whole dictionary. It spares only a volatile one.
-bool runs_on_unwanted_rows() { return std::string_view(duckdb_library_version()).starts_with("v1."); }
+// from 1.3 inside the scan, and from 1.4 on a column's whole dictionary. It spares only a volatile one.
+bool runs_on_unwanted_rows() {
+  const std::string_view version = duckdb_library_version();
+  return version.starts_with("v1.") && !version.starts_with("v1.2.");
+}
 
 }  // namespace
 

@@ -109,12 +109,13 @@ def stored(tmp_path_factory):
         connection.execute(f"""
             CREATE TABLE own AS SELECT i, i % 4 AS y, ['', 'a', 'bc'][i % 3 + 1] AS s FROM range(300000) r(i);
             COPY own TO '{folder}/rows.parquet';
-            CREATE VIEW parquet AS FROM '{folder}/rows.parquet';
+            CREATE VIEW viewed AS FROM '{folder}/rows.parquet';
             CHECKPOINT""")
+        connection.execute(f"SET file_search_path = '{folder}'")
         yield lambda query: connection.execute(query).fetchall()
 
 
-@pytest.mark.parametrize("table", ["parquet", "own"])
+@pytest.mark.parametrize("table", ["'rows.parquet'", "own", "viewed"])
 @pytest.mark.parametrize(
     "query",
     [
@@ -135,6 +136,8 @@ def stored(tmp_path_factory):
     ],
 )
 def test_a_function_does_not_fail_on_rows_that_were_left_out(stored, table, query, ours, theirs, guard):
+    if VERSION < (2, 0) and table == "viewed" and " AND " in query and "%" in guard:
+        pytest.skip("DuckDB moves any C function into a view, ahead of a condition that could itself fail")
     found, expected = (stored(query.format(f=f, table=table, guard=guard)) for f in (ours, theirs))
     assert found == expected
     assert expected[0][0] > 0
