@@ -9,6 +9,7 @@
 #include "bindings/cpp/operands.h"
 #include "bindings/cpp/tracing.h"
 #include "ir/ops/matrix_arithmetic.h"
+#include "ir/ops/matrix_cells.h"
 #include "ir/ops/matrix_forms.h"
 #include "ir/ops/sequences.h"
 
@@ -43,6 +44,9 @@ AnyLazy take_rows(const AnyLazy& matrix, const AnyLazy& indices) {
 }
 AnyLazy take_columns(const AnyLazy& matrix, const AnyLazy& indices) {
   return wrap(ops::take_columns(unwrap(matrix), unwrap(indices)));
+}
+AnyLazy take_cells(const AnyLazy& matrix, const AnyLazy& rows, const AnyLazy& columns) {
+  return wrap(ops::take_cells(unwrap(matrix), unwrap(rows), unwrap(columns)));
 }
 AnyLazy sort_indices(const AnyLazy& matrix) { return wrap(ops::sort_indices(unwrap(matrix))); }
 AnyLazy sum_duplicates(const AnyLazy& matrix) { return wrap(ops::sum_duplicates(unwrap(matrix))); }

@@ -2,8 +2,10 @@
 
 #include <limits>
 #include <string>
+#include <string_view>
 
 #include "ir/ops/matrix.h"
+#include "ir/ops/matrix_cells.h"
 #include "ir/ops/sequences.h"
 
 namespace spotweld::ir::ops {
@@ -40,6 +42,12 @@ Expr one_for_each(const std::string& operation, const std::string& axis, const E
   return check(length(vector) == count, vector, unequal, {length(vector), count});
 }
 
+// A sum or a product of numbers may take duplicates apart. Two trues in one cell are one true.
+Expr with_addable_entries(std::string_view operation, const Expr& matrix) {
+  rows_of(operation, matrix);
+  return value_type(matrix.type()) == boolean ? with_distinct_cells(operation, matrix) : matrix;
+}
+
 }  // namespace
 
 Expr map_entries(const Expr& matrix, const UnaryFunction& function) {
@@ -51,24 +59,26 @@ Expr map_entries(const Expr& matrix, const UnaryFunction& function) {
       return value;
     });
   };
-  return with_rows(matrix, map_with_index(rows_of("map_entries", matrix), mapped));
+  const Expr cells = with_distinct_cells("map_entries", matrix);
+  return with_rows(cells, map_with_index(part_of(cells, kRows), mapped));
 }
 
 Expr filter_entries(const Expr& matrix, const UnaryFunction& keep) {
   const auto kept = [&](const Expr& number, const Expr& row) {
     return filter(row, [&](const Expr& entry) { return keep(located_entry(number, entry)); });
   };
-  return with_rows(matrix, map_with_index(rows_of("filter_entries", matrix), kept));
+  const Expr cells = with_distinct_cells("filter_entries", matrix);
+  return with_rows(cells, map_with_index(part_of(cells, kRows), kept));
 }
 
 Expr row_sums(const Expr& matrix) {
-  const Expr rows = rows_of("row_sums", matrix);
+  const Expr rows = part_of(with_addable_entries("row_sums", matrix), kRows);
   const ScalarKind value = value_type(matrix.type()).scalar();
   return as_sums(map(rows, [&](const Expr& row) { return sum_of(row, summing_kind(value)); }), value);
 }
 
 Expr column_sums(const Expr& matrix) {
-  const Expr rows = rows_of("column_sums", matrix);
+  const Expr rows = part_of(with_addable_entries("column_sums", matrix), kRows);
   const ScalarKind value = value_type(matrix.type()).scalar();
   const ScalarKind kind = summing_kind(value);
   const Expr zeros = map(range(column_count_of(matrix)), [&](const Expr&) { return constant(kind, 0); });
@@ -79,17 +89,19 @@ Expr column_sums(const Expr& matrix) {
 }
 
 Expr scale_rows(const Expr& matrix, const Expr& factors, ScalarKind kind) {
-  const Expr rows = rows_of("scale_rows", matrix);
+  const Expr addable = with_addable_entries("scale_rows", matrix);
+  const Expr rows = part_of(addable, kRows);
   const auto scaled = [&](const Expr& pair) {
     return map_values(field(pair, 0),
                       [&](const Expr& entry) { return product(kind, entry[1], field(pair, 1)); });
   };
-  return with_rows(matrix,
+  return with_rows(addable,
                    map(zip({rows, one_for_each("scale_rows", "row", factors, length(rows))}), scaled));
 }
 
 Expr normalize_rows(const Expr& matrix, const Expr& total) {
-  const Expr rows = rows_of("normalize_rows", matrix);
+  const Expr addable = with_addable_entries("normalize_rows", matrix);
+  const Expr rows = part_of(addable, kRows);
   const ScalarKind kind = value_type(matrix.type()) == f32 ? f32 : f64;
   const auto normalized = [&](const Expr& row) {
     const Expr sum = sum_of(row, f64);
@@ -102,11 +114,11 @@ Expr normalize_rows(const Expr& matrix, const Expr& total) {
     const Expr rest = if_else(overflows, total / (sum * boost), factor);
     return map_values(row, [&](const Expr& entry) { return entry[1] * boost * rest; });
   };
-  return with_rows(matrix, map(rows, normalized));
+  return with_rows(addable, map(rows, normalized));
 }
 
 Expr matvec(const Expr& matrix, const Expr& vector, ScalarKind kind) {
-  const Expr rows = rows_of("matvec", matrix);
+  const Expr rows = part_of(with_addable_entries("matvec", matrix), kRows);
   const Expr factors = one_for_each("matvec", "column", vector, column_count_of(matrix));
   return map(rows, [&](const Expr& row) {
     const Expr terms = map(row, [&](const Expr& entry) {

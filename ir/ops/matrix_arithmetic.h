@@ -6,7 +6,8 @@
 
 namespace spotweld::ir::ops {
 
-/// These two give their function {i64 row, i64 column, value}. It gives a scalar, or whether to keep.
+/// These two sum duplicates, and give their function {i64 row, i64 column, value}. It gives a scalar, or
+/// whether to keep.
 Expr map_entries(const Expr& matrix, const UnaryFunction& function);
 Expr filter_entries(const Expr& matrix, const UnaryFunction& keep);
 

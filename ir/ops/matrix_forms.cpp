@@ -6,6 +6,7 @@
 
 #include "ir/ops/index_width.h"
 #include "ir/ops/matrix.h"
+#include "ir/ops/matrix_cells.h"
 #include "ir/ops/reindex.h"
 #include "ir/ops/sequences.h"
 
@@ -61,8 +62,9 @@ Expr take_columns(const Expr& matrix, const Expr& indices) {
     return filter(moved, [](const Expr& entry) { return entry[0] >= 0; });
   });
   // A dictionary's entries are pairs too, in the order of its keys.
-  return tuple({kept, checked_width("take_columns", length(indices), kind),
-                part_of(matrix, kIsCanonical) & has_rising_columns(entries(index))});
+  const Expr chosen = tuple({kept, checked_width("take_columns", length(indices), kind),
+                             part_of(matrix, kIsCanonical) & has_rising_columns(entries(index))});
+  return with_chosen_columns(matrix, chosen, wanted);
 }
 
 Expr to_dense(const Expr& matrix) {

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -133,12 +134,36 @@ TEST_P(Matrix, MapsAndFiltersEntries) {
       run(map_entries(sample(), [](auto value) { return value * 0.5; }), map_entries(sample(), placed),
           filter_entries(sample(), [](auto value) { return value % 2 == 1; }),
           filter_entries(AnyLazy(sample()), [](auto row, auto column, auto) { return column > row; }));
-  EXPECT_THAT(halves.data, ElementsAre(0.5, 1, 1.5, 0, 2.5));
-  EXPECT_THAT(located.data, ElementsAre(31, 2, 33, 210, 225));
-  expect_matrix(odd, {0, 2, 2, 3}, {3, 3, 2}, {1, 3, 5});
-  EXPECT_THAT(upper.data.as<Vec<int>>(), ElementsAre(1, 3));
+  EXPECT_THAT(halves.data, ElementsAre(2, 1, 0, 2.5));
+  EXPECT_THAT(located.data, ElementsAre(34, 2, 210, 225));
+  expect_matrix(odd, {0, 0, 0, 1}, {2}, {5});
+  EXPECT_THAT(upper.data.as<Vec<int>>(), ElementsAre(4));
   EXPECT_THAT([] { map_entries(AnyLazy(sample()), [](auto x) { return tuple(x, x); }); },
               fails_with(ErrorCode::type_mismatch, "must give a number"));
+}
+
+TEST(MatrixForm, AChainLooksForDuplicatesOnceAndNotInACanonicalMatrix) {
+  const auto chain = [](const Lazy<Csr<int>>& matrix) {
+    const auto kept = filter_entries(matrix, [](auto x) { return x > 1; });
+    return explain(map_entries(take_rows(kept, array<int>({0})), [](auto x) { return x * x; }));
+  };
+  const std::string one_step = explain(map_entries(sample(), [](auto x) { return x * x; }));
+  EXPECT_THAT(one_step, HasSubstr("dictmerger"));
+  EXPECT_EQ(occurrences(chain(sample()), "dictmerger"), occurrences(one_step, "dictmerger"));
+  EXPECT_THAT(chain(from_dense(array<int>({1, 2}), {1, 2})), Not(HasSubstr("dictmerger")));
+}
+
+TEST_P(Matrix, TakesCellsInPairs) {
+  const auto rows = array<std::uint8_t>({0, 2, 1, 0, 0, 2});
+  const auto columns = array<int>({3, 2, 2, 0, 1, 3});
+  for (const auto& matrix : {sample(), sum_duplicates(sample())})
+    EXPECT_THAT(run(take_cells(matrix, rows, columns)), ElementsAre(4, 5, 0, 2, 0, 0));
+  EXPECT_THAT(run(take_cells(sample(), array<int>({0}), columns)), ElementsAre(4, 0, 0, 2, 0, 4));
+  EXPECT_THAT(run(take_cells(sample(), array<int>({}), array<int>({1}))), IsEmpty());
+  expect_error(take_cells(sample(), rows, array<int>({0, 1})), ErrorCode::out_of_range,
+               "take_cells: 6 rows cannot be paired with 2 columns");
+  expect_error(take_cells(sample(), array<int>({0}), array<int>({0, 4})), ErrorCode::out_of_range,
+               "position 1 asks for column 4");
 }
 
 TEST_P(Matrix, SumsScalesAndMultiplies) {
@@ -177,7 +202,7 @@ TEST_P(Matrix, BoolsAddAsOrButAreCountedBySums) {
   const auto [dense, counts, product] =
       run(to_dense(matrix), row_sums(matrix), matvec(matrix, cast<bool>(array<int>({0, 1, 0, 1}))));
   EXPECT_THAT(dense, ElementsAre(1, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1, 0));
-  EXPECT_THAT(counts, ElementsAre(3, 0, 1));
+  EXPECT_THAT(counts, ElementsAre(2, 0, 1));
   EXPECT_THAT(product, ElementsAre(true, false, false));
 }
 
@@ -231,22 +256,26 @@ TEST_P(Matrix, SelectsNormalizesAndHashesAsPlainCodeDoes) {
   const std::vector<std::int64_t> counts = random_integers(kRows * kWidth, 1, 50, 1);
   const std::vector<std::int64_t> columns = random_integers(kRows * kWidth, 0, 30, 2);
   const std::vector<std::int64_t> cells = random_integers(25, 0, kRows, 3);
+  std::vector<std::int64_t> plain_offsets = {0};
   std::vector<std::int64_t> plain_columns;
   std::vector<double> plain_weights;
   for (const std::int64_t cell : cells) {
     double total = 0;
     for (int i = 0; i < kWidth; ++i) total += counts[cell * kWidth + i];
-    for (int i = 0; i < kWidth; ++i) {
-      plain_columns.push_back(columns[cell * kWidth + i]);
-      plain_weights.push_back(std::log1p(counts[cell * kWidth + i] * (1e4 / total)));
+    std::map<std::int64_t, double> shares;
+    for (int i = 0; i < kWidth; ++i)
+      shares[columns[cell * kWidth + i]] += counts[cell * kWidth + i] * (1e4 / total);
+    for (const auto& [column, share] : shares) {
+      plain_columns.push_back(column);
+      plain_weights.push_back(std::log1p(share));
     }
+    plain_offsets.push_back(std::ssize(plain_columns));
   }
   const auto matrix = csr(lazy(evaluate(iota(kRows + 1) * kWidth)), view(columns), view(counts), {kRows, 30});
   const auto logs =
       map_entries(normalize_rows(take_rows(matrix, view(cells)), 1e4), [](auto x) { return log1p(x); });
   const WeightedMinHash hash(30, 16);
-  const auto plain =
-      csr(iota(cells.size() + 1) * kWidth, view(plain_columns), view(plain_weights), {cells.size(), 30});
+  const auto plain = csr(view(plain_offsets), view(plain_columns), view(plain_weights), {cells.size(), 30});
   EXPECT_EQ(context().evaluate(hash(logs)), context().evaluate(hash(plain)));
   // One loop checks the offsets, one makes the 16 samples that every row starts from, and one does all the
   // rest.

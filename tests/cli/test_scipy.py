@@ -37,6 +37,14 @@ def stored(rows, columns, values, shape):
     return scipy.sparse.csr_array((values[order], columns[order], indptr), shape=shape)
 
 
+def with_distinct_cells(matrix):
+    """SciPy's sum for each cell, where the cell's first entry is."""
+    entries = matrix.tocoo()
+    firsts = np.sort(np.unique(entries.row * matrix.shape[1] + entries.col, return_index=True)[1])
+    rows, columns = entries.row[firsts], entries.col[firsts]
+    return stored(rows, columns, matrix.toarray()[rows, columns], matrix.shape)
+
+
 def matrix_case(random, dtype, height, width, count):
     """Values are small whole numbers, so that floats add up exactly in any order, and 8 bits wrap."""
     return {
@@ -63,7 +71,11 @@ def test_matrices(cli, dtype):
         coo = scipy.sparse.coo_array((case["values"], (case["rows"], case["columns"])), shape=shape)
         matrix = stored(coo.row, coo.col, coo.data, shape)
         rows = np.repeat(np.arange(shape[0]), np.diff(matrix.indptr))
-        upper = rows <= matrix.indices
+        cells = with_distinct_cells(matrix)
+        cell_rows = np.repeat(np.arange(shape[0]), np.diff(cells.indptr))
+        upper = cell_rows <= cells.indices
+        # Two trues in a cell are one true, but numbers may be scaled and added apart.
+        terms, term_rows = (cells, cell_rows) if matrix.dtype == bool else (matrix, rows)
         places = pd.Index(case["kept"]).get_indexer(matrix.indices)
         kept = places >= 0
         expected = {
@@ -76,8 +88,8 @@ def test_matrices(cli, dtype):
             "taken": matrix[case["picks"]],
             "narrowed": stored(rows[kept], places[kept], matrix.data[kept], (shape[0], len(case["kept"]))),
             "from_dense": scipy.sparse.csr_array(case["cells"].reshape(shape)),
-            "scaled": stored(rows, matrix.indices, matrix.data * case["factors"][rows], shape),
-            "upper": stored(rows[upper], matrix.indices[upper], matrix.data[upper], shape),
+            "scaled": stored(term_rows, terms.indices, terms.data * case["factors"][term_rows], shape),
+            "upper": stored(cell_rows[upper], cells.indices[upper], cells.data[upper], shape),
         }
         for name, value in expected.items():
             assert_matrix(results, name, value)
@@ -86,13 +98,15 @@ def test_matrices(cli, dtype):
         assert_same(results["product"], matrix @ case["vector"])
 
         # SciPy would add duplicates in the narrow type first.
-        wide = stored(rows, matrix.indices, matrix.data.astype(matrix.data.sum().dtype), shape)
+        wide = stored(term_rows, terms.indices, terms.data.astype(matrix.data.sum().dtype), shape)
         assert_same(results["row_sums"], wide.sum(axis=1))
         assert_same(results["column_sums"], wide.sum(axis=0))
-        totals = wide.sum(axis=1)[rows].astype(float)
-        shares = matrix.data * (100 / np.where(totals == 0, 100, totals))
+        totals = wide.sum(axis=1)[term_rows].astype(float)
+        shares = terms.data * (100 / np.where(totals == 0, 100, totals))
         assert_same(results["normalized.data"], shares.astype("f4" if dtype == "f4" else "f8"))
-        np.testing.assert_allclose(results["logs.data"], np.log1p(matrix.data.astype(float)), rtol=1e-14)
+        with np.errstate(invalid="ignore", divide="ignore"):  # Sums of 8 bits wrap below zero.
+            logs = np.log1p(cells.data.astype(float))
+        np.testing.assert_allclose(results["logs.data"], logs, rtol=1e-14)
 
 
 def ids_case(random, as_ids, known, count):

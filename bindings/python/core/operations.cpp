@@ -86,6 +86,7 @@ void add_matrices(nb::module_& module) {
   module.def("slice_rows", detail::slice_rows);
   module.def("take_rows", detail::take_rows);
   module.def("take_columns", detail::take_columns);
+  module.def("take_cells", detail::take_cells);
   module.def("sort_indices", detail::sort_indices);
   module.def("sum_duplicates", detail::sum_duplicates);
   module.def("transpose", detail::transpose);

@@ -14,8 +14,8 @@ from ._core import Node, Value
 from ._inputs import array_term, column, term
 from ._lazy import Lazy
 from ._operators import Operators
-from ._terms import known, number, text
-from ._types import AnyArray, DType, Shape, integer, numeric_dtype
+from ._terms import Term, broadcast, flat, known, number, size_of, text
+from ._types import AnyArray, DType, Shape, dtype_of, integer, numeric_dtype
 from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 
 
@@ -71,23 +71,28 @@ class Matrix(Operators, Lazy[Csr]):
         """That of the stored values."""
         return numeric_dtype("dtype", self._node.type.fields[0].element.element.fields[1])
 
-    def __getitem__(self, key: Any) -> "Matrix":
-        """Rows, or (rows, columns), each a slice, a mask, an array of indices or one index.
+    def __getitem__(self, key: Any) -> Any:
+        """Rows, or (rows, columns), each a slice, a mask, an array of indices or one index, as in SciPy.
 
-        The result always has two axes, and two arrays select as `np.ix_` does. Columns must be distinct.
+        Two arrays or two indices are broadcast and paired, and give an `Array` of the cells. So does a mask
+        of two axes. All else gives a `Matrix`, as do indices of two axes. A block's columns must be distinct.
         """
+        if (mask := _mask_of_cells(key)) is not None:
+            return self._masked(mask)
         parts = _indexing.spelled_out(key, 2)
         if len(parts) > 2:
             raise OutOfRangeError("index: a matrix takes no new axis")
-        if (
-            all(isinstance(part, np.ndarray) and part.ndim == 2 for part in parts)
-            and parts[0].shape[1] == parts[1].shape[0] == 1
-        ):
-            parts = [part.ravel() for part in parts]
-        return self._take(parts[0], 0)._take(parts[1], 1)
+        if any(isinstance(part, slice) for part in parts):
+            return self._take(parts[0], 0)._take(parts[1], 1)
+        return self._paired(self._positions(parts[0], 0), self._positions(parts[1], 1))
 
     def __iter__(self) -> Any:
         raise TypeMismatchError("a lazy matrix cannot be looped over; index it, or evaluate it")
+
+    def _positions(self, key: Any, axis: int) -> Term:
+        extent = self._shape[axis]
+        length = text(("len(m.$0)", "m.$1")[axis], m=self._node) if extent is None else extent
+        return _indexing.positions(key, length, extent)
 
     def _take(self, key: Any, axis: int) -> "Matrix":
         if isinstance(key, slice) and key == slice(None):
@@ -97,13 +102,51 @@ class Matrix(Operators, Lazy[Csr]):
         if axis == 0 and isinstance(taken, range) and taken.step == 1:
             node = _core.slice_rows(self._node, number(taken.start), number(taken.start + len(taken)))
             return Matrix(node, (len(taken), self._shape[1]))
-        length = text(("len(m.$0)", "m.$1")[axis], m=self._node) if extent is None else extent
-        indices, shape = _indexing.positions([key] if _indexing.is_integer(key) else key, length, extent)
-        if len(shape) != 1:
-            raise TypeMismatchError(f"index: a matrix takes indices of one axis, not {len(shape)}")
+        indices = self._positions([key] if _indexing.is_integer(key) else key, axis)
+        if len(indices.shape) != 1:
+            raise TypeMismatchError(f"index: a matrix takes indices of one axis, not {len(indices.shape)}")
+        return self._along(indices, axis)
+
+    def _along(self, indices: Term, axis: int) -> "Matrix":
+        count = size_of(indices.shape)
         if axis == 0:
-            return Matrix(_core.take_rows(self._node, indices), (shape[0], self._shape[1]))
-        return Matrix(_core.take_columns(self._node, indices), (self._shape[0], shape[0]))
+            return Matrix(_core.take_rows(self._node, flat(indices)), (count, self._shape[1]))
+        return Matrix(_core.take_columns(self._node, flat(indices)), (self._shape[0], count))
+
+    def _paired(self, rows: Term, columns: Term) -> "Matrix | Array":
+        axes = len(rows.shape), len(columns.shape)
+        if max(axes) > 2:
+            raise OutOfRangeError(f"index: a matrix takes indices of up to 2 axes, not {max(axes)}")
+        is_outer = rows.shape[1:] == (1,) and columns.shape[:-1] in ((), (1,))
+        if is_outer or sum(axes) == 1:
+            return self._along(rows, 0)._along(columns, 1)
+        if max(axes) == 2:
+            nodes, shape = broadcast("index", [rows, columns])
+            down, across = (
+                flat(Term(node, one.shape)) for node, one in zip(nodes, (rows, columns), strict=True)
+            )
+            return from_dense(Array(_core.take_cells(self._node, down, across), shape))
+        cells = _core.take_cells(self._node, flat(rows), flat(columns))
+        if max(axes) == 0:
+            return Array(text("lookup(v, 0L)", v=cells), ())
+        counts = [count for count in rows.shape + columns.shape if count not in (None, 1)]
+        if len(set(counts)) > 1:
+            raise OutOfRangeError(f"index: {counts[0]} rows cannot be paired with {counts[1]} columns")
+        return Array(cells, (counts[0] if counts else 1 if rows.shape == columns.shape == (1,) else None,))
+
+    def _masked(self, mask: "Matrix") -> Array:
+        """The mask's shape is checked when it is evaluated, since an extent may be unknown until then."""
+        fitting = text(
+            'check(len(k.$0) == len(m.$0) && k.$1 == m.$1, k, out_of_range, "index", '
+            '"a mask of shape ({0}, {1}) does not fit the shape ({2}, {3})", '
+            "len(k.$0), k.$1, len(m.$0), m.$1)",
+            k=mask._node,
+            m=self._node,
+        )
+        rows, columns, _ = (
+            Matrix(fitting, self._shape).sum_duplicates().filter(lambda is_set: is_set).entries()
+        )
+        return Array(_core.take_cells(self._node, rows._node, columns._node), (None,))
 
     @property
     def T(self) -> "Matrix":
@@ -127,15 +170,18 @@ class Matrix(Operators, Lazy[Csr]):
         return Array(_core.to_entries(self._node), (None,))
 
     def map(self, function: Callable[..., Any]) -> "Matrix":
-        """Each stored value replaced. `function` is traced, on a value or on (row, column, value)."""
+        """Each stored value replaced, after duplicates are summed.
+
+        `function` is traced, on a value or on (row, column, value).
+        """
         return Matrix(_core.map_entries(self._node, _of_entry(function)), self._shape)
 
     def filter(self, keep: Callable[..., Any]) -> "Matrix":
-        """The stored entries for which `keep`, which is traced as in `map`, is true."""
+        """The stored cells for which `keep`, which sees them as in `map`, is true."""
         return Matrix(_core.filter_entries(self._node, _of_entry(keep)), self._shape)
 
     def astype(self, dtype: DTypeLike) -> "Matrix":
-        """Each stored value cast as by `Array.astype`. Duplicates are cast apart, and zeros stay stored."""
+        """Each stored value cast as by `Array.astype`. Duplicates are summed first, and zeros stay stored."""
         return self.map(lambda value: value.astype(dtype))
 
     def sum(self, axis: int | None = None) -> Array:
@@ -173,8 +219,7 @@ class Matrix(Operators, Lazy[Csr]):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **named: Any) -> Self:
         """A function of the matrix and numbers that leaves zero as it is.
 
-        As in SciPy, duplicates are summed first, unless it only scales. `map` is faster, since it does not
-        look.
+        Duplicates are summed first. As in SciPy, rows are sorted too, unless it only scales.
         """
         is_plain = method == "__call__" and not named and ufunc.nout == 1
         is_plain &= all(one is self or isinstance(one, int | float | np.number | np.bool) for one in operands)
@@ -201,6 +246,19 @@ class Matrix(Operators, Lazy[Csr]):
     def _decode(self, value: Value) -> Csr:
         indptr, indices, data, shape, is_canonical = _core.decode_matrix(value)
         return Csr(indptr.numbers(), indices.numbers(), data.numbers(), shape, is_canonical)
+
+
+def _mask_of_cells(key: Any) -> Matrix | None:
+    """A key that is a sparse or a dense array of bools with two axes."""
+    if key is None or key is Ellipsis or isinstance(key, tuple | slice) or _indexing.is_integer(key):
+        return None
+    node, shape = array_term(key)
+    if _core.is_matrix(node.type):
+        mask = Matrix(node, shape or (None, None))
+        return mask if mask.dtype == bool else None
+    return (
+        from_dense(Array(node, shape)) if len(shape) == 2 and dtype_of(node.type) == np.dtype(bool) else None
+    )
 
 
 def _of_entry(function: Callable[..., Any]) -> Callable[[Node], Node]:

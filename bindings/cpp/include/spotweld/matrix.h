@@ -15,6 +15,7 @@ namespace detail {
 SPOTWELD_API AnyLazy slice_rows(const AnyLazy& matrix, const AnyLazy& begin, const AnyLazy& end);
 SPOTWELD_API AnyLazy take_rows(const AnyLazy& matrix, const AnyLazy& indices);
 SPOTWELD_API AnyLazy take_columns(const AnyLazy& matrix, const AnyLazy& indices);
+SPOTWELD_API AnyLazy take_cells(const AnyLazy& matrix, const AnyLazy& rows, const AnyLazy& columns);
 SPOTWELD_API AnyLazy sort_indices(const AnyLazy& matrix);
 SPOTWELD_API AnyLazy sum_duplicates(const AnyLazy& matrix);
 SPOTWELD_API AnyLazy transpose(const AnyLazy& matrix);
@@ -94,6 +95,13 @@ auto take_columns(const Matrix& matrix, const Positions& indices) {
   return detail::MatrixLike<Matrix>(detail::take_columns(matrix, indices));
 }
 
+/// The value at each pair of a row and a column, as an array. A list of one is repeated. Duplicates add.
+template <LazyValue Matrix, LazyValue Rows, LazyValue Columns>
+auto take_cells(const Matrix& matrix, const Rows& rows, const Columns& columns) {
+  static_assert(detail::kAreIntegers<Rows, Columns>, "the indices of take_cells must be integers");
+  return detail::LazyOf<detail::VecOf<detail::ValueIn<Matrix>>>(detail::take_cells(matrix, rows, columns));
+}
+
 /// Sorts each row by column. Entries of one column stay in stored order.
 template <LazyValue Matrix>
 auto sort_indices(const Matrix& matrix) {
@@ -136,8 +144,8 @@ auto to_entries(const Matrix& matrix) {
   return detail::LazyOf<detail::VecOf<detail::EntryOf<detail::ValueIn<Matrix>>>>(detail::to_entries(matrix));
 }
 
-/// Replaces the value of each stored entry. `function` takes the value, or the row, the column and the value,
-/// and gives a number of any type.
+/// Replaces the value of each stored cell, whose duplicates are summed first. `function` takes the value, or
+/// the row, the column and the value, and gives a number of any type.
 template <LazyValue Matrix, class Function>
 auto map_entries(const Matrix& matrix, Function function) {
   using T = detail::ValueIn<Matrix>;
@@ -148,7 +156,7 @@ auto map_entries(const Matrix& matrix, Function function) {
   return Lazy<Csr<Result>>(detail::map_entries(matrix, detail::trace<detail::EntryOf<T>>(whole)));
 }
 
-/// The stored entries for which `keep` is true. It takes the same as the function of `map_entries`.
+/// The stored cells for which `keep` is true. It sees the same as the function of `map_entries`.
 template <LazyValue Matrix, class Function>
 auto filter_entries(const Matrix& matrix, Function keep) {
   using T = detail::ValueIn<Matrix>;
