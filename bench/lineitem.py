@@ -51,7 +51,9 @@ def q1(sw: Any, table: Any) -> list[tuple[Any, ...]]:
     t = t[t["shipped"] <= date(1998, 12, 1) - timedelta(90)]
     key = t["flag"], t["status"]
     discounted = t["price"] * (1 - t["discount"])
-    sums = [x.group_by(key).sum() for x in (t["quantity"], t["price"], discounted, discounted * (1 + t["tax"]))]
+    sums = [
+        x.group_by(key).sum() for x in (t["quantity"], t["price"], discounted, discounted * (1 + t["tax"]))
+    ]
     means = [t[name].group_by(key).mean() for name in ("quantity", "price", "discount")]
     results = sw.evaluate(*sums, *means, t["price"].group_by(key).count())
     return sorted(zip(*results[0][0], *(totals for _, totals in results), strict=True))

@@ -19,6 +19,7 @@ namespace sw = spotweld;
 namespace {
 
 constexpr std::int64_t kSensors = 5'000;
+constexpr std::int64_t kDaysInBlock = 90;
 
 void convert_readings(std::int64_t days) {
   const auto path =
@@ -28,13 +29,17 @@ void convert_readings(std::int64_t days) {
       store.create_array("celsius", {.shape = {0, kSensors}, .chunks = {16, 2'000}});
 
   example::Random random;
-  std::vector<double> readings(kSensors);
+  std::vector<double> readings;
   double expected = 0;
   for (std::int64_t day = 0; day < days; ++day) {
-    for (double& reading : readings) reading = random.real(-10, 35);
+    for (std::int64_t sensor = 0; sensor < kSensors; ++sensor) {
+      readings.push_back(random.real(-10, 35));
+      if (day >= days - 7 && sensor % 10 == 0) expected += readings.back() + 273.15;
+    }
+    // Each append waits for the disk, so days go in blocks.
+    if ((day + 1) % kDaysInBlock != 0 && day + 1 < days) continue;
     celsius.append(sw::view(readings));
-    if (day < days - 7) continue;
-    for (std::int64_t sensor = 0; sensor < kSensors; sensor += 10) expected += readings[sensor] + 273.15;
+    readings.clear();
   }
 
   const sw::ZarrArray kelvin = store.create_array("kelvin", {.shape = celsius.shape(), .chunks = {64, 500}});

@@ -89,7 +89,9 @@ def values(random, kind, count, tame):
         # DuckDB keeps most times in microseconds.
         step = 1000 if kind.unit == "ns" else 1
         day = 86_400 * PER_SECOND[kind.unit] // step
-        first, last = (0, 0) if types.is_time(kind) else (-9_999, 9_999) if tame else (FIRST_DAY + 1, LAST_DAY - 1)
+        first, last = (
+            (0, 0) if types.is_time(kind) else (-9_999, 9_999) if tame else (FIRST_DAY + 1, LAST_DAY - 1)
+        )
         if kind.unit == "ns":
             first, last = max(first, -106_000), min(last, 106_000)
         return [ticks * step for ticks in integers(random, count, first * day, (last + 1) * day - 1)]
@@ -121,20 +123,32 @@ def column(random, kind, count, *, tame=False, has_nulls=True):
     if types.is_dictionary(kind):
         dictionary = child(kind.value_type, 9, has_nulls=False).unique()
         indices = [None if null else random.randrange(len(dictionary)) for null in is_null]
-        return pa.DictionaryArray.from_arrays(pa.array(indices, kind.index_type), dictionary, ordered=kind.ordered)
+        return pa.DictionaryArray.from_arrays(
+            pa.array(indices, kind.index_type), dictionary, ordered=kind.ordered
+        )
     if types.is_struct(kind):
-        return pa.StructArray.from_arrays([child(one.type, count) for one in kind], fields=list(kind), mask=mask)
+        return pa.StructArray.from_arrays(
+            [child(one.type, count) for one in kind], fields=list(kind), mask=mask
+        )
     if types.is_fixed_size_list(kind):
-        return pa.FixedSizeListArray.from_arrays(child(kind.value_type, count * kind.list_size), type=kind, mask=mask)
+        return pa.FixedSizeListArray.from_arrays(
+            child(kind.value_type, count * kind.list_size), type=kind, mask=mask
+        )
     if types.is_nested(kind):
         sizes = [0 if null else random.randrange(3) for null in is_null]
         offsets = np.cumsum([0, *sizes]).tolist()
         if types.is_map(kind):
             keys = pa.array(list(map(str, range(offsets[-1]))), kind.key_type)
-            return pa.MapArray.from_arrays(offsets, keys, child(kind.item_type, offsets[-1]), type=kind, mask=mask)
+            return pa.MapArray.from_arrays(
+                offsets, keys, child(kind.item_type, offsets[-1]), type=kind, mask=mask
+            )
         bounds = [offsets[:-1], sizes] if "view" in str(kind).partition("<")[0] else [offsets]
-        return type(pa.nulls(0, kind)).from_arrays(*bounds, child(kind.value_type, offsets[-1]), type=kind, mask=mask)
-    items = [None if null else item for null, item in zip(is_null, values(random, kind, count, tame), strict=True)]
+        return type(pa.nulls(0, kind)).from_arrays(
+            *bounds, child(kind.value_type, offsets[-1]), type=kind, mask=mask
+        )
+    items = [
+        None if null else item for null, item in zip(is_null, values(random, kind, count, tame), strict=True)
+    ]
     if isinstance(kind, pa.BaseExtensionType):
         return kind.wrap_array(pa.array(items, kind.storage_type))
     return pa.array(items, kind)
@@ -142,7 +156,10 @@ def column(random, kind, count, *, tame=False, has_nulls=True):
 
 def table(random, kinds, count=40, *, tame=False):
     """Its columns are c0, c1 and so on, and `row`. They start at an offset, and are in two chunks."""
-    columns = {f"c{i}": column(random, kind, count + 3, tame=tame, has_nulls=random.random() < 0.7) for i, kind in enumerate(kinds)}
+    columns = {
+        f"c{i}": column(random, kind, count + 3, tame=tame, has_nulls=random.random() < 0.7)
+        for i, kind in enumerate(kinds)
+    }
     whole = pa.table(columns).slice(3).append_column("row", pa.array(range(count)))
     cut = random.randrange(count)
     return pa.concat_tables([whole[:cut], whole[cut:]])

@@ -92,7 +92,9 @@ def test_a_decimal_with_too_many_digits_is_refused_only_if_it_is_used():
 
 
 def test_times_of_any_units_compare_by_the_instant():
-    seconds = L(pa.array([datetime(2024, 1, 1), datetime(9999, 12, 31), datetime(1, 1, 1)], pa.timestamp("s")))
+    seconds = L(
+        pa.array([datetime(2024, 1, 1), datetime(9999, 12, 31), datetime(1, 1, 1)], pa.timestamp("s"))
+    )
     for unit in ("ms", "us", "ns"):
         other = L(pa.array([datetime(2024, 1, 1, 0, 0, 0, 1000)] * 3, pa.timestamp(unit)))
         same(seconds < other, np.array([True, False, True]))
@@ -196,7 +198,9 @@ def test_python_objects_go_in_and_come_back():
 
 
 def test_a_program_takes_its_arguments_by_value():
-    program = sw.compile("|v: vec[timestamp[ms]], since: date, rate: decimal[4, 2]| countif(v, |x| x >= since) * rate")
+    program = sw.compile(
+        "|v: vec[timestamp[ms]], since: date, rate: decimal[4, 2]| countif(v, |x| x >= since) * rate"
+    )
     assert program(np.array(["2023-01-01", "2025-01-01"], "M8[s]"), date(2024, 1, 1), 0.5) == D("0.50")
     with refused(OverflowError, "no equal"):
         program(np.array([1], "M8[ns]"), date(2024, 1, 1), 1)
@@ -233,7 +237,9 @@ def test_categories_of_numbers_and_of_several_arrays():
     ranks = L(pd.Categorical([1, 3, 2], [3, 2, 1], ordered=True))
     assert ranks.sort().evaluate().tolist() == [3, 2, 1]
     same(ranks > 2, np.array([True, False, False]))
-    parts = [pa.DictionaryArray.from_arrays([1, 0], names, ordered=True) for names in (["low", "high"], SIZES)]
+    parts = [
+        pa.DictionaryArray.from_arrays([1, 0], names, ordered=True) for names in (["low", "high"], SIZES)
+    ]
     assert L(pa.chunked_array(parts)).sort().evaluate().tolist() == ["low", "low", "medium", "high"]
     parts.append(pa.DictionaryArray.from_arrays([0], SIZES[::-1], ordered=True))
     with refused(ValueError, "none gives the order"):
@@ -241,7 +247,9 @@ def test_categories_of_numbers_and_of_several_arrays():
 
 
 def test_intervals_are_equal_as_in_sql_and_keep_their_form():
-    x = L([sw.Interval(days=45), sw.Interval(1, 15), sw.Interval(days=-1), sw.Interval(0, 0, -86_400 * 10**9)])
+    x = L(
+        [sw.Interval(days=45), sw.Interval(1, 15), sw.Interval(days=-1), sw.Interval(0, 0, -86_400 * 10**9)]
+    )
     keys, counts = x.group_by(x).count().evaluate()
     assert (keys.tolist(), counts.tolist()) == ([sw.Interval(days=45), sw.Interval(days=-1)], [2, 2])
     same(x == timedelta(45), np.array([True, True, False, False]))
@@ -325,7 +333,9 @@ def test_a_schema_does_not_depend_on_whether_a_null_occurred():
 
 
 def test_a_column_that_cannot_be_read_is_an_error_only_where_it_is_used():
-    table = duckdb.sql("SELECT 1 AS n, NULL AS nothing, sum(2) AS total, union_value(a := 1) AS u").to_arrow_table()
+    table = duckdb.sql(
+        "SELECT 1 AS n, NULL AS nothing, sum(2) AS total, union_value(a := 1) AS u"
+    ).to_arrow_table()
     t = L(table.append_column("huge", pa.array([D(1)], pa.decimal256(60, 0))))
     assert t[t["total"] > 1]["n"].evaluate().tolist() == [1]
     assert listed(t["nothing"].is_null()) == [True]

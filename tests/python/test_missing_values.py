@@ -46,7 +46,14 @@ def test_it_goes_back_as_nan(tmp_path):
 
 @pytest.mark.parametrize(
     ("low", "high"),
-    [(1, 2), (0.5, 1.5), (False, True), ("a", "b"), (Decimal("0.5"), Decimal("1.5")), (date(1, 1, 1), date.max)],
+    [
+        (1, 2),
+        (0.5, 1.5),
+        (False, True),
+        ("a", "b"),
+        (Decimal("0.5"), Decimal("1.5")),
+        (date(1, 1, 1), date.max),
+    ],
     ids=lambda one: type(one).__name__,
 )
 def test_nulls_behave_alike_in_every_type(low, high):
@@ -86,8 +93,19 @@ def test_an_absent_id_is_no_position():
     genes = ["a", "b", "c"]
     matrix = L(scipy.sparse.csr_array(np.eye(3)))
     found = sw.reindex(genes, ["c", "absent"])
-    for at in (found, found[1:], found.persist(), found[found < 9].persist(), pickle.loads(pickle.dumps(found))):
-        for picked in (lambda i: matrix[:, i], lambda i: matrix[i], lambda i: L(genes)[i], lambda i: np.take(genes, i)):
+    for at in (
+        found,
+        found[1:],
+        found.persist(),
+        found[found < 9].persist(),
+        pickle.loads(pickle.dumps(found)),
+    ):
+        for picked in (
+            lambda i: matrix[:, i],
+            lambda i: matrix[i],
+            lambda i: L(genes)[i],
+            lambda i: np.take(L(genes), i),
+        ):
             with refused(KeyError, "reindex gave -1"):
                 picked(at).evaluate()
     with refused(KeyError, "reindex gave -1"):

@@ -25,7 +25,15 @@ def test_a_product_overflows_only_if_the_exact_one_does(dtype):
 
 
 def test_products_at_the_ends_of_the_range():
-    for values in ([1e300, 1e300], [-1e-300, 1e-300], [5e-324, 2.0**1000], [1e-160, 1e-160], [np.inf, 0], [np.nan], []):
+    for values in (
+        [1e300, 1e300],
+        [-1e-300, 1e-300],
+        [5e-324, 2.0**1000],
+        [1e-160, 1e-160],
+        [np.inf, 0],
+        [np.nan],
+        [],
+    ):
         with np.errstate(all="ignore"):
             expected = np.prod(values)
         ours = L(np.array(values, "f8")).prod().evaluate()

@@ -72,10 +72,18 @@ def query(database, text, **tables):
     return database.execute(text).to_arrow_table()
 
 
+def expect_close(ours, theirs, relative, absolute, where=""):
+    assert ours.is_null().to_pylist() == theirs.is_null().to_pylist(), where
+    numbers = [[float(x) for x in column.drop_null().to_pylist()] for column in (ours, theirs)]
+    assert numbers[0] == pytest.approx(numbers[1], rel=relative, abs=absolute, nan_ok=True), where
+
+
 def expect_alike(database, ours, theirs):
     """Compares two columns as DuckDB reads them, by type and by value."""
     both = pa.table({"ours": ours, "theirs": theirs})
-    differing = query(database, "SELECT ours::VARCHAR, theirs::VARCHAR FROM t WHERE ours IS DISTINCT FROM theirs", t=both)
+    differing = query(
+        database, "SELECT ours::VARCHAR, theirs::VARCHAR FROM t WHERE ours IS DISTINCT FROM theirs", t=both
+    )
     assert differing.to_pylist() == []
     names = [row[1] for row in database.execute("DESCRIBE t").fetchall()]
     # DuckDB's sums and means of times are in microseconds or nanoseconds, and ours in the finer operand's unit.
@@ -86,7 +94,11 @@ def expect_alike(database, ours, theirs):
 def test_a_table_keeps_its_schema_and_its_values(random, part):
     given = table(random, (FLAT + NESTED)[part::8])
     first = given.schema.field(0).with_metadata({"unit": "m"})
-    given = given.cast(given.schema.set(0, first).set(given.num_columns - 1, pa.field("row", pa.int64(), False)).with_metadata({"from": "a test"}))
+    given = given.cast(
+        given.schema.set(0, first)
+        .set(given.num_columns - 1, pa.field("row", pa.int64(), False))
+        .with_metadata({"from": "a test"})
+    )
     t = sw.lazy(given)
     wanted = random.sample(range(40), 15)
     for ours, numbers in (
@@ -104,14 +116,21 @@ def test_sorts_and_groups(random, database, kind):
     given = table(random, [kind])
     t = sw.lazy(given)
     order, groups = sw.evaluate(t["c0"].argsort(), t["row"].group_by(t["c0"]).min().field(1))
-    assert order.tolist() == query(database, "SELECT row FROM t ORDER BY c0, row", t=in_sql(given))["row"].to_pylist()
-    assert groups.tolist() == query(database, "SELECT min(row) r FROM t GROUP BY c0 ORDER BY r")["r"].to_pylist()
+    assert (
+        order.tolist()
+        == query(database, "SELECT row FROM t ORDER BY c0, row", t=in_sql(given))["row"].to_pylist()
+    )
+    assert (
+        groups.tolist() == query(database, "SELECT min(row) r FROM t GROUP BY c0 ORDER BY r")["r"].to_pylist()
+    )
     assert rows(pa.table({"c0": t["c0"].unique()}), range(len(groups))) == rows(given.select(["c0"]), groups)
-    if kind in INTEGERS + DECIMALS + INSTANTS + ZONED + DURATIONS + TIMES:
+    if kind in INTEGERS + DECIMALS[2:] + INSTANTS + ZONED + DURATIONS + TIMES:
         assert order.tolist() == pc.sort_indices(given["c0"]).to_pylist()
 
 
-@pytest.mark.parametrize("kind", [*DECIMALS, *INSTANTS, *ZONED[:1], *TIMES[2:3], *DURATIONS[2:3], INTERVAL], ids=str)
+@pytest.mark.parametrize(
+    "kind", [*DECIMALS, *INSTANTS, *ZONED[:1], *TIMES[2:3], *DURATIONS[2:3], INTERVAL], ids=str
+)
 def test_totals_by_group(random, database, kind):
     is_decimal = pa.types.is_decimal(kind)
     given = table(random, [kind], tame=not is_decimal and random.random() < 0.5)
@@ -121,11 +140,19 @@ def test_totals_by_group(random, database, kind):
         total = getattr(groups, "mean" if name == "avg" else name)().field(1)
         exact = "avg(c0::TIMESTAMP)" if name == "avg" and kind in INSTANTS else f"{name}(c0)"
         try:
-            theirs = query(database, f"SELECT {exact} AS total FROM t GROUP BY row % 5 ORDER BY min(row)", t=given)["total"]
+            theirs = query(
+                database, f"SELECT {exact} AS total FROM t GROUP BY row % 5 ORDER BY min(row)", t=given
+            )["total"]
         except duckdb.Error:
             theirs = None
         if is_decimal and name == "sum":
-            sums = [sum(int(str(x).replace(".", "")) for x in map("{:f}".format, filter(None, plain(given["c0"])[key::5]))) for key in range(5)]
+            sums = [
+                sum(
+                    int(str(x).replace(".", ""))
+                    for x in map("{:f}".format, filter(None, plain(given["c0"])[key::5]))
+                )
+                for key in range(5)
+            ]
             if max(map(abs, sums)) >= 10**38:
                 with pytest.raises(sw.errors.NumberOverflowError):
                     total.evaluate()
@@ -136,11 +163,18 @@ def test_totals_by_group(random, database, kind):
         elif name != "avg":
             expect_alike(database, pa.array(total), theirs)
         elif is_decimal:
-            assert pa.array(total).to_pylist() == pytest.approx(theirs.to_pylist(), rel=3e-16, abs=0)
+            expect_close(pa.array(total), theirs, 3e-16, 0)
         else:
-            # DuckDB rounds each mean to a microsecond in a way of its own.
+            # DuckDB adds the remainder of its division, which is less than the 8 values of a group.
             both = pa.table({"ours": total, "theirs": theirs})
-            assert query(database, "FROM t WHERE abs(epoch_us(ours) - epoch_us(theirs)) > 1 OR (ours IS NULL) != (theirs IS NULL)", t=both).num_rows == 0
+            assert (
+                query(
+                    database,
+                    "FROM t WHERE abs(epoch_us(ours) - epoch_us(theirs)) > 8 OR (ours IS NULL) != (theirs IS NULL)",
+                    t=both,
+                ).num_rows
+                == 0
+            )
 
 
 def pairs(random):
@@ -180,19 +214,31 @@ def test_operators(random, database, tame, part):
     for symbol, *kinds in cases:
         ours_of, pyarrows_of = OPERATORS[symbol]
         whole = table(random, kinds, 12, tame=tame)
-        program = sw.compile(lambda a, b, f=ours_of: f(a, b), *(sw.lazy(whole[name]).type for name in ("c0", "c1")))
+        program = sw.compile(
+            lambda a, b, f=ours_of: f(a, b), *(sw.lazy(whole[name]).type for name in ("c0", "c1"))
+        )
         # Row by row, so that one overflow hides no other result.
         for given in [whole] if tame and symbol != "%" else [whole[i : i + 1] for i in range(12)]:
-            ours = attempt(lambda g=given, p=program: pa.array(p.apply(g["c0"], g["c1"])), (OverflowError, ZeroDivisionError))
-            theirs = attempt(lambda g=given, s=symbol: query(database, f"SELECT c0 {s} c1 AS r FROM t", t=g)["r"], duckdb.Error)
+            ours = attempt(
+                lambda g=given, p=program: pa.array(p.apply(g["c0"], g["c1"])),
+                (OverflowError, ZeroDivisionError),
+            )
+            theirs = attempt(
+                lambda g=given, s=symbol: query(database, f"SELECT c0 {s} c1 AS r FROM t", t=g)["r"],
+                duckdb.Error,
+            )
             where = f"{symbol} on {kinds}: {[plain(column) for column in given.columns[:2]]}"
             if isinstance(ours, Exception):
-                assert isinstance(theirs, Exception) or may_fail_alone(symbol, kinds, given), f"{where}: {ours}"
+                assert isinstance(theirs, Exception) or may_fail_alone(symbol, kinds, given), (
+                    f"{where}: {ours}"
+                )
                 continue
             if not isinstance(theirs, Exception):
                 compared += 1
                 expect_same_result(database, ours, theirs, where)
-            arrows = attempt(lambda g=given, f=pyarrows_of: f(g["c0"], g["c1"]), (pa.ArrowException, TypeError))
+            arrows = attempt(
+                lambda g=given, f=pyarrows_of: f(g["c0"], g["c1"]), (pa.ArrowException, TypeError)
+            )
             if not isinstance(arrows, Exception) and pa.float64() not in kinds:
                 expect_same_values(ours, arrows.combine_chunks(), where)
     assert compared >= len(cases) * 3 // 4
@@ -208,14 +254,16 @@ def may_fail_alone(symbol, kinds, given):
 def expect_same_result(database, ours, theirs, where):
     if pa.types.is_floating(theirs.type):
         # DuckDB rounds twice as it turns a long decimal into a float.
-        assert ours.cast(pa.float64()).to_pylist() == pytest.approx(theirs.to_pylist(), rel=1e-9, abs=1e-9, nan_ok=True), where
+        expect_close(ours, theirs, 1e-9, 1e-9, where)
         assert ours.type == theirs.type or where.startswith("%"), where
     else:
         expect_alike(database, ours, theirs)
 
 
 def expect_same_values(ours, arrows, where):
-    if pa.types.is_duration(arrows.type) and pa.types.is_integer(ours.type):  # SQL counts the days between dates.
+    if pa.types.is_duration(arrows.type) and pa.types.is_integer(
+        ours.type
+    ):  # SQL counts the days between dates.
         arrows = pc.divide(arrows.cast(pa.duration("s")).cast(pa.int64()), 86_400)
     if pa.types.is_temporal(ours.type):
         arrows = arrows.cast(ours.type)

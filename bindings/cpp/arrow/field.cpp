@@ -250,7 +250,9 @@ std::string describe(const Field& field) {
 }
 
 std::string place_of(const Field& field, const std::string& parent) {
-  if (parent.empty()) return field.name.empty() ? "Arrow array" : fmt::format("column '{}'", field.name);
+  constexpr const char* kWhole = "Arrow array";
+  if (parent.empty() || parent == kWhole)
+    return field.name.empty() ? kWhole : fmt::format("column '{}'", field.name);
   return field.name.empty() ? parent : fmt::format("{}, field '{}'", parent, field.name);
 }
 

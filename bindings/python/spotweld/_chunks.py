@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._core import Node, Type
 from ._ids import id_type, none_like
-from ._inputs import column, retyped_if_blank, with_numbers_of, zipped
+from ._inputs import column, plain_numbers, retyped_if_blank, with_numbers_of, zipped
 from ._terms import term_of, text
 from ._types import numeric_dtype, type_of
 from .errors import TypeMismatchError
@@ -32,7 +32,7 @@ class Chunk:
         if len(columns) != 3:
             found = f"{len(columns)} columns" if columns else "one array; put a single chunk in a list"
             raise TypeMismatchError(f"accumulate: a chunk must have rows, columns and values, not {found}")
-        self.rows, self.columns, self.values = columns
+        self.rows, self.columns, self.values = *columns[:2], plain_numbers(columns[2])
         self.dtype = numeric_dtype("accumulate", self.values.type)
         self.is_empty = all((data := one.data()) is not None and not len(data) for one in columns)
         self.has_listed_values = isinstance(given, tuple | list) and isinstance(given[2], tuple | list)

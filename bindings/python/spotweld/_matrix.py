@@ -11,7 +11,7 @@ from . import _core, _indexing, _ufuncs
 from ._array import Array, count_of_parameters
 from ._codecs import register
 from ._core import Node, Value
-from ._inputs import array_term, column, term
+from ._inputs import array_term, column, plain_numbers, term, zipped
 from ._lazy import Lazy
 from ._operators import Operators
 from ._terms import Term, broadcast, flat, known, number, size_of, text
@@ -194,14 +194,14 @@ class Matrix(Operators, Lazy[Csr]):
 
     def scale_rows(self, factors: Any) -> "Matrix":
         """Each row times its one of `factors`."""
-        return Matrix(_core.scale_rows(self._node, column("scale_rows", factors)), self._shape)
+        return Matrix(_core.scale_rows(self._node, plain_numbers(column("scale_rows", factors))), self._shape)
 
     def normalize_rows(self, total: float | Array = 1.0) -> "Matrix":
         """Each row scaled so that it sums to `total`, unless it sums to zero."""
         return Matrix(_core.normalize_rows(self._node, term(total).node), self._shape)
 
     def __matmul__(self, vector: Any) -> Array:
-        return Array(_core.matvec(self._node, column("matvec", vector)), self._shape[:1])
+        return Array(_core.matvec(self._node, plain_numbers(column("matvec", vector))), self._shape[:1])
 
     def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
         return self.__array_ufunc__(ufunc, "__call__", *operands)
@@ -276,7 +276,7 @@ def _extents(shape: Sequence[int]) -> tuple[int, int]:
 
 def csr(indptr: Any, indices: Any, data: Any, shape: Sequence[int]) -> Matrix:
     """A lazy matrix over SciPy's three arrays, which may be memory maps or zarr arrays. It copies nothing."""
-    arrays = [column("csr", array) for array in (indptr, indices, data)]
+    arrays = [plain_numbers(column("csr", array)) for array in (indptr, indices, data)]
     return Matrix(_core.csr(arrays[0], arrays[1], arrays[2], _extents(shape)), _extents(shape))
 
 
@@ -290,7 +290,7 @@ def scatter_csr(
     sort_indices: bool = False,
 ) -> Matrix:
     """A matrix from (row, column, value) entries. By default they keep their order, and duplicates stay."""
-    entries = column("scatter_csr", (rows, cols, values), has_fields=True)
+    entries = zipped([plain_numbers(column("scatter_csr", part)) for part in (rows, cols, values)])
     matrix = Matrix(_core.scatter_csr(entries, _extents(shape)), _extents(shape))
     return matrix.sum_duplicates() if sum_duplicates else matrix.sort_indices() if sort_indices else matrix
 
@@ -299,7 +299,7 @@ def from_dense(array: Any) -> Matrix:
     """The matrix of the elements that are not zero."""
     node, shape = array_term(array)
     extents = _extents(known("from_dense", shape))
-    return Matrix(_core.from_dense(node, extents), extents)
+    return Matrix(_core.from_dense(plain_numbers(node), extents), extents)
 
 
 def as_matrix(operation: str, given: Any) -> Matrix:
