@@ -34,6 +34,7 @@ from bench.rows import (
     skew,
     small,
     texts,
+    tpch,
 )
 
 
@@ -66,6 +67,8 @@ ROWS = (
     Row("end-to-end", 1, pipeline.race),
     Row("q6", 2, q6.race),
     Row("q1", 4, q1.race),
+    Row("tpch-q6", 1.5, partial(tpch.race, 6)),
+    Row("tpch-q1", 1.5, partial(tpch.race, 1)),
     Row("haversine", 6, haversine.race),
     Row("first-result", 25, haversine.cold),
     Row("small-call", 1, small.race),

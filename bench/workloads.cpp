@@ -36,8 +36,8 @@ BENCH_API Handle* bench_context(int threads, int vector_bits, bool is_fusing, bo
   return guarded([&] {
     sw::Options options{.threads = threads, .vector_bits = vector_bits, .cache = {.on_disk = uses_disk}};
     if (!is_fusing) {
-      options.passes = {"inline-let", "simplify",    "infer-size",    "dead-code",   "hoist-invariants",
-                        "cse",        "loop-inputs", "unused-fields", "bounds-check"};
+      options.passes = {"inline-let", "simplify",    "infer-size",    "dead-code",         "hoist-invariants",
+                        "cse",        "loop-inputs", "unused-fields", "join-dictionaries", "bounds-check"};
     }
     return Handle{sw::Context(options)};
   });

@@ -16,6 +16,7 @@
 #include "compiler/passes/hoist_invariants.h"
 #include "compiler/passes/infer_sizes.h"
 #include "compiler/passes/inline_lets.h"
+#include "compiler/passes/join_dictionaries.h"
 #include "compiler/passes/prove_bounds.h"
 #include "compiler/passes/remove_dead_code.h"
 #include "compiler/passes/remove_unused_fields.h"
@@ -61,6 +62,7 @@ constexpr auto kRound = std::to_array<Pass>({
     kFuseLoops,
     {"sibling-fusion", fuse_siblings, true},  // May leave a shared producer with one consumer.
     {"unused-fields", silent<remove_unused_fields>, true},
+    {"join-dictionaries", silent<join_dictionaries>, true},
 });
 
 constexpr auto kTidy = std::to_array<Pass>({kSimplify, kDeadCode});

@@ -91,7 +91,13 @@ class Simplifier {
     return if_else(condition, on_true, on_false);
   }
 
+  [[nodiscard]] const WithValues* changed_dictionary(const Expr& vector) const {
+    const auto* listed = defined_as<Entries>(vector);
+    return listed == nullptr ? nullptr : defined_as<WithValues>(listed->dictionary);
+  }
+
   // let z = zip(a, b); for(z, ...)  =>  for(zip(a, b), ...), and an input that is given twice is read once.
+  // tovec(withvalues(d, v)) is likewise d's keys beside v.
   Expr open_zips(const For& loop) {
     Exprs inputs;
     Exprs parameters = {loop.builder_parameter(), loop.index()};
@@ -106,6 +112,14 @@ class Simplifier {
         for (const Expr& part : zipped->vectors)
           add(part, fields.emplace_back(variable("x", part.type().element())));
         elements.push_back({element, tuple(std::move(fields))});
+      } else if (const auto* changed = changed_dictionary(input)) {
+        const auto [dictionary, values] = *changed;
+        const Expr earlier = named(entries(dictionary));
+        const Expr entry = variable("x", earlier.type().element());
+        const Expr value = variable("x", values.type().element());
+        add(earlier, entry);
+        add(values, value);
+        elements.push_back({element, tuple({entry[0], value})});
       } else {
         inputs.push_back(input);
         parameters.push_back(element);
