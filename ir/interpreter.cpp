@@ -71,7 +71,7 @@ class Interpreter {
   Value run(const Unary& node) { return apply(node.op, evaluate(node.operand).scalar()); }
   Value run(const Cast& node) { return convert(evaluate(node.operand).scalar(), node.kind); }
   Value run(const As& node) { return evaluate(node.operand); }
-  Value run(const Hash& node) { return Scalar::of(hash_of(bits_of(node.key))); }
+  Value run(const Hash& node) { return Scalar::of(hash_of(key_of(node.key))); }
   Value run(const Extern& node) { return call_foreign(node, evaluate(node.arguments)); }
 
   Value run(const Bitcast& node) {
@@ -186,7 +186,7 @@ class Interpreter {
 
   Value run(const Find& node) {
     const Vector entries = evaluate(node.dictionary).fields()[kEntries].vector();
-    const KeyBits key = bits_of(node.key);
+    const KeyBits key = key_bits(key_of(node.key));
     const auto [index, is_new] = indexes_.try_emplace(entries.identity(), Index{entries, {}});
     auto& positions = index->second.positions;
     for (std::int64_t i = 0; is_new && i < entries.length(); ++i)
@@ -254,7 +254,7 @@ class Interpreter {
             [=](std::int64_t i) { return Scalar::of(static_cast<std::int64_t>(start + Wide{i} * stride)); }};
   }
 
-  KeyBits bits_of(const Expr& key) { return key_bits(canonical_key(evaluate(key), key.type())); }
+  Value key_of(const Expr& key) { return canonical_key(evaluate(key), key.type()); }
 
   void expect_lengths(std::int64_t first, std::int64_t other) const {
     if (first != other) fail(failures::zip(), {first, other});

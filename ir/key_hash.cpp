@@ -12,6 +12,19 @@
 namespace spotweld::ir {
 namespace {
 
+constexpr std::uint64_t kWordBits = 64;
+
+std::uint64_t width_of(Scalar scalar) { return 8 * size_of(scalar.kind); }
+
+std::uint64_t canonical_bits(Scalar scalar) {
+  if (is_float(scalar.kind)) {
+    const auto value = convert(scalar, ScalarKind::f64).as<double>();
+    scalar = convert(Scalar::of(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0),
+                     scalar.kind);
+  }
+  return scalar.bits & (~std::uint64_t{0} >> (kWordBits - width_of(scalar)));
+}
+
 class KeyPacker {
  public:
   void add(const Value& value) {
@@ -31,26 +44,50 @@ class KeyPacker {
   KeyBits words() && { return std::move(words_); }
 
  private:
-  static constexpr std::uint64_t kWordBits = 64;
-
   void add(Scalar scalar) {
-    if (is_float(scalar.kind)) {
-      const auto value = convert(scalar, ScalarKind::f64).as<double>();
-      scalar = convert(Scalar::of(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0),
-                       scalar.kind);
-    }
-    const std::uint64_t width = 8 * size_of(scalar.kind);
-    if (used_ + width > kWordBits) {
+    if (used_ + width_of(scalar) > kWordBits) {
       words_.push_back(0);
       used_ = 0;
     }
-    words_.back() |= (scalar.bits & (~std::uint64_t{0} >> (kWordBits - width))) << used_;
-    used_ += width;
+    words_.back() |= canonical_bits(scalar) << used_;
+    used_ += width_of(scalar);
   }
 
   KeyBits words_;
   std::uint64_t used_ = kWordBits;
 };
+
+struct ShortKey {
+  void add(const Value& value) {
+    if (value.is_scalar()) return shift_in(canonical_bits(value.scalar()), width_of(value.scalar()));
+    if (value.is_structure()) {
+      for (const Value& field : value.fields()) add(field);
+      return;
+    }
+    const Chunk& chunk = value.vector().chunks()[0];
+    const bool is_bytes =
+        chunk.form == Form::scalars && is_integer(chunk.column.kind) && size_of(chunk.column.kind) == 1;
+    (is_bytes ? has_bytes : has_other_vector) = true;
+    const auto length = static_cast<std::uint64_t>(value.vector().length());
+    shift_in(is_bytes && length > 0 && length < 8 ? key_bits(value)[1] : 0, 8 * length);
+    shift_in(length, kShortLengthBits);
+  }
+
+  void shift_in(std::uint64_t part, std::uint64_t its_width) {
+    width += its_width;
+    if (width <= kShortKeyBits) bits = bits << its_width | part;
+  }
+
+  std::uint64_t bits = 0;
+  std::uint64_t width = 0;
+  bool has_bytes = false;
+  bool has_other_vector = false;
+};
+
+std::uint64_t mix(std::uint64_t x, std::uint64_t mask = ~std::uint64_t{0}) {
+  for (const std::uint64_t multiplier : kHashMultipliers) x = ((x ^ (x >> 32U)) * multiplier) & mask;
+  return x ^ (x >> 32U);
+}
 
 Value canonical_half(std::uint16_t bits) {
   const std::int64_t magnitude = bits & kHalfMagnitude;
@@ -104,14 +141,15 @@ KeyBits key_bits(const Value& key) {
   return std::move(packer).words();
 }
 
-std::uint64_t hash_of(const KeyBits& words) {
+std::uint64_t hash_of(const Value& key) {
+  ShortKey packed;
+  packed.add(key);
+  const bool may_be_short = packed.has_bytes && !packed.has_other_vector;
+  if (may_be_short && packed.width <= kShortKeyBits)
+    return std::rotl(mix(packed.bits, ~std::uint64_t{0} >> 1U), kShortKeyRotation) | kShortKeyMark;
   std::uint64_t hash = 0;
-  for (const std::uint64_t word : words) {
-    hash ^= word;
-    for (const std::uint64_t multiplier : kHashMultipliers) hash = (hash ^ (hash >> 32U)) * multiplier;
-    hash ^= hash >> 32U;
-  }
-  return hash;
+  for (const std::uint64_t word : key_bits(key)) hash = mix(hash ^ word);
+  return may_be_short ? hash & ~kShortKeyMark : hash;
 }
 
 void insert_slot(std::uint64_t* slots, std::uint64_t slot_count, std::uint64_t hash, std::uint64_t occupant) {
@@ -125,7 +163,7 @@ Value make_dictionary(const Vector& entries) {
   const std::uint64_t slot_count = std::bit_ceil(2 * static_cast<std::uint64_t>(entries.length()));
   std::vector<std::uint64_t> slots(2 * slot_count);
   for (std::int64_t i = 0; i < entries.length(); ++i) {
-    insert_slot(slots.data(), slot_count, hash_of(key_bits(entries.at(i).fields()[0])), i + 1);
+    insert_slot(slots.data(), slot_count, hash_of(entries.at(i).fields()[0]), i + 1);
   }
   return Value::Fields{entries,
                        Vector(Chunk::of(own_column(ScalarKind::u64, std::move(slots)),
@@ -146,7 +184,7 @@ std::int64_t find_key(const Value& dictionary, const Value& key) {
   }
   const KeyBits words = key_bits(key);
   const std::int64_t mask = slots.length() / 2 - 1;
-  for (std::int64_t slot = static_cast<std::int64_t>(hash_of(words)) & mask;; slot = (slot + 1) & mask) {
+  for (std::int64_t slot = static_cast<std::int64_t>(hash_of(key)) & mask;; slot = (slot + 1) & mask) {
     const std::int64_t position = slots.at(2 * slot + 1).integer() - 1;
     if (position < 0 || key_bits(parts[kEntries].vector().at(position).fields()[0]) == words) return position;
   }

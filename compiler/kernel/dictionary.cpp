@@ -35,7 +35,9 @@ Probe probe(Code& code, const Item& slots, const Storage& keys, const Key& key) 
     const Operand candidate =
         code.subtract(code.cast(ScalarKind::i64, load_element(code, occupants, at).operand), integer(1));
     const Operand is_taken = code.less(integer(-1), candidate);
-    code.branch(key.is_its_hash() ? boolean(false) : code.both(is_taken, code.read(matches)),
+    const Operand is_unsure = code.negation(key.is_its_hash());
+    code.branch(is_unsure == boolean(false) ? is_unsure
+                                            : code.both(is_unsure, code.both(is_taken, code.read(matches))),
                 [&] { code.assign(matches, key.equals(code, load_element(code, keys, candidate))); });
     code.assign(entry, candidate);
     return code.both(is_taken, code.negation(code.read(matches)));

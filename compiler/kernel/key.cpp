@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 
 #include "compiler/kernel/control.h"
 #include "ir/key_hash.h"
@@ -99,19 +100,20 @@ Item step_of(Code& code, const Item& vector, Operand step) {
   return Item::scalar(code.read(bits));
 }
 
-Operand mixed(Code& code, Operand hash, Operand next) {
-  const auto fold = [&](Operand x) {
-    return code.binary(BinaryOp::bit_xor, x, code.binary(BinaryOp::shift_right, x, word(32)));
+Operand mix(Code& code, Operand x, std::optional<Operand> mask = std::nullopt) {
+  const auto fold = [&](Operand y) {
+    return code.binary(BinaryOp::bit_xor, y, code.binary(BinaryOp::shift_right, y, word(32)));
   };
-  hash = code.binary(BinaryOp::bit_xor, hash, code.cast(kWord, next));
-  for (const std::uint64_t multiplier : ir::kHashMultipliers)
-    hash = code.multiply(fold(hash), word(multiplier));
-  return fold(hash);
+  for (const std::uint64_t multiplier : ir::kHashMultipliers) {
+    x = code.multiply(fold(x), word(multiplier));
+    if (mask) x = code.both(x, *mask);
+  }
+  return fold(x);
 }
 
 Operand take_in(Code& code, Operand hash, const std::vector<Item>& parts) {
   for (const Item& part : parts) {
-    hash = mixed(code, hash, part.operand);
+    hash = mix(code, code.binary(BinaryOp::bit_xor, hash, code.cast(kWord, part.operand)));
     if (part.kind != Item::Kind::vector) continue;
     const Local running = code.declare(hash);
     code.serial_for(step_count(code, part), [&](Operand step) {
@@ -121,6 +123,49 @@ Operand take_in(Code& code, Operand hash, const std::vector<Item>& parts) {
     hash = code.read(running);
   }
   return hash;
+}
+
+bool is_vector(const Item* leaf) { return leaf->kind == Item::Kind::vector; }
+
+bool may_be_short(const std::vector<Item*>& key) {
+  return std::ranges::any_of(key, is_vector) && std::ranges::all_of(key, [](const Item* leaf) {
+           return !is_vector(leaf) || (holds_scalars(*leaf) && is_integer(leaf->storage.kind) &&
+                                       size_of(leaf->storage.kind) == 1);
+         });
+}
+
+Operand is_short(Code& code, const std::vector<Item*>& key) {
+  std::int64_t room = ir::kShortKeyBits;
+  Operand bytes = integer(0);
+  for (const Item* leaf : key) {
+    room -= is_vector(leaf) ? ir::kShortLengthBits : 8 * size_of(leaf->operand.kind);
+    if (is_vector(leaf)) bytes = code.add(bytes, leaf->length());
+  }
+  return room < 0 ? boolean(false) : code.binary(BinaryOp::less_equal, bytes, integer(room / 8));
+}
+
+Operand short_hash(Code& code, const std::vector<Item*>& key) {
+  const auto shifted = [&](BinaryOp way, Operand x, std::int64_t by) {
+    return code.binary(way, x, word(by));
+  };
+  Operand bits = word(0);
+  for (const Item* leaf : key) {
+    if (!is_vector(leaf)) {
+      bits = joined(code, canonical_bits(code, leaf->operand), bits, integer(size_of(leaf->operand.kind)));
+      continue;
+    }
+    const Item bytes = choose(
+        code, code.less(integer(0), leaf->length()), [&] { return step_of(code, *leaf, integer(0)); },
+        [] { return Item::scalar(word(0)); });
+    bits = shifted(BinaryOp::shift_left, joined(code, bytes.operand, bits, leaf->length()),
+                   ir::kShortLengthBits);
+    bits = code.binary(BinaryOp::bit_or, bits, code.cast(kWord, leaf->length()));
+  }
+  const Operand mixed = mix(code, bits, word(~std::uint64_t{0} >> 1U));
+  const Operand rotated =
+      code.binary(BinaryOp::bit_or, shifted(BinaryOp::shift_left, mixed, ir::kShortKeyRotation),
+                  shifted(BinaryOp::shift_right, mixed, 64 - ir::kShortKeyRotation));
+  return code.binary(BinaryOp::bit_or, rotated, word(ir::kShortKeyMark));
 }
 
 }  // namespace
@@ -142,9 +187,18 @@ Operand are_equal(Code& code, const Item& left, const Item& right) {
 }
 
 Key::Key(Code& code, Item item) : item_(std::move(item)) {
+  if (const std::vector<Item*> all = leaves(item_); may_be_short(all)) {
+    const auto long_hash = [&] {
+      return Item::scalar(code.both(take_in(code, word(0), parts_of(code, item_)), word(~ir::kShortKeyMark)));
+    };
+    is_its_hash_ = is_short(code, all);
+    hash_ =
+        choose(code, is_its_hash_, [&] { return Item::scalar(short_hash(code, all)); }, long_hash).operand;
+    return;
+  }
   const std::vector<Item> parts = parts_of(code, item_);
   hash_ = take_in(code, word(0), parts);
-  is_its_hash_ = parts.empty() || (parts.size() == 1 && parts[0].kind == Item::Kind::scalar);
+  is_its_hash_ = boolean(parts.empty() || (parts.size() == 1 && parts[0].kind == Item::Kind::scalar));
 }
 
 }  // namespace spotweld::compiler::kernel

@@ -13,14 +13,14 @@ class Key {
   Key(Code& code, Item item);
 
   [[nodiscard]] Operand hash() const { return hash_; }
-  /// Whether keys with equal hashes are equal.
-  [[nodiscard]] bool is_its_hash() const { return is_its_hash_; }
+  /// Whether any key with this hash is equal to this one.
+  [[nodiscard]] Operand is_its_hash() const { return is_its_hash_; }
   Operand equals(Code& code, const Item& other) const { return are_equal(code, item_, other); }
 
  private:
   Item item_;
   Operand hash_;
-  bool is_its_hash_ = false;
+  Operand is_its_hash_;
 };
 
 }  // namespace spotweld::compiler::kernel

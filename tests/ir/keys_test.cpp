@@ -31,6 +31,19 @@ TEST(Keys, VectorsAreEqualOnlyInLengthAndInEveryElement) {
   expect_outcome(counting("vec[f64]"), {"[[nan], [-nan], [1.0]]"}, "[{[nan], 2}, {[1], 1}]");
 }
 
+TEST(Keys, ShortOnesAreToldApartByTheirHashesAlone) {
+  // Zeros, and every split of up to 11 bytes between two vectors, on both sides of the limit.
+  const std::string keys = R"(let text = map(rangeiter(0L, 11L, 1L), |i| u8(i / 6L * 255L));
+    let keys = map(rangeiter(0L, 144L, 1L), |i| {slice(text, 0L, i / 12L), slice(text, 0L, i % 12L)});)";
+  expect_outcome(keys + R"({len(unique(keys)), len(unique(map(keys, hash))), len(unique(map(keys, |k| k.$0))),
+                            len(unique(map(keys, |k| {k.$0, len(k.$1) > 5L})))})",
+                 {}, "{144, 144, 12, 24}");
+  const ir::Lambda hashes =
+      ir::parse(keys + "map(keys, |k| {hash(k), hash(k.$0), hash({-1c, k.$1, -0.0f}), hash({k, 1L})})");
+  for (const NamedEngine& each : engines())
+    EXPECT_EQ(outcome(*each.engine, hashes, {}), outcome(*engines()[0].engine, hashes, {})) << each.name;
+}
+
 TEST(Keys, AllNullsAreOneWhateverLiesUnderThem) {
   expect_outcome(counting("i32?"), {"as[vec[i32?]]([{5, false}, {0, true}, {6, false}, {5, true}])"},
                  "[{null, 2}, {0, 1}, {5, 1}]");
