@@ -17,141 +17,171 @@ namespace {
 
 using namespace ir;
 
-/// Places in a loop's struct of builders that will be one builder.
-using Group = std::vector<std::size_t>;
+/// One of a loop's builders, or a struct of them that its body does not take apart.
+struct Member {
+  Expr builder;
+  Expr given;     ///< How the body names it.
+  Exprs endings;  ///< What each branch of the body leaves it as.
+  std::size_t group = 0;
+  std::size_t place = 0;  ///< In its group.
 
-Expr joint_builder(const Exprs& builders, const Group& group) {
-  if (group.size() == 1) return builders[group[0]];
-  const auto each = [&](const std::function<Expr(const BuilderType&, std::size_t)>& part) {
+  [[nodiscard]] const BuilderType& type() const { return *as_builder(builder.type()); }
+};
+
+/// Members that will be one builder.
+using Group = std::vector<const Member*>;
+
+Expr joint_builder(const Group& group) {
+  if (group.size() == 1) return group[0]->builder;
+  const auto each = [&](const std::function<Expr(const Member&)>& part) {
     Exprs parts;
-    for (const std::size_t place : group)
-      parts.push_back(part(*as_builder(builders[place].type()), parts.size()));
+    for (const Member* member : group) parts.push_back(part(*member));
     return tuple(std::move(parts));
   };
-  const Expr nothing = each([](const BuilderType& one, std::size_t) { return identity_code(one); });
-  const BuilderType& first = *as_builder(builders[group[0]].type());
-  const auto is_alike = [&](std::size_t place) {
-    return as_builder(builders[place].type())->combiner == first.combiner;
-  };
+  const Expr nothing = each([](const Member& one) { return identity_code(one.type()); });
+  const BuilderType& first = group[0]->type();
+  const auto is_alike = [&](const Member* one) { return one->type().combiner == first.combiner; };
   if (!first.combiner.custom && std::ranges::all_of(group, is_alike))
     return dictmerger(first.key, nothing.type(), first.combiner);
   const Exprs both = {variable("left", nothing.type()), variable("right", nothing.type())};
-  const Expr combined =
-      each([&](const BuilderType& one, std::size_t i) { return combine_code(one, both[0][i], both[1][i]); });
+  const Expr combined = each(
+      [&](const Member& one) { return combine_code(one.type(), both[0][one.place], both[1][one.place]); });
   return dictmerger(first.key, nothing.type(), Combiner({nothing, {both, combined}, true}));
+}
+
+Expr replaced(const Expr& code, const Expr& old, const Expr& fresh) {
+  if (code.as<GetField>() != nullptr && equivalent(code, old)) return fresh;
+  return map_children(code, [&](const Expr& child) { return replaced(child, old, fresh); });
 }
 
 class Joiner {
  public:
-  Joiner(const For& loop, Exprs builders) : loop_(loop), builders_(std::move(builders)) {}
+  explicit Joiner(const For& loop) : loop_(loop) {}
 
   std::optional<Expr> join() {
-    if (!find_endings(loop_.body.body)) return std::nullopt;
-    for (std::size_t place = 0; place < builders_.size(); ++place) {
+    Exprs endings;
+    find_endings(loop_.body.body, endings);
+    const auto shape = add_members({loop_.builder, loop_.builder_parameter(), std::move(endings)});
+    for (Member& member : members_) {
       const auto same =
-          std::ranges::find_if(groups_, [&](const Group& group) { return have_one_key(group[0], place); });
-      (same == groups_.end() ? groups_.emplace_back() : *same).push_back(place);
+          std::ranges::find_if(groups_, [&](const Group& group) { return have_one_key(*group[0], member); });
+      member.group = same - groups_.begin();
+      Group& group = same == groups_.end() ? groups_.emplace_back() : *same;
+      member.place = group.size();
+      group.push_back(&member);
     }
-    if (groups_.size() == builders_.size()) return std::nullopt;
+    if (groups_.size() == members_.size()) return std::nullopt;
 
     Exprs joint;
-    for (const Group& group : groups_) joint.push_back(joint_builder(builders_, group));
+    for (const Group& group : groups_) joint.push_back(joint_builder(group));
     For joined = loop_;
     joined.builder = tuple(std::move(joint));
     joined.body.parameters[0] = variable("b", joined.builder.type());
     joined.body.body = rewrite(loop_.body.body, joined.builder_parameter());
     if (mentions(joined.body.body, loop_.builder_parameter())) return std::nullopt;
-    return let("results", result(make(std::move(joined))),
-               [this](const Expr& results) { return split(results); });
+    return let("results", result(make(std::move(joined))), shape);
   }
 
  private:
-  // An iteration must end, on each of its branches, with its builders as they came or in a written struct.
-  bool find_endings(const Expr& body) {
-    if (const auto* block = body.as<Let>()) {
+  void find_endings(const Expr& body, Exprs& endings) {
+    if (const auto* block = body.as<Let>(); block != nullptr && !binds_builder(*block)) {
       for (const auto& [variable, value] : block->bindings) definitions_.emplace(variable, value);
-      return !binds_builder(*block) && find_endings(block->body);
+      find_endings(block->body, endings);
+    } else if (const auto* branch = body.as<If>()) {
+      find_endings(branch->on_true.body, endings);
+      find_endings(branch->on_false.body, endings);
+    } else {
+      endings.push_back(body);
     }
-    if (const auto* branch = body.as<If>())
-      return find_endings(branch->on_true.body) && find_endings(branch->on_false.body);
-    if (const auto* ending = body.as<MakeStruct>()) endings_.push_back(ending);
-    return body.as<MakeStruct>() != nullptr || body.is(loop_.builder_parameter());
   }
 
-  [[nodiscard]] bool is_untouched(const Expr& builder) const {
-    return builder.as<GetField>() != nullptr &&
-           builder.as<GetField>()->structure.is(loop_.builder_parameter());
+  // Gives the function that takes the result of `whole` out of the joined loop's.
+  UnaryFunction add_members(Member whole) {
+    const auto* builders = whole.builder.as<MakeStruct>();
+    const auto is_open = [&](const Expr& ending) {
+      return ending.as<MakeStruct>() != nullptr || equivalent(ending, whole.given);
+    };
+    if (builders == nullptr || !std::ranges::all_of(whole.endings, is_open)) {
+      members_.push_back(std::move(whole));
+      return [this, i = members_.size() - 1](const Expr& results) { return result_of(members_[i], results); };
+    }
+    std::vector<UnaryFunction> parts;
+    for (std::size_t i = 0; i < builders->values.size(); ++i) {
+      Exprs endings;
+      for (const Expr& ending : whole.endings) {
+        const auto* written = ending.as<MakeStruct>();
+        endings.push_back(written != nullptr ? written->values[i] : ending[i]);
+      }
+      parts.push_back(add_members({builders->values[i], whole.given[i], std::move(endings)}));
+    }
+    return [parts](const Expr& results) {
+      Exprs fields;
+      for (const UnaryFunction& part : parts) fields.push_back(part(results));
+      return tuple(std::move(fields));
+    };
   }
 
-  // The key and the value, if `builder` takes just one pair.
-  [[nodiscard]] const Exprs* merged_pair(const Expr& builder) const {
-    const auto* merged = builder.as<Merge>();
-    if (merged == nullptr || !is_untouched(merged->builder)) return nullptr;
+  [[nodiscard]] Expr result_of(const Member& member, const Expr& results) const {
+    if (groups_[member.group].size() == 1) return results[member.group];
+    const auto own_value = [&](const Expr& entry) { return entry[1][member.place]; };
+    return with_values(results[member.group], ops::map(entries(results[member.group]), own_value));
+  }
+
+  // The key and the value, if the member takes just one pair on that branch.
+  [[nodiscard]] const Exprs* merged_pair(const Member& member, std::size_t branch) const {
+    const auto* merged = member.endings[branch].as<Merge>();
+    if (merged == nullptr || !equivalent(merged->builder, member.given)) return nullptr;
     const auto named = definitions_.find(merged->value);
     const auto* pair = named == definitions_.end() ? nullptr : named->second.as<MakeStruct>();
     return pair != nullptr && std::ranges::all_of(pair->values, is_atom) ? &pair->values : nullptr;
   }
 
-  [[nodiscard]] bool have_one_key(std::size_t first, std::size_t second) const {
-    const BuilderType* one = as_builder(builders_[first].type());
-    const BuilderType* other = as_builder(builders_[second].type());
-    const auto can_join = [](const BuilderType* builder) {
-      return builder != nullptr && builder->kind == BuilderKind::hashed && builder->combiner.is_commutative();
+  [[nodiscard]] bool have_one_key(const Member& first, const Member& second) const {
+    const auto can_join = [](const Member& member) {
+      const BuilderType* type = as_builder(member.builder.type());
+      return type != nullptr && type->kind == BuilderKind::hashed && type->combiner.is_commutative();
     };
-    if (!can_join(one) || !can_join(other) || one->key != other->key) return false;
-    return std::ranges::all_of(endings_, [&](const MakeStruct* ending) {
-      const Exprs* left = merged_pair(ending->values[first]);
-      const Exprs* right = merged_pair(ending->values[second]);
-      if (left != nullptr && right != nullptr) return equivalent(left->at(0), right->at(0));
-      return is_untouched(ending->values[first]) && is_untouched(ending->values[second]);
-    });
+    if (!can_join(first) || !can_join(second) || first.type().key != second.type().key) return false;
+    for (std::size_t branch = 0; branch < first.endings.size(); ++branch) {
+      const Exprs* left = merged_pair(first, branch);
+      const Exprs* right = merged_pair(second, branch);
+      const bool are_alike = left != nullptr && right != nullptr
+                                 ? equivalent(left->at(0), right->at(0))
+                                 : equivalent(first.endings[branch], first.given) &&
+                                       equivalent(second.endings[branch], second.given);
+      if (!are_alike) return false;
+    }
+    return true;
   }
 
-  [[nodiscard]] Expr rewrite(const Expr& body, const Expr& builders) const {
+  // Meets the branches in the order of `find_endings`.
+  Expr rewrite(const Expr& body, const Expr& builders) {
     if (const auto* block = body.as<Let>()) return let(block->bindings, rewrite(block->body, builders));
-    if (const auto* branch = body.as<If>())
-      return if_else(branch->condition, rewrite(branch->on_true.body, builders),
-                     rewrite(branch->on_false.body, builders));
-    const auto* ending = body.as<MakeStruct>();
-    if (ending == nullptr) return builders;
+    if (const auto* branch = body.as<If>()) {
+      const Expr on_true = rewrite(branch->on_true.body, builders);
+      return if_else(branch->condition, on_true, rewrite(branch->on_false.body, builders));
+    }
+    const std::size_t branch = next_branch_++;
+    if (body.is(loop_.builder_parameter())) return builders;
     Exprs fields;
-    for (const Group& group : groups_)
-      fields.push_back(merge_group(ending->values, group, builders[fields.size()]));
+    for (const Group& group : groups_) fields.push_back(ending_of(group, branch, builders[fields.size()]));
     return tuple(std::move(fields));
   }
 
-  [[nodiscard]] Expr merge_group(const Exprs& ending, const Group& group, const Expr& builder) const {
-    const Exprs* first = merged_pair(ending[group[0]]);
-    if (group.size() == 1 || first == nullptr) return moved(ending[group[0]], group[0], builder);
+  [[nodiscard]] Expr ending_of(const Group& group, std::size_t branch, const Expr& builder) const {
+    const Exprs* first = merged_pair(*group[0], branch);
+    if (group.size() == 1 || first == nullptr)
+      return replaced(group[0]->endings[branch], group[0]->given, builder);
     Exprs values;
-    for (const std::size_t place : group) values.push_back(merged_pair(ending[place])->at(1));
+    for (const Member* member : group) values.push_back(merged_pair(*member, branch)->at(1));
     return merge(builder, tuple({first->at(0), tuple(std::move(values))}));
   }
 
-  // `code`, with `builder` for the one that was at `place`.
-  [[nodiscard]] Expr moved(const Expr& code, std::size_t place, const Expr& builder) const {
-    if (is_untouched(code) && code.as<GetField>()->index == place) return builder;
-    return map_children(code, [&](const Expr& child) { return moved(child, place, builder); });
-  }
-
-  [[nodiscard]] Expr split(const Expr& results) const {
-    Exprs parts(builders_.size(), results);
-    for (std::size_t i = 0; i < groups_.size(); ++i) {
-      for (std::size_t j = 0; j < groups_[i].size(); ++j) {
-        const auto own_value = [&](const Expr& entry) { return entry[1][j]; };
-        parts[groups_[i][j]] = groups_[i].size() == 1
-                                   ? results[i]
-                                   : with_values(results[i], ops::map(entries(results[i]), own_value));
-      }
-    }
-    return tuple(std::move(parts));
-  }
-
   const For& loop_;
-  Exprs builders_;
   ExprMap<Expr> definitions_;
-  std::vector<const MakeStruct*> endings_;
+  std::vector<Member> members_;
   std::vector<Group> groups_;
+  std::size_t next_branch_ = 0;
 };
 
 }  // namespace
@@ -160,9 +190,8 @@ Expr join_dictionaries(const Expr& program) {
   if (!traits(program).has_loop) return program;
   Expr rewritten = map_children(program, join_dictionaries);
   const For* loop = whole_loop(rewritten);
-  const auto* builders = loop == nullptr ? nullptr : loop->builder.as<MakeStruct>();
-  if (builders == nullptr) return rewritten;
-  return Joiner(*loop, builders->values).join().value_or(rewritten);
+  if (loop == nullptr || loop->builder.as<MakeStruct>() == nullptr) return rewritten;
+  return Joiner(*loop).join().value_or(rewritten);
 }
 
 }  // namespace spotweld::compiler

@@ -163,6 +163,11 @@ class Simplifier {
     return structure->values[node.index];
   }
 
+  [[nodiscard]] std::optional<Expr> reduce(const WithValues& node) const {
+    const auto* earlier = defined_as<WithValues>(node.dictionary);
+    return earlier == nullptr ? std::nullopt : std::optional(with_values(earlier->dictionary, node.values));
+  }
+
   // map(xs, |x| x)  =>  xs, and sum(map(xs, |x| 1L))  =>  len(xs)
   static std::optional<Expr> reduce(const Result& node) {
     const Expr whole = make(node);

@@ -41,7 +41,7 @@ def test_so_they_are_on_a_hundred_copies_whose_sums_pass_64_bits():
 
 def test_q6_in_text_with_sqls_literals():
     table = lineitem.make_table(3_000)
-    text = """sum(map(filter(t, |x| x.shipped >= "1994-01-01" && x.shipped < date("1994-01-01") + interval("P1Y")
+    text = """sum(map(filter(t, |x| x.shipped >= "1994-01-01" && x.shipped < date("1994-01-01") + interval[us]("P1Y")
                                    && x.discount >= 0.05 && x.discount <= 0.07 && x.quantity < 24),
                       |x| x.price * x.discount))"""
     assert digits([[sw.expression(text, t=table).evaluate()]]) == digits(in_duckdb(lineitem.Q6, table))

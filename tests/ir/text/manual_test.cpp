@@ -48,7 +48,9 @@ std::vector<Example> examples_in(const std::string& page) {
 
 std::vector<Example> all_examples() {
   std::vector<Example> all = examples_in("language.md");
-  for (Example& example : examples_in("library.md")) all.push_back(std::move(example));
+  for (const char* page : {"library.md", "types.md"}) {
+    for (Example& example : examples_in(page)) all.push_back(std::move(example));
+  }
   return all;
 }
 
@@ -62,6 +64,8 @@ void expect_examples_hold(const std::string& page) {
 
 TEST(Manual, TheLanguagesExamplesHold) { expect_examples_hold("language.md"); }
 TEST(Manual, TheLibrarysExamplesHold) { expect_examples_hold("library.md"); }
+
+TEST(Manual, TheTypesExamplesHold) { expect_examples_hold("types.md"); }
 
 TEST(Manual, EveryNameHasAnExample) {
   std::set<std::string, std::less<>> used;
