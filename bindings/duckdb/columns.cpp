@@ -4,10 +4,14 @@
 #include <new>
 
 #include "bindings/cpp/arrow/validity.h"
+#include "ir/type.h"
 
 namespace spotweld::duckdb {
 
 using arrow::Layout;
+
+// Of a HUGEINT, a wide DECIMAL, a UUID and an INTERVAL alike.
+constexpr std::int64_t kWideBytes = sizeof(duckdb_hugeint);
 
 ArrowArray* ColumnView::show(const SqlType& type, duckdb_vector vector, std::int64_t length) {
   const void* data = duckdb_vector_get_data(vector);
@@ -109,8 +113,9 @@ void write_rows(const Type& type, const ArrowArray& result, std::int64_t first, 
     for (std::int64_t i = 0; i < count; ++i)
       static_cast<bool*>(data)[offset + i] =
           arrow::is_set(static_cast<const std::uint8_t*>(result.buffers[1]), first + i);
-  } else if (payload.is_scalar()) {
-    const std::int64_t size = size_of(payload.scalar());
+  } else if (ir::is_single(payload)) {
+    const Type stored = ir::stored_type(payload);
+    const std::int64_t size = stored.is_scalar() ? size_of(stored.scalar()) : kWideBytes;
     std::memcpy(static_cast<char*>(data) + offset * size,
                 static_cast<const char*>(result.buffers[1]) + first * size, count * size);
   } else if (payload.is_string()) {

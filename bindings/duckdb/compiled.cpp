@@ -19,7 +19,7 @@ constexpr std::int64_t kMostIdleBytes = 4 << 20;
 
 BatchProgram compile(const Context& context, const Definition& definition, Call& call) {
   const auto as_result = [&](const ir::Expr& value) {
-    return converted(call.function, value, Type::nullable(definition.result));
+    return stored_result(call.function, value, Type::nullable(definition.result));
   };
   const ir::Expr built = definition.build(call);
   const ir::Expr body =

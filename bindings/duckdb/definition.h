@@ -15,7 +15,7 @@ using Constant = std::variant<std::int64_t, std::string>;
 
 /// One use of a function, for which a program is to be written.
 struct Call {
-  /// The next argument that is no constant, as a vector of `element`. Only numbers are converted.
+  /// The next argument that is no constant, as a vector of `element`. It is converted by value.
   /// An aggregate leaves out the rows in which it is null, unless `element` is nullable.
   ir::Expr column(const Type& element);
   [[nodiscard]] std::int64_t number(std::size_t constant) const {
@@ -41,9 +41,9 @@ struct Definition {
   std::function<ir::Expr(Call&)> build;
 };
 
-/// `value` as a `type`, which has its shape, and is nullable wherever it is. Throws in the name of `function`
-/// if it would lose more than a float's precision, or at run time if an integer does not fit.
-ir::Expr converted(const std::string& function, const ir::Expr& value, const Type& type);
+/// `value` as DuckDB stores a `type`, which has its shape, and is nullable wherever it is. Only a float may
+/// be rounded: any other change of value is an error in the name of `function`.
+ir::Expr stored_result(const std::string& function, const ir::Expr& value, const Type& type);
 
 /// Those that run a user's program, for each type of result.
 std::vector<Definition> user_functions();

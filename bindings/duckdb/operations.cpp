@@ -1,7 +1,5 @@
 // The operations, as SQL functions over lists and structs.
 
-#include <algorithm>
-
 #include <spotweld/minhash.h>
 #include <spotweld/shingles.h>
 #include <spotweld/sparse.h>
@@ -55,7 +53,7 @@ Expr rows_of_signatures(const AnyLazy& signatures) {
 
 template <int kVersion>
 Expr minhash(Call& call) {
-  const bool is_text = call.types[0].field.layout == arrow::Layout::byte_views;
+  const bool is_text = call.types[0].meaning == Type::string() || call.types[0].id == DUCKDB_TYPE_BLOB;
   return around_nulls(call, {Type::vector(is_text ? u8 : i64)}, [&](const Exprs& one) {
     const MinHash generator(call.number(0), seed_of(call));
     return rows_of_signatures(
@@ -80,11 +78,14 @@ Expr crop_ranges(Call& call) {
 }
 
 Expr reindex(Call& call) {
-  const auto holds_text = [](const SqlType& list) {
-    return !list.children.empty() && list.children[0].id == DUCKDB_TYPE_VARCHAR;
+  const auto element_of = [&](std::size_t list, const Type& fallback) {
+    const std::vector<SqlType>& children = call.types[list].children;
+    return children.empty() ? fallback : children[0].meaning.value_or(fallback);
   };
-  const Type id = std::ranges::any_of(call.types, holds_text) ? Type::string() : i64;
-  return around_nulls(call, {Type::vector(id), Type::vector(Type::nullable(id))}, [](const Exprs& two) {
+  // An empty list, or one of NULLs, takes the other's type.
+  const Type key = element_of(0, element_of(1, i64));
+  const Type id = element_of(1, key);
+  return around_nulls(call, {Type::vector(key), Type::vector(Type::nullable(id))}, [](const Exprs& two) {
     return ops::map(zip(two), [](const Expr& row) {
       return ops::map(zip({ops::reindex(row[0], row[1], false), row[1]}),
                       [](const Expr& found) { return ops::valid_when(found[0], ops::is_valid(found[1])); });

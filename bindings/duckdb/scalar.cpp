@@ -25,7 +25,7 @@ void run_in_place(const SqlFunction::Run& run, duckdb_vector output) {
 void run_rows(const Type& type, const SqlFunction::Run& run, duckdb_vector output) {
   if (run.compiled == nullptr) {
     for (idx_t row = run.first; row < run.end; ++row) write_null(type, output, row);
-  } else if (type.is_scalar() && run.first == 0) {
+  } else if (ir::stored_type(type).is_scalar() && run.first == 0) {
     run_in_place(run, output);
   } else {
     arrow::Owned<ArrowArray> result;

@@ -1,67 +1,107 @@
 #include "bindings/duckdb/sql_type.h"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 
-#include <spotweld/error.h>
+#include "bindings/duckdb/storage.h"
 
 namespace spotweld::duckdb {
 namespace {
 
-struct Counterpart {
+// These came after the oldest version's header.
+constexpr auto kTimeNs = static_cast<duckdb_type>(39);
+constexpr auto kTimestampTzNs = static_cast<duckdb_type>(42);
+
+struct KnownType {
   duckdb_type id;
-  std::string_view format;
+  std::string_view name;
+  std::optional<Type> meaning;  ///< Unless it has parameters.
+  std::string_view format;      ///< Unless it has a fixed width.
 };
 
-// Where several have one format, a result takes the first.
-// clang-format off
-constexpr auto kCounterparts = std::to_array<Counterpart>({
-    {DUCKDB_TYPE_BOOLEAN, "b"},  {DUCKDB_TYPE_FLOAT, "f"},     {DUCKDB_TYPE_DOUBLE, "g"},
-    {DUCKDB_TYPE_TINYINT, "c"},  {DUCKDB_TYPE_SMALLINT, "s"},  {DUCKDB_TYPE_INTEGER, "i"},  {DUCKDB_TYPE_BIGINT, "l"},
-    {DUCKDB_TYPE_UTINYINT, "C"}, {DUCKDB_TYPE_USMALLINT, "S"}, {DUCKDB_TYPE_UINTEGER, "I"}, {DUCKDB_TYPE_UBIGINT, "L"},
-    {DUCKDB_TYPE_VARCHAR, "vu"}, {DUCKDB_TYPE_BLOB, "vz"},     {DUCKDB_TYPE_DATE, "tdD"},   {DUCKDB_TYPE_TIME, "ttu"},
-    {DUCKDB_TYPE_TIMESTAMP, "tsu:"},    {DUCKDB_TYPE_TIMESTAMP_TZ, "tsu:"}, {DUCKDB_TYPE_TIMESTAMP_S, "tss:"},
-    {DUCKDB_TYPE_TIMESTAMP_MS, "tsm:"}, {DUCKDB_TYPE_TIMESTAMP_NS, "tsn:"}, {DUCKDB_TYPE_SQLNULL, "i"},
-    {DUCKDB_TYPE_LIST, "+vL"},   {DUCKDB_TYPE_MAP, "+vL"},     {DUCKDB_TYPE_ARRAY, "+w:"},  {DUCKDB_TYPE_STRUCT, "+s"},
-});
-
-constexpr auto kUnsupported = std::to_array<std::pair<duckdb_type, std::string_view>>({
-    {DUCKDB_TYPE_HUGEINT, "HUGEINT"}, {DUCKDB_TYPE_UHUGEINT, "UHUGEINT"}, {DUCKDB_TYPE_INTERVAL, "INTERVAL"},
-    {DUCKDB_TYPE_ENUM, "ENUM"},       {DUCKDB_TYPE_UUID, "UUID"},         {DUCKDB_TYPE_UNION, "UNION"},
-    {DUCKDB_TYPE_BIT, "BIT"},         {DUCKDB_TYPE_TIME_TZ, "TIMETZ"},    {DUCKDB_TYPE_VARINT, "BIGNUM"},
-    {DUCKDB_TYPE_DECIMAL, "a DECIMAL of more than 18 digits"},
-});
-// clang-format on
-
-[[noreturn]] void refuse(duckdb_type id, const std::string& place) {
-  const auto* known = std::ranges::find(kUnsupported, id, [](const auto& pair) { return pair.first; });
-  throw Error(ErrorCode::unsupported, place,
-              fmt::format("{} is not supported\n  hint: cast it to BIGINT, DOUBLE or VARCHAR",
-                          known != kUnsupported.end()
-                              ? std::string(known->second)
-                              : fmt::format("DuckDB's type number {}", static_cast<int>(id))));
+// Where several have one meaning, a result takes the first.
+const std::vector<KnownType>& known_types() {
+  using enum ScalarKind;
+  using enum TimeUnit;
+  static const std::vector<KnownType> kAll = {
+      {DUCKDB_TYPE_BOOLEAN, "BOOLEAN", boolean},
+      {DUCKDB_TYPE_TINYINT, "TINYINT", i8},
+      {DUCKDB_TYPE_SMALLINT, "SMALLINT", i16},
+      {DUCKDB_TYPE_INTEGER, "INTEGER", i32},
+      {DUCKDB_TYPE_BIGINT, "BIGINT", i64},
+      {DUCKDB_TYPE_HUGEINT, "HUGEINT", Type::i128()},
+      {DUCKDB_TYPE_UTINYINT, "UTINYINT", u8},
+      {DUCKDB_TYPE_USMALLINT, "USMALLINT", u16},
+      {DUCKDB_TYPE_UINTEGER, "UINTEGER", u32},
+      {DUCKDB_TYPE_UBIGINT, "UBIGINT", u64},
+      {DUCKDB_TYPE_FLOAT, "FLOAT", f32},
+      {DUCKDB_TYPE_DOUBLE, "DOUBLE", f64},
+      {DUCKDB_TYPE_DECIMAL, "DECIMAL"},
+      {DUCKDB_TYPE_DATE, "DATE", Type::date()},
+      {DUCKDB_TYPE_TIME, "TIME", Type::time(microsecond)},
+      {kTimeNs, "TIME_NS", Type::time(nanosecond)},
+      {DUCKDB_TYPE_TIMESTAMP_S, "TIMESTAMP_S", Type::timestamp(second)},
+      {DUCKDB_TYPE_TIMESTAMP_MS, "TIMESTAMP_MS", Type::timestamp(millisecond)},
+      {DUCKDB_TYPE_TIMESTAMP, "TIMESTAMP", Type::timestamp(microsecond)},
+      {DUCKDB_TYPE_TIMESTAMP_NS, "TIMESTAMP_NS", Type::timestamp(nanosecond)},
+      {DUCKDB_TYPE_TIMESTAMP_TZ, "TIMESTAMPTZ", Type::timestamp(microsecond, "UTC")},
+      {kTimestampTzNs, "TIMESTAMPTZ_NS", Type::timestamp(nanosecond, "UTC")},
+      {DUCKDB_TYPE_INTERVAL, "INTERVAL", Type::interval(microsecond)},
+      {DUCKDB_TYPE_UUID, "UUID", Type::uuid()},
+      {DUCKDB_TYPE_VARCHAR, "VARCHAR", Type::string(), "vu"},
+      {DUCKDB_TYPE_ENUM, "ENUM", Type::string()},
+      {DUCKDB_TYPE_BLOB, "BLOB", Type::vector(u8), "vz"},
+      {DUCKDB_TYPE_SQLNULL, "NULL", {}, "i"},
+      {DUCKDB_TYPE_LIST, "LIST", {}, "+vL"},
+      {DUCKDB_TYPE_MAP, "MAP", {}, "+vL"},
+      {DUCKDB_TYPE_ARRAY, "ARRAY", {}, "+w:"},
+      {DUCKDB_TYPE_STRUCT, "STRUCT", {}, "+s"},
+      // The rest are not supported.
+      {DUCKDB_TYPE_UHUGEINT, "UHUGEINT"},
+      {DUCKDB_TYPE_VARINT, "BIGNUM"},
+      {DUCKDB_TYPE_TIME_TZ, "TIMETZ"},
+      {DUCKDB_TYPE_BIT, "BIT"},
+      {DUCKDB_TYPE_UNION, "UNION"},
+  };
+  return kAll;
 }
 
-std::string child_name(duckdb_logical_type type, idx_t child) {
-  const std::unique_ptr<char, void (*)(void*)> name(duckdb_struct_type_child_name(type, child), duckdb_free);
-  return name.get();
+KnownType known_type(duckdb_type id) {
+  const auto found = std::ranges::find(known_types(), id, &KnownType::id);
+  return found == known_types().end() ? KnownType{id} : *found;
+}
+
+std::string owned_text(char* text) { return std::unique_ptr<char, void (*)(void*)>(text, duckdb_free).get(); }
+
+// An Arrow format for the layout of `type`'s vectors. It is empty if the type is unsupported.
+std::string format_of(duckdb_logical_type type) {
+  const KnownType known = known_type(duckdb_get_type_id(type));
+  if (known.id == DUCKDB_TYPE_ARRAY)
+    return fmt::format("{}{}", known.format, duckdb_array_type_array_size(type));
+  if (!known.format.empty()) return std::string(known.format);
+  const KnownType stored = known.id == DUCKDB_TYPE_DECIMAL ? known_type(duckdb_decimal_internal_type(type))
+                           : known.id == DUCKDB_TYPE_ENUM  ? known_type(duckdb_enum_internal_type(type))
+                                                           : known;
+  return stored.meaning ? carrier_format(*stored.meaning) : "";
 }
 
 }  // namespace
 
 SqlType::SqlType(duckdb_logical_type type, const std::string& name, const std::string& place)
-    : id(duckdb_get_type_id(type)) {
-  const bool is_decimal = id == DUCKDB_TYPE_DECIMAL;
-  const auto* counterpart = std::ranges::find(
-      kCounterparts, is_decimal ? duckdb_decimal_internal_type(type) : id, &Counterpart::id);
-  if (counterpart == kCounterparts.end()) refuse(id, place);
-  if (is_decimal) scale = duckdb_decimal_scale(type);
-  field = arrow::field_of_format(
-      std::string(counterpart->format) +
-      (id == DUCKDB_TYPE_ARRAY ? std::to_string(duckdb_array_type_array_size(type)) : ""));
+    : id(duckdb_get_type_id(type)), meaning(known_type(id).meaning) {
+  const std::string format = format_of(type);
+  field = arrow::field_of_format(format.empty() ? "n" : format);
   field.name = name;
+  if (format.empty()) {
+    meaning = Type::unsupported(fmt::format(
+        "{}: {} is not supported\n  hint: cast it to another type, such as VARCHAR", place, sql_name(id)));
+  }
+  if (id == DUCKDB_TYPE_DECIMAL)
+    meaning = Type::decimal(duckdb_decimal_width(type), duckdb_decimal_scale(type));
+  categories.resize(id == DUCKDB_TYPE_ENUM ? duckdb_enum_dictionary_size(type) : 0);
+  for (idx_t i = 0; i < categories.size(); ++i)
+    categories[i] = owned_text(duckdb_enum_dictionary_value(type, i));
 
   const auto add = [&](duckdb_logical_type child, const std::string& its_name) {
     const LogicalType owned(child);
@@ -70,18 +110,26 @@ SqlType::SqlType(duckdb_logical_type type, const std::string& name, const std::s
   if (id == DUCKDB_TYPE_LIST || id == DUCKDB_TYPE_MAP) add(duckdb_list_type_child_type(type), "");
   if (id == DUCKDB_TYPE_ARRAY) add(duckdb_array_type_child_type(type), "");
   for (idx_t i = 0; id == DUCKDB_TYPE_STRUCT && i < duckdb_struct_type_child_count(type); ++i) {
-    const std::string its_name = child_name(type, i);
+    const std::string its_name = owned_text(duckdb_struct_type_child_name(type, i));
     add(duckdb_struct_type_child_type(type, i), its_name);
   }
+}
+
+std::string sql_name(duckdb_type id) {
+  const std::string_view name = known_type(id).name;
+  return name.empty() ? fmt::format("DuckDB's type number {}", static_cast<int>(id)) : std::string(name);
 }
 
 LogicalType sql_type_of(const Type& type) {
   const Type& payload = type.non_null();
   if (payload.is_vector()) return LogicalType(duckdb_create_list_type(sql_type_of(payload.element()).get()));
+  if (payload.is(LogicalKind::decimal)) {
+    return LogicalType(duckdb_create_decimal_type(static_cast<std::uint8_t>(payload.logical().precision),
+                                                  static_cast<std::uint8_t>(payload.logical().scale)));
+  }
   if (!payload.is_structure()) {
-    const std::string format = payload.is_string() ? "vu" : arrow::format_of(payload.scalar());
-    return LogicalType(
-        duckdb_create_logical_type(std::ranges::find(kCounterparts, format, &Counterpart::format)->id));
+    const auto known = std::ranges::find(known_types(), std::optional(payload), &KnownType::meaning);
+    return LogicalType(duckdb_create_logical_type(known->id));
   }
   std::vector<LogicalType> owned;
   std::vector<duckdb_logical_type> fields;

@@ -5,6 +5,7 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/duckdb/definition.h"
+#include "ir/logical_type.h"
 #include "ir/ops/nulls.h"
 #include "ir/ops/sequences.h"
 #include "ir/text/parse.h"
@@ -62,9 +63,26 @@ Expr over_all_rows(Call& call) {
 
 std::vector<Definition> user_functions() {
   using enum ScalarKind;
-  const std::vector<std::pair<std::string, Type>> results = {
-      {"boolean", boolean}, {"integer", i32},           {"bigint", i64}, {"ubigint", u64}, {"float", f32},
-      {"double", f64},      {"varchar", Type::string()}};
+  using enum TimeUnit;
+  std::vector<std::pair<std::string, Type>> results = {{"boolean", boolean},
+                                                       {"integer", i32},
+                                                       {"bigint", i64},
+                                                       {"ubigint", u64},
+                                                       {"hugeint", Type::i128()},
+                                                       {"float", f32},
+                                                       {"double", f64},
+                                                       {"varchar", Type::string()},
+                                                       {"uuid", Type::uuid()},
+                                                       {"date", Type::date()},
+                                                       {"time", Type::time(microsecond)},
+                                                       {"timestamp", Type::timestamp(microsecond)},
+                                                       {"timestamp_s", Type::timestamp(second)},
+                                                       {"timestamp_ms", Type::timestamp(millisecond)},
+                                                       {"timestamp_ns", Type::timestamp(nanosecond)},
+                                                       {"timestamptz", Type::timestamp(microsecond, "UTC")},
+                                                       {"interval", Type::interval(microsecond)}};
+  for (int scale = 0; scale <= kMostDigits; ++scale)
+    results.emplace_back(fmt::format("decimal_{}", scale), Type::decimal(kMostDigits, scale));
   std::vector<Definition> all;
   for (const auto& [name, type] : results) {
     for (const auto& [suffix, result] :

@@ -1,0 +1,62 @@
+#include "bindings/duckdb/storage.h"
+
+#include <limits>
+
+#include "bindings/cpp/arrow/field.h"
+#include "ir/build.h"
+#include "ir/logical_type.h"
+#include "ir/ops/logical/conversion.h"
+
+namespace spotweld::duckdb {
+namespace {
+
+using namespace ir;
+using enum ScalarKind;
+
+// DuckDB keeps a UUID as a HUGEINT with the top bit flipped, so that signed order is the order of its digits.
+constexpr std::uint64_t kTopBit = std::uint64_t{1} << 63U;
+
+bool has_infinities(const Type& type) {
+  return type.is(LogicalKind::date) || type.is(LogicalKind::timestamp);
+}
+
+// The greatest integer stands for infinity, and its negation for -infinity.
+Expr is_finite(const Expr& ticks) {
+  const std::int64_t infinity = ticks.type() == i32 ? std::numeric_limits<std::int32_t>::max()
+                                                    : std::numeric_limits<std::int64_t>::max();
+  return (ticks > -infinity) & (ticks < infinity);
+}
+
+}  // namespace
+
+std::string carrier_format(const Type& type) {
+  const Type stored = stored_type(type);
+  return stored.is_scalar()               ? arrow::format_of(stored.scalar())
+         : type.is(LogicalKind::interval) ? "tin"
+                                          : "d:38,0";
+}
+
+Expr from_carrier(const std::string& place, const Expr& carrier, const Type& type) {
+  const Expr stored = as_stored(carrier);
+  if (type.is(LogicalKind::uuid))
+    return as(type, tuple({cast(u64, stored[kHighWord]) ^ literal(kTopBit), stored[kLowWord]}));
+  if (!has_infinities(type))
+    return as(type, stored.type().is_scalar() ? cast(stored_type(type).scalar(), stored) : stored);
+  const Failure infinite{ErrorCode::invalid_value, place,
+                         "infinity has no equal in " + type.to_string() +
+                             "\n  hint: CASE WHEN isfinite(x) THEN x END gives NULL in its place"};
+  return as(type, require(is_finite(stored), stored, infinite));
+}
+
+Expr to_carrier(const std::string& place, const Expr& value) {
+  const Type& type = value.type();
+  const Type carrier = arrow::leaf_type(arrow::field_of_format(carrier_format(type)), place);
+  const Expr stored = as_stored(value);
+  if (type.is(LogicalKind::uuid))
+    return as(carrier, tuple({stored[1], cast(i64, stored[0] ^ literal(kTopBit))}));
+  const Failure outside{ErrorCode::overflow, place, "a result is outside SQL's range of " + type.to_string()};
+  return as(carrier,
+            require(has_infinities(type) ? is_finite(stored) : ops::is_well_formed(value), stored, outside));
+}
+
+}  // namespace spotweld::duckdb
