@@ -35,7 +35,7 @@ bool converts(const Type& from, const Type& to) {
   return (is_number(from) && is_number(to)) || ops::common_logical_type(from, to);
 }
 
-// The value of `type` that equals `value`. Only a float may be rounded.
+// The value of `type` that equals `value`. If `type` is a float, it is the nearest.
 Expr equal_value(const std::string& place, const Expr& value, const Type& type) {
   const Type& from = value.type();
   if (from == type) return value;

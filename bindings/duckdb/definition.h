@@ -41,8 +41,8 @@ struct Definition {
   std::function<ir::Expr(Call&)> build;
 };
 
-/// `value` as DuckDB stores a `type`, which has its shape, and is nullable wherever it is. Only a float may
-/// be rounded: any other change of value is an error in the name of `function`.
+/// `value` as DuckDB stores a `type`, which has its shape, and is nullable wherever it is. Only a conversion
+/// to a float rounds: any other change of value is an error in the name of `function`.
 ir::Expr stored_result(const std::string& function, const ir::Expr& value, const Type& type);
 
 /// Those that run a user's program, for each type of result.

@@ -27,6 +27,18 @@ Expr is_finite(const Expr& ticks) {
   return (ticks > -infinity) & (ticks < infinity);
 }
 
+// DuckDB works on timestamps of longer units as microseconds, from 290309-12-22 BC on.
+Expr is_in_sql_range(const Expr& value) {
+  constexpr std::int64_t kEarliest = -9'223'372'022'400'000'000;
+  constexpr std::int64_t kLatest = std::numeric_limits<std::int64_t>::max() - 1;
+  const Type& type = value.type();
+  if (!has_infinities(type)) return ops::is_well_formed(value);
+  const Expr ticks = as_stored(value);
+  if (type.is(LogicalKind::date) || type.logical().unit == TimeUnit::nanosecond) return is_finite(ticks);
+  const std::int64_t microseconds = ticks_in(type.logical().unit, TimeUnit::microsecond);
+  return (ticks >= kEarliest / microseconds) & (ticks <= kLatest / microseconds);
+}
+
 }  // namespace
 
 std::string carrier_format(const Type& type) {
@@ -55,8 +67,7 @@ Expr to_carrier(const std::string& place, const Expr& value) {
   if (type.is(LogicalKind::uuid))
     return as(carrier, tuple({stored[1], cast(i64, stored[0] ^ literal(kTopBit))}));
   const Failure outside{ErrorCode::overflow, place, "a result is outside SQL's range of " + type.to_string()};
-  return as(carrier,
-            require(has_infinities(type) ? is_finite(stored) : ops::is_well_formed(value), stored, outside));
+  return as(carrier, require(is_in_sql_range(value), stored, outside));
 }
 
 }  // namespace spotweld::duckdb

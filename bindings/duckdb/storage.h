@@ -15,7 +15,8 @@ std::string carrier_format(const Type& type);
 /// The value of `type` that is in `carrier`, an atom. An infinite date or timestamp is an error at `place`.
 ir::Expr from_carrier(const std::string& place, const ir::Expr& carrier, const Type& type);
 
-/// The inverse, where a decimal must have more than 18 digits. A value that SQL's type lacks is an error.
+/// The inverse, for a logical atom. A decimal must have more than 18 digits. A value that SQL's type lacks is
+/// an error.
 ir::Expr to_carrier(const std::string& place, const ir::Expr& value);
 
 }  // namespace spotweld::duckdb

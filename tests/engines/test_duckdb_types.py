@@ -23,7 +23,7 @@ def decimals(precision: int, scale: int) -> tuple[str, str, str, list[str]]:
     return f"DECIMAL({precision}, {scale})", f"decimal[{precision},{scale}]", f"decimal_{scale}", values
 
 
-# For each column: its SQL type, its type in a program, the name of the functions that give it, and its values.
+# For each column: its SQL type, its type in a program, the name of its functions, and its values.
 COLUMNS = {
     "d4": decimals(4, 1),
     "d9": decimals(9, 2),
@@ -108,7 +108,7 @@ def test_a_value_comes_back_as_it_went_in(sql: Sql, x: str) -> None:
     result = result_type(x)
     assert_same(sql, f"spotweld_{name}('|x: {own}| x', {x})", f"{x}::{result}")
     # Two programs in one batch, so that the second writes from the middle of a vector.
-    programs = f"['|x: {own}?, y: {own}?| coalesce(x, y)', '|y: {own}?, x: {own}?| coalesce(y, x)'][i // 700 % 2 + 1]"
+    programs = f"'|x: {own}?, y: {own}?| coalesce(x, y)' || repeat(' ', i // 700 % 2)"
     assert_same(sql, f"spotweld_{name}({programs}, {x}, {x}_2)", f"coalesce({x}, {x}_2)::{result}")
 
 
@@ -223,7 +223,7 @@ def test_a_total_agrees(sql: Sql, ours: str, theirs: str) -> None:
         ("spotweld_date('|d: date, e: date?| coalesce(e, d)', day, NULL)", "day"),
         ("spotweld_date('|m: vec[{uuid, date?}]| lookup(m, 0L).$1', MAP {uuid(): day})", "day"),
         ("spotweld_uuid_list('|v: vec[uuid?]| v', array_value(id, id_2))", "[id, id_2]"),
-        ("spotweld_bigint('|r: {n: i64}| r.n', {'bits': '01'::BIT, 'n': i})", "i"),
+        ("spotweld_bigint('|r: {n: i64}| r.n', {'bits': i::BIT, 'n': i})", "i"),
         # Results of another type than the function's.
         ("spotweld_double('|x: decimal[9,2]| x', d9)", "d9::DOUBLE"),
         ("spotweld_decimal_5('|x: decimal[9,2]| x', d9)", "d9::DECIMAL(38, 5)"),
@@ -263,7 +263,8 @@ def test_enums_that_differ_only_in_their_values_are_told_apart(sql: Sql) -> None
 @pytest.mark.skipif(VERSION < (2, 0), reason="TIMESTAMPTZ_NS came with DuckDB 2.0")
 def test_the_newer_types_with_nanoseconds(sql: Sql) -> None:
     clock = "spotweld_bigint('|t: time[ns]| storage(t)', '00:00:01.000000002'::TIME_NS)"
-    instant = "spotweld_bigint('|t: timestamp[ns,\"UTC\"]| storage(t)', '1970-01-01 01:00:01.000000002+01'::TIMESTAMPTZ_NS)"
+    zoned = "'1970-01-01 01:00:01.000000002+01'::TIMESTAMPTZ_NS"
+    instant = f"spotweld_bigint('|t: timestamp[ns,\"UTC\"]| storage(t)', {zoned})"
     assert sql.execute(f"SELECT {clock}, {instant}").fetchall() == [(1_000_000_002, 1_000_000_002)]
 
 
@@ -348,7 +349,7 @@ def test_infinity_is_an_error_unless_it_is_left_out(sql: Sql, x: str, sign: str)
         ("spotweld_time('|t: time[us]| t', clock::TIMETZ)", "argument 2: TIMETZ is not supported"),
         ("spotweld_hugeint('|n: i128| n', d38)", "argument 2: a DECIMAL would lose its fraction as i128"),
         ("spotweld_bigint('|n: i64| n', huge)", "argument 2: a value of i128 has no equal in i64"),
-        ("spotweld_decimal_1('|x: decimal[9,1]| x', d9)", r"argument 2: .* has no equal in decimal\[9,1\]"),
+        ("spotweld_decimal_1('|x: decimal[9,1]| x', d9)", r"argument 2: .* has no equal in decimal\[9, 1\]"),
         ("spotweld_date('|d: date| d', us)", "argument 2: .* has no equal in date"),
         ("spotweld_date('|t: timestamp[ns]| t', day)", r"argument 2: .* has no equal in timestamp\[ns\]"),
         ("spotweld_interval('|i: duration[us]| i', span)", "argument 2: .* has no equal in duration"),
@@ -364,6 +365,7 @@ def test_infinity_is_an_error_unless_it_is_left_out(sql: Sql, x: str, sign: str)
         ("spotweld_interval('|n: i64| duration[ns](n)', i)", "spotweld_interval: .* has no equal"),
         ("spotweld_date('|n: i32| date(n)', 2147483647)", "outside SQL's range of date"),
         ("spotweld_timestamp('|n: i64| timestamp[us](n)', -9223372036854775807)", "outside SQL's range"),
+        ("spotweld_timestamp_s('|n: i64| timestamp[s](n)', 9223372036855)", "outside SQL's range"),
         ("spotweld_time('|n: i64| as[time[us]](n)', -1)", "outside SQL's range of time"),
         ("spotweld_boolean('|a: timestamp[us], b: timestamp[us,\"UTC\"]| a < b', us, zoned)", "time zone"),
         ("spotweld_reindex([DATE '1970-01-02'], [1])", "cannot be sought among date"),
