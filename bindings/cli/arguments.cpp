@@ -5,7 +5,9 @@
 
 #include <fmt/format.h>
 
+#include <spotweld/binding.h>
 #include <spotweld/error.h>
+#include <spotweld/npy.h>
 
 #include "console.h"
 #include "json_reader.h"
@@ -42,16 +44,42 @@ std::map<std::string, std::string> match(const std::vector<std::string>& assignm
   return texts;
 }
 
+const Type& innermost(const Type& type) { return type.is_vector() ? innermost(type.element()) : type; }
+int rank_of(const Type& type) { return type.is_vector() ? 1 + rank_of(type.element()) : 0; }
+
+// NumPy has no dates, and its users seldom choose a unit.
+bool is_same_sort(const Type& held, const Type& wanted) {
+  if (held.is(LogicalKind::duration)) return wanted.is(LogicalKind::duration);
+  if (!held.is(LogicalKind::timestamp)) return held == wanted;
+  return wanted.is(LogicalKind::date) || (wanted.is(LogicalKind::timestamp) && wanted.logical().zone.empty());
+}
+
 Value read_array(const std::string& path, const Program::Parameter& parameter, const Context& context) {
   if (path.empty())
     throw Error(ErrorCode::invalid_value, parameter.name, "expected the path of an .npy file after '@'");
-  const AnyLazy array = share(read_npy(path));
+  const AnyLazy array = load_npy(path);
   if (array.type() == parameter.type) return context.evaluate(array);
-  throw Error(
-      ErrorCode::type_mismatch, parameter.name,
-      fmt::format("the parameter is {}, but {} holds {}\n"
-                  "  hint: declare the parameter as the file's type, or save the array as the parameter's",
-                  parameter.type.to_string(), path, array.type().to_string()));
+  const Type& held = innermost(array.type());
+  const Type& wanted = innermost(parameter.type);
+  if (rank_of(array.type()) != rank_of(parameter.type) || !is_same_sort(held.non_null(), wanted.non_null())) {
+    throw Error(
+        ErrorCode::type_mismatch, parameter.name,
+        fmt::format("the parameter is {}, but {} holds {}\n"
+                    "  hint: declare the parameter as the file's type, or save the array as the parameter's",
+                    parameter.type.to_string(), path, array.type().to_string()));
+  }
+  if (held.is_nullable() && !wanted.is_nullable()) {
+    throw Error(ErrorCode::type_mismatch, parameter.name,
+                fmt::format("{} holds NaT, which is null\n  hint: declare the elements as {}", path,
+                            Type::nullable(wanted).to_string()));
+  }
+  try {
+    const Value converted = context.evaluate(detail::cast_exactly(parameter.type, array));
+    return parameter.type.is_nullable() ? Value::nullable(converted) : converted;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::overflow) throw;
+    throw Error(error.code(), parameter.name, fmt::format("{}: {}", path, message_of(error)));
+  }
 }
 
 }  // namespace

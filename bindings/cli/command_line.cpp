@@ -100,6 +100,8 @@ CLI::App& add_run(CLI::App& parent, RunCommand& command) {
                  "FILE.weld unless -e is given, then NAME=JSON or NAME=@FILE.npy for each parameter")
       ->type_name("");
   add_program_text(app, command.program);
+  add_option(app, "-o,--output", "OUT.npy", "Write the result there as an array, and print nothing",
+             [&](Text text) { command.output = text; });
   app.add_flag("--profile", command.is_profiled,
                "Print the time, rows and bytes of each step on standard error");
   app.callback([&] {

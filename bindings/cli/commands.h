@@ -31,6 +31,7 @@ struct MatrixSource {
 struct RunCommand {
   ProgramSource program;
   std::vector<std::string> assignments;  ///< Each NAME=VALUE, as typed.
+  std::optional<std::string> output;
   bool is_profiled = false;
 };
 

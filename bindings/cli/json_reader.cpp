@@ -74,6 +74,7 @@ class JsonReader {
     if (type.is_nullable())
       return accept("null") ? Value::null(type) : Value::nullable(read(type.non_null()));
     if (type.is_string()) return Value::string(read_string("a string in double quotes"));
+    if (type.is_logical()) return read_logical(type);
     if (type.is_simd())
       return Value::simd(read_fixed(type, std::vector<Type>(kSimdLanes, type.lane()), "lane"));
     if (type.is_structure()) return read_structure(type);
@@ -88,6 +89,28 @@ class JsonReader {
       return take_json_string(rest_);
     } catch (const std::invalid_argument& fault) {
       fail(fault.what());
+    }
+  }
+
+  Value read_logical(const Type& type) {
+    if (type.is(LogicalKind::category)) {
+      const Value value = read(type.category_values());
+      return parse(value.type().is_string() ? std::string(value.text()) : value.format(), type);
+    }
+    if (type.is(LogicalKind::f16)) return parse(fmt::format("{}", read_float<double>("f16")), type);
+    if (is_json_string(type) || sees_string())
+      return parse(read_string(("a string in double quotes for " + type.to_string()).c_str()), type);
+    const std::string_view word = next_word();
+    if (!starts_as_number(word)) expected(fmt::format("a number ({})", type.to_string()));
+    rest_.remove_prefix(word.size());
+    return parse(word, type);
+  }
+
+  Value parse(std::string_view text, const Type& type) const {
+    try {
+      return Value::parse(text, type);
+    } catch (const Error& error) {
+      fail(message_of(error));
     }
   }
 
@@ -125,7 +148,7 @@ class JsonReader {
   }
 
   template <class T>
-  T read_float() {
+  T read_float(std::string_view type = name_of(kind_of<T>)) {
     if (accept("NaN")) return std::numeric_limits<T>::quiet_NaN();
     if (accept("Infinity")) return std::numeric_limits<T>::infinity();
     if (accept("-Infinity")) return -std::numeric_limits<T>::infinity();
@@ -133,12 +156,11 @@ class JsonReader {
     const char* const end = word.data() + word.size();
     T number{};
     const auto read = std::from_chars(word.data(), end, number);
-    if (!starts_as_number(word) || read.ptr != end)
-      expected(fmt::format("a number ({})", name_of(kind_of<T>)));
+    if (!starts_as_number(word) || read.ptr != end) expected(fmt::format("a number ({})", type));
     if (read.ec != std::errc()) {
       // from_chars reports a number that rounds to zero just as it does one that is too large.
       const double rounded = std::strtod(std::string(word).c_str(), nullptr);
-      if (std::abs(rounded) > 1) fail(fmt::format("{} does not fit {}", excerpt(word), name_of(kind_of<T>)));
+      if (std::abs(rounded) > 1) fail(fmt::format("{} does not fit {}", excerpt(word), type));
       number = static_cast<T>(rounded);
     }
     rest_.remove_prefix(word.size());
@@ -218,10 +240,10 @@ class JsonReader {
   Value read_dictionary(const Type& type) {
     const Type pair = Type::structure({type.key(), type.value()});
     std::vector<Value> pairs;
-    if (type.key().is_string() && accept("{")) {
-      read_members([&](const std::string& key) {
-        pairs.push_back(
-            Value::structure({Value::string(key), read_at('[' + excerpt(key) + ']', type.value())}));
+    if (is_json_string(type.key()) && accept("{")) {
+      read_members([&](const std::string& name) {
+        const Value key = type.key().is_string() ? Value::string(name) : parse(name, type.key());
+        pairs.push_back(Value::structure({key, read_at('[' + excerpt(name) + ']', type.value())}));
       });
     } else {
       pairs = read_array(type, [&](std::size_t) -> const Type& { return pair; });

@@ -70,6 +70,12 @@ std::string take_escape(std::string_view& rest) {
 
 }  // namespace
 
+bool is_json_string(const Type& type) {
+  if (type.is(LogicalKind::category)) return is_json_string(type.category_values());
+  if (!type.is_logical()) return type.is_string();
+  return !type.is(LogicalKind::decimal) && !type.is(LogicalKind::i128) && !type.is(LogicalKind::f16);
+}
+
 std::string take_json_string(std::string_view& rest) {
   std::string text;
   rest.remove_prefix(1);

@@ -3,7 +3,12 @@
 #include <string>
 #include <string_view>
 
+#include <spotweld/type.h>
+
 namespace spotweld::cli {
+
+/// Whether JSON has the values of `type` as strings: text, times, UUIDs, and categories of those.
+[[nodiscard]] bool is_json_string(const Type& type);
 
 /// Takes the JSON string that `rest` starts with off it, and gives its text as UTF-8. Throws a
 /// `std::invalid_argument` that says what is wrong with it.

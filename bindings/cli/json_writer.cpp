@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include <fmt/compile.h>
 
+#include <spotweld/codec.h>
 #include <spotweld/vec.h>
 
 #include "console.h"
@@ -72,10 +74,26 @@ class JsonWriter {
     if (type.is_scalar()) return write_scalar(type.scalar(), value.data(), 0);
     if (type.is_string()) return append_json_string(pending_, value.text());
     if (type.is_nullable()) return value.is_null() ? write_null() : write(value.non_null());
+    if (type.is_logical()) return write_logical(value);
     const auto write_part = [&](std::int64_t part) { write(value[part]); };
     if (type.is_structure()) return write_structure(type, write_part);
     if (type.is_simd()) return write_array(0, value.size(), write_part);
     write_elements(Columns(type.is_dictionary() ? value.entries() : value), 0, value.size());
+  }
+
+  void write_logical(const Value& value) {
+    const Type& type = value.type();
+    if (is_json_string(type)) return append_json_string(pending_, value.format());
+    if (type.is(LogicalKind::category)) return write(Value::parse(value.format(), type.category_values()));
+    if (type.is(LogicalKind::f16)) return write_half(value);
+    pending_ += value.format();
+  }
+
+  // Finding a half's shortest digits is slow, and there are few halves.
+  void write_half(const Value& half) {
+    const auto [known, is_new] = halves_.try_emplace(half.storage().as<std::uint16_t>());
+    if (is_new) append_scalar(known->second, Value::parse(half.format(), ScalarKind::f64).as<double>());
+    pending_ += known->second;
   }
 
   void write_null() { pending_ += "null"; }
@@ -135,6 +153,7 @@ class JsonWriter {
   }
 
   std::string pending_;
+  std::unordered_map<std::uint16_t, std::string> halves_;
 };
 
 }  // namespace

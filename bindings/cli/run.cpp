@@ -1,13 +1,29 @@
+#include <spotweld/npy.h>
+
 #include "arguments.h"
 #include "commands.h"
 #include "console.h"
 #include "json_writer.h"
 #include "load_program.h"
+#include "output_path.h"
 #include "phase_timer.h"
 
 namespace spotweld::cli {
+namespace {
+
+std::vector<std::optional<std::string>> files_read_by(const RunCommand& command) {
+  std::vector<std::optional<std::string>> files = {command.program.file};
+  for (const std::string& assignment : command.assignments) {
+    const std::string value = assignment.substr(assignment.find('=') + 1);
+    if (value.starts_with('@')) files.emplace_back(value.substr(1));
+  }
+  return files;
+}
+
+}  // namespace
 
 void execute(const RunCommand& command, const Context& context, PhaseTimer& timer) {
+  if (command.output) check_output(*command.output, ".npy", files_read_by(command));
   const Program program = load_program(command.program, context, timer);
 
   timer.enter(Phase::read);
@@ -18,7 +34,7 @@ void execute(const RunCommand& command, const Context& context, PhaseTimer& time
   const Value result = program.run({.profile = command.is_profiled ? &profile : nullptr}, arguments).front();
 
   timer.enter(Phase::write);
-  print_json(result);
+  command.output ? save_npy(*command.output, AnyLazy(result), context) : print_json(result);
   if (command.is_profiled) print_aside(profile.to_string());
 }
 

@@ -27,7 +27,7 @@ namespace zarr = formats::zarr;
 ZarrOptions array_options(ScalarKind kind, const CsrWriterOptions& options) {
   return {.shape = {0},
           .chunks = {options.chunk_length},
-          .kind = kind,
+          .type = kind,
           .format = options.format,
           .compressor = options.compressor,
           .level = options.level};
@@ -90,7 +90,7 @@ class GrowingArray {
     if (error) formats::fail(old, "cannot create: " + error.message(), ErrorCode::io);
     kind_ = kind;
     create();
-    zarr::append(folder_, 0, detail::feed_of(old, cast(kind, open_zarr(old).read()), context_),
+    zarr::append(folder_, 0, detail::feed_of(folder_->name(""), cast(kind, open_zarr(old).read()), context_),
                  detail::workers_of(context_));
     fs::remove_all(old, error);
     if (error) formats::fail(old, "cannot remove: " + error.message(), ErrorCode::io);
@@ -249,8 +249,14 @@ void CsrWriter::commit() {
 void write_csr(const fs::path& path, const AnyLazy& matrix, const CsrWriterOptions& options,
                const Context& context) {
   const AnyLazy whole = checked_matrix("write_csr", matrix, context);
-  CsrWriter writer(path, column_count(whole, context), ir::ops::value_type(matrix.type()).scalar(), options,
-                   context);
+  const Type& values = ir::ops::value_type(matrix.type());
+  if (!values.is_scalar()) {
+    formats::fail(path,
+                  fmt::format("a stored matrix cannot hold {}\n  hint: cast its values to integers or floats",
+                              values.to_string()),
+                  ErrorCode::type_mismatch);
+  }
+  CsrWriter writer(path, column_count(whole, context), values.scalar(), options, context);
   writer.append(whole);
   writer.commit();
 }

@@ -93,28 +93,6 @@ AnyLazy parameter(const std::string& name, const Type& type) {
   return wrap(ir::variable(name, type));
 }
 
-AnyLazy share(const DenseArray& array) {
-  // How many elements there are at each depth.
-  std::vector<std::int64_t> counts = {1};
-  for (const std::int64_t extent : array.shape) {
-    counts.push_back(counts.back());
-    if (extent < 0 || __builtin_mul_overflow(counts.back(), extent, &counts.back())) {
-      throw Error(ErrorCode::invalid_value, "share", "the array's shape is negative or too large");
-    }
-  }
-  const Value flat =
-      Value::view(array.kind, array.data.get(), counts.back(), size_of(array.kind), array.data);
-  if (array.shape.empty()) return AnyLazy(flat[0]);
-  ir::Expr nested = unwrap(AnyLazy(flat));
-  for (std::size_t depth = array.shape.size() - 1; depth > 0; --depth) {
-    const ir::Expr extent = detail::scalar_input(array.shape[depth]);
-    const ir::Expr offsets = ir::ops::map(ir::range(detail::scalar_input(counts[depth]) + 1),
-                                          [&](const ir::Expr& i) { return i * extent; });
-    nested = ir::segments(offsets, nested);
-  }
-  return wrap(nested);
-}
-
 namespace detail {
 
 AnyLazy tuple(const std::vector<AnyLazy>& fields) { return wrap(ir::tuple(unwrap(fields))); }

@@ -31,7 +31,7 @@ zarr::Bytes bytes_in(const Value& numbers);
 zarr::Reads reads_in(const AnyLazy& lazy);
 /// `lazy` in a form that can be evaluated more than once. That is its result, if it may read a stream.
 AnyLazy repeatable(const AnyLazy& lazy, const Context& context);
-/// A flat array of numbers, to be evaluated a part at a time. `path` is for errors.
-zarr::Feed feed_of(const std::filesystem::path& path, const AnyLazy& numbers, const Context& context);
+/// A flat array as items for the array at `path`, to be evaluated a part at a time.
+zarr::Feed feed_of(const std::filesystem::path& path, const AnyLazy& given, const Context& context);
 
 }  // namespace spotweld::detail

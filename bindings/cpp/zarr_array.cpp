@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "bindings/cpp/access.h"
+#include "bindings/cpp/numpy_items.h"
 #include "bindings/cpp/zarr_access.h"
 #include "ir/build.h"
 #include "ir/graph.h"
@@ -24,8 +25,10 @@ using formats::fail;
 zarr::Array load(const fs::path& path) { return zarr::load_array(detail::store_at(path)); }
 
 Type type_of(const zarr::Field& field) {
-  return field.form == zarr::Field::Form::number ? Type(field.kind) : Type::string();
+  return field.form == zarr::Field::Form::number ? field.type : Type::string();
 }
+
+Type meaning_of(const zarr::Field& field) { return detail::meaning_of(type_of(field)); }
 
 const zarr::Field& find_field(const zarr::Array& array, const std::optional<std::string>& name) {
   const std::vector<zarr::Field>& fields = array.metadata.fields;
@@ -172,11 +175,11 @@ std::vector<std::int64_t> ZarrArray::shards() const {
 
 Type ZarrArray::type() const {
   const zarr::Array array = load(path_);
-  if (field_ || !array.metadata.is_structured()) return type_of(find_field(array, field_));
+  if (field_ || !array.metadata.is_structured()) return meaning_of(find_field(array, field_));
   std::vector<Type> types;
   std::vector<std::string> names;
   for (const zarr::Field& field : array.metadata.fields) {
-    types.push_back(type_of(field));
+    types.push_back(meaning_of(field));
     names.push_back(field.name);
   }
   return Type::structure(std::move(types), std::move(names));
@@ -198,7 +201,7 @@ AnyLazy ZarrArray::read(const Selection& selection) const {
   const zarr::Array array = snapshot->array();
   const zarr::Field& field = find_field(array, field_);
   const std::shared_ptr<const ir::Promise> reading = std::make_shared<const Reading>(snapshot, field);
-  return detail::wrap(ir::input(reading, Type::vector(type_of(field))));
+  return detail::from_items(detail::wrap(ir::input(reading, Type::vector(type_of(field)))));
 }
 
 }  // namespace spotweld

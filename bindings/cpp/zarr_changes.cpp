@@ -9,6 +9,7 @@
 #include <spotweld/sequences.h>
 
 #include "bindings/cpp/access.h"
+#include "bindings/cpp/numpy_items.h"
 #include "bindings/cpp/zarr_access.h"
 
 namespace spotweld {
@@ -16,14 +17,20 @@ namespace spotweld {
 namespace fs = std::filesystem;
 namespace zarr = formats::zarr;
 
-zarr::Feed detail::feed_of(const fs::path& path, const AnyLazy& numbers, const Context& context) {
-  if (!numbers.type().is_vector() || !numbers.type().element().is_scalar()) {
+namespace {
+
+Type item_at(const fs::path& path) { return zarr::writable_type(zarr::load_array(detail::store_at(path))); }
+
+}  // namespace
+
+zarr::Feed detail::feed_of(const fs::path& path, const AnyLazy& given, const Context& context) {
+  if (!given.type().is_vector() || !ir::is_single(given.type().element().non_null())) {
     formats::fail(
-        path,
-        fmt::format("the values are {}, but must be a flat array of numbers", numbers.type().to_string()),
+        path, fmt::format("the values are {}, but must be a flat array of numbers", given.type().to_string()),
         ErrorCode::type_mismatch);
   }
-  const AnyLazy values = repeatable(numbers, context);
+  const AnyLazy source = repeatable(given, context);
+  const AnyLazy values = to_items(path, source, item_at(path));
   const auto run = [=](std::int64_t part_length, const zarr::Feed::Take& take) {
     const std::optional<Value> held = detail::held_data(values);
     const auto take_part = [&](const Value& part) { take(detail::bytes_in(detail::packed(part, context))); };
@@ -33,9 +40,9 @@ zarr::Feed detail::feed_of(const fs::path& path, const AnyLazy& numbers, const C
       take_part(
           detail::wrap(whole.slice(first, std::min(part_length, whole.length() - first)), values.type()));
   };
-  const std::optional<Value> held = detail::held_data(values);
-  return {values.type().element().scalar(), held ? held->size() : context.evaluate(spotweld::size(values)),
-          run, reads_in(numbers)};
+  const std::optional<Value> held = detail::held_data(source);
+  return {values.type().element(), held ? held->size() : context.evaluate(spotweld::size(source)), run,
+          reads_in(given)};
 }
 
 void detail::check_writable(const fs::path& path, ZarrMode mode) {
@@ -68,14 +75,15 @@ void ZarrArray::write(const Selection& selection, const AnyLazy& values, const C
     zarr::assign(detail::store_at(path_), detail::subscripts_of(selection), what...,
                  detail::workers_of(context));
   };
-  if (!values.type().is_scalar()) return assign(detail::feed_of(path_, values, context));
-  const std::optional<Value> held = detail::held_data(values);
-  assign(detail::unwrap(held ? *held : context.evaluate(values)).scalar(), detail::reads_in(values));
+  if (!ir::is_single(values.type().non_null())) return assign(detail::feed_of(path_, values, context));
+  const AnyLazy item = detail::to_items(path_, values, item_at(path_));
+  const std::optional<Value> held = detail::held_data(item);
+  assign(item.type(), detail::unwrap(held ? *held : context.evaluate(item)).scalar(),
+         detail::reads_in(values));
 }
 
 void ZarrArray::write_number(const Selection& selection, const Value& number, const Context& context) const {
-  const ScalarKind kind = zarr::writable_kind(zarr::load_array(detail::store_at(path_)));
-  write(selection, AnyLazy(detail::convert_number(path_.native(), number, kind)), context);
+  write(selection, AnyLazy(detail::to_item(path_, number, item_at(path_))), context);
 }
 
 std::int64_t ZarrArray::append(const AnyLazy& values, std::int64_t axis, const Context& context) const {

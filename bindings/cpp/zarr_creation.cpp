@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "bindings/cpp/access.h"
+#include "bindings/cpp/numpy_items.h"
 #include "bindings/cpp/zarr_access.h"
 #include "runtime/formats/zarr/new_folder.h"
 #include "runtime/formats/zarr/store_path.h"
@@ -13,13 +14,18 @@ namespace {
 namespace fs = std::filesystem;
 namespace zarr = formats::zarr;
 
+zarr::Field field_of(const fs::path& path, const ZarrOptions& options) {
+  return zarr::Field::number(detail::item_for(path, options.type));
+}
+
 zarr::Stages compressor_of(const fs::path& path, const ZarrOptions& options) {
   using Kind = zarr::Stage::Kind;
   const auto stage = [&](Kind kind, int least, int usual, int most) {
     const int level = options.level.value_or(usual);
     if (level < least || level > most)
       formats::fail(path, fmt::format("the level is {}, but must be from {} to {}", level, least, most));
-    return zarr::Stages{{.kind = kind, .level = level, .type_size = static_cast<int>(size_of(options.kind))}};
+    return zarr::Stages{
+        {.kind = kind, .level = level, .type_size = static_cast<int>(field_of(path, options).width)}};
   };
   // clang-format off
   switch (options.compressor) {
@@ -41,24 +47,27 @@ zarr::Stages stages_of(const fs::path& path, int format, const ZarrOptions& opti
   return stages;
 }
 
-std::string fill_of(const fs::path& path, const ZarrOptions& options) {
-  const Value given = options.fill_value.value_or(Value(0));
-  if (!given.type().is_scalar()) {
-    formats::fail(path, fmt::format("the fill value is {}, but must be a number", given.type().to_string()),
+std::string fill_of(const fs::path& path, const zarr::Field& field, const ZarrOptions& options) {
+  const Value given = options.fill_value.value_or(field.time ? Value::null(field.type) : Value(0));
+  if (const Type& type = given.type().non_null(); !ir::is_single(type) || (field.time && type.is_scalar())) {
+    formats::fail(path,
+                  fmt::format("the fill value is {}, but must be a {}", type.to_string(),
+                              field.time ? "time" : "number"),
                   ErrorCode::type_mismatch);
   }
-  std::string item(size_of(options.kind), '\0');
-  detail::unwrap(detail::convert_number(path.native(), given, options.kind)).scalar().store(item.data());
+  std::string item(field.width, '\0');
+  detail::unwrap(detail::to_item(path, given, field.type)).scalar().store(item.data());
   return item;
 }
 
 zarr::Metadata metadata_of(const fs::path& path, int format, const ZarrOptions& options) {
+  const zarr::Field field = field_of(path, options);
   zarr::Metadata metadata{.shape = options.shape,
                           .chunks = options.chunks,
                           .files = options.shards.empty() ? options.chunks : options.shards,
                           .order = zarr::c_order(options.shape.size()),
-                          .fields = {zarr::Field::number(options.kind)},
-                          .fill = fill_of(path, options),
+                          .fields = {field},
+                          .fill = fill_of(path, field, options),
                           .stages = stages_of(path, format, options)};
   if (options.order == ZarrOrder::fortran) std::ranges::reverse(metadata.order);
   if (!options.shards.empty()) metadata.sharding = zarr::Sharding();

@@ -20,6 +20,19 @@ std::string_view without_byte_order(std::string_view name) {
   return name.find_first_of("<>|=") == 0 ? name.substr(1) : name;
 }
 
+// `unit` is empty, or such as "[10s]".
+std::optional<TimeDtype> parse_time(char letter, std::string_view unit) {
+  TimeDtype time{.is_duration = letter == 'm'};
+  if (unit.empty()) return time;
+  if (!unit.starts_with('[') || !unit.ends_with(']')) return std::nullopt;
+  std::int32_t step = 1;
+  const auto [name, fault] = std::from_chars(&unit[1], &unit.back(), step);
+  if (fault == std::errc::result_out_of_range) return std::nullopt;
+  time.unit.assign(name, &unit.back());
+  time.step = step;
+  return time;
+}
+
 std::string_view describe(std::string_view type) {
   if (type == "f2") return "float16";
   if (type == "f12" || type == "f16") return "long double";
@@ -38,8 +51,10 @@ Dtype parse_dtype(const std::string& file, std::string_view name) {
   if (type.empty()) refuse_dtype(file, name);
   Dtype dtype{.letter = type.front(), .is_swapped = name.starts_with(kNativeOrder == '<' ? '>' : '<')};
   const char* const end = type.data() + type.size();
-  if (std::from_chars(type.data() + 1, end, dtype.width).ptr != end || dtype.width < 1)
-    refuse_dtype(file, name);
+  const std::string_view rest(std::from_chars(type.data() + 1, end, dtype.width).ptr, end);
+  if ((dtype.letter == 'M' || dtype.letter == 'm') && dtype.width == 8)
+    dtype.time = parse_time(dtype.letter, rest);
+  if (dtype.width < 1 || (!rest.empty() && !dtype.time)) refuse_dtype(file, name);
   return dtype;
 }
 
@@ -51,7 +66,19 @@ std::optional<ScalarKind> scalar_kind_of(const Dtype& dtype) {
   return std::nullopt;
 }
 
-std::string dtype_name(ScalarKind kind) {
+std::optional<Type> item_type_of(const Dtype& dtype) {
+  if (dtype.time) return dtype.time->type();
+  if (dtype.letter == 'f' && dtype.width == 2) return Type::f16();
+  return scalar_kind_of(dtype);
+}
+
+std::string dtype_name(const Type& item) {
+  if (item.is(LogicalKind::f16)) return fmt::format("{}f2", kNativeOrder);
+  if (item.is_logical()) {
+    const TimeDtype time = TimeDtype::of(item);
+    return fmt::format("{}{}8[{}]", kNativeOrder, time.is_duration ? 'm' : 'M', time.unit);
+  }
+  const ScalarKind kind = item.scalar();
   return fmt::format("{}{}{}", size_of(kind) == 1 ? '|' : kNativeOrder, letter_of(kind), size_of(kind));
 }
 

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "ir/value.h"
 #include "runtime/formats/array_builder.h"
 #include "runtime/formats/failure.h"
 #include "runtime/formats/input_file.h"
@@ -57,9 +58,7 @@ ArrayBuilder to_c_order(ArrayBuilder fortran, const std::vector<std::int64_t>& s
   return reordered;
 }
 
-DenseArray read_numbers(ByteSource& source, const NpyHeader& header, const Dtype& dtype) {
-  const auto kind = scalar_kind_of(dtype);
-  if (!kind) refuse_dtype(source.name(), header.dtype);
+DenseArray read_stored(ByteSource& source, const NpyHeader& header, const Dtype& dtype, ScalarKind kind) {
   ArrayBuilder elements = read_elements(source, header, dtype.width);
   if (dtype.is_swapped) swap_bytes(elements.bytes(), dtype.width);
   // NumPy takes any non-zero byte for true, but a C++ bool must be 0 or 1.
@@ -67,9 +66,15 @@ DenseArray read_numbers(ByteSource& source, const NpyHeader& header, const Dtype
     for (char& byte : elements.bytes()) byte = byte != 0;
   }
   if (header.fortran_order && header.shape.size() > 1 && !elements.bytes().empty()) {
-    elements = dispatch(*kind, [&]<class T>(T) { return to_c_order<T>(std::move(elements), header.shape); });
+    elements = dispatch(kind, [&]<class T>(T) { return to_c_order<T>(std::move(elements), header.shape); });
   }
-  return std::move(elements).finish(*kind, header.shape);
+  return std::move(elements).finish(kind, header.shape);
+}
+
+DenseArray read_numbers(ByteSource& source, const NpyHeader& header, const Dtype& dtype) {
+  const auto kind = scalar_kind_of(dtype);
+  if (!kind) refuse_dtype(source.name(), header.dtype);
+  return read_stored(source, header, dtype, *kind);
 }
 
 std::string utf32_to_utf8(const std::string& file, std::span<const char> bytes) {
@@ -108,6 +113,14 @@ NpzMember read_strings(ByteSource& source, const NpyHeader& header, const Dtype&
 DenseArray parse_npy(ByteSource& source) {
   const NpyHeader header = read_npy_header(source);
   return read_numbers(source, header, parse_dtype(source.name(), header.dtype));
+}
+
+NpyItems parse_npy_items(ByteSource& source) {
+  const NpyHeader header = read_npy_header(source);
+  const Dtype dtype = parse_dtype(source.name(), header.dtype);
+  const std::optional<Type> item = item_type_of(dtype);
+  if (!item) refuse_dtype(source.name(), header.dtype);
+  return {dtype, read_stored(source, header, dtype, ir::stored_kind(*item))};
 }
 
 NpzMember parse_npy_member(ByteSource& source) {

@@ -13,16 +13,23 @@
 #include "runtime/formats/unicode.h"
 
 namespace spotweld::formats {
+namespace {
 
-EncodedNpy encode_npy(const std::string& file, const DenseArray& array) {
+EncodedNpy encode_items(const std::string& file, const Type& item, const DenseArray& array) {
   constexpr std::size_t kNumpyRankLimit = 64;
   const auto size = byte_count(array.shape, size_of(array.kind));
   if (!size || array.shape.size() > kNumpyRankLimit) {
     fail(file, fmt::format("an .npy array cannot have the shape ({})", fmt::join(array.shape, ", ")));
   }
   if (*size > 0 && !array.data) fail(file, "the array has a shape but no data");
-  return {format_npy_header({.dtype = dtype_name(array.kind), .shape = array.shape}),
+  return {format_npy_header({.dtype = dtype_name(item), .shape = array.shape}),
           {static_cast<const char*>(array.data.get()), static_cast<std::size_t>(*size)}};
+}
+
+}  // namespace
+
+EncodedNpy encode_npy(const std::string& file, const DenseArray& array) {
+  return encode_items(file, array.kind, array);
 }
 
 EncodedNpy encode_npy(const std::string& file, const std::vector<std::string>& strings) {
@@ -50,12 +57,16 @@ EncodedNpy encode_npy(const std::string& /*file*/, const std::string& bytes) {
   return {format_npy_header({.dtype = fmt::format("|S{}", bytes.size())}), bytes};
 }
 
-}  // namespace spotweld::formats
-
-void spotweld::write_npy(const std::filesystem::path& path, const DenseArray& array) {
-  const formats::EncodedNpy encoded = formats::encode_npy(path.string(), array);
-  formats::OutputFile output(path, formats::OutputFile::Access::sequential);
+void write_npy_items(const std::filesystem::path& path, const Type& item, const DenseArray& stored) {
+  const EncodedNpy encoded = encode_items(path.string(), item, stored);
+  OutputFile output(path, OutputFile::Access::sequential);
   output.write(encoded.owned);
   output.write(encoded.borrowed);
   output.commit();
+}
+
+}  // namespace spotweld::formats
+
+void spotweld::write_npy(const std::filesystem::path& path, const DenseArray& array) {
+  formats::write_npy_items(path, array.kind, array);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <spotweld/formats.h>
+#include <spotweld/type.h>
 
 namespace spotweld::formats {
 
@@ -18,5 +19,8 @@ struct EncodedNpy {
 [[nodiscard]] EncodedNpy encode_npy(const std::string& file, const DenseArray& array);
 [[nodiscard]] EncodedNpy encode_npy(const std::string& file, const std::vector<std::string>& strings);
 [[nodiscard]] EncodedNpy encode_npy(const std::string& file, const std::string& bytes);
+
+/// As `write_npy`, for the numbers that store elements of a type that has a `dtype_name`.
+void write_npy_items(const std::filesystem::path& path, const Type& item, const DenseArray& stored);
 
 }  // namespace spotweld::formats

@@ -29,7 +29,7 @@ pytestmark = [
     pytest.mark.filterwarnings("error:.*is not recognized as a component"),
 ]
 
-TYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"]
+TYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "M8[ns]", "m8[s]"]
 V2_COMPRESSORS = [
     None,
     numcodecs.Zstd(1),
@@ -112,6 +112,8 @@ def random_values(random, shape, dtype):
     dtype = np.dtype(dtype).newbyteorder("=")
     if dtype.kind in "iu":
         choices = random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, 5, dtype, endpoint=True)
+    elif dtype.kind in "mM":
+        choices = np.array([np.iinfo("i8").min, *random.integers(-(2**63), 2**63, 4)]).view(dtype)
     else:
         choices = np.array([0, np.nan, np.inf, -np.inf, *random.normal(size=3)]).astype(dtype)
     return np.asarray(random.choice(choices, shape))
@@ -159,13 +161,13 @@ def create_in_python(random, path):
     shape, chunks, shards = random_tiling(random)
     dtype = np.dtype(pick(random, TYPES))
     fill = random_values(random, (), dtype)
-    options = {"dtype": dtype, "fill_value": fill.item()}
+    options = {"dtype": dtype, "fill_value": fill[()]}
     keys = {"name": "v2", "separator": pick(random, "./")}
     if random.random() < 0.4:
         options |= {"zarr_format": 2, "chunks": chunks, "dtype": dtype.newbyteorder(pick(random, "<>"))}
         options |= {"order": pick(random, "CF"), "compressors": pick(random, V2_COMPRESSORS)}
         if random.random() < 0.2:
-            fill, options["fill_value"] = np.zeros((), dtype), None
+            fill, options["fill_value"] = np.array("NaT" if dtype.kind in "mM" else 0, dtype), None
     else:
         keys["name"] = pick(random, ["v2", "default"])
         options |= random_v3_codecs(random, chunks, shards)
@@ -302,9 +304,9 @@ def test_fields(driver, version, order):
 @pytest.mark.parametrize(
     ("options", "name"),
     [
-        ({"dtype": "f2"}, "float16"),
+        ({"dtype": "c16"}, "complex128"),
         ({"dtype": "c8", "zarr_format": 2}, "<c8"),
-        ({"dtype": "M8[s]"}, "numpy.datetime64"),
+        ({"dtype": "m8[Y]"}, "timedelta64"),
         ({"dtype": "i4", "zarr_format": 2, "compressors": numcodecs.LZ4()}, "lz4"),
         ({"dtype": "i4", "zarr_format": 2, "filters": [numcodecs.Delta("i4")]}, "delta"),
         ({"dtype": "i4", "shards": [4], "serializer": ShardingCodec(chunk_shape=[1])}, "sharding_indexed"),

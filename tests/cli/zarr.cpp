@@ -5,7 +5,6 @@
 #include <exception>
 #include <iostream>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,7 +40,7 @@ sw::Selection selection_of(const Json& request) {
   return selection;
 }
 
-sw::AnyLazy load(const Json& file) { return sw::share(sw::read_npy(file.get<std::string>())); }
+sw::AnyLazy load(const Json& file) { return sw::load_npy(file.get<std::string>()); }
 
 // Strings are given back, and numbers saved.
 Json deliver(const sw::AnyLazy& array, const std::string& file) {
@@ -50,8 +49,7 @@ Json deliver(const sw::AnyLazy& array, const std::string& file) {
     const auto texts = values.as<sw::Vec<std::string>>();
     return std::vector<std::string>(texts.begin(), texts.end());
   }
-  sw::write_npy(
-      file, {values.type().element().scalar(), {values.size()}, {std::shared_ptr<void>(), values.data()}});
+  sw::save_npy(file, sw::AnyLazy(values));
   return file;
 }
 
@@ -59,7 +57,7 @@ void create(const std::string& path, const Json& request) {
   const sw::Value fill = sw::evaluate(load(request.at("fill")))[0];
   sw::create_zarr(path, {.shape = request.at("shape").get<Extents>(),
                          .chunks = request.at("chunks").get<Extents>(),
-                         .kind = fill.type().scalar(),
+                         .type = fill.type(),
                          .fill_value = fill,
                          .format = request.at("format").get<int>(),
                          .compressor = kCompressors.at(request.at("compressor")),

@@ -16,6 +16,7 @@
 #include <spotweld/exchange.h>
 #include <spotweld/formats.h>
 #include <spotweld/matrix_reader.h>
+#include <spotweld/npy.h>
 #include <spotweld/zarr.h>
 
 #include "ir/text/parse.h"
@@ -87,6 +88,7 @@ void read_as_matrix(std::string_view bytes) {
 
 void read_as_npy(std::string_view bytes) {
   const fs::path file = file_of(bytes);
+  (void)load_npy(file);
   const DenseArray mapped = map_npy(file);
   const DenseArray read = read_npy(file);
   require(mapped.shape == read.shape && contents_of(mapped) == contents_of(read),

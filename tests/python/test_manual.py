@@ -119,11 +119,13 @@ def test_numpy_writes_the_variables(tmp_path, monkeypatch):
 
 def test_the_zarr_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (code,) = blocks("docs/chunked-arrays.md")
+    code, times = blocks("docs/chunked-arrays.md")
     assert run(code, {"sw": sw})["z"][3:].evaluate().tolist() == [[-1, -1], [10, 20]]
     written = zarr.open_array("a.zarr")
     assert written[:].tolist() == [[1, 2], [3, 4], [-1, -1], [-1, -1], [10, 20]]
     assert dict(written.attrs) == {"unit": "K"}
+    assert np.isnat(run(times, {"sw": sw, "np": np})["t"][:]).evaluate().tolist() == [False, False, True]
+    same(zarr.open_array("times.zarr")[:], np.array(["2024-02-29T12:30", "2024-03-01", "NaT"], "M8[ms]"))
 
 
 def test_lazy_values_pass_to_a_cpp_library_and_back(tmp_path, build):

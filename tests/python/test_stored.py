@@ -69,6 +69,28 @@ def test_a_serialised_value(device):
     assert part("map(v.$2, |row| row.$1)").tolist() == [[1, -2], []]
 
 
+def test_serialised_logical_values(device):
+    texts = {
+        "date": "2024-02-29",
+        "time[s]": "01:02:03",
+        'timestamp[ms, "Europe/Oslo"]': "2024-02-29T12:30:00Z",
+        "duration[us]": "PT-1.5S",
+        "interval[ns]": "P14M-3DT0.000000007S",
+        "decimal[9, 2]": "-1.50",
+        "decimal[38, 1]": f"{10**36}.1",
+        "i128": -(2**100),
+        "f16": "1.5",
+        "uuid": "123e4567-e89b-12d3-a456-426614174000",
+        'enum["low", "high"]': "high",
+    }
+    data = np.fromfile(STORED / "serialized-logical.bin", np.int8)
+    values = [f'{name}("{text}")' for name, text in texts.items()]
+    np.testing.assert_array_equal(sw.expression(f"serialize({{{', '.join(values)}}})").evaluate(), data)
+    are_equal = ", ".join(f"v.${i} == {value}" for i, value in enumerate(values))
+    program = f"let v = deserialize[{{{', '.join(texts)}}}](data); [{are_equal}]"
+    assert sw.expression(program, data=data).evaluate().tolist() == [True] * len(texts)
+
+
 def test_a_dataset():
     dataset = sw.open_dataset(STORED / "three.fast_llm_dataset")
     assert dataset.tokens.evaluate().tolist() == [[1, 2, 3, 4], [], [5, 6]]

@@ -9,6 +9,7 @@
 #include <spotweld/anndata.h>
 #include <spotweld/control_scope.h>
 #include <spotweld/dataset.h>
+#include <spotweld/npy.h>
 #include <spotweld/zarr.h>
 
 #include "bindings/python/core/watched.h"
@@ -58,15 +59,16 @@ void add_zarr(nb::module_& module) {
   module.def("open_zarr", [](const Path& path, bool writes) {
     return open_zarr(path, writes ? ZarrMode::read_write : ZarrMode::read);
   });
-  module.def("create_zarr",
-             [](const Path& path, const Extents& shape, const Extents& chunks, const Value& fill,
-                std::optional<int> format, ZarrCompressor compressor, std::optional<int> level,
-                const Extents& shards, const std::string& attributes, bool overwrite, Call& call) {
-               interruptible(call, [&] {
-                 create_zarr(path, {shape, chunks, fill.type().scalar(), fill, format, compressor, level,
-                                    shards, ZarrOrder::c, attributes, overwrite});
-               });
-             });
+  module.def("create_zarr", [](const Path& path, const Extents& shape, const Extents& chunks,
+                               const Type& type, const std::optional<Value>& fill, std::optional<int> format,
+                               ZarrCompressor compressor, std::optional<int> level, const Extents& shards,
+                               const std::string& attributes, bool overwrite, Call& call) {
+    interruptible(call, [&] {
+      create_zarr(path, {shape, chunks, type, fill, format, compressor, level, shards, ZarrOrder::c,
+                         attributes, overwrite});
+    });
+  });
+  module.def("from_numpy_times", &detail::from_numpy_times);
   module.def("store_versions", &detail::store_versions);
   module.def("require_store_versions", &detail::require_store_versions);
 

@@ -284,7 +284,8 @@ def create_zarr(
     path: _Path,
     shape: Sequence[int],
     chunks: Sequence[int],
-    fill: Value,
+    element: Type,
+    fill: Value | None,
     version: int | None,
     compressor: Compressor,
     level: int | None,
@@ -294,6 +295,7 @@ def create_zarr(
     call: Call,
     /,
 ) -> None: ...
+def from_numpy_times(name: str, counts: Value, dtype: str, /) -> Value: ...
 def store_versions(node: Node, /) -> list[list[int]] | None: ...
 def require_store_versions(node: Node, versions: Sequence[Sequence[int]], /) -> None: ...
 def group_attributes(path: _Path, /) -> str: ...

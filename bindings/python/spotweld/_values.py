@@ -7,23 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from ._core import Type, Value
+from ._core import Type, Value, from_numpy_times
 from ._objects import from_objects, is_logical
 from ._types import (
     HALF,
-    TIME_UNITS,
     AnyArray,
     DType,
     converted,
     numeric_dtype,
     stored_dtype,
-    type_named,
     type_of,
 )
-from .errors import InvalidValueError, NumberOverflowError, TypeMismatchError
+from .errors import InvalidValueError, TypeMismatchError
 
 _COLLECTIONS = (list, set, frozenset, range, np.ndarray)
-_NAT = np.iinfo("i8").min
 
 
 def from_numpy(array: AnyArray) -> Value:
@@ -137,15 +134,8 @@ def _times(times: AnyArray) -> Value:
         parts = [converted(np.where(np.isnat(times), 0, months), np.dtype("i4")), none.astype("i4"), none]
         intervals = Value.from_storage(Type("interval[us]"), Value.zip(list(map(from_numpy, parts)), []))
         return with_nulls(intervals, np.isnat(times))
-    if unit == "generic" and not np.isnat(times).all():
-        raise TypeMismatchError(f"lazy: these {times.dtype} have no unit")
-    unit = unit if unit in TIME_UNITS else "D" if unit in ("Y", "M", "W", "generic") else "ns"
-    exact = times.astype(f"{times.dtype.kind}8[{unit}]", copy=False)
-    if exact is not times and not np.array_equal(exact.astype(times.dtype), times, equal_nan=True):
-        raise NumberOverflowError(f"lazy: some of these {times.dtype} have no equal in {exact.dtype}")
-    counts = exact.view("i8")
-    values = Value.from_storage(type_named(exact.dtype), from_numpy(counts))
-    return with_nulls(values, np.isnat(exact)) if counts.size and counts.min() == _NAT else values
+    native = times.astype(times.dtype.newbyteorder("="), copy=False)
+    return from_numpy_times("lazy", from_numpy(native.view("i8")), native.dtype.str)
 
 
 def _blank(element: Type | None) -> Any:

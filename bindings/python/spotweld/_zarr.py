@@ -15,12 +15,27 @@ from . import _core
 from ._array import Array
 from ._codecs import register
 from ._context import Options, calling, context_for, current_context
+from ._core import Type, Value
 from ._indexing import index, picked, spelled_out
-from ._inputs import array_term, with_nans
+from ._inputs import array_term, plain_numbers, with_nans
+from ._objects import is_logical
 from ._reductions import cast
 from ._terms import Term, broadcast_to, each, flat, text, with_length
-from ._types import AnyArray, DType, choice, dtype_of, integer, numeric_dtype, stored_dtype, type_of
-from ._values import scalar
+from ._types import (
+    HALF,
+    AnyArray,
+    DType,
+    choice,
+    dtype_of,
+    has_own_rules,
+    integer,
+    numeric_dtype,
+    stored_dtype,
+    time_dtype,
+    type_named,
+    type_of,
+)
+from ._values import from_numpy, is_missing_type, scalar
 from .errors import InvalidValueError, NumberOverflowError, OutOfRangeError, TypeMismatchError
 
 PathLike = str | os.PathLike[str]
@@ -56,8 +71,8 @@ class ZarrArray:
 
     @property
     def dtype(self) -> DType:
-        """`object`, unless the elements are numbers."""
-        return dtype_of(self._core.type) or np.dtype(object)
+        """`object`, unless the elements are numbers, timestamps or durations."""
+        return dtype_of(self._core.type) or time_dtype(self._core.type) or np.dtype(object)
 
     @property
     def attrs(self) -> Mapping[str, Any]:
@@ -101,15 +116,20 @@ class ZarrArray:
         return np.asarray(self[...], dtype)
 
     def _values(self, values: Any) -> Term:
-        """Cast as NumPy's assignment does, but an integer type takes no number outside its range."""
-        dtype = stored_dtype(self.dtype)
-        if isinstance(values, int | float | list | tuple | range):
-            values = _from_python(values, dtype)
-        node, shape = array_term(values)
-        node = with_nans(node)
+        """Numbers are cast as NumPy's assignment does, but an integer type takes none outside its range.
+
+        The runtime converts times, decimals and categories, and only to their equals.
+        """
+        dtype = self.dtype
+        if dtype.kind not in "fmM":
+            dtype = stored_dtype(dtype)
+        node, shape = array_term(_from_python(values, dtype))
+        if dtype.kind in "mM" or has_own_rules(node.type):
+            return Term(node, shape)
         given = numeric_dtype("write", node.type)
         if isinstance(values, Array) and values._in_place and values._in_place[1] == dtype:
             _check_in_place(values._in_place[0], given, dtype)
+        node = with_nans(node) if given == dtype else plain_numbers(node)
         if dtype.kind in "iu" and not np.can_cast(given, dtype):
             return Term(each(f"checkedcast[{type_of(dtype)}](x)", x=node), shape)
         return Term(cast(node, dtype), shape)
@@ -156,18 +176,56 @@ def _selection(taken: list[int | range]) -> tuple[list[int | _core.Slice], tuple
     return parts, tuple(len(one) for one in taken if isinstance(one, range))
 
 
-def _from_python(numbers: Any, dtype: DType) -> AnyArray:
-    """Python's numbers as `dtype`. If one of NumPy's among them would wrap, all keep their own type."""
+def _from_python(values: Any, dtype: DType) -> Any:
+    """Python's own values and lists as an array, for one of `dtype`. Anything else stays as it is."""
+    is_python = isinstance(values, int | float | list | tuple | range) and not is_logical(values)
+    if not (is_python or (dtype.kind in "mM" and _is_text_or_missing(values))):
+        return values
     try:
-        with np.errstate(invalid="ignore"):
-            converted = np.asarray(numbers, dtype)
-            if dtype.kind not in "iu" or (given := np.asarray(numbers)).dtype.kind not in "iuf":
-                return converted
-            return converted if np.all(abs(given.astype("f8") - converted) < 1) else given
+        given = np.asarray(values)
+        if dtype.kind in "mM":
+            return _times(given, dtype)
+        if given.dtype.kind in "mM" or (given.dtype == object and any(map(_has_own_rules, given.flat))):
+            return given
+        return _numbers(values, given, dtype)
     except OverflowError as error:
         raise NumberOverflowError(f"write: {error}") from None
     except (TypeError, ValueError) as error:
         raise InvalidValueError(f"write: {error}") from None
+
+
+def _is_text_or_missing(item: object) -> bool:
+    return item is None or isinstance(item, str) or is_missing_type(type(item))
+
+
+def _has_own_rules(item: object) -> bool:
+    return is_logical(item) or isinstance(item, np.datetime64 | np.timedelta64)
+
+
+def _times(given: AnyArray, dtype: DType) -> AnyArray:
+    """Text is read in the unit that it spells, so that none of it is cut off."""
+    if not all(map(_is_text_or_missing, given.flat)):
+        return given
+    texts = [item if isinstance(item, str) else "NaT" for item in given.flat]
+    return np.array(texts, f"{dtype.kind}8").reshape(given.shape)
+
+
+def _numbers(numbers: Any, given: AnyArray, dtype: DType) -> AnyArray:
+    """As `dtype`. If one of NumPy's numbers among them would wrap, all keep their own type."""
+    with np.errstate(invalid="ignore"):
+        converted = np.asarray(numbers, dtype)
+        if dtype.kind not in "iu" or given.dtype.kind not in "iuf":
+            return converted
+        return converted if np.all(abs(given.astype("f8") - converted) < 1) else given
+
+
+def _fill(given: Any, element: Type) -> Value | None:
+    if given is None:
+        return None
+    dtype = time_dtype(element) or dtype_of(element)
+    if dtype is not None and dtype.kind not in "mM" and not _has_own_rules(given):
+        return scalar(given, np.dtype("f8") if dtype == HALF else dtype)
+    return from_numpy(np.asarray(given if dtype is None else _from_python(given, dtype)))[0]
 
 
 def _check_in_place(operation: str, result: DType, dtype: DType) -> None:
@@ -200,7 +258,7 @@ def create_zarr(
     chunks: int | Sequence[int],
     dtype: DTypeLike = "f8",
     *,
-    fill_value: float | None = None,
+    fill_value: Any = None,
     zarr_format: int | None = None,
     compressor: str = "zstd",
     level: int | None = None,
@@ -214,12 +272,14 @@ def create_zarr(
     Overwriting waits for the old array's writers, for at most `timeout` seconds.
     """
     lasting = _lasting(path)
+    element = type_named(dtype)
     with calling({"timeout": timeout}) as call:
         _core.create_zarr(
             path,
             _extents(shape),
             _extents(chunks),
-            scalar(0 if fill_value is None else fill_value, stored_dtype(dtype)),
+            element,
+            _fill(fill_value, element),
             zarr_format,
             choice("compressor", compressor, _core.Compressor.__members__),
             level,

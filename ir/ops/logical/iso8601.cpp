@@ -86,12 +86,15 @@ class Scanner {
   }
 
   Int128 clock() {
-    Int128 nanoseconds = below(24) * kHour;
+    Int128 nanoseconds = below(25) * kHour;
     expect(accept(':'));
     nanoseconds += below(60) * kMinute;
-    if (!accept(':')) return nanoseconds;
-    nanoseconds += below(60) * kSecond;
-    return nanoseconds + fraction();
+    if (accept(':')) {
+      nanoseconds += below(60) * kSecond;
+      nanoseconds += fraction();
+    }
+    expect(nanoseconds <= kDay);  // 24:00:00 is the day's end.
+    return nanoseconds;
   }
 
   Int128 offset() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -105,6 +106,26 @@ std::optional<Value> parse_scalar(std::string_view text, ScalarKind kind) {
   });
 }
 
+std::optional<Value> parse_half(std::string_view text) {
+  const std::optional<double> number = whole_text<double>(text);
+  if (!number) return std::nullopt;
+  const Value half = computed(to_half(literal(*number)));
+  const bool overflows = (half.integer() & kHalfMagnitude) == kHalfInfinity && !std::isinf(*number);
+  return overflows ? std::nullopt : std::optional(half);
+}
+
+// With the fewest digits that read back as the same half.
+std::string format_half(const Value& half) {
+  constexpr int kDigitsOfHalf = 5;
+  const auto number = computed(from_half(literals(half, Type::f16()))).scalar().as<float>();
+  for (int digits = 1; digits <= kDigitsOfHalf && std::isfinite(number); ++digits) {
+    const std::string text = fmt::format("{:.{}g}", number, digits);
+    if (const std::optional<Value> back = parse_half(text); back && back->integer() == half.integer())
+      return to_string(Scalar::of(whole_text<double>(text).value()));
+  }
+  return to_string(Scalar::of(number));
+}
+
 std::optional<Value> read_value(std::string_view text, const Type& type) {
   if (type.is_scalar()) return parse_scalar(text, type.scalar());
   if (type.is_string()) {
@@ -114,10 +135,7 @@ std::optional<Value> read_value(std::string_view text, const Type& type) {
   }
   if (is_temporal(type)) return parse_time(text, type);
   if (type.is(LogicalKind::uuid)) return parse_uuid(text);
-  if (type.is(LogicalKind::f16)) {
-    const std::optional<double> number = whole_text<double>(text);
-    return number ? std::optional(computed(to_half(literal(*number)))) : std::nullopt;
-  }
+  if (type.is(LogicalKind::f16)) return parse_half(text);
   if (!type.is(LogicalKind::category)) return parse_exact(text, type);
   const std::vector<std::string>& categories = type.logical().categories;
   const auto found = std::ranges::find(categories, text);
@@ -139,7 +157,7 @@ std::string format_value(const Value& value, const Type& type) {
   }
   if (is_temporal(type)) return format_time(value, type);
   if (type.is(LogicalKind::uuid)) return format_uuid(value.fields());
-  if (type.is(LogicalKind::f16)) return to_string(computed(from_half(literals(value, type))).scalar());
+  if (type.is(LogicalKind::f16)) return format_half(value);
   if (!type.is(LogicalKind::category)) return format_exact(to_int128(value), type.logical().scale);
   const std::vector<std::string>& categories = type.logical().categories;
   if (value.integer() >= 0 && value.integer() < std::ssize(categories)) return categories[value.integer()];

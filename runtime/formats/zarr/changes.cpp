@@ -27,12 +27,12 @@ struct ShapeLock {
   Lock shape;
 };
 
-Array load_for(const std::shared_ptr<const FolderStore>& store, ScalarKind kind) {
+Array load_for(const std::shared_ptr<const FolderStore>& store, const Type& type) {
   Array array = load_array(store);
-  if (writable_kind(array) != kind) {
+  if (writable_type(array) != type) {
     fail(array.name(),
          fmt::format("the values are {}, but the array holds {}\n  hint: convert them with cast",
-                     name_of(kind), name_of(writable_kind(array))),
+                     type.to_string(), writable_type(array).to_string()),
          ErrorCode::type_mismatch);
   }
   return array;
@@ -48,7 +48,7 @@ void stage(const Array& array, const Region& region, const Feed& values, Staging
   };
   Writer writer(array, region, staging, workers);
   values.run(writer.batch_length(), [&](Bytes part) {
-    if (std::ssize(part) / size_of(values.kind) > writer.wanted()) length_changed();
+    if (std::ssize(part) / array.metadata.item_size() > writer.wanted()) length_changed();
     writer.push(part);
   });
   if (writer.wanted() > 0) length_changed();
@@ -162,18 +162,21 @@ Feed Feed::of(ScalarKind kind, Bytes numbers) {
           [numbers](std::int64_t, const Take& take) { take(numbers); }};
 }
 
-ScalarKind writable_kind(const Array& array) {
+Type writable_type(const Array& array) {
   const Field& field = array.metadata.fields.front();
   if (array.metadata.is_structured() || field.form != Field::Form::number)
     fail(array.name(), "an array of strings or of a structured type can only be read",
          ErrorCode::unsupported);
-  return field.kind;
+  if (field.time && !field.time->is_native())
+    fail(array.name(), fmt::format("an array of {} can only be read", field.time->name()),
+         ErrorCode::unsupported);
+  return field.type;
 }
 
 void assign(const std::shared_ptr<const FolderStore>& store, const std::vector<Subscript>& subscripts,
             const Feed& values, const Workers& workers) {
   const ShapeLock lock(*store, Hold::shared);
-  const Array array = load_for(store, values.kind);
+  const Array array = load_for(store, values.type);
   const Region region = resolve(array.name(), subscripts, array.metadata.shape);
   if (values.length != volume_of(region.counts)) {
     fail(array.name(), fmt::format("there are {} values, but the selection takes {}, in the shape ({})",
@@ -184,9 +187,9 @@ void assign(const std::shared_ptr<const FolderStore>& store, const std::vector<S
 }
 
 void assign(const std::shared_ptr<const FolderStore>& store, const std::vector<Subscript>& subscripts,
-            ir::Scalar value, const Reads& reads, const Workers& workers) {
+            const Type& type, ir::Scalar value, const Reads& reads, const Workers& workers) {
   const ShapeLock lock(*store, Hold::shared);
-  const Array array = load_for(store, value.kind);
+  const Array array = load_for(store, type);
   const Region region = resolve(array.name(), subscripts, array.metadata.shape);
   std::array<std::byte, sizeof value.bits> item{};
   value.store(item.data());
@@ -198,7 +201,7 @@ void assign(const std::shared_ptr<const FolderStore>& store, const std::vector<S
 std::int64_t append(const std::shared_ptr<const FolderStore>& store, std::int64_t axis, const Feed& values,
                     const Workers& workers, const std::optional<Extents>& block) {
   const ShapeLock lock(*store, Hold::exclusive);
-  const Array array = load_for(store, values.kind);
+  const Array array = load_for(store, values.type);
   const std::int64_t rank = std::ssize(array.metadata.shape);
   if (axis < -rank || axis >= rank)
     fail(array.name(), fmt::format("there is no axis {} in an array of {}", axis, rank),
@@ -243,7 +246,7 @@ std::int64_t append(const std::shared_ptr<const FolderStore>& store, std::int64_
 void resize(const std::shared_ptr<const FolderStore>& store, const Extents& shape, const Workers& workers) {
   const ShapeLock lock(*store, Hold::exclusive);
   Array array = load_array(store);
-  writable_kind(array);
+  writable_type(array);
   check_shape(array, shape);
   check_reshaping_in_anndata(array, shape);
   clear_excess(*store, array, workers);

@@ -22,7 +22,7 @@ namespace spotweld::formats::zarr {
 struct Feed {
   using Take = std::function<void(Bytes)>;
 
-  ScalarKind kind;
+  Type type;  ///< As in `Field`.
   std::int64_t length;
   /// Hands them over, packed and in order, best in parts of the length that it is given.
   std::function<void(std::int64_t, const Take&)> run;
@@ -36,7 +36,7 @@ struct Feed {
 void assign(const std::shared_ptr<const FolderStore>& store, const std::vector<Subscript>& subscripts,
             const Feed& values, const Workers& workers);
 void assign(const std::shared_ptr<const FolderStore>& store, const std::vector<Subscript>& subscripts,
-            ir::Scalar value, const Reads& reads, const Workers& workers);
+            const Type& type, ir::Scalar value, const Reads& reads, const Workers& workers);
 
 /// Gives the index along `axis`, which counts from the end if it is negative, at which the values start.
 /// `block` is their shape, in which one extent may be -1. Without it, their other extents are the array's.
@@ -45,7 +45,7 @@ std::int64_t append(const std::shared_ptr<const FolderStore>& store, std::int64_
 
 void resize(const std::shared_ptr<const FolderStore>& store, const Extents& shape, const Workers& workers);
 
-/// Throws unless the array holds plain numbers.
-ScalarKind writable_kind(const Array& array);
+/// That of its items. Throws unless they are plain numbers, halves, or times in a unit that the IR has.
+Type writable_type(const Array& array);
 
 }  // namespace spotweld::formats::zarr

@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "ir/interpreter.h"
+#include "ir/ops/logical/half.h"
 #include "ir/scalar.h"
 #include "runtime/formats/unicode.h"
 #include "runtime/formats/zarr/documents.h"
@@ -46,6 +48,15 @@ std::string parse_text(const Json& value, const Field& field) {
   return *item;
 }
 
+// `text` is "0x", and two digits for each byte of `kind`.
+std::optional<ir::Scalar> parse_bits(const std::string& text, ScalarKind kind) {
+  if (!text.starts_with("0x") || std::ssize(text) != 2 + 2 * size_of(kind)) return std::nullopt;
+  ir::Scalar number{kind};
+  const char* const end = text.data() + text.size();
+  return std::from_chars(text.data() + 2, end, number.bits, 16).ptr == end ? std::optional(number)
+                                                                           : std::nullopt;
+}
+
 template <std::floating_point T>
 std::optional<ir::Scalar> parse_number(const Json& value) {
   using Limits = std::numeric_limits<T>;
@@ -55,11 +66,7 @@ std::optional<ir::Scalar> parse_number(const Json& value) {
   if (text == "NaN") return ir::Scalar::of(Limits::quiet_NaN());
   if (text == "Infinity") return ir::Scalar::of(Limits::infinity());
   if (text == "-Infinity") return ir::Scalar::of(-Limits::infinity());
-  if (!text.starts_with("0x") || text.size() != 2 + 2 * sizeof(T)) return std::nullopt;
-  ir::Scalar number{kind_of<T>};
-  const char* const end = text.data() + text.size();
-  return std::from_chars(text.data() + 2, end, number.bits, 16).ptr == end ? std::optional(number)
-                                                                           : std::nullopt;
+  return parse_bits(text, kind_of<T>);
 }
 
 // Some writers give 0.0 for an integer, or 0 for a bool.
@@ -79,6 +86,18 @@ std::optional<ir::Scalar> parse_number(const Json& value) {
   return exactly(static_cast<std::int64_t>(real));
 }
 
+ir::Scalar computed(const ir::Expr& constant) { return ir::interpret(ir::Lambda{{}, constant}, {}).scalar(); }
+
+std::optional<ir::Scalar> parse_item(const Json& value, const Field& field) {
+  if (field.time && value == "NaT") return ir::Scalar::of(kNotATime);
+  if (!field.type.is(LogicalKind::f16))
+    return dispatch(field.kind, [&]<class T>(T) { return parse_number<T>(value); });
+  if (const auto bits = value.is_string() ? parse_bits(value.get<std::string>(), field.kind) : std::nullopt)
+    return bits;
+  const std::optional<ir::Scalar> real = parse_number<double>(value);
+  return real ? std::optional(computed(ir::ops::to_half(ir::literal(real->as<double>())))) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> parse_fill(const Json& value, const Metadata& metadata) {
@@ -93,8 +112,8 @@ std::optional<std::string> parse_fill(const Json& value, const Metadata& metadat
     return item;
   }
   if (field.form != Field::Form::number) return parse_text(value, field);
-  const auto number = dispatch(field.kind, [&]<class T>(T) { return parse_number<T>(value); });
-  if (!number) reject("fill_value", value, fmt::format("a value of type {}", name_of(field.kind)));
+  const auto number = parse_item(value, field);
+  if (!number) reject("fill_value", value, "a value of type " + field.type.to_string());
   std::string item(field.width, '\0');
   number->store(item.data());
   if (field.is_swapped) std::ranges::reverse(item);
@@ -102,9 +121,11 @@ std::optional<std::string> parse_fill(const Json& value, const Metadata& metadat
 }
 
 Json render_fill(const Metadata& metadata) {
-  const ScalarKind kind = metadata.fields.front().kind;
-  return dispatch(kind, [&]<class T>(T) -> Json {
-    const T number = ir::Scalar::load(kind, metadata.fill_item().data()).as<T>();
+  const Field& field = metadata.fields.front();
+  ir::Scalar fill = ir::Scalar::load(field.kind, metadata.fill_item().data());
+  if (field.type.is(LogicalKind::f16)) fill = computed(ir::ops::from_half(ir::literals(fill, field.type)));
+  return dispatch(fill.kind, [&]<class T>(T) -> Json {
+    const T number = fill.as<T>();
     if constexpr (std::floating_point<T>) {
       if (std::isnan(number)) return "NaN";
       if (std::isinf(number)) return number > 0 ? "Infinity" : "-Infinity";

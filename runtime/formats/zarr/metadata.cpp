@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "ir/logical_type.h"
+#include "ir/value.h"
 #include "runtime/formats/array_builder.h"
 #include "runtime/formats/zarr/documents.h"
 #include "runtime/formats/zarr/fault.h"
@@ -38,8 +40,26 @@ Metadata parse(const Node& node) {
 
 }  // namespace
 
+Field Field::number(const Type& type) {
+  const ScalarKind kind = ir::stored_kind(type);
+  return {.kind = kind,
+          .width = size_of(kind),
+          .type = type,
+          .time = ir::is_temporal(type) ? std::optional(TimeDtype::of(type)) : std::nullopt};
+}
+
+Field Field::time_of(const TimeDtype& dtype) {
+  const std::optional<Type> type = dtype.type();
+  if (!type) refuse("data type", dtype.name());
+  Field field = number(*type);
+  field.time = dtype;
+  return field;
+}
+
 std::string Metadata::fill_item() const {
-  return fill.value_or(std::string(fields.front().form == Field::Form::utf8 ? 0 : item_size(), '\0'));
+  if (fill) return *fill;
+  if (!is_structured() && fields.front().time) return parse_fill("NaT", *this).value();
+  return std::string(fields.front().form == Field::Form::utf8 ? 0 : item_size(), '\0');
 }
 
 Extents Metadata::chunks_per_file() const {

@@ -8,8 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include <spotweld/scalar_kind.h>
+#include <spotweld/type.h>
 
+#include "runtime/formats/numpy_times.h"
 #include "runtime/formats/zarr/box.h"
 #include "runtime/formats/zarr/node.h"
 
@@ -21,13 +22,17 @@ struct Field {
   enum class Form : std::uint8_t { number, bytes, utf32, utf8 };
 
   Form form = Form::number;
-  ScalarKind kind = ScalarKind::u8;  ///< Of a number.
+  ScalarKind kind = ScalarKind::u8;  ///< What stores a number.
   std::int64_t width = 1;
   bool is_swapped = false;  ///< Whether the byte order is the opposite of this machine's.
   std::int64_t offset = 0;
-  std::string name;  ///< Empty unless the item is structured.
+  std::string name;            ///< Empty unless the item is structured.
+  Type type = ScalarKind::u8;  ///< Of a number: a scalar, an f16, a timestamp or a duration.
+  std::optional<TimeDtype> time;
 
-  static Field number(ScalarKind kind) { return {Form::number, kind, size_of(kind)}; }
+  static Field number(const Type& type);
+  /// Throws a `Fault` unless `dtype` has a type.
+  static Field time_of(const TimeDtype& dtype);
 };
 
 /// A codec from bytes to bytes. Decoding needs only its kind.
@@ -59,7 +64,7 @@ struct Metadata {
   Extents files;                   ///< What one file holds: a shard, or else a chunk.
   std::vector<std::size_t> order;  ///< A chunk's axes, from the slowest to the fastest.
   std::vector<Field> fields;
-  std::optional<std::string> fill;  ///< One item as it is stored. Without one, items are zeros or empty.
+  std::optional<std::string> fill;  ///< One item as it is stored. Without one, items are zeros, NaT or empty.
   Stages stages;
   std::optional<Sharding> sharding;
   bool keys_have_prefix = false;

@@ -17,8 +17,10 @@ Field parse_field(const Json& dtype) {
     refuse("data type", name);
   }
   Field field{.width = parsed.width};
-  if (const std::optional<ScalarKind> kind = scalar_kind_of(parsed)) {
-    field = Field::number(*kind);
+  if (parsed.time) {
+    field = Field::time_of(*parsed.time);
+  } else if (const std::optional<Type> type = item_type_of(parsed)) {
+    field = Field::number(*type);
   } else if (parsed.letter == 'S') {
     field.form = Field::Form::bytes;
   } else if (parsed.letter == 'U') {
@@ -74,7 +76,7 @@ Json render_v2(const Metadata& metadata) {
   return {{"zarr_format", 2},
           {"shape", metadata.shape},
           {"chunks", metadata.chunks},
-          {"dtype", dtype_name(metadata.fields.front().kind)},
+          {"dtype", dtype_name(metadata.fields.front().type)},
           {"fill_value", render_fill(metadata)},
           {"order", std::ranges::is_sorted(metadata.order) ? "C" : "F"},
           {"compressor", compressor},

@@ -16,6 +16,9 @@ constexpr bool kIsBigEndian = std::endian::native == std::endian::big;
 // In the order of `ScalarKind`.
 constexpr std::array<std::string_view, 11> kTypeNames = {
     "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64"};
+constexpr const char* kHalfName = "float16";
+constexpr const char* kTimestampName = "numpy.datetime64";
+constexpr const char* kDurationName = "numpy.timedelta64";
 
 constexpr std::array<std::string_view, 11> kKnownMembers = {
     "zarr_format", "node_type", "shape",      "data_type",       "chunk_grid",          "chunk_key_encoding",
@@ -38,12 +41,26 @@ Field parse_field(const Json& type) {
   const std::string name = name_in(type, "data_type");
   if (const auto* found = std::ranges::find(kTypeNames, name); found != kTypeNames.end())
     return Field::number(static_cast<ScalarKind>(found - kTypeNames.begin()));
+  if (name == kHalfName) return Field::number(Type::f16());
+  if (name == kTimestampName || name == kDurationName) {
+    const Json& settings = settings_in(type);
+    return Field::time_of(
+        {name == kDurationName, text_member(settings, "unit"), integer_member(settings, "scale_factor", 1)});
+  }
   if (name == "string") return {.form = Field::Form::utf8};
   const bool is_utf32 = name == "fixed_length_utf32";
   if (!is_utf32 && name != "null_terminated_bytes") refuse("data type", name);
   const int width = integer_member(settings_in(type), "length_bytes");
   if (is_utf32 && width % 4 != 0) reject("length_bytes", width, "a multiple of 4");
   return {.form = is_utf32 ? Field::Form::utf32 : Field::Form::bytes, .width = width};
+}
+
+Json render_field(const Field& field) {
+  if (field.time) {
+    return extension(field.time->is_duration ? kDurationName : kTimestampName,
+                     {{"unit", field.time->unit}, {"scale_factor", field.time->step}});
+  }
+  return field.type.is_scalar() ? kTypeNames[static_cast<std::size_t>(field.kind)] : kHalfName;
 }
 
 std::vector<Field> parse_fields(const Json& type) {
@@ -177,7 +194,7 @@ Json render_v3(const Metadata& metadata) {
   return {{"zarr_format", 3},
           {"node_type", "array"},
           {"shape", metadata.shape},
-          {"data_type", kTypeNames[static_cast<std::size_t>(metadata.fields.front().kind)]},
+          {"data_type", render_field(metadata.fields.front())},
           {"chunk_grid", extension("regular", {{"chunk_shape", metadata.files}})},
           {"chunk_key_encoding", extension("default", {{"separator", "/"}})},
           {"fill_value", render_fill(metadata)},

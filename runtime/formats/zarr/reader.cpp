@@ -45,11 +45,16 @@ void Reader::read(const Box& frame, std::int64_t first, std::int64_t count, std:
     });
   }
 
-  if (!field_.is_swapped && field_.kind != ScalarKind::boolean) return;
+  const bool needs_rescaling = field_.time && !field_.time->is_native();
+  if (!field_.is_swapped && field_.kind != ScalarKind::boolean && !needs_rescaling) return;
   constexpr std::int64_t kShare = 1 << 20;
   const std::int64_t size = count * field_.width;
   for_each_number(run, (size + kShare - 1) / kShare, [&](std::int64_t share) {
-    convert_numbers(field_, std::span(to + share * kShare, std::min(kShare, size - share * kShare)));
+    const std::span numbers(to + share * kShare, std::min(kShare, size - share * kShare));
+    convert_numbers(field_, numbers);
+    if (!needs_rescaling) return;
+    field_.time->rescale(array_.name(),
+                         {reinterpret_cast<std::int64_t*>(numbers.data()), numbers.size() / field_.width});
   });
 }
 

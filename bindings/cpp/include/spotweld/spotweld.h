@@ -24,6 +24,7 @@
 #include <spotweld/matrix.h>
 #include <spotweld/matrix_reader.h>
 #include <spotweld/minhash.h>
+#include <spotweld/npy.h>
 #include <spotweld/nulls.h>
 #include <spotweld/packing.h>
 #include <spotweld/parts.h>

@@ -36,8 +36,10 @@ enum class ZarrOrder : std::uint8_t { c, fortran };
 struct ZarrOptions {
   std::vector<std::int64_t> shape;
   std::vector<std::int64_t> chunks;
-  ScalarKind kind = ScalarKind::f64;
-  /// A number that `kind` holds, which is what unwritten elements read as. Zero by default.
+  /// A scalar, `f16`, a duration, or a timestamp with no zone. A date gives `timestamp[D]`.
+  Type type = ScalarKind::f64;
+  /// A value that `type` holds, which is what unwritten elements read as. Zero by default, or for times,
+  /// null.
   std::optional<Value> fill_value;
   /// 2 or 3. By default it is 3, or in a group, the group's.
   std::optional<int> format;
@@ -71,7 +73,8 @@ class SPOTWELD_API ZarrArray {
   [[nodiscard]] std::vector<std::int64_t> chunks() const;
   /// Empty if it has none.
   [[nodiscard]] std::vector<std::int64_t> shards() const;
-  /// That of an element: a scalar, a string, or a struct of those with names.
+  /// That of an element: a scalar, an f16, a nullable timestamp or duration, a string, or a struct of those
+  /// with names. NaT is null.
   [[nodiscard]] Type type() const;
   /// A JSON object, as it is stored. Python may have put a bare NaN or Infinity in it.
   [[nodiscard]] std::string attributes() const;
@@ -87,9 +90,10 @@ class SPOTWELD_API ZarrArray {
     return Array<T>(read(selection));
   }
 
-  /// Stores a flat array in C order, which must have the array's type and the selection's length, or a scalar
-  /// of that type everywhere in the selection. It evaluates the values a few slabs of chunks at a time, and
-  /// if that fails, the array is as it was. So it is if the values read this array, and another thread or
+  /// Stores a flat array in C order, which must have the selection's length, or one value everywhere in the
+  /// selection. Scalars and f16s must have the array's type. Times, decimals and categories are converted by
+  /// value, and one that has no equal there throws. It evaluates the values a few slabs of chunks at a time,
+  /// and if that fails, the array is as it was. So it is if the values read this array, and another thread or
   /// process has since changed what they read, which throws.
   void write(const Selection& selection, const AnyLazy& values,
              const Context& context = default_context()) const;

@@ -1,0 +1,27 @@
+#pragma once
+
+// Between values and the items of NumPy's dtypes, which .npy files and zarr arrays hold. An item is a scalar,
+// an f16, a timestamp with no zone, or a duration. Times have NaT where values have null. `file` is for
+// errors.
+
+#include <string>
+
+#include "bindings/cpp/access.h"
+
+namespace spotweld::detail {
+
+/// The item that holds every value of `type`, but for the nulls of numbers. Throws if there is none.
+Type item_for(const std::string& file, const Type& type);
+
+/// The type that has all that `item` can mean.
+Type meaning_of(const Type& item);
+/// A vector of items, in that type.
+AnyLazy from_items(const AnyLazy& items);
+
+/// A value, or each of a vector's, as `item`. Throws if such types do not convert, and on evaluation if a
+/// value has no equal. A scalar or an f16 is never converted to another, and keeps its own type.
+AnyLazy to_items(const std::string& file, const AnyLazy& values, const Type& item);
+/// One value as `item`. A number converts to any other that holds it, and floats round.
+Value to_item(const std::string& file, const Value& value, const Type& item);
+
+}  // namespace spotweld::detail
