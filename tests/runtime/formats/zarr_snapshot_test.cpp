@@ -132,7 +132,7 @@ TEST_F(ZarrSnapshot, NeverShowsHalfOfAWrite) {
   const std::jthread writer([&] {
     for (std::int64_t round = 0; round < 40; ++round) {
       if (round % 8 == 7) create({.shape = {kLength}, .chunks = {1}});
-      zarr::assign(store_, {}, ir::Scalar::of(round), {}, {});
+      zarr::assign(store_, {}, ScalarKind::i64, ir::Scalar::of(round), {}, {});
     }
     is_done = true;
   });

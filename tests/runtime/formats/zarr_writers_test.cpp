@@ -42,7 +42,8 @@ TEST_F(ZarrStore, AReaderSeesWholeChunksWhileAWriterRunsAndOnceItIsKilled) {
   create({.shape = {kLength}, .chunks = {kLength}, .compressor = ZarrCompressor::none});
   const pid_t child = in_child([&] {
     alarm(60);  // In case the test dies first.
-    for (std::int64_t round = 0;; ++round) zarr::assign(store_, {}, ir::Scalar::of(round), {}, {});
+    for (std::int64_t round = 0;; ++round)
+      zarr::assign(store_, {}, ScalarKind::i64, ir::Scalar::of(round), {}, {});
   });
   const auto read_round = [&] {
     const Numbers numbers = read();
@@ -176,7 +177,8 @@ TEST_P(ZarrWriters, AddToOneElementAndCountOrRaise) {
     const zarr::Array array = snapshot->array();
     const auto reader = std::make_shared<zarr::Reader>(array, array.metadata.fields[0], snapshot->region());
     const std::int64_t old = read_from(*zarr::source_of(reader), 0, 1)[0];
-    zarr::assign(store_, {{index, index + 1}}, ir::Scalar::of(old + 1), {zarr::Read{snapshot}}, {});
+    zarr::assign(store_, {{index, index + 1}}, ScalarKind::i64, ir::Scalar::of(old + 1),
+                 {zarr::Read{snapshot}}, {});
   };
   // Each writer counts its successes in an element of its own, which shares the chunk and never conflicts.
   race([&](int writer, int round) {
