@@ -27,7 +27,7 @@ namespace zarr = formats::zarr;
 ZarrOptions array_options(ScalarKind kind, const CsrWriterOptions& options) {
   return {.shape = {0},
           .chunks = {options.chunk_length},
-          .type = kind,
+          .kind = kind,
           .format = options.format,
           .compressor = options.compressor,
           .level = options.level};

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 namespace zarr = formats::zarr;
 
 zarr::Field field_of(const fs::path& path, const ZarrOptions& options) {
-  return zarr::Field::number(detail::item_for(path, options.type));
+  return zarr::Field::number(detail::item_for(path, options.kind));
 }
 
 zarr::Stages compressor_of(const fs::path& path, const ZarrOptions& options) {

@@ -192,7 +192,7 @@ TEST(AnnData, ACategoricalIndexMustNameEveryRow) {
   folder.write("obs/cell/categories/.zarray",
                R"({"shape": [1], "chunks": [1], "dtype": "|O", "compressor": null,
     "fill_value": "AAAC-1", "filters": [{"id": "vlen-utf8"}], "order": "C", "zarr_format": 2})");
-  const ZarrArray codes = index.create_array("codes", {.shape = {2}, .chunks = {2}, .type = ScalarKind::i8});
+  const ZarrArray codes = index.create_array("codes", {.shape = {2}, .chunks = {2}, .kind = ScalarKind::i8});
   EXPECT_THAT(evaluate(obs_names(store)), ElementsAre("AAAC-1", "AAAC-1"));
   codes.write({1}, -1);
   EXPECT_THAT([&] { evaluate(obs_names(store)); },

@@ -39,7 +39,7 @@ Numbers counting(std::int64_t count) {
 
 /// An array of int64 whose elements count up from 0.
 ZarrArray counting_array(const fs::path& path, ZarrOptions options) {
-  options.type = ScalarKind::i64;
+  options.kind = ScalarKind::i64;
   const ZarrArray made = create_zarr(path, options);
   const auto count =
       std::reduce(options.shape.begin(), options.shape.end(), std::int64_t{1}, std::multiplies());
@@ -72,7 +72,7 @@ TEST_P(ZarrLazy, IsTransformedIntoAnotherAndIntoItself) {
   const TemporaryFolder folder;
   const ZarrArray from = counting_array(folder.path() / "from", {.shape = {4, 5}, .chunks = {3, 2}});
   const ZarrArray to =
-      create_zarr(folder.path() / "to", {.shape = {0, 2}, .chunks = {3, 3}, .type = ScalarKind::i64});
+      create_zarr(folder.path() / "to", {.shape = {0, 2}, .chunks = {3, 3}, .kind = ScalarKind::i64});
   EXPECT_EQ(to.append(from.read<std::int64_t>({Slice{}, Slice{1, {}, 2}}) * 2, 0, context()), 0);
   EXPECT_THAT(contents(to), ElementsAre(2, 6, 12, 16, 22, 26, 32, 36));
   to.write({Slice{1}}, to.read({Slice{{}, -1}}), context());
@@ -133,7 +133,7 @@ TEST_F(Zarr, ReadsTheStoreOfAnOlderAnnData) {
 TEST_F(Zarr, DescribesItself) {
   create_zarr(path_, {.shape = {4, 5, 6},
                       .chunks = {1, 2, 3},
-                      .type = ScalarKind::u16,
+                      .kind = ScalarKind::u16,
                       .shards = {2, 2, 6},
                       .attributes = R"({"unit": "µm", "gap": NaN})"});
   const ZarrArray stored = open_zarr(path_ / "");
@@ -149,7 +149,7 @@ TEST_F(Zarr, DescribesItself) {
 }
 
 TEST_F(Zarr, MayHaveNoAxesOrEmptyOnes) {
-  const ZarrArray single = create_zarr(path_, {.type = ScalarKind::i64, .fill_value = Value(7)});
+  const ZarrArray single = create_zarr(path_, {.kind = ScalarKind::i64, .fill_value = Value(7)});
   EXPECT_THAT(contents(single), ElementsAre(7));
   single.write({}, 8);
   EXPECT_THAT(contents(single), ElementsAre(8));
@@ -167,7 +167,7 @@ TEST_F(Zarr, MayHaveNoAxesOrEmptyOnes) {
 TEST_F(Zarr, MayBeVastAndAlmostEmpty) {
   constexpr std::int64_t kVast = std::int64_t{1} << 60;
   const ZarrArray vast =
-      create_zarr(path_, {.shape = {kVast, kVast}, .chunks = {10, 10}, .type = ScalarKind::i64});
+      create_zarr(path_, {.shape = {kVast, kVast}, .chunks = {10, 10}, .kind = ScalarKind::i64});
   vast.write({-1, Slice{0, {}, kVast / 2}}, array<std::int64_t>({1, 2}));
   EXPECT_THAT(contents(vast, {Slice{-2}, Slice{0, {}, kVast / 2}}), ElementsAre(0, 0, 1, 2));
   EXPECT_THAT(contents(vast, {-1, Slice{0, {}, std::numeric_limits<std::int64_t>::max()}}), ElementsAre(1));
@@ -178,7 +178,7 @@ TEST_F(Zarr, MayBeVastAndAlmostEmpty) {
 }
 
 TEST_F(Zarr, StoresValuesOfAnyLayout) {
-  const ZarrArray stored = create_zarr(path_, {.shape = {3}, .chunks = {2}, .type = ScalarKind::i64});
+  const ZarrArray stored = create_zarr(path_, {.shape = {3}, .chunks = {2}, .kind = ScalarKind::i64});
   const Numbers numbers = counting(6);
   stored.write({}, view(&numbers[5], 3, -2));
   EXPECT_THAT(contents(stored), ElementsAre(5, 3, 1));
@@ -192,7 +192,7 @@ TEST_F(Zarr, ShiftsItselfByMoreThanOnePart) {
   const Context context({.threads = 2});
   const ZarrArray stored = create_zarr(
       path_,
-      {.shape = {kLength}, .chunks = {20'000}, .type = ScalarKind::i64, .compressor = ZarrCompressor::none});
+      {.shape = {kLength}, .chunks = {20'000}, .kind = ScalarKind::i64, .compressor = ZarrCompressor::none});
   stored.write({}, iota(kLength), context);
   fs::create_directory_symlink(path_, folder_.path() / "link");
   stored.write({Slice{1}}, open_zarr(folder_.path() / "link").read({Slice{{}, -1}}), context);
@@ -203,10 +203,10 @@ TEST_F(Zarr, MayBeLargerThanTheMemoryLimit) {
   constexpr std::int64_t kLength = 4'000'000;
   const Context limited({.threads = 2, .memory_limit = 6 * kLength});
   const ZarrArray from =
-      create_zarr(path_, {.shape = {2000, 2000}, .chunks = {100, 300}, .type = ScalarKind::i64, .level = 1});
+      create_zarr(path_, {.shape = {2000, 2000}, .chunks = {100, 300}, .kind = ScalarKind::i64, .level = 1});
   const ZarrArray to = create_zarr(folder_.path() / "to", {.shape = {2000, 2000},
                                                            .chunks = {70, 500},
-                                                           .type = ScalarKind::i64,
+                                                           .kind = ScalarKind::i64,
                                                            .compressor = ZarrCompressor::blosc});
   from.write({}, iota(kLength) % 1000, limited);
   to.write({}, from.read<std::int64_t>() * 2, limited);
@@ -244,7 +244,7 @@ TEST_F(Zarr, HoldsTimesAndHalvesByValue) {
   using namespace std::chrono_literals;
   using Span = std::optional<std::chrono::seconds>;
   const ZarrArray spans =
-      create_zarr(path_, {.shape = {3}, .chunks = {2}, .type = Type::duration(TimeUnit::second)});
+      create_zarr(path_, {.shape = {3}, .chunks = {2}, .kind = Type::duration(TimeUnit::second)});
   spans.write({0}, lazy(2min));
   spans.write({1}, lazy(3000ms));
   EXPECT_THAT([&] { spans.write({}, lazy(1500ms)); }, fails_with(overflow, "no equal in duration[s]"));
@@ -253,7 +253,7 @@ TEST_F(Zarr, HoldsTimesAndHalvesByValue) {
   EXPECT_THAT(evaluate(spans.read<Span>()), ElementsAre(Span(120s), Span(3s), Span()));
 
   const ZarrArray halves =
-      create_zarr(folder_.path() / "halves", {.shape = {2}, .chunks = {2}, .type = Type::f16()});
+      create_zarr(folder_.path() / "halves", {.shape = {2}, .chunks = {2}, .kind = Type::f16()});
   halves.write({0}, 1.5);
   EXPECT_THAT([&] { halves.write({}, 1e5); }, fails_with(invalid_value, "100000 does not fit f16"));
   EXPECT_THAT([&] { halves.write({}, array<std::uint16_t>({1, 2})); },
@@ -267,7 +267,7 @@ TEST_F(Zarr, RefusesBadOptionsAndLeavesNothing) {
       {{.shape = {-1}, .chunks = {1}}, "shape is '[-1]'"},
       {{.shape = {4}, .chunks = {0}}, "integers from 1"},
       {{.shape = {4}, .chunks = {std::int64_t{1} << 40}}, "more than 2^40 bytes"},
-      {{.type = ScalarKind::u8, .fill_value = Value(-1)}, "-1 does not fit u8"},
+      {{.kind = ScalarKind::u8, .fill_value = Value(-1)}, "-1 does not fit u8"},
       {{.format = 4}, "must be 2 or 3"},
       {{.level = 23}, "the level is 23"},
       {{.shape = {4}, .chunks = {2}, .format = 2, .shards = {4}}, "shards need format 3"},
@@ -286,7 +286,7 @@ TEST_F(Zarr, OverwritesOnlyZarrAndOnlyIfAsked) {
   EXPECT_THAT([&] { create_zarr(folder_.path(), {.overwrite = true}); },
               fails_with(io, "is no zarr array or group"));
   EXPECT_THAT(
-      contents(create_zarr(path_, {.shape = {3}, .chunks = {2}, .type = ScalarKind::i64, .overwrite = true})),
+      contents(create_zarr(path_, {.shape = {3}, .chunks = {2}, .kind = ScalarKind::i64, .overwrite = true})),
       Each(0));
 }
 
@@ -388,7 +388,7 @@ TEST_F(Zarr, NamesWhatIsWrongWithMetadata) {
   for (const Case& one : cases) {
     create_zarr(
         path_,
-        {.shape = {4}, .chunks = {2}, .type = ScalarKind::i64, .format = one.format, .overwrite = true});
+        {.shape = {4}, .chunks = {2}, .kind = ScalarKind::i64, .format = one.format, .overwrite = true});
     const fs::path file = path_ / (one.format == 2 ? ".zarray" : "zarr.json");
     std::string text = file_contents(file);
     ASSERT_THAT(text, HasSubstr(one.from));
@@ -470,7 +470,7 @@ TEST_F(Zarr, AWriteWhoseValuesFailLateChangesNothing) {
   constexpr std::int64_t kLength = 2'000'000;
   const Context context({.threads = 2});
   const ZarrArray stored =
-      create_zarr(path_, {.shape = {kLength}, .chunks = {50'000}, .type = ScalarKind::i64});
+      create_zarr(path_, {.shape = {kLength}, .chunks = {50'000}, .kind = ScalarKind::i64});
   stored.write({}, 1, context);
   folder_.write("array/c/39", "damaged");
   EXPECT_THAT([&] { stored.write({}, stored.read<std::int64_t>() * 2, context); },
@@ -511,7 +511,7 @@ TEST_F(Zarr, ListsAnEncodedColumnOnceItIsWholeAndKeepsItFromAnEmptyGroup) {
   const ZarrGroup store = create_zarr_group(path_, {.attributes = R"({"encoding-type": "anndata"})"});
   const ZarrGroup obs = store.create_group(
       "obs", {.attributes = R"({"encoding-type": "dataframe", "_index": "name", "column-order": []})"});
-  const ZarrOptions numbers{.shape = {2}, .chunks = {2}, .type = ScalarKind::i8};
+  const ZarrOptions numbers{.shape = {2}, .chunks = {2}, .kind = ScalarKind::i8};
   ZarrGroupOptions categorical{.attributes = R"({"encoding-type": "categorical"})"};
   (void)obs.create_array("name", numbers);
   const ZarrGroup kind = obs.create_group("kind", categorical);

@@ -57,7 +57,7 @@ void create(const std::string& path, const Json& request) {
   const sw::Value fill = sw::evaluate(load(request.at("fill")))[0];
   sw::create_zarr(path, {.shape = request.at("shape").get<Extents>(),
                          .chunks = request.at("chunks").get<Extents>(),
-                         .type = fill.type(),
+                         .kind = fill.type(),
                          .fill_value = fill,
                          .format = request.at("format").get<int>(),
                          .compressor = kCompressors.at(request.at("compressor")),

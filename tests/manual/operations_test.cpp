@@ -127,7 +127,7 @@ TEST_F(OperationsPage, Packing) {
 }
 
 TEST_F(OperationsPage, ChunkedArrays) {
-  create_zarr("cells.zarr/X", {.shape = {1, 2}, .chunks = {1, 1}, .type = ScalarKind::f32})
+  create_zarr("cells.zarr/X", {.shape = {1, 2}, .chunks = {1, 1}, .kind = ScalarKind::f32})
       .write({}, array<float>({0, 3}));
 #include "snippets/chunked-arrays-1.inc"
   EXPECT_EQ(total, 3);

@@ -52,7 +52,11 @@ def partitioned(request, tmp_path, client):
             delayed[-1] = dask.delayed(fatal_once)(str(marker), late)
         return delayed
 
-    client.wait_for_workers(2)
+    try:
+        client.wait_for_workers(2, timeout=30)
+    except TimeoutError:  # On a busy machine, Dask may not start the killed worker again.
+        client.cluster.scale(len(client.cluster.workers) + 1)
+        client.wait_for_workers(2, timeout=120)
     yield make
     assert marker.exists() == (request.param == "killed")
 

@@ -119,7 +119,7 @@ class ZarrStore : public ::testing::Test {
  protected:
   /// Of int64, with the fill value -1.
   void create(ZarrOptions options) {
-    options.type = ScalarKind::i64;
+    options.kind = ScalarKind::i64;
     options.fill_value = Value(-1);
     options.overwrite = true;
     create_zarr(folder_.path(), options);

@@ -133,14 +133,14 @@ TEST_F(ZarrStore, OverwritingAnArrayOrItsGroupWaitsForAnAppend) {
   const std::filesystem::path path = folder_.path() / "array";
   for (const bool takes_group : {false, true}) {
     create_zarr_group(folder_.path(), {.overwrite = true});
-    create_zarr(path, {.shape = {0}, .chunks = {2}, .type = ScalarKind::i64});
+    create_zarr(path, {.shape = {0}, .chunks = {2}, .kind = ScalarKind::i64});
     std::jthread overwriter;
     const Numbers added = counting(5);
     zarr::Feed slow = feed(added);
     slow.run = [&](std::int64_t, const zarr::Feed::Take& take) {
       overwriter = std::jthread([&] {
         if (takes_group) create_zarr_group(folder_.path(), {.overwrite = true});
-        create_zarr(path, {.shape = {3}, .chunks = {3}, .type = ScalarKind::f32, .overwrite = true});
+        create_zarr(path, {.shape = {3}, .chunks = {3}, .kind = ScalarKind::f32, .overwrite = true});
       });
       // Only a fault could make use of the time.
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -201,7 +201,7 @@ TEST_F(ZarrStore, WaitingForAnyLockObeysTheDeadline) {
   const std::filesystem::path path = folder_.path() / "array";
   create_zarr_group(folder_.path(), {.format = 2});
   folder_.write(".zmetadata", R"({"metadata": {}})");
-  const ZarrArray stored = create_zarr(path, {.shape = {2}, .chunks = {2}, .type = ScalarKind::i64});
+  const ZarrArray stored = create_zarr(path, {.shape = {2}, .chunks = {2}, .kind = ScalarKind::i64});
   const auto store = std::make_shared<zarr::FolderStore>(path);
   const Numbers one = {1};
   const auto expect_timeouts = [&](const zarr::Lock& held, const std::vector<std::function<void()>>& calls) {

@@ -37,8 +37,8 @@ struct ZarrOptions {
   std::vector<std::int64_t> shape;
   std::vector<std::int64_t> chunks;
   /// A scalar, `f16`, a duration, or a timestamp with no zone. A date gives `timestamp[D]`.
-  Type type = ScalarKind::f64;
-  /// A value that `type` holds, which is what unwritten elements read as. Zero by default, or for times,
+  Type kind = ScalarKind::f64;
+  /// A value that `kind` holds, which is what unwritten elements read as. Zero by default, or for times,
   /// null.
   std::optional<Value> fill_value;
   /// 2 or 3. By default it is 3, or in a group, the group's.
