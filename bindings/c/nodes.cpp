@@ -60,8 +60,14 @@ spotweld_status spotweld_scalar(const char* type, const void* value, spotweld_no
   return give(node, [&] {
     const Type parsed = parse_type(needed(type, "type"));
     if (value == nullptr) return AnyLazy(Value::null(parsed));
-    const ScalarKind kind = parsed.non_null().scalar();
-    const Value scalar = detail::wrap(ir::Scalar::load(kind, value), kind);
+    const Type& type_held = parsed.non_null();
+    std::vector<ir::Scalar> parts;
+    const auto* next = static_cast<const std::byte*>(value);
+    for (const Type& part : type_held.is_logical() ? ir::leaves(type_held) : std::vector{type_held}) {
+      parts.push_back(ir::Scalar::load(part.scalar(), next));
+      next += size_of(part.scalar());
+    }
+    const Value scalar = detail::wrap(ir::unflatten(type_held, parts), type_held);
     return AnyLazy(parsed.is_nullable() ? Value::nullable(scalar) : scalar);
   });
 }

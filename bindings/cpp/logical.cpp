@@ -1,9 +1,12 @@
-#include <array>
+#include <algorithm>
+#include <optional>
+#include <ostream>
 
 #include <fmt/format.h>
 
 #include <spotweld/arithmetic.h>
 #include <spotweld/binding.h>
+#include <spotweld/checked.h>
 #include <spotweld/logical.h>
 
 #include "bindings/cpp/access.h"
@@ -11,8 +14,8 @@
 #include "bindings/cpp/operands.h"
 #include "ir/interpreter.h"
 #include "ir/logical_type.h"
-#include "ir/ops/lifted.h"
 #include "ir/ops/logical/conversion.h"
+#include "ir/ops/logical/decimals.h"
 #include "ir/ops/logical/notation.h"
 
 namespace spotweld {
@@ -34,11 +37,17 @@ Decimal::Decimal(std::string_view text)
 
 std::string Decimal::to_string() const { return Codec<Decimal>::encode(*this).format(); }
 
-bool Decimal::operator==(const Decimal& other) const {
-  const ir::Expr equal = ops::lifted_binary(ir::BinaryOp::equal, constant_of(Codec<Decimal>::encode(*this)),
-                                            constant_of(Codec<Decimal>::encode(other)));
-  return ir::interpret(ir::Lambda{{}, equal}, {}).scalar().as<bool>();
+std::weak_ordering Decimal::operator<=>(const Decimal& other) const {
+  if (scale == other.scale) return units <=> other.units;
+  const auto holds = [&](ir::BinaryOp op) {
+    const ir::Expr test = ops::compare_exact(op, constant_of(Codec<Decimal>::encode(*this)),
+                                             constant_of(Codec<Decimal>::encode(other)));
+    return ir::interpret(ir::Lambda{{}, test}, {}).scalar().as<bool>();
+  };
+  return holds(ir::BinaryOp::greater) <=> holds(ir::BinaryOp::less);
 }
+
+std::ostream& operator<<(std::ostream& stream, const Decimal& number) { return stream << number.to_string(); }
 
 Value Codec<Decimal>::encode(const Decimal& number) {
   const bool is_i128 = number.precision == ir::kMostDigits + 1 && number.scale == 0;
@@ -73,7 +82,7 @@ Value Codec<chrono::year_month_day>::encode(chrono::year_month_day date) {
 }
 
 chrono::year_month_day Codec<chrono::year_month_day>::decode(const Value& value) {
-  const chrono::sys_days day(chrono::days(detail::count_of(value)));
+  const chrono::sys_days day(detail::duration_of<chrono::days>(value));
   if (day < chrono::sys_days(chrono::year::min() / 1 / 1) ||
       day > chrono::sys_days(chrono::year::max() / 12 / 31))
     throw Error(ErrorCode::overflow, "date", value.format() + " does not fit a year_month_day");
@@ -85,12 +94,49 @@ Value detail::time_of(const Type& type, std::int64_t count) {
   return holds_any ? Value::from_storage(type, Value(count)) : convert_constant(Value(count), type);
 }
 
-std::int64_t detail::count_of(const Value& time) { return unwrap(time).integer(); }
+std::int64_t detail::count_of(const Value& time, ScalarKind kind) {
+  const ir::Scalar count = unwrap(time).scalar();
+  if (!fits(count, kind)) {
+    throw Error(ErrorCode::overflow, "std::chrono",
+                fmt::format("{} does not fit a count of type {}", time.format(), name_of(kind)));
+  }
+  return count.as<std::int64_t>();
+}
 
 Value detail::interval_of_months(std::int64_t months) {
   const Value count = convert_number("months", Value(months), ScalarKind::i32);
   return Value::from_storage(Type::interval(TimeUnit::microsecond),
                              Value::structure({count, Value(0), Value(std::int64_t{0})}));
+}
+
+Value detail::decimals(const std::vector<Decimal>& numbers) {
+  int whole = 0;
+  int scale = 0;
+  for (const Decimal& number : numbers) {
+    whole = std::max(whole, number.precision - number.scale);
+    scale = std::max(scale, number.scale);
+  }
+  const Type type = Type::decimal(std::clamp(whole + scale, 1, ir::kMostDigits), scale);
+  std::vector<Value> values;
+  for (const Decimal& number : numbers) {
+    const Value given = Codec<Decimal>::encode(number);
+    values.push_back(given.type() == type ? given : Value::parse(given.format(), type));
+  }
+  return Value::vector(type, values);
+}
+
+AnyLazy detail::in_unit_of(const Type& type, const AnyLazy& times) {
+  const Type& given = payload_type(times);
+  const TimeUnit unit = type.logical().unit;
+  if (given.is_logical() && given.logical().unit == unit) return times;
+  return cast(given.is(LogicalKind::timestamp) ? Type::timestamp(unit, given.logical().zone) : type, times);
+}
+
+AnyLazy try_cast(const Type& type, const AnyLazy& operand) {
+  if (type.is_scalar()) return try_cast(type.scalar(), operand);
+  return detail::broadcast(operand, [&](const ir::Expr& x) {
+    return ops::to_nullable(ops::convert(x, type, ops::Rounding::allowed, ops::OnOverflow::null));
+  });
 }
 
 AnyLazy cast(const Type& type, const AnyLazy& operand) {

@@ -59,6 +59,29 @@ Value convert_constant(const Value& value, const Type& type) {
   return wrap(ir::interpret(ir::Lambda{{x}, converted}, std::array{unwrap(value)}), converted.type());
 }
 
+std::optional<Value> logical_key(const Value& key, const Type& type) {
+  if (key.type().non_null() == type.non_null() || !ir::holds(type, Type::Kind::logical)) return key;
+  if (key.is_null()) return Value::null(type);
+  if (key.type().non_null().is_structure() && type.non_null().is_structure() &&
+      key.type().non_null().fields().size() == type.non_null().fields().size()) {
+    std::vector<Value> fields;
+    for (const Type& field : type.non_null().fields()) {
+      const std::optional<Value> part = logical_key(key.non_null()[std::ssize(fields)], field);
+      if (!part) return std::nullopt;
+      fields.push_back(field.is_nullable() ? Value::nullable(*part) : *part);
+    }
+    return Value::structure(fields, key.type().non_null().field_names());
+  }
+  const Value meant =
+      held_data(adopted({AnyLazy(key), true}, wrap(ir::variable("key", type)), ir::ops::Role::peer).value)
+          .value();
+  const Expr x = ir::variable("x", meant.type());
+  const Expr converted = ir::ops::as_key_of(x, type);
+  const Value found =
+      wrap(ir::interpret(ir::Lambda{{x}, converted}, std::array{unwrap(meant.to_host())}), converted.type());
+  return found.is_null() ? std::nullopt : std::optional(found.non_null());
+}
+
 std::optional<ScalarKind> promote(std::string_view operation, const Argument& left, const Argument& right) {
   if (!payload_type(left.value).is_scalar() || !payload_type(right.value).is_scalar()) return std::nullopt;
   const OperandKind first{payload_type(left.value).scalar(), left.is_plain};

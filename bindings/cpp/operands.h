@@ -26,6 +26,10 @@ Argument adopted(const Argument& argument, const AnyLazy& other, ir::ops::Role r
 /// A flat value as another type, with no rounding.
 Value convert_constant(const Value& value, const Type& type);
 
+/// The key of `type` that equals the time or decimal `key`, or nothing if there is none. A timestamp with no
+/// zone is in UTC if `type` has one. Any other `key` stays as it is.
+std::optional<Value> logical_key(const Value& key, const Type& type);
+
 /// The kind to which two numbers are promoted. Nothing, unless both are numbers.
 std::optional<ScalarKind> promote(std::string_view operation, const Argument& left, const Argument& right);
 

@@ -8,6 +8,7 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/field_names.h"
+#include "bindings/cpp/operands.h"
 #include "ir/elements.h"
 #include "ir/key_hash.h"
 #include "ir/ops/logical/notation.h"
@@ -308,7 +309,10 @@ Value Value::entries() const {
 }
 
 std::optional<Value> Value::find(const Value& key) const {
-  const Value sought = detail::with_names_of(type_.key(), type_.key().is_nullable() ? nullable(key) : key);
+  const std::optional<Value> alike = detail::logical_key(key, type_.key());
+  if (!alike) return std::nullopt;
+  const Value sought =
+      detail::with_names_of(type_.key(), type_.key().is_nullable() ? nullable(*alike) : *alike);
   expect_type("find", sought, type_.key());
   const std::int64_t position = find_key(unwrap(*this), canonical_key(unwrap(sought.to_host()), type_.key()));
   return position < 0 ? std::nullopt : std::optional(entries()[position][1]);

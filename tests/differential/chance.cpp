@@ -65,6 +65,7 @@ Type Chance::structure(std::vector<Type> fields) {
 }
 
 Type Chance::flat_type() {
+  if (has_logical_types() && !one_in(3)) return one_in(4) ? Type::nullable(logical_type()) : logical_type();
   const std::int64_t draw = below(60);
   if (draw < 9) return structure({kind(), flat_type()});
   if (draw < 11) return structure(std::vector<Type>(2, integer_kind()));
@@ -106,6 +107,7 @@ std::string Chance::text() {
 
 Value Chance::value(const Type& type) {
   if (type.is_scalar()) return scalar(type.scalar());
+  if (type.is_logical()) return logical_value(type);
   if (type.is_nullable()) {
     const bool is_valid = !one_in(3);
     return Value::Fields{value(is_valid ? type.non_null() : erased(type.non_null())), Scalar::of(is_valid)};

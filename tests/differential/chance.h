@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/ops/logical/wide.h"
 #include "ir/value.h"
 
 namespace spotweld::testing {
@@ -24,6 +25,11 @@ class Chance {
     return choices[below(std::ssize(choices))];
   }
 
+  /// Chooses the few logical types that `flat_type` and `logical_type` then give. At first there are none.
+  void choose_logical_types();
+  [[nodiscard]] bool has_logical_types() const { return !logical_types_.empty(); }
+  Type logical_type() { return pick(logical_types_); }
+
   ScalarKind kind();
   ScalarKind integer_kind();
   Type flat_type();
@@ -41,8 +47,11 @@ class Chance {
 
  private:
   Type structure(std::vector<Type> fields);
+  ir::ops::Int128 count(ir::ops::Int128 least, ir::ops::Int128 most, ir::ops::Int128 step);
+  ir::Value logical_value(const Type& type);
 
   std::mt19937_64 random_;
+  std::vector<Type> logical_types_;
   int awkward_one_in_ = 8;  ///< It varies by vector, or the least of every long one would be NaN.
 };
 

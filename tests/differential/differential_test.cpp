@@ -7,6 +7,9 @@
 #include <variant>
 
 #include "ir/combiner.h"
+#include "ir/logical_type.h"
+#include "ir/ops/logical/notation.h"
+#include "ir/text/lexer.h"
 #include "tests/differential/batches.h"
 #include "tests/differential/campaign.h"
 #include "tests/differential/crashes.h"
@@ -22,6 +25,7 @@ using ::testing::HasSubstr;
 constexpr std::uint64_t kQuickPrograms = 200;
 constexpr std::uint64_t kQuickGpuPrograms = 60;
 constexpr std::uint64_t kQuickBatchPrograms = 100;
+constexpr std::uint64_t kCensusPrograms = 5000;
 constexpr std::uint64_t kProgramsPerReport = 1000;
 
 std::uint64_t setting(const char* name, std::uint64_t fallback) {
@@ -102,11 +106,77 @@ TEST(Differential, TheQuickRunHoldsTheWholeLanguage) {
   EXPECT_TRUE(census.nodes.insert(Node(Input{nullptr, ScalarKind::i64}).index()).second);
   EXPECT_THAT(census.nodes, ::testing::SizeIs(std::variant_size_v<Node>));
   using enum Type::Kind;
-  EXPECT_EQ(census.types.size(), count_up_to(simd));
+  EXPECT_EQ(census.types.size(), count_up_to(logical));
   EXPECT_EQ(census.builders.size(), count_up_to(BuilderKind::group));
   EXPECT_EQ(census.operators.size(), count_up_to(BinaryOp::pow));
-  EXPECT_THAT(census.keys, ::testing::IsSupersetOf({scalar, structure, vector, string, nullable}));
+  EXPECT_THAT(census.keys, ::testing::IsSupersetOf({scalar, structure, vector, string, nullable, logical}));
   EXPECT_EQ(census.custom_combiners_commute.size(), 2U);
+}
+
+/// A logical type's name, with decimals told apart by their width.
+std::string family_of(const Type& type) {
+  const bool is_wide = type.is(LogicalKind::decimal) && type.logical().precision > kMostNarrowDigits;
+  return (is_wide ? "wide " : "") + std::string(name_of(type.logical().kind));
+}
+
+/// Adds a phrase for each thing that `node` does with logical types, accumulators or `require`.
+void add_features(const Expr& node, std::set<std::string>& features) {
+  const auto add = [&](const std::string& use, const Type& type) {
+    if (type.non_null().is_logical()) features.insert({use, use + " " + family_of(type.non_null())});
+  };
+  const Type& type = node.type();
+  if (node.as<Variable>() != nullptr && type.is_vector())
+    add(type.element().is_nullable() ? "nullable column" : "column", type.element());
+  if (node.as<As>() != nullptr) add("computed", type);
+  if (const auto* hashed = node.as<Hash>()) add("hashed", hashed->key.type());
+  if (const auto* found = node.as<Find>()) add("sought", found->key.type());
+  if (node.as<Sort>() != nullptr && holds(type, Type::Kind::logical)) features.insert("sorted");
+  if (const auto* check = node.as<Check>(); check != nullptr && check->is_droppable)
+    features.insert("require " + check->failure.operation);
+  const BuilderType* builder = as_builder(type);
+  if (builder == nullptr) return;
+  if (has_key_type(builder->kind)) add("key", builder->key);
+  const CustomCombiner* custom = builder->combiner.custom.get();
+  if (custom == nullptr) return;
+  const std::string kind(name_of(builder->kind));
+  if (custom->finish) features.insert(custom->name + " in " + kind);
+  if (custom->finish) add(custom->name + " of", builder->value);
+  const ir::Value start = identity(*builder);
+  if (!custom->has_true_identity && flatten(combine(*builder, start, start)) != flatten(start))
+    features.insert("no identity in " + kind);
+}
+
+TEST(Differential, ProgramsHoldEveryLogicalTypeAndAccumulator) {
+  std::set<std::string> features;
+  for (std::uint64_t seed = 2; seed < kCensusPrograms; seed += 3)
+    for_each_node(generate_sample(seed).program.body,
+                  [&](const Expr& node) { add_features(node, features); });
+  const auto expect = [&](const std::vector<std::string>& firsts, const std::vector<std::string>& lasts) {
+    for (const std::string& first : firsts) {
+      for (const std::string& last : lasts) EXPECT_TRUE(features.contains(first + last)) << first << last;
+    }
+  };
+  expect({"column ", "nullable column ", "computed ", "key "},
+         {"i128", "f16", "decimal", "wide decimal", "date", "time", "timestamp", "duration", "interval",
+          "enum", "uuid"});
+  expect({"hashed", "sought", "sorted"}, {""});
+  expect({"require "}, {"generated", "cast", "add", "subtract", "multiply"});
+  expect({"+ of ", "mean of "}, {"decimal", "wide decimal", "i128", "f16", "duration", "interval"});
+  expect({"+ in ", "* in ", "mean in ", "no identity in "}, {"merger", "scanner", "vecmerger", "dictmerger"});
+}
+
+TEST(Differential, ALogicalValueIsTheLiteralThatItPrintsAs) {
+  Chance chance(1);
+  for (int round = 0; round < 3000; ++round) {
+    chance.choose_logical_types();
+    const Type type = chance.logical_type();
+    const ir::Value value = chance.value(type);
+    const std::string text = type.to_string() + "(" + text::quote(ops::format_value(value, type)) + ")";
+    const Lambda parsed = parse(text);
+    ASSERT_EQ(parsed.body.type(), type) << text;
+    if (show(value, type) == "nan") continue;
+    ASSERT_TRUE(flatten(interpret(parsed, {})) == flatten(value)) << text;
+  }
 }
 
 TEST(Differential, ASeedGivesOneSample) {

@@ -1,6 +1,9 @@
 #include <algorithm>
 
+#include "ir/logical_type.h"
+#include "ir/ops/accumulators.h"
 #include "ir/ops/combiners.h"
+#include "ir/ops/lifted.h"
 #include "ir/ops/nulls.h"
 #include "ir/text/print.h"
 #include "tests/differential/generator.h"
@@ -48,6 +51,10 @@ Monoid scalar_monoid(Chance& chance, ScalarKind kind) {
 Monoid monoid(Chance& chance, const Type& type) {
   if (type.is_scalar()) return scalar_monoid(chance, type.scalar());
   if (type.is_nullable()) return first_or_last(chance, filler(type, 0), ops::is_valid);
+  if (type.is_logical()) {
+    const auto greater = [](const Expr& a, const Expr& b) { return ops::lifted_binary(BinaryOp::max, b, a); };
+    return {ops::logical_identity(BinaryOp::max, type), greater, true};
+  }
   const std::vector<Type> fields = child_types(type);
   if (fields.size() == 2 && fields[0] == fields[1] && fields[0].is_scalar() && is_integer(fields[0].scalar()))
     return affine_maps(type);
@@ -63,40 +70,70 @@ Monoid monoid(Chance& chance, const Type& type) {
   return {as(type, tuple(identities)), combine, std::ranges::all_of(parts, &Monoid::is_commutative)};
 }
 
-bool has_floats(const Type& type) {
-  return std::ranges::any_of(leaves(type), [](const Type& leaf) { return is_float(leaf.scalar()); });
+// The combiner of that name, if there is one for such values.
+std::optional<Combiner> named(const std::string& name, const Type& type) {
+  std::optional<Combiner> found;
+  return is_well_typed([&] { merger(type, *(found = ops::find_combiner(name, type))); }) ? found
+                                                                                         : std::nullopt;
 }
 
-bool suits(BinaryOp op, const Type& type) {
-  if (type.is_scalar()) return accepts(op, type.scalar()) && (op != BinaryOp::multiply || !has_floats(type));
-  if (type.is_nullable()) return suits(op, type.non_null());
-  return std::ranges::all_of(child_types(type), [&](const Type& field) { return suits(op, field); });
-}
-
-Expr with_whole_floats(const Expr& value) {
+// `value`, with what `change` makes of each scalar and each logical value in it.
+Expr with_each(const Expr& value, const UnaryFunction& change) {
   const Type& type = value.type();
-  if (!has_floats(type)) return value;
-  if (type.is_scalar()) return cast(type.scalar(), cast(ScalarKind::i8, value));
+  if (is_single(type)) return change(value);
   return let("parts", as_stored(value), [&](const Expr& parts) {
     Exprs fields;
     while (fields.size() < parts.type().fields().size())
-      fields.push_back(with_whole_floats(parts[fields.size()]));
+      fields.push_back(with_each(parts[fields.size()], change));
     return as(type, tuple(fields));
+  });
+}
+
+bool is_real(const Type& type) { return type.is_scalar() && is_float(type.scalar()); }
+bool is_long(const Type& type) { return type == ScalarKind::i64 || type == ScalarKind::u64; }
+
+Expr small_and_whole(const Expr& x) { return cast(x.type().scalar(), cast(ScalarKind::i8, x)); }
+
+// Only the exponent stays, so a product may leave the type's range and come back.
+Expr power_of_two(const Expr& x) {
+  if (x.type().is(LogicalKind::f16)) return as(x.type(), as_stored(x) & kHalfInfinity);
+  if (!is_real(x.type())) return x;
+  const bool is_single = x.type() == ScalarKind::f32;
+  return let("factor", x, [&](const Expr& factor) {
+    const Expr bits = bitcast(is_single ? ScalarKind::i32 : ScalarKind::i64, factor);
+    const Expr power = bitcast(x.type().scalar(), bits & -(std::int64_t{1} << (is_single ? 23 : 52)));
+    return if_else(binary(BinaryOp::equal, factor, factor), power, factor);
   });
 }
 
 }  // namespace
 
 Combiner Generator::combiner(const Type& type) {
-  using enum BinaryOp;
-  const auto op = chance_.pick<BinaryOp>({add, add, add, multiply, min, max});
-  if (suits(op, type) && !chance_.one_in(type.is_scalar() ? 4 : 2)) return ops::combiner_for(op, type);
+  const auto found = named(chance_.pick<std::string>({"+", "+", "+", "*", "min", "max"}), type);
+  if (found && BuilderType{BuilderKind::reduce, type, *found}.total() == type &&
+      !chance_.one_in(is_single(type) ? 4 : 2))
+    return *found;
   const auto [identity, combine, is_commutative] = monoid(chance_, type);
-  return ops::custom_combiner(identity, combine, is_commutative && !chance_.one_in(4));
+  const bool commutes = is_commutative && !chance_.one_in(4);
+  if (chance_.one_in(2)) return ops::custom_combiner(identity, combine, commutes);
+  return ops::users_combiner(chance_.one_in(4) ? identity : literals(chance_.value(type), type), combine,
+                             commutes);
+}
+
+Combiner Generator::any_combiner(const Type& type) {
+  const bool widens = chance_.one_in(holds(type, Type::Kind::logical) ? 2 : 6);
+  const auto found = widens ? named(chance_.one_in(2) ? "+" : "mean", type) : std::nullopt;
+  return found ? *found : combiner(type);
 }
 
 Expr Generator::exact(const Expr& value, const Combiner& combiner) {
-  return to_text(combiner) == "+" ? with_whole_floats(value) : value;
+  const std::string name = to_text(combiner);
+  const auto rounds = [&](const Type& type) { return is_real(type) || (name == "mean" && is_long(type)); };
+  if (std::ranges::none_of(leaves(value.type()), rounds) && !holds(value.type(), LogicalKind::f16))
+    return value;
+  if (name == "*") return with_each(value, power_of_two);
+  if (name != "+" && name != "mean") return value;
+  return with_each(value, [&](const Expr& x) { return rounds(x.type()) ? small_and_whole(x) : x; });
 }
 
 }  // namespace spotweld::testing

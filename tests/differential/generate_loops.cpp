@@ -26,22 +26,21 @@ Expr Generator::some_builder() {
   const Type flat = some_type(0);
   return choose({
       {3, [&] { return appender(some_type(1)); }},
-      {5, [&] { return merger(flat, combiner(flat)); }},
-      {1, [&] { return scanner(flat, combiner(flat)); }},
-      {1, [&] { return indexed_builder(flat); }},
+      {5, [&] { return merger(flat, any_combiner(flat)); }},
+      {1, [&] { return scanner(flat, any_combiner(flat)); }},
+      {1, [&] { return indexed_builder(flat, any_combiner(flat)); }},
       {1, [&] { return partitioner(flat, group_count()); }},
       {1,
        [&] {
          const Type key = some_type(1);
-         return dictmerger(key, flat, combiner(flat));
+         return dictmerger(key, flat, any_combiner(flat));
        }},
       {1, [&] { return groupmerger(some_type(1), flat); }},
       {3, [&] { return tuple({some_builder(), some_builder()}); }},
   });
 }
 
-Expr Generator::indexed_builder(const Type& element) {
-  const Combiner chosen = combiner(element);
+Expr Generator::indexed_builder(const Type& element, const Combiner& chosen) {
   return vecmerger(mapped(range(group_count()), [&] { return exact(leaf(element), chosen); }), chosen);
 }
 

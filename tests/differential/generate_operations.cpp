@@ -23,6 +23,7 @@ namespace {
 // Whether its serialised form says nothing of a NaN's bits.
 bool has_no_floats(const Type& type) {
   if (type.is_scalar()) return !is_float(type.scalar());
+  if (type.is_logical()) return !type.is(LogicalKind::f16);
   return std::ranges::all_of(child_types(type), has_no_floats);
 }
 
@@ -33,6 +34,7 @@ Expr Generator::operation(int depth) {
       {4, [&] { return text_operation(depth); }},
       {4, [&] { return lifted_operation(depth); }},
       {2, [&] { return checked_operation(depth); }},
+      {when_logical(20), [&] { return logical_operation(depth); }},
       {when(may_loop(), loops_ == 0 ? 30 : 2), [&] { return vector_operation(depth); }},
       {when(may_loop(), loops_ == 0 ? 2 : 1), [&] { return round_trip(depth); }},
   });

@@ -1,5 +1,6 @@
 #include <iterator>
 
+#include "ir/logical_type.h"
 #include "ir/ops/nulls.h"
 #include "tests/differential/generator.h"
 #include "tests/differential/host_functions.h"
@@ -31,6 +32,7 @@ Expr Generator::scalar(ScalarKind kind, int depth) {
       {2, [&] { return cast(kind, reinterpreted(depth)); }},
       {is_float(kind) ? 3 : 1, [&] { return cast(kind, maths(depth)); }},
       {1, [&] { return cast(kind, hash(value(some_type(2), depth))); }},
+      {when_logical(8), [&] { return converted(value(chance_.logical_type(), depth), kind); }},
   });
 }
 
@@ -43,12 +45,17 @@ Expr Generator::condition(int depth) {
     return make(
         Binary{op, value(type, depth), chance_.one_in(3) ? leaf(type) : constant(type, chance_.below(6))});
   };
-  const auto logical = [&] {
+  const auto connected = [&] {
     const Exprs sides = {condition(depth - 1), value(kBool, depth)};
     return chance_.one_in(2) ? logical_and(sides[0], sides[1]) : logical_or(sides[0], sides[1]);
   };
   const auto is_odd = [&] { return (value(chance_.integer_kind(), depth) & 1) != 0; };
-  return choose({{6, compared}, {2, is_odd}, {when(depth > 0, 2), logical}});
+  return choose({
+      {6, compared},
+      {2, is_odd},
+      {when(depth > 0, 2), connected},
+      {when_logical(depth > 0 ? 10 : 2), [&] { return logical_condition(depth); }},
+  });
 }
 
 Expr Generator::arithmetic(ScalarKind kind, int depth) {
@@ -97,8 +104,9 @@ Expr Generator::reinterpreted(int depth) {
 
 Expr Generator::checked(const Expr& value, int depth) {
   const Expr holds = dares(1) ? leaf(ScalarKind::u8) != 1 : leaf(ScalarKind::u8) <= 255;
-  return check(holds, value, {ErrorCode::invalid_value, "generated", "saw {0}"},
-               {position(integer(99), depth - 1)});
+  const Exprs details = {position(integer(99), depth - 1)};
+  return (chance_.one_in(2) ? check : require)(holds, value,
+                                               {ErrorCode::invalid_value, "generated", "saw {0}"}, details);
 }
 
 Expr Generator::foreign_call(int depth) {
@@ -115,6 +123,8 @@ Expr Generator::digest(const Expr& source) {
   if (type.is_scalar()) return source;
   if (type.is_dictionary()) return length(entries(source));
   if (!holds(type, Type::Kind::dictionary) && chance_.one_in(4)) return hash(source) >> 59;
+  if (type.is(LogicalKind::f16)) return min(as_stored(source) & kHalfMagnitude, kHalfInfinity);
+  if (form_of(type) == Form::scalars) return as_stored(source);
   if (form_of(type) == Form::vectors) return length(as_stored(source));
   if (type.is_nullable()) {
     const Expr inner = digest(ops::payload(source));

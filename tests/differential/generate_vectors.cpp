@@ -31,7 +31,7 @@ Expr Generator::vector(const Type& element, int depth) {
       {2, [&] { return sliced(same()); }},
       {2, [&] { return sorted(same()); }},
       {when(is_flat(element), 3), [&] { return built(scanner(element, combiner(element)), depth); }},
-      {when(is_flat(element), 3), [&] { return built(indexed_builder(element), depth); }},
+      {when(is_flat(element), 3), [&] { return built(indexed_builder(element, combiner(element)), depth); }},
       {when(element.is_vector(), 6), [&] { return segmented(vector(element.element(), depth - 1)); }},
       {when(element.is_vector() && is_flat(element.element()), 10), partitioned},
       {when(is_pair, 6), [&] { return zipped(element, depth); }},

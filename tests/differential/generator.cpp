@@ -2,9 +2,13 @@
 
 #include <algorithm>
 
+#include "ir/foreign.h"
+#include "ir/interpreter.h"
 #include "ir/ops/strings.h"
 #include "ir/traverse.h"
+#include "tests/differential/host_functions.h"
 #include "tests/differential/metered.h"
+#include "tests/differential/oracle.h"
 
 namespace spotweld::testing {
 
@@ -14,15 +18,27 @@ namespace {
 
 constexpr int kDepth = 3;
 constexpr std::size_t kMostNodes = 500;
+// One division of wide decimals takes hundreds.
+constexpr std::size_t kMostLogicalNodes = 1500;
+
+bool fails(const Sample& sample) {
+  const auto run = [&] { return interpret(link(sample.program, host_functions()), sample.arguments); };
+  return attempt(run, sample.program.body.type()).error.has_value();
+}
 
 }  // namespace
 
 Sample generate_sample(std::uint64_t seed) {
   Chance chance(seed);
+  const bool is_logical = seed % 3 == 2;
+  if (is_logical) chance.choose_logical_types();
+  // Extremes overflow so often that most programs would otherwise have no result to compare.
+  const bool must_succeed = is_logical && !chance.one_in(4);
   while (true) {
     Sample sample = Generator(chance).sample();
     const Expr& body = sample.program.body;
-    if (traits(body).has_loop && count_nodes(body) <= kMostNodes && is_affordable(sample)) return sample;
+    if (!traits(body).has_loop || count_nodes(body) > (is_logical ? kMostLogicalNodes : kMostNodes)) continue;
+    if (is_affordable(sample) && !(must_succeed && fails(sample))) return sample;
   }
 }
 
@@ -117,6 +133,7 @@ Expr Generator::anything(int depth) {
   return choose({
       {loops_ == 0 ? 5 : 12, [&] { return value(some_type(1), depth); }},
       {when(depth > 0, 5), [&] { return operation(depth - 1); }},
+      {when_logical(when(depth > 0, 20)), [&] { return logical_operation(depth - 1); }},
       {when(depth > 0, 1), [&] { return foreign_call(depth - 1); }},
       {3 * per_loop, [&] { return vector(some_type(1), depth); }},
       {2 * per_loop, [&] { return built(some_builder(), depth); }},
@@ -157,6 +174,7 @@ Expr Generator::shaped(const Type& type, int depth) {
   if (type.is_vector()) return vector(type.element(), depth);
   if (type.is_dictionary()) return dictionary(type.key(), type.value(), depth);
   if (type.is_string()) return text(depth - 1);
+  if (type.is_logical()) return logical(type, depth - 1);
   return from_parts(type, [&](const Type& part) { return value(part, type.is_simd() ? 0 : depth - 1); });
 }
 
@@ -172,6 +190,7 @@ Expr Generator::leaf(const Type& type) {
         known([&](const Type& other) { return takes_any || other.is_scalar(); }, false).value();
     return cast(type.scalar(), digest(source));
   }
+  if (type.is_logical()) return logical_leaf(type);
   if (type.is_dictionary()) return filler(type, static_cast<int>(chance_.below(2)));
   if (type.is_string()) {
     const Expr both =

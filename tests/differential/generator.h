@@ -13,8 +13,12 @@ namespace spotweld::testing {
 
 /// A random well-typed, affordable program, and awkward arguments for it. Every back end must give the same
 /// result: its float sums are exact in any order, its sorts have consistent orders, and it shows neither a
-/// NaN's bits, nor what is under a null, nor the last places of a maths function.
+/// NaN's bits, nor what is under a null, nor the last places of a maths function. Every third seed has
+/// logical types.
 Sample generate_sample(std::uint64_t seed);
+
+/// Whether `build` throws no type error.
+bool is_well_typed(const std::function<void()>& build);
 
 /// Writes one program. Each `depth` bounds how deep the code goes.
 ///
@@ -53,6 +57,7 @@ class Generator {
 
   // generator.cpp: names, and code of any type.
   static int when(bool applies, int weight) { return applies ? weight : 0; }
+  [[nodiscard]] int when_logical(int weight) const { return when(chance_.has_logical_types(), weight); }
   Expr choose(const std::vector<Choice>& choices);
   /// Whether to write something that may fail.
   bool dares(int one_in) { return is_reckless_ && chance_.one_in(one_in); }
@@ -103,7 +108,7 @@ class Generator {
   // generate_loops.cpp
   Expr built(const Expr& fresh, int depth);
   Expr some_builder();
-  Expr indexed_builder(const Type& element);
+  Expr indexed_builder(const Type& element, const ir::Combiner& chosen);
   Expr group_count();
   Expr loop(const Expr& builder, int depth);
   Expr loop_input(int depth);
@@ -111,8 +116,11 @@ class Generator {
   Expr merged(const ir::BuilderType& type, int depth);
 
   // generate_combiners.cpp
+  /// One whose totals have the type of its values.
   ir::Combiner combiner(const Type& type);
-  /// `value`, with small whole numbers for its floats if `combiner` would round them.
+  /// It may also be a mean, or a sum that widens.
+  ir::Combiner any_combiner(const Type& type);
+  /// `value`, with numbers that `combiner` does not round: small and whole, or for a product powers of two.
   static Expr exact(const Expr& value, const ir::Combiner& combiner);
 
   // generate_operations.cpp: calls of the library, of whatever type they give.
@@ -124,6 +132,18 @@ class Generator {
   Expr vector_operation(int depth);
   Expr round_trip(int depth);
   Type maybe_nullable(const Type& type);
+
+  // generate_logical.cpp
+  Expr logical(const Type& type, int depth);
+  Expr logical_leaf(const Type& type);
+  Type beside_logical();
+  Expr converted(const Expr& source, const Type& type);
+  Expr of_two_logical(const std::vector<ir::BinaryFunction>& functions, int depth);
+  Expr logical_arithmetic(int depth);
+  Expr logical_condition(int depth);
+  Expr logical_operation(int depth);
+  Expr logical_match(int depth);
+  Expr logical_total(int depth);
 
   Chance& chance_;
   std::vector<Name> scope_;

@@ -138,8 +138,11 @@ class Meter {
                    failed(failures::slice(), filler(expr.type(), *variant_)));
   }
 
-  Expr guarded(const Expr& /*expr*/, const Check& node) {
-    return if_else(node.condition, node.value, failed(node.failure, node.value, true));
+  // A `require` is like a division, and may go with its value.
+  Expr guarded(const Expr& expr, const Check& node) {
+    return if_else(node.condition, node.value,
+                   node.is_droppable ? failed(node.failure, filler(expr.type(), *variant_))
+                                     : failed(node.failure, node.value, true));
   }
 
   Expr guarded(const Expr& expr, const Merge& node) {

@@ -140,11 +140,17 @@ TEST(PlantedRewrite, AnIndexPlusOneIsProvedInBounds) {
   expect_caught(rule, "fails only on its data", 16);
 }
 
-TEST(PlantedRewrite, ACheckIsDropped) {
-  const auto rule = [](const Expr& expr) {
-    return expr.as<Check>() != nullptr ? expr.as<Check>()->value : expr;
+Rewrite without_checks(bool is_droppable) {
+  return [=](const Expr& expr) {
+    const auto* node = expr.as<Check>();
+    return node != nullptr && node->is_droppable == is_droppable ? node->value : expr;
   };
-  expect_caught(rule, "check is never dropped", 10);
+}
+
+TEST(PlantedRewrite, ACheckIsDropped) { expect_caught(without_checks(false), "check is never dropped", 10); }
+
+TEST(PlantedRewrite, ARequireIsDroppedThoughItsValueIsUsed) {
+  expect_caught(without_checks(true), "unused failing value", 10);
 }
 
 TEST(PlantedRewrite, ADivisionByZeroGivesZero) {

@@ -19,5 +19,24 @@ TEST(FoundByChance, AnIndexIsCheckedThoughTheElementIsEmpty) {
                  {"[0L, 2L]"}, "error: vecmerger: index 2 is outside a result of length 1 (at element 1)");
 }
 
+TEST(FoundByChance, TheEndOfTheDayIsATimeInEveryUnit) {
+  expect_outcome("|t: time[s]| {time[ns](t), max(t, time[us](\"12:00\")), t == \"24:00:00\"}",
+                 {"as[time[s]](86400)"}, "{24:00:00, 24:00:00, true}");
+  EXPECT_THAT([] { ir::parse("time[s](\"24:00:01\")"); }, ::testing::Throws<Error>());
+}
+
+TEST(FoundByChance, TheLongestDurationIsReadFromItsText) {
+  expect_outcome("storage(duration[h](\"PT-33204139332677192908800S\"))", {}, "-9223372036854775808");
+}
+
+TEST(FoundByChance, TheLeastOfEqualIntervalsHasOneFormInAnyOrder) {
+  const std::string month = "interval[us](\"P1M\")";
+  const std::string days = "interval[us](\"P30D\")";
+  for (const std::string& both : {month + ", " + days, days + ", " + month}) {
+    expect_outcome("|v: vec[interval[us]]| {reduce(v, min), reduce(v, max)}", {"[" + both + "]"},
+                   "{P30D, P1M}");
+  }
+}
+
 }  // namespace
 }  // namespace spotweld::testing

@@ -15,7 +15,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using InterfacePage = Page;
 
-#include "snippets/cpp-3.inc"
+#include "snippets/cpp-4.inc"
 #include "snippets/language-1.inc"
 
 TEST_F(InterfacePage, Nulls) {
@@ -24,17 +24,26 @@ TEST_F(InterfacePage, Nulls) {
   EXPECT_EQ(evaluate(sum(age)), 48);
 }
 
+TEST_F(InterfacePage, TimesAndDecimals) {
+  std::vector<std::pair<std::chrono::sys_days, std::string>> reported;
+  const auto report = [&](auto day, const std::string& total) { reported.emplace_back(day, total); };
+#include "snippets/cpp-2.inc"
+  EXPECT_THAT(evaluate(is_recent), ElementsAre(false, true, true));
+  EXPECT_THAT(reported,
+              ElementsAre(::testing::Pair(leap_day - days(1), "0.10"), ::testing::Pair(leap_day, "24.99")));
+}
+
 TEST_F(InterfacePage, Combiners) {
   const std::vector<std::optional<double>> given = {1, std::nullopt, 2};
   const auto prices = view(given);
-#include "snippets/cpp-2.inc"
+#include "snippets/cpp-3.inc"
   EXPECT_EQ(evaluate(reduce(array<int>({1, 4}), either)), 5);
   EXPECT_THAT(evaluate(filled), ElementsAre(1, 1, 2));
 }
 
 TEST_F(InterfacePage, Functions) {
   const auto pairs = zip(array<std::int64_t>({12}), array<std::int64_t>({18}));
-#include "snippets/cpp-4.inc"
+#include "snippets/cpp-5.inc"
   EXPECT_EQ(context.compile("cudf[gcd, i64](12L, 18L)")()[0].as<std::int64_t>(), 6);
   const Context adding({.functions = {{"add_five", Function(add_five, {i64}, i64)}}});
   EXPECT_EQ(adding.compile("cudf[add_five, i64](1L)")()[0].as<std::int64_t>(), 6);
@@ -44,7 +53,7 @@ TEST_F(InterfacePage, Parts) {
   const auto counts = array<float>({0, 0, 0});
   std::size_t sent = 0;
   const auto send = [&](const Vec<float>& part) { sent += part.size(); };
-#include "snippets/cpp-5.inc"
+#include "snippets/cpp-6.inc"
   EXPECT_EQ(sent, 3U);
 }
 
@@ -133,7 +142,7 @@ TEST_F(GpuPage, ValuesThatStayThere) {
       Context({.device = Device::cuda}).evaluate({.keep_on_gpu = true}, AnyLazy(array<float>({1, 1}) + 1.0F));
   const auto* address = static_cast<const float*>(given.gpu_data());
   const std::int64_t length = 2;
-#include "snippets/cpp-6.inc"
+#include "snippets/cpp-7.inc"
   EXPECT_NE(on_device, nullptr);
   EXPECT_THAT(shares.as<Vec<float>>(), ElementsAre(0.5, 0.5));
 }

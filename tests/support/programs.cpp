@@ -62,15 +62,14 @@ const std::vector<NamedEngine>& engines() {
 }
 
 std::string show(const ir::Value& value, const Type& type) {
-  if (type.is_scalar()) {
-    const std::string text = to_string(value.scalar());
+  if (ir::is_single(type)) {
+    const std::string text = ir::ops::format_value(value, type);
     return text == "-nan" ? "nan" : text;
   }
   if (type.is_nullable()) {
     const bool is_valid = value.fields()[ir::kIsValid].scalar().as<bool>();
     return is_valid ? show(value.fields()[ir::kPayload], type.non_null()) : "null";
   }
-  if (type.is_logical()) return ir::ops::format_value(value, type);
   if (type.is_simd()) return show(value, ir::stored_type(type));
   if (type.is_string()) {
     std::string text;

@@ -74,7 +74,7 @@ class Scanner {
 
   Int128 days() {
     const int sign = this->sign();
-    const Int128 year = sign * digits(4, kMostDigitsRead);
+    const Int128 year = sign * digits(4, kMostYearDigits);
     const Int128 era = floored(year, kYearsInEra);
     expect(accept('-'));
     const chrono::month month(static_cast<unsigned>(digits(2, 2)));
@@ -85,8 +85,8 @@ class Scanner {
     return date.ok() ? chrono::sys_days(date).time_since_epoch().count() + era * kDaysInEra : 0;
   }
 
-  Int128 clock() {
-    Int128 nanoseconds = below(24) * kHour;
+  Int128 clock(int hours) {
+    Int128 nanoseconds = below(hours) * kHour;
     expect(accept(':'));
     nanoseconds += below(60) * kMinute;
     if (!accept(':')) return nanoseconds;
@@ -113,28 +113,29 @@ class Scanner {
     for (bool is_time = false; is_sound_ && !rest_.empty();) {
       is_time = is_time || accept('T');
       const int factor = whole_sign * sign();
-      const Int128 count = factor * digits(1, kMostDigitsRead);
+      const Int128 count = factor * digits(1, kMostSpanDigits);
       const Int128 part = factor * fraction();
-      if (is_time && accept('S')) {
+      const bool is_seconds = is_time && accept('S');
+      expect(is_seconds || part == 0);
+      if (is_seconds) {
         span.nanoseconds += count * kSecond + part;
-        continue;
-      }
-      expect(part == 0);
-      if (is_time) {
+      } else if (is_time) {
         span.nanoseconds += count * (accept('H') ? kHour : (expect(accept('M')), kMinute));
       } else if (const bool is_years = accept('Y'); is_years || accept('M')) {
         span.months += count * (is_years ? 12 : 1);
       } else {
         span.days += count * (accept('W') ? 7 : (expect(accept('D')), 1));
       }
-      expect(std::max({span.months, -span.months, span.days, -span.days}) < power_of_ten(kMostDigitsRead));
+      expect(std::max({span.months, -span.months, span.days, -span.days}) < power_of_ten(kMostSpanDigits));
+      expect(std::max(span.nanoseconds, -span.nanoseconds) < power_of_ten(kMostSpanDigits) * kSecond);
     }
-    return span;
+    return is_sound_ ? span : Span();
   }
 
  private:
   // Few enough that no sum of nanoseconds leaves 128 bits.
-  static constexpr int kMostDigitsRead = 21;
+  static constexpr int kMostYearDigits = 21;
+  static constexpr int kMostSpanDigits = 23;  // The longest duration[h] has so many, in seconds.
 
   void expect(bool holds) { is_sound_ = is_sound_ && holds; }
   int sign() { return accept('-') ? -1 : (accept('+'), 1); }
@@ -195,10 +196,12 @@ std::optional<Value> parse_time(std::string_view text, const Type& type) {
   Scanner scanner(text);
   Int128 nanoseconds = 0;
   if (type.is(LogicalKind::time)) {
-    nanoseconds = scanner.clock();
+    // SQL has the time 24:00:00.
+    nanoseconds = scanner.clock(25);
+    if (nanoseconds > kDay) return std::nullopt;
   } else if (type.is(LogicalKind::date) || type.is(LogicalKind::timestamp)) {
     nanoseconds = scanner.days() * kDay;
-    if (scanner.accept('T') || scanner.accept(' ')) nanoseconds += scanner.clock();
+    if (scanner.accept('T') || scanner.accept(' ')) nanoseconds += scanner.clock(24);
     if (!type.logical().zone.empty()) nanoseconds -= scanner.offset();
   } else {
     const Scanner::Span span = scanner.span();

@@ -11,6 +11,7 @@
 #include "ir/ops/logical/half.h"
 #include "ir/ops/logical/intervals.h"
 #include "ir/ops/logical/times.h"
+#include "ir/ops/ordering.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -80,6 +81,12 @@ Expr extreme(BinaryOp op, const Expr& left, const Expr& right) {
   const Expr y = names("right", convert(right, *type));
   if (stored_type(*type).is_scalar())
     return names.in(as(type->with_origin({}), binary(op, as_stored(x), as_stored(y))));
+  // Of two forms of one interval, the same is chosen on either side, so that totals may go in any order.
+  const auto with_form = [](const Expr& span) { return tuple({interval_order(span), as_stored(span)}); };
+  if (type->is(LogicalKind::interval)) {
+    const Expr is_after = comes_after(with_form(x), with_form(y));
+    return names.in(op == BinaryOp::min ? if_else(is_after, y, x) : if_else(is_after, x, y));
+  }
   return names.in(if_else(
       compare_logical(op == BinaryOp::min ? BinaryOp::less_equal : BinaryOp::greater_equal, x, y), x, y));
 }

@@ -224,6 +224,10 @@ std::optional<Expr> convert_time(Attempt& attempt, const Expr& x, const Type& ty
     return convert_instant(attempt, x, type);
   if (!common_time_type(from, type)) return std::nullopt;
   if (type.is(interval)) return make_interval(attempt, span_parts(attempt, x, unit), unit);
+  // The time 24:00:00 keeps its meaning in another unit, though no arithmetic gives it.
+  if (type.is(LogicalKind::time))
+    return attempt.name(
+        as(type.with_origin({}), cast(stored_type(type).scalar(), ticks_in_unit(attempt, x, unit))));
   return from_ticks(attempt,
                     from.is(interval) ? interval_to_ticks(attempt, x, unit) : ticks_in_unit(attempt, x, unit),
                     type);

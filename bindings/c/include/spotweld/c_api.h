@@ -163,8 +163,8 @@ void spotweld_node_free(spotweld_node* node);
 /* As IR text, such as "vec[f64?]". */
 spotweld_status spotweld_node_type(const spotweld_node* node, char** type);
 
-/* A copy of the C value of a scalar type, such as "f64" or "i32?". A null pointer gives the null of any type.
- */
+/* A copy of the C value of a scalar type, such as "f64" or "i32?", or of the integers that store a logical
+ * type, such as "date" or "decimal[15, 2]". A null pointer gives the null of any type. */
 spotweld_status spotweld_scalar(const char* type, const void* value, spotweld_node** node);
 spotweld_status spotweld_string(const char* bytes, size_t size, spotweld_node** node);
 

@@ -53,7 +53,7 @@ decltype(auto) typed_side(const Side& side, const Other& other) {
     using T = detail::Common<Left, Right>;                                                               \
     static_assert(detail::takes<T>, name " does not take operands of this type");                        \
     using Result = detail::Outcome<detail::Gives<T>, !detail::takes<std::string>, name[0], Left, Right>; \
-    return detail::Propagate<Result, Left, Right>(                                                       \
+    return detail::typed<detail::Propagate<Result, Left, Right>>(                                        \
         detail::binary(name, detail::argument(left), detail::argument(right)));                          \
   }
 
@@ -151,7 +151,7 @@ auto if_else(const Condition& condition, const OnTrue& on_true, const OnFalse& o
     return spotweld::if_else(condition, typed_side(on_true, on_false), typed_side(on_false, on_true));
   } else {
     using T = Nullable<Common<OnTrue, OnFalse>, kMayBeNull<OnTrue, OnFalse>>;
-    return Broadcast<T, Condition, OnTrue, OnFalse>(
+    return typed<Broadcast<T, Condition, OnTrue, OnFalse>>(
         detail::if_else(condition, argument(on_true), argument(on_false)));
   }
 }

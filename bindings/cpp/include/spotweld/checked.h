@@ -3,6 +3,7 @@
 // Integer arithmetic that does not wrap. Where a result does not fit its type, `checked_add` and its like
 // fail with `ErrorCode::overflow`, and `try_add` and its like give null. A zero divisor fails, or gives null,
 // too. Operands are promoted and repeated as in arithmetic.h, and a null one gives null.
+// Times and decimals, which never wrap, take `try_add`, `try_subtract`, `try_multiply` and `try_cast`.
 
 #include <string_view>
 
@@ -22,14 +23,24 @@ SPOTWELD_API AnyLazy checked_sum(const AnyLazy& array, bool gives_null);
 SPOTWELD_API AnyLazy checked_cast(ScalarKind kind, const AnyLazy& operand);
 SPOTWELD_API AnyLazy try_cast(ScalarKind kind, const AnyLazy& operand);
 
+/// As `cast` to a logical type, with null for what that cannot hold.
+SPOTWELD_API AnyLazy try_cast(const Type& type, const AnyLazy& operand);
+
+template <detail::Logical T, LazyValue L>
+auto try_cast(const L& operand) {
+  return detail::Propagate<std::optional<T>, L>(try_cast(Codec<T>::type(), operand));
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define SPOTWELD_CHECKED_BINARY(function, symbol, gives_null)                                         \
   template <class Left, class Right>                                                                  \
     requires detail::Operands<Left, Right>                                                            \
   auto function(const Left& left, const Right& right) {                                               \
     using T = detail::Common<Left, Right>;                                                            \
-    static_assert(detail::IntegerOrUnknown<T>, #function " takes integers");                          \
-    return detail::Propagate<detail::Nullable<T, gives_null>, Left, Right>(                           \
+    static_assert(detail::IntegerOrUnknown<T> || detail::Logical<T>,                                  \
+                  #function " takes integers, times or decimals");                                    \
+    using Result = detail::Outcome<T, true, symbol[0], Left, Right>;                                  \
+    return detail::typed<detail::Propagate<detail::Nullable<Result, gives_null>, Left, Right>>(       \
         detail::checked_binary(symbol, detail::argument(left), detail::argument(right), gives_null)); \
   }
 

@@ -44,7 +44,7 @@ template <class T, class L, class Sought>
 auto for_each_key(const AnyLazy& found) {
   using Key = typename Entry<Held<L>>::Key;
   if constexpr (kMatch<Lifted<Sought>, Key>) {
-    return LazyOf<std::conditional_t<std::is_void_v<Unified<Lifted<Sought>, Key>>, void, T>>(found);
+    return LazyOf<std::conditional_t<std::is_void_v<Lifted<Sought>> || std::is_void_v<Key>, void, T>>(found);
   } else {
     static_assert(!LazyValue<Sought> || kMatch<ItemOf<Sought>, Key>,
                   "the key must have the dictionary's key type");

@@ -1,7 +1,8 @@
 #pragma once
 
-// Arrays from memory. Numbers are read in place when a graph is evaluated, and never written. C++ strings and
-// optionals are not laid out as columns, so those are copied when the array is made.
+// Arrays from memory. Numbers are read in place when a graph is evaluated, and never written. C++ strings,
+// optionals, decimals and calendar dates are not laid out as columns, so those are copied when the array is
+// made.
 
 #include <memory>
 #include <ranges>
@@ -28,9 +29,11 @@ Value view_memory(const void* first, std::int64_t length, std::int64_t stride,
     return Value::view(kind_of<T>, first, length, stride, owner);
   } else if constexpr ((kIsDuration<T> || kIsInstant<T>) && sizeof(T) == sizeof(std::int64_t)) {
     return Value::from_storage(Codec<T>::type(), Value::view(ScalarKind::i64, first, length, stride, owner));
+  } else if constexpr (std::same_as<T, Decimal>) {
+    std::vector<Decimal> numbers;
+    for (std::int64_t i = 0; i < length; ++i) numbers.push_back(at(i));
+    return decimals(numbers);
   } else if constexpr (Logical<T>) {
-    static_assert(HasOneType<T>,
-                  "decimals need one precision and scale; give their integers to sw::from_storage");
     std::vector<Value> values;
     for (std::int64_t i = 0; i < length; ++i) values.push_back(Codec<T>::encode(at(i)));
     return Value::vector(Codec<T>::type(), values);

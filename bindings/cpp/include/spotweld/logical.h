@@ -2,11 +2,14 @@
 #pragma once
 
 #include <chrono>
+#include <compare>
 #include <concepts>
 #include <cstdint>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include <spotweld/codec.h>
 
@@ -24,12 +27,15 @@ struct SPOTWELD_API Decimal {
 
   [[nodiscard]] std::string to_string() const;
   /// By value, so 1.5 equals 1.50.
-  bool operator==(const Decimal& other) const;
+  bool operator==(const Decimal& other) const { return std::is_eq(*this <=> other); }
+  std::weak_ordering operator<=>(const Decimal& other) const;
 
   Units units = 0;
   int precision = 1;
   int scale = 0;
 };
+
+SPOTWELD_API std::ostream& operator<<(std::ostream& stream, const Decimal& number);
 
 /// An `interval[ns]`. `std::chrono::months` and `years` are intervals too.
 struct Interval {
@@ -97,10 +103,18 @@ concept Logical =
     kIsDuration<T> || kIsInstant<T> || kIsTimeOfDay<T> || Months<T> ||
     std::same_as<T, std::chrono::year_month_day> || std::same_as<T, Decimal> || std::same_as<T, Interval>;
 
-/// A time from its count of units, and the way back. Throws if the type cannot hold it.
+/// A time from its count of units, and the way back. Throws if the type, or `kind`, cannot hold it.
 SPOTWELD_API Value time_of(const Type& type, std::int64_t count);
-SPOTWELD_API std::int64_t count_of(const Value& time);
+SPOTWELD_API std::int64_t count_of(const Value& time, ScalarKind kind);
 SPOTWELD_API Value interval_of_months(std::int64_t months);
+/// A vector in the least decimal type that holds all of `numbers`. Throws if there is none.
+SPOTWELD_API Value decimals(const std::vector<Decimal>& numbers);
+
+template <class Duration>
+Duration duration_of(const Value& time) {
+  using Count = typename Duration::rep;
+  return Duration(static_cast<Count>(count_of(time, kind_of<Count>)));
+}
 
 }  // namespace detail
 
@@ -109,7 +123,7 @@ template <class T>
 struct Codec<T> : FixedCodec<T> {
   static Type type() { return Type::duration(detail::kUnitOf<T>); }
   static Value encode(T span) { return detail::time_of(type(), span.count()); }
-  static T decode(const Value& value) { return T(detail::count_of(value)); }
+  static T decode(const Value& value) { return detail::duration_of<T>(value); }
 };
 
 /// It has no zone, but a timestamp that has one can be read as it. A date can be read as `sys_days`.
@@ -122,7 +136,7 @@ struct Codec<T> {
            given.logical().unit == type().logical().unit;
   }
   static Value encode(T instant) { return detail::time_of(type(), instant.time_since_epoch().count()); }
-  static T decode(const Value& value) { return T(typename T::duration(detail::count_of(value))); }
+  static T decode(const Value& value) { return T(detail::duration_of<typename T::duration>(value)); }
 };
 
 template <class T>
@@ -130,7 +144,7 @@ template <class T>
 struct Codec<T> : FixedCodec<T> {
   static Type type() { return Type::time(detail::kUnitOf<typename T::precision>); }
   static Value encode(const T& time) { return detail::time_of(type(), time.to_duration().count()); }
-  static T decode(const Value& value) { return T(typename T::precision(detail::count_of(value))); }
+  static T decode(const Value& value) { return T(detail::duration_of<typename T::precision>(value)); }
 };
 
 template <>

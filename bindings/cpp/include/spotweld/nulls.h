@@ -39,7 +39,7 @@ auto coalesce(const L& value, const Fallback& fallback) {
     static_assert(kMatch<Held<L>, Lifted<Fallback>>, "the fallback for an array must be such an array");
     return LazyOf<Unified<NonNull<Held<L>>, Lifted<Fallback>>>(either);
   } else {
-    return Broadcast<Nullable<Common<L, Fallback>, kMayBeNull<Fallback>>, L, Fallback>(either);
+    return typed<Broadcast<Nullable<Common<L, Fallback>, kMayBeNull<Fallback>>, L, Fallback>>(either);
   }
 }
 

@@ -89,7 +89,7 @@ constexpr auto find_unified() {
     return IfMatched<std::optional<Part>, Part>();
   } else if constexpr ((kIsDuration<Left> && kIsDuration<Right>) || (kIsInstant<Left> && kIsInstant<Right>)) {
     return std::common_type<Left, Right>();
-  } else if constexpr (Logical<Left> || Logical<Right>) {
+  } else if constexpr ((Logical<Left> || Logical<Right>) && !kIsVec<Left> && !kIsVec<Right>) {
     return std::conditional<kIsExact<Left> && kIsExact<Right>, Decimal, void>();
   } else if constexpr (kIsVec<Left> && kIsVec<Right>) {
     using Part = Unified<Item<Left>, Item<Right>>;
@@ -134,8 +134,16 @@ constexpr auto find_logical_result() {
     return std::type_identity<double>();
   } else if constexpr (kIsExact<Left> && kIsExact<Right> && (kAdds || kSymbol == '*' || kSymbol == '%')) {
     return std::type_identity<Decimal>();
-  } else if constexpr (kAdds && (kAreSpans || (kIsInstant<Left> && kIsDuration<Right>))) {
+  } else if constexpr (kIsExact<Left> && std::floating_point<Right>) {
+    return std::type_identity<Right>();
+  } else if constexpr (std::floating_point<Left> && kIsExact<Right>) {
+    return std::type_identity<Left>();
+  } else if constexpr (((kAdds || kSymbol == '%') && kAreSpans) ||
+                       (kAdds && kIsInstant<Left> && kIsDuration<Right>) ||
+                       (kSymbol == '+' && kIsDuration<Left> && kIsInstant<Right>)) {
     return std::type_identity<decltype(std::declval<Left>() + std::declval<Right>())>();
+  } else if constexpr (kSymbol == '*' && ScalarType<Left> && kIsDuration<Right>) {
+    return std::type_identity<Right>();
   } else if constexpr (kSymbol == '-' && kIsInstant<Left> && kIsInstant<Right>) {
     return std::type_identity<decltype(std::declval<Left>() - std::declval<Right>())>();
   } else {
@@ -172,6 +180,21 @@ template <class T>
 inline constexpr bool kIsBits = std::is_void_v<T> || std::is_integral_v<T>;
 template <class T>
 inline constexpr bool kIsBool = std::is_void_v<T> || std::is_same_v<NonNull<T>, bool>;
+
+/// `times` in the unit of `type`, with the zone that they have. Counts of days may stand for a duration.
+SPOTWELD_API AnyLazy in_unit_of(const Type& type, const AnyLazy& times);
+
+/// The `result` of an operation as an `L`. Where that holds `std::chrono` times, their unit follows C++'s
+/// rule.
+template <class L>
+L typed(const AnyLazy& result) {
+  using T = NonNull<Item<Held<L>>>;
+  if constexpr (kIsDuration<T> || kIsInstant<T>) {
+    return L(in_unit_of(Codec<T>::type(), result));
+  } else {
+    return L(result);
+  }
+}
 
 struct Argument {
   AnyLazy value;

@@ -99,7 +99,8 @@ class SPOTWELD_API Value {
 
   /// A dictionary's entries as a vector, with the keys as first seen.
   [[nodiscard]] Value entries() const;
-  /// A dictionary's value for `key`, if it has one.
+  /// A dictionary's value for `key`, if it has one. A time or a decimal is sought by value, in any unit or
+  /// scale.
   [[nodiscard]] std::optional<Value> find(const Value& key) const;
 
   /// Of a vector of structs, the vector of one field.
