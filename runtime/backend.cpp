@@ -215,7 +215,7 @@ Value Backend::run_plan(const compiler::Plan& plan, Frame& frame) {
 
 Value Backend::deliver(const Value& value, const Type& type, Delivery delivery) {
   if (delivery == Delivery::view) return value;
-  return as_result(*this, loaded(value, type, host_.memory, host_.executor), ir::erased(type));
+  return as_result(*this, loaded(value, type, host_.memory, host_.executor), type);
 }
 
 Value Backend::join(const Value& value, const Type& type) {

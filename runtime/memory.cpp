@@ -56,9 +56,10 @@ ir::Chunk Memory::allocate(const Type& element, std::int64_t length) const {
 ir::Chunk result_columns(const Type& element, std::int64_t length, const ir::DeviceSpace* space,
                          const std::function<Bytes(std::int64_t)>& allocate) {
   ir::Chunk chunk{ir::form_of(element), length};
-  if (element.is_scalar()) {
-    const Bytes bytes = allocate(size_of(element.scalar()));
-    chunk.column = {element.scalar(), bytes.get(), size_of(element.scalar()), bytes, true, 0, space};
+  if (chunk.form == ir::Form::scalars) {
+    const ScalarKind kind = ir::stored_kind(element);
+    const Bytes bytes = allocate(size_of(kind));
+    chunk.column = {kind, bytes.get(), size_of(kind), bytes, true, 0, space};
   }
   for (const Type& field : ir::child_types(element))
     chunk.children.push_back(result_columns(field, length, space, allocate));

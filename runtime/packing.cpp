@@ -41,9 +41,10 @@ Column packed_offsets(Backend& backend, const Vector& vectors, ScalarKind kind) 
 Chunk pack(Backend& backend, const Vector& vector, const Type& element) {
   if (vector.is_result()) return vector.chunks()[0];
   if (vector.length() == 0) return Chunk::empty(element);
-  if (element.is_scalar()) {
-    return run_on(backend, vector, element,
-                  [&](const Expr& values) { return ops::collect(values, appender(element)); });
+  if (form_of(element) == Form::scalars) {
+    const Type stored = stored_kind(element);
+    return run_on(backend, vector, stored,
+                  [&](const Expr& values) { return ops::collect(values, appender(stored)); });
   }
   Chunk packed{form_of(element), vector.length()};
   for (const Type& type : child_types(element)) {

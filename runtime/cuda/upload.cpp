@@ -20,7 +20,7 @@ class Uploader {
 
   [[nodiscard]] Chunk join(const Vector& vector, const Type& element) const {
     if (vector.chunks().size() == 1) return place(vector.chunks()[0], 0, vector.length());
-    if (element.is_scalar()) return join_scalars(vector, element.scalar());
+    if (form_of(element) == Form::scalars) return join_scalars(vector, stored_kind(element));
     if (form_of(element) == Form::vectors) return join_vectors(vector, element);
     Chunk joined{Form::structs, vector.length()};
     for (const Type& field : child_types(element))

@@ -1,6 +1,7 @@
 // Times and decimals through the typed C++ interface. Expected values come from std::chrono and __int128.
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <limits>
@@ -81,6 +82,28 @@ TEST_P(Times, AreReadInPlace) {
   const auto latest = spotweld::max(view(times));
   times[0] += 1ms;
   EXPECT_EQ(run(latest), kLeapDay + 1ms);
+}
+
+TEST_P(Times, PersistFromChunks) {
+  const std::vector<std::vector<Instant>> chunks = {{kLeapDay}, {kLeapDay + 1ms, kLeapDay + 2ms}};
+  EXPECT_THAT(run(context().persist(view_chunks(chunks))),
+              ElementsAre(kLeapDay, kLeapDay + 1ms, kLeapDay + 2ms));
+  EXPECT_THAT(run(context().persist(view_chunks(chunks) - kLeapDay)), ElementsAre(0ms, 1ms, 2ms));
+  std::vector<Instant> parts;
+  for_each_part(
+      view_chunks(chunks), 2,
+      [&](const Vec<Instant>& part) { parts.insert(parts.end(), part.begin(), part.end()); }, context());
+  EXPECT_THAT(parts, ElementsAre(kLeapDay, kLeapDay + 1ms, kLeapDay + 2ms));
+}
+
+TEST_P(Times, AreHandedToOtherCode) {
+  const auto times = array<Instant>({kLeapDay, Instant(-1ms)});
+  EXPECT_THAT(run(deserialize<Vec<Instant>>(serialize(times))), ElementsAre(kLeapDay, Instant(-1ms)));
+  std::vector<Instant> later(2);
+  EXPECT_EQ(context().evaluate_into(times + 1s, std::array{OutputBuffer{later.data(), 2}}), 2);
+  EXPECT_THAT(later, ElementsAre(kLeapDay + 1s, Instant(999ms)));
+  const Value kept = context().evaluate({.keep_on_gpu = true}, AnyLazy(dictionary(times, times - kLeapDay)));
+  EXPECT_EQ(kept.find(Codec<sys_days>::encode(kLeapDay)).value().as<milliseconds>(), 0ms);
 }
 
 TEST_P(Times, CompareWithConstantsOfAnyUnit) {

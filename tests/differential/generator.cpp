@@ -130,6 +130,11 @@ Expr Generator::anything(int depth) {
     const Type key = some_type(1);
     return dictionary(key, chance_.one_in(3) ? Type::vector(some_type(1)) : some_type(0), depth);
   };
+  // These show in the result as they are, so that a wrong sign of zero is seen.
+  const auto with_constants = [&] {
+    const ScalarKind kind = chance_.one_in(2) ? ScalarKind::f64 : chance_.kind();
+    return from_parts(Type::simd(kind), [&](const Type& lane) { return with_constant(leaf(lane)); });
+  };
   return choose({
       {loops_ == 0 ? 5 : 12, [&] { return value(some_type(1), depth); }},
       {when(depth > 0, 5), [&] { return operation(depth - 1); }},
@@ -138,6 +143,7 @@ Expr Generator::anything(int depth) {
       {3 * per_loop, [&] { return vector(some_type(1), depth); }},
       {2 * per_loop, [&] { return built(some_builder(), depth); }},
       {per_loop, any_dictionary},
+      {when(per_loop > 0, 2), [&] { return mapped(some_vector(0), with_constants); }},
       {when(depth > 0, per_loop),
        [&] {
          return mapped(loop_input(depth - 1), [&] { return chance_.one_in(3) ? anything(1) : operation(1); });

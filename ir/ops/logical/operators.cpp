@@ -84,7 +84,7 @@ Expr extreme(BinaryOp op, const Expr& left, const Expr& right) {
   // Of two forms of one interval, the same is chosen on either side, so that totals may go in any order.
   const auto with_form = [](const Expr& span) { return tuple({interval_order(span), as_stored(span)}); };
   if (type->is(LogicalKind::interval)) {
-    const Expr is_after = comes_after(with_form(x), with_form(y));
+    const Expr is_after = comes_after(with_form(x), with_form(y), Direction::ascending);
     return names.in(op == BinaryOp::min ? if_else(is_after, y, x) : if_else(is_after, x, y));
   }
   return names.in(if_else(

@@ -11,8 +11,8 @@
 
 namespace spotweld {
 
-/// These go field by field, in the values' own type. They skip nulls, and where the values are nullable, give
-/// null if there was nothing else.
+/// These go field by field, in the values' own type, but for sums of decimals, which widen. They skip nulls,
+/// and where the values are nullable, give null if there was nothing else.
 enum class Combiner : std::uint8_t { add, multiply, min, max };
 
 /// See `associative`.
@@ -24,8 +24,7 @@ struct CustomCombiner {
 };
 
 /// A combiner that keeps the values' order, but groups them in any way. `function` takes the earlier and the
-/// later, and with `identity` on either side must give the other. Numbers in `identity` take the values'
-/// types.
+/// later. Each total starts from `identity`, once. Numbers in `identity` take the values' types.
 ///
 /// `function` is traced, and the numbers that it captures are compiled in. It must read no array and no
 /// parameter, and hold nothing that can fail, such as an integer division by a variable.
