@@ -67,7 +67,9 @@ spotweld_status spotweld_scalar(const char* type, const void* value, spotweld_no
       parts.push_back(ir::Scalar::load(part.scalar(), next));
       next += size_of(part.scalar());
     }
-    const Value scalar = detail::wrap(ir::unflatten(type_held, parts), type_held);
+    Value scalar = detail::wrap(ir::unflatten(type_held, parts), type_held);
+    // This refuses integers that store no value, such as a decimal with too many digits.
+    if (type_held.is_logical()) scalar = Value::parse(scalar.format(), type_held);
     return AnyLazy(parsed.is_nullable() ? Value::nullable(scalar) : scalar);
   });
 }

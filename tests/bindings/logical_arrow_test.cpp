@@ -228,6 +228,10 @@ TEST(LogicalInC, ScalarsAreMadeFromTheirStoredIntegers) {
   const ArrowSchema narrow = schema_of("d:10,4");
   Exported refused;
   EXPECT_EQ(spotweld_to_arrow(result.get(), &narrow, &refused.schema, &refused.array), SPOTWELD_OVERFLOW);
+  const int64_t too_long = 1000;
+  spotweld_node* none = nullptr;
+  EXPECT_EQ(spotweld_scalar("decimal[3, 2]", &too_long, &none), SPOTWELD_INVALID_VALUE);
+  EXPECT_THAT(spotweld_error_message(), ::testing::HasSubstr("'10.00' is no value of decimal[3, 2]"));
 }
 
 }  // namespace
