@@ -10,7 +10,8 @@ from bench.library import Array
 
 Q1 = """
     SELECT flag, status, sum(quantity) a, sum(price) b, sum(price * (1 - discount)) c,
-           sum(price * (1 - discount) * (1 + tax)) d, avg(quantity) e, avg(price) f, avg(discount) g, count(*) h
+           sum(price * (1 - discount) * (1 + tax)) d, avg(quantity) e, avg(price) f, avg(discount) g,
+           count(*) h
     FROM items WHERE shipped <= DATE '1998-09-02' GROUP BY flag, status ORDER BY flag, status
 """
 Q6 = """

@@ -22,10 +22,6 @@ using enum ScalarKind;
 
 constexpr auto kOperators = std::to_array({BinaryOp::add, BinaryOp::multiply, BinaryOp::min, BinaryOp::max});
 
-bool is_real(const Type& type) {
-  return type.is(LogicalKind::f16) || (type.is_scalar() && is_float(type.scalar()));
-}
-
 [[noreturn]] void refuse(Aggregate aggregate, const Type& type) {
   expect_supported(type);
   constexpr auto kNames = std::to_array<std::string_view>({"sum", "product", "min", "max", "mean"});

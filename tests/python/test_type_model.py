@@ -86,7 +86,7 @@ def expect_alike(database, ours, theirs):
     )
     assert differing.to_pylist() == []
     names = [row[1] for row in database.execute("DESCRIBE t").fetchall()]
-    # DuckDB's sums and means of times are in microseconds or nanoseconds, and ours in the finer operand's unit.
+    # DuckDB's sums and means of times are in us or ns, and ours in the finer operand's unit.
     assert names[0] == names[1] or {name.partition("_")[0] for name in names} == {"TIMESTAMP"}
 
 
@@ -170,7 +170,8 @@ def test_totals_by_group(random, database, kind):
             assert (
                 query(
                     database,
-                    "FROM t WHERE abs(epoch_us(ours) - epoch_us(theirs)) > 8 OR (ours IS NULL) != (theirs IS NULL)",
+                    "FROM t WHERE abs(epoch_us(ours) - epoch_us(theirs)) > 8 "
+                    "OR (ours IS NULL) != (theirs IS NULL)",
                     t=both,
                 ).num_rows
                 == 0

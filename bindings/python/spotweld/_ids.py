@@ -12,7 +12,7 @@ from ._types import AnyArray, choice
 
 
 class Indexer:
-    """An index of distinct integers, strings, times or decimals. It is built now, and any thread may probe it.
+    """An index of distinct integers, strings, times or decimals. It is built now, for any thread.
 
     It stands wherever keys are wanted, and the class itself is an `index_factory` for SOMA.
     """

@@ -186,7 +186,8 @@ def _bincount(numbers: Any, weights: Any = None, minlength: int = 0) -> Array:
     amounts = each_with_nulls(f"coalesce(x, {given.type.element.non_null}(0))", x=given)
     kind = amounts.type.element
     body = (
-        f"let start = map(rangeiter(0L, max(max(reduce(dropnulls(v), max), -1L) + 1L, least), 1L), |i| {kind}(0));"
+        "let count = max(max(reduce(dropnulls(v), max), -1L) + 1L, least);"
+        f"let start = map(rangeiter(0L, count, 1L), |i| {kind}(0));"
         f"result(for(zip(v, amounts), vecmerger[{kind}, +](start), |b, i, x|"
         "if(isvalid(x.$0), merge(b, {coalesce(x.$0, 0L), x.$1}), b)))"
     )

@@ -49,10 +49,8 @@ def _spelled(item: Any) -> str:
         microseconds = item.seconds * 10**6 + item.microseconds
         return "P" + _seconds((item.days * 86_400 * 10**6 + microseconds) * 1000 + _nanoseconds_of(item))
     if isinstance(item, np.timedelta64):
-        unit = np.datetime_data(item.dtype)[0]
-        return "P" + _seconds(
-            int(item.astype("i8")) * int(np.timedelta64(1, unit) // np.timedelta64(1, "ns"))
-        )  # type: ignore[call-overload]
+        nanoseconds = np.array(1).astype(item.dtype).astype("m8[ns]").astype("i8")
+        return "P" + _seconds(int(item.astype("i8")) * int(nanoseconds))
     return item.isoformat() if isinstance(item, date | time) else str(item)
 
 

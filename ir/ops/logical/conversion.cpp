@@ -15,7 +15,6 @@ namespace {
 
 using enum ScalarKind;
 
-bool is_real(const Type& type) { return type.is_scalar() && is_float(type.scalar()); }
 bool is_number(const Type& type) { return type.is_scalar() || is_exact(type) || type.is(LogicalKind::f16); }
 
 [[noreturn]] void refuse(const Type& from, const Type& to) {
@@ -38,18 +37,18 @@ Expr convert_scalar(Attempt& attempt, const Expr& x, ScalarKind kind) {
   }
   const Expr narrow = attempt.name(checked_cast(kind, x, OnOverflow::null));
   attempt.require(is_valid(narrow));
-  if (is_real(x.type())) attempt.require_exact(unary(UnaryOp::floor, x) == x);
+  if (is_wide_float(x.type())) attempt.require_exact(unary(UnaryOp::floor, x) == x);
   return payload(narrow);
 }
 
 Expr convert_number(Attempt& attempt, const Expr& x, const Type& type) {
   const Type& from = x.type();
   if (from.is(LogicalKind::f16)) return convert_number(attempt, attempt.name(from_half(x)), type);
-  if (type.is(LogicalKind::f16)) return to_half(is_real(from) ? x : exact_to_float(x));
+  if (type.is(LogicalKind::f16)) return to_half(is_wide_float(from) ? x : exact_to_float(x));
   if (from.is_scalar() && type.is_scalar()) return convert_scalar(attempt, x, type.scalar());
-  if (is_real(type) || type == boolean)
+  if (is_wide_float(type) || type == boolean)
     return convert_scalar(attempt, attempt.name(exact_to_float(x)), type.scalar());
-  if (is_real(from)) return exact_from_float(attempt, attempt.name(cast(f64, x)), type);
+  if (is_wide_float(from)) return exact_from_float(attempt, attempt.name(cast(f64, x)), type);
   return rescale(attempt, x, type);
 }
 
@@ -80,7 +79,7 @@ std::optional<Type> common_logical_type(const Type& left, const Type& right) {
   if (!is_number(left) || !is_number(right) || left == boolean || right == boolean)
     return common_time_type(left, right);
   if (is_exact(left) && is_exact(right)) return common_exact_type(left, right);
-  if (is_real(left) || is_real(right)) return is_real(left) ? left : right;
+  if (is_wide_float(left) || is_wide_float(right)) return is_wide_float(left) ? left : right;
   // As in NumPy, a half beside an integer becomes the least float that holds both.
   const Type& other = left.is(LogicalKind::f16) ? right : left;
   const std::int64_t size = other.is_scalar() ? size_of(other.scalar()) : size_of(i64);

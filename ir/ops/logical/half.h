@@ -5,6 +5,11 @@
 
 namespace spotweld::ir::ops {
 
+/// Whether `type` is an f32 or an f64.
+inline bool is_wide_float(const Type& type) { return type.is_scalar() && is_float(type.scalar()); }
+/// Whether it is one of those, or an f16.
+inline bool is_real(const Type& type) { return type.is(LogicalKind::f16) || is_wide_float(type); }
+
 /// The f32 of the same value.
 Expr from_half(const Expr& half);
 

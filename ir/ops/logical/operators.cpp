@@ -11,6 +11,7 @@
 #include "ir/ops/logical/half.h"
 #include "ir/ops/logical/intervals.h"
 #include "ir/ops/logical/times.h"
+#include "ir/ops/ordering.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -33,10 +34,6 @@ namespace {
 
 bool is_category(const Expr& x) { return x.type().is(LogicalKind::category); }
 Expr uncategorised(const Expr& x) { return is_category(x) ? category_value(x) : x; }
-
-bool is_real(const Type& type) {
-  return type.is(LogicalKind::f16) || (type.is_scalar() && is_float(type.scalar()));
-}
 
 // Computes on floats of `type`, which for halves is done in f32.
 Expr in_floats(const Type& type, const Expr& left, const Expr& right, const BinaryFunction& function) {
@@ -80,6 +77,12 @@ Expr extreme(BinaryOp op, const Expr& left, const Expr& right) {
   const Expr y = names("right", convert(right, *type));
   if (stored_type(*type).is_scalar())
     return names.in(as(type->with_origin({}), binary(op, as_stored(x), as_stored(y))));
+  // Of two forms of one interval, the same is chosen on either side, so that totals may go in any order.
+  const auto with_form = [](const Expr& span) { return tuple({interval_order(span), as_stored(span)}); };
+  if (type->is(LogicalKind::interval)) {
+    const Expr is_after = comes_after(with_form(x), with_form(y), Direction::ascending);
+    return names.in(op == BinaryOp::min ? if_else(is_after, y, x) : if_else(is_after, x, y));
+  }
   return names.in(if_else(
       compare_logical(op == BinaryOp::min ? BinaryOp::less_equal : BinaryOp::greater_equal, x, y), x, y));
 }

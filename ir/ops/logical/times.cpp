@@ -5,6 +5,7 @@
 #include "ir/logical_type.h"
 #include "ir/ops/floored.h"
 #include "ir/ops/logical/calendar.h"
+#include "ir/ops/logical/half.h"
 #include "ir/ops/logical/intervals.h"
 
 namespace spotweld::ir::ops {
@@ -16,7 +17,6 @@ using LogicalKind::date, LogicalKind::duration, LogicalKind::interval, LogicalKi
 bool is_instant(const Type& type) { return type.is(date) || type.is(timestamp); }
 bool is_span(const Type& type) { return type.is(duration) || type.is(interval); }
 bool is_whole(const Type& type) { return type.is_scalar() && is_integer(type.scalar()); }
-bool is_real(const Type& type) { return type.is_scalar() && is_float(type.scalar()); }
 
 TimeUnit unit_of(const Expr& x) { return x.type().logical().unit; }
 const std::string& zone_of(const Expr& x) { return x.type().logical().zone; }
@@ -170,7 +170,7 @@ Expr scale_by_float(Attempt& attempt, BinaryOp op, const Expr& span, const Expr&
 }
 
 std::optional<Expr> multiply_span(Attempt& attempt, const Expr& span, const Expr& factor) {
-  if (span.type().is(duration) && is_real(factor.type()))
+  if (span.type().is(duration) && is_wide_float(factor.type()))
     return scale_by_float(attempt, BinaryOp::multiply, span, factor);
   if (!is_span(span.type()) || !is_whole(factor.type())) return std::nullopt;
   const auto times = [&, count = count_of(attempt, factor)](const Expr& part) {
@@ -194,7 +194,7 @@ std::optional<Expr> divide_duration(Attempt& attempt, BinaryOp op, const Expr& x
                       Type::duration(unit));
   }
   if (op != BinaryOp::divide) return std::nullopt;
-  if (is_real(y.type())) return scale_by_float(attempt, op, x, y);
+  if (is_wide_float(y.type())) return scale_by_float(attempt, op, x, y);
   if (!is_whole(y.type())) return std::nullopt;
   const Expr ticks = ticks_of(attempt, x);
   const Expr count = count_of(attempt, y);
