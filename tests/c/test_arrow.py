@@ -29,6 +29,7 @@ WRITTEN = [
     pa.decimal64(18, 2),
     pa.decimal128(18, 2),
     pa.decimal256(10, 2),
+    pa.decimal128(38, 2),
     pa.string(),
     pa.large_string(),
     pa.string_view(),
@@ -122,19 +123,17 @@ def test_a_batch_comes_back_whole_selected_and_gathered(cpu, kind):
 @pytest.mark.parametrize(
     ("kind", "name"),
     [
-        (pa.float16(), "float16"),
-        (pa.null(), "null"),
-        (pa.binary(4), "fixed_size_binary"),
-        (pa.decimal128(19, 0), "decimal .*\n  hint: a decimal may have up to 18 digits"),
-        (pa.month_day_nano_interval(), "month_day_nano_interval"),
+        (pa.decimal256(39, 0), "decimal"),
         (pa.run_end_encoded(pa.int32(), pa.int8()), "run_end_encoded"),
         (pa.dense_union([pa.field("a", pa.int8())]), "dense_union"),
     ],
     ids=str,
 )
-def test_any_other_type_is_refused_by_name_and_place(kind, name):
-    with pytest.raises(sw.SpotweldError, match=f"unsupported: Arrow array, field 'b': Arrow's {name}"):
-        sw.node(pa.nulls(0, pa.struct({"a": pa.int8(), "b": kind})))
+def test_any_other_type_is_refused_by_name_and_place_where_it_is_used(cpu, kind, name):
+    table = pa.table({"a": [1, 2], "b": pa.nulls(2, kind)})
+    assert values(sw.evaluate(cpu, sw.node(table, "{a: i64}"))) == [{"a": 1}, {"a": 2}]
+    with pytest.raises(sw.SpotweldError, match=f"unsupported: column 'b': Arrow's {name}"):
+        sw.evaluate(cpu, table)
 
 
 @pytest.mark.parametrize(
@@ -179,8 +178,8 @@ def test_a_type_picks_columns_and_decides_what_is_nullable(cpu):
     picked = sw.node(table, "{b: str?, a: i64?}")
     assert values(sw.evaluate(cpu, picked)) == [{"b": "x", "a": 1}, {"b": None, "a": 2}]
     for element, message in [
-        ("{b: str}", r"field 'b': row 1 has a null, but its type allows none\n  hint: a \? after"),
-        ("{a: i32}", r"field 'a': Arrow's int64 \(format 'l'\) cannot be read as i32"),
+        ("{b: str}", r"column 'b': row 1 has a null, but its type allows none\n  hint: a \? after"),
+        ("{a: i32}", r"column 'a': Arrow's int64 \(format 'l'\) cannot be read as i32"),
         ("{c: i64}", r"nothing is named 'c' among \['a', 'odd', 'b'\]"),
     ]:
         with pytest.raises(sw.SpotweldError, match=message):
@@ -296,10 +295,10 @@ def test_other_results_are_arrays_too(cpu):
     assert values(sw.evaluate(cpu, counts)) == [{"key": 3, "value": 2}, {"key": 1, "value": 1}]
     nested = sw.apply("|d: dict[i64, i32]| [d]", counts)
     assert values(sw.evaluate(cpu, nested, pa.map_(pa.int64(), pa.int32()))) == [[(3, 2), (1, 1)]]
-    with pytest.raises(sw.SpotweldError, match="result: i64 cannot be given as Arrow's date32"):
-        sw.evaluate(cpu, numbers, pa.date32())
-    with pytest.raises(sw.SpotweldError, match=r"dictionary of int64 .* is read, but not written"):
-        sw.evaluate(cpu, numbers, pa.dictionary(pa.int8(), pa.int64()))
+    with pytest.raises(sw.SpotweldError, match="result: i64 cannot be given as Arrow's string"):
+        sw.evaluate(cpu, numbers, pa.string())
+    coded = pa.dictionary(pa.int8(), pa.int64())
+    assert sw.evaluate(cpu, numbers, coded).equals(pa.array([3, 1, 3], coded))
     with pytest.raises(sw.SpotweldError, match="not computed yet"):
         sw.to_arrow(counts)
 

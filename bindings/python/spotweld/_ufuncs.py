@@ -179,7 +179,7 @@ def _apply_to_logical(
     if all(node.type.is_same(term.node.type) for node, term in zip(nodes, terms, strict=True)):
         types = " and ".join(str(item_of(node.type)) for node in nodes)
         raise TypeMismatchError(f"{ufunc.__name__}: does not take {types}")
-    plain = [
+    plain: list[Any] = [
         one if is_weak(one) else Lazy(node, term.shape)
         for one, node, term in zip(operands, nodes, terms, strict=True)
     ]
