@@ -12,7 +12,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 READERS = {
     "python": ("tests/python/test_manual.py", {"README", "python", "dask", "formats", "chunked-arrays"}),
     "sql": ("tests/engines/test_duckdb.py", {"README", "duckdb"}),
-    "weld": ("tests/ir/text/manual_test.cpp", {"language", "library"}),
+    "weld": ("tests/ir/text/manual_test.cpp", {"language", "library", "types"}),
     "cmake": ("tests/package/test_package.py", {"cpp"}),
     "json": ("tests/cli/test_dedup.py", {"dedup"}),
 }

@@ -69,7 +69,7 @@ def in_sql(given):
 def query(database, text, **tables):
     for name, given in tables.items():
         database.register(name, given)
-    return database.execute(text).to_arrow_table()
+    return database.sql(text).to_arrow_table()
 
 
 def expect_close(ours, theirs, relative, absolute, where=""):
@@ -78,16 +78,22 @@ def expect_close(ours, theirs, relative, absolute, where=""):
     assert numbers[0] == pytest.approx(numbers[1], rel=relative, abs=absolute, nan_ok=True), where
 
 
-def expect_alike(database, ours, theirs):
-    """Compares two columns as DuckDB reads them, by type and by value."""
-    both = pa.table({"ours": ours, "theirs": theirs})
-    differing = query(
-        database, "SELECT ours::VARCHAR, theirs::VARCHAR FROM t WHERE ours IS DISTINCT FROM theirs", t=both
+def expect_alike(database, given, theirs="theirs"):
+    """Compares the column `ours` with an expression, by type and by value.
+
+    That is done inside DuckDB, whose own intervals may wrap on their way out to Arrow.
+    """
+    both = f"(SELECT ours, {theirs} AS theirs FROM t)"
+    differing = f"SELECT ours::VARCHAR, theirs::VARCHAR FROM {both} WHERE ours IS DISTINCT FROM theirs"
+    assert query(database, differing, t=given).to_pylist() == []
+    names = [
+        row[1].replace(" WITH TIME ZONE", "TZ") for row in database.sql(f"DESCRIBE FROM {both}").fetchall()
+    ]
+    # DuckDB's timestamps from arithmetic are in us or ns, and ours in the finer operand's unit.
+    assert names[0] == names[1] or {name.partition("_")[0] for name in names} in (
+        {"TIMESTAMP"},
+        {"TIMESTAMPTZ"},
     )
-    assert differing.to_pylist() == []
-    names = [row[1] for row in database.execute("DESCRIBE t").fetchall()]
-    # DuckDB's sums and means of times are in us or ns, and ours in the finer operand's unit.
-    assert names[0] == names[1] or {name.partition("_")[0] for name in names} == {"TIMESTAMP"}
 
 
 @pytest.mark.parametrize("part", range(8))
@@ -161,7 +167,7 @@ def test_totals_by_group(random, database, kind):
         if theirs is None:  # DuckDB's own partial sums have overflowed.
             assert is_decimal
         elif name != "avg":
-            expect_alike(database, pa.array(total), theirs)
+            expect_alike(database, pa.table({"ours": total, "theirs": theirs}))
         elif is_decimal:
             expect_close(pa.array(total), theirs, 3e-16, 0)
         else:
@@ -236,7 +242,7 @@ def test_operators(random, database, tame, part):
                 continue
             if not isinstance(theirs, Exception):
                 compared += 1
-                expect_same_result(database, ours, theirs, where)
+                expect_same_result(database, given.append_column("ours", ours), symbol, theirs, where)
             arrows = attempt(
                 lambda g=given, f=pyarrows_of: f(g["c0"], g["c1"]), (pa.ArrowException, TypeError)
             )
@@ -252,13 +258,14 @@ def may_fail_alone(symbol, kinds, given):
     return any(getattr(kind, "unit", "") == "ns" or kind == INTERVAL for kind in kinds)
 
 
-def expect_same_result(database, ours, theirs, where):
+def expect_same_result(database, given, symbol, theirs, where):
+    ours = given["ours"]
     if pa.types.is_floating(theirs.type):
         # DuckDB rounds twice as it turns a long decimal into a float.
         expect_close(ours, theirs, 1e-9, 1e-9, where)
         assert ours.type == theirs.type or where.startswith("%"), where
     else:
-        expect_alike(database, ours, theirs)
+        expect_alike(database, given, f"c0 {symbol} c1")
 
 
 def expect_same_values(ours, arrows, where):
