@@ -217,8 +217,10 @@ Accumulator mean_of(const Type& type) {
       const Expr mean = time_mean(total, count, type);
       return math.in(if_else(count > 0, to_nullable(mean), null_of(mean.type())));
     }
-    const Expr real = is_summed_exactly ? math.nearest_float(total, type.logical().scale) : total;
-    return math.in(real / cast(f64, count));
+    const Expr real_count = math.name(cast(f64, count));
+    const Expr mean =
+        is_summed_exactly ? math.ratio(total, real_count, type.logical().scale) : total / real_count;
+    return math.in(mean);
   });
 }
 

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <limits>
 
+#include "ir/interpreter.h"
 #include "ir/logical_type.h"
 #include "ir/ops/logical/categories.h"
+#include "ir/ops/logical/half.h"
 #include "ir/ops/logical/notation.h"
 #include "ir/ops/logical/wide.h"
 #include "tests/differential/chance.h"
@@ -95,7 +97,7 @@ Value Chance::logical_value(const Type& type) {
     }
     case LogicalKind::f16:
       if (one_in(awkward_one_in_)) return Scalar::of(static_cast<std::uint16_t>(random_()));
-      return ops::parse_value(to_string(scalar(ScalarKind::f64)), type);
+      return interpret(Lambda{{}, ops::to_half(literal(scalar(ScalarKind::f64)))}, {});
     case LogicalKind::category:
       return Scalar::of(static_cast<std::int32_t>(below(std::ssize(logical.categories))));
     case LogicalKind::time:

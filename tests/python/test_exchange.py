@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from datetime import date, datetime
 
 import duckdb
 import numpy as np
@@ -78,12 +79,12 @@ def test_a_memory_map_is_read_in_place(tmp_path):
         ([b"ab", b""], "vec[vec[u8]]", [[97, 98], []]),
         (range(5, 0, -2), "vec[i64]", [5, 3, 1]),
         (np.array([1, 258], ">i4"), "vec[i32]", [1, 258]),
-        (np.array([1.5], ">f2"), "vec[f32]", [1.5]),
+        (np.array([1.5], ">f2"), "vec[f16]", [1.5]),
         (np.array([1.5], np.longdouble), "vec[f64]", [1.5]),
         (np.array(["é", ""]), "vec[str]", ["é", ""]),
         (np.array([b"AC"]), "vec[str]", ["AC"]),
         (np.array(["x"], np.dtypes.StringDType()), "vec[str]", ["x"]),
-        (np.array(["1970-01-03", "NaT"], "M8[D]"), "vec[i64?]", [2 * 86_400 * 10**9, None]),
+        (np.array(["1970-01-03", "NaT"], "M8[D]"), "vec[timestamp[D]?]", [date(1970, 1, 3), None]),
         (np.ma.array([1, 2], mask=[1, 0]), "vec[i64?]", [None, 2]),
         ([np.ma.array([1, 2], "i1", mask=[1, 0]), np.ones(2, "i1")], "vec[i8?]", [[None, 2], [1, 1]]),
         ([np.ma.array([1, 2], mask=[1, 0]), np.array([3])], "vec[vec[i64?]]", [[None, 2], [3]]),
@@ -93,7 +94,7 @@ def test_a_memory_map_is_read_in_place(tmp_path):
         ([np.ma.array(1), 2], "vec[i64]", [1, 2]),
         ([[range(2), range(2)]], "vec[i64]", [[[0, 1], [0, 1]]]),
         ([[pd.Series([1, 2])], [pd.Series([3, 4])]], "vec[i64]", [[[1, 2]], [[3, 4]]]),
-        (pd.Categorical(pd.to_datetime([1, None], utc=True)), "vec[i64?]", [1, None]),
+        (pd.Categorical(pd.to_datetime([1, None], utc=True)), 'vec[timestamp[ns, "UTC"]?]', [1, None]),
         (pd.cut(pd.Series([1, 5]), [0.0, 2.0, 6.0]), "vec[{left: f64, right: f64}]", None),
         (pd.array([2**53 + 1, None], dtype="Int64"), "vec[i64?]", [2**53 + 1, None]),
         (pd.array([True, None], dtype="boolean"), "vec[bool?]", [True, None]),
@@ -106,10 +107,10 @@ def test_a_memory_map_is_read_in_place(tmp_path):
         ([2**63 + 1, None], "vec[u64?]", [2**63 + 1, None]),
         (
             pd.Series(pd.to_datetime(["1970-01-01 01:00:01"]).as_unit("s").tz_localize("+01:00")),
-            "vec[i64]",
-            [10**9],
+            'vec[timestamp[s, "+01:00"]]',
+            [datetime(1970, 1, 1, 0, 0, 1)],
         ),
-        (pd.DataFrame({"a": [np.nan]}, index=[7]), "vec[{a: f64}]", None),
+        (pd.DataFrame({"a": [np.nan]}, index=[7]), "vec[{a: f64?}]", None),
         ((np.ones((2, 2)), 1), "{vec[vec[f64]], i64}", None),
         (pd.Series([1, None], dtype="Int32"), "vec[i32?]", [1, None]),
         (pd.Series([1.0, np.inf]), "vec[f64]", [1, np.inf]),
@@ -139,7 +140,7 @@ def test_what_is_converted(given, kind, items):
         (["a", 1], TypeError, "item 1 is a int"),
         ([1, "a"], TypeError, "a str stands where a number"),
         (["\ud800"], ValueError, "item 0 is not valid Unicode"),
-        (np.array(["3000"], "M8[Y]"), OverflowError, "nanoseconds"),
+        (np.array([1], "M8[ps]"), OverflowError, "no equal"),
         ([2**64], OverflowError, "does not fit"),
         ([2**63, -1], OverflowError, "does not fit"),
         ([(1, 2), (3,)], TypeError, "item 1 must have the fields"),

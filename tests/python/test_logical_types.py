@@ -53,6 +53,7 @@ def test_decimal_functions():
     x = L([D("-25.45"), D("2.50"), None])
     assert listed(x.round(1)) == [D("-25.5"), D("2.5"), None]
     assert listed(x.round(-1)) == [-30, 0, None]
+    assert listed(L([D(999)]).round(-1)) == [1000]
     assert listed(np.floor(x)) == [-26, 2, None]
     assert listed(np.ceil(x)) == [-25, 3, None]
     assert listed(x.astype("i4")) == [-25, 3, None]
@@ -137,6 +138,7 @@ def test_numpy_times_follow_numpy(unit):
         lambda a, s: s - hour,
         lambda a, s: abs(s) * 3,
         lambda a, s: s / 2,
+        lambda a, s: s // 4,
         lambda a, s: s * 1.5,
         lambda a, s: s % hour,
         lambda a, s: a.astype("M8[s]"),
@@ -229,8 +231,33 @@ def test_categories_go_by_their_order(column):
     assert listed(np.isin(x, ["low", "other"])) == [False, True, None, False]
     back = pa.array(x.fill_null("low"))
     assert (back.type.ordered, back.dictionary.to_pylist()) == (True, SIZES)
+    assert pl.Series(x.fill_null("medium")).dtype == pl.Enum(SIZES)
+    assert x.astype("str").sort().evaluate().tolist() == [*sorted(SIZES), None]
     with refused(ValueError, "not among the categories"):
         (x > "huge").evaluate()
+
+
+def test_duckdbs_enums_go_by_their_order_at_any_depth():
+    relation = duckdb.sql(
+        """SELECT e, [e] AS l, {'a': e} AS s, MAP {1: e} AS m, 1 AS n, union_value(a := 1) AS u
+           FROM (SELECT unnest(['high', 'low', NULL, 'medium'])::ENUM('low', 'medium', 'high') AS e)"""
+    )
+    t = L(relation)
+    for e in (
+        t["e"],
+        t["l"].map(lambda items: items[0]),
+        t["s"]["a"],
+        t["m"].map(lambda pairs: pairs[0].field(1)),
+    ):
+        assert listed(e.sort()) == [row[0] for row in relation.order("e").fetchall()] == [*SIZES, None]
+
+
+def test_pandas_periods_are_no_integers():
+    frame = pd.DataFrame({"n": [1], "month": [pd.Period("2024-01", "M")]})
+    for t in (L(frame), L(pa.table(frame))):
+        assert t["n"].sum().evaluate() == 1
+        with refused(ValueError, "periods are not supported; convert them with to_timestamp"):
+            t["month"]
 
 
 def test_categories_of_numbers_and_of_several_arrays():
@@ -271,6 +298,7 @@ def test_halves_stay_halves():
     for function in (lambda x: x * 0.3 + x, np.sqrt, np.sort, lambda x: x[:4].sum(), lambda x: x[:4].max()):
         same(function(L(a)), function(a))
     same(L(a) + np.float32(1), a + np.float32(1))
+    same(L(a) < 100_000, a < np.inf)
     assert len(L(a).unique().evaluate()) == 4
     assert pa.array(L(pa.array(a))[:4]).equals(pa.array(a[:4]))
 

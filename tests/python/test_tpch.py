@@ -13,6 +13,8 @@ from bench import lineitem
 
 def in_duckdb(query, table):
     with duckdb.connect() as database:
+        # Beside a sum of the same column, DuckDB would divide that as a float, and so round the mean twice.
+        database.execute("SET disabled_optimizers = 'aggregate_function_rewriter'")
         return database.register("items", table).execute(query).fetchall()
 
 

@@ -22,6 +22,8 @@ using enum ScalarKind;
 constexpr int kDeepest = 64;
 constexpr std::string_view kExtensionKey = "ARROW:extension:name";
 constexpr std::string_view kUuidName = "arrow.uuid";
+// Its numbers count months, quarters or other steps, so they would be misread as integers.
+constexpr std::string_view kPeriodName = "pandas.period";
 
 struct Format {
   std::string_view code;  ///< The whole format, or its start if that ends in a colon.
@@ -129,7 +131,10 @@ void read_metadata(const char* metadata, Field& field) {
   const std::int32_t pairs = take_count();
   for (std::int32_t i = 0; i < pairs; ++i) {
     const std::string_view key = take_text();
-    if (take_text() == kUuidName && key == kExtensionKey && field.format == "w:16") {
+    const std::string_view value = take_text();
+    if (key != kExtensionKey) continue;
+    if (value == kPeriodName) field.layout = Layout::unsupported;
+    if (value == kUuidName && field.format == "w:16") {
       field.layout = Layout::fixed;
       field.words = {u64, u64};
     }
@@ -256,23 +261,29 @@ std::string place_of(const Field& field, const std::string& parent) {
   return field.name.empty() ? parent : fmt::format("{}, field '{}'", parent, field.name);
 }
 
-Field uuid_field() {
+std::string metadata_of(std::string_view key, std::string_view value) {
   std::string metadata;
   const auto add_count = [&](std::int32_t count) {
     metadata.append(reinterpret_cast<const char*>(&count), sizeof(count));
   };
   add_count(1);
-  for (const std::string_view text : {kExtensionKey, kUuidName}) {
+  for (const std::string_view text : {key, value}) {
     add_count(static_cast<std::int32_t>(text.size()));
     metadata += text;
   }
+  return metadata;
+}
+
+Field uuid_field() {
   Field field = field_of_format("w:16");
-  read_metadata(metadata.data(), field);
+  read_metadata(metadata_of(kExtensionKey, kUuidName).data(), field);
   return field;
 }
 
 Type leaf_type(const Field& field, const std::string& place) {
   if (field.layout == Layout::unsupported) {
+    if (field.metadata.find(kPeriodName) != std::string::npos)
+      return Type::unsupported(place + ": pandas' periods are not supported; convert them with to_timestamp");
     return Type::unsupported(fmt::format(
         "{}: Arrow's {} is not supported{}", place, describe(field),
         field.format.starts_with("d:") ? "; a decimal has up to 38 digits, and a scale from 0 to as many"

@@ -61,6 +61,8 @@ std::string describe(const Field& field);
 /// What errors call a field, given what they call its parent, which is nothing for the outermost.
 std::string place_of(const Field& field, const std::string& parent);
 
+/// One pair, as the C interface encodes metadata.
+std::string metadata_of(std::string_view key, std::string_view value);
 /// The field of a UUID, without its name.
 Field uuid_field();
 

@@ -86,6 +86,13 @@ std::string plain_format(const Type& type, Audience audience) {
   return type.is(LogicalKind::f16) ? "e" : "d:38,0";
 }
 
+// Polars ignores Arrow's flag, and keeps the order of categories only if it finds them here.
+std::string polars_enum(const std::vector<std::string>& categories) {
+  std::string listed;
+  for (const std::string& category : categories) listed += fmt::format("{};{}", category.size(), category);
+  return metadata_of("_PL_ENUM_VALUES2", listed);
+}
+
 // `type` is not nullable.
 Field plain_field(const Type& type, Audience audience) {
   if (type.is(LogicalKind::uuid)) return uuid_field();
@@ -94,6 +101,7 @@ Field plain_field(const Type& type, Audience audience) {
     field.layout = Layout::dictionary;
     field.flags = ARROW_FLAG_DICTIONARY_ORDERED;
     field.children = {natural_field(type.category_values(), audience)};
+    if (type.category_values().is_string()) field.metadata = polars_enum(type.logical().categories);
     return field;
   }
   Field field = field_of_format(plain_format(type, audience));

@@ -93,7 +93,7 @@ def positions(key: Any, length: Node | int, extent: int | None) -> Term:
     if dtype is None or dtype.kind == "f" or (dtype.kind == "b" and not shape):
         raise TypeMismatchError(f"index: takes integers, slices and masks, not {node.type}")
     if dtype.kind == "b":
-        _expect_mask(shape, (extent,))
+        expect_mask(shape, (extent,))
         return masked(_core.iota(count), node)
     if item_of(node.type).origin == POSITIONS_ORIGIN:
         node = each(_PRESENT, x=node)
@@ -122,7 +122,7 @@ def _slice_positions(key: slice, count: Node, extent: int | None) -> Term:
     return Term(node, (None if extent is None else len(range(extent)[key]),))
 
 
-def _expect_mask(mask: tuple[int | None, ...], shape: tuple[int | None, ...]) -> None:
+def expect_mask(mask: tuple[int | None, ...], shape: tuple[int | None, ...]) -> None:
     if len(mask) != len(shape) or any(
         None not in (a, b) and a != b for a, b in zip(mask, shape, strict=True)
     ):
@@ -161,7 +161,7 @@ def index(term: Term, key: Any) -> Term:
         and dtype_of(mask.node.type) == np.dtype(bool)
         and len(mask.shape) == len(term.shape)
     ):
-        _expect_mask(mask.shape, term.shape)
+        expect_mask(mask.shape, term.shape)
         return masked(term.node, mask.node)
     first, *others = spelled_out(key, len(term.shape))
     if first is None or not all(isinstance(part, slice) and part == slice(None) for part in others):

@@ -10,6 +10,7 @@ from . import _core
 from ._codecs import registered
 from ._context import computed, current_context
 from ._core import Node, Type, Value
+from ._duckdb import from_relation
 from ._lazy import Lazy
 from ._objects import is_logical
 from ._pandas import from_column, from_series
@@ -269,6 +270,8 @@ def _from_other_library(given: Any) -> Term:
     if pandas and isinstance(given, pandas.DataFrame):
         columns = [from_column(name, series, _node_of) for name, series in given.items()]
         return Term(zipped(columns, list(map(str, given.columns))), (len(given),))
+    if (duckdb := sys.modules.get("duckdb")) and isinstance(given, duckdb.DuckDBPyRelation):
+        return term_of(from_relation(given))
     if hasattr(given, "__arrow_c_array__"):
         return term_of(_core.from_arrow_array(*given.__arrow_c_array__()))
     if hasattr(given, "__arrow_c_stream__"):

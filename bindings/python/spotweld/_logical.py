@@ -65,6 +65,8 @@ def apply(name: str, terms: Sequence[Term], are_weak: Sequence[bool]) -> Term | 
     if has_categories and (name in _ARITHMETIC or name not in _OPERATORS):
         return None
     nodes, shape = broadcast(name, terms)
+    if name == "floor_divide" and [kind_of(node.type) == "duration" for node in nodes] == [True, False]:
+        name = "divide"  # NumPy truncates a duration, with either operator.
     if name in _OPERATORS:
         return Term(_core.binary(_OPERATORS[name], *zip(nodes, are_weak, strict=True)), shape)
     if name in ("isnat", "isnan", "isfinite") and time_dtype(nodes[0].type) is not None:
@@ -76,8 +78,6 @@ def apply(name: str, terms: Sequence[Term], are_weak: Sequence[bool]) -> Term | 
 
 def astype(node: Node, dtype: Any) -> Node:
     """As in NumPy, a time that is cast to an integer gives its count of units."""
-    if dtype is str and kind_of(node.type) == "enum":
-        return _core.cast(Type("str"), node)
     wanted = type_named(dtype)
     counts_units = time_dtype(node.type) is not None and wanted.is_scalar and str(wanted)[0] in "iu"
     return _core.cast(wanted, _core.storage(node) if counts_units else node)
@@ -88,7 +88,8 @@ def rounded(node: Node, decimals: int) -> Node:
     kind = item_of(node.type).non_null
     if decimals >= 0:
         return _core.cast(Type(f"decimal[{kind.precision}, {min(decimals, kind.scale)}]"), node)
+    digits = min(max(kind.precision, kind.precision - kind.scale + 1), 38)
     step = f'decimal("1e{-decimals}")'
     half = f'decimal("5e{-decimals - 1}")'
     size = f"decimal[38, 0](floordiv(abs(x) + {half}, {step})) * {step}"
-    return each(f"let size = {size}; decimal[{kind.precision}, 0](if(x < 0, -size, size))", x=node)
+    return each(f"let size = {size}; decimal[{digits}, 0](if(x < 0, -size, size))", x=node)

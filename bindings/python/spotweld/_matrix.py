@@ -135,7 +135,8 @@ class Matrix(Operators, Lazy[Csr]):
         return Array(cells, (counts[0] if counts else 1 if rows.shape == columns.shape == (1,) else None,))
 
     def _masked(self, mask: "Matrix") -> Array:
-        """The mask's shape is checked when it is evaluated, since an extent may be unknown until then."""
+        """An extent that is not known yet is checked when it is evaluated."""
+        _indexing.expect_mask(mask._shape, self._shape)
         fitting = text(
             'check(len(k.$0) == len(m.$0) && k.$1 == m.$1, k, out_of_range, "index", '
             '"a mask of shape ({0}, {1}) does not fit the shape ({2}, {3})", '

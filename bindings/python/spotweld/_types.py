@@ -94,12 +94,14 @@ def type_named(name: Any) -> Type:
             raise TypeMismatchError(
                 f"dtype: {name!r} is neither NumPy's nor a type in IR text: {error}"
             ) from None
+    if dtype == np.dtype(str):
+        return Type("str")
     if dtype.kind in "mM":
         unit, step = np.datetime_data(dtype)
         if unit not in TIME_UNITS or step != 1:
             raise TypeMismatchError(f"dtype: the unit of {dtype} must be one of {', '.join(TIME_UNITS)}")
         return Type(f"{_TIME_NAMES[dtype.kind]}[{unit}]")
-    return Type("f16") if dtype.newbyteorder("=") == HALF else type_of(dtype)
+    return Type("f16") if dtype.type is np.float16 else type_of(dtype)
 
 
 def item_of(whole: Type) -> Type:

@@ -135,10 +135,11 @@ def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) 
     # Halves are computed with as float32. What NumPy gives as halves of other types stays float32.
     has_halves = HALF in [one for one in given if isinstance(one, np.dtype)]
     if has_halves:
-        operands = [
-            float(HALF.type(one)) if is_weak(one) and kind == HALF else one
-            for one, kind in zip(operands, loop, strict=True)
-        ]
+        with np.errstate(over="ignore"):
+            operands = [
+                float(HALF.type(one)) if is_weak(one) and kind == HALF else one
+                for one, kind in zip(operands, loop, strict=True)
+            ]
     loop = [stored_dtype(one) for one in loop]
     if name in _COMPARISONS and (exact := _compare_unlike(name, operands, terms, loop)):
         return exact

@@ -34,7 +34,7 @@ def from_numpy(array: AnyArray) -> Value:
         return Value.zip([_field(array, name) for name in flat.dtype.names], list(flat.dtype.names))
     if flat.dtype.kind in "mM":
         return _times(flat)
-    if flat.dtype.newbyteorder("=") == HALF:
+    if flat.dtype.type is np.float16:
         return Value.from_storage(Type("f16"), from_numpy(flat.astype(HALF, copy=False).view("u2")))
     if flat.dtype.kind == "S":
         return _strings([item.decode(errors="surrogateescape") for item in flat.tolist()])

@@ -210,7 +210,7 @@ Expr exact_to_float(const Expr& x) {
       cast(f64, outer.resized(units, false)) / literal(static_cast<double>(power_of_ten(digits.scale)));
   if (digits.precision <= kDigitsInFloat) return outer.in(quick);
   WideArithmetic inner;
-  const Expr careful = inner.in(inner.nearest_float(units, digits.scale));
+  const Expr careful = inner.in(inner.ratio(units, literal(1.0), digits.scale));
   constexpr int kMostExactPower = 22;
   if (digits.scale > kMostExactPower) return outer.in(careful);
   const Expr is_small = outer.is_within(units, Int128{1} << 53U);

@@ -58,7 +58,8 @@ std::optional<Constant> spelled(const std::string& text, const Type& other, Role
 std::optional<Constant> numeric(const Constant& constant, const Type& other, Role role) {
   const Scalar number = constant.value.scalar();
   if (number.kind == ScalarKind::boolean) return std::nullopt;
-  if (other.is(LogicalKind::f16)) return Constant{parse_value(to_string(number), other), other};
+  if (other.is(LogicalKind::f16))
+    return Constant{interpret(Lambda{{}, convert(literal(number), other)}, {}), other};
   if (other.is(LogicalKind::category)) {
     const Type& values = other.category_values();
     return role == Role::peer && (values.is_scalar() || is_exact(values)) ? exactly(constant, other)

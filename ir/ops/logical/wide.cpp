@@ -186,14 +186,16 @@ WideArithmetic::Pair WideArithmetic::to_pair(const Expr& x) {
   return {all.high, name(top.low + more.low + all.low)};
 }
 
-Expr WideArithmetic::nearest_float(const Expr& x, int scale) {
+Expr WideArithmetic::ratio(const Expr& x, const Expr& count, int scale) {
   const Int128 power = power_of_ten(scale);
   const auto rounded = static_cast<double>(power);
   const Pair dividend = to_pair(x);
-  const Pair divisor{literal(rounded), literal(static_cast<double>(power - static_cast<Int128>(rounded)))};
+  const Pair divisor = exact_product(count, literal(rounded));
+  const Expr divisor_low =
+      divisor.low + count * literal(static_cast<double>(power - static_cast<Int128>(rounded)));
   const Expr guess = name(dividend.high / divisor.high);
   const Pair back = exact_product(guess, divisor.high);
-  const Expr rest = dividend.high - back.high - back.low + dividend.low - guess * divisor.low;
+  const Expr rest = dividend.high - back.high - back.low + dividend.low - guess * divisor_low;
   return name(guess + rest / divisor.high);
 }
 

@@ -55,8 +55,8 @@ class WideArithmetic {
 
   /// An f64 that is within a few ulps.
   Expr estimate(const Expr& x);
-  /// The f64 that is nearest to `x / 10^scale`.
-  Expr nearest_float(const Expr& x, int scale);
+  /// The f64 that is nearest to `x / (count * 10^scale)`, where `count` is an f64.
+  Expr ratio(const Expr& x, const Expr& count, int scale);
   /// From a whole f64 that the width holds.
   Expr from_float(const Expr& whole, bool wide);
 
