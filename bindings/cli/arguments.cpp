@@ -44,7 +44,7 @@ std::map<std::string, std::string> match(const std::vector<std::string>& assignm
   return texts;
 }
 
-const Type& innermost(const Type& type) { return type.is_vector() ? innermost(type.element()) : type; }
+Type innermost(const Type& type) { return type.is_vector() ? innermost(type.element()) : type; }
 int rank_of(const Type& type) { return type.is_vector() ? 1 + rank_of(type.element()) : 0; }
 
 // NumPy has no dates, and its users seldom choose a unit.
@@ -59,8 +59,8 @@ Value read_array(const std::string& path, const Program::Parameter& parameter, c
     throw Error(ErrorCode::invalid_value, parameter.name, "expected the path of an .npy file after '@'");
   const AnyLazy array = load_npy(path);
   if (array.type() == parameter.type) return context.evaluate(array);
-  const Type& held = innermost(array.type());
-  const Type& wanted = innermost(parameter.type);
+  const Type held = innermost(array.type());
+  const Type wanted = innermost(parameter.type);
   if (rank_of(array.type()) != rank_of(parameter.type) || !is_same_sort(held.non_null(), wanted.non_null())) {
     throw Error(
         ErrorCode::type_mismatch, parameter.name,

@@ -1,5 +1,7 @@
 // Faults that random programs have found, as the shrinker left them.
 
+#include <fmt/format.h>
+
 #include "tests/support/programs.h"
 
 namespace spotweld::testing {
@@ -32,9 +34,9 @@ TEST(FoundByChance, TheLongestDurationIsReadFromItsText) {
 TEST(FoundByChance, TheLeastOfEqualIntervalsHasOneFormInAnyOrder) {
   const std::string month = "interval[us](\"P1M\")";
   const std::string days = "interval[us](\"P30D\")";
-  for (const std::string& both : {month + ", " + days, days + ", " + month}) {
-    expect_outcome("|v: vec[interval[us]]| {reduce(v, min), reduce(v, max)}", {"[" + both + "]"},
-                   "{P30D, P1M}");
+  for (const std::string& both :
+       {fmt::format("[{}, {}]", month, days), fmt::format("[{}, {}]", days, month)}) {
+    expect_outcome("|v: vec[interval[us]]| {reduce(v, min), reduce(v, max)}", {both}, "{P30D, P1M}");
   }
 }
 

@@ -44,7 +44,7 @@ Type natural_type(const Field& field, const Arrays& arrays, const std::string& p
   if (const std::set distinct(names.begin(), names.end());
       distinct.size() < names.size() || distinct.contains(""))
     names.clear();
-  Type type = field.layout == Layout::structure    ? Type::structure(std::move(types), std::move(names))
+  Type type = field.layout == Layout::structure    ? Type::structure(types, std::move(names))
               : field.layout == Layout::dictionary ? types[0].non_null()
               : field.layout >= Layout::list       ? Type::vector(types[0])
                                                    : leaf_type(field, place);

@@ -67,7 +67,9 @@ std::optional<Value> parse_exact(std::string_view text, const Type& type) {
                                                      : (UInt128{1} << 127U) - (number->is_negative ? 0 : 1);
   UInt128 size = 0;
   for (const char digit : digits) {
-    if (size > most / 10 || (size = size * 10 + (digit - '0')) > most) return std::nullopt;
+    if (size > most / 10) return std::nullopt;
+    size = size * 10 + (digit - '0');
+    if (size > most) return std::nullopt;
   }
   return from_int128(static_cast<Int128>(number->is_negative ? -size : size), form_of(type) != Form::scalars);
 }

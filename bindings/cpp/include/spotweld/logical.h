@@ -5,6 +5,7 @@
 #include <compare>
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
 #include <iosfwd>
 #include <string>
 #include <string_view>
@@ -68,7 +69,11 @@ namespace detail {
 template <class Period, class... Periods>
 inline constexpr int kPlaceAmong = [] {
   int place = 0;
-  return ((std::ratio_equal_v<Period, Periods> || (++place, false)) || ...) ? place : -1;
+  for (const bool is_it : {std::ratio_equal_v<Period, Periods>...}) {
+    if (is_it) return place;
+    ++place;
+  }
+  return -1;
 }();
 
 template <class Duration>
