@@ -24,9 +24,10 @@ def race(number: int, library: Library, scale: float) -> Race:
     sw = python_module(library)
     query: Callable[[Any, Any], list[tuple[Any, ...]]] = {1: lineitem.q1, 6: lineitem.q6}[number]
     table = lineitem.make_table(scaled(6_000_000, scale))
+    items = sw.lazy(table)  # No side's table is built in its time.
     with sw.Context(threads=1):
-        one_thread = time_best(lambda: query(sw, table))[0]
-    milliseconds, ours = time_best(lambda: query(sw, table))
+        one_thread = time_best(lambda: query(sw, items))[0]
+    milliseconds, ours = time_best(lambda: query(sw, items))
     result = Race(milliseconds, one_thread=one_thread)
 
     def agrees(rows: Any) -> bool:
