@@ -3,6 +3,7 @@
 SPOTWELD_TYPE_SEEDS sets how many tables each test takes.
 """
 
+import decimal
 import operator
 import os
 from random import Random
@@ -78,7 +79,7 @@ def expect_close(ours, theirs, relative, absolute, where=""):
     assert numbers[0] == pytest.approx(numbers[1], rel=relative, abs=absolute, nan_ok=True), where
 
 
-def expect_alike(database, given, theirs="theirs"):
+def expect_alike(database, given, theirs):
     """Compares the column `ours` with an expression, by type and by value.
 
     That is done inside DuckDB, whose own intervals may wrap on their way out to Arrow.
@@ -166,22 +167,18 @@ def test_totals_by_group(random, database, kind):
             assert [int(f"{x:f}".replace(".", "")) if x else 0 for x in pa.array(total).to_pylist()] == sums
         if theirs is None:  # DuckDB's own partial sums have overflowed.
             assert is_decimal
-        elif name != "avg":
-            expect_alike(database, pa.table({"ours": total, "theirs": theirs}))
+            continue
+        beside = given.append_column("ours", pa.array(total).take(np.arange(len(given)) % 5))
+        by_group = f"{exact} OVER (PARTITION BY row % 5)"
+        if name != "avg":
+            expect_alike(database, beside, by_group)
         elif is_decimal:
             expect_close(pa.array(total), theirs, 3e-16, 0)
         else:
             # DuckDB adds the remainder of its division, which is less than the 8 values of a group.
-            both = pa.table({"ours": total, "theirs": theirs})
-            assert (
-                query(
-                    database,
-                    "FROM t WHERE abs(epoch_us(ours) - epoch_us(theirs)) > 8 "
-                    "OR (ours IS NULL) != (theirs IS NULL)",
-                    t=both,
-                ).num_rows
-                == 0
-            )
+            both = f"(SELECT ours, {by_group} AS theirs FROM t)"
+            apart = "abs(epoch_us(ours) - epoch_us(theirs)) > 8 OR (ours IS NULL) != (theirs IS NULL)"
+            assert query(database, f"FROM {both} WHERE {apart}", t=beside).num_rows == 0
 
 
 def pairs(random):
@@ -260,10 +257,20 @@ def may_fail_alone(symbol, kinds, given):
 
 def expect_same_result(database, given, symbol, theirs, where):
     ours = given["ours"]
-    if pa.types.is_floating(theirs.type):
+    if symbol == "-" and given["c1"].type in ZONED:
+        # With zones, DuckDB's difference may be a millisecond off before 1970. In UTC it is exact.
+        for i in (0, 1):
+            given = given.set_column(i, f"c{i}", given[i].cast(pa.timestamp(given[i].type.unit)))
+    if symbol == "%" and pa.types.is_floating(theirs.type) and pa.types.is_decimal(ours.type):
+        # Past 38 digits DuckDB turns to floats, whose remainder may have no right digit.
+        with decimal.localcontext(prec=100):
+            operands = zip(plain(given["c0"]), plain(given["c1"]), strict=True)
+            exact = [None if None in (x, y) else decimal.Decimal(x) % y for x, y in operands]
+        assert plain(ours) == exact, where
+    elif pa.types.is_floating(theirs.type):
         # DuckDB rounds twice as it turns a long decimal into a float.
         expect_close(ours, theirs, 1e-9, 1e-9, where)
-        assert ours.type == theirs.type or where.startswith("%"), where
+        assert ours.type == theirs.type, where
     else:
         expect_alike(database, given, f"c0 {symbol} c1")
 
