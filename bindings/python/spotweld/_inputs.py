@@ -206,8 +206,8 @@ def _from_list(items: list[Any]) -> Term:
         shapes = {item.shape if isinstance(item, np.ndarray) else None for item in items}
         if len(shapes) == 1 and None not in shapes:
             return _from_array(np.ma.stack(items))
-    elif not isinstance(first_leaf(items), tuple | Mapping | str | bytes | Lazy | None) and not is_logical(
-        first_leaf(items)
+    elif not (
+        is_logical(leaf := first_leaf(items)) or isinstance(leaf, tuple | Mapping | str | bytes | Lazy | None)
     ):
         try:
             array = np.asarray(items)

@@ -10,25 +10,17 @@ from ._terms import Term, broadcast, each, each_with_nulls
 from ._types import item_of, kind_of, time_dtype, type_named
 from ._values import from_items
 
-_OPERATORS = {
-    "add": "+",
-    "subtract": "-",
-    "multiply": "*",
-    "divide": "/",
-    "fmod": "%",
-    "power": "pow",
+COMPARISONS = {
     "equal": "==",
     "not_equal": "!=",
     "less": "<",
     "less_equal": "<=",
     "greater": ">",
     "greater_equal": ">=",
-    "minimum": "min",
-    "maximum": "max",
-    "fmin": "min",
-    "fmax": "max",
 }
-_ARITHMETIC = ("add", "subtract", "multiply", "divide", "fmod", "power")
+_ORDERING = COMPARISONS | {"minimum": "min", "maximum": "max", "fmin": "min", "fmax": "max"}
+_ARITHMETIC = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "fmod": "%", "power": "pow"}
+_OPERATORS = _ORDERING | _ARITHMETIC
 
 _BODIES = {
     "negative": "-x",
@@ -62,7 +54,7 @@ def plain_values(node: Node) -> Node:
 def apply(name: str, terms: Sequence[Term], are_weak: Sequence[bool]) -> Term | None:
     """None if the function should be given `plain_values` instead."""
     has_categories = any(kind_of(term.node.type) == "enum" for term in terms)
-    if has_categories and (name in _ARITHMETIC or name not in _OPERATORS):
+    if has_categories and name not in _ORDERING:
         return None
     nodes, shape = broadcast(name, terms)
     if name == "floor_divide" and [kind_of(node.type) == "duration" for node in nodes] == [True, False]:

@@ -105,14 +105,9 @@ def _vector(value: Value, as_nan: bool = False) -> Any:
     if element.is_scalar:
         return value.numbers()
     if has_own_rules(value.type):
-        dtype = time_dtype(value.type)
-        return (
-            _times(value, dtype)
-            if dtype is not None
-            else _categories(value)
-            if kind_of(element) == "enum"
-            else to_objects(value)
-        )
+        if (dtype := time_dtype(value.type)) is not None:
+            return _times(value, dtype)
+        return _categories(value) if kind_of(element) == "enum" else to_objects(value)
     if element.is_string:
         return np.array(value.texts(), object)
     if element.is_vector:

@@ -10,6 +10,7 @@ from . import _core, _logical
 from ._core import Node
 from ._inputs import array_term
 from ._lazy import Lazy
+from ._logical import COMPARISONS
 from ._terms import Term, broadcast, each, each_with_nulls
 from ._types import (
     HALF,
@@ -25,14 +26,6 @@ from ._types import (
 from ._values import scalar
 from .errors import TypeMismatchError
 
-_COMPARISONS = {
-    "equal": "==",
-    "not_equal": "!=",
-    "less": "<",
-    "less_equal": "<=",
-    "greater": ">",
-    "greater_equal": ">=",
-}
 _MATHS = "sqrt exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh"
 _IS_NEGATIVE = "(copysign({T}(1), %s) < {T}(0))"
 
@@ -40,7 +33,7 @@ _IS_NEGATIVE = "(copysign({T}(1), %s) < {T}(0))"
 _BODIES: dict[str, dict[str, str]] = {
     **{name: {"f": f"{name}(a)"} for name in _MATHS.split()},
     **{f"arc{name}": {"f": f"a{name}(a)"} for name in ("sin", "cos", "tan")},
-    **{name: {"biuf": f"a {sign} b"} for name, sign in _COMPARISONS.items()},
+    **{name: {"biuf": f"a {sign} b"} for name, sign in COMPARISONS.items()},
     "add": {"b": "a | b", "iuf": "a + b"},
     "subtract": {"iuf": "a - b"},
     "multiply": {"b": "a & b", "iuf": "a * b"},
@@ -141,7 +134,7 @@ def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) 
                 for one, kind in zip(operands, loop, strict=True)
             ]
     loop = [stored_dtype(one) for one in loop]
-    if name in _COMPARISONS and (exact := _compare_unlike(name, operands, terms, loop)):
+    if name in COMPARISONS and (exact := _compare_unlike(name, operands, terms, loop)):
         return exact
     body = next((text for kinds, text in _BODIES[name].items() if loop[0].kind in kinds), None)
     if body is None:
@@ -208,7 +201,7 @@ def _compare_unlike(
     if loop[0] == loop[1]:
         return None
     (x, y), shape = broadcast(name, [array_term(operand) for operand in operands])
-    sign = _COMPARISONS[name]
+    sign = COMPARISONS[name]
     test, outcome = ("i64(x) < 0L", f"0 {sign} 1") if loop[0].kind == "i" else ("i64(y) < 0L", f"1 {sign} 0")
     return Term(each(f"if({test}, {outcome}, u64(x) {sign} u64(y))", x=x, y=y), shape)
 
@@ -217,11 +210,11 @@ def _compare_others(name: str, terms: Sequence[Term]) -> Term:
     """Strings and structs have an order, and strings add."""
     nodes, shape = broadcast(name, terms)
     types = [item_of(node.type).non_null for node in nodes]
-    if name in _COMPARISONS and types[0].is_same(types[1]):
-        return Term(each(f"x {_COMPARISONS[name]} y", x=nodes[0], y=nodes[1]), shape)
+    if name in COMPARISONS and types[0].is_same(types[1]):
+        return Term(each(f"x {COMPARISONS[name]} y", x=nodes[0], y=nodes[1]), shape)
     if name == "add" and all(kind.is_string for kind in types):
         return Term(each("concat(x, y)", x=nodes[0], y=nodes[1]), shape)
-    wanted = "numbers, or values of one type" if name in _COMPARISONS else "numbers"
+    wanted = "numbers, or values of one type" if name in COMPARISONS else "numbers"
     raise TypeMismatchError(f"{name}: takes {wanted}, not {' and '.join(map(str, types))}")
 
 
