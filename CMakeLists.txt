@@ -35,7 +35,7 @@ add_library(spotweld::spotweld ALIAS spotweld)
 target_compile_features(spotweld PUBLIC cxx_std_20)
 target_include_directories(spotweld PUBLIC "$<BUILD_INTERFACE:${public_folders}>")
 target_link_libraries(spotweld PUBLIC Boost::headers PRIVATE $<BUILD_INTERFACE:spotweld_objects>)
-# A host may have an LLVM of its own, so ours stays out of the symbol table. The rest is for runtime/lasting_statics.cpp.
+# A host may have an LLVM of its own, so ours stays out of the symbol table. The rest is for runtime/system/no_exit_destructors.cpp.
 set(guest_link_options LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)
 target_link_options(spotweld PRIVATE ${guest_link_options} LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(spotweld PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})

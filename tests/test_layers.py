@@ -65,7 +65,7 @@ def test_the_engine_names_no_operation(layer):
     mentions = [
         f"{file}:{number}: {line.strip()}"
         for file in sources(layer)
-        if not is_within(file, ["runtime/formats", "runtime/include"])
+        if not is_within(file, ["runtime/io", "runtime/include"])
         for number, line in enumerate(file.read_text(encoding="utf-8").splitlines(), start=1)
         if OPERATION.search(line)
     ]

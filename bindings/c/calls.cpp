@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "bindings/cpp/access.h"
-#include "ir/build.h"
-#include "ir/ops/combiners.h"
+#include "ir/core/build.h"
+#include "ir/ops/scalar/combiners.h"
 #include "ir/text/builtins.h"
 #include "runtime/graph/bind.h"
 

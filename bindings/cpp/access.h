@@ -7,9 +7,9 @@
 #include <spotweld/binding.h>
 #include <spotweld/context.h>
 
-#include "ir/expr.h"
-#include "ir/source.h"
-#include "ir/value.h"
+#include "ir/core/expr.h"
+#include "ir/data/source.h"
+#include "ir/data/value.h"
 
 namespace spotweld::runtime {
 class Engine;

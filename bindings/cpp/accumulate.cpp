@@ -1,4 +1,4 @@
-#include "ir/ops/accumulate.h"
+#include "ir/ops/sparse/accumulate.h"
 
 #include <atomic>
 #include <exception>
@@ -12,7 +12,7 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/prefetcher.h"
-#include "ir/ops/matrix.h"
+#include "ir/ops/sparse/matrix.h"
 
 namespace spotweld {
 namespace {

@@ -1,11 +1,11 @@
-#include "runtime/formats/zarr/anndata.h"
+#include "runtime/io/zarr/metadata/anndata.h"
 
 #include <spotweld/anndata.h>
 #include <spotweld/matrix.h>
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/zarr_access.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld {
 namespace {

@@ -6,7 +6,7 @@
 #include <spotweld/arithmetic.h>
 
 #include "bindings/cpp/operands.h"
-#include "ir/ops/lifted.h"
+#include "ir/ops/scalar/lifted.h"
 
 namespace spotweld {
 namespace detail {

@@ -8,9 +8,9 @@
 #include "bindings/cpp/arrow/encoder.h"
 #include "bindings/cpp/arrow/origin.h"
 #include "bindings/cpp/program_state.h"
-#include "ir/build.h"
-#include "ir/ops/sequences.h"
-#include "ir/watch.h"
+#include "ir/core/build.h"
+#include "ir/interpreter/watch.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld {
 namespace {

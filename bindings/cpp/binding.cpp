@@ -7,16 +7,16 @@
 #include <spotweld/binding.h>
 
 #include "bindings/cpp/operands.h"
-#include "ir/ops/coercion.h"
-#include "ir/ops/components.h"
-#include "ir/ops/logical/conversion.h"
-#include "ir/ops/logical/decimals.h"
-#include "ir/ops/logical/notation.h"
-#include "ir/ops/sequences.h"
+#include "ir/core/print.h"
+#include "ir/core/traverse.h"
+#include "ir/data/value.h"
+#include "ir/ops/numbers/decimals.h"
+#include "ir/ops/scalar/coercion.h"
+#include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/notation.h"
+#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/similarity/search/components.h"
 #include "ir/text/parse.h"
-#include "ir/text/print.h"
-#include "ir/traverse.h"
-#include "ir/value.h"
 #include "runtime/graph/bind.h"
 
 namespace spotweld::detail {

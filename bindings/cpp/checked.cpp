@@ -1,4 +1,4 @@
-#include "ir/ops/checked.h"
+#include "ir/ops/scalar/checked.h"
 
 #include <spotweld/checked.h>
 

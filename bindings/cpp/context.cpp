@@ -7,9 +7,9 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/output_buffers.h"
 #include "bindings/cpp/program_state.h"
-#include "ir/build.h"
+#include "ir/core/build.h"
+#include "ir/interpreter/watch.h"
 #include "ir/text/parse.h"
-#include "ir/watch.h"
 #include "runtime/cuda/gpu.h"
 
 namespace spotweld {

@@ -1,6 +1,6 @@
 #include <spotweld/control_scope.h>
 
-#include "ir/watch.h"
+#include "ir/interpreter/watch.h"
 
 namespace spotweld {
 

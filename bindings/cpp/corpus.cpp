@@ -8,8 +8,8 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/corpus_access.h"
-#include "runtime/formats/corpus_shards.h"
-#include "runtime/formats/corpus_writer.h"
+#include "runtime/io/corpus/corpus_shards.h"
+#include "runtime/io/corpus/corpus_writer.h"
 
 namespace spotweld {
 

@@ -11,7 +11,7 @@
 
 #include <spotweld/corpus.h>
 
-#include "runtime/formats/corpus_reader.h"
+#include "runtime/io/corpus/corpus_reader.h"
 
 namespace spotweld::detail {
 

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "bindings/cpp/access.h"
-#include "ir/ops/families.h"
-#include "ir/ops/near_duplicates.h"
+#include "ir/ops/similarity/search/families.h"
+#include "ir/ops/similarity/search/near_duplicates.h"
 
 namespace spotweld::detail {
 namespace {

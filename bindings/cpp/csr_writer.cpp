@@ -14,9 +14,9 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/zarr_access.h"
-#include "ir/ops/matrix.h"
-#include "runtime/formats/zarr/anndata.h"
-#include "runtime/formats/zarr/new_folder.h"
+#include "ir/ops/sparse/matrix.h"
+#include "runtime/io/zarr/metadata/anndata.h"
+#include "runtime/io/zarr/writing/new_folder.h"
 
 namespace spotweld {
 namespace {

@@ -8,8 +8,8 @@
 #include <spotweld/dataset.h>
 
 #include "bindings/cpp/access.h"
-#include "runtime/formats/failure.h"
-#include "runtime/formats/fast_llm.h"
+#include "runtime/io/datasets/fast_llm.h"
+#include "runtime/system/file_error.h"
 
 namespace spotweld {
 

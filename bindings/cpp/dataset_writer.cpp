@@ -3,10 +3,10 @@
 #include <spotweld/dataset.h>
 
 #include "bindings/cpp/access.h"
-#include "ir/ops/crop_ranges.h"
-#include "ir/ops/pack.h"
-#include "ir/ops/sequences.h"
-#include "runtime/formats/fast_llm.h"
+#include "ir/ops/ranges/crop_ranges.h"
+#include "ir/ops/ranges/pack.h"
+#include "ir/ops/sequence/sequences.h"
+#include "runtime/io/datasets/fast_llm.h"
 
 namespace spotweld {
 

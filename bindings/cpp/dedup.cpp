@@ -13,11 +13,11 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/corpus_access.h"
 #include "bindings/cpp/corpus_search.h"
-#include "runtime/formats/corpus_rereader.h"
-#include "runtime/formats/corpus_shards.h"
-#include "runtime/formats/failure.h"
-#include "runtime/formats/input_file.h"
-#include "runtime/formats/spill_buffer.h"
+#include "runtime/io/corpus/corpus_rereader.h"
+#include "runtime/io/corpus/corpus_shards.h"
+#include "runtime/io/files/input_file.h"
+#include "runtime/io/files/spill_buffer.h"
+#include "runtime/system/file_error.h"
 
 namespace spotweld {
 namespace {

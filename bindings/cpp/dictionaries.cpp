@@ -1,12 +1,12 @@
-#include "ir/ops/dictionaries.h"
+#include "ir/ops/relational/dictionaries.h"
 
 #include <spotweld/dictionaries.h>
 
 #include "bindings/cpp/operands.h"
 #include "bindings/cpp/tracing.h"
-#include "ir/ops/coercion.h"
-#include "ir/ops/grouping.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/relational/grouping.h"
+#include "ir/ops/scalar/coercion.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::detail {
 namespace {

@@ -3,10 +3,10 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/samples.h"
 #include "bindings/cpp/shingle_rules.h"
-#include "ir/ops/keepers.h"
-#include "ir/ops/lsh_bands.h"
-#include "ir/ops/near_duplicates.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/similarity/search/keepers.h"
+#include "ir/ops/similarity/search/lsh_bands.h"
+#include "ir/ops/similarity/search/near_duplicates.h"
 
 namespace spotweld::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <spotweld/exchange.h>
 
 #include "bindings/cpp/access.h"
-#include "ir/ops/serialize.h"
+#include "ir/ops/relational/serialize.h"
 
 namespace spotweld {
 

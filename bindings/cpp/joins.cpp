@@ -4,7 +4,7 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/tracing.h"
-#include "ir/ops/join.h"
+#include "ir/ops/relational/join.h"
 
 namespace spotweld::detail {
 

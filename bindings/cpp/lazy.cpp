@@ -5,8 +5,8 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/field_names.h"
 #include "bindings/cpp/operands.h"
-#include "ir/ops/nulls.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld {
 

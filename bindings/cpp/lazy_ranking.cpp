@@ -8,12 +8,12 @@
 #include <utility>
 
 #include "bindings/cpp/access.h"
-#include "ir/ops/matrix.h"
-#include "ir/ops/sequences.h"
-#include "ir/source.h"
-#include "ir/traverse.h"
-#include "runtime/memory.h"
-#include "runtime/residence.h"
+#include "ir/core/traverse.h"
+#include "ir/data/source.h"
+#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/sparse/matrix.h"
+#include "runtime/memory/memory.h"
+#include "runtime/pipeline/residence.h"
 
 namespace spotweld::detail {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <spotweld/context.h>
 
-#include "ir/ops/minhash_pruning.h"
-#include "ir/value.h"
+#include "ir/data/value.h"
+#include "ir/ops/similarity/signing/minhash_pruning.h"
 
 namespace spotweld::detail {
 

@@ -12,11 +12,11 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/field_names.h"
 #include "bindings/cpp/operands.h"
-#include "ir/interpreter.h"
-#include "ir/logical_type.h"
-#include "ir/ops/logical/conversion.h"
-#include "ir/ops/logical/decimals.h"
-#include "ir/ops/logical/notation.h"
+#include "ir/core/logical_type.h"
+#include "ir/interpreter/interpreter.h"
+#include "ir/ops/numbers/decimals.h"
+#include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/notation.h"
 
 namespace spotweld {
 

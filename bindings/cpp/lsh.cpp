@@ -1,4 +1,4 @@
-#include "ir/ops/lsh.h"
+#include "ir/ops/similarity/search/lsh.h"
 
 #include <spotweld/context.h>
 #include <spotweld/duplicate_stages.h>
@@ -6,8 +6,8 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/samples.h"
-#include "ir/ops/lsh_bands.h"
-#include "ir/ops/signatures.h"
+#include "ir/ops/similarity/search/lsh_bands.h"
+#include "ir/ops/similarity/signing/signatures.h"
 
 namespace spotweld {
 

@@ -1,4 +1,4 @@
-#include "ir/ops/matrix.h"
+#include "ir/ops/sparse/matrix.h"
 
 #include <cstdint>
 #include <limits>
@@ -8,10 +8,10 @@
 
 #include "bindings/cpp/operands.h"
 #include "bindings/cpp/tracing.h"
-#include "ir/ops/matrix_arithmetic.h"
-#include "ir/ops/matrix_cells.h"
-#include "ir/ops/matrix_forms.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/sparse/matrix_arithmetic.h"
+#include "ir/ops/sparse/matrix_cells.h"
+#include "ir/ops/sparse/matrix_forms.h"
 
 namespace spotweld::detail {
 namespace {

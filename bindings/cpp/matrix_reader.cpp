@@ -4,7 +4,7 @@
 #include <spotweld/matrix_reader.h>
 
 #include "bindings/cpp/access.h"
-#include "runtime/formats/read_matrix.h"
+#include "runtime/io/matrices/read_matrix.h"
 
 namespace spotweld {
 

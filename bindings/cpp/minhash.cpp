@@ -1,6 +1,6 @@
 // The generators that have no table of variables.
 
-#include "ir/ops/minhash.h"
+#include "ir/ops/similarity/signing/minhash.h"
 
 #include <span>
 
@@ -8,8 +8,8 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/samples.h"
-#include "ir/ops/set_minhash.h"
-#include "runtime/memory.h"
+#include "ir/ops/similarity/signing/set_minhash.h"
+#include "runtime/memory/memory.h"
 
 namespace spotweld {
 

@@ -8,11 +8,11 @@
 #include <spotweld/npy.h>
 
 #include "bindings/cpp/numpy_items.h"
-#include "ir/ops/sequences.h"
-#include "runtime/formats/failure.h"
-#include "runtime/formats/input_file.h"
-#include "runtime/formats/npy_reader.h"
-#include "runtime/formats/npy_writer.h"
+#include "ir/ops/sequence/sequences.h"
+#include "runtime/io/files/input_file.h"
+#include "runtime/io/numpy/npy_reader.h"
+#include "runtime/io/numpy/npy_writer.h"
+#include "runtime/system/file_error.h"
 
 namespace spotweld {
 namespace {

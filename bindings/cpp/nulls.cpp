@@ -1,4 +1,4 @@
-#include "ir/ops/nulls.h"
+#include "ir/ops/basic/nulls.h"
 
 #include <spotweld/nulls.h>
 

@@ -6,12 +6,12 @@
 #include <fmt/core.h>
 
 #include "bindings/cpp/operands.h"
-#include "ir/interpreter.h"
-#include "ir/logical_type.h"
-#include "ir/ops/lifted.h"
-#include "ir/ops/logical/conversion.h"
-#include "runtime/formats/failure.h"
-#include "runtime/formats/numpy_times.h"
+#include "ir/core/logical_type.h"
+#include "ir/interpreter/interpreter.h"
+#include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/lifted.h"
+#include "runtime/io/numpy/numpy_times.h"
+#include "runtime/system/file_error.h"
 
 namespace spotweld::detail {
 namespace {

@@ -8,11 +8,11 @@
 
 #include <fmt/format.h>
 
-#include "ir/interpreter.h"
-#include "ir/ops/coercion.h"
-#include "ir/ops/lifted.h"
-#include "ir/ops/logical/conversion.h"
-#include "ir/ops/sequences.h"
+#include "ir/interpreter/interpreter.h"
+#include "ir/ops/scalar/coercion.h"
+#include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/lifted.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::detail {
 

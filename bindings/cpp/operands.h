@@ -8,8 +8,8 @@
 #include <spotweld/operands.h>
 
 #include "bindings/cpp/access.h"
-#include "ir/ops/logical/literals.h"
-#include "ir/ops/nulls.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/scalar/literals.h"
 
 namespace spotweld::detail {
 

@@ -5,9 +5,9 @@
 #include <spotweld/reindex.h>
 
 #include "bindings/cpp/access.h"
-#include "ir/ops/crop_ranges.h"
-#include "ir/ops/reindex.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/ranges/crop_ranges.h"
+#include "ir/ops/relational/reindex.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld {
 

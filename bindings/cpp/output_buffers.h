@@ -2,8 +2,8 @@
 
 #include <spotweld/context.h>
 
-#include "ir/value.h"
-#include "runtime/destination.h"
+#include "ir/data/value.h"
+#include "runtime/memory/destination.h"
 
 namespace spotweld::detail {
 

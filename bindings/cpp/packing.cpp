@@ -4,8 +4,8 @@
 #include <spotweld/packing.h>
 
 #include "bindings/cpp/access.h"
-#include "ir/ops/pack.h"
-#include "ir/ops/range_batches.h"
+#include "ir/ops/ranges/pack.h"
+#include "ir/ops/ranges/range_batches.h"
 
 namespace spotweld {
 

@@ -3,8 +3,8 @@
 #include <spotweld/parts.h>
 
 #include "bindings/cpp/access.h"
-#include "ir/typing.h"
-#include "runtime/graph/engine.h"
+#include "ir/core/typing.h"
+#include "runtime/engine/engine.h"
 
 namespace spotweld::detail {
 

@@ -4,10 +4,10 @@
 #include "bindings/cpp/field_names.h"
 #include "bindings/cpp/operands.h"
 #include "bindings/cpp/program_state.h"
-#include "ir/build.h"
-#include "ir/ops/coercion.h"
-#include "ir/traverse.h"
-#include "ir/watch.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
+#include "ir/interpreter/watch.h"
+#include "ir/ops/scalar/coercion.h"
 
 namespace spotweld {
 

@@ -2,7 +2,7 @@
 
 #include <spotweld/context.h>
 
-#include "runtime/graph/engine.h"
+#include "runtime/engine/engine.h"
 
 namespace spotweld {
 

@@ -1,4 +1,4 @@
-#include "ir/ops/sequences.h"
+#include "ir/ops/sequence/sequences.h"
 
 #include <functional>
 
@@ -8,12 +8,12 @@
 
 #include "bindings/cpp/operands.h"
 #include "bindings/cpp/tracing.h"
-#include "ir/ops/aggregates.h"
-#include "ir/ops/coercion.h"
-#include "ir/ops/crop_ranges.h"
-#include "ir/ops/dictionaries.h"
-#include "ir/ops/lifted.h"
-#include "ir/ops/sorting.h"
+#include "ir/ops/ranges/crop_ranges.h"
+#include "ir/ops/relational/dictionaries.h"
+#include "ir/ops/scalar/coercion.h"
+#include "ir/ops/scalar/lifted.h"
+#include "ir/ops/sequence/aggregates.h"
+#include "ir/ops/sequence/sorting.h"
 
 namespace spotweld::detail {
 namespace {

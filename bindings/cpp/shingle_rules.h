@@ -4,7 +4,7 @@
 
 #include <spotweld/shingles.h>
 
-#include "ir/ops/shingles.h"
+#include "ir/ops/similarity/signing/shingles.h"
 
 namespace spotweld::detail {
 

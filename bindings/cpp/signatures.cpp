@@ -1,6 +1,6 @@
 // Signatures as values, and in files.
 
-#include "ir/ops/signatures.h"
+#include "ir/ops/similarity/signing/signatures.h"
 
 #include <algorithm>
 #include <utility>
@@ -12,9 +12,9 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/samples.h"
-#include "ir/typing.h"
-#include "runtime/formats/signature_file.h"
-#include "runtime/memory.h"
+#include "ir/core/typing.h"
+#include "runtime/io/corpus/signature_file.h"
+#include "runtime/memory/memory.h"
 
 namespace spotweld {
 namespace {

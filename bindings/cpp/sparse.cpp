@@ -5,10 +5,10 @@
 #include <spotweld/sparse.h>
 
 #include "bindings/cpp/access.h"
-#include "ir/ops/index_width.h"
-#include "ir/ops/matrix.h"
-#include "ir/ops/matrix_forms.h"
-#include "ir/ops/scatter_csr.h"
+#include "ir/ops/sparse/index_width.h"
+#include "ir/ops/sparse/matrix.h"
+#include "ir/ops/sparse/matrix_forms.h"
+#include "ir/ops/sparse/scatter_csr.h"
 
 namespace spotweld::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "ir/ops/strings.h"
+#include "ir/ops/strings/strings.h"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <spotweld/strings.h>
 
 #include "bindings/cpp/operands.h"
-#include "ir/error.h"
+#include "ir/core/error.h"
 
 namespace spotweld::detail {
 namespace {

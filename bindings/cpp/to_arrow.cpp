@@ -8,7 +8,7 @@
 #include "bindings/cpp/arrow/encoder.h"
 #include "bindings/cpp/arrow/export.h"
 #include "bindings/cpp/arrow/origin.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld {
 namespace {

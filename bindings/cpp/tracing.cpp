@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "bindings/cpp/operands.h"
-#include "ir/combiner.h"
-#include "ir/ops/combiners.h"
-#include "ir/traverse.h"
+#include "ir/core/combiner.h"
+#include "ir/core/traverse.h"
+#include "ir/ops/scalar/combiners.h"
 #include "runtime/graph/bind.h"
 
 namespace spotweld::detail {

@@ -6,7 +6,7 @@
 
 #include <spotweld/sequences.h>
 
-#include "ir/build.h"
+#include "ir/core/build.h"
 
 namespace spotweld::detail {
 

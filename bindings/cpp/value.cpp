@@ -9,11 +9,11 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/field_names.h"
 #include "bindings/cpp/operands.h"
-#include "ir/elements.h"
-#include "ir/key_hash.h"
-#include "ir/ops/logical/notation.h"
-#include "runtime/formats/unicode.h"
-#include "runtime/residence.h"
+#include "ir/data/elements.h"
+#include "ir/data/key_hash.h"
+#include "ir/ops/scalar/notation.h"
+#include "runtime/pipeline/residence.h"
+#include "runtime/system/unicode.h"
 
 namespace spotweld {
 

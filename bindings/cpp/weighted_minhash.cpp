@@ -17,10 +17,10 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/lazy_ranking.h"
 #include "bindings/cpp/samples.h"
-#include "ir/ops/minhash.h"
-#include "ir/typing.h"
-#include "runtime/formats/minhash_variables.h"
-#include "runtime/memory.h"
+#include "ir/core/typing.h"
+#include "ir/ops/similarity/signing/minhash.h"
+#include "runtime/io/corpus/minhash_variables.h"
+#include "runtime/memory/memory.h"
 
 namespace spotweld {
 

@@ -7,7 +7,7 @@
 #include "bindings/cpp/arrow/validity.h"
 #include "bindings/cpp/batch_program.h"
 #include "bindings/cpp/output_buffers.h"
-#include "ir/watch.h"
+#include "ir/interpreter/watch.h"
 #include "runtime/batch/batch_runner.h"
 
 namespace spotweld {

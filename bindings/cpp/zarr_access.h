@@ -1,6 +1,6 @@
 #pragma once
 
-// Between the public handles of zarr and runtime/formats/zarr.
+// Between the public handles of zarr and runtime/io/zarr.
 
 #include <filesystem>
 #include <memory>
@@ -8,7 +8,7 @@
 
 #include <spotweld/zarr.h>
 
-#include "runtime/formats/zarr/changes.h"
+#include "runtime/io/zarr/writing/changes.h"
 
 namespace spotweld::detail {
 

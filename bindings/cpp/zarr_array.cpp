@@ -9,10 +9,10 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/numpy_items.h"
 #include "bindings/cpp/zarr_access.h"
-#include "ir/build.h"
-#include "ir/graph.h"
-#include "runtime/formats/zarr/source.h"
-#include "runtime/formats/zarr/strings.h"
+#include "ir/core/build.h"
+#include "ir/core/graph.h"
+#include "runtime/io/zarr/reading/source.h"
+#include "runtime/io/zarr/reading/strings.h"
 
 namespace spotweld {
 namespace {

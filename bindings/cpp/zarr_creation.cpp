@@ -5,8 +5,8 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/numpy_items.h"
 #include "bindings/cpp/zarr_access.h"
-#include "runtime/formats/zarr/new_folder.h"
-#include "runtime/formats/zarr/store_path.h"
+#include "runtime/io/zarr/store/store_path.h"
+#include "runtime/io/zarr/writing/new_folder.h"
 
 namespace spotweld {
 namespace {

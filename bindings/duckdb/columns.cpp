@@ -4,7 +4,7 @@
 #include <new>
 
 #include "bindings/cpp/arrow/validity.h"
-#include "ir/type.h"
+#include "ir/core/type.h"
 
 namespace spotweld::duckdb {
 

@@ -8,7 +8,7 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/arrow/owned.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::duckdb {
 namespace {

@@ -1,6 +1,6 @@
 // Between SQL's types and those that a program names.
 
-#include "ir/ops/logical/conversion.h"
+#include "ir/ops/scalar/conversion.h"
 
 #include <algorithm>
 
@@ -9,11 +9,11 @@
 #include "bindings/cpp/arrow/reading.h"
 #include "bindings/duckdb/definition.h"
 #include "bindings/duckdb/storage.h"
-#include "ir/logical_type.h"
-#include "ir/ops/checked.h"
-#include "ir/ops/logical/categories.h"
-#include "ir/ops/nulls.h"
-#include "ir/ops/sequences.h"
+#include "ir/core/logical_type.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/scalar/categories.h"
+#include "ir/ops/scalar/checked.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::duckdb {
 namespace {

@@ -6,7 +6,7 @@
 #include <variant>
 
 #include "bindings/duckdb/sql_type.h"
-#include "ir/build.h"
+#include "ir/core/build.h"
 
 namespace spotweld::duckdb {
 

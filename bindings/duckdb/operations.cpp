@@ -6,11 +6,11 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/duckdb/definition.h"
-#include "ir/ops/crop_ranges.h"
-#include "ir/ops/matrix.h"
-#include "ir/ops/nulls.h"
-#include "ir/ops/reindex.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/ranges/crop_ranges.h"
+#include "ir/ops/relational/reindex.h"
+#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/sparse/matrix.h"
 
 namespace spotweld::duckdb {
 namespace {

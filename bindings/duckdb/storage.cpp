@@ -3,9 +3,9 @@
 #include <limits>
 
 #include "bindings/cpp/arrow/field.h"
-#include "ir/build.h"
-#include "ir/logical_type.h"
-#include "ir/ops/logical/conversion.h"
+#include "ir/core/build.h"
+#include "ir/core/logical_type.h"
+#include "ir/ops/scalar/conversion.h"
 
 namespace spotweld::duckdb {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/duckdb/definition.h"
-#include "ir/logical_type.h"
-#include "ir/ops/nulls.h"
-#include "ir/ops/sequences.h"
+#include "ir/core/logical_type.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/sequence/sequences.h"
 #include "ir/text/parse.h"
 
 namespace spotweld::duckdb {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "compiler/analysis/merges.h"
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 namespace {

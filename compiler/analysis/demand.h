@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 
 namespace spotweld::compiler {
 

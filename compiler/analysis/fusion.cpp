@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "compiler/analysis/merges.h"
-#include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 

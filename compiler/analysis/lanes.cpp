@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/merges.h"
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 namespace {

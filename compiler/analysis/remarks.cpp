@@ -7,7 +7,7 @@
 #include "compiler/analysis/fusion.h"
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/uses.h"
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 namespace {

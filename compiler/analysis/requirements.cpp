@@ -1,7 +1,7 @@
 #include "compiler/analysis/requirements.h"
 
-#include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 

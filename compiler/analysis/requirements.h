@@ -3,7 +3,7 @@
 // What the language's constructs require of their operands, written once as IR for both the plan and the
 // kernels. Each reads its arguments several times, so give it atoms, or ranges of atoms.
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 
 namespace spotweld::compiler {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <unordered_map>
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 
 namespace spotweld::compiler {
 

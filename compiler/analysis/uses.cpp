@@ -1,6 +1,6 @@
 #include "compiler/analysis/uses.h"
 
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 namespace {

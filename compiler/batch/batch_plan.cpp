@@ -5,7 +5,7 @@
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/result_parts.h"
 #include "compiler/plan/builder_state.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::compiler {
 namespace {

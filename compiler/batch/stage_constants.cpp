@@ -5,7 +5,7 @@
 #include <iterator>
 #include <span>
 
-#include "ir/build.h"
+#include "ir/core/build.h"
 
 namespace spotweld::compiler {
 namespace {

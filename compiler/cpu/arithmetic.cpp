@@ -8,7 +8,7 @@
 
 #include "compiler/cpu/externals.h"
 #include "compiler/cpu/instructions.h"
-#include "ir/error.h"
+#include "ir/core/error.h"
 
 namespace spotweld::compiler::cpu {
 

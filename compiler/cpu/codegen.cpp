@@ -14,7 +14,7 @@
 
 #include "compiler/cpu/emit.h"
 #include "compiler/cpu/masks.h"
-#include "ir/error.h"
+#include "ir/core/error.h"
 
 namespace spotweld::compiler::cpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "compiler/cpu/target.h"
-#include "compiler/kernel/kernel.h"
+#include "compiler/kernel/ir/kernel.h"
 
 namespace spotweld::compiler::cpu {
 

@@ -6,9 +6,9 @@
 
 #include "compiler/cpu/exits.h"
 #include "compiler/cpu/instructions.h"
-#include "compiler/kernel/abi.h"
-#include "compiler/kernel/shapes.h"
-#include "ir/error.h"
+#include "compiler/kernel/ir/abi.h"
+#include "compiler/kernel/ir/shapes.h"
+#include "ir/core/error.h"
 
 namespace spotweld::compiler::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/cpu/target.h"
-#include "compiler/kernel/kernel.h"
+#include "compiler/kernel/ir/kernel.h"
 
 namespace llvm {
 class Function;

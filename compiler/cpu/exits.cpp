@@ -2,7 +2,7 @@
 
 #include <llvm/IR/MDBuilder.h>
 
-#include "compiler/kernel/abi.h"
+#include "compiler/kernel/ir/abi.h"
 
 namespace spotweld::compiler::cpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "compiler/cpu/instructions.h"
-#include "compiler/kernel/kernel.h"
+#include "compiler/kernel/ir/kernel.h"
 
 namespace spotweld::compiler::cpu {
 

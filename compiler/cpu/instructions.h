@@ -5,7 +5,7 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include "compiler/cpu/target.h"
-#include "ir/operators.h"
+#include "ir/core/operators.h"
 
 namespace spotweld::compiler::cpu {
 

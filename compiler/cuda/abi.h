@@ -1,12 +1,12 @@
 #pragma once
 
 // How the runtime and a GPU kernel talk. A task is a warp, and a lane one of its threads. A kernel's one
-// parameter is a struct of words: those of `Preamble`, and then its arguments, as compiler/kernel/abi.h has
-// them.
+// parameter is a struct of words: those of `Preamble`, and then its arguments, as compiler/kernel/ir/abi.h
+// has them.
 
 #include <cstdint>
 
-#include "compiler/kernel/abi.h"
+#include "compiler/kernel/ir/abi.h"
 
 namespace spotweld::compiler::cuda {
 

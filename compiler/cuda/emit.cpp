@@ -14,7 +14,7 @@
 #include "compiler/cuda/prelude.h"
 #include "compiler/cuda/scalars.h"
 #include "compiler/cuda/values.h"
-#include "ir/error.h"
+#include "ir/core/error.h"
 
 namespace spotweld::compiler::cuda {
 namespace {

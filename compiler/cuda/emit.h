@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "compiler/kernel/kernel.h"
+#include "compiler/kernel/ir/kernel.h"
 
 namespace spotweld::compiler::cuda {
 

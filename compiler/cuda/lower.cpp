@@ -2,7 +2,7 @@
 
 #include "compiler/analysis/merges.h"
 #include "compiler/cuda/sinks.h"
-#include "compiler/kernel/step_inputs.h"
+#include "compiler/kernel/lowering/step_inputs.h"
 
 namespace spotweld::compiler::cuda {
 namespace {

@@ -4,7 +4,7 @@
 // warp.
 
 #include "compiler/cuda/schedule.h"
-#include "compiler/kernel/lower.h"
+#include "compiler/kernel/lowering/lower.h"
 
 namespace spotweld::compiler::cuda {
 

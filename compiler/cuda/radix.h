@@ -4,8 +4,8 @@
 // block takes a run of the pairs. The arguments of both are the packed pairs, the digit's shift and its mask,
 // and the length of a block's run.
 
-#include "compiler/kernel/kernel.h"
-#include "ir/type.h"
+#include "compiler/kernel/ir/kernel.h"
+#include "ir/core/type.h"
 
 namespace spotweld::compiler::cuda {
 

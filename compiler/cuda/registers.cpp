@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/kernel/abi.h"
+#include "compiler/kernel/ir/abi.h"
 
 namespace spotweld::compiler::cuda {
 

@@ -4,8 +4,8 @@
 #include <set>
 #include <vector>
 
-#include "compiler/kernel/kernel.h"
-#include "compiler/kernel/shapes.h"
+#include "compiler/kernel/ir/kernel.h"
+#include "compiler/kernel/ir/shapes.h"
 
 namespace spotweld::compiler::cuda {
 

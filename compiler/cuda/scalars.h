@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "ir/operators.h"
+#include "ir/core/operators.h"
 
 namespace spotweld::compiler::cuda {
 

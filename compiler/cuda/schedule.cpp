@@ -6,8 +6,8 @@
 
 #include "compiler/analysis/lanes.h"
 #include "compiler/analysis/merges.h"
-#include "ir/traverse.h"
-#include "ir/value.h"
+#include "ir/core/traverse.h"
+#include "ir/data/value.h"
 
 namespace spotweld::compiler::cuda {
 namespace {

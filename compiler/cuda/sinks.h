@@ -4,8 +4,8 @@
 
 #include "compiler/cuda/schedule.h"
 #include "compiler/cuda/team.h"
-#include "compiler/kernel/lower.h"
-#include "compiler/kernel/sink.h"
+#include "compiler/kernel/lowering/lower.h"
+#include "compiler/kernel/lowering/sink.h"
 
 namespace spotweld::compiler::cuda {
 

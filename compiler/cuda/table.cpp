@@ -1,7 +1,7 @@
 #include "compiler/cuda/table.h"
 
 #include "compiler/cuda/team.h"
-#include "compiler/kernel/key.h"
+#include "compiler/kernel/lowering/key.h"
 
 namespace spotweld::compiler::cuda {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "compiler/kernel/abi.h"
-#include "compiler/kernel/kernel.h"
-#include "ir/type.h"
+#include "compiler/kernel/ir/abi.h"
+#include "compiler/kernel/ir/kernel.h"
+#include "ir/core/type.h"
 
 namespace spotweld::compiler::cuda {
 

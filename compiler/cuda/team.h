@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/kernel/item.h"
+#include "compiler/kernel/lowering/item.h"
 
 namespace spotweld::compiler::cuda {
 

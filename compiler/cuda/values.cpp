@@ -4,7 +4,7 @@
 
 #include "compiler/cuda/abi.h"
 #include "compiler/cuda/scalars.h"
-#include "ir/error.h"
+#include "ir/core/error.h"
 
 namespace spotweld::compiler::cuda {
 namespace {

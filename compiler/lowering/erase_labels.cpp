@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "compiler/lowering/groups.h"
-#include "ir/build.h"
-#include "ir/combiner.h"
-#include "ir/ops/combiners.h"
-#include "ir/ops/logical/half.h"
-#include "ir/ops/logical/intervals.h"
-#include "ir/ops/sequences.h"
-#include "ir/traverse.h"
-#include "ir/value.h"
+#include "ir/core/build.h"
+#include "ir/core/combiner.h"
+#include "ir/core/traverse.h"
+#include "ir/data/value.h"
+#include "ir/ops/numbers/half.h"
+#include "ir/ops/scalar/combiners.h"
+#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/time/intervals.h"
 
 namespace spotweld::compiler {
 namespace {

@@ -1,7 +1,7 @@
 #include "compiler/lowering/groups.h"
 
-#include "compiler/lowering/stretches.h"
-#include "ir/ops/sequences.h"
+#include "compiler/lowering/partitioned_scatter.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::compiler {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "compiler/analysis/sizes.h"
-#include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/uses.h"
-#include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 

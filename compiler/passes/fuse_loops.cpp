@@ -10,8 +10,8 @@
 #include "compiler/analysis/uses.h"
 #include "compiler/passes/join_filters.h"
 #include "compiler/passes/retype.h"
-#include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/analysis/remarks.h"
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 
 namespace spotweld::compiler {
 

@@ -9,8 +9,8 @@
 #include "compiler/analysis/same_value.h"
 #include "compiler/analysis/sizes.h"
 #include "compiler/analysis/uses.h"
-#include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/requirements.h"
-#include "ir/build.h"
-#include "ir/ops/nulls.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
+#include "ir/ops/basic/nulls.h"
 
 namespace spotweld::compiler {
 namespace {

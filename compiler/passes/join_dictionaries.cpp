@@ -7,10 +7,10 @@
 
 #include "compiler/analysis/fusion.h"
 #include "compiler/analysis/merges.h"
-#include "ir/build.h"
-#include "ir/combiner.h"
-#include "ir/ops/sequences.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/combiner.h"
+#include "ir/core/traverse.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::compiler {
 namespace {

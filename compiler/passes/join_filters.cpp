@@ -5,8 +5,8 @@
 
 #include "compiler/analysis/fusion.h"
 #include "compiler/passes/remove_dead_code.h"
-#include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 namespace {

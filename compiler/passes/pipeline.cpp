@@ -22,8 +22,8 @@
 #include "compiler/passes/remove_unused_fields.h"
 #include "compiler/passes/share_subexpressions.h"
 #include "compiler/passes/simplify.h"
-#include "ir/error.h"
-#include "ir/verify.h"
+#include "ir/core/error.h"
+#include "ir/core/verify.h"
 
 namespace spotweld::compiler {
 namespace {

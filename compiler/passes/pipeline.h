@@ -6,8 +6,8 @@
 
 #include "compiler/analysis/remarks.h"
 #include "compiler/machine.h"
-#include "ir/expr.h"
-#include "ir/traverse.h"
+#include "ir/core/expr.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 

@@ -8,8 +8,8 @@
 #include "compiler/analysis/demand.h"
 #include "compiler/analysis/merges.h"
 #include "compiler/passes/retype.h"
-#include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 namespace {

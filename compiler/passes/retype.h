@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 
 namespace spotweld::compiler {
 

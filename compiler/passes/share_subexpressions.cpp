@@ -1,8 +1,8 @@
 #include "compiler/passes/share_subexpressions.h"
 
 #include "compiler/analysis/same_value.h"
-#include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 namespace {

@@ -1,7 +1,7 @@
 #include "compiler/plan/builder_state.h"
 
-#include "ir/build.h"
-#include "ir/combiner.h"
+#include "ir/core/build.h"
+#include "ir/core/combiner.h"
 
 namespace spotweld::compiler {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 
 namespace spotweld::compiler {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
 namespace {

@@ -1,7 +1,7 @@
 #include "compiler/plan/merge_sort.h"
 
 #include "compiler/plan/sample_sort.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::compiler {
 namespace {

@@ -1,6 +1,6 @@
 #include "compiler/plan/one_iteration.h"
 
-#include "ir/build.h"
+#include "ir/core/build.h"
 
 namespace spotweld::compiler {
 namespace {

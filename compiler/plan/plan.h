@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "compiler/machine.h"
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 
 namespace spotweld::compiler {
 

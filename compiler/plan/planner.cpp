@@ -9,10 +9,10 @@
 #include "compiler/plan/merge_sort.h"
 #include "compiler/plan/one_iteration.h"
 #include "compiler/plan/sample_sort.h"
-#include "ir/build.h"
-#include "ir/combiner.h"
-#include "ir/ops/sequences.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/combiner.h"
+#include "ir/core/traverse.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::compiler {
 namespace {

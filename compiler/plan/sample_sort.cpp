@@ -1,7 +1,7 @@
 #include "compiler/plan/sample_sort.h"
 
-#include "ir/ops/sequences.h"
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::compiler {
 namespace {

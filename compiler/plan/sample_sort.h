@@ -4,7 +4,7 @@
 // task sorts. Ties with a splitter go by position, so equal elements spread over buckets like any others.
 // Whatever the comparison says, each element lands in one bucket. The sort's vector must be an atom.
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 
 namespace spotweld::compiler {
 

@@ -1,7 +1,7 @@
 #include "ir/text/builders.h"
 
-#include "ir/build.h"
-#include "ir/ops/coercion.h"
+#include "ir/core/build.h"
+#include "ir/ops/scalar/coercion.h"
 #include "ir/text/iterators.h"
 
 namespace spotweld::ir::text {

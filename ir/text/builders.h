@@ -2,7 +2,7 @@
 
 // Builders as text has them: with Weld's arguments, with simd values, and with types yet to be inferred.
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 #include "ir/text/holes.h"
 
 namespace spotweld::ir::text {

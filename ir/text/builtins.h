@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/expr.h"
-#include "ir/ops/logical/literals.h"
+#include "ir/core/expr.h"
+#include "ir/ops/scalar/literals.h"
 #include "ir/text/holes.h"
 
 namespace spotweld::ir::text {

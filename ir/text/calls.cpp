@@ -6,11 +6,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "ir/build.h"
-#include "ir/logical_type.h"
-#include "ir/ops/logical/conversion.h"
-#include "ir/ops/logical/notation.h"
-#include "ir/ops/strings.h"
+#include "ir/core/build.h"
+#include "ir/core/logical_type.h"
+#include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/notation.h"
+#include "ir/ops/strings/strings.h"
 #include "ir/text/builders.h"
 #include "ir/text/elaborator.h"
 

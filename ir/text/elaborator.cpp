@@ -7,10 +7,10 @@
 
 #include <fmt/format.h>
 
-#include "ir/build.h"
-#include "ir/ops/coercion.h"
-#include "ir/ops/combiners.h"
-#include "ir/ops/nulls.h"
+#include "ir/core/build.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/scalar/coercion.h"
+#include "ir/ops/scalar/combiners.h"
 #include "ir/text/builders.h"
 #include "ir/text/types.h"
 

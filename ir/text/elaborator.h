@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 #include "ir/text/builtins.h"
 #include "ir/text/expander.h"
 #include "ir/text/holes.h"

@@ -13,7 +13,7 @@
 
 #include <spotweld/error.h>
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 #include "ir/text/syntax.h"
 
 namespace spotweld::ir::text {

@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "ir/logical_type.h"
+#include "ir/core/logical_type.h"
 #include "ir/text/diagnostic.h"
 #include "ir/text/lexer.h"
 

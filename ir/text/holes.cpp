@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "ir/build.h"
+#include "ir/core/build.h"
 
 namespace spotweld::ir::text {
 namespace {

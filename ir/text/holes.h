@@ -12,7 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 #include "ir/text/syntax.h"
 
 namespace spotweld::ir::text {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/ops/sequences.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::text {
 namespace {

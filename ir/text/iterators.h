@@ -3,7 +3,7 @@
 // Weld's iterators and simd values. An iterator is an ordinary vector, which fuses into the loop that reads
 // it, so that loop's index counts its steps from 0, as in Weld.
 
-#include "ir/build.h"
+#include "ir/core/build.h"
 
 namespace spotweld::ir::text {
 

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "ir/operators.h"
+#include "ir/core/operators.h"
 #include "ir/text/diagnostic.h"
 
 namespace spotweld::ir::text {

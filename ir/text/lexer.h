@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/scalar.h"
+#include "ir/core/scalar.h"
 
 namespace spotweld::ir::text {
 

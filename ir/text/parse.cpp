@@ -4,9 +4,9 @@
 #include <string>
 #include <utility>
 
+#include "ir/core/verify.h"
 #include "ir/text/elaborator.h"
 #include "ir/text/grammar.h"
-#include "ir/verify.h"
 
 namespace spotweld::ir {
 namespace {

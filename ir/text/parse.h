@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 
 namespace spotweld::ir {
 

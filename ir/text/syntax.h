@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/type.h"
+#include "ir/core/type.h"
 
 namespace spotweld::ir::text {
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "ir/logical_type.h"
-#include "ir/ops/logical/categories.h"
+#include "ir/core/logical_type.h"
+#include "ir/ops/scalar/categories.h"
 
 namespace spotweld::ir::text {
 namespace {

@@ -129,7 +129,8 @@ void Aggregator::add_rows(const BatchData& batch, const std::optional<Selection>
                        });
 }
 
-// What compiler/kernel/lower.h has between a loop's captures and its inputs. Null is for a diagnosing kernel.
+// What compiler/kernel/lowering/lower.h has between a loop's captures and its inputs. Null is for a
+// diagnosing kernel.
 void Aggregator::add_sinks(PartialState* state, std::int64_t first, std::int64_t count) {
   Arguments& arguments = pad_.arguments;
   for (std::size_t i = 0, copy = 0; i < targets_.size(); ++i) {

@@ -4,7 +4,7 @@
 
 #include "compiler/batch/aggregate_plan.h"
 #include "compiler/batch/batch_plan.h"
-#include "ir/text/print.h"
+#include "ir/core/print.h"
 
 namespace spotweld::runtime {
 

@@ -2,8 +2,8 @@
 
 #include "compiler/batch/batch_inputs.h"
 #include "compiler/batch/stage_constants.h"
-#include "runtime/graph/engine.h"
-#include "runtime/words.h"
+#include "runtime/engine/engine.h"
+#include "runtime/pipeline/words.h"
 
 namespace spotweld::runtime {
 

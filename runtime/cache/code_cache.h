@@ -4,8 +4,8 @@
 #include <string>
 
 #include "runtime/cache/code_folder.h"
-#include "runtime/journal.h"
-#include "runtime/once_map.h"
+#include "runtime/system/journal.h"
+#include "runtime/system/once_map.h"
 
 namespace spotweld::runtime {
 

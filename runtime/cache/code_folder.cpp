@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/formats/descriptor.h"
+#include "runtime/system/descriptor.h"
 
 namespace spotweld::runtime {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
 
 namespace spotweld::runtime::cpu {
 

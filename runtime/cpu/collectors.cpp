@@ -4,10 +4,10 @@
 #include <array>
 #include <limits>
 
-#include "ir/combiner.h"
-#include "ir/ops/sequences.h"
+#include "ir/core/combiner.h"
+#include "ir/ops/sequence/sequences.h"
 #include "runtime/cpu/index_tables.h"
-#include "runtime/merge_tables.h"
+#include "runtime/pipeline/merge_tables.h"
 
 namespace spotweld::runtime::cpu {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <span>
 
-#include "runtime/backend.h"
-#include "runtime/executor.h"
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
+#include "runtime/pipeline/backend.h"
+#include "runtime/system/executor.h"
 
 namespace spotweld::runtime::cpu {
 
@@ -33,7 +33,7 @@ struct Resources {
 };
 
 /// Serves one builder for one run of a loop. The calls come in the order in which they are declared. Their
-/// values are those of the table in compiler/kernel/lower.h.
+/// values are those of the table in compiler/kernel/lowering/lower.h.
 class Collector {
  public:
   using Sweep = compiler::kernel::Sweep;

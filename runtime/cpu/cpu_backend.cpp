@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "compiler/lowering/stretches.h"
+#include "compiler/lowering/partitioned_scatter.h"
 #include "runtime/cpu/index_tables.h"
 #include "runtime/cpu/loop_run.h"
 

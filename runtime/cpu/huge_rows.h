@@ -3,7 +3,7 @@
 // A row that holds much of a loop's work would leave the other threads idle. So the loop's body runs for it
 // as a program of its own, whose loops are parallel.
 
-#include "runtime/backend.h"
+#include "runtime/pipeline/backend.h"
 
 namespace spotweld::runtime::cpu {
 

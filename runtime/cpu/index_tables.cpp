@@ -5,7 +5,7 @@
 #include <atomic>
 #include <bit>
 
-#include "ir/ops/sequences.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::runtime::cpu {
 namespace {

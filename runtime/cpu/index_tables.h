@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "runtime/indexing.h"
+#include "runtime/pipeline/indexing.h"
 
 namespace spotweld::runtime::cpu {
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
 
-#include "compiler/lowering/stretches.h"
-#include "ir/combiner.h"
-#include "ir/ops/sequences.h"
+#include "compiler/lowering/partitioned_scatter.h"
+#include "ir/core/combiner.h"
+#include "ir/ops/sequence/sequences.h"
 #include "runtime/cpu/collectors.h"
 
 namespace spotweld::runtime::cpu {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "compiler/cpu/target.h"
-#include "runtime/backend.h"
 #include "runtime/cache/code_cache.h"
 #include "runtime/cpu/loader.h"
 #include "runtime/cpu/task.h"
-#include "runtime/words.h"
+#include "runtime/pipeline/backend.h"
+#include "runtime/pipeline/words.h"
 
 namespace spotweld::runtime::cpu {
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "compiler/kernel/abi.h"
+#include "compiler/kernel/ir/abi.h"
 
 namespace spotweld::runtime::cpu {
 

@@ -7,10 +7,10 @@
 
 #include "runtime/cpu/collectors.h"
 #include "runtime/cpu/huge_rows.h"
+#include "runtime/pipeline/workload.h"
 #include "runtime/sources/cuts.h"
 #include "runtime/sources/feed.h"
 #include "runtime/sources/loading.h"
-#include "runtime/workload.h"
 
 namespace spotweld::runtime::cpu {
 namespace {

@@ -3,8 +3,8 @@
 #include <bit>
 #include <cstring>
 
-#include "ir/foreign.h"
-#include "ir/key_hash.h"
+#include "ir/data/key_hash.h"
+#include "ir/interpreter/foreign.h"
 
 namespace spotweld::runtime::cpu {
 namespace {

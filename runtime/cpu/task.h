@@ -3,8 +3,8 @@
 #include <exception>
 #include <vector>
 
-#include "compiler/kernel/abi.h"
-#include "ir/watch.h"
+#include "compiler/kernel/ir/abi.h"
+#include "ir/interpreter/watch.h"
 #include "runtime/cpu/arena.h"
 
 namespace spotweld::runtime::cpu {

@@ -5,10 +5,10 @@
 #include <exception>
 #include <optional>
 
-#include "ir/combiner.h"
-#include "runtime/residence.h"
+#include "ir/core/combiner.h"
+#include "runtime/pipeline/residence.h"
+#include "runtime/pipeline/workload.h"
 #include "runtime/sources/cuts.h"
-#include "runtime/workload.h"
 
 namespace spotweld::runtime::cuda {
 namespace {

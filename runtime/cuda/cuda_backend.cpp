@@ -4,13 +4,13 @@
 #include <mutex>
 
 #include "compiler/cuda/schedule.h"
-#include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
 #include "runtime/cuda/batches.h"
-#include "runtime/packing.h"
-#include "runtime/residence.h"
+#include "runtime/pipeline/packing.h"
+#include "runtime/pipeline/residence.h"
+#include "runtime/pipeline/workload.h"
 #include "runtime/sources/loading.h"
-#include "runtime/workload.h"
 
 namespace spotweld::runtime::cuda {
 namespace {

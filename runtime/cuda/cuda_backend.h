@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "runtime/backend.h"
+#include "runtime/pipeline/backend.h"
 
 namespace spotweld::runtime::cuda {
 

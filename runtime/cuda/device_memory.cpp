@@ -9,7 +9,7 @@
 
 #include <spotweld/error.h>
 
-#include "runtime/buffer_pool.h"
+#include "runtime/memory/buffer_pool.h"
 
 namespace spotweld::runtime::cuda {
 namespace {

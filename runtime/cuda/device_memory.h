@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "runtime/cuda/gpu.h"
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
 
 namespace spotweld::runtime::cuda {
 

@@ -8,8 +8,8 @@
 #include <bit>
 
 #include "compiler/cuda/table.h"
-#include "ir/combiner.h"
-#include "ir/ops/sequences.h"
+#include "ir/core/combiner.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::runtime::cuda {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <spotweld/options.h>
 
-#include "ir/value.h"
+#include "ir/data/value.h"
 #include "runtime/cuda/channels.h"
 #include "runtime/cuda/driver.h"
 

@@ -5,12 +5,12 @@
 #include <optional>
 
 #include "compiler/cuda/abi.h"
-#include "runtime/backend.h"
 #include "runtime/cache/code_cache.h"
 #include "runtime/cuda/device_memory.h"
 #include "runtime/cuda/nvrtc.h"
 #include "runtime/cuda/stream.h"
-#include "runtime/words.h"
+#include "runtime/pipeline/backend.h"
+#include "runtime/pipeline/words.h"
 
 namespace spotweld::runtime::cuda {
 

@@ -10,8 +10,8 @@
 #include "compiler/cuda/sinks.h"
 #include "runtime/cuda/dictionaries.h"
 #include "runtime/cuda/partition.h"
-#include "runtime/packing.h"
-#include "runtime/workload.h"
+#include "runtime/pipeline/packing.h"
+#include "runtime/pipeline/workload.h"
 
 namespace spotweld::runtime::cuda {
 namespace {

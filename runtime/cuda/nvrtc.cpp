@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "ir/error.h"
+#include "ir/core/error.h"
 #include "runtime/cuda/library.h"
 #include "runtime/cuda/nvrtc_search.h"
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "runtime/settings.h"
+#include "runtime/system/settings.h"
 
 namespace spotweld::runtime::cuda {
 

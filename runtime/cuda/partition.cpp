@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "compiler/cuda/radix.h"
-#include "ir/combiner.h"
-#include "ir/ops/sequences.h"
+#include "ir/core/combiner.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::runtime::cuda {
 namespace {

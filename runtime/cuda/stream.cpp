@@ -6,7 +6,7 @@
 #include <limits>
 #include <utility>
 
-#include "ir/error.h"
+#include "ir/core/error.h"
 
 namespace spotweld::runtime::cuda {
 namespace {

@@ -4,9 +4,9 @@
 #include <array>
 #include <bit>
 
-#include "ir/ops/sequences.h"
-#include "runtime/packing.h"
-#include "runtime/residence.h"
+#include "ir/ops/sequence/sequences.h"
+#include "runtime/pipeline/packing.h"
+#include "runtime/pipeline/residence.h"
 #include "runtime/sources/loading.h"
 
 namespace spotweld::runtime::cuda {

@@ -4,8 +4,8 @@
 #include <bit>
 #include <map>
 
-#include "ir/build.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
 #include "runtime/graph/placement.h"
 
 namespace spotweld::runtime {

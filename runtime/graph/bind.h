@@ -5,8 +5,8 @@
 
 #include <vector>
 
-#include "ir/expr.h"
-#include "ir/value.h"
+#include "ir/core/expr.h"
+#include "ir/data/value.h"
 
 namespace spotweld::runtime {
 

@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "ir/build.h"
-#include "ir/text/print.h"
-#include "ir/traverse.h"
-#include "runtime/formats/unicode.h"
+#include "ir/core/build.h"
+#include "ir/core/print.h"
+#include "ir/core/traverse.h"
+#include "runtime/system/unicode.h"
 
 namespace spotweld::runtime {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 
 namespace spotweld::runtime {
 

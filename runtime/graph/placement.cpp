@@ -5,8 +5,8 @@
 #include <ranges>
 #include <set>
 
-#include "ir/traverse.h"
-#include "ir/value.h"
+#include "ir/core/traverse.h"
+#include "ir/data/value.h"
 
 namespace spotweld::runtime {
 namespace {

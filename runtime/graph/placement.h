@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
 
 namespace spotweld::runtime {
 

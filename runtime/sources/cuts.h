@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "ir/source.h"
+#include "ir/data/source.h"
 
 namespace spotweld::runtime {
 

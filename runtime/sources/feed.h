@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "ir/source.h"
-#include "runtime/memory.h"
+#include "ir/data/source.h"
+#include "runtime/memory/memory.h"
 
 namespace spotweld::runtime {
 

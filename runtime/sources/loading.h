@@ -2,8 +2,8 @@
 
 // Reading columns from their sources, whole.
 
-#include "runtime/executor.h"
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
+#include "runtime/system/executor.h"
 
 namespace spotweld::runtime {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/source.h"
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
+#include "ir/data/source.h"
 
 namespace spotweld::runtime {
 namespace {

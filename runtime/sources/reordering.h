@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "compiler/plan/plan.h"
-#include "ir/interpreter.h"
+#include "ir/interpreter/interpreter.h"
 
 namespace spotweld::runtime {
 

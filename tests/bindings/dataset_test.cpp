@@ -8,7 +8,7 @@
 
 #include <spotweld/dataset.h>
 
-#include "runtime/formats/fast_llm.h"
+#include "runtime/io/datasets/fast_llm.h"
 #include "tests/support/documents.h"
 #include "tests/support/files.h"
 

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "bindings/cpp/access.h"
-#include "ir/ops/minhash.h"
+#include "ir/ops/similarity/signing/minhash.h"
 #include "tests/support/contexts.h"
 
 namespace spotweld::testing {

@@ -2,7 +2,7 @@
 
 #include "compiler/batch/aggregate_plan.h"
 #include "compiler/batch/stage_constants.h"
-#include "ir/build.h"
+#include "ir/core/build.h"
 #include "tests/support/programs.h"
 
 namespace spotweld::testing {

@@ -1,6 +1,6 @@
 #include "compiler/passes/pipeline.h"
 
-#include "ir/build.h"
+#include "ir/core/build.h"
 #include "tests/support/programs.h"
 
 namespace spotweld::testing {

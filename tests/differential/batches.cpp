@@ -3,9 +3,9 @@
 #include <deque>
 #include <numeric>
 
-#include "ir/build.h"
-#include "ir/elements.h"
-#include "ir/foreign.h"
+#include "ir/core/build.h"
+#include "ir/data/elements.h"
+#include "ir/interpreter/foreign.h"
 #include "runtime/batch/aggregator.h"
 #include "runtime/batch/batch_runner.h"
 #include "tests/differential/chance.h"

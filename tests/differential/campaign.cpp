@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "ir/verify.h"
+#include "ir/core/verify.h"
 #include "tests/differential/crashes.h"
 #include "tests/differential/generator.h"
 

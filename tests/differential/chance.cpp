@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "ir/elements.h"
+#include "ir/data/elements.h"
 
 namespace spotweld::testing {
 

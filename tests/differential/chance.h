@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ir/ops/logical/wide.h"
-#include "ir/value.h"
+#include "ir/data/value.h"
+#include "ir/ops/numbers/wide.h"
 
 namespace spotweld::testing {
 

@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <limits>
 
-#include "ir/interpreter.h"
-#include "ir/logical_type.h"
-#include "ir/ops/logical/categories.h"
-#include "ir/ops/logical/half.h"
-#include "ir/ops/logical/notation.h"
-#include "ir/ops/logical/wide.h"
+#include "ir/core/logical_type.h"
+#include "ir/interpreter/interpreter.h"
+#include "ir/ops/numbers/half.h"
+#include "ir/ops/numbers/wide.h"
+#include "ir/ops/scalar/categories.h"
+#include "ir/ops/scalar/notation.h"
 #include "tests/differential/chance.h"
 
 namespace spotweld::testing {

@@ -6,9 +6,9 @@
 #include <set>
 #include <variant>
 
-#include "ir/combiner.h"
-#include "ir/logical_type.h"
-#include "ir/ops/logical/notation.h"
+#include "ir/core/combiner.h"
+#include "ir/core/logical_type.h"
+#include "ir/ops/scalar/notation.h"
 #include "ir/text/lexer.h"
 #include "tests/differential/batches.h"
 #include "tests/differential/campaign.h"

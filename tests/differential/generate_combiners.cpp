@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "ir/logical_type.h"
-#include "ir/ops/accumulators.h"
-#include "ir/ops/combiners.h"
-#include "ir/ops/lifted.h"
-#include "ir/ops/nulls.h"
-#include "ir/text/print.h"
+#include "ir/core/logical_type.h"
+#include "ir/core/print.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/scalar/accumulators.h"
+#include "ir/ops/scalar/combiners.h"
+#include "ir/ops/scalar/lifted.h"
 #include "tests/differential/generator.h"
 
 namespace spotweld::testing {

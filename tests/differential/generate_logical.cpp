@@ -3,16 +3,16 @@
 
 #include <utility>
 
-#include "ir/ops/aggregates.h"
-#include "ir/ops/dictionaries.h"
-#include "ir/ops/floored.h"
-#include "ir/ops/join.h"
-#include "ir/ops/lifted.h"
-#include "ir/ops/logical/conversion.h"
-#include "ir/ops/nulls.h"
-#include "ir/ops/ordering.h"
-#include "ir/ops/reindex.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/relational/dictionaries.h"
+#include "ir/ops/relational/join.h"
+#include "ir/ops/relational/reindex.h"
+#include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/floored.h"
+#include "ir/ops/scalar/lifted.h"
+#include "ir/ops/scalar/ordering.h"
+#include "ir/ops/sequence/aggregates.h"
+#include "ir/ops/sequence/sequences.h"
 #include "tests/differential/generator.h"
 
 namespace spotweld::testing {

@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "ir/ops/dictionaries.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/relational/dictionaries.h"
+#include "ir/ops/sequence/sequences.h"
 #include "tests/differential/generator.h"
 
 namespace spotweld::testing {

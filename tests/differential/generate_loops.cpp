@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
 #include "tests/differential/generator.h"
 
 namespace spotweld::testing {

@@ -1,16 +1,16 @@
 #include <algorithm>
 
-#include "ir/ops/aggregates.h"
-#include "ir/ops/checked.h"
-#include "ir/ops/grouping.h"
-#include "ir/ops/join.h"
-#include "ir/ops/lifted.h"
-#include "ir/ops/nulls.h"
-#include "ir/ops/ordering.h"
-#include "ir/ops/sequences.h"
-#include "ir/ops/serialize.h"
-#include "ir/ops/simd.h"
-#include "ir/ops/strings.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/basic/simd.h"
+#include "ir/ops/relational/grouping.h"
+#include "ir/ops/relational/join.h"
+#include "ir/ops/relational/serialize.h"
+#include "ir/ops/scalar/checked.h"
+#include "ir/ops/scalar/lifted.h"
+#include "ir/ops/scalar/ordering.h"
+#include "ir/ops/sequence/aggregates.h"
+#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/strings/strings.h"
 #include "tests/differential/generator.h"
 
 namespace spotweld::testing {

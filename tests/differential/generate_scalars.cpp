@@ -1,7 +1,7 @@
 #include <iterator>
 
-#include "ir/logical_type.h"
-#include "ir/ops/nulls.h"
+#include "ir/core/logical_type.h"
+#include "ir/ops/basic/nulls.h"
 #include "tests/differential/generator.h"
 #include "tests/differential/host_functions.h"
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/ops/sequences.h"
-#include "ir/ops/sorting.h"
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
+#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/sequence/sorting.h"
 #include "tests/differential/generator.h"
 
 namespace spotweld::testing {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "ir/foreign.h"
-#include "ir/interpreter.h"
-#include "ir/ops/strings.h"
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
+#include "ir/interpreter/foreign.h"
+#include "ir/interpreter/interpreter.h"
+#include "ir/ops/strings/strings.h"
 #include "tests/differential/host_functions.h"
 #include "tests/differential/metered.h"
 #include "tests/differential/oracle.h"

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "ir/build.h"
+#include "ir/core/build.h"
 #include "tests/differential/chance.h"
 #include "tests/differential/sample.h"
 

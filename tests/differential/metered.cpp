@@ -7,12 +7,12 @@
 #include <variant>
 #include <vector>
 
-#include "ir/build.h"
-#include "ir/error.h"
-#include "ir/foreign.h"
-#include "ir/interpreter.h"
-#include "ir/ops/sequences.h"
-#include "ir/traverse.h"
+#include "ir/core/build.h"
+#include "ir/core/error.h"
+#include "ir/core/traverse.h"
+#include "ir/interpreter/foreign.h"
+#include "ir/interpreter/interpreter.h"
+#include "ir/ops/sequence/sequences.h"
 #include "tests/differential/host_functions.h"
 
 namespace spotweld::testing {

@@ -4,7 +4,7 @@
 #include <exception>
 #include <map>
 
-#include "ir/foreign.h"
+#include "ir/interpreter/foreign.h"
 #include "tests/differential/host_functions.h"
 #include "tests/support/programs.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "ir/build.h"
+#include "ir/core/build.h"
 #include "tests/differential/campaign.h"
 #include "tests/support/programs.h"
 

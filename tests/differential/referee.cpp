@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "compiler/passes/pipeline.h"
-#include "ir/foreign.h"
+#include "ir/interpreter/foreign.h"
 #include "tests/differential/chance.h"
 #include "tests/differential/host_functions.h"
 #include "tests/support/gpu.h"

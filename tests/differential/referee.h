@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "ir/traverse.h"
-#include "runtime/graph/engine.h"
+#include "ir/core/traverse.h"
+#include "runtime/engine/engine.h"
 #include "tests/differential/oracle.h"
 
 namespace spotweld::testing {

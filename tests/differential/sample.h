@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "ir/expr.h"
-#include "ir/value.h"
+#include "ir/core/expr.h"
+#include "ir/data/value.h"
 
 namespace spotweld::testing {
 

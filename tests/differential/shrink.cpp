@@ -6,12 +6,12 @@
 #include <optional>
 #include <utility>
 
-#include "ir/build.h"
-#include "ir/elements.h"
-#include "ir/foreign.h"
-#include "ir/interpreter.h"
-#include "ir/traverse.h"
-#include "ir/verify.h"
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
+#include "ir/core/verify.h"
+#include "ir/data/elements.h"
+#include "ir/interpreter/foreign.h"
+#include "ir/interpreter/interpreter.h"
 #include "tests/differential/host_functions.h"
 #include "tests/differential/metered.h"
 #include "tests/differential/oracle.h"

@@ -19,8 +19,8 @@
 #include <spotweld/npy.h>
 #include <spotweld/zarr.h>
 
+#include "ir/core/print.h"
 #include "ir/text/parse.h"
-#include "ir/text/print.h"
 #include "runtime/cache/code_folder.h"
 #include "tests/fuzz/arrow_input.h"
 #include "tests/support/files.h"

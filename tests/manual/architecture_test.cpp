@@ -1,6 +1,6 @@
 #include "bindings/cpp/access.h"
-#include "ir/ops/sequences.h"
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
+#include "ir/ops/sequence/sequences.h"
 #include "tests/manual/page.h"
 
 namespace spotweld {

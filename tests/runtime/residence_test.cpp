@@ -1,4 +1,4 @@
-#include "runtime/residence.h"
+#include "runtime/pipeline/residence.h"
 
 #include <span>
 #include <vector>

@@ -1,4 +1,4 @@
-#include "runtime/workload.h"
+#include "runtime/pipeline/workload.h"
 
 #include <gmock/gmock.h>
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/interpreter.h"
-#include "ir/verify.h"
+#include "ir/core/verify.h"
+#include "ir/interpreter/interpreter.h"
 
 namespace spotweld::testing {
 namespace {

@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "ir/elements.h"
-#include "ir/ops/sequences.h"
+#include "ir/data/elements.h"
+#include "ir/ops/sequence/sequences.h"
 #include "tests/support/programs.h"
 
 namespace spotweld::testing {

@@ -4,10 +4,10 @@
 #include <numeric>
 #include <random>
 
-#include "ir/elements.h"
-#include "ir/ops/logical/notation.h"
+#include "ir/core/traverse.h"
+#include "ir/data/elements.h"
+#include "ir/ops/scalar/notation.h"
 #include "ir/text/lexer.h"
-#include "ir/traverse.h"
 #include "tests/support/gpu.h"
 
 namespace spotweld::testing {

@@ -8,9 +8,9 @@
 
 #include <gmock/gmock.h>
 
+#include "ir/core/print.h"
 #include "ir/text/parse.h"
-#include "ir/text/print.h"
-#include "runtime/graph/engine.h"
+#include "runtime/engine/engine.h"
 
 namespace spotweld::testing {
 

@@ -7,7 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "bindings/cpp/access.h"
-#include "ir/build.h"
+#include "ir/core/build.h"
 
 namespace spotweld::testing {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "bindings/cpp/arrow/categories.h"
 #include "bindings/cpp/arrow/validity.h"
-#include "ir/address_space.h"
+#include "ir/data/address_space.h"
 
 namespace spotweld::arrow {
 namespace {

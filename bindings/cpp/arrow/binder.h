@@ -3,7 +3,7 @@
 #include <array>
 
 #include "bindings/cpp/arrow/reading.h"
-#include "ir/value.h"
+#include "ir/data/value.h"
 
 namespace spotweld::arrow {
 

@@ -6,10 +6,10 @@
 #include <spotweld/c_api.h>
 
 #include "bindings/cpp/arrow/binder.h"
-#include "ir/build.h"
-#include "ir/interpreter.h"
-#include "ir/ops/logical/notation.h"
-#include "ir/ops/sequences.h"
+#include "ir/core/build.h"
+#include "ir/interpreter/interpreter.h"
+#include "ir/ops/scalar/notation.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::arrow {
 

@@ -1,9 +1,9 @@
 #include "bindings/cpp/arrow/decoder.h"
 
 #include "bindings/cpp/arrow/words.h"
-#include "ir/ops/logical/conversion.h"
-#include "ir/ops/nulls.h"
-#include "ir/ops/sequences.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/scalar/conversion.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::arrow {
 namespace {

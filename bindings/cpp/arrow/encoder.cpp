@@ -6,12 +6,12 @@
 
 #include "bindings/cpp/arrow/origin.h"
 #include "bindings/cpp/arrow/words.h"
-#include "ir/logical_type.h"
-#include "ir/ops/logical/conversion.h"
-#include "ir/ops/nulls.h"
-#include "ir/ops/sequences.h"
-#include "ir/traverse.h"
-#include "ir/value.h"
+#include "ir/core/logical_type.h"
+#include "ir/core/traverse.h"
+#include "ir/data/value.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/scalar/conversion.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::arrow {
 namespace {

@@ -13,8 +13,8 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/arrow/validity.h"
-#include "ir/elements.h"
-#include "ir/key_hash.h"
+#include "ir/data/elements.h"
+#include "ir/data/key_hash.h"
 
 namespace spotweld::arrow {
 

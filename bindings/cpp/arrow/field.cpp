@@ -12,7 +12,7 @@
 
 #include <spotweld/error.h>
 
-#include "ir/logical_type.h"
+#include "ir/core/logical_type.h"
 
 namespace spotweld::arrow {
 namespace {

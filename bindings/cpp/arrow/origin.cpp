@@ -10,9 +10,9 @@
 
 #include <spotweld/c_api.h>
 
-#include "ir/logical_type.h"
-#include "ir/type.h"
-#include "ir/value.h"
+#include "ir/core/logical_type.h"
+#include "ir/core/type.h"
+#include "ir/data/value.h"
 
 namespace spotweld::arrow {
 namespace {

@@ -12,9 +12,9 @@
 #include "bindings/cpp/arrow/validity.h"
 #include "bindings/cpp/arrow/words.h"
 #include "compiler/lowering/erase_labels.h"
-#include "ir/build.h"
-#include "ir/logical_type.h"
-#include "ir/ops/logical/conversion.h"
+#include "ir/core/build.h"
+#include "ir/core/logical_type.h"
+#include "ir/ops/scalar/conversion.h"
 
 namespace spotweld::arrow {
 namespace {

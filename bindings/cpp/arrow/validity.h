@@ -4,7 +4,7 @@
 
 #include <spotweld/c_api.h>
 
-#include "ir/value.h"
+#include "ir/data/value.h"
 
 namespace spotweld::arrow {
 

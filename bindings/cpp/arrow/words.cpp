@@ -1,10 +1,10 @@
 #include "bindings/cpp/arrow/words.h"
 
-#include "ir/logical_type.h"
-#include "ir/ops/logical/attempt.h"
-#include "ir/ops/logical/calendar.h"
-#include "ir/ops/logical/conversion.h"
-#include "ir/ops/logical/intervals.h"
+#include "ir/core/logical_type.h"
+#include "ir/ops/numbers/attempt.h"
+#include "ir/ops/scalar/conversion.h"
+#include "ir/ops/time/calendar.h"
+#include "ir/ops/time/intervals.h"
 
 namespace spotweld::arrow {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "bindings/cpp/arrow/field.h"
-#include "ir/expr.h"
+#include "ir/core/expr.h"
 
 namespace spotweld::arrow {
 

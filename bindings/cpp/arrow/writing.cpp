@@ -7,10 +7,10 @@
 #include <fmt/format.h>
 
 #include "bindings/cpp/arrow/encoder.h"
-#include "ir/build.h"
-#include "ir/interpreter.h"
-#include "ir/ops/logical/categories.h"
-#include "ir/ops/sequences.h"
+#include "ir/core/build.h"
+#include "ir/interpreter/interpreter.h"
+#include "ir/ops/scalar/categories.h"
+#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::arrow {
 

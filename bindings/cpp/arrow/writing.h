@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "bindings/cpp/arrow/field.h"
-#include "ir/value.h"
+#include "ir/data/value.h"
 
 namespace spotweld::arrow {
 

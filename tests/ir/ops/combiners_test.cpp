@@ -1,10 +1,10 @@
-#include "ir/ops/combiners.h"
+#include "ir/ops/scalar/combiners.h"
 
 #include <algorithm>
 
-#include "ir/combiner.h"
-#include "ir/ops/aggregates.h"
-#include "ir/ops/dictionaries.h"
+#include "ir/core/combiner.h"
+#include "ir/ops/relational/dictionaries.h"
+#include "ir/ops/sequence/aggregates.h"
 #include "tests/support/operations.h"
 
 namespace spotweld::testing {

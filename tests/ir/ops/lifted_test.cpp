@@ -1,13 +1,13 @@
-#include "ir/ops/lifted.h"
+#include "ir/ops/scalar/lifted.h"
 
 #include <algorithm>
 
-#include "ir/ops/coercion.h"
-#include "ir/ops/dictionaries.h"
-#include "ir/ops/nulls.h"
-#include "ir/ops/ordering.h"
-#include "ir/ops/simd.h"
-#include "ir/traverse.h"
+#include "ir/core/traverse.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/basic/simd.h"
+#include "ir/ops/relational/dictionaries.h"
+#include "ir/ops/scalar/coercion.h"
+#include "ir/ops/scalar/ordering.h"
 #include "tests/support/operations.h"
 
 namespace spotweld::testing {

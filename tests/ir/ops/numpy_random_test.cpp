@@ -1,6 +1,6 @@
 // The expected values come from numpy.random.RandomState in NumPy 2.4.
 
-#include "ir/ops/numpy_random.h"
+#include "ir/ops/similarity/signing/numpy_random.h"
 
 #include <bit>
 #include <cmath>

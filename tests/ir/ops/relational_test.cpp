@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "ir/ops/dictionaries.h"
-#include "ir/ops/grouping.h"
-#include "ir/ops/join.h"
-#include "ir/ops/sorting.h"
-#include "ir/ops/strings.h"
+#include "ir/ops/relational/dictionaries.h"
+#include "ir/ops/relational/grouping.h"
+#include "ir/ops/relational/join.h"
+#include "ir/ops/sequence/sorting.h"
+#include "ir/ops/strings/strings.h"
 #include "tests/support/operations.h"
 
 namespace spotweld::testing {

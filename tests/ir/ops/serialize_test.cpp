@@ -1,7 +1,7 @@
-#include "ir/ops/serialize.h"
+#include "ir/ops/relational/serialize.h"
 
-#include "ir/ops/dictionaries.h"
-#include "ir/ops/simd.h"
+#include "ir/ops/basic/simd.h"
+#include "ir/ops/relational/dictionaries.h"
 #include "tests/support/operations.h"
 
 namespace spotweld::testing {

@@ -1,4 +1,4 @@
-#include "ir/ops/strings.h"
+#include "ir/ops/strings/strings.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "ir/build.h"
+#include "ir/core/build.h"
 #include "tests/ir/text/refusal.h"
 #include "tests/support/programs.h"
 

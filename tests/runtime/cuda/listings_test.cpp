@@ -3,7 +3,7 @@
 #include <regex>
 
 #include "runtime/cuda/launcher.h"
-#include "runtime/settings.h"
+#include "runtime/system/settings.h"
 #include "tests/support/gpu_jobs.h"
 
 namespace spotweld::testing {

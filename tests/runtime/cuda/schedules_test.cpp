@@ -8,8 +8,8 @@
 
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/cuda/partition.h"
-#include "runtime/residence.h"
-#include "runtime/settings.h"
+#include "runtime/pipeline/residence.h"
+#include "runtime/system/settings.h"
 #include "tests/support/gpu_jobs.h"
 #include "tests/support/operations.h"
 

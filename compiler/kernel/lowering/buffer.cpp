@@ -1,0 +1,190 @@
+#include "compiler/kernel/lowering/buffer.h"
+
+#include <algorithm>
+#include <iterator>
+#include <span>
+
+#include "compiler/kernel/lowering/combine.h"
+#include "ir/core/error.h"
+
+namespace spotweld::compiler::kernel {
+namespace {
+
+using ir::BinaryOp;
+
+constexpr std::int64_t kLeastCapacity = 16;
+
+std::vector<Type> stored_leaves(const Type& type) {
+  std::vector<Type> found;
+  shaped(type, [&](const Type& leaf) {
+    found.push_back(leaf);
+    return Item();
+  });
+  return found;
+}
+
+ScalarKind column_kind(const Type& leaf) { return leaf.is_scalar() ? leaf.scalar() : ScalarKind::i64; }
+
+void collect_leaves(const Storage& storage, std::vector<Storage>& leaves) {
+  if (storage.form != ir::Form::structs) return leaves.push_back(storage);
+  for (const Storage& field : storage.children) collect_leaves(field, leaves);
+}
+
+Storage assemble(const Item& columns) {
+  if (columns.kind != Item::Kind::structure) return columns.storage;
+  Storage storage;
+  for (const Item& field : columns.fields) storage.children.push_back(assemble(field));
+  return storage;
+}
+
+}  // namespace
+
+Buffer::Buffer(Code& code, const Type& element)
+    : element_(element),
+      arena_(code.arena()),
+      length_(code.declare(integer(0))),
+      capacity_(code.declare(integer(0))),
+      leaves_(stored_leaves(element)) {
+  for (const Type& leaf : leaves_) {
+    addresses_.push_back(code.declare(integer(0)));
+    if (leaf.is_vector()) children_.emplace_back(code, leaf.element());
+  }
+}
+
+Buffer::Buffer(Code& code, const Type& element, const Item& memory)
+    : Buffer(code, element, std::optional(memory.storage)) {}
+
+Buffer Buffer::counting(Code& code, const Type& element) { return {code, element, std::optional<Storage>()}; }
+
+Buffer::Buffer(Code& code, const Type& element, const std::optional<Storage>& memory)
+    : element_(element),
+      only_counts_(!memory),
+      length_(code.declare(integer(0))),
+      capacity_(code.declare(integer(0))),
+      leaves_(stored_leaves(element)) {
+  std::vector<Storage> columns;
+  if (memory) collect_leaves(*memory, columns);
+  for (std::size_t i = 0; i < leaves_.size(); ++i) {
+    if (memory) addresses_.push_back(code.declare(columns[i].address));
+    if (!leaves_[i].is_vector()) continue;
+    children_.push_back(
+        Buffer(code, leaves_[i].element(), memory ? std::optional(columns[i].children[0]) : std::nullopt));
+  }
+}
+
+void Buffer::reserve(Code& code, Operand count) const {
+  if (!arena_) return;
+  const Operand used = length(code);
+  const Operand capacity = code.read(capacity_);
+  code.branch(code.less(code.subtract(capacity, used), count), [&] {
+    const Operand doubled = code.binary(BinaryOp::max, code.add(capacity, capacity), integer(kLeastCapacity));
+    // Unsigned, so that a sum that overflows asks for too much instead of too little.
+    const Operand needed = code.cast(ScalarKind::u64, code.add(used, count));
+    const Operand grown =
+        code.cast(ScalarKind::i64, code.binary(BinaryOp::max, needed, code.cast(ScalarKind::u64, doubled)));
+    // The spare elements take the last offset, and what a compressing store writes past its end.
+    const Operand wanted = code.add(grown, integer(kMaxLanes));
+    const Operand kept = code.add(used, integer(1));
+    for (std::size_t i = 0; i < leaves_.size(); ++i) {
+      const Operand size = integer(size_of(column_kind(leaves_[i])));
+      code.assign(addresses_[i],
+                  code.call(Service::reallocate, {*arena_, code.read(addresses_[i]), kept, wanted, size}));
+    }
+    code.assign(capacity_, grown);
+  });
+}
+
+void Buffer::append(Code& code, Item element) const {
+  if (!code.in_lanes()) reserve(code, integer(1));
+  if (children_.empty() && only_counts_) return code.accumulate(length_, BinaryOp::add, integer(1));
+  if (children_.empty()) return place(code, length_, scalars(element), !arena_);
+  const std::vector<Item*> parts = leaves(element);
+  Operands values;
+  for (const Item* part : parts) values.push_back(part->operand);
+  append_leaves(
+      code, [&](std::size_t leaf, const Buffer& child) { child.append_all(code, *parts[leaf]); }, values);
+}
+
+void Buffer::append_vector(Code& code, const std::function<void(const Buffer&)>& fill) const {
+  reserve(code, integer(1));
+  append_leaves(code, [&](std::size_t, const Buffer& child) { fill(child); }, {});
+}
+
+void Buffer::append_leaves(Code& code, const std::function<void(std::size_t, const Buffer&)>& fill,
+                           const Operands& scalars) const {
+  ensure(!code.in_lanes(), "vectors are appended in lanes");
+  const Operand index = length(code);
+  const Operand next = code.add(index, integer(1));
+  auto child = children_.begin();
+  for (std::size_t i = 0; i < leaves_.size(); ++i) {
+    if (only_counts_) {
+      if (leaves_[i].is_vector()) fill(i, *child++);
+      continue;
+    }
+    const Operand address = code.read(addresses_[i]);
+    code.store(address, index, leaves_[i].is_scalar() ? scalars[i] : child->length(code));
+    if (leaves_[i].is_scalar()) continue;
+    fill(i, *child);
+    code.store(address, next, (child++)->length(code));
+  }
+  code.assign(length_, next);
+}
+
+void Buffer::append_all(Code& code, const Item& vector) const {
+  if (children_.empty() && only_counts_) return code.accumulate(length_, BinaryOp::add, vector.length());
+  reserve(code, vector.length());
+  const auto copy = [&](Operand i) { append(code, load_element(code, vector.storage, i)); };
+  if (children_.empty()) return code.lane_for(vector.length(), copy);
+  code.serial_for(vector.length(), copy);
+}
+
+void Buffer::store(Code& code, Operand index, const Operands& scalars) const {
+  for (std::size_t i = 0; i < scalars.size(); ++i) code.store(code.read(addresses_[i]), index, scalars[i]);
+}
+
+void Buffer::combine(Code& code, Operand index, const ir::BuilderType& builder,
+                     const Operands& scalars) const {
+  const auto columns = std::span(addresses_).last(scalars.size());
+  Operands totals;
+  for (const Operand& scalar : scalars)
+    totals.push_back(code.load(scalar.kind, code.read(columns[totals.size()]), index));
+  totals = combined(code, builder, totals, scalars);
+  for (std::size_t i = 0; i < totals.size(); ++i) code.store(code.read(columns[i]), index, totals[i]);
+}
+
+void Buffer::place(Code& code, const Local& cursor, const Operands& scalars, bool is_exact) const {
+  Operands columns;
+  for (std::size_t i = 0; i < scalars.size(); ++i)
+    columns.insert(columns.end(), {code.read(addresses_[i]), scalars[i]});
+  code.compress(cursor, columns, is_exact);
+}
+
+std::vector<Local> Buffer::lengths() const {
+  std::vector<Local> all = {length_};
+  for (const Buffer& child : children_) std::ranges::copy(child.lengths(), std::back_inserter(all));
+  return all;
+}
+
+Item Buffer::view(Code& code) const {
+  auto address = addresses_.begin();
+  auto child = children_.begin();
+  const Item columns = shaped(element_, [&](const Type& leaf) {
+    const Operand start = code.read(*address++);
+    return Item::vector({}, leaf.is_scalar() ? Storage::packed(leaf.scalar(), start)
+                                             : Storage::nested(start, (child++)->view(code).storage));
+  });
+  return Item::vector(length(code), assemble(columns));
+}
+
+void Buffer::for_each_local(const std::function<void(Local&)>& visit) {
+  visit(length_);
+  visit(capacity_);
+  for (Local& address : addresses_) visit(address);
+  for (Buffer& child : children_) child.for_each_local(visit);
+}
+
+Operand allocate(Code& code, std::int64_t size, Operand count) {
+  return code.call(Service::reallocate, {code.arena(), integer(0), integer(0), count, integer(size)});
+}
+
+}  // namespace spotweld::compiler::kernel

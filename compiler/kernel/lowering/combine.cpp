@@ -1,0 +1,22 @@
+#include "compiler/kernel/lowering/combine.h"
+
+#include "compiler/kernel/lowering/expressions.h"
+#include "ir/core/build.h"
+#include "ir/core/combiner.h"
+
+namespace spotweld::compiler::kernel {
+
+Operands identities(Code& code, const ir::BuilderType& builder) {
+  return scalars(ExpressionLowering(code, true).lower(identity_code(builder)));
+}
+
+Operands combined(Code& code, const ir::BuilderType& builder, const Operands& left, const Operands& right) {
+  const ir::Expr first = ir::variable("left", builder.value);
+  const ir::Expr second = ir::variable("right", builder.value);
+  ExpressionLowering lowering(code, true);
+  lowering.bind(first, flat_item(builder.value, left));
+  lowering.bind(second, flat_item(builder.value, right));
+  return scalars(lowering.lower(combine_code(builder, first, second)));
+}
+
+}  // namespace spotweld::compiler::kernel

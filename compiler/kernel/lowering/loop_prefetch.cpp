@@ -1,0 +1,107 @@
+// What a loop asks of memory for its later iterations. A gather waits for its slowest lane, and little else
+// runs meanwhile.
+
+#include <algorithm>
+
+#include "compiler/analysis/merges.h"
+#include "compiler/analysis/prefetch_analysis.h"
+#include "compiler/analysis/sizes.h"
+#include "compiler/kernel/lowering/dictionary.h"
+#include "compiler/kernel/lowering/expressions.h"
+#include "compiler/kernel/lowering/prefetch.h"
+#include "compiler/kernel/lowering/sink.h"
+#include "ir/core/traverse.h"
+
+namespace spotweld::compiler::kernel {
+namespace {
+
+using ir::Expr;
+
+// In iterations: for a loop's own inputs, for the tables that it looks into, and for the stretches of a table
+// that its inner loops read.
+constexpr std::int64_t kInputsAhead = 384;
+constexpr std::int64_t kTablesAhead = 96;
+constexpr std::int64_t kStretchesAhead = 4;
+
+Operand all_exist(Code& code, Operand rows, Operand count) {
+  return code.less(code.add(code.compute(Opcode::first_lane, rows.kind, {rows}), integer(kMaxLanes)), count);
+}
+
+}  // namespace
+
+void ExpressionLowering::look_ahead(const Iteration& now, const std::vector<Item*>& builders) {
+  if (!code_.in_lanes()) return;
+  now.span.is_outermost ? prefetch_inputs(now) : prefetch_stretches(now);
+  prefetch_tables(now, builders);
+}
+
+void ExpressionLowering::prefetch_inputs(const Iteration& now) {
+  for (const Source& source : now.sources) {
+    if (source.storage) prefetch_element(code_, *source.storage, code_.add(now.i, integer(kInputsAhead)));
+  }
+}
+
+void ExpressionLowering::prefetch_tables(const Iteration& now, const std::vector<Item*>& builders) {
+  const ir::For& loop = now.loop;
+  // An inner loop that only counts walks its tables in order, or nearly.
+  if (!now.span.is_outermost && std::ranges::all_of(loop.inputs, counts_from_zero)) return;
+  const Foresight foresight(loop);
+  const Operand ahead = code_.add(now.i, integer(kTablesAhead));
+  const auto later = [&](const Expr& foreseen) {
+    bind_elements({loop, now.sources, now.span, ahead});
+    return lower(foreseen);
+  };
+  const auto ask = [&](const Expr& expr) {
+    if (const auto* probe = expr.as<ir::Find>();
+        probe != nullptr && foresight.is_outside(probe->dictionary)) {
+      if (const auto key = foresight.foreseen(probe->key))
+        prefetch_key(code_, lower(probe->dictionary), [&] { return later(*key); });
+    }
+    if (const auto* lookup = expr.as<ir::Lookup>();
+        lookup != nullptr && foresight.is_outside(lookup->vector)) {
+      if (const auto index = foresight.foreseen(lookup->index))
+        prefetch_scattered(code_, lower(lookup->vector), [&] { return later(*index).operand; });
+    }
+  };
+  code_.branch(all_exist(code_, ahead, now.span.count), [&] {
+    for_each_node(loop.body.body, ask);
+    auto builder = builders.begin();
+    for (const Merges& merges : count_merges(loop)) {
+      Sink& sink = *(*builder++)->sink;
+      if (merges.sites != 1 || !ir::as_builder(merges.site->type())->is_keyed()) continue;
+      const Expr& pair = merges.site->as<ir::Merge>()->value;
+      const auto* written = pair.as<ir::MakeStruct>();
+      if (const auto key = foresight.foreseen(written != nullptr ? written->values[0] : pair[0]))
+        sink.prefetch(code_, [&] { return later(*key); });
+    }
+  });
+}
+
+void ExpressionLowering::prefetch_stretches(const Iteration& inner) {
+  if (enclosing_ == nullptr || !std::ranges::all_of(inner.loop.inputs, counts_from_zero)) return;
+  const Iteration& outer = *enclosing_;
+  const Foresight foresight(outer.loop, &inner.loop);
+  const auto reads_element_of = [](const Expr& index, const ir::For& loop, std::size_t first) {
+    return std::ranges::any_of(std::span(loop.body.parameters).subspan(first),
+                               [&](const Expr& parameter) { return mentions(index, parameter); });
+  };
+  std::vector<ir::Lookup> lookups;
+  for_each_node(inner.loop.body.body, [&](const Expr& expr) {
+    const auto* lookup = expr.as<ir::Lookup>();
+    if (lookup == nullptr || !foresight.is_outside(lookup->vector)) return;
+    const auto index = foresight.foreseen(lookup->index);
+    if (index && reads_element_of(*index, outer.loop, 2) && reads_element_of(*index, inner.loop, 1))
+      lookups.push_back({lookup->vector, *index});
+  });
+  if (lookups.empty()) return;
+
+  ExpressionLowering later = *this;
+  const Operand last = code_.subtract(outer.span.count, integer(1));
+  later.bind_elements({outer.loop, outer.sources, outer.span,
+                       code_.binary(ir::BinaryOp::min, code_.add(outer.i, integer(kStretchesAhead)), last)});
+  later.bind_elements(inner);
+  for (const ir::Lookup& lookup : lookups)
+    prefetch_element(code_, later.lower(lookup.vector).storage, later.lower(lookup.index).operand);
+}
+
+}  // namespace spotweld::compiler::kernel

@@ -1,0 +1,42 @@
+#pragma once
+
+// What it means to combine two values, as code and as data.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ir/core/expr.h"
+#include "ir/data/value.h"
+
+namespace spotweld::ir {
+
+/// An associative function of two flat values. Both expressions are trees that read nothing from outside,
+/// cannot fail and have no loop, since builders call them in any grouping, and on idle lanes.
+struct CustomCombiner {
+  Expr identity;
+  Lambda function;  ///< (earlier, later) -> both
+  bool is_commutative = false;
+  std::string name;  ///< If it is one of the library's, its name in IR text.
+  /// Whether `identity` is known to change nothing. If not, each total must take it just once, at its start.
+  bool has_true_identity = true;
+  /// Both or neither. With them, what is combined is an accumulator that is wider than the values.
+  std::optional<Lambda> enter;   ///< value -> accumulator
+  std::optional<Lambda> finish;  ///< accumulator -> total. It may fail.
+};
+
+/// Throws a type error about `builder` unless `combiner` can combine values of `type`.
+void check_combiner(std::string_view builder, const Combiner& combiner, const Type& type);
+
+/// What `builder` combines: its accumulator if it has one, and otherwise its values.
+Type accumulator_type(const BuilderType& builder);
+
+/// The accumulator from which `builder` starts.
+Expr identity_code(const BuilderType& builder);
+Value identity(const BuilderType& builder);
+
+/// Two of its accumulators combined. Both are read many times.
+Expr combine_code(const BuilderType& builder, const Expr& left, const Expr& right);
+Value combine(const BuilderType& builder, const Value& left, const Value& right);
+
+}  // namespace spotweld::ir

@@ -1,0 +1,86 @@
+#include "ir/data/picked_source.h"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+#include <utility>
+
+namespace spotweld::ir {
+namespace {
+
+// Each block may have to open every block of the column, so they are long.
+constexpr std::int64_t kBlockLength = std::int64_t{1} << 23;
+
+std::span<const std::int64_t> numbers_of(const Chunk& chunk) {
+  return {reinterpret_cast<const std::int64_t*>(chunk.column.data), static_cast<std::size_t>(chunk.length)};
+}
+
+class PickedSource : public Source {
+ public:
+  PickedSource(Column column, Chunk starts, Chunk offsets)
+      : column_(std::move(column)), starts_(std::move(starts)), offsets_(std::move(offsets)) {}
+
+  [[nodiscard]] ScalarKind kind() const override { return column_.kind; }
+  [[nodiscard]] std::int64_t length() const override { return numbers_of(offsets_).back(); }
+  [[nodiscard]] std::int64_t block_end(std::int64_t position) const override {
+    return std::min((position / kBlockLength + 1) * kBlockLength, length());
+  }
+
+  void read(std::int64_t first, std::int64_t count, std::byte* to, const RunTasks& run) const override {
+    const std::vector<Copy> copies = copies_for(first, first + count);
+    std::vector<std::span<const Copy>> blocks;
+    for (auto next = copies.begin(); next != copies.end(); next += std::ssize(blocks.back())) {
+      const std::int64_t end = column_.source->block_end(next->from);
+      blocks.emplace_back(next, std::ranges::lower_bound(next, copies.end(), end, {}, &Copy::from));
+    }
+    run(blocks.size(), [&](std::size_t block) { copy(blocks[block], to); });
+  }
+
+ private:
+  /// From within one block of the column's source.
+  struct Copy {
+    std::int64_t from;
+    std::int64_t to;
+    std::int64_t count;
+  };
+
+  // In the order of the source.
+  [[nodiscard]] std::vector<Copy> copies_for(std::int64_t first, std::int64_t end) const {
+    const std::span offsets = numbers_of(offsets_);
+    std::vector<Copy> copies;
+    for (std::int64_t next = first; next < end; next += copies.back().count) {
+      const std::size_t stretch = std::ranges::upper_bound(offsets, next) - offsets.begin() - 1;
+      const std::int64_t from =
+          position_in_source(column_) + numbers_of(starts_)[stretch] + next - offsets[stretch];
+      const std::int64_t wanted = std::min(offsets[stretch + 1], end) - next;
+      copies.push_back({from, next - first, std::min(wanted, column_.source->block_end(from) - from)});
+    }
+    std::ranges::sort(copies, {}, &Copy::from);
+    return copies;
+  }
+
+  void copy(std::span<const Copy> copies, std::byte* to) const {
+    const std::int64_t size = size_of(kind());
+    const std::int64_t first = copies[0].from;
+    if (copies.size() == 1)
+      return column_.source->read(first, copies[0].count, to + copies[0].to * size, in_turn);
+    std::int64_t end = first;
+    for (const Copy& one : copies) end = std::max(end, one.from + one.count);
+    std::vector<std::byte> block((end - first) * size);
+    column_.source->read(first, end - first, block.data(), in_turn);
+    for (const Copy& one : copies)
+      std::memcpy(to + one.to * size, block.data() + (one.from - first) * size, one.count * size);
+  }
+
+  Column column_;
+  Chunk starts_;
+  Chunk offsets_;
+};
+
+}  // namespace
+
+Vector pick_stretches(const Column& column, const Chunk& starts, const Chunk& offsets) {
+  return vector_of(std::make_shared<const PickedSource>(column, starts, offsets));
+}
+
+}  // namespace spotweld::ir

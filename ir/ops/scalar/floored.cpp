@@ -1,0 +1,95 @@
+#include "ir/ops/scalar/floored.h"
+
+#include <fmt/format.h>
+
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/scalar/logical_operators.h"
+#include "ir/ops/sequence/sequences.h"
+
+namespace spotweld::ir::ops {
+namespace {
+
+Expr on_numbers(std::string_view operation, const Expr& left, const Expr& right,
+                const BinaryFunction& function) {
+  const Type& type = left.type().non_null();
+  if (type != right.type().non_null() || !type.is_scalar() || type == ScalarKind::boolean) {
+    type_error(operation, fmt::format("takes two numbers of one type, not {} and {}", left.type().to_string(),
+                                      right.type().to_string()));
+  }
+  return propagate_nulls({left, right}, [&](const Exprs& two) { return function(two[0], two[1]); });
+}
+
+std::optional<Expr> of_logical(const Expr& left, const Expr& right, bool gives_remainder) {
+  if (!left.type().non_null().is_logical() && !right.type().non_null().is_logical()) return std::nullopt;
+  return propagate_nulls(
+      {left, right}, [&](const Exprs& two) { return logical_floor_divide(two[0], two[1], gives_remainder); });
+}
+
+Expr with_sign_of(const Expr& magnitude, const Expr& sign) {
+  const ScalarKind kind = magnitude.type().scalar();
+  const ScalarKind bits = kind == ScalarKind::f32 ? ScalarKind::u32 : ScalarKind::u64;
+  const Expr top = constant(bits, 1) << (8 * size_of(kind) - 1);
+  return bitcast(kind, bitcast(bits, unary(UnaryOp::abs, magnitude)) | (bitcast(bits, sign) & top));
+}
+
+/// A division that truncates, and whether it has thereby rounded up.
+struct Truncated {
+  Truncated(const Expr& x, const Expr& y)
+      : is_integer(!is_float(x.type().scalar())),
+        divisor(is_integer ? names("divisor", if_else(y == 0, constant(y.type(), 1), y)) : y),
+        rest(names("rest", x % divisor)),
+        is_above(names("is_above", (rest != 0) & ((rest < 0) != (y < 0)))) {}
+
+  Names names;
+  bool is_integer;
+  Expr divisor;  ///< Never an integer zero.
+  Expr rest;
+  Expr is_above;
+};
+
+}  // namespace
+
+Expr floor_divide(const Expr& dividend, const Expr& divisor) {
+  if (const std::optional<Expr> logical = of_logical(dividend, divisor, false)) return *logical;
+  return on_numbers("floordiv", dividend, divisor, [](const Expr& x, const Expr& y) {
+    Truncated division(x, y);
+    Names& names = division.names;
+    const Expr excess = cast(x.type().scalar(), division.is_above);
+    if (division.is_integer) return names.in(if_else(y == 0, y, x / division.divisor - excess));
+    // This is whole, but for rounding.
+    const Expr near = names("near", (x - division.rest) / y - excess);
+    const Expr below = names("below", unary(UnaryOp::floor, near));
+    const Expr whole = if_else(near - below > cast(x.type().scalar(), literal(0.5)), below + 1, below);
+    return names.in(if_else(y == 0, x / y, if_else(near == 0, with_sign_of(near, x / y), whole)));
+  });
+}
+
+Expr floor_modulo(const Expr& dividend, const Expr& divisor) {
+  if (const std::optional<Expr> logical = of_logical(dividend, divisor, true)) return *logical;
+  return on_numbers("floormod", dividend, divisor, [](const Expr& x, const Expr& y) {
+    const Truncated division(x, y);
+    const Expr rest = if_else(division.is_above, division.rest + y, division.rest);
+    return division.names.in(division.is_integer ? rest : with_sign_of(rest, y));
+  });
+}
+
+Expr integer_power(const Expr& base, const Expr& exponent) {
+  expect_integer("intpow", "the base", base.type().non_null());
+  return on_numbers("intpow", base, exponent, [](const Expr& x, const Expr& n) {
+    const Expr count = check(
+        n >= 0, n, {ErrorCode::invalid_value, "intpow", "an integer has the negative exponent {0}"}, {n});
+    return iterate(tuple({constant(x.type(), 1), x, count}), [](const Expr& state) {
+      const Expr product = if_else((state[2] & 1) != 0, state[0] * state[1], state[0]);
+      return tuple({tuple({product, state[1] * state[1], state[2] >> 1}), state[2] > 1});
+    })[0];
+  });
+}
+
+Expr copy_sign(const Expr& magnitude, const Expr& sign) {
+  return on_numbers("copysign", magnitude, sign, [](const Expr& x, const Expr& y) {
+    if (!is_float(x.type().scalar())) type_error("copysign", "takes floats, not " + x.type().to_string());
+    return with_sign_of(x, y);
+  });
+}
+
+}  // namespace spotweld::ir::ops

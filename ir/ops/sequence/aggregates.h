@@ -1,0 +1,20 @@
+#pragma once
+
+// Aggregates that are more than a `reduce`. All skip nulls.
+
+#include "ir/core/build.h"
+
+namespace spotweld::ir::ops {
+
+/// The position of the first least, or greatest, of a vector of scalars, or -1 if there is none. As in
+/// NumPy, the first NaN is both.
+Expr argmin(const Expr& vector);
+Expr argmax(const Expr& vector);
+
+/// As `mean_combiner` has it.
+Expr mean(const Expr& vector);
+
+/// How many elements are not null.
+Expr count(const Expr& vector);
+
+}  // namespace spotweld::ir::ops

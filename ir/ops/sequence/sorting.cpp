@@ -1,0 +1,71 @@
+#include "ir/ops/sequence/sorting.h"
+
+#include <functional>
+#include <string_view>
+
+#include "ir/ops/sequence/sequences.h"
+
+namespace spotweld::ir::ops {
+namespace {
+
+using Selection = std::function<Expr(const Expr& vector, const UnaryFunction& key)>;
+
+// Gives `select` a key that it may work out many times.
+Expr with_cheap_key(std::string_view operation, const Expr& vector, const UnaryFunction& key,
+                    const Selection& select) {
+  const Expr sample = key(variable("x", element_type(operation, "the input", vector)));
+  expect_comparable(operation, sample.type(), sample.type());
+  if (!traits(sample).has_loop && !traits(sample).may_fail) return select(vector, key);
+  const Expr keyed = map(vector, [&](const Expr& x) { return tuple({key(x), x}); });
+  return map(select(keyed, [](const Expr& pair) { return pair[0]; }),
+             [](const Expr& pair) { return pair[1]; });
+}
+
+Expr sort_by_cheap_key(const Expr& vector, const UnaryFunction& key, Direction direction) {
+  return sort(vector, [&](const Expr& left, const Expr& right) {
+    return cast(ScalarKind::i32, comes_after(key(left), key(right), direction));
+  });
+}
+
+// At least `count` elements come no later than the `count`-th of a sample, so none that does is wanted. Both
+// `vector` and `count` are atoms, and `0 < count <= len(vector)`.
+Expr candidates(const Expr& vector, const Expr& count, const UnaryFunction& key, Direction direction) {
+  using enum ScalarKind;
+  Names names;
+  const Expr size = length(vector);
+  const Expr ratio = unary(UnaryOp::sqrt, cast(f64, size) / cast(f64, count));
+  const Expr stride = names("stride", cast(i64, ratio));
+  const Expr sample = map(make(Range{integer(0), size, stride}),
+                          [&](const Expr& i) { return tuple({let("x", lookup(vector, i), key), i}); });
+  const Expr sorted = sort_by_cheap_key(sample, [](const Expr& pair) { return pair[0]; }, direction);
+  const Expr last = names("last", lookup(sorted, count - 1));
+  const auto keep = [&](const Expr& b, const Expr& i, const Expr& x) {
+    // A tie is kept only up to the sampled position, so that equal keys are not all sorted.
+    return if_else(compare(key(x), last[0], direction) < cast(i32, i <= last[1]), merge(b, x), b);
+  };
+  return names.in(result(for_each(vector, appender(vector.type().element()), keep)));
+}
+
+}  // namespace
+
+Expr sort_by(const Expr& vector, const UnaryFunction& key, Direction direction) {
+  return with_cheap_key("sortby", vector, key, [&](const Expr& rows, const UnaryFunction& cheap) {
+    return sort_by_cheap_key(rows, cheap, direction);
+  });
+}
+
+Expr top_k(const Expr& vector, const Expr& count, const UnaryFunction& key, Direction direction) {
+  expect_integer("topk", "the count", count.type());
+  return with_cheap_key("topk", vector, key, [&](const Expr& unnamed, const UnaryFunction& cheap) {
+    Names names;
+    const Expr rows = names("rows", unnamed);
+    const Expr asked = names("asked", count);
+    const Failure negative{ErrorCode::invalid_value, "topk", "cannot take {0} elements"};
+    const Expr wanted = cast(ScalarKind::u64, check(asked >= 0, asked, negative, {asked}));
+    const Expr size = names("count", cast(ScalarKind::i64, min(wanted, cast(ScalarKind::u64, length(rows)))));
+    const Expr sorted = sort_by_cheap_key(candidates(rows, size, cheap, direction), cheap, direction);
+    return names.in(slice(if_else(size > 0, sorted, rows), integer(0), size));
+  });
+}
+
+}  // namespace spotweld::ir::ops

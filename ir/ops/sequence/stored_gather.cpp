@@ -1,0 +1,102 @@
+#include "ir/ops/sequence/stored_gather.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/core/graph.h"
+#include "ir/data/picked_source.h"
+#include "ir/ops/sequence/sequences.h"
+
+namespace spotweld::ir::ops {
+namespace {
+
+// To pick a scalar costs about as much as to read this many.
+constexpr std::int64_t kCostOfPicking = 16;
+// A view that is deeper than this is taken for a computation.
+constexpr int kDeepestView = 8;
+
+bool views_promise(const Expr& vector, int depth = 0) {
+  const auto views = [&](const Expr& part) { return depth < kDeepestView && views_promise(part, depth + 1); };
+  if (const auto* data = vector.as<Input>()) return data->value->promise() != nullptr;
+  if (const auto* zipped = vector.as<Zip>()) return std::ranges::all_of(zipped->vectors, views);
+  if (const auto* nested = vector.as<Segments>()) return views(nested->values);
+  if (const auto* part = vector.as<Slice>()) return views(part->vector);
+  if (const auto* labelled = vector.as<As>()) return views(labelled->operand);
+  return false;
+}
+
+// Whether it holds no vectors, and all its scalars lie in sources.
+bool is_flat_and_stored(const Chunk& chunk) {
+  if (chunk.form != Form::structs) return chunk.column.source != nullptr;
+  return !chunk.children.empty() && std::ranges::all_of(chunk.children, is_flat_and_stored);
+}
+
+Chunk pick_from(const Chunk& chunk, const Chunk& starts, const Chunk& offsets) {
+  if (chunk.form == Form::scalars) return pick_stretches(chunk.column, starts, offsets).chunks()[0];
+  Chunk picked{Form::structs, offsets.offset(starts.length)};
+  for (const Chunk& field : chunk.children) picked.children.push_back(pick_from(field, starts, offsets));
+  return picked;
+}
+
+class StoredGather : public Promise {
+ public:
+  StoredGather(Expr vector, Expr indices, BinaryFunction pick)
+      : vector_(std::move(vector)), indices_(std::move(indices)), pick_(std::move(pick)) {}
+
+  [[nodiscard]] Value keep(const Evaluator& evaluator) const override {
+    const Value both = evaluator.view(tuple({vector_, indices_}));
+    const Vector& all = both.fields()[0].vector();
+    const Expr indices = input(both.fields()[1], indices_.type());
+    const Chunk& chunk = all.chunks()[0];
+    const bool is_nested = chunk.form == Form::vectors;
+    const Chunk& stored = is_nested ? chunk.children[0] : chunk;
+    const std::int64_t count = both.fields()[1].vector().length();
+    if (all.chunks().size() > 1 || count == 0 || !is_flat_and_stored(stored) ||
+        count * kCostOfPicking > stored.length)
+      return evaluator.evaluate(pick_(input(all, vector_.type()), indices));
+
+    // Of elements that hold nothing, `pick` only checks the indices.
+    const Expr hollow = input(Vector(Chunk{Form::structs, all.length()}), Type::vector(Type::structure({})));
+    const Expr positions = map(zip({indices, pick_(hollow, indices)}),
+                               [](const Expr& pair) { return cast(ScalarKind::i64, pair[0]); });
+    // Evaluating packs them, and viewing brings them to the host.
+    const Expr wanted = stretches(chunk, positions);
+    const Value found = evaluator.view(input(evaluator.evaluate(wanted), wanted.type()));
+    Chunk offsets = found.fields()[1].vector().chunks()[0];
+    offsets.column.is_result = false;  // A result has the narrowest offsets that serve.
+    Chunk picked = pick_from(stored, found.fields()[0].vector().chunks()[0], offsets);
+    return Vector(is_nested ? Chunk{Form::vectors, count, offsets.column, {std::move(picked)}}
+                            : std::move(picked));
+  }
+
+  [[nodiscard]] std::optional<Exprs> operands() const override { return Exprs{vector_, indices_}; }
+
+ private:
+  // The starts and the offsets of `pick_stretches`.
+  static Expr stretches(const Chunk& chunk, const Expr& positions) {
+    const Expr counter = range(length(positions) + 1);
+    if (chunk.form != Form::vectors) return tuple({positions, map(counter, std::identity())});
+    const Expr offsets =
+        input(Vector(Chunk::of(chunk.column, chunk.length + 1)), Type::vector(chunk.column.kind));
+    const auto offset = [&](const Expr& row) { return cast(ScalarKind::i64, lookup(offsets, row)); };
+    const Expr sizes = map(counter, [&](const Expr& i) {
+      const Expr row = lookup(positions, i - 1);
+      return if_else(i == 0, integer(0), offset(row + 1) - offset(row));
+    });
+    return tuple({map(positions, offset), scan(sizes, BinaryOp::add)});
+  }
+
+  Expr vector_;
+  Expr indices_;
+  BinaryFunction pick_;
+};
+
+}  // namespace
+
+std::optional<Expr> gather_stored(const Expr& vector, const Expr& indices, const BinaryFunction& pick) {
+  if (!views_promise(vector) || !is_closed(tuple({vector, indices}))) return std::nullopt;
+  return input(std::shared_ptr<const Promise>(std::make_shared<const StoredGather>(vector, indices, pick)),
+               vector.type());
+}
+
+}  // namespace spotweld::ir::ops

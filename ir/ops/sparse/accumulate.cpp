@@ -1,0 +1,155 @@
+#include "ir/ops/sparse/accumulate.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "ir/data/value.h"
+#include "ir/ops/basic/nulls.h"
+#include "ir/ops/relational/reindex.h"
+#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/sparse/index_width.h"
+#include "ir/ops/sparse/matrix.h"
+
+namespace spotweld::ir::ops {
+namespace {
+
+// The `n` of `map(range(n), |x| x)`.
+std::optional<Expr> iota_count(const Expr& ids) {
+  const auto* built = ids.as<Result>();
+  const auto* loop = built != nullptr ? built->builder.as<For>() : nullptr;
+  if (loop == nullptr || loop->inputs.size() != 1 || loop->builder.as<NewBuilder>() == nullptr ||
+      loop->builder.type() != appender(ScalarKind::i64).type())
+    return std::nullopt;
+  const auto* counted = loop->inputs[0].as<Range>();
+  const auto* merged = loop->body.body.as<Merge>();
+  const bool is_iota = counted != nullptr && literal_value(counted->start) == literal_value(integer(0)) &&
+                       literal_value(counted->stride) == literal_value(integer(1)) && merged != nullptr &&
+                       merged->builder.is(loop->builder_parameter()) && merged->value.is(loop->element(0));
+  return is_iota ? std::optional(max(counted->end, 0)) : std::nullopt;
+}
+
+Expr index_of(const std::string& noun, const Expr& ids) {
+  const std::optional<Expr> count = iota_count(ids);
+  return count ? *count : make_index(ids, "accumulate", noun + " id");
+}
+
+Expr position_below(const Expr& count, const Expr& id) {
+  const Expr is_below = is_within(payload(id), count);
+  return if_else(id.type().is_nullable() ? is_valid(id) & is_below : is_below,
+                 cast(ScalarKind::i64, payload(id)), integer(-1));
+}
+
+const Value& held_by(const Expr& input) { return *input.as<Input>()->value; }
+
+Expr widened(const Expr& position) {
+  if (position.type().is_scalar()) return position;
+  return cast(ScalarKind::i32, position[0]) | (cast(ScalarKind::i32, position[1]) << 16);
+}
+
+// As {row, column, value}.
+Expr positions(const Accumulation& accumulation, const Expr& entries) {
+  value_kind_of(entries);
+  const bool drops = accumulation.drops_missing;
+  const Expr all = map(entries, [&](const Expr& entry) {
+    const Expr row = accumulation.rows.position(field(entry, 0), drops);
+    return tuple({row, accumulation.columns.position(field(entry, 1), drops), field(entry, 2)});
+  });
+  return drops ? filter(all, [](const Expr& entry) { return (entry[0] | entry[1]) >= 0; }) : all;
+}
+
+}  // namespace
+
+Axis::Axis(std::string noun, const Expr& ids)
+    : noun_(std::move(noun)), index_(index_of(noun_, ids)), index_kind_(index_kind_for(ids)) {}
+
+Expr Axis::size() const { return index_.type().is_scalar() ? index_ : length(entries(index_)); }
+
+Expr Axis::position(const Expr& id, bool may_be_absent) const {
+  const bool is_count = index_.type().is_scalar();
+  expect_id("accumulate", noun_ + " id", id.type(), is_count ? index_.type() : index_.type().key());
+  const Expr found = is_count ? position_below(index_, id) : position_of(index_, id);
+  const Failure absent{ErrorCode::missing_key, "accumulate",
+                       "entry {position} has " + noun_ +
+                           " id {id}, which was not asked for\n"
+                           "  hint: with missing = drop, such entries are left out"};
+  return may_be_absent ? found : check_id(found >= 0, found, absent, id);
+}
+
+Axis Axis::built(const Persist& persist) const {
+  Axis axis = *this;
+  axis.index_ = persist(index_);
+  axis.index_kind_ = index_kind_for(axis.index_);
+  return axis;
+}
+
+Expr Axis::narrowed(const Expr& position) const {
+  const Value& held = held_by(index_);
+  const std::int64_t count = held.is_scalar() ? held.integer() : held.fields()[kEntries].vector().length();
+  if (count <= std::int64_t{1} << 16) return cast(ScalarKind::u16, position);
+  if (count > std::int64_t{1} << 24) return cast(index_kind_, position);
+  return tuple({cast(ScalarKind::u16, position), cast(ScalarKind::u8, position >> 16)});
+}
+
+MatrixShape Accumulation::shape() const {
+  return {rows.size(), columns.size(), std::max(rows.index_kind(), columns.index_kind())};
+}
+
+Expr Accumulation::matrix(const Expr& entries) const {
+  return scatter_csr(positions(*this, entries), shape().holding(entries));
+}
+
+Accumulation Accumulation::built(const Persist& persist) const {
+  return {rows.built(persist), columns.built(persist), drops_missing};
+}
+
+Expr Accumulation::stage(const Expr& entries, const Persist& persist) const {
+  const Expr narrow = persist(map(positions(*this, entries), [&](const Expr& entry) {
+    return tuple({rows.narrowed(entry[0]), columns.narrowed(entry[1]), entry[2]});
+  }));
+  // What a filter fills has room to spare, and a copy of it has none.
+  return drops_missing ? persist(map(narrow, std::identity())) : narrow;
+}
+
+Expr Accumulation::join(std::span<const Expr> staged, ScalarKind value) const {
+  const Type entry =
+      Type::structure({rows.narrowed(integer(0)).type(), columns.narrowed(integer(0)).type(), value});
+  std::vector<Vector> parts = {Vector(Chunk::empty(entry))};
+  for (const Expr& chunk : staged) parts.push_back(held_by(chunk).vector());
+  return map(input(chain(parts), Type::vector(entry)),
+             [](const Expr& each) { return tuple({widened(each[0]), widened(each[1]), each[2]}); });
+}
+
+Expr tidy_in_stretches(const Expr& matrix, const UnaryFunction& tidy, const Persist& persist) {
+  constexpr std::int64_t kStretches = 16;
+  constexpr std::int64_t kFewestEntries = 1 << 16;
+  const Chunk& rows = held_by(matrix).fields()[kRows].vector().chunks()[0];
+  const std::int64_t step = std::max(rows.children[0].length / kStretches, kFewestEntries);
+  std::vector<Vector> stretches;
+  Value::Fields whole;
+  for (std::int64_t first = 0; stretches.empty() || first < rows.length;) {
+    const std::int64_t limit = rows.offset(first) + step;
+    const auto later = std::views::iota(first, rows.length);
+    const auto starts_before = [&](std::int64_t row) { return rows.offset(row) < limit; };
+    const std::int64_t count = std::ranges::partition_point(later, starts_before) - later.begin();
+    Value::Fields stretch = held_by(matrix).fields();
+    stretch[kRows] = Vector(rows.slice(first, count));
+    whole = held_by(persist(tidy(input(std::move(stretch), matrix.type())))).fields();
+    stretches.push_back(whole[kRows].vector());
+    first += count;
+  }
+  whole[kRows] = chain(stretches);
+  return input(std::move(whole), matrix.type());
+}
+
+ScalarKind value_kind_of(const Expr& entries) {
+  const Type& entry = element_type("accumulate", "the list of entries", entries);
+  if (!entry.is_structure() || entry.fields().size() != 3 || !entry.fields()[2].is_scalar())
+    type_error("accumulate", "an entry must be {row id, column id, number}, not " + entry.to_string());
+  return entry.fields()[2].scalar();
+}
+
+}  // namespace spotweld::ir::ops

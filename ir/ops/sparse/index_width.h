@@ -1,0 +1,23 @@
+#pragma once
+
+// Choosing between i32 and i64 positions when a graph is built.
+
+#include <cstdint>
+#include <string>
+
+#include "ir/core/build.h"
+
+namespace spotweld::ir::ops {
+
+/// i32 if `count` fits that, and otherwise i64.
+ScalarKind index_kind_for(std::int64_t count);
+
+/// The same for the length of a vector or a dictionary, or for a bound on it. Those are known of data and of
+/// ranges up to a plain number, and of maps, filters, zips, slices and segments of them. Any other is taken
+/// to fit i32, which whoever stores positions must check.
+ScalarKind index_kind_for(const Expr& vector);
+
+/// Gives the number of columns `count`, or fails in the name of `operation` if it does not fit `kind`.
+Expr checked_width(const std::string& operation, const Expr& count, ScalarKind kind);
+
+}  // namespace spotweld::ir::ops

@@ -1,0 +1,201 @@
+#include "ir/ops/sparse/matrix.h"
+
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "ir/ops/relational/dictionaries.h"
+#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/sequence/sorting.h"
+
+namespace spotweld::ir::ops {
+namespace {
+
+// What a view of a user's arrays is made of. Its rows are the last field of a struct of these, from which a
+// selection takes the unchecked ones, and so reads no others.
+enum ViewPart : std::uint8_t { kValidation, kUnchecked, kFirstRow, kChecked, kViewParts };
+
+const Exprs* view_parts(const Expr& matrix) {
+  const auto* whole = matrix.as<MakeStruct>();
+  const auto* rows = whole != nullptr ? whole->values[kRows].as<GetField>() : nullptr;
+  const auto* view = rows != nullptr && rows->index == kChecked ? rows->structure.as<MakeStruct>() : nullptr;
+  if (view == nullptr || view->values.size() != kViewParts) return nullptr;
+  const auto* validation = view->values[kValidation].as<Result>();
+  const auto* loop = validation != nullptr ? validation->builder.as<For>() : nullptr;
+  return loop != nullptr && loop->inputs[0].is(view->values[kUnchecked]) ? &view->values : nullptr;
+}
+
+// Gives an empty struct. A `number` is the row's in the user's arrays, where that is not the loop's position.
+Expr check_columns(const Expr& row, const Expr& column_count, const std::optional<Expr>& number) {
+  const std::string place = number ? "row {2}, at position {position} of the selection," : "row {position}";
+  const Failure outside{ErrorCode::out_of_range, "csr", place + " has column {0}, outside 0..{1}"};
+  const auto checked = [&](const Expr& entry) {
+    Exprs details = {entry[0], column_count - 1};
+    if (number) details.push_back(*number);
+    return check(is_within(entry[0], column_count), tuple({}), outside, std::move(details));
+  };
+  return reduce(map(row, checked), BinaryOp::add);
+}
+
+// Unchecked rows have columns of any integer type.
+Expr with_signed_columns(const Expr& rows) {
+  const ScalarKind kind = rows.type().element().element().fields()[0].scalar();
+  if (kind == ScalarKind::i32 || kind == ScalarKind::i64) return rows;
+  const ScalarKind wider = size_of(kind) < size_of(ScalarKind::i32) ? ScalarKind::i32 : ScalarKind::i64;
+  return map(rows, [&](const Expr& row) {
+    return map(row, [&](const Expr& entry) { return tuple({cast(wider, entry[0]), entry[1]}); });
+  });
+}
+
+// The rows of a view. With a `first` row they are a slice of the user's.
+Expr viewed(const Expr& unchecked, const Expr& column_count, const std::optional<Expr>& first) {
+  const Expr validation = map_with_index(unchecked, [&](const Expr& index, const Expr& row) {
+    return check_columns(row, column_count, first ? std::optional(*first + index) : std::nullopt);
+  });
+  return tuple({validation, unchecked, first.value_or(integer(0)), with_signed_columns(unchecked)})[kChecked];
+}
+
+// Most rows need nothing done.
+Expr tidy_rows(const Expr& rows, const UnaryFunction& tidy) {
+  return map(rows, [&](const Expr& row) {
+    return if_else(has_rising_columns(row), row,
+                   tidy(sort_by(row, [](const Expr& entry) { return entry[0]; })));
+  });
+}
+
+}  // namespace
+
+Expr csr(const Expr& indptr, const Expr& indices, const Expr& data, const Expr& row_count,
+         const Expr& column_count, bool is_canonical) {
+  if (!element_type("csr", "data", data).is_scalar())
+    type_error("csr", "data must hold numbers, not " + data.type().element().to_string());
+  const Expr offsets = as_positions("csr", "indptr", indptr);
+  const Failure wrong_count{ErrorCode::invalid_value, "csr",
+                            "indptr has length {0}, but {1} rows need one more than that many"};
+  const Expr counted =
+      check(length(offsets) == row_count + 1, offsets, wrong_count, {length(offsets), row_count});
+  expect_integer("csr", "each of indices", element_type("csr", "indices", indices));
+  const Failure unequal{ErrorCode::invalid_value, "csr", "indices has length {0}, but data has length {1}"};
+  const Expr paired =
+      check(length(indices) == length(data), counted, unequal, {length(indices), length(data)});
+  const Expr rows = viewed(segments(paired, zip({indices, data})), column_count, std::nullopt);
+  return tuple({rows, column_count, literal(is_canonical)});
+}
+
+Type matrix_type(ScalarKind column, ScalarKind value) {
+  const Type rows = Type::vector(Type::vector(Type::structure({column, value})));
+  return Type::structure({rows, ScalarKind::i64, ScalarKind::boolean});
+}
+
+bool is_matrix(const Type& type) {
+  if (!type.is_structure() || type.fields().size() != 3) return false;
+  const Type& rows = type.fields()[kRows];
+  if (type != Type::structure({rows, ScalarKind::i64, ScalarKind::boolean})) return false;
+  if (!rows.is_vector() || !rows.element().is_vector() || !rows.element().element().is_structure())
+    return false;
+  const std::vector<Type>& entry = rows.element().element().fields();
+  return entry.size() == 2 && (entry[0] == ScalarKind::i32 || entry[0] == ScalarKind::i64) &&
+         entry[1].is_scalar();
+}
+
+const Type& value_type(const Type& matrix) { return matrix.fields()[kRows].element().element().fields()[1]; }
+
+Expr rows_of(std::string_view operation, const Expr& matrix) {
+  if (!is_matrix(matrix.type())) {
+    type_error(operation, "the input is " + matrix.type().to_string() +
+                              ", but must be a matrix from csr, scatter_csr or accumulate");
+  }
+  return part_of(matrix, kRows);
+}
+
+ScalarKind column_kind(const Type& matrix) {
+  return matrix.fields()[kRows].element().element().fields()[0].scalar();
+}
+
+Expr with_rows(const Expr& matrix, const Expr& rows) {
+  return tuple({rows, column_count_of(matrix), part_of(matrix, kIsCanonical)});
+}
+
+Expr part_of(const Expr& matrix, MatrixPart part) {
+  const auto* written = matrix.as<MakeStruct>();
+  return written != nullptr ? written->values[part] : matrix[part];
+}
+
+Expr row_count_of(const Expr& matrix) {
+  const Exprs* view = view_parts(matrix);
+  return length(view != nullptr ? (*view)[kUnchecked] : part_of(matrix, kRows));
+}
+
+Expr located_entry(const Expr& row, const Expr& entry) {
+  return tuple({row, cast(ScalarKind::i64, entry[0]), entry[1]});
+}
+
+Expr collect_entries(const Expr& rows, const Expr& builder, const BinaryFunction& function) {
+  return result(for_each(rows, builder, [&](const Expr& outer, const Expr& number, const Expr& row) {
+    return for_each(row, outer, [&](const Expr& inner, const Expr&, const Expr& entry) {
+      return merge(inner, function(number, entry));
+    });
+  }));
+}
+
+BinaryOp adding(const Type& value) { return value == ScalarKind::boolean ? BinaryOp::max : BinaryOp::add; }
+
+Expr slice_rows(const Expr& matrix, const Expr& begin, const Expr& end) {
+  const Expr checked = rows_of("slice_rows", matrix);
+  const Exprs* view = view_parts(matrix);
+  const Expr& rows = view != nullptr ? (*view)[kUnchecked] : checked;
+  const Failure outside{ErrorCode::out_of_range, "slice_rows",
+                        "cannot take the rows from {0} up to {1} of a matrix with {2} rows"};
+  const Expr first =
+      check(is_within(begin, length(rows) + 1) & (begin <= end), begin, outside, {begin, end, length(rows)});
+  const Expr chosen = slice(rows, first, end - first);
+  if (view == nullptr) return with_rows(matrix, chosen);
+  return with_rows(matrix, viewed(chosen, column_count_of(matrix), (*view)[kFirstRow] + begin));
+}
+
+Expr take_rows(const Expr& matrix, const Expr& indices) {
+  const Expr checked = rows_of("take_rows", matrix);
+  const Exprs* view = view_parts(matrix);
+  const Expr& rows = view != nullptr ? (*view)[kUnchecked] : checked;
+  const Expr chosen = gather(rows, checked_selection("take_rows", "row", indices, length(rows)));
+  if (view == nullptr) return with_rows(matrix, chosen);
+  // Each row is checked as it is taken, so that this loop fuses with its reader.
+  const Expr valid = map(zip({indices, chosen}), [&](const Expr& pair) {
+    const Expr number = (*view)[kFirstRow] + cast(ScalarKind::i64, field(pair, 0));
+    return validated(check_columns(field(pair, 1), column_count_of(matrix), number), field(pair, 1));
+  });
+  return with_rows(matrix, with_signed_columns(valid));
+}
+
+Expr checked_selection(const std::string& operation, const std::string& axis, const Expr& indices,
+                       const Expr& count) {
+  expect_integer(operation, "an index", element_type(operation, "the list of indices", indices));
+  const Failure outside{
+      ErrorCode::out_of_range, operation,
+      "position {position} asks for " + axis + " {0}, but the matrix has {1} " + axis + "s"};
+  return map(indices, [&](const Expr& index) {
+    return check(is_within(index, count), cast(ScalarKind::i64, index), outside, {index, count});
+  });
+}
+
+Expr has_rising_columns(const Expr& row) {
+  const Expr pairs = max(length(row) - 1, 0);
+  const Expr neighbours = zip({slice(row, integer(0), pairs), slice(row, length(row) - pairs, pairs)});
+  return reduce(map(neighbours, [](const Expr& two) { return field(two, 0)[0] < field(two, 1)[0]; }),
+                BinaryOp::min);
+}
+
+Expr sort_indices(const Expr& matrix) {
+  return with_rows(matrix, tidy_rows(rows_of("sort_indices", matrix), std::identity()));
+}
+
+Expr sum_duplicates(const Expr& matrix) {
+  const Expr rows = rows_of("sum_duplicates", matrix);
+  const BinaryOp sum = adding(value_type(matrix.type()));
+  const auto merged = [&](const Expr& sorted) {
+    return if_else(has_rising_columns(sorted), sorted, reduce_by_key(sorted, sum));
+  };
+  return tuple({tidy_rows(rows, merged), column_count_of(matrix), literal(true)});
+}
+
+}  // namespace spotweld::ir::ops

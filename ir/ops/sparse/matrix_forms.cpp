@@ -1,0 +1,103 @@
+#include "ir/ops/sparse/matrix_forms.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "ir/ops/relational/reindex.h"
+#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/sparse/index_width.h"
+#include "ir/ops/sparse/matrix.h"
+#include "ir/ops/sparse/matrix_cells.h"
+
+namespace spotweld::ir::ops {
+namespace {
+
+Type csc_type(const Type& transposed) { return Type::structure({transposed}, {"transpose"}); }
+
+Expr transposed(const std::string& operation, const Expr& matrix) {
+  const Expr rows = rows_of(operation, matrix);
+  const ScalarKind kind = std::max(column_kind(matrix.type()), index_kind_for(rows));
+  const Expr columns =
+      partitioner(Type::structure({kind, value_type(matrix.type())}), column_count_of(matrix));
+  const Expr turned = collect_entries(rows, columns, [&](const Expr& row, const Expr& entry) {
+    return tuple({cast(ScalarKind::i64, entry[0]), tuple({cast(kind, row), entry[1]})});
+  });
+  return tuple({turned, checked_width(operation, length(rows), kind), part_of(matrix, kIsCanonical)});
+}
+
+}  // namespace
+
+Expr to_entries(const Expr& matrix) {
+  const Expr rows = rows_of("to_entries", matrix);
+  const Expr all = appender(Type::structure({ScalarKind::i64, ScalarKind::i64, value_type(matrix.type())}));
+  return collect_entries(rows, all, located_entry);
+}
+
+Expr transpose(const Expr& matrix) { return transposed("transpose", matrix); }
+
+Expr as_csc(const Expr& transposed) { return as(csc_type(transposed.type()), tuple({transposed})); }
+
+bool is_csc(const Type& type) {
+  return type.is_structure() && type.fields().size() == 1 && is_matrix(type.fields()[0]) &&
+         type == csc_type(type.fields()[0]);
+}
+
+Expr to_csc(const Expr& matrix) { return as_csc(transposed("to_csc", matrix)); }
+
+Expr to_csr(const Expr& csc) {
+  if (!is_csc(csc.type()))
+    type_error("to_csr", "the input is " + csc.type().to_string() + ", but must come from csc or to_csc");
+  return transposed("to_csr", csc[0]);
+}
+
+Expr take_columns(const Expr& matrix, const Expr& indices) {
+  const Expr rows = rows_of("take_columns", matrix);
+  const Expr wanted = checked_selection("take_columns", "column", indices, column_count_of(matrix));
+  const Expr index = make_index(wanted, "take_columns", "column");
+  const ScalarKind kind = index_kind_for(indices);
+  const Expr kept = map(rows, [&](const Expr& row) {
+    const Expr moved = map(
+        row, [&](const Expr& entry) { return tuple({cast(kind, position_of(index, entry[0])), entry[1]}); });
+    return filter(moved, [](const Expr& entry) { return entry[0] >= 0; });
+  });
+  // A dictionary's entries are pairs too, in the order of its keys.
+  const Expr chosen = tuple({kept, checked_width("take_columns", length(indices), kind),
+                             part_of(matrix, kIsCanonical) & has_rising_columns(entries(index))});
+  return with_chosen_columns(matrix, chosen, wanted);
+}
+
+Expr to_dense(const Expr& matrix) {
+  const Expr rows = rows_of("to_dense", matrix);
+  const Type& value = value_type(matrix.type());
+  const Expr zeros = map(range(column_count_of(matrix)), [&](const Expr&) { return constant(value, 0); });
+  return result(for_each(rows, appender(value), [&](const Expr& cells, const Expr&, const Expr& row) {
+    const Expr keyed =
+        map(row, [](const Expr& entry) { return tuple({cast(ScalarKind::i64, entry[0]), entry[1]}); });
+    const Expr dense = collect(keyed, vecmerger(zeros, adding(value)));
+    // Reading the zeros too makes the result's size known beforehand, so that it is stored in place.
+    return for_each(zip({zeros, dense}), cells, [&](const Expr& b, const Expr&, const Expr& pair) {
+      return merge(b, binary(adding(value), field(pair, 0), field(pair, 1)));
+    });
+  }));
+}
+
+Expr from_dense(const Expr& values, const MatrixShape& shape) {
+  const Type& value = element_type("from_dense", "the input", values);
+  if (!value.is_scalar())
+    type_error("from_dense", "the input is " + values.type().to_string() + ", but must be a flat array");
+  const Failure wrong_count{ErrorCode::invalid_value, "from_dense",
+                            "the array has {0} elements, which are not {1} rows of {2}"};
+  const Expr row_count = check(length(values) == shape.rows * shape.columns, shape.rows, wrong_count,
+                               {length(values), shape.rows, shape.columns});
+  const Expr offsets = map(range(row_count + 1), [&](const Expr& row) { return row * shape.columns; });
+  const Expr rows = map(segments(offsets, values), [&](const Expr& cells) {
+    const Expr all = map_with_index(cells, [&](const Expr& column, const Expr& cell) {
+      return tuple({cast(shape.index_kind, column), cell});
+    });
+    return filter(all, [](const Expr& entry) { return entry[1] != 0; });
+  });
+  return tuple({rows, shape.columns, literal(true)});
+}
+
+}  // namespace spotweld::ir::ops

@@ -1,0 +1,206 @@
+#include "runtime/engine/engine.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "compiler/explain/print_plan.h"
+#include "compiler/plan/planner.h"
+#include "ir/core/build.h"
+#include "ir/core/print.h"
+#include "ir/data/address_space.h"
+#include "ir/interpreter/foreign.h"
+#include "runtime/cpu/cpu_backend.h"
+#include "runtime/cuda/cuda_backend.h"
+#include "runtime/engine/listings.h"
+#include "runtime/graph/dot.h"
+#include "runtime/pipeline/residence.h"
+#include "runtime/sources/loading.h"
+#include "runtime/system/settings.h"
+
+namespace spotweld::runtime {
+namespace {
+
+Options checked(Options options) {
+  const auto refuse = [](const std::string& message) {
+    throw Error(ErrorCode::invalid_value, "options", message);
+  };
+  const int bits = options.vector_bits;
+  if (bits != 0 && bits != 128 && bits != 256 && bits != 512)
+    refuse(fmt::format("vector_bits is {}, not 0, 128, 256 or 512", bits));
+  for (const auto& [name, bytes] : {std::pair("memory_limit", options.memory_limit),
+                                    std::pair("gpu.memory_limit", options.gpu.memory_limit),
+                                    std::pair("cache.memory_limit", options.cache.memory_limit),
+                                    std::pair("cache.disk_limit", options.cache.disk_limit)}) {
+    if (bytes < 0) refuse(fmt::format("{} is {}, below 0", name, bytes));
+  }
+  compiler::check_pass_names(options.passes);
+  ir::check_functions(options.functions);
+  return options;
+}
+
+std::unique_ptr<Executor> executor_for(const Options& options) {
+  if (options.device == Device::interpreter) return make_executor(1);
+  return options.scheduler != nullptr ? make_executor(options.scheduler) : make_executor(options.threads);
+}
+
+// Freed buffers are reused while `work` runs, and a lack of memory is an `Error`.
+template <class Work>
+auto in_memory(const Memory& memory, const Work& work) {
+  try {
+    const std::shared_ptr<void> reuse = memory.reuse_buffers();
+    return work();
+  } catch (const std::bad_alloc&) {
+    throw Error(ErrorCode::out_of_memory, "allocate", "the system has no memory to give");
+  } catch (const std::length_error&) {
+    throw Error(ErrorCode::out_of_memory, "allocate", "a vector is longer than any memory holds");
+  }
+}
+
+}  // namespace
+
+Engine::Engine(Options options, std::unique_ptr<Executor> executor)
+    : options_(checked(with_environment(std::move(options)))),
+      journal_(options_.dump_folder),
+      memory_(options_.memory_limit, options_.allocator),
+      executor_(executor != nullptr ? std::move(executor) : executor_for(options_)),
+      code_folder_(options_.cache.on_disk ? options_.cache.folder : "", options_.cache.disk_limit),
+      host_{*executor_, memory_, journal_, code_folder_, options_.cache.memory_limit} {
+  if (options_.device == Device::interpreter) return;
+  cpu_kernels_ = std::make_unique<cpu::KernelCache>(compiler::cpu::host_target(options_.vector_bits), host_);
+  cpu_ = cpu::make_backend(*cpu_kernels_, host_);
+  if (options_.device == Device::automatic) why_no_gpu_ = cuda::why_unusable(options_.gpu);
+  if (options_.device != Device::cpu && !why_no_gpu_) gpus_ = cuda::make_backend(options_, *cpu_);
+  backend_ = (gpus_ != nullptr ? gpus_ : cpu_).get();
+}
+
+Engine::~Engine() = default;
+
+Backend& Engine::cpu() const {
+  if (cpu_ != nullptr) return *cpu_;
+  throw Error(ErrorCode::unsupported, "batch",
+              "batches run as generated code, so the device cannot be the interpreter");
+}
+
+Prepared Engine::prepare(const ir::Lambda& program, const compiler::PassSelection& passes, Backend* backend) {
+  const ir::Lambda linked = link(program, options_.functions);
+  return {linked, backend, backend == nullptr ? nullptr : backend->prepare(linked, passes)};
+}
+
+Prepared Engine::prepare(const BoundGraph& graph, const compiler::PassSelection& passes) {
+  if (gpus_ == nullptr || std::ranges::none_of(graph.inputs, ir::is_address_space))
+    return prepare(graph.program, passes, backend_);
+  if (options_.device == Device::automatic) return prepare(graph.program, passes, cpu_.get());
+  throw Error(ErrorCode::unsupported, "cuda",
+              "a GPU cannot read Arrow's string views, which point into the host's memory\n"
+              "  hint: persist them in a context for the CPU first, or use the device auto");
+}
+
+ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments) {
+  Profiler idle(nullptr);
+  return run(prepared, arguments, idle);
+}
+
+ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
+                      const Delivering& delivering) {
+  Kept kept;
+  return run(prepared, arguments, profiler, delivering, kept);
+}
+
+ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
+                      const Delivering& delivering, Kept& kept) {
+  Backend* const backend = prepared.backend;
+  return in_memory(memory_, [&] {
+    std::vector<ir::Value> made;
+    arguments = ready(prepared, arguments, kept, made);
+    ir::Value result = backend == nullptr
+                           ? interpret(prepared.program, arguments)
+                           : backend->run(*prepared.executable, arguments, delivering.destination);
+    profiler.end_phase(&Profile::run_seconds);
+    if (backend != nullptr) {
+      result = backend->deliver(result, prepared.program.body.type(), delivering.delivery);
+      profiler.end_phase(&Profile::decode_seconds);
+      profiler.list_steps(prepared.executable->plan, prepared.executable->program.parameters);
+    }
+    profiler.finish();
+    return result;
+  });
+}
+
+std::span<const ir::Value> Engine::ready(const Prepared& prepared, std::span<const ir::Value> arguments,
+                                         Kept& kept, std::vector<ir::Value>& made) {
+  const bool has_gpu = gpus_ != nullptr && prepared.backend == gpus_.get();
+  const auto is_ready = [&](const ir::Value& argument) {
+    return argument.promise() == nullptr && (has_gpu || !is_on_gpu(argument));
+  };
+  if (std::ranges::all_of(arguments, is_ready)) return arguments;
+  for (const ir::Expr& parameter : prepared.program.parameters) {
+    ir::Value value = arguments[made.size()];
+    if (value.promise() != nullptr) value = keep(value, kept);
+    if (!has_gpu) value = download(host_, value, parameter.type());
+    if (backend_ == nullptr) value = loaded(value, parameter.type(), memory_, *executor_);
+    made.push_back(std::move(value));
+  }
+  return made;
+}
+
+ir::Value Engine::keep(const ir::Value& promise, Kept& kept) {
+  if (const auto found = kept.find(promise.promise()); found != kept.end()) return found->second.second;
+  const auto delivering = [&](Delivery delivery) {
+    return [this, &kept, delivery](const ir::Expr& graph) {
+      Profiler idle(nullptr);
+      const BoundGraph bound = bind_graph(graph);
+      return run(prepare(bound, options_.passes), bound.inputs, idle, delivery, kept);
+    };
+  };
+  ir::Value value =
+      promise.promise()->keep({delivering(Delivery::device), tasks(), delivering(Delivery::view)});
+  kept.emplace(promise.promise(), std::pair(promise, value));
+  return value;
+}
+
+ir::Value Engine::evaluate(const ir::Expr& graph, const compiler::PassSelection& passes, Profile* profile,
+                           const Delivering& delivering) {
+  if (passes) compiler::check_pass_names(passes);
+  Profiler profiler(profile);
+  const BoundGraph bound = bind_graph(graph);
+  profiler.end_phase(&Profile::encode_seconds);
+  const Prepared prepared = prepare(bound, passes ? passes : options_.passes);
+  profiler.end_phase(&Profile::compile_seconds);
+  return run(prepared, bound.inputs, profiler, delivering);
+}
+
+void Engine::evaluate_in_parts(const ir::Expr& graph, const PartSink& sink) {
+  if (backend_ == nullptr) {
+    const ir::Vector whole = evaluate(graph).vector();
+    for (std::int64_t first = 0; first < whole.length(); first += std::min(sink.length, whole.length())) {
+      const ir::Vector part = whole.slice(first, std::min(sink.length, whole.length() - first));
+      sink.consume(evaluate(ir::input(part, graph.type())).vector());
+    }
+    return;
+  }
+  const BoundGraph bound = bind_graph(graph);
+  const Prepared prepared = prepare(bound, options_.passes);
+  in_memory(memory_, [&] {
+    const Profiler idle(nullptr);
+    Kept kept;
+    std::vector<ir::Value> made;
+    run_in_parts(*prepared.backend, *prepared.executable, ready(prepared, bound.inputs, kept, made), sink);
+  });
+}
+
+std::string Engine::explain(const ir::Lambda& program, Stage stage) const {
+  if (stage == Stage::ir) return to_text(program) + '\n';
+  if (stage == Stage::dot) return to_dot(program);
+  const bool is_for_gpu = stage == Stage::cuda || stage == Stage::ptx ||
+                          (gpus_ != nullptr && stage != Stage::llvm && stage != Stage::assembly);
+  const compiler::Machine machine = is_for_gpu ? compiler::Machine::gpu : compiler::Machine::cpu;
+  const auto [optimized, remarks] = compiler::optimize_with_remarks(program, options_.passes, machine);
+  if (stage == Stage::optimized) return to_text(optimized) + '\n';
+  const compiler::Plan plan = compiler::make_plan(optimized, machine);
+  if (stage != Stage::plan) return list_kernels(kernels_of(plan, machine), stage, options_);
+  const std::string device = why_no_gpu_ ? "device: the CPU, because " + *why_no_gpu_ + '\n' : "";
+  return device + to_text(plan, optimized.parameters, remarks, machine);
+}
+
+}  // namespace spotweld::runtime

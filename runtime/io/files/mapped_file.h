@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "runtime/io/files/input_file.h"
+
+namespace spotweld::formats {
+
+/// All the bytes of a file, which last as long as `owner`.
+struct MappedFile {
+  std::string_view bytes;
+  std::shared_ptr<const void> owner;
+};
+
+/// Maps the open file `name`, which is not empty. It may then be closed.
+[[nodiscard]] MappedFile map_descriptor(int descriptor, const std::string& name);
+
+/// Maps a plain file that is not empty, of which nothing has been consumed. A pipe or a compressed file is
+/// read into memory.
+[[nodiscard]] MappedFile map_file(InputFile& input);
+
+}  // namespace spotweld::formats

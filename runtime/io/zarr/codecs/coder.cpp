@@ -1,0 +1,69 @@
+#include "runtime/io/zarr/codecs/coder.h"
+
+#include <algorithm>
+
+#include "runtime/io/zarr/codecs/crc32c.h"
+#include "runtime/io/zarr/store/fault.h"
+
+namespace spotweld::formats::zarr {
+namespace {
+
+constexpr std::size_t kChecksumSize = 4;
+
+Bytes with_checksum(Bytes bytes, Buffer& to) {
+  const std::span<std::byte> room = to.first(bytes.size() + kChecksumSize);
+  std::ranges::copy(crc32c(bytes), std::ranges::copy(bytes, room.begin()).out);
+  return room;
+}
+
+Bytes without_checksum(Bytes bytes) {
+  if (bytes.size() < kChecksumSize) throw Fault("it is too short to hold its crc32c checksum");
+  const Bytes contents = bytes.first(bytes.size() - kChecksumSize);
+  if (!std::ranges::equal(crc32c(contents), bytes.last(kChecksumSize)))
+    throw Fault("it is damaged: the crc32c checksum does not match");
+  return contents;
+}
+
+}  // namespace
+
+Compressor& Coder::compressor(Stage::Kind kind) {
+  using enum Stage::Kind;
+  std::unique_ptr<Compressor>& made = compressors_.at(static_cast<std::size_t>(kind));
+  if (!made) made = kind == zstd ? make_zstd() : kind == blosc ? make_blosc() : make_deflate();
+  return *made;
+}
+
+Buffer& Coder::next_buffer() { return buffers_[turn_++ % buffers_.size()]; }
+
+Bytes Coder::encode(const Stages& stages, Bytes plain) {
+  turn_ = 0;
+  for (const Stage& stage : stages) {
+    plain = stage.kind == Stage::Kind::crc32c ? with_checksum(plain, next_buffer())
+                                              : compressor(stage.kind).compress(stage, plain, next_buffer());
+  }
+  return plain;
+}
+
+Bytes Coder::decode(std::span<const Stage> stages, Bytes stored, std::size_t limit) {
+  turn_ = 0;
+  for (std::size_t i = stages.size(); i-- > 0;) {
+    stored =
+        stages[i].kind == Stage::Kind::crc32c
+            ? without_checksum(stored)
+            : compressor(stages[i].kind).expand(stored, i == 0 ? limit : most_encoded(limit), next_buffer());
+  }
+  return stored;
+}
+
+void Coder::decode_part(const Stages& stages, Bytes stored, std::size_t size, std::size_t begin,
+                        std::span<std::byte> to) {
+  if (!stages.empty() && stages.front().kind != Stage::Kind::crc32c) {
+    const Bytes packed = decode(std::span(stages).subspan(1), stored, most_encoded(size));
+    return compressor(stages.front().kind).expand_part(packed, size, begin, to);
+  }
+  const Bytes plain = decode(stages, stored, size);
+  check_size(plain.size(), size);
+  std::ranges::copy(plain.subspan(begin, to.size()), to.begin());
+}
+
+}  // namespace spotweld::formats::zarr

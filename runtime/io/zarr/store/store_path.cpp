@@ -1,0 +1,95 @@
+#include "runtime/io/zarr/store/store_path.h"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "runtime/system/file_error.h"
+
+namespace spotweld::formats::zarr {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto kFileExtensions = std::to_array<std::string_view>(
+    {".h5ad", ".h5mu", ".h5",  ".hdf5", ".hdf", ".h5seurat", ".loom", ".nc",   ".nc4",     ".zip",   ".tar",
+     ".gz",   ".npy",  ".npz", ".mtx",  ".csv", ".tsv",      ".tif",  ".tiff", ".parquet", ".arrow", ".rds"});
+
+char lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+fs::path normal(const fs::path& path) { return (path / "").lexically_normal().parent_path(); }
+
+}  // namespace
+
+// One slash is enough, since Python's Path drops the second. fsspec chains schemes, as in "zip::s3://".
+void refuse_url(const fs::path& path) {
+  const std::string_view text = path.native();
+  const std::string_view scheme = text.substr(0, text.find(":/"));
+  const auto is_letter = [](char one) { return lower(one) >= 'a' && lower(one) <= 'z'; };
+  const auto is_allowed = [&](char one) {
+    return is_letter(one) || std::string_view("0123456789+-.:").find(one) != std::string_view::npos;
+  };
+  if (scheme.size() == text.size() || scheme.empty() || !is_letter(scheme[0]) ||
+      !std::ranges::all_of(scheme, is_allowed))
+    return;
+  fail(path, "it is a URL, but a store must be a folder\n  hint: for a folder of that name, start with ./",
+       ErrorCode::unsupported);
+}
+
+void refuse_file_name(const fs::path& folder) {
+  std::string extension = folder.extension();
+  std::ranges::transform(extension, extension.begin(), lower);
+  if (std::ranges::count(kFileExtensions, extension) == 0) return;
+  fail(folder,
+       fmt::format(
+           "cannot create: it would be a zarr folder, and not a {} file\n  hint: end its name in .zarr",
+           extension),
+       ErrorCode::unsupported);
+}
+
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  fs::path real = fs::absolute(path, error);
+  if (!error) real = fs::weakly_canonical(real, error);
+  if (error) fail(path, "cannot open: " + error.message(), ErrorCode::io);
+  return real.has_filename() ? real : real.parent_path();
+}
+
+std::vector<fs::path> paths_to(const fs::path& path) {
+  constexpr int kMostLinks = 40;
+  const fs::path real = real_path(path);
+  std::vector<fs::path> paths;
+  std::deque<fs::path> steps;
+  const auto take_next = [&](const fs::path& more) { steps.insert(steps.begin(), more.begin(), more.end()); };
+  std::error_code error;
+  take_next(fs::absolute(path, error));
+  fs::path reached;
+  for (int links = 0; !steps.empty() && links < kMostLinks;) {
+    fs::path next = normal(reached / steps.front());
+    steps.pop_front();
+    const fs::path link = fs::read_symlink(next, error);
+    if (error) {
+      reached = std::move(next);
+      continue;
+    }
+    for (const fs::path& step : steps) next /= step;
+    if (std::ranges::count(steps, fs::path("..")) == 0 && normal(next) != real) paths.push_back(normal(next));
+    take_next(link);
+    ++links;
+  }
+  paths.push_back(real);
+  return paths;
+}
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+}  // namespace spotweld::formats::zarr

@@ -1,0 +1,229 @@
+#include "runtime/pipeline/backend.h"
+
+#include <array>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "compiler/explain/print_plan.h"
+#include "compiler/plan/planner.h"
+#include "ir/core/print.h"
+#include "ir/core/traverse.h"
+#include "runtime/pipeline/indexing.h"
+#include "runtime/pipeline/packing.h"
+#include "runtime/sources/loading.h"
+#include "runtime/sources/reordering.h"
+
+namespace spotweld::runtime {
+
+using ir::Value;
+
+namespace {
+
+// Measured, as the growth of the heap over many programs.
+constexpr std::int64_t kBytesPerPlan = 2048;
+constexpr std::int64_t kBytesPerNode = 256;
+
+}  // namespace
+
+void Frame::set(const ir::Expr& variable, Value value) {
+  values.insert_or_assign(variable, std::move(value));
+  copies.erase(variable);
+}
+
+void Frame::erase(const ir::Expr& variable) {
+  values.erase(variable);
+  copies.erase(variable);
+}
+
+// Only ranges, and vectors that disagree, need the interpreter.
+std::int64_t Frame::length_of(const compiler::LoopStep& step) {
+  std::optional<std::int64_t> length;
+  for (const ir::Expr& input : step.loop.inputs) {
+    if (input.as<ir::Range>() != nullptr) return evaluate(step.length).integer();
+    const std::int64_t own = values.at(input).vector().length();
+    if (std::exchange(length, own).value_or(own) != own) return evaluate(step.length).integer();
+  }
+  return *length;
+}
+
+std::vector<ir::Vector> Frame::stored_inputs(const compiler::LoopStep& step) const {
+  std::vector<ir::Vector> inputs;
+  inputs.reserve(step.loop.inputs.size());
+  for (const ir::Expr& input : step.loop.inputs) {
+    if (input.as<ir::Range>() == nullptr) inputs.push_back(values.at(input).vector());
+  }
+  return inputs;
+}
+
+class Backend::StepRunner {
+ public:
+  StepRunner(Backend& backend, Frame& frame) : backend_(backend), frame_(frame) {}
+
+  Value operator()(const compiler::HostStep& step) const { return frame_.evaluate(step.value); }
+  Value operator()(const compiler::TaskStep& step) const { return backend_.run_step(step, frame_); }
+
+  Value operator()(const compiler::LoopStep& step) const {
+    if (std::optional<ir::Environment> values = with_inputs_reordered(step, frame_.values)) {
+      try {
+        Frame reordered{frame_.executable, std::move(*values)};
+        return backend_.run_step(step, reordered);
+      } catch (const Error& error) {
+        // Only a run in the true order finds the first position that fails.
+        if (!error.position()) throw;
+      }
+    }
+    return backend_.run_step(step, frame_);
+  }
+
+  Value operator()(const compiler::ChainStep& step) const {
+    return ir::chain(std::array{frame_.evaluate(step.first).vector(), frame_.evaluate(step.second).vector()});
+  }
+
+  Value operator()(const compiler::SegmentsStep& step) const {
+    const ir::Chunk offsets = whole(step.offsets);
+    // Values that lie in a source stay there, for the loops over the segments to read.
+    const ir::Vector given = frame_.evaluate(step.values).vector();
+    ir::Chunk values = given.chunks().size() == 1 ? given.chunks()[0] : whole(step.values);
+    return ir::Vector(ir::Chunk{ir::Form::vectors, offsets.length - 1, offsets.column, {std::move(values)}});
+  }
+
+  Value operator()(const compiler::IndexStep& step) const {
+    return with_index(backend_, frame_.evaluate(step.dictionary), step.dictionary.type());
+  }
+
+  Value operator()(const compiler::BranchStep& step) const {
+    return backend_.run_plan(
+        frame_.evaluate(step.condition).scalar().as<bool>() ? *step.on_true : *step.on_false, frame_);
+  }
+
+  Value operator()(const compiler::SortStep& step) const {
+    const std::int64_t bits = backend_.stretch_bits();
+    if ((frame_.evaluate(step.length).integer() >> bits) < 2) return backend_.run_plan(*step.whole, frame_);
+    frame_.set(step.stretch_bits, ir::Scalar::of(bits));
+    try {
+      return backend_.run_plan(*step.in_parallel, frame_);
+    } catch (const Error& error) {
+      // The comparison failed, on a pair or at a place that means nothing to the user.
+      if (!ir::is_failure_of_program(error.code())) throw;
+      return backend_.run_plan(*step.whole, frame_);
+    }
+  }
+
+  Value operator()(const compiler::RepeatStep& step) const {
+    Value state = frame_.evaluate(step.initial);
+    for (bool again = true; again;) {
+      poll(frame_.watch);
+      frame_.set(step.state, std::move(state));
+      const Value next = backend_.run_plan(*step.body, frame_);
+      state = next.fields()[0];
+      again = next.fields()[1].scalar().as<bool>();
+    }
+    frame_.erase(step.state);
+    return state;
+  }
+
+ private:
+  [[nodiscard]] ir::Chunk whole(const ir::Expr& vector) const {
+    return backend_.join(frame_.evaluate(vector), vector.type()).vector().chunks()[0];
+  }
+
+  Backend& backend_;
+  Frame& frame_;
+};
+
+std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
+                                                   const compiler::PassSelection& passes) {
+  return prepare(program, passes, false);
+}
+
+std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
+                                                   const compiler::PassSelection& passes, bool is_serial) {
+  const std::string how = is_serial ? "serial"
+                          : passes  ? fmt::format("passes {}", fmt::join(*passes, ","))
+                                    : "";
+  return prepare(how + '\n' + to_text(program), [&] {
+    const auto start = Journal::Clock::now();
+    const ir::Lambda optimized = compiler::optimize(program, passes, machine_);
+    auto made =
+        std::make_shared<const Executable>(optimized, is_serial ? compiler::make_serial_plan(optimized)
+                                                                : compiler::make_plan(optimized, machine_));
+    const std::string name = host_.journal.program_planned(start);
+    host_.journal.dump(name + ".weld", [&] { return to_text(program) + '\n'; });
+    host_.journal.dump(name + ".plan",
+                       [&] { return to_text(made->plan, optimized.parameters, {}, machine_); });
+    return made;
+  });
+}
+
+std::shared_ptr<const Executable> Backend::prepare(
+    const std::string& key, const std::function<std::shared_ptr<const Executable>()>& make) {
+  bool is_new = false;
+  auto executable = executables_.get(key, [&] {
+    const Profiler::Compiling compiling(Profiler::current());
+    auto made = make();
+    made->bytes += kBytesPerPlan + std::ssize(key);
+    for_each_node(made->program.body, [&](const ir::Expr&) { made->bytes += kBytesPerNode; });
+    is_new = true;
+    return made;
+  });
+  if (is_new) trim_cache();
+  return executable;
+}
+
+void Backend::trim_cache() {
+  const std::int64_t bytes = executables_.keep_within(
+      host_.cache_limit, [](const Executable& executable) { return executable.bytes.load(); });
+  executables_.prune();
+  host_.journal.add(&Statistics::cache_bytes, bytes - cached_bytes_.exchange(bytes));
+}
+
+Value Backend::run(const Executable& executable, std::span<const Value> arguments,
+                   const Destination& destination) {
+  const std::int64_t bytes = executable.bytes;
+  Frame frame = start(executable, arguments);
+  frame.destinations = share_out(executable.plan, destination);
+  Value result = run_plan(executable.plan, frame);
+  if (executable.bytes != bytes) trim_cache();
+  return result;
+}
+
+Frame Backend::start(const Executable& executable, std::span<const Value> arguments) {
+  Frame frame{executable, {}};
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    frame.values.emplace(executable.program.parameters[i], arguments[i]);
+  return frame;
+}
+
+void Backend::run_steps(std::span<const compiler::Step> steps, Frame& frame) {
+  for (const compiler::Step& step : steps) {
+    poll(frame.watch);
+    const Profiler::Mark began = frame.profiler != nullptr ? frame.profiler->mark() : Profiler::Mark();
+    frame.set(step.output, std::visit(StepRunner(*this, frame), step.action));
+    if (frame.profiler != nullptr) frame.profiler->step_ran(step, began, frame.values);
+    for (const ir::Expr& variable : step.released) frame.erase(variable);
+  }
+}
+
+Value Backend::run_plan(const compiler::Plan& plan, Frame& frame) {
+  run_steps(plan.steps, frame);
+  Value result = frame.evaluate(plan.result);
+  for (const compiler::Step& step : plan.steps) frame.erase(step.output);
+  return result;
+}
+
+Value Backend::deliver(const Value& value, const Type& type, Delivery delivery) {
+  if (delivery == Delivery::view) return value;
+  return as_result(*this, loaded(value, type, host_.memory, host_.executor), type);
+}
+
+Value Backend::join(const Value& value, const Type& type) {
+  return unchunked(*this, loaded(value, type, host_.memory, host_.executor), type);
+}
+
+Value Backend::run_helper(const ir::Lambda& program, std::span<const Value> arguments, bool is_serial) {
+  return run(*prepare(program, std::vector<std::string>(), is_serial), arguments);
+}
+
+}  // namespace spotweld::runtime

@@ -1,0 +1,127 @@
+#include "runtime/pipeline/workload.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace spotweld::runtime {
+namespace {
+
+// The least work that is worth a task: for plain rows, for rows that are walked, and for rows whose inner
+// loops cost what the input does not show.
+constexpr std::int64_t kPlainGrain = 32768;
+constexpr std::int64_t kNestedGrain = 4096;
+constexpr std::int64_t kOpaqueGrain = 64;
+// Each block costs the host some microseconds, so only large ones come in more than the usual number.
+constexpr std::int64_t kUsualBlocks = 256;
+constexpr std::int64_t kLargeBlock = 1 << 18;
+constexpr std::int64_t kMostBlocks = 1024;
+constexpr std::int64_t kSampledWork = 2048;
+constexpr std::int64_t kSampledShare = 64;
+// Blocks of plain rows start on a cache line, and end with a whole group of lanes.
+constexpr std::int64_t kRowAlignment = 64;
+
+bool is_nested(const ir::Chunk& chunk) {
+  return chunk.form == ir::Form::vectors || std::ranges::any_of(chunk.children, is_nested);
+}
+
+// Rises with `row` by the number of elements, at any depth, in each row.
+std::int64_t elements_to(const ir::Chunk& chunk, std::int64_t row) {
+  if (chunk.form == ir::Form::vectors)
+    return chunk.offset(row) + elements_to(chunk.children[0], chunk.offset(row));
+  std::int64_t total = 0;
+  for (const ir::Chunk& field : chunk.children) total += elements_to(field, row);
+  return total;
+}
+
+std::int64_t elements_before(const ir::Chunk& chunk, std::int64_t row) {
+  return elements_to(chunk, row) - elements_to(chunk, 0);
+}
+
+std::int64_t bytes_of(const ir::Chunk& chunk) {
+  if (chunk.form == ir::Form::scalars) return chunk.length * size_of(chunk.column.kind);
+  if (chunk.form == ir::Form::vectors) {
+    const std::int64_t first = chunk.offset(0);
+    return chunk.length * size_of(chunk.column.kind) +
+           bytes_of(chunk.children[0].slice(first, chunk.offset(chunk.length) - first));
+  }
+  std::int64_t bytes = 0;
+  for (const ir::Chunk& field : chunk.children) bytes += bytes_of(field);
+  return bytes;
+}
+
+}  // namespace
+
+std::int64_t bytes_of(const ir::Value& value) {
+  if (value.is_scalar()) return size_of(value.scalar().kind);
+  std::int64_t bytes = 0;
+  if (value.is_vector()) {
+    for (const ir::Chunk& chunk : value.vector().chunks()) bytes += bytes_of(chunk);
+  } else {
+    for (const ir::Value& field : value.fields()) bytes += bytes_of(field);
+  }
+  return bytes;
+}
+
+Workload::Workload(const std::vector<ir::Vector>& inputs, std::int64_t length, bool has_inner_loop)
+    : length_(length), has_inner_loop_(has_inner_loop) {
+  for (const ir::Vector& input : inputs) {
+    if (!is_nested(input.chunks()[0])) continue;
+    std::vector<std::int64_t> totals = {0};
+    for (const ir::Chunk& chunk : input.chunks())
+      totals.push_back(totals.back() + elements_before(chunk, chunk.length));
+    nested_.push_back({input, std::move(totals)});
+  }
+}
+
+std::int64_t Workload::before(std::int64_t row) const {
+  std::int64_t work = row;
+  for (const auto& [vector, before_chunk] : nested_) {
+    const std::size_t chunk = vector.chunk_at(row);
+    work += before_chunk[chunk] + elements_before(vector.chunks()[chunk], row - vector.chunk_start(chunk));
+  }
+  return work;
+}
+
+std::int64_t Workload::row_after(std::int64_t work) const {
+  const auto rows = std::views::iota(std::int64_t{0}, length_);
+  return std::ranges::partition_point(rows, [&](std::int64_t row) { return before(row) < work; }) -
+         rows.begin();
+}
+
+std::vector<std::int64_t> Workload::rows_with(std::int64_t least) const {
+  std::vector<std::int64_t> rows;
+  for (std::int64_t unit = least; !nested_.empty() && unit <= total(); unit += least) {
+    const std::int64_t row = row_after(unit) - 1;
+    if (before(row + 1) - before(row) >= least && (rows.empty() || rows.back() != row)) rows.push_back(row);
+  }
+  return rows;
+}
+
+std::optional<std::pair<std::int64_t, std::int64_t>> Workload::sample(double share) const {
+  const auto unit = static_cast<std::int64_t>(share * static_cast<double>(total()));
+  const std::pair rows(row_after(unit + 1) - 1, row_after(unit + kSampledWork));
+  const bool is_few =
+      before(rows.second) - before(rows.first) <= std::max(2 * kSampledWork, total() / kSampledShare);
+  return is_few ? std::optional(rows) : std::nullopt;
+}
+
+std::int64_t Workload::grain() const {
+  if (!has_inner_loop_) return kPlainGrain;
+  return nested_.empty() ? kOpaqueGrain : kNestedGrain;
+}
+
+std::vector<std::int64_t> Workload::split(std::int64_t grain, std::int64_t most) const {
+  const std::int64_t work = total();
+  const std::int64_t count =
+      std::min({work / grain, most, std::clamp(work / kLargeBlock, kUsualBlocks, kMostBlocks)});
+  std::vector<std::int64_t> starts = {0};
+  for (std::int64_t block = 1; block < count; ++block) {
+    const std::int64_t share = work / count * block;
+    const std::int64_t row = nested_.empty() ? share - share % kRowAlignment : row_after(share);
+    if (row > starts.back() && row < length_) starts.push_back(row);
+  }
+  starts.push_back(length_);
+  return starts;
+}
+
+}  // namespace spotweld::runtime

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ir/data/value.h"
+
+namespace spotweld::runtime {
+
+/// How many bytes its scalars and offsets would take, packed.
+std::int64_t bytes_of(const ir::Value& value);
+
+/// Splits a loop into blocks of rows with equal work. A row counts one, and one more for each element of
+/// the vectors in it. The blocks depend on the input alone, never on the threads, so floats add up the same.
+class Workload {
+ public:
+  /// `inputs` are the loop's stored inputs. `has_inner_loop` says that a row costs far more than one step.
+  Workload(const std::vector<ir::Vector>& inputs, std::int64_t length, bool has_inner_loop);
+
+  [[nodiscard]] std::int64_t total() const { return before(length_); }
+  /// The least work that is worth a block.
+  [[nodiscard]] std::int64_t grain() const;
+  /// The first row of each block, and then the length. There is one block at least, and `most` at most.
+  [[nodiscard]] std::vector<std::int64_t> split(std::int64_t grain, std::int64_t most) const;
+  /// The rows with at least so much work, in order.
+  [[nodiscard]] std::vector<std::int64_t> rows_with(std::int64_t least) const;
+  /// The first and the end of a few rows, about `share` of the way through the work, unless they hold much of
+  /// it.
+  [[nodiscard]] std::optional<std::pair<std::int64_t, std::int64_t>> sample(double share) const;
+
+ private:
+  struct NestedInput {
+    ir::Vector vector;
+    std::vector<std::int64_t> before_chunk;
+  };
+
+  [[nodiscard]] std::int64_t before(std::int64_t row) const;
+  /// The first row, or the length, that has so much work before it.
+  [[nodiscard]] std::int64_t row_after(std::int64_t work) const;
+
+  std::vector<NestedInput> nested_;
+  std::int64_t length_;
+  bool has_inner_loop_;
+};
+
+}  // namespace spotweld::runtime
