@@ -5,6 +5,7 @@
 
 #include "bindings/cpp/access.h"
 #include "ir/core/build.h"
+#include "ir/data/leaves.h"
 #include "ir/ops/scalar/combiners.h"
 #include "ir/text/builtins.h"
 #include "runtime/graph/bind.h"

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "console.h"
+#include "ir/core/spelling.h"
 
 namespace spotweld::cli {
 namespace {

@@ -12,6 +12,7 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/prefetcher.h"
+#include "ir/data/leaves.h"
 #include "ir/ops/sparse/matrix.h"
 
 namespace spotweld {

@@ -9,6 +9,7 @@
 #include "bindings/cpp/operands.h"
 #include "ir/core/print.h"
 #include "ir/core/traverse.h"
+#include "ir/data/leaves.h"
 #include "ir/data/value.h"
 #include "ir/ops/numbers/decimals.h"
 #include "ir/ops/scalar/coercion.h"

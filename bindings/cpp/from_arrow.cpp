@@ -10,6 +10,7 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/arrow/binder.h"
 #include "bindings/cpp/arrow/owned.h"
+#include "ir/data/leaves.h"
 #include "ir/ops/sequence/sequences.h"
 
 namespace spotweld {

@@ -5,6 +5,7 @@
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/field_names.h"
 #include "bindings/cpp/operands.h"
+#include "ir/data/leaves.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/sequence/sequences.h"
 

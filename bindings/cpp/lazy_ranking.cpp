@@ -9,6 +9,7 @@
 
 #include "bindings/cpp/access.h"
 #include "ir/core/traverse.h"
+#include "ir/data/leaves.h"
 #include "ir/data/source.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sparse/matrix.h"

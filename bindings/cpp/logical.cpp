@@ -13,6 +13,7 @@
 #include "bindings/cpp/field_names.h"
 #include "bindings/cpp/operands.h"
 #include "ir/core/logical_type.h"
+#include "ir/data/leaves.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/ops/numbers/decimals.h"
 #include "ir/ops/scalar/conversion.h"

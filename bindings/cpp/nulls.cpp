@@ -3,6 +3,7 @@
 #include <spotweld/nulls.h>
 
 #include "bindings/cpp/operands.h"
+#include "ir/ops/scalar/coercion.h"
 
 namespace spotweld::detail {
 

@@ -6,6 +6,7 @@
 #include "bindings/cpp/program_state.h"
 #include "ir/core/build.h"
 #include "ir/core/traverse.h"
+#include "ir/data/leaves.h"
 #include "ir/interpreter/watch.h"
 #include "ir/ops/scalar/coercion.h"
 

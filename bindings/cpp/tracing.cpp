@@ -7,6 +7,7 @@
 #include "bindings/cpp/operands.h"
 #include "ir/core/combiner.h"
 #include "ir/core/traverse.h"
+#include "ir/data/leaves.h"
 #include "ir/ops/scalar/combiners.h"
 #include "runtime/graph/bind.h"
 

@@ -11,6 +11,7 @@
 #include "bindings/cpp/zarr_access.h"
 #include "ir/core/build.h"
 #include "ir/core/graph.h"
+#include "ir/data/leaves.h"
 #include "runtime/io/zarr/reading/source.h"
 #include "runtime/io/zarr/reading/strings.h"
 

@@ -2,6 +2,7 @@
 
 #include "ir/core/build.h"
 #include "ir/core/combiner.h"
+#include "ir/data/leaves.h"
 
 namespace spotweld::compiler {
 namespace {

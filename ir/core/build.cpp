@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/core/typing.h"
-#include "ir/data/value.h"
 
 namespace spotweld::ir {
 namespace {
@@ -24,18 +23,7 @@ std::optional<Scalar> literal_value(const Expr& expr) {
   return std::nullopt;
 }
 
-Expr literals(const Value& value, const Type& type) {
-  if (value.is_scalar()) return as(type, literal(value.scalar()));
-  Exprs fields;
-  for (const Type& field : child_types(type))
-    fields.push_back(literals(value.fields()[fields.size()], field));
-  return as(type, tuple(std::move(fields)));
-}
-
 Expr variable(std::string name, Type type) { return make(Variable{std::move(name), std::move(type)}); }
-Expr input(Value value, Type type) {
-  return make(Input{std::make_shared<const Value>(std::move(value)), std::move(type)});
-}
 
 Expr let(std::vector<Binding> bindings, Expr body) {
   if (bindings.empty()) return body;

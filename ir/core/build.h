@@ -28,10 +28,7 @@ Expr constant(const Type& type, std::int64_t value);
 /// The value of `expr`, if it is a literal.
 std::optional<Scalar> literal_value(const Expr& expr);
 
-/// A flat value as literals.
-Expr literals(const Value& value, const Type& type);
 Expr variable(std::string name, Type type);
-Expr input(Value value, Type type);
 /// Gives `body` itself if there are no bindings.
 Expr let(std::vector<Binding> bindings, Expr body);
 /// Names `value`, unless it is an atom, so that `use` may read it many times.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "ir/data/value.h"
-
 namespace spotweld::ir {
 
 void expect_c_layout(const Type& type) {

@@ -1,12 +1,9 @@
 #include "ir/core/combiner.h"
 
-#include <array>
-
 #include <fmt/format.h>
 
 #include "ir/core/build.h"
 #include "ir/core/traverse.h"
-#include "ir/interpreter/interpreter.h"
 
 namespace spotweld::ir {
 namespace {
@@ -82,8 +79,6 @@ Expr identity_code(const BuilderType& builder) {
       builder.value, {}, [&](ScalarKind kind, const Exprs&) { return literal(identity(combiner.op, kind)); });
 }
 
-Value identity(const BuilderType& builder) { return interpret(Lambda{{}, identity_code(builder)}, {}); }
-
 Expr combine_code(const BuilderType& builder, const Expr& left, const Expr& right) {
   const Combiner& combiner = builder.combiner;
   if (combiner.custom != nullptr) {
@@ -92,15 +87,6 @@ Expr combine_code(const BuilderType& builder, const Expr& left, const Expr& righ
   }
   return scalar_by_scalar(builder.value, {left, right},
                           [&](ScalarKind, const Exprs& two) { return binary(combiner.op, two[0], two[1]); });
-}
-
-Value combine(const BuilderType& builder, const Value& left, const Value& right) {
-  const Combiner& combiner = builder.combiner;
-  if (combiner.custom != nullptr) return interpret(combiner.custom->function, std::array{left, right});
-  std::vector<Scalar> totals = flatten(left);
-  const std::vector<Scalar> scalars = flatten(right);
-  for (std::size_t i = 0; i < totals.size(); ++i) totals[i] = apply(combiner.op, totals[i], scalars[i]);
-  return unflatten(builder.value, totals);
 }
 
 }  // namespace spotweld::ir

@@ -1,13 +1,12 @@
 #pragma once
 
-// What it means to combine two values, as code and as data.
+// What it means to combine two values.
 
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "ir/core/expr.h"
-#include "ir/data/value.h"
 
 namespace spotweld::ir {
 
@@ -33,10 +32,8 @@ Type accumulator_type(const BuilderType& builder);
 
 /// The accumulator from which `builder` starts.
 Expr identity_code(const BuilderType& builder);
-Value identity(const BuilderType& builder);
 
 /// Two of its accumulators combined. Both are read many times.
 Expr combine_code(const BuilderType& builder, const Expr& left, const Expr& right);
-Value combine(const BuilderType& builder, const Value& left, const Value& right);
 
 }  // namespace spotweld::ir

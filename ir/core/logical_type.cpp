@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "ir/text/lexer.h"
+#include "ir/core/spelling.h"
 
 namespace spotweld::ir {
 namespace {

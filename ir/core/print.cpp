@@ -6,9 +6,8 @@
 
 #include "ir/core/build.h"
 #include "ir/core/combiner.h"
+#include "ir/core/spelling.h"
 #include "ir/core/traverse.h"
-#include "ir/text/lexer.h"
-#include "ir/text/syntax.h"
 
 namespace spotweld::ir {
 namespace {

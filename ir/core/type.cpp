@@ -12,7 +12,7 @@
 #include "ir/core/error.h"
 #include "ir/core/logical_type.h"
 #include "ir/core/print.h"
-#include "ir/text/lexer.h"
+#include "ir/core/spelling.h"
 
 namespace spotweld {
 
@@ -387,4 +387,19 @@ void type_error(std::string_view operation, const std::string& message) {
 }
 
 }  // namespace ir
+Form form_of(const Type& type) {
+  if (type.is_scalar() || (type.is_logical() && stored_type(type).is_scalar())) return Form::scalars;
+  return type.is_vector() || type.is_string() ? Form::vectors : Form::structs;
+}
+
+ScalarKind stored_kind(const Type& type) {
+  return type.is_scalar() ? type.scalar() : stored_type(type).scalar();
+}
+
+std::vector<Type> child_types(const Type& type) {
+  if (form_of(type) == Form::scalars) return {};
+  const Type stored = stored_type(type);
+  return stored.is_vector() ? std::vector{stored.element()} : stored.fields();
+}
+
 }  // namespace spotweld

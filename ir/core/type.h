@@ -136,4 +136,13 @@ Type erased(const Type& type);
 /// Throws a type error about `operation`.
 [[noreturn]] void type_error(std::string_view operation, const std::string& message);
 
+enum class Form : std::uint8_t { scalars, structs, vectors };
+
+/// How elements of `type` are stored. See `stored_type`.
+Form form_of(const Type& type);
+/// The kind of a type whose form is scalars.
+ScalarKind stored_kind(const Type& type);
+/// The types of the children that a chunk of such elements has.
+std::vector<Type> child_types(const Type& type);
+
 }  // namespace spotweld::ir

@@ -59,21 +59,6 @@ Scalar Column::at(std::int64_t index) const {
                      : Scalar::load(kind, first);
 }
 
-Form form_of(const Type& type) {
-  if (type.is_scalar() || (type.is_logical() && stored_type(type).is_scalar())) return Form::scalars;
-  return type.is_vector() || type.is_string() ? Form::vectors : Form::structs;
-}
-
-ScalarKind stored_kind(const Type& type) {
-  return type.is_scalar() ? type.scalar() : stored_type(type).scalar();
-}
-
-std::vector<Type> child_types(const Type& type) {
-  if (form_of(type) == Form::scalars) return {};
-  const Type stored = stored_type(type);
-  return stored.is_vector() ? std::vector{stored.element()} : stored.fields();
-}
-
 Chunk Chunk::empty(const Type& element) {
   const Form form = form_of(element);
   Chunk chunk{form, 0, Column::empty(form == Form::scalars ? stored_kind(element) : ScalarKind::i32)};

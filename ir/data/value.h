@@ -69,15 +69,6 @@ Column own_column(ScalarKind kind, std::vector<T> values) {
   return {kind, data, size_of(kind), std::move(owner), true};
 }
 
-enum class Form : std::uint8_t { scalars, structs, vectors };
-
-/// How elements of `type` are stored. See `stored_type`.
-Form form_of(const Type& type);
-/// The kind of a type whose form is scalars.
-ScalarKind stored_kind(const Type& type);
-/// The types of the children that a chunk of such elements has.
-std::vector<Type> child_types(const Type& type);
-
 class Value;
 
 /// A run of a vector's elements.

@@ -7,6 +7,7 @@
 #include "ir/core/combiner.h"
 #include "ir/data/elements.h"
 #include "ir/data/key_hash.h"
+#include "ir/interpreter/combine.h"
 #include "ir/interpreter/interpreter.h"
 
 namespace spotweld::ir {

@@ -7,6 +7,7 @@
 #include "ir/core/build.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/basic/simd.h"
+#include "ir/ops/numbers/floored.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/relational/grouping.h"
 #include "ir/ops/relational/join.h"
@@ -14,7 +15,6 @@
 #include "ir/ops/scalar/checked.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/conversion.h"
-#include "ir/ops/scalar/floored.h"
 #include "ir/ops/scalar/lifted.h"
 #include "ir/ops/scalar/ordering.h"
 #include "ir/ops/sequence/aggregates.h"
@@ -286,8 +286,8 @@ Table make_table() {
       {"upper", plain(ops::upper_ascii)},
       {"concat", any_number(ops::concat)},
 
-      {"floordiv", alike(plain(ops::floor_divide), ops::Role::operand)},
-      {"floormod", alike(plain(ops::floor_modulo), ops::Role::operand)},
+      {"floordiv", alike(plain(ops::lifted_floor_divide), ops::Role::operand)},
+      {"floormod", alike(plain(ops::lifted_floor_modulo), ops::Role::operand)},
       {"intpow", alike(plain(ops::integer_power))},
       {"copysign", alike(plain(ops::copy_sign))},
 

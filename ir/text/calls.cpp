@@ -8,6 +8,7 @@
 
 #include "ir/core/build.h"
 #include "ir/core/logical_type.h"
+#include "ir/data/leaves.h"
 #include "ir/ops/scalar/conversion.h"
 #include "ir/ops/scalar/notation.h"
 #include "ir/ops/strings/strings.h"

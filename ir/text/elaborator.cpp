@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "ir/core/build.h"
+#include "ir/core/spelling.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/combiners.h"

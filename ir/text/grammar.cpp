@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "ir/core/logical_type.h"
+#include "ir/core/spelling.h"
 #include "ir/text/diagnostic.h"
 #include "ir/text/lexer.h"
 

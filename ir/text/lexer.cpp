@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "ir/core/operators.h"
+#include "ir/core/spelling.h"
 #include "ir/text/diagnostic.h"
 
 namespace spotweld::ir::text {
@@ -15,8 +16,6 @@ namespace {
 
 constexpr auto kPairs = std::to_array<std::string_view>({"==", "!=", "<=", ">=", "&&", "||", "<<", ">>"});
 constexpr std::string_view kSingles = "+-*/%&|^!<>=()[]{},.:;?@";
-constexpr std::string_view kEscapeLetters = "nrt\"\\";
-constexpr std::string_view kEscaped = "\n\r\t\"\\";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word(char c) {
@@ -133,20 +132,6 @@ Scalar parse_number(std::string_view source, const Token& token, bool negative) 
       fail_at(source, token.offset, token.text + " is not a number");
     return Scalar::of(value);
   });
-}
-
-std::string quote(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (const std::size_t escape = kEscaped.find(c); escape != std::string_view::npos) {
-      quoted += {'\\', kEscapeLetters[escape]};
-    } else if (c >= ' ' && c <= '~') {
-      quoted += c;
-    } else {
-      quoted += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
-    }
-  }
-  return quoted + '"';
 }
 
 }  // namespace spotweld::ir::text

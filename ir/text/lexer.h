@@ -23,7 +23,4 @@ std::vector<Token> tokenize(std::string_view source);
 /// The value of a number token, such as `7L` or `1.5e3f`, negated if `negative`.
 Scalar parse_number(std::string_view source, const Token& token, bool negative);
 
-/// `text` as a string token of printable ASCII that reads back as itself.
-std::string quote(std::string_view text);
-
 }  // namespace spotweld::ir::text

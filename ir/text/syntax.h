@@ -53,12 +53,6 @@ struct ProgramSyntax {
 /// How deep text may nest. Every later stage recurses over the tree, perhaps on a host's small stack.
 inline constexpr int kMaxHeight = 256;
 
-/// How tightly an infix operator binds, from 1 up. Zero for any other text.
-int precedence(std::string_view symbol);
-inline constexpr int kPrefixPrecedence = 11;
-
-/// Whether `name` cannot be a variable's.
-bool is_reserved(std::string_view name);
 std::optional<ScalarKind> find_scalar_kind(std::string_view name);
 std::optional<BuilderKind> find_builder_kind(std::string_view name);
 

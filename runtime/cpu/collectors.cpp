@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "ir/core/combiner.h"
+#include "ir/interpreter/combine.h"
 #include "ir/ops/sequence/sequences.h"
 #include "runtime/cpu/index_tables.h"
 #include "runtime/pipeline/merge_tables.h"

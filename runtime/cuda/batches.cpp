@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "ir/core/combiner.h"
+#include "ir/interpreter/combine.h"
 #include "runtime/pipeline/residence.h"
 #include "runtime/pipeline/workload.h"
 #include "runtime/sources/cuts.h"

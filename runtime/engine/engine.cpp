@@ -9,6 +9,7 @@
 #include "ir/core/build.h"
 #include "ir/core/print.h"
 #include "ir/data/address_space.h"
+#include "ir/data/leaves.h"
 #include "ir/interpreter/foreign.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/cuda/cuda_backend.h"

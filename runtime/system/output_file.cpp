@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <optional>
 #include <utility>
 
@@ -10,8 +11,6 @@
 #include <unistd.h>
 
 #include "ir/interpreter/watch.h"
-#include "runtime/io/files/byte_source.h"
-#include "runtime/io/files/words.h"
 #include "runtime/system/file_error.h"
 #include "runtime/system/permissions.h"
 #include "runtime/system/sync.h"
@@ -22,11 +21,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t kBufferSize = std::size_t{1} << 16;
+
 // /dev/stdout leads to /proc/self/fd/1. Replacing the file behind that would cut off the shell's redirection.
 std::optional<int> own_descriptor(const fs::path& path) {
   std::error_code ignored;
   if (!fs::equivalent(path.parent_path(), "/proc/self/fd", ignored)) return std::nullopt;
-  return parse_integer(path.filename().string());
+  const std::string name = path.filename();
+  int number = 0;
+  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
+  return error == std::errc() && end == name.data() + name.size() ? std::optional(number) : std::nullopt;
 }
 
 // Unlike fs::canonical, this follows a link to a file that does not exist yet.
@@ -107,7 +111,7 @@ std::int64_t OutputFile::tell() const { return ::ftello(stream_.get()); }
 void OutputFile::copy_spool_to_target() {
   seek(0, SEEK_SET);
   const Stream spool = std::exchange(stream_, std::move(spooled_target_));
-  std::string block(kBlockSize, '\0');
+  std::string block(kBufferSize, '\0');
   while (const std::size_t count = std::fread(block.data(), 1, block.size(), spool.get())) {
     write(std::span(block).first(count));
   }

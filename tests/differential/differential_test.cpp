@@ -8,6 +8,8 @@
 
 #include "ir/core/combiner.h"
 #include "ir/core/logical_type.h"
+#include "ir/core/spelling.h"
+#include "ir/interpreter/combine.h"
 #include "ir/ops/scalar/notation.h"
 #include "ir/text/lexer.h"
 #include "tests/differential/batches.h"

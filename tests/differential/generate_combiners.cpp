@@ -2,6 +2,7 @@
 
 #include "ir/core/logical_type.h"
 #include "ir/core/print.h"
+#include "ir/data/leaves.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/scalar/accumulators.h"
 #include "ir/ops/scalar/combiners.h"

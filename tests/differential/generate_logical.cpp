@@ -3,12 +3,12 @@
 
 #include <utility>
 
+#include "ir/data/leaves.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/relational/join.h"
 #include "ir/ops/relational/reindex.h"
 #include "ir/ops/scalar/conversion.h"
-#include "ir/ops/scalar/floored.h"
 #include "ir/ops/scalar/lifted.h"
 #include "ir/ops/scalar/ordering.h"
 #include "ir/ops/sequence/aggregates.h"
@@ -107,7 +107,7 @@ Expr Generator::logical_arithmetic(int depth) {
     return of_two_logical({checked(add), checked(add), checked(subtract), checked(multiply), lifted(max)},
                           depth);
   return of_two_logical({lifted(add), lifted(subtract), lifted(multiply), lifted(divide), lifted(remainder),
-                         floor_divide, floor_modulo, lifted(min)},
+                         lifted_floor_divide, lifted_floor_modulo, lifted(min)},
                         depth);
 }
 

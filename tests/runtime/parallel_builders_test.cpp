@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "ir/data/leaves.h"
 #include "tests/support/gpu.h"
 #include "tests/support/programs.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/core/verify.h"
+#include "ir/data/leaves.h"
 #include "ir/interpreter/interpreter.h"
 
 namespace spotweld::testing {

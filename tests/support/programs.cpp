@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "ir/core/spelling.h"
 #include "ir/core/traverse.h"
 #include "ir/data/elements.h"
 #include "ir/ops/scalar/notation.h"

@@ -8,6 +8,7 @@
 
 #include "bindings/cpp/access.h"
 #include "ir/core/build.h"
+#include "ir/data/leaves.h"
 
 namespace spotweld::testing {
 namespace {

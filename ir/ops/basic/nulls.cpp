@@ -6,9 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "ir/ops/relational/dictionaries.h"
-#include "ir/ops/scalar/coercion.h"
-#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/basic/loops.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -60,18 +58,6 @@ Expr is_true(std::string_view operation, const Expr& condition) {
     type_error(operation, "the condition is " + type.to_string() + ", but must be bool");
   if (!type.is_nullable()) return condition;
   return let("condition", condition, [](const Expr& named) { return payload(named) & is_valid(named); });
-}
-
-Expr coalesce(const Expr& value, const Expr& fallback) {
-  const std::optional<Type> type = common_type(value.type().non_null(), fallback.type());
-  if (!type) {
-    type_error("coalesce", fmt::format("{} cannot stand in for {}", fallback.type().to_string(),
-                                       value.type().to_string()));
-  }
-  return let("value", value, [&](const Expr& named) {
-    return if_else(is_valid(named), with_origins(*type, coerce(payload(named), *type)),
-                   coerce(fallback, *type));
-  });
 }
 
 Expr value_or_error(const Expr& value) {

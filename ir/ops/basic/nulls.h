@@ -26,8 +26,6 @@ Expr payload(const Expr& value);
 /// A bool or a bool? as a bool, with null as false. Any other type is an error of `operation`.
 Expr is_true(std::string_view operation, const Expr& condition);
 
-/// `value`, or else `fallback`, which is evaluated only then. It is nullable only if `fallback` is.
-Expr coalesce(const Expr& value, const Expr& fallback);
 /// The payload. A null is an error.
 Expr value_or_error(const Expr& value);
 /// The payloads of the elements that are not null.

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "ir/ops/numbers/on_overflow.h"
 #include "ir/ops/numbers/wide.h"
-#include "ir/ops/scalar/checked.h"
 
 namespace spotweld::ir::ops {
 

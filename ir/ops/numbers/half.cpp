@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "ir/core/logical_type.h"
-#include "ir/ops/sequence/sequences.h"
+#include "ir/ops/basic/loops.h"
 
 namespace spotweld::ir::ops {
 namespace {

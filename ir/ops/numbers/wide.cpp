@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "ir/core/logical_type.h"
+#include "ir/data/leaves.h"
 #include "ir/data/value.h"
 
 namespace spotweld::ir::ops {

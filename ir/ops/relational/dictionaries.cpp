@@ -72,14 +72,6 @@ Expr optional_lookup(const Expr& dictionary, const Expr& key) {
   });
 }
 
-Expr key_set(const Expr& keys) {
-  const Expr nothing = tuple({});
-  const Expr set = dictmerger(keys.type().element(), nothing.type(), BinaryOp::add);
-  return result(for_each(keys, set, [&](const Expr& b, const Expr&, const Expr& key) {
-    return merge(b, tuple({key, nothing}));
-  }));
-}
-
 Expr reduce_by_key(const Expr& pairs, const Combiner& combiner) {
   const Type& pair = element_type("reduce_by_key", "the input", pairs);
   if (!pair.is_structure() || pair.fields().size() != 2) {

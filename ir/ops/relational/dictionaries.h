@@ -17,9 +17,6 @@ Expr value_or_null(const Expr& dictionary, const Expr& key);
 /// Weld's `optlookup`: {true, the value under `key`}, or {false, zero}.
 Expr optional_lookup(const Expr& dictionary, const Expr& key);
 
-/// A dictionary from each distinct element of `keys`, as first seen, to an empty struct.
-Expr key_set(const Expr& keys);
-
 /// The first of each set of equal keys. An interval is as it was written, and not as a dictionary keeps it.
 Expr first_keys(const Expr& keys);
 

@@ -7,6 +7,7 @@
 
 #include "ir/core/logical_type.h"
 #include "ir/core/traverse.h"
+#include "ir/data/leaves.h"
 #include "ir/data/value.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/numbers/decimals.h"

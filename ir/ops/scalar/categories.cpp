@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "ir/data/elements.h"
+#include "ir/data/leaves.h"
+#include "ir/ops/basic/loops.h"
 #include "ir/ops/basic/nulls.h"
-#include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/scalar/notation.h"
-#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
 namespace {

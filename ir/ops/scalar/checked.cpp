@@ -8,12 +8,13 @@
 #include <fmt/format.h>
 
 #include "ir/core/error.h"
+#include "ir/ops/basic/loops.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/scalar/accumulators.h"
+#include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/combiners.h"
 #include "ir/ops/scalar/conversion.h"
 #include "ir/ops/scalar/logical_operators.h"
-#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
 namespace {

@@ -2,17 +2,10 @@
 
 // Integer arithmetic that does not wrap. A null operand gives null.
 
-#include <cstdint>
-
 #include "ir/core/build.h"
+#include "ir/ops/numbers/on_overflow.h"
 
 namespace spotweld::ir::ops {
-
-/// What becomes of a result that its type cannot hold.
-enum class OnOverflow : std::uint8_t {
-  fail,  ///< An `overflow` error that names the operands. A zero divisor is the usual error.
-  null,  ///< Null, as for a zero divisor.
-};
 
 /// `op` is add, subtract, multiply or divide.
 Expr checked_binary(BinaryOp op, const Expr& left, const Expr& right, OnOverflow on_overflow);

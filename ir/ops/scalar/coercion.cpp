@@ -4,9 +4,11 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+
+#include "ir/ops/basic/loops.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/scalar/conversion.h"
-#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -80,6 +82,18 @@ Exprs unify(Exprs values) {
   }
   for (Expr& value : values) value = with_origins(*type, convert_to(value, *type));
   return values;
+}
+
+Expr coalesce(const Expr& value, const Expr& fallback) {
+  const std::optional<Type> type = common_type(value.type().non_null(), fallback.type());
+  if (!type) {
+    type_error("coalesce", fmt::format("{} cannot stand in for {}", fallback.type().to_string(),
+                                       value.type().to_string()));
+  }
+  return let("value", value, [&](const Expr& named) {
+    return if_else(is_valid(named), with_origins(*type, coerce(payload(named), *type)),
+                   coerce(fallback, *type));
+  });
 }
 
 }  // namespace spotweld::ir::ops

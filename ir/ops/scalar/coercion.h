@@ -19,4 +19,7 @@ Expr coerce(const Expr& value, const Type& type);
 /// `values` coerced to their common type, or as they are if they have none.
 Exprs unify(Exprs values);
 
+/// `value`, or else `fallback`, which is evaluated only then. It is nullable only if `fallback` is.
+Expr coalesce(const Expr& value, const Expr& fallback);
+
 }  // namespace spotweld::ir::ops

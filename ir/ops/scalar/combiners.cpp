@@ -6,13 +6,14 @@
 #include "ir/core/combiner.h"
 #include "ir/core/traverse.h"
 #include "ir/data/value.h"
+#include "ir/interpreter/combine.h"
+#include "ir/ops/basic/loops.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/numbers/half.h"
 #include "ir/ops/scalar/accumulators.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/lifted.h"
 #include "ir/ops/scalar/ordering.h"
-#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
 namespace {

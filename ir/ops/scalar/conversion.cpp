@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "ir/core/logical_type.h"
+#include "ir/ops/basic/loops.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/numbers/decimals.h"
 #include "ir/ops/numbers/half.h"
 #include "ir/ops/scalar/categories.h"
-#include "ir/ops/sequence/sequences.h"
 #include "ir/ops/time/times.h"
 
 namespace spotweld::ir::ops {

@@ -6,6 +6,7 @@
 
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/basic/simd.h"
+#include "ir/ops/numbers/floored.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/conversion.h"
 #include "ir/ops/scalar/logical_operators.h"
@@ -70,6 +71,13 @@ Expr lift(std::string_view name, const Expr& operand, const UnaryFunction& on_sc
   return operand.type().is_simd() ? lane_by_lane(name, {operand}, again) : on_scalar(operand);
 }
 
+Expr floored(const Expr& left, const Expr& right, bool gives_remainder) {
+  if (!left.type().non_null().is_logical() && !right.type().non_null().is_logical())
+    return gives_remainder ? floor_modulo(left, right) : floor_divide(left, right);
+  return propagate_nulls(
+      {left, right}, [&](const Exprs& two) { return logical_floor_divide(two[0], two[1], gives_remainder); });
+}
+
 }  // namespace
 
 Expr lifted_unary(UnaryOp op, const Expr& operand) {
@@ -96,6 +104,13 @@ Expr lifted_binary(BinaryOp op, const Expr& left, const Expr& right) {
   const bool orders = is_comparison(op) || op == BinaryOp::min || op == BinaryOp::max;
   if (orders && !(left.type().is_scalar() && right.type().is_scalar())) return ordered(op, left, right);
   return binary(op, left, right);
+}
+
+Expr lifted_floor_divide(const Expr& dividend, const Expr& divisor) {
+  return floored(dividend, divisor, false);
+}
+Expr lifted_floor_modulo(const Expr& dividend, const Expr& divisor) {
+  return floored(dividend, divisor, true);
 }
 
 Expr lifted_and(const Expr& left, const Expr& right) {

@@ -4,10 +4,10 @@
 
 #include "ir/core/logical_type.h"
 #include "ir/ops/numbers/decimals.h"
+#include "ir/ops/numbers/floored.h"
 #include "ir/ops/numbers/half.h"
 #include "ir/ops/scalar/categories.h"
 #include "ir/ops/scalar/conversion.h"
-#include "ir/ops/scalar/floored.h"
 #include "ir/ops/scalar/lifted.h"
 #include "ir/ops/scalar/ordering.h"
 #include "ir/ops/time/intervals.h"

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "ir/core/logical_type.h"
+#include "ir/data/leaves.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/ops/numbers/half.h"
 #include "ir/ops/numbers/wide.h"

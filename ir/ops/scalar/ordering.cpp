@@ -6,10 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "ir/ops/basic/loops.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/logical_operators.h"
-#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
 namespace {

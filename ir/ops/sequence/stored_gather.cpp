@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/core/graph.h"
+#include "ir/data/leaves.h"
 #include "ir/data/picked_source.h"
 #include "ir/ops/sequence/sequences.h"
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/data/leaves.h"
 #include "ir/data/value.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/relational/reindex.h"

@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "ir/data/leaves.h"
 #include "ir/data/value.h"
 
 namespace spotweld::ir::ops {

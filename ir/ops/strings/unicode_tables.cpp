@@ -11,6 +11,7 @@
 #include <utf8proc.h>
 
 #include "ir/core/error.h"
+#include "ir/data/leaves.h"
 #include "ir/data/value.h"
 
 namespace spotweld::ir::ops {

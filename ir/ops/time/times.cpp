@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "ir/core/logical_type.h"
+#include "ir/ops/numbers/floored.h"
 #include "ir/ops/numbers/half.h"
-#include "ir/ops/scalar/floored.h"
 #include "ir/ops/time/calendar.h"
 #include "ir/ops/time/intervals.h"
 

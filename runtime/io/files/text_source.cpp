@@ -6,7 +6,6 @@
 
 #include <spotweld/formats.h>
 
-#include "runtime/io/numpy/npy_header.h"
 #include "runtime/system/file_error.h"
 #include "runtime/system/unicode.h"
 
@@ -27,7 +26,7 @@ constexpr ForeignFormat kForeignFormats[] = {
     {"\xFD\x37zXZ", "xz data", kUnpack},
     {"\x89HDF", "an HDF5 file", "export it as Matrix Market or with scipy.sparse.save_npz"},
     {kZipMagic, "a zip archive, a workbook or an .npz file", kSaveAsText},
-    {kNpyMagic, "an .npy file", kSaveAsText},
+    {"\x93NUMPY", "an .npy file", kSaveAsText},
     {"\xFF\xFE\0\0"sv, "UTF-32", kSaveAsText},
     {"\0\0\xFE\xFF"sv, "UTF-32", kSaveAsText},
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/core/combiner.h"
+#include "ir/interpreter/combine.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/sequence/aggregates.h"
 #include "tests/support/operations.h"

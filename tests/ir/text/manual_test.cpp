@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/core/spelling.h"
 #include "ir/text/builtins.h"
 #include "ir/text/lexer.h"
 #include "tests/support/files.h"

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/scalar/coercion.h"
 #include "ir/ops/sequence/idioms.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/strings/utf8.h"

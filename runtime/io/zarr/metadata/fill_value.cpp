@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "ir/core/scalar.h"
+#include "ir/data/leaves.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/ops/numbers/half.h"
 #include "runtime/io/zarr/metadata/documents.h"

@@ -1,10 +1,9 @@
-#include "ir/ops/scalar/floored.h"
+#include "ir/ops/numbers/floored.h"
 
 #include <fmt/format.h>
 
+#include "ir/ops/basic/loops.h"
 #include "ir/ops/basic/nulls.h"
-#include "ir/ops/scalar/logical_operators.h"
-#include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -17,12 +16,6 @@ Expr on_numbers(std::string_view operation, const Expr& left, const Expr& right,
                                       right.type().to_string()));
   }
   return propagate_nulls({left, right}, [&](const Exprs& two) { return function(two[0], two[1]); });
-}
-
-std::optional<Expr> of_logical(const Expr& left, const Expr& right, bool gives_remainder) {
-  if (!left.type().non_null().is_logical() && !right.type().non_null().is_logical()) return std::nullopt;
-  return propagate_nulls(
-      {left, right}, [&](const Exprs& two) { return logical_floor_divide(two[0], two[1], gives_remainder); });
 }
 
 Expr with_sign_of(const Expr& magnitude, const Expr& sign) {
@@ -50,7 +43,6 @@ struct Truncated {
 }  // namespace
 
 Expr floor_divide(const Expr& dividend, const Expr& divisor) {
-  if (const std::optional<Expr> logical = of_logical(dividend, divisor, false)) return *logical;
   return on_numbers("floordiv", dividend, divisor, [](const Expr& x, const Expr& y) {
     Truncated division(x, y);
     Names& names = division.names;
@@ -65,7 +57,6 @@ Expr floor_divide(const Expr& dividend, const Expr& divisor) {
 }
 
 Expr floor_modulo(const Expr& dividend, const Expr& divisor) {
-  if (const std::optional<Expr> logical = of_logical(dividend, divisor, true)) return *logical;
   return on_numbers("floormod", dividend, divisor, [](const Expr& x, const Expr& y) {
     const Truncated division(x, y);
     const Expr rest = if_else(division.is_above, division.rest + y, division.rest);

@@ -1,0 +1,22 @@
+#include "ir/data/leaves.h"
+
+#include <memory>
+#include <utility>
+
+#include "ir/core/build.h"
+
+namespace spotweld::ir {
+
+Expr literals(const Value& value, const Type& type) {
+  if (value.is_scalar()) return as(type, literal(value.scalar()));
+  Exprs fields;
+  for (const Type& field : child_types(type))
+    fields.push_back(literals(value.fields()[fields.size()], field));
+  return as(type, tuple(std::move(fields)));
+}
+
+Expr input(Value value, Type type) {
+  return make(Input{std::make_shared<const Value>(std::move(value)), std::move(type)});
+}
+
+}  // namespace spotweld::ir
