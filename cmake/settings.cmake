@@ -39,12 +39,16 @@ if(SPOTWELD_HAS_MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 
-# Saves a third of a build with sanitizers, which is seldom repeated and so gains little from ccache.
-function(precompile_if_sanitized target)
-  if(SPOTWELD_SANITIZE)
-    set(headers algorithm atomic chrono filesystem functional map memory mutex optional ranges span string
-                unordered_map unordered_set variant vector fmt/format.h ${ARGN})
-    list(TRANSFORM headers REPLACE ".+" "<\\0>")
-    target_precompile_headers(${target} PRIVATE ${headers})
-  endif()
+# Compiles the C++ sources in each folder of a target as one unit, so that the folder's headers are read, and their
+# templates made, once. Names that are private to a file must therefore differ within a folder.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SPOTWELD_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()

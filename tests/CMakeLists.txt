@@ -18,7 +18,7 @@ set_source_files_properties(support/standin_kernels_test.cpp PROPERTIES COMPILE_
                             SPOTWELD_SANITIZE="${SPOTWELD_SANITIZE}")
 # Tests spend their time in the library, and take far longer to optimise than to run.
 target_compile_options(spotweld_tests PRIVATE -O0)
-precompile_if_sanitized(spotweld_tests gmock/gmock.h)
+compile_by_folder(spotweld_tests)
 add_test(NAME spotweld_tests COMMAND spotweld_tests)
 
 # Spotweld as a guest in a process whose allocations and locks are watched.
@@ -28,6 +28,7 @@ target_include_directories(spotweld_guest_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(spotweld_guest_tests PRIVATE spotweld::spotweld GTest::gmock_main ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_compile_definitions(spotweld_guest_tests PRIVATE SPOTWELD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(spotweld_guest_tests PRIVATE -O0)
+compile_by_folder(spotweld_guest_tests)
 add_test(NAME spotweld_guest_tests COMMAND spotweld_guest_tests)
 
 if(SPOTWELD_SANITIZE MATCHES fuzzer-no-link)

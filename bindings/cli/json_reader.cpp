@@ -22,7 +22,7 @@
 namespace spotweld::cli {
 namespace {
 
-constexpr std::string_view kSpace = " \t\r\n";
+constexpr std::string_view kJsonSpace = " \t\r\n";
 constexpr std::string_view kWordEnds = " \t\r\n,:[]{}";
 constexpr std::size_t kSimdLanes = 4;
 
@@ -56,7 +56,7 @@ class JsonReader {
 
   /// A bracket, a comma, a colon, or all up to the next of those or a space. It is not consumed.
   std::string_view next_word() {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(kSpace), rest_.size()));
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(kJsonSpace), rest_.size()));
     return rest_.substr(0, std::max<std::size_t>(rest_.find_first_of(kWordEnds), 1));
   }
 

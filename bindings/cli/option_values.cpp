@@ -11,7 +11,7 @@
 namespace spotweld::cli {
 namespace {
 
-[[noreturn]] void refuse(std::string_view text, std::string_view wanted) {
+[[noreturn]] void refuse_value(std::string_view text, std::string_view wanted) {
   throw UsageError(fmt::format("expected {}, but got {}", wanted, excerpt(text)));
 }
 
@@ -22,7 +22,7 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
   std::int64_t number = 0;
   const auto read = std::from_chars(text.data(), end, number);
   if (read.ec != std::errc() || read.ptr != end || number < least || number > most)
-    refuse(text, fmt::format("a whole number from {} to {}", least, most));
+    refuse_value(text, fmt::format("a whole number from {} to {}", least, most));
   return number;
 }
 
@@ -31,7 +31,7 @@ double parse_share(std::string_view text) {
   double share = 0;
   const auto read = std::from_chars(text.data(), end, share);
   if (read.ec != std::errc() || read.ptr != end || !(share >= 0 && share <= 1))
-    refuse(text, "a number from 0 to 1, such as 0.8");
+    refuse_value(text, "a number from 0 to 1, such as 0.8");
   return share;
 }
 
@@ -44,7 +44,7 @@ void add_setting(Settings& settings, const std::string& key, const std::string& 
 
 void add_setting(Settings& settings, const std::string& assignment) {
   const std::size_t equals = assignment.find('=');
-  if (equals == std::string::npos) refuse(assignment, "KEY=VALUE");
+  if (equals == std::string::npos) refuse_value(assignment, "KEY=VALUE");
   const std::string key = assignment.substr(0, equals);
   try {
     add_setting(settings, key, assignment.substr(equals + 1));
@@ -65,7 +65,7 @@ Stage parse_stage(std::string_view text) try {
 }
 
 std::string parse_output(std::string_view text) {
-  if (text.empty()) refuse(text, "a path");
+  if (text.empty()) refuse_value(text, "a path");
   return std::string(text == "-" ? "/dev/stdout" : text);
 }
 

@@ -52,9 +52,9 @@ ops::Persist persisting_in(const Context& context) {
 }
 
 /// The matrix of a stream. It is built before the program runs, so that the staged entries are gone by then.
-class StreamedMatrix final : public ir::Promise {
+class StreamedMatrix final : public ir::DeferredInput {
  public:
-  StreamedMatrix(ops::Accumulation accumulation, Prefetcher::Source next, ScalarKind kind,
+  StreamedMatrix(ops::Accumulation accumulation, Prefetcher::Fetch next, ScalarKind kind,
                  const AccumulateOptions& options)
       : accumulation_(std::move(accumulation)),
         next_(std::move(next)),
@@ -65,14 +65,14 @@ class StreamedMatrix final : public ir::Promise {
 
   [[nodiscard]] Type type() const { return ops::matrix_type(index_kind_, kind_); }
 
-  [[nodiscard]] ir::Value keep(const ir::Evaluator& evaluator) const override {
+  [[nodiscard]] ir::Value resolve(const ir::Evaluator& evaluator) const override {
     const ops::Persist persist = [&](const ir::Expr& graph) {
       return ir::input(evaluator.evaluate(graph), graph.type());
     };
     ir::Expr matrix = scatter(persist);
     if (options_.sort_indices || options_.sum_duplicates) {
       const auto tidy = [this](const ir::Expr& rows) { return tidied(rows, options_); };
-      matrix = ops::tidy_in_stretches(matrix, tidy, persist);
+      matrix = ops::tidy_by_row_ranges(matrix, tidy, persist);
     }
     return *matrix.as<ir::Input>()->value;
   }
@@ -123,7 +123,7 @@ class StreamedMatrix final : public ir::Promise {
 
   ops::Accumulation accumulation_;
   mutable std::atomic<bool> is_read_ = false;
-  mutable Prefetcher::Source next_;  ///< Whoever sets `is_read_` takes it.
+  mutable Prefetcher::Fetch next_;  ///< Whoever sets `is_read_` takes it.
   ScalarKind kind_;
   ScalarKind index_kind_;
   AccumulateOptions options_;
@@ -141,7 +141,7 @@ Lazy<AnyCsr> accumulate(const AnyLazy& row_ids, const AnyLazy& column_ids,
                         const AccumulateOptions& options) {
   const auto matrix = std::make_shared<const StreamedMatrix>(accumulation_of(row_ids, column_ids, options),
                                                              std::move(next), kind, options);
-  return Lazy<AnyCsr>(wrap(ir::input(std::shared_ptr<const ir::Promise>(matrix), matrix->type())));
+  return Lazy<AnyCsr>(wrap(ir::input(std::shared_ptr<const ir::DeferredInput>(matrix), matrix->type())));
 }
 
 namespace detail {

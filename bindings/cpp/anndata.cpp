@@ -10,17 +10,17 @@
 namespace spotweld {
 namespace {
 
-namespace zarr = formats::zarr;
+namespace zarr = io::zarr;
 
 AnyLazy read_vector(const ZarrArray& array) {
-  if (array.shape().size() != 1) formats::fail(array.path(), "it must have one axis");
+  if (array.shape().size() != 1) io::fail(array.path(), "it must have one axis");
   return array.read();
 }
 
 Array<std::string> read_names(const ZarrArray& array) {
   if (!array.type().is_string())
-    formats::fail(array.path(), "it holds " + array.type().to_string() + ", and not names",
-                  ErrorCode::type_mismatch);
+    io::fail(array.path(), "it holds " + array.type().to_string() + ", and not names",
+             ErrorCode::type_mismatch);
   return Array<std::string>(read_vector(array));
 }
 
@@ -88,7 +88,7 @@ AnyLazy open_csr(const ZarrGroup& group) {
     const AnyLazy matrix = read_matrix(group);
     if (store.identity() == before) return matrix;
   }
-  formats::fail(group.path(), "it was overwritten each time that it was opened", ErrorCode::io);
+  io::fail(group.path(), "it was overwritten each time that it was opened", ErrorCode::io);
 }
 
 Array<std::string> obs_names(const ZarrGroup& store) { return names_in(store, "obs"); }

@@ -15,10 +15,10 @@
 namespace spotweld {
 namespace {
 
-constexpr const char* kOperation = "batch program";
+constexpr const char* kBatchProgram = "batch program";
 
 // As `to_arrow` has it.
-ir::Expr as_vector(const ir::Expr& result) {
+ir::Expr as_column(const ir::Expr& result) {
   const Type& type = result.type();
   if (type.is_vector()) return result;
   if (!type.is_dictionary()) return make(ir::MakeVector{{result}});
@@ -32,15 +32,15 @@ BatchProgram::BatchProgram(const Program& program, const ArrowSchema& columns, c
   const Program::State& given = *program.state_;
   const arrow::Field record = arrow::read_schema(columns);
   if (record.layout != arrow::Layout::structure)
-    ir::type_error(kOperation, "the schema must be a struct of columns, not Arrow's " + describe(record));
+    ir::type_error(kBatchProgram, "the schema must be a struct of columns, not Arrow's " + describe(record));
   for (const auto& [name, value] : options.constants) {
     if (std::ranges::count(given.parameters, name, &Program::Parameter::name) == 0)
-      ir::type_error(kOperation, fmt::format("the constant '{}' is no parameter of the program", name));
+      ir::type_error(kBatchProgram, fmt::format("the constant '{}' is no parameter of the program", name));
   }
 
   const ir::Lambda& whole = given.prepared.program;
   const bool is_tuple_of_one = !given.has_one_output && given.output_types.size() == 1;
-  ir::Lambda reordered{{}, as_vector(is_tuple_of_one ? whole.body[0] : whole.body)};
+  ir::Lambda reordered{{}, as_column(is_tuple_of_one ? whole.body[0] : whole.body)};
   ir::Exprs constant_parameters;
   std::vector<ir::Value> constants;
   arrow::Reader reader;
@@ -54,15 +54,15 @@ BatchProgram::BatchProgram(const Program& program, const ArrowSchema& columns, c
     }
     const auto& [name, type] = given.parameters[i];
     if (!type.is_vector()) {
-      ir::type_error(kOperation,
+      ir::type_error(kBatchProgram,
                      fmt::format("'{}' is {}, and so cannot be a column\n  hint: give it as a constant", name,
                                  type.to_string()));
     }
-    const std::size_t position = child_named(record, name, kOperation);
+    const std::size_t position = child_named(record, name, kBatchProgram);
     reader.add_column(record.children[position], type.element(), position);
     reordered.parameters.push_back(whole.parameters[i]);
   }
-  if (reordered.parameters.empty()) ir::type_error(kOperation, "no parameter is a column");
+  if (reordered.parameters.empty()) ir::type_error(kBatchProgram, "no parameter is a column");
   reordered.parameters.insert(reordered.parameters.end(), constant_parameters.begin(),
                               constant_parameters.end());
 

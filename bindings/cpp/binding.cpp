@@ -136,9 +136,9 @@ bool may_read(const AnyLazy& graph, std::span<const std::byte> memory) {
     for (const ir::Chunk& chunk : vector.chunks()) is_found = is_found || overlaps(chunk, memory);
     return vector;
   };
-  // What is promised is made before the program runs.
+  // A deferred input is resolved before the program runs.
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].promise() == nullptr) map_vectors(inputs[i], program.parameters[i].type(), search);
+    if (inputs[i].deferred() == nullptr) map_vectors(inputs[i], program.parameters[i].type(), search);
   }
   return is_found;
 }

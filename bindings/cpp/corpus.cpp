@@ -20,8 +20,8 @@ std::size_t detail::memory_budget(const Context& context) {
   return limit > 0 ? limit : ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
 }
 
-formats::CorpusReading detail::plan_reading(const JsonFields& fields, std::size_t bytes_for_each,
-                                            const Context& context) {
+io::CorpusReading detail::plan_reading(const JsonFields& fields, std::size_t bytes_for_each,
+                                       const Context& context) {
   constexpr std::size_t kLargestBatch = std::size_t{16} << 20;
   constexpr std::size_t kMostTexts = std::size_t{1} << 30;
   const std::size_t share = memory_budget(context) / 16;
@@ -35,7 +35,7 @@ formats::CorpusReading detail::plan_reading(const JsonFields& fields, std::size_
           .run = tasks_of(context)};
 }
 
-TextBatch detail::share_texts(const formats::SharedTexts& runs) {
+TextBatch detail::share_texts(const io::SharedTexts& runs) {
   std::vector<Value> chunks;
   for (const auto& [bytes, offsets] : *runs) {
     chunks.push_back(Value::segments(view_range(offsets, runs),
@@ -49,7 +49,7 @@ void detail::write_kept(const Corpus& corpus, const std::function<bool(std::int6
                         const Context& context) {
   std::vector<bool> kept(corpus.size());
   for (std::int64_t document = 0; document < corpus.size(); ++document) kept[document] = keep(document);
-  formats::write_documents(CorpusAccess::unwrap(corpus), kept, folder, tasks_of(context), advance);
+  io::write_documents(CorpusAccess::unwrap(corpus), kept, folder, tasks_of(context), advance);
 }
 
 std::int64_t Corpus::size() const { return CorpusAccess::unwrap(*this).size(); }
@@ -71,11 +71,11 @@ const std::vector<DocumentPlace>& Corpus::misencoded() const {
 Corpus read_corpus(const std::vector<std::filesystem::path>& paths, const JsonFields& fields,
                    const std::function<void(const TextBatch&)>& consume, const Context& context) {
   return CorpusAccess::wrap(
-      formats::read_documents(formats::survey_corpus(paths, fields.text, detail::tasks_of(context)),
-                              detail::plan_reading(fields, sizeof(formats::RawRecord), context),
-                              [&](const formats::SharedTexts& runs, const formats::BatchFacts& /*facts*/) {
-                                consume(detail::share_texts(runs));
-                              }));
+      io::read_documents(io::survey_corpus(paths, fields.text, detail::tasks_of(context)),
+                         detail::plan_reading(fields, sizeof(io::RawRecord), context),
+                         [&](const io::SharedTexts& runs, const io::BatchFacts& /*facts*/) {
+                           consume(detail::share_texts(runs));
+                         }));
 }
 
 void write_corpus(const Corpus& corpus, const std::function<bool(std::int64_t)>& keep,

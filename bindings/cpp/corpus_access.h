@@ -16,11 +16,11 @@
 namespace spotweld::detail {
 
 struct CorpusAccess {
-  static Corpus wrap(formats::CorpusIndex index) {
-    return Corpus(std::make_shared<const formats::CorpusIndex>(std::move(index)));
+  static Corpus wrap(io::CorpusIndex index) {
+    return Corpus(std::make_shared<const io::CorpusIndex>(std::move(index)));
   }
-  static const formats::CorpusIndex& unwrap(const Corpus& corpus) {
-    return *static_cast<const formats::CorpusIndex*>(corpus.index_.get());
+  static const io::CorpusIndex& unwrap(const Corpus& corpus) {
+    return *static_cast<const io::CorpusIndex*>(corpus.index_.get());
   }
 };
 
@@ -28,10 +28,9 @@ struct CorpusAccess {
 std::size_t memory_budget(const Context& context);
 
 /// Bounds a batch's text, and also what is made of it, at `bytes_for_each` document.
-formats::CorpusReading plan_reading(const JsonFields& fields, std::size_t bytes_for_each,
-                                    const Context& context);
+io::CorpusReading plan_reading(const JsonFields& fields, std::size_t bytes_for_each, const Context& context);
 
-TextBatch share_texts(const formats::SharedTexts& runs);
+TextBatch share_texts(const io::SharedTexts& runs);
 
 /// `write_corpus`, which tells `advance` how many stored bytes it has read.
 void write_kept(const Corpus& corpus, const std::function<bool(std::int64_t)>& keep,

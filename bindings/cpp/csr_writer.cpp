@@ -22,7 +22,7 @@ namespace spotweld {
 namespace {
 
 namespace fs = std::filesystem;
-namespace zarr = formats::zarr;
+namespace zarr = io::zarr;
 
 ZarrOptions array_options(ScalarKind kind, const CsrWriterOptions& options) {
   return {.shape = {0},
@@ -87,19 +87,19 @@ class GrowingArray {
     const fs::path old = folder_->name("") + ".old";
     std::error_code error;
     fs::rename(folder_->name(""), old, error);
-    if (error) formats::fail(old, "cannot create: " + error.message(), ErrorCode::io);
+    if (error) io::fail(old, "cannot create: " + error.message(), ErrorCode::io);
     kind_ = kind;
     create();
     zarr::append(folder_, 0, detail::feed_of(folder_->name(""), cast(kind, open_zarr(old).read()), context_),
                  detail::workers_of(context_));
     fs::remove_all(old, error);
-    if (error) formats::fail(old, "cannot remove: " + error.message(), ErrorCode::io);
+    if (error) io::fail(old, "cannot remove: " + error.message(), ErrorCode::io);
   }
 
  private:
   void create() const {
     const std::string path = folder_->name("");
-    if (::mkdir(path.c_str(), 0777) != 0) formats::fail_from_errno(path, "create");
+    if (::mkdir(path.c_str(), 0777) != 0) io::fail_from_errno(path, "create");
     zarr::create_node(*folder_, path, detail::new_array(path, array_options(kind_, options_)), "{}");
     zarr::start_log(*folder_, 1);
   }
@@ -187,9 +187,9 @@ struct CsrWriter::State {
 
 CsrWriter::CsrWriter(const fs::path& path, std::int64_t columns, ScalarKind kind,
                      const CsrWriterOptions& options, Context context) {
-  if (columns < 0) formats::fail(path, fmt::format("the number of columns is {}, below 0", columns));
+  if (columns < 0) io::fail(path, fmt::format("the number of columns is {}, below 0", columns));
   if (options.chunk_length < 1)
-    formats::fail(path, fmt::format("chunk_length is {}, below 1", options.chunk_length));
+    io::fail(path, fmt::format("chunk_length is {}, below 1", options.chunk_length));
   // The arrays are made in a hidden folder, which is in no group, and which an error should not name.
   CsrWriterOptions settled = options;
   settled.format = detail::new_array(path, array_options(ScalarKind::i64, options)).format;
@@ -204,14 +204,14 @@ void CsrWriter::append(const AnyLazy& matrix) {
   State& state = State::of(state_);
   const AnyLazy block = checked_matrix("CsrWriter", matrix, state.context);
   if (const Type& values = ir::ops::value_type(matrix.type()); values != state.kind) {
-    formats::fail(
+    io::fail(
         state.folder.target(),
         fmt::format("these values are {}, but the matrix holds {}", values.to_string(), name_of(state.kind)),
         ErrorCode::type_mismatch);
   }
   if (const std::int64_t columns = column_count(block, state.context); columns != state.columns) {
-    formats::fail(state.folder.target(),
-                  fmt::format("these rows have {} columns, but the matrix has {}", columns, state.columns));
+    io::fail(state.folder.target(),
+             fmt::format("these rows have {} columns, but the matrix has {}", columns, state.columns));
   }
   const std::int64_t offset_count = state.indptr.length();
   const std::int64_t entry_count = state.data.length();
@@ -251,10 +251,10 @@ void write_csr(const fs::path& path, const AnyLazy& matrix, const CsrWriterOptio
   const AnyLazy whole = checked_matrix("write_csr", matrix, context);
   const Type& values = ir::ops::value_type(matrix.type());
   if (!values.is_scalar()) {
-    formats::fail(path,
-                  fmt::format("a stored matrix cannot hold {}\n  hint: cast its values to integers or floats",
-                              values.to_string()),
-                  ErrorCode::type_mismatch);
+    io::fail(path,
+             fmt::format("a stored matrix cannot hold {}\n  hint: cast its values to integers or floats",
+                         values.to_string()),
+             ErrorCode::type_mismatch);
   }
   CsrWriter writer(path, column_count(whole, context), values.scalar(), options, context);
   writer.append(whole);

@@ -15,8 +15,8 @@ namespace spotweld {
 
 using detail::unwrap;
 using detail::wrap;
-using formats::fail;
-namespace fast_llm = formats::fast_llm;
+using io::fail;
+namespace fast_llm = io::fast_llm;
 
 namespace {
 
@@ -24,7 +24,7 @@ using Range = std::tuple<std::int32_t, std::int32_t>;
 
 const ir::Chunk& chunk_of(const Value& vector) { return unwrap(vector).vector().chunks()[0]; }
 
-Value vector_of(const ir::Chunk& chunk, const Type& element) {
+Value vector_from(const ir::Chunk& chunk, const Type& element) {
   return wrap(ir::Vector(chunk), Type::vector(element));
 }
 
@@ -101,7 +101,7 @@ Lazy<Ranges<std::int32_t>> RangeSection::ranges() const {
 Array<Range> RangeSection::get_document(std::int64_t index, std::int64_t begin, std::int64_t end) const {
   const ir::Chunk ranges = document_of(file_, chunk_of(documents_), index);
   const ir::Column offsets = ir::own_column(ScalarKind::i64, std::vector<std::int64_t>{0, ranges.length});
-  const Value alone = vector_of({ir::Form::vectors, 1, offsets, {ranges}}, documents_.type().element());
+  const Value alone = vector_from({ir::Form::vectors, 1, offsets, {ranges}}, documents_.type().element());
   return Array<Range>(detail::flatten(crop_ranges(AnyLazy(alone), begin, end)));
 }
 
@@ -119,7 +119,7 @@ Dataset::Dataset(std::shared_ptr<const State> state) : state_(std::move(state)) 
 ScalarKind Dataset::token_kind() const { return state_->documents.tokens.children[0].column.kind; }
 
 AnyLazy Dataset::tokens() const {
-  return AnyLazy(vector_of(state_->documents.tokens, Type::vector(token_kind())));
+  return AnyLazy(vector_from(state_->documents.tokens, Type::vector(token_kind())));
 }
 
 Array<std::int64_t> Dataset::sizes() const {
@@ -128,7 +128,7 @@ Array<std::int64_t> Dataset::sizes() const {
   const auto offsets_from = [&](std::int64_t first) {
     const ir::Chunk offsets =
         ir::Chunk::of(documents.column, documents.length + 1).slice(first, documents.length);
-    return Array<std::int64_t>(AnyLazy(vector_of(offsets, ScalarKind::i64)));
+    return Array<std::int64_t>(AnyLazy(vector_from(offsets, ScalarKind::i64)));
   };
   return offsets_from(1) - offsets_from(0);
 }
@@ -141,15 +141,15 @@ AnyLazy Dataset::get_document(std::int64_t index, std::int64_t begin, std::int64
                      index, tokens.length),
          ErrorCode::out_of_range);
   }
-  return AnyLazy(vector_of(tokens.slice(begin, end - begin), token_kind()));
+  return AnyLazy(vector_from(tokens.slice(begin, end - begin), token_kind()));
 }
 
 RangeSection Dataset::section(std::string_view name) const {
   fast_llm::expect_range_section(state_->name, name);
   const auto& [tokens, sections] = state_->documents;
   const auto found = sections.find(name);
-  return {state_->name, vector_of(found == sections.end() ? without_ranges(tokens.length) : found->second,
-                                  Codec<Vec<Range>>::type())};
+  return {state_->name, vector_from(found == sections.end() ? without_ranges(tokens.length) : found->second,
+                                    Codec<Vec<Range>>::type())};
 }
 
 DatasetMetadata Dataset::metadata() const { return get_split(0, state_->documents.tokens.length); }

@@ -12,7 +12,7 @@ namespace spotweld {
 
 using detail::unwrap;
 using detail::wrap;
-namespace fast_llm = formats::fast_llm;
+namespace fast_llm = io::fast_llm;
 namespace ops = ir::ops;
 
 namespace {

@@ -30,49 +30,49 @@ void report(const DedupOptions& options, DedupStep step, std::int64_t bytes, std
 }
 
 // A batch is a small share of the limit but for its last document, so its largest is the one to blame.
-SetSignatures sign_texts(const Program& sign, const TextBatch& texts, const formats::BatchFacts& facts) {
+SetSignatures sign_texts(const Program& sign, const TextBatch& texts, const io::BatchFacts& facts) {
   try {
     return sign(texts)[0].as<SetSignatures>();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::out_of_memory) throw;
-    const std::string file = formats::input_name(facts.largest.path);
+    const std::string file = io::input_name(facts.largest.path);
     const std::string message = fmt::format(
         "cannot hash this document of {} bytes: {}\n  hint: raise the memory limit, or split the document",
         facts.largest_size, error.what());
-    if (facts.largest.line) formats::fail_at_line(file, *facts.largest.line, message, error.code());
-    formats::fail(file, message, error.code());
+    if (facts.largest.line) io::fail_at_line(file, *facts.largest.line, message, error.code());
+    io::fail(file, message, error.code());
   }
 }
 
 /// What the exact test needs to know of it.
 struct FirstReading {
-  formats::MappedFile held;
-  formats::BatchFacts with_largest;  ///< The batch that has the largest document.
+  io::MappedFile held;
+  io::BatchFacts with_largest;  ///< The batch that has the largest document.
 };
 
 /// Fills in `notes`, unless that is null.
-SignedCorpus sign_listed(formats::CorpusFiles listing, const DedupOptions& options,
+SignedCorpus sign_listed(io::CorpusFiles listing, const DedupOptions& options,
                          const std::function<AnyLazy(const AnyLazy&)>& signatures_of, FirstReading* notes,
                          const Context& context) {
   const AnyLazy texts = parameter("texts", Codec<Vec<Vec<std::uint8_t>>>::type());
   const Program sign = context.compile({texts}, {signatures_of(texts)});
-  formats::SpillBuffer words(detail::memory_budget(context) / 2);
+  io::SpillBuffer words(detail::memory_budget(context) / 2);
   const std::int64_t total = listing.total_size;
   report(options, DedupStep::read, 0, total);
-  const auto sign_batch = [&](const formats::SharedTexts& runs, const formats::BatchFacts& facts) {
+  const auto sign_batch = [&](const io::SharedTexts& runs, const io::BatchFacts& facts) {
     report(options, DedupStep::hash, facts.bytes_read, total);
     if (notes != nullptr && facts.largest_size > notes->with_largest.largest_size)
       notes->with_largest = facts;
     words.append(std::as_bytes(sign_texts(sign, detail::share_texts(runs), facts).data()));
     report(options, DedupStep::read, facts.bytes_read, total);
   };
-  const std::size_t bytes_for_each = sizeof(formats::RawRecord) + options.samples * sizeof(std::uint32_t);
-  formats::CorpusReading reading = detail::plan_reading(options.fields, bytes_for_each, context);
+  const std::size_t bytes_for_each = sizeof(io::RawRecord) + options.samples * sizeof(std::uint32_t);
+  io::CorpusReading reading = detail::plan_reading(options.fields, bytes_for_each, context);
   reading.holds_texts = notes != nullptr;
-  formats::CorpusIndex index = formats::read_documents(std::move(listing), reading, sign_batch);
+  io::CorpusIndex index = io::read_documents(std::move(listing), reading, sign_batch);
   if (notes != nullptr) notes->held = std::exchange(index.texts, {});
   const Corpus corpus = detail::CorpusAccess::wrap(std::move(index));
-  const formats::MappedFile stored = std::move(words).finish();
+  const io::MappedFile stored = std::move(words).finish();
   return {
       corpus,
       SetSignatures({ScalarKind::u32, {corpus.size(), options.samples}, {stored.owner, stored.bytes.data()}},
@@ -80,11 +80,10 @@ SignedCorpus sign_listed(formats::CorpusFiles listing, const DedupOptions& optio
 }
 
 /// As `CorpusSearch::run` wants them.
-Value read_candidates(const Corpus& corpus, const formats::MappedFile& held,
-                      const Vec<std::int64_t>& candidates, const DedupOptions& options,
-                      const Context& context) {
-  const formats::CorpusIndex& index = detail::CorpusAccess::unwrap(corpus);
-  const auto texts = std::make_shared<const formats::SomeTexts>(formats::read_again(
+Value read_candidates(const Corpus& corpus, const io::MappedFile& held, const Vec<std::int64_t>& candidates,
+                      const DedupOptions& options, const Context& context) {
+  const io::CorpusIndex& index = detail::CorpusAccess::unwrap(corpus);
+  const auto texts = std::make_shared<const io::SomeTexts>(io::read_again(
       index, held, {candidates.data(), candidates.size()}, detail::plan_reading(options.fields, 1, context),
       [&] { report(options, DedupStep::group, 0, index.listing.total_size); }));
   const std::string_view bytes = texts->stored.bytes;
@@ -118,7 +117,7 @@ SignedCorpus sign_corpus(const std::vector<std::filesystem::path>& paths, const 
                          const Context& context) {
   const MinHash generator(options.samples, options.seed);
   return sign_listed(
-      formats::survey_corpus(paths, options.fields.text, detail::tasks_of(context)), options,
+      io::survey_corpus(paths, options.fields.text, detail::tasks_of(context)), options,
       [&](const AnyLazy& texts) { return generator(shingles(texts, options.shingles)); },
       /*notes=*/nullptr, context);
 }
@@ -133,9 +132,8 @@ DedupResult dedup(const std::vector<std::filesystem::path>& paths, const DedupOp
                   const Context& context) {
   const auto stages =
       DuplicateStages::exact("dedup", options.threshold, {options.shingles, options.samples, options.seed});
-  formats::CorpusFiles listing =
-      formats::survey_corpus(paths, options.fields.text, detail::tasks_of(context));
-  if (options.output) formats::check_copy_target(listing, *options.output);
+  io::CorpusFiles listing = io::survey_corpus(paths, options.fields.text, detail::tasks_of(context));
+  if (options.output) io::check_copy_target(listing, *options.output);
   const std::int64_t total = listing.total_size;
   // Planning the search takes as long as signing fifty megabytes, so it is done meanwhile.
   std::future<CorpusSearch> planned = std::async(
@@ -149,7 +147,7 @@ DedupResult dedup(const std::vector<std::filesystem::path>& paths, const DedupOp
   const auto& [bytes_read, largest, largest_size] = notes.with_largest;
   const std::string remark = fmt::format(
       ", and each thread up to ten times the size of one. The largest has {} bytes, in {}{}", largest_size,
-      formats::input_name(largest.path), largest.line ? fmt::format(":{}", *largest.line) : "");
+      io::input_name(largest.path), largest.line ? fmt::format(":{}", *largest.line) : "");
   const Duplicates duplicates = group_documents("dedup", read.corpus.size(), remark, [&] {
     return planned.get().run(read.signatures, [&](const Vec<std::int64_t>& candidates) {
       return read_candidates(read.corpus, std::exchange(notes.held, {}), candidates, options, context);

@@ -105,7 +105,7 @@ std::optional<std::int64_t> known_length(const AnyLazy& vector) {
 std::optional<Value> held_data(const AnyLazy& lazy) {
   const ir::Expr expr = unwrap(lazy);
   const auto* data = expr.as<ir::Input>();
-  if (data == nullptr || data->value->promise() != nullptr) return std::nullopt;
+  if (data == nullptr || data->value->deferred() != nullptr) return std::nullopt;
   return wrap(*data->value, data->type);
 }
 

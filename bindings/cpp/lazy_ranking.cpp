@@ -40,7 +40,7 @@ Expr origin_of(const Expr& expr) {
 bool is_at_hand(const Expr& expr) {
   if (traits(expr).has_loop || expr.as<ir::Variable>() != nullptr || expr.as<ir::Extern>() != nullptr)
     return false;
-  if (const auto* input = expr.as<ir::Input>()) return input->value->promise() == nullptr;
+  if (const auto* input = expr.as<ir::Input>()) return input->value->deferred() == nullptr;
   bool are_all = true;
   ir::for_each_child(expr, [&](const Expr& child) { are_all = are_all && is_at_hand(child); });
   return are_all;
@@ -127,12 +127,12 @@ class LazyRanking::State {
   ir::Value held_;
 };
 
-class LazyRanking::Request : public ir::Promise {
+class LazyRanking::Request : public ir::DeferredInput {
  public:
   Request(std::shared_ptr<State> state, std::optional<Expr> longest)
       : state_(std::move(state)), longest_row_(std::move(longest)) {}
 
-  [[nodiscard]] ir::Value keep(const ir::Evaluator& evaluator) const override {
+  [[nodiscard]] ir::Value resolve(const ir::Evaluator& evaluator) const override {
     return state_->is_made() || may_have_long_row(evaluator) ? state_->get(evaluator.evaluate) : no_ranking();
   }
 
@@ -160,7 +160,7 @@ std::optional<LazyRanking> LazyRanking::of(const ir::Vector& variables, std::int
 }
 
 ops::MinHashRanking LazyRanking::inputs(const Expr& matrix) const {
-  const std::shared_ptr<const ir::Promise> request =
+  const std::shared_ptr<const ir::DeferredInput> request =
       std::make_shared<const Request>(state_, longest_row(matrix));
   return {ir::input(request, ops::ranking_type()), scalar_input(ops::ranking_depth(state_->samples)),
           scalar_input(ops::shortest_pruned_row(state_->samples))};

@@ -9,11 +9,11 @@
 namespace spotweld {
 
 CooMatrix read_matrix(const std::filesystem::path& path, const Context& context) {
-  return formats::open_matrix(path).finish(detail::tasks_of(context));
+  return io::open_matrix(path).finish(detail::tasks_of(context));
 }
 
 struct MatrixReader::State {
-  formats::OpenMatrix matrix;
+  io::OpenMatrix matrix;
   Context context;
   ScalarKind kind = matrix.start.values.kind;
   bool is_done = false;
@@ -29,7 +29,7 @@ struct MatrixReader::State {
 };
 
 MatrixReader::MatrixReader(const std::filesystem::path& path, const Context& context)
-    : state_(std::make_unique<State>(State{formats::open_matrix(path), context})) {}
+    : state_(std::make_unique<State>(State{io::open_matrix(path), context})) {}
 
 MatrixReader::MatrixReader(MatrixReader&& other) noexcept = default;
 MatrixReader& MatrixReader::operator=(MatrixReader&& other) noexcept = default;

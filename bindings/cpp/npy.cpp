@@ -17,7 +17,7 @@
 namespace spotweld {
 namespace {
 
-using formats::kNotATime;
+using io::kNotATime;
 
 std::int64_t count_at(const ir::Column& counts, std::int64_t index) {
   std::int64_t count = 0;
@@ -29,7 +29,7 @@ const ir::Column& column_of(const Value& vector) {
   return detail::unwrap(vector).vector().chunks().front().column;
 }
 
-Value rescaled(const std::string& name, const Value& counts, const formats::TimeDtype& dtype) {
+Value rescaled(const std::string& name, const Value& counts, const io::TimeDtype& dtype) {
   if (dtype.is_native()) return counts;
   const ir::Column& column = column_of(counts);
   const auto copy = std::make_shared<std::vector<std::int64_t>>(counts.size());
@@ -38,7 +38,7 @@ Value rescaled(const std::string& name, const Value& counts, const formats::Time
   return Value::view(ScalarKind::i64, copy->data(), std::ssize(*copy), sizeof(std::int64_t), copy);
 }
 
-Value times_of(const std::string& name, const Value& counts, const formats::TimeDtype& dtype) {
+Value times_of(const std::string& name, const Value& counts, const io::TimeDtype& dtype) {
   const Value times = Value::from_storage(dtype.type().value(), rescaled(name, counts, dtype));
   const ir::Column& column = column_of(times);
   const std::int64_t length = times.size();
@@ -81,8 +81,8 @@ Value flattened(const std::string& file, const Value& rows, std::vector<std::int
   const std::int64_t extent = count == 0 ? 0 : offsets[1] - offsets[0];
   for (std::int64_t row = 1; row < count; ++row) {
     if (const std::int64_t length = offsets[row + 1] - offsets[row]; length != extent) {
-      formats::fail(file, fmt::format("axis {} is ragged: row {} has {} elements, but row 0 has {}",
-                                      shape.size(), row, length, extent));
+      io::fail(file, fmt::format("axis {} is ragged: row {} has {} elements, but row 0 has {}", shape.size(),
+                                 row, length, extent));
     }
   }
   shape.push_back(extent);
@@ -93,20 +93,20 @@ Value flattened(const std::string& file, const Value& rows, std::vector<std::int
 }  // namespace
 
 Value detail::from_numpy_times(const std::string& name, const Value& counts, std::string_view dtype) {
-  const formats::Dtype parsed = formats::parse_dtype(name, dtype);
-  if (!parsed.time || !parsed.time->type()) formats::refuse_dtype(name, dtype);
+  const io::Dtype parsed = io::parse_dtype(name, dtype);
+  if (!parsed.time || !parsed.time->type()) io::refuse_dtype(name, dtype);
   return times_of(name, counts, *parsed.time);
 }
 
 AnyLazy share(const DenseArray& array) { return with_shape(flat_view(array), array.shape); }
 
 AnyLazy load_npy(const std::filesystem::path& path) {
-  return formats::naming_memory_failure(path.string(), [&] {
-    formats::InputFile input(path);
-    const auto [dtype, stored] = formats::parse_npy_items(input);
+  return io::naming_memory_failure(path.string(), [&] {
+    io::InputFile input(path);
+    const auto [dtype, stored] = io::parse_npy_items(input);
     const Value flat = flat_view(stored);
     return with_shape(dtype.time ? times_of(input.name(), flat, *dtype.time)
-                                 : Value::from_storage(formats::item_type_of(dtype).value(), flat),
+                                 : Value::from_storage(io::item_type_of(dtype).value(), flat),
                       stored.shape);
   });
 }
@@ -125,8 +125,8 @@ void save_npy(const std::filesystem::path& path, const AnyLazy& values, const Co
   if (const AnyLazy items = detail::to_items(path, AnyLazy(flat), item); !detail::held_data(items))
     flat = context.evaluate(items).to_host();
   const Value stored = flat.storage();
-  formats::write_npy_items(
-      path, item, {stored.type().element().scalar(), shape, {std::shared_ptr<void>(), stored.data()}});
+  io::write_npy_items(path, item,
+                      {stored.type().element().scalar(), shape, {std::shared_ptr<void>(), stored.data()}});
 }
 
 }  // namespace spotweld

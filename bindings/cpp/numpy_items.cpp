@@ -36,14 +36,13 @@ void check_converts(const std::string& file, const Type& given, const Type& item
   if (ir::is_temporal(item) ? ir::is_temporal(from) && ops::common_logical_type(from, item) : is_number(from))
     return;
   const bool has_zone = from.is(LogicalKind::timestamp) && !from.logical().zone.empty();
-  formats::fail(
-      file,
-      fmt::format("the values are {}, but the array holds {}{}", given.to_string(), item.to_string(),
-                  has_zone && item.is(LogicalKind::timestamp)
-                      ? "\n  hint: it has no zone; cast them to UTC, and then to its type"
-                  : from.is_logical() || item.is_logical() ? "\n  hint: convert them with cast"
-                                                           : ""),
-      ErrorCode::type_mismatch);
+  io::fail(file,
+           fmt::format("the values are {}, but the array holds {}{}", given.to_string(), item.to_string(),
+                       has_zone && item.is(LogicalKind::timestamp)
+                           ? "\n  hint: it has no zone; cast them to UTC, and then to its type"
+                       : from.is_logical() || item.is_logical() ? "\n  hint: convert them with cast"
+                                                                : ""),
+           ErrorCode::type_mismatch);
 }
 
 Expr exactly_or_null(const Expr& x, const Type& type) {
@@ -61,7 +60,7 @@ ir::Failure no_equal(const std::string& file, const Type& item) {
 Expr to_time(const std::string& file, const Expr& x, const Type& item) {
   ir::Names names;
   const Expr time = names("time", exactly_or_null(x, item));
-  const Expr none = ir::integer(formats::kNotATime);
+  const Expr none = ir::integer(io::kNotATime);
   const Expr count =
       names("count", ir::if_else(ops::is_valid(time), ir::as_stored(ops::payload(time)), none));
   return names.in(ir::as(item, ir::check(ops::is_null(x) | (count != none), count, no_equal(file, item))));
@@ -95,7 +94,7 @@ Value to_plain_number(const std::string& file, const Value& number, const Type& 
   const auto is_infinite = [](const Value& x) {
     return std::isinf(convert_constant(x, ScalarKind::f64).as<double>());
   };
-  if (is_infinite(half) != is_infinite(given)) formats::fail(file, given.format() + " does not fit f16");
+  if (is_infinite(half) != is_infinite(given)) io::fail(file, given.format() + " does not fit f16");
   return half;
 }
 
@@ -108,11 +107,11 @@ Type item_for(const std::string& file, const Type& type) {
   if (is_plain_number(payload) || payload.is(LogicalKind::duration) ||
       (payload.is(LogicalKind::timestamp) && payload.logical().zone.empty()))
     return payload.with_origin({});
-  formats::fail(file,
-                fmt::format("the format cannot hold {}\n  hint: it takes bools, integers, floats, dates, "
-                            "durations, and timestamps with no zone",
-                            payload.to_string()),
-                ErrorCode::unsupported);
+  io::fail(file,
+           fmt::format("the format cannot hold {}\n  hint: it takes bools, integers, floats, dates, "
+                       "durations, and timestamps with no zone",
+                       payload.to_string()),
+           ErrorCode::unsupported);
 }
 
 Type meaning_of(const Type& item) { return ir::is_temporal(item) ? Type::nullable(item) : item; }
@@ -120,7 +119,7 @@ Type meaning_of(const Type& item) { return ir::is_temporal(item) ? Type::nullabl
 AnyLazy from_items(const AnyLazy& items) {
   if (!ir::is_temporal(items.type().element())) return items;
   return broadcast(items,
-                   [](const Expr& x) { return ops::valid_when(x, ir::as_stored(x) != formats::kNotATime); });
+                   [](const Expr& x) { return ops::valid_when(x, ir::as_stored(x) != io::kNotATime); });
 }
 
 AnyLazy to_items(const std::string& file, const AnyLazy& values, const Type& item) {

@@ -11,7 +11,7 @@
 namespace spotweld::detail {
 namespace {
 
-constexpr const char* kOperation = "output buffers";
+constexpr const char* kOutputBuffers = "output buffers";
 
 void copy_scalars(const ir::Chunk& from, std::byte* to) {
   const std::int64_t size = size_of(from.column.kind);
@@ -34,7 +34,7 @@ BufferFiller::BufferFiller(const Type& result)
         return ir::form_of(column.non_null()) == ir::Form::scalars;
       })) {
     ir::type_error(
-        kOperation,
+        kOutputBuffers,
         fmt::format("they take a vector of numbers or bools, or of structs of those, but the result is {}",
                     result.to_string()));
   }
@@ -43,7 +43,7 @@ BufferFiller::BufferFiller(const Type& result)
 
 runtime::Destination BufferFiller::offer(std::span<const OutputBuffer> buffers) {
   const auto refuse = [](const std::string& message) {
-    throw Error(ErrorCode::invalid_value, kOperation, message);
+    throw Error(ErrorCode::invalid_value, kOutputBuffers, message);
   };
   if (buffers.size() != columns_.size())
     refuse(fmt::format("there are {}, but the result has {} column(s)", buffers.size(), columns_.size()));
@@ -63,7 +63,7 @@ runtime::Destination BufferFiller::offer(std::span<const OutputBuffer> buffers) 
 std::int64_t BufferFiller::fill(const ir::Chunk& result, std::span<const OutputBuffer> buffers) const {
   for (const OutputBuffer& buffer : buffers) {
     if (result.length <= buffer.capacity) continue;
-    throw Error(ErrorCode::out_of_range, kOperation,
+    throw Error(ErrorCode::out_of_range, kOutputBuffers,
                 fmt::format("the result has {} elements, but buffer {} has room for {}", result.length,
                             &buffer - buffers.data(), buffer.capacity));
   }

@@ -4,12 +4,12 @@
 
 namespace spotweld::detail {
 
-Prefetcher::Prefetcher(Source source, std::size_t depth) : source_(std::move(source)) {
+Prefetcher::Prefetcher(Fetch fetch, std::size_t depth) : fetch_(std::move(fetch)) {
   if (depth > 0) thread_ = std::jthread([this, depth](const std::stop_token& stop) { fetch(stop, depth); });
 }
 
 std::optional<AnyLazy> Prefetcher::next() {
-  if (!thread_.joinable()) return source_();
+  if (!thread_.joinable()) return fetch_();
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return !ready_.empty() || failure_; });
   if (ready_.empty()) std::rethrow_exception(failure_);
@@ -22,7 +22,7 @@ std::optional<AnyLazy> Prefetcher::next() {
 
 void Prefetcher::fetch(const std::stop_token& stop, std::size_t depth) try {
   for (bool has_more = true; has_more;) {
-    std::optional<AnyLazy> chunk = source_();
+    std::optional<AnyLazy> chunk = fetch_();
     has_more = chunk.has_value();
     std::unique_lock lock(mutex_);
     ready_.push_back(std::move(chunk));

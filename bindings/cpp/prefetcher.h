@@ -18,9 +18,9 @@ namespace spotweld::detail {
 /// there is no thread. Its destruction waits for a call that has begun.
 class Prefetcher {
  public:
-  using Source = std::function<std::optional<AnyLazy>()>;
+  using Fetch = std::function<std::optional<AnyLazy>()>;
 
-  Prefetcher(Source source, std::size_t depth);
+  Prefetcher(Fetch fetch, std::size_t depth);
 
   /// What the source gave or threw next. It must not be called again after nothing, or an exception.
   std::optional<AnyLazy> next();
@@ -28,7 +28,7 @@ class Prefetcher {
  private:
   void fetch(const std::stop_token& stop, std::size_t depth);
 
-  Source source_;
+  Fetch fetch_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<std::optional<AnyLazy>> ready_;

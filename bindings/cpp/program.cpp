@@ -22,7 +22,7 @@ void expect_count(std::size_t parameters, std::size_t arguments) {
     ir::type_error("program", fmt::format("takes {} argument(s), not {}", parameters, arguments));
 }
 
-[[noreturn]] void refuse(const std::string& name, const Type& wanted, const Type& given) {
+[[noreturn]] void refuse_argument(const std::string& name, const Type& wanted, const Type& given) {
   ir::type_error("program",
                  fmt::format("'{}' is {}, but was given {}", name, wanted.to_string(), given.to_string()));
 }
@@ -44,7 +44,7 @@ ir::Expr detail::applied(const ir::Lambda& program, const ir::Exprs& arguments) 
     const ir::Expr argument = is_same_but_for_names(type, arguments[i].type())
                                   ? ir::as(type, arguments[i])
                                   : ir::ops::coerce(arguments[i], type);
-    if (argument.type() != type) refuse(parameter.as<ir::Variable>()->name, type, argument.type());
+    if (argument.type() != type) refuse_argument(parameter.as<ir::Variable>()->name, type, argument.type());
     given.emplace(parameter, argument);
   }
   return refresh(with_own_builders(program.body), std::move(given));
@@ -70,7 +70,7 @@ ir::Value Program::State::argument(std::size_t position, const Value& given) con
       given.type().is_logical() && type.non_null().is_logical() && ir::ops::common_type(given.type(), type);
   const Value payload = converts ? detail::convert_constant(given, type) : given;
   const Value named = detail::with_names_of(type, type.is_nullable() ? Value::nullable(payload) : payload);
-  if (named.type() != type) refuse(name, type, given.type());
+  if (named.type() != type) refuse_argument(name, type, given.type());
   return unwrap(named);
 }
 

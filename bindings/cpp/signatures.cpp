@@ -29,7 +29,7 @@ const std::uint32_t* checked_words(const Value& signatures) {
   return static_cast<const std::uint32_t*>(signatures[0].data());
 }
 
-formats::OriginNumbers numbers_of(const SignatureOrigin& origin) {
+io::OriginNumbers numbers_of(const SignatureOrigin& origin) {
   const auto& [scheme, seed, shingles] = origin;
   constexpr std::int64_t kUnknown = -1;
   return {scheme ? static_cast<std::int64_t>(*scheme) : kUnknown, seed ? *seed : kUnknown,
@@ -38,7 +38,7 @@ formats::OriginNumbers numbers_of(const SignatureOrigin& origin) {
           shingles ? shingles->size : kUnknown};
 }
 
-SignatureOrigin origin_of(const formats::OriginNumbers& numbers) {
+SignatureOrigin signature_origin(const io::OriginNumbers& numbers) {
   const auto& [scheme, seed, version, unit, size] = numbers;
   SignatureOrigin origin;
   if (scheme >= 0) origin.scheme = static_cast<SignatureScheme>(scheme);
@@ -48,9 +48,9 @@ SignatureOrigin origin_of(const formats::OriginNumbers& numbers) {
 }
 
 SignatureOrigin origin_in(const Value& signatures) {
-  formats::OriginNumbers numbers{};
+  io::OriginNumbers numbers{};
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = signatures[kOrigin][i].as<std::int64_t>();
-  return origin_of(numbers);
+  return signature_origin(numbers);
 }
 
 Value as_value(const SignatureOrigin& origin) {
@@ -100,7 +100,7 @@ DenseArray Signatures::array() const { return share_words(value_, {rows_, sample
 SignatureOrigin Signatures::origin() const { return origin_in(value_); }
 
 void Signatures::save(const std::filesystem::path& path) const {
-  formats::write_signature_file(path, {array(), numbers_of(origin())});
+  io::write_signature_file(path, {array(), numbers_of(origin())});
 }
 
 Array<std::int64_t> to_datasketch(const Lazy<Signatures>& signatures) {
@@ -120,14 +120,14 @@ DenseArray SetSignatures::array() const { return share_words(value_, {rows_, sam
 SignatureOrigin SetSignatures::origin() const { return origin_in(value_); }
 
 void SetSignatures::save(const std::filesystem::path& path) const {
-  formats::write_signature_file(path, {array(), numbers_of(origin())});
+  io::write_signature_file(path, {array(), numbers_of(origin())});
 }
 
 AnyLazy load_signatures(const std::filesystem::path& path) {
-  const auto [array, numbers] = formats::read_signature_file(path);
+  const auto [array, numbers] = io::read_signature_file(path);
   try {
     const ScalarKind word = array.shape.size() == 3 ? ScalarKind::u64 : ScalarKind::u32;
-    return AnyLazy(view_signatures(array, word, origin_of(numbers)));
+    return AnyLazy(view_signatures(array, word, signature_origin(numbers)));
   } catch (const Error& error) {
     throw Error(error.code(), path.string(), error.what());
   }

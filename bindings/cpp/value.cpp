@@ -73,7 +73,7 @@ void expect_utf8(const ir::Chunk& strings) {
   const std::string_view all = as_text(strings.children[0]);
   for (std::int64_t i = 0; i < strings.length; ++i) {
     const std::string_view text = all.substr(strings.offset(i), strings.offset(i + 1) - strings.offset(i));
-    if (const auto byte = formats::find_invalid_utf8(text)) {
+    if (const auto byte = io::find_invalid_utf8(text)) {
       throw Error(ErrorCode::invalid_value, "strings",
                   fmt::format("string {} is not UTF-8 at byte {}", i, *byte), i);
     }
@@ -189,7 +189,7 @@ Value Value::with_validity(const Value& payloads, const Value& validity) {
 }
 
 Value Value::string(std::string_view text) {
-  if (const auto byte = formats::find_invalid_utf8(text)) {
+  if (const auto byte = io::find_invalid_utf8(text)) {
     throw Error(ErrorCode::invalid_value, "string", fmt::format("the text is not UTF-8 at byte {}", *byte),
                 static_cast<std::int64_t>(*byte));
   }

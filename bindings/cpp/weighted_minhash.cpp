@@ -26,7 +26,7 @@ namespace spotweld {
 
 using detail::unwrap;
 using detail::wrap;
-using formats::VariableArrays;
+using io::VariableArrays;
 namespace ops = ir::ops;
 
 namespace {
@@ -47,7 +47,7 @@ std::span<const float> floats_of(const DenseArray& array) {
 
 void check_variable(ops::MinHashVariable variable, const DenseArray& array, std::int64_t dim,
                     std::int64_t samples) {
-  const std::string_view name = formats::kVariableNames[variable];
+  const std::string_view name = io::kVariableNames[variable];
   if (array.kind != ScalarKind::f32)
     ir::type_error("minhash", fmt::format("{} holds {}, but must hold f32", name, name_of(array.kind)));
   if (array.shape != std::vector{samples, dim}) {
@@ -141,7 +141,7 @@ WeightedMinHash WeightedMinHash::deferred(std::int64_t dim, std::int64_t samples
 }
 
 WeightedMinHash WeightedMinHash::load(const std::filesystem::path& path) {
-  const auto [r, ln_c, beta] = formats::read_minhash_variables(path);
+  const auto [r, ln_c, beta] = io::read_minhash_variables(path);
   try {
     return WeightedMinHash(MinHashVariables{r, ln_c, beta});
   } catch (const Error& error) {
@@ -183,7 +183,7 @@ void WeightedMinHash::set_variables(const MinHashVariables& variables) {
 }
 
 void WeightedMinHash::save(const std::filesystem::path& path) const {
-  formats::write_minhash_variables(path, arrays_of(variables()));
+  io::write_minhash_variables(path, arrays_of(variables()));
 }
 
 WeightedMinHash WeightedMinHash::persist(const Context& context) const {

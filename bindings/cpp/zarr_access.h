@@ -12,7 +12,7 @@
 
 namespace spotweld::detail {
 
-namespace zarr = formats::zarr;
+namespace zarr = io::zarr;
 
 std::shared_ptr<const zarr::FolderStore> store_at(const std::filesystem::path& path);
 std::vector<zarr::Subscript> subscripts_of(const Selection& selection);

@@ -19,9 +19,9 @@ namespace spotweld {
 namespace {
 
 namespace fs = std::filesystem;
-namespace zarr = formats::zarr;
-using formats::excerpt;
-using formats::fail;
+namespace zarr = io::zarr;
+using io::excerpt;
+using io::fail;
 
 zarr::Array load(const fs::path& path) { return zarr::load_array(detail::store_at(path)); }
 
@@ -49,14 +49,14 @@ const zarr::Field& find_field(const zarr::Array& array, const std::optional<std:
        name ? ErrorCode::missing_key : ErrorCode::type_mismatch);
 }
 
-class Reading final : public ir::Promise {
+class Reading final : public ir::DeferredInput {
  public:
   Reading(std::shared_ptr<zarr::Snapshot> snapshot, zarr::Field field)
       : snapshot_(std::move(snapshot)), field_(std::move(field)) {}
 
   [[nodiscard]] const std::shared_ptr<zarr::Snapshot>& snapshot() const { return snapshot_; }
 
-  [[nodiscard]] ir::Value keep(const ir::Evaluator& evaluator) const override {
+  [[nodiscard]] ir::Value resolve(const ir::Evaluator& evaluator) const override {
     snapshot_->check_readable();
     const zarr::Region& region = snapshot_->region();
     if (type_of(field_).is_string()) {
@@ -74,20 +74,20 @@ class Reading final : public ir::Promise {
 };
 
 // Those that `graph` reads, and those that they are made from, each once.
-std::vector<const ir::Promise*> promises_in(const ir::Expr& graph) {
-  std::vector<const ir::Promise*> promises;
-  std::unordered_set<const ir::Promise*> seen;
+std::vector<const ir::DeferredInput*> deferred_inputs_in(const ir::Expr& graph) {
+  std::vector<const ir::DeferredInput*> inputs;
+  std::unordered_set<const ir::DeferredInput*> seen;
   const auto add = [&](const ir::Expr& node) {
     const auto* input = node.as<ir::Input>();
-    const ir::Promise* promise = input != nullptr ? input->value->promise() : nullptr;
-    if (promise != nullptr && seen.insert(promise).second) promises.push_back(promise);
+    const ir::DeferredInput* deferred = input != nullptr ? input->value->deferred() : nullptr;
+    if (deferred != nullptr && seen.insert(deferred).second) inputs.push_back(deferred);
   };
   ir::for_each_distinct_node(graph, add);
-  for (std::size_t next = 0; next < promises.size();) {
-    if (const std::optional<ir::Exprs> operands = promises[next++]->operands())
+  for (std::size_t next = 0; next < inputs.size();) {
+    if (const std::optional<ir::Exprs> operands = inputs[next++]->operands())
       ir::for_each_distinct_node(ir::tuple(*operands), add);
   }
-  return promises;
+  return inputs;
 }
 
 }  // namespace
@@ -108,28 +108,29 @@ std::vector<zarr::Subscript> detail::subscripts_of(const Selection& selection) {
 }
 
 zarr::Reads detail::reads_in(const AnyLazy& lazy) {
-  const std::vector<const ir::Promise*> promises = promises_in(unwrap(lazy));
+  const std::vector<const ir::DeferredInput*> inputs = deferred_inputs_in(unwrap(lazy));
   zarr::Reads reads;
-  if (promises.empty()) return reads;
+  if (inputs.empty()) return reads;
   ir::Exprs roots = {unwrap(lazy)};
-  for (const ir::Promise* promise : promises) {
-    if (const std::optional<ir::Exprs> operands = promise->operands())
+  for (const ir::DeferredInput* deferred : inputs) {
+    if (const std::optional<ir::Exprs> operands = deferred->operands())
       roots.insert(roots.end(), operands->begin(), operands->end());
   }
   auto used = zarr::used_runs(ir::tuple(roots));
-  for (const ir::Promise* promise : promises) {
-    if (const auto* reading = dynamic_cast<const Reading*>(promise))
-      reads.push_back({reading->snapshot(), std::move(used[promise])});
+  for (const ir::DeferredInput* deferred : inputs) {
+    if (const auto* reading = dynamic_cast<const Reading*>(deferred))
+      reads.push_back({reading->snapshot(), std::move(used[deferred])});
   }
   return reads;
 }
 
 AnyLazy detail::repeatable(const AnyLazy& lazy, const Context& context) {
-  const auto may_be_stream = [](const ir::Promise* promise) {
-    return dynamic_cast<const Reading*>(promise) == nullptr && !promise->operands();
+  const auto may_be_stream = [](const ir::DeferredInput* deferred) {
+    return dynamic_cast<const Reading*>(deferred) == nullptr && !deferred->operands();
   };
-  return std::ranges::any_of(promises_in(unwrap(lazy)), may_be_stream) ? AnyLazy(context.evaluate(lazy))
-                                                                       : lazy;
+  return std::ranges::any_of(deferred_inputs_in(unwrap(lazy)), may_be_stream)
+             ? AnyLazy(context.evaluate(lazy))
+             : lazy;
 }
 
 std::optional<detail::StoreVersions> detail::store_versions(const AnyLazy& lazy) {
@@ -201,7 +202,7 @@ AnyLazy ZarrArray::read(const Selection& selection) const {
   const auto snapshot = zarr::Snapshot::take(zarr::FolderStore(path_), detail::subscripts_of(selection));
   const zarr::Array array = snapshot->array();
   const zarr::Field& field = find_field(array, field_);
-  const std::shared_ptr<const ir::Promise> reading = std::make_shared<const Reading>(snapshot, field);
+  const std::shared_ptr<const ir::DeferredInput> reading = std::make_shared<const Reading>(snapshot, field);
   return detail::from_items(detail::wrap(ir::input(reading, Type::vector(type_of(field)))));
 }
 

@@ -15,7 +15,7 @@
 namespace spotweld {
 
 namespace fs = std::filesystem;
-namespace zarr = formats::zarr;
+namespace zarr = io::zarr;
 
 namespace {
 
@@ -25,9 +25,9 @@ Type item_at(const fs::path& path) { return zarr::writable_type(zarr::load_array
 
 zarr::Feed detail::feed_of(const fs::path& path, const AnyLazy& given, const Context& context) {
   if (!given.type().is_vector() || !ir::is_single(given.type().element().non_null())) {
-    formats::fail(
-        path, fmt::format("the values are {}, but must be a flat array of numbers", given.type().to_string()),
-        ErrorCode::type_mismatch);
+    io::fail(path,
+             fmt::format("the values are {}, but must be a flat array of numbers", given.type().to_string()),
+             ErrorCode::type_mismatch);
   }
   const AnyLazy source = repeatable(given, context);
   const AnyLazy values = to_items(path, source, item_at(path));
@@ -47,8 +47,7 @@ zarr::Feed detail::feed_of(const fs::path& path, const AnyLazy& given, const Con
 
 void detail::check_writable(const fs::path& path, ZarrMode mode) {
   if (mode == ZarrMode::read)
-    formats::fail(path, "it was opened for reading\n  hint: open it with ZarrMode::read_write",
-                  ErrorCode::io);
+    io::fail(path, "it was opened for reading\n  hint: open it with ZarrMode::read_write", ErrorCode::io);
 }
 
 zarr::Workers detail::workers_of(const Context& context) {

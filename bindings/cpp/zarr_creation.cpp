@@ -12,7 +12,7 @@ namespace spotweld {
 namespace {
 
 namespace fs = std::filesystem;
-namespace zarr = formats::zarr;
+namespace zarr = io::zarr;
 
 zarr::Field field_of(const fs::path& path, const ZarrOptions& options) {
   return zarr::Field::number(detail::item_for(path, options.kind));
@@ -23,7 +23,7 @@ zarr::Stages compressor_of(const fs::path& path, const ZarrOptions& options) {
   const auto stage = [&](Kind kind, int least, int usual, int most) {
     const int level = options.level.value_or(usual);
     if (level < least || level > most)
-      formats::fail(path, fmt::format("the level is {}, but must be from {} to {}", level, least, most));
+      io::fail(path, fmt::format("the level is {}, but must be from {} to {}", level, least, most));
     return zarr::Stages{
         {.kind = kind, .level = level, .type_size = static_cast<int>(field_of(path, options).width)}};
   };
@@ -50,10 +50,10 @@ zarr::Stages stages_of(const fs::path& path, int format, const ZarrOptions& opti
 std::string fill_of(const fs::path& path, const zarr::Field& field, const ZarrOptions& options) {
   const Value given = options.fill_value.value_or(field.time ? Value::null(field.type) : Value(0));
   if (const Type& type = given.type().non_null(); !ir::is_single(type) || (field.time && type.is_scalar())) {
-    formats::fail(path,
-                  fmt::format("the fill value is {}, but must be a {}", type.to_string(),
-                              field.time ? "time" : "number"),
-                  ErrorCode::type_mismatch);
+    io::fail(path,
+             fmt::format("the fill value is {}, but must be a {}", type.to_string(),
+                         field.time ? "time" : "number"),
+             ErrorCode::type_mismatch);
   }
   std::string item(field.width, '\0');
   detail::unwrap(detail::to_item(path, given, field.type)).scalar().store(item.data());
@@ -90,9 +90,8 @@ fs::path create(const fs::path& path, const zarr::Node& node, const zarr::Elemen
 zarr::Node detail::new_array(const fs::path& path, const ZarrOptions& options) {
   const int format = zarr::format_for_new(path, options.format);
   if (format == 3 && options.compressor == ZarrCompressor::zlib) {
-    formats::fail(path,
-                  "the compressor 'zlib' needs format 2\n  hint: format 3 has gzip, which compresses alike",
-                  ErrorCode::unsupported);
+    io::fail(path, "the compressor 'zlib' needs format 2\n  hint: format 3 has gzip, which compresses alike",
+             ErrorCode::unsupported);
   }
   return zarr::new_array(path, format, metadata_of(path, format, options));
 }

@@ -9,9 +9,9 @@ namespace spotweld {
 namespace {
 
 namespace fs = std::filesystem;
-namespace zarr = formats::zarr;
+namespace zarr = io::zarr;
 
-zarr::Node load(const fs::path& group) {
+zarr::Node load_group_node(const fs::path& group) {
   return zarr::load_node(zarr::FolderStore(group), zarr::NodeKind::group);
 }
 
@@ -19,7 +19,7 @@ fs::path member_path(const fs::path& group, const std::string& name) {
   const std::string steps = '/' + name + '/';
   const auto has = [&](std::string_view part) { return steps.find(part) != std::string::npos; };
   if (has("//") || has("/./") || has("/../") || has({"\0", 1}))
-    formats::fail(group, formats::excerpt(name) + " is not a name that a member can have");
+    io::fail(group, io::excerpt(name) + " is not a name that a member can have");
   return group / name;
 }
 
@@ -31,9 +31,9 @@ bool holds(const fs::path& path, zarr::NodeKind kind) {
 
 // zarr-python does not see a member of the other format.
 int format_for(const fs::path& member, std::optional<int> wanted) {
-  const int format = load(member.parent_path()).format;
+  const int format = load_group_node(member.parent_path()).format;
   if (wanted.value_or(format) != format)
-    formats::fail(member, fmt::format("the format is {}, but its group's is {}", *wanted, format));
+    io::fail(member, fmt::format("the format is {}, but its group's is {}", *wanted, format));
   return format;
 }
 
@@ -42,14 +42,14 @@ int format_for(const fs::path& member, std::optional<int> wanted) {
 ZarrGroup::ZarrGroup(fs::path path, ZarrMode mode) : path_(std::move(path)), mode_(mode) {}
 
 ZarrGroup open_zarr_group(const fs::path& path, ZarrMode mode) {
-  load(path);
+  load_group_node(path);
   return {zarr::FolderStore(path).name(""), mode};
 }
 
-int ZarrGroup::format() const { return load(path_).format; }
+int ZarrGroup::format() const { return load_group_node(path_).format; }
 
 std::string ZarrGroup::attributes() const {
-  return zarr::load_attributes(zarr::FolderStore(path_), load(path_));
+  return zarr::load_attributes(zarr::FolderStore(path_), load_group_node(path_));
 }
 
 std::vector<std::string> ZarrGroup::members() const { return zarr::members_of(zarr::FolderStore(path_)); }

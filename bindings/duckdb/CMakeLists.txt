@@ -9,6 +9,7 @@ target_include_directories(spotweld_duckdb SYSTEM PRIVATE ${SPOTWELD_DUCKDB_HEAD
 target_compile_definitions(spotweld_duckdb PRIVATE DUCKDB_EXTENSION_NAME=spotweld DUCKDB_EXTENSION_API_VERSION_MAJOR=1
                            DUCKDB_EXTENSION_API_VERSION_MINOR=2 DUCKDB_EXTENSION_API_VERSION_PATCH=0)
 target_link_libraries(spotweld_duckdb PRIVATE spotweld_objects)
+compile_by_folder(spotweld_duckdb)
 target_link_options(spotweld_duckdb PRIVATE ${guest_link_options}
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(spotweld_duckdb PROPERTIES PREFIX "" OUTPUT_NAME spotweld SUFFIX .duckdb_extension

@@ -8,6 +8,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
 nanobind_add_module(spotweld_python NB_SUPPRESS_WARNINGS NB_DOMAIN spotweld ${core_sources})
 target_include_directories(spotweld_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(spotweld_python PRIVATE spotweld::spotweld)
+compile_by_folder(spotweld_python)
 
 set(package ${PROJECT_BINARY_DIR}/python/spotweld)
 set_target_properties(spotweld_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}

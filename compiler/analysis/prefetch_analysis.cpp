@@ -21,7 +21,7 @@ bool is_quick(const Expr& expr) {
 
 }  // namespace
 
-Foresight::Foresight(const For& loop, const For* inner) {
+PrefetchAnalysis::PrefetchAnalysis(const For& loop, const For* inner) {
   const Exprs captured = free_variables(loop.body);
   known_ = outside_ = ExprSet(captured.begin(), captured.end());
   for (const For* each : {&loop, inner}) {
@@ -33,19 +33,19 @@ Foresight::Foresight(const For& loop, const For* inner) {
   });
 }
 
-std::optional<Expr> Foresight::foreseen(const Expr& expr) const {
+std::optional<Expr> PrefetchAnalysis::prefetch_operand(const Expr& expr) const {
   int budget = kMostNodes;
   Expr whole = expanded(expr, budget);
   return budget < 0 ? std::nullopt : std::optional(std::move(whole));
 }
 
-bool Foresight::is_outside(const Expr& expr) const {
+bool PrefetchAnalysis::is_outside(const Expr& expr) const {
   const auto* get = expr.as<GetField>();
   return get != nullptr ? is_outside(get->structure) : outside_.contains(expr);
 }
 
-// What cannot be foreseen uses up the budget.
-Expr Foresight::expanded(const Expr& expr, int& budget) const {
+// What cannot be prefetch_operand uses up the budget.
+Expr PrefetchAnalysis::expanded(const Expr& expr, int& budget) const {
   if (--budget < 0 || known_.contains(expr)) return expr;
   if (const auto named = definitions_.find(expr); named != definitions_.end())
     return expanded(named->second, budget);

@@ -47,7 +47,7 @@ class Emitter {
  public:
   explicit Emitter(const Kernel& kernel) : kernel_(kernel), registers_(kernel) {}
 
-  Source emit() && {
+  KernelSource emit() && {
     const std::size_t words = registers_.argument_words();
     line("struct Words {{ u64 at[{}]; }};\n", kPreambleWords + (words <= kMostDirectWords ? words : 0));
     open(R"(extern "C" __global__ void {}{}) {}(const Words words))", kBounds, kThreadsPerBlock, kKernelName);
@@ -398,7 +398,7 @@ class Emitter {
 
 }  // namespace
 
-Source emit(Kernel kernel) {
+KernelSource emit(Kernel kernel) {
   remove_prefetches(kernel.body);
   remove_dead_statements(kernel);
   return Emitter(kernel).emit();

@@ -9,7 +9,7 @@ namespace {
 
 using namespace kernel;
 using ir::BinaryOp;
-using Sources = std::vector<ExpressionLowering::Source>;
+using LoopInputs = std::vector<ExpressionLowering::LoopInput>;
 
 // Rises with `row` by the number of elements, at any depth, in each row.
 Operand elements_to(Code& code, const Storage& storage, Operand row) {
@@ -24,7 +24,7 @@ Operand elements_to(Code& code, const Storage& storage, Operand row) {
 }
 
 // A row counts one, and one more for each element in it, as in `runtime::Workload`.
-Rows balanced_rows(Code& code, const Sources& sources, Operand count, Operand task, Operand share) {
+Rows balanced_rows(Code& code, const LoopInputs& sources, Operand count, Operand task, Operand share) {
   const auto work_to = [&](Operand row) {
     Operand work = row;
     for (const auto& source : sources) {
@@ -62,7 +62,7 @@ Kernel lower_loop(const LoopStep& step, const Schedule& schedule, Sweep sweep, c
   const Operand count = arguments.read(ScalarKind::i64).operand;
   const Operand share = arguments.read(ScalarKind::i64).operand;
   const Operand task = code.add(arguments.read(ScalarKind::i64).operand, team.task());
-  Sources sources = read_sources(lowering, arguments, step.loop);
+  LoopInputs sources = read_loop_inputs(lowering, arguments, step.loop);
   const Rows rows = schedule.is_balanced ? balanced_rows(code, sources, count, task, share)
                                          : part_of(code, count, task, share);
   for (auto& source : sources) {

@@ -17,7 +17,7 @@ Kernel lower_table(const Type& key, const Layout& layout) {
   const Item keys = arguments.read(Type::vector(key));
   const Operand task = Team(code).task();
   const Rows rows = part_of(code, keys.length(), task, arguments.read(ScalarKind::i64).operand);
-  const Operand patience = arguments.read(ScalarKind::i64).operand;
+  const Operand probe_limit = arguments.read(ScalarKind::i64).operand;
   arguments.go_on_to_state();
   const Item slots = arguments.read(Type::vector(kWord));
   const Operand last = code.subtract(slots.length(), integer(2));
@@ -28,7 +28,8 @@ Kernel lower_table(const Type& key, const Layout& layout) {
     const Local tries = code.declare(integer(0));
     code.repeat([&] {
       const Operand tried = code.read(tries);
-      code.require(code.less(tried, patience), {ErrorCode::internal, "dictionary", "its table is full"}, {});
+      code.require(code.less(tried, probe_limit), {ErrorCode::internal, "dictionary", "its table is full"},
+                   {});
       code.assign(tries, code.add(tried, integer(1)));
       const Operand slot = code.add(code.cast(ScalarKind::i64, sought.hash()), tried);
       const Operand hash_at = code.both(code.add(slot, slot), last);

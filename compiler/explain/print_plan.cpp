@@ -117,7 +117,7 @@ class PlanPrinter {
     line("{} = sort, if {} is short", output, host(step.length));
     inner_block(*step.whole);
     machine_ == Machine::gpu ? line("else by rounds of merges")
-                             : line("else in buckets, with {} set by the device", host(step.stretch_bits));
+                             : line("else in buckets, with {} set by the device", host(step.partition_bits));
     inner_block(*step.in_parallel);
   }
 

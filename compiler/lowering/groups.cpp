@@ -14,15 +14,15 @@ constexpr std::int64_t kMostDirectGroups = 1 << 17;
 
 Expr partition_widely(const Expr& vector, const BinaryFunction& keyed, const Expr& count) {
   const Expr direct = ops::partition(vector, keyed, count);
-  const auto split = [](const Expr& groups, const Expr& size, const Expr& stretch) {
+  const auto split = [](const Expr& groups, const Expr& size, const Expr& partition) {
     const auto widened = [](const Expr&, const Expr& x) {
       return tuple({cast(ScalarKind::i64, x[0]), x[1]});
     };
-    return ops::merge_all(ops::partition(stretch, widened, size), groups);
+    return ops::merge_all(ops::partition(partition, widened, size), groups);
   };
   const Expr groups = appender(direct.type().element());
   return if_else(count <= kMostDirectGroups, direct,
-                 result(for_each_stretch(vector, keyed, count, integer(kStretchBits), groups, split)));
+                 result(for_each_partition(vector, keyed, count, integer(kPartitionBits), groups, split)));
 }
 
 }  // namespace

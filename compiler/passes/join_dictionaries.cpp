@@ -29,9 +29,9 @@ struct Member {
 };
 
 /// Members that will be one builder.
-using Group = std::vector<const Member*>;
+using Joinable = std::vector<const Member*>;
 
-Expr joint_builder(const Group& group) {
+Expr joint_builder(const Joinable& group) {
   if (group.size() == 1) return group[0]->builder;
   const auto each = [&](const std::function<Expr(const Member&)>& part) {
     Exprs parts;
@@ -63,17 +63,17 @@ class Joiner {
     find_endings(loop_.body.body, endings);
     const auto shape = add_members({loop_.builder, loop_.builder_parameter(), std::move(endings)});
     for (Member& member : members_) {
-      const auto same =
-          std::ranges::find_if(groups_, [&](const Group& group) { return have_one_key(*group[0], member); });
+      const auto same = std::ranges::find_if(
+          groups_, [&](const Joinable& group) { return have_one_key(*group[0], member); });
       member.group = same - groups_.begin();
-      Group& group = same == groups_.end() ? groups_.emplace_back() : *same;
+      Joinable& group = same == groups_.end() ? groups_.emplace_back() : *same;
       member.place = group.size();
       group.push_back(&member);
     }
     if (groups_.size() == members_.size()) return std::nullopt;
 
     Exprs joint;
-    for (const Group& group : groups_) joint.push_back(joint_builder(group));
+    for (const Joinable& group : groups_) joint.push_back(joint_builder(group));
     For joined = loop_;
     joined.builder = tuple(std::move(joint));
     joined.body.parameters[0] = variable("b", joined.builder.type());
@@ -164,11 +164,11 @@ class Joiner {
     const std::size_t branch = next_branch_++;
     if (body.is(loop_.builder_parameter())) return builders;
     Exprs fields;
-    for (const Group& group : groups_) fields.push_back(ending_of(group, branch, builders[fields.size()]));
+    for (const Joinable& group : groups_) fields.push_back(ending_of(group, branch, builders[fields.size()]));
     return tuple(std::move(fields));
   }
 
-  [[nodiscard]] Expr ending_of(const Group& group, std::size_t branch, const Expr& builder) const {
+  [[nodiscard]] Expr ending_of(const Joinable& group, std::size_t branch, const Expr& builder) const {
     const Exprs* first = merged_pair(*group[0], branch);
     if (group.size() == 1 || first == nullptr)
       return replaced(group[0]->endings[branch], group[0]->given, builder);
@@ -180,7 +180,7 @@ class Joiner {
   const For& loop_;
   ExprMap<Expr> definitions_;
   std::vector<Member> members_;
-  std::vector<Group> groups_;
+  std::vector<Joinable> groups_;
   std::size_t next_branch_ = 0;
 };
 

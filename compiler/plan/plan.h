@@ -107,10 +107,10 @@ struct BranchStep {
 };
 
 /// Sorts a vector of `length`: in one task if it is short, and otherwise by a plan that may read
-/// `stretch_bits`.
+/// `partition_bits`.
 struct SortStep {
   ir::Expr length;
-  ir::Expr stretch_bits;
+  ir::Expr partition_bits;
   std::shared_ptr<const Plan> whole;
   std::shared_ptr<const Plan> in_parallel;
 };

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "ir/core/enum_names.h"
 #include "ir/core/spelling.h"
 
 namespace spotweld::ir {
@@ -17,12 +18,6 @@ constexpr auto kKindNames =
 constexpr auto kUnitNames = std::to_array<std::string_view>({"D", "h", "m", "s", "ms", "us", "ns"});
 constexpr auto kNanoseconds = std::to_array<std::int64_t>(
     {86'400'000'000'000, 3'600'000'000'000, 60'000'000'000, 1'000'000'000, 1'000'000, 1'000, 1});
-
-template <class Enum>
-std::optional<Enum> find_in(const auto& names, std::string_view name) {
-  const auto* const found = std::ranges::find(names, name);
-  return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
-}
 
 }  // namespace
 

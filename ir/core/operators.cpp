@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "ir/core/enum_names.h"
 #include "ir/core/error.h"
 
 namespace spotweld::ir {
@@ -16,13 +17,6 @@ constexpr auto kUnaryNames = std::to_array<std::string_view>(
 constexpr auto kBinaryNames =
     std::to_array<std::string_view>({"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<",
                                      "<=", ">", ">=", "min", "max", "pow"});
-
-template <class Op>
-std::optional<Op> find_in(const auto& names, std::string_view name) {
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found == names.end()) return std::nullopt;
-  return static_cast<Op>(found - names.begin());
-}
 
 template <std::floating_point T>
 T apply_to_float(UnaryOp op, T x) {

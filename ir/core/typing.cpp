@@ -10,18 +10,19 @@ namespace {
 
 constexpr ScalarKind kIndex = ScalarKind::i64;
 
-[[noreturn]] void refuse(std::string_view operation, std::string_view role, const Expr& given,
-                         std::string_view wanted) {
+[[noreturn]] void refuse_operand(std::string_view operation, std::string_view role, const Expr& given,
+                                 std::string_view wanted) {
   type_error(operation, fmt::format("{} is {}, but must be {}", role, given.type().to_string(), wanted));
 }
 
-void expect(std::string_view operation, std::string_view role, const Expr& given, const Type& wanted) {
-  if (given.type() != wanted) refuse(operation, role, given, wanted.to_string());
+void expect_operand(std::string_view operation, std::string_view role, const Expr& given,
+                    const Type& wanted) {
+  if (given.type() != wanted) refuse_operand(operation, role, given, wanted.to_string());
 }
 
 ScalarKind scalar_of(std::string_view operation, const Expr& given) {
   expect_supported(given.type());
-  if (!given.type().is_scalar()) refuse(operation, "the operand", given, "a scalar");
+  if (!given.type().is_scalar()) refuse_operand(operation, "the operand", given, "a scalar");
   return given.type().scalar();
 }
 
@@ -30,7 +31,7 @@ const Type& element_of(std::string_view operation, const Expr& given) {
 }
 
 const Type& dictionary_of(std::string_view operation, const Expr& given) {
-  if (!given.type().is_dictionary()) refuse(operation, "the input", given, "a dictionary");
+  if (!given.type().is_dictionary()) refuse_operand(operation, "the input", given, "a dictionary");
   return given.type();
 }
 
@@ -39,9 +40,9 @@ void expect_function(std::string_view operation, const Lambda& lambda, const std
   ensure(lambda.parameters.size() == parameters.size(), "a lambda with the wrong number of parameters");
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     ensure(lambda.parameters[i].as<Variable>() != nullptr, "a parameter that is not a variable");
-    expect(operation, "a parameter", lambda.parameters[i], parameters[i]);
+    expect_operand(operation, "a parameter", lambda.parameters[i], parameters[i]);
   }
-  expect(operation, "what the function gives", lambda.body, result);
+  expect_operand(operation, "what the function gives", lambda.body, result);
 }
 
 Type result_of(const Type& builders) {
@@ -57,7 +58,7 @@ Type type_of(const Input& node) { return node.type; }
 
 Type type_of(const Let& node) {
   for (const Binding& binding : node.bindings)
-    expect("let", "the value", binding.value, binding.variable.type());
+    expect_operand("let", "the value", binding.value, binding.variable.type());
   return node.body.type();
 }
 
@@ -100,7 +101,7 @@ Type type_of(const As& node) {
 Type type_of(const Hash& node) {
   expect_supported(node.key.type());
   if (holds_builder(node.key.type()) || holds(node.key.type(), Type::Kind::dictionary))
-    refuse("hash", "the argument", node.key, "what can be a key");
+    refuse_operand("hash", "the argument", node.key, "what can be a key");
   return ScalarKind::u64;
 }
 
@@ -113,14 +114,14 @@ Type type_of(const Extern& node) {
 }
 
 Type type_of(const If& node) {
-  expect("if", "the condition", node.condition, ScalarKind::boolean);
-  expect("if", "the second branch", node.on_false.body, node.on_true.body.type());
+  expect_operand("if", "the condition", node.condition, ScalarKind::boolean);
+  expect_operand("if", "the second branch", node.on_false.body, node.on_true.body.type());
   return node.on_true.body.type();
 }
 
 Type type_of(const Check& node) {
-  expect("check", "the condition", node.condition, ScalarKind::boolean);
-  if (holds_builder(node.value.type())) refuse("check", "the value", node.value, "no builder");
+  expect_operand("check", "the condition", node.condition, ScalarKind::boolean);
+  if (holds_builder(node.value.type())) refuse_operand("check", "the value", node.value, "no builder");
   if (node.details.size() > kMaxDetails)
     type_error("check", fmt::format("takes {} details at most", kMaxDetails));
   for (const Expr& detail : node.details) scalar_of("check", detail);
@@ -149,7 +150,7 @@ Type type_of(const GetField& node) {
 
 Type type_of(const MakeVector& node) {
   if (node.values.empty()) type_error("vector", "[] has no element type; write result(appender[T])");
-  for (const Expr& value : node.values) expect("vector", "an element", value, node.values[0].type());
+  for (const Expr& value : node.values) expect_operand("vector", "an element", value, node.values[0].type());
   return Type::vector(node.values[0].type());
 }
 
@@ -159,14 +160,14 @@ Type type_of(const Length& node) {
 }
 
 Type type_of(const Lookup& node) {
-  expect("lookup", "the index", node.index, kIndex);
+  expect_operand("lookup", "the index", node.index, kIndex);
   return element_of("lookup", node.vector);
 }
 
 Type type_of(const Slice& node) {
   element_of("slice", node.vector);
-  expect("slice", "the start", node.start, kIndex);
-  expect("slice", "the size", node.size, kIndex);
+  expect_operand("slice", "the start", node.start, kIndex);
+  expect_operand("slice", "the size", node.size, kIndex);
   return node.vector.type().with_origin({});  // Which may have fixed its length.
 }
 
@@ -180,7 +181,7 @@ Type type_of(const Zip& node) {
 Type type_of(const Segments& node) {
   const Type& offset = element_of("segments", node.offsets);
   if (offset != ScalarKind::i32 && offset != kIndex) {
-    refuse("segments", "the vector of offsets", node.offsets, "vec[i32] or vec[i64]");
+    refuse_operand("segments", "the vector of offsets", node.offsets, "vec[i32] or vec[i64]");
   }
   element_of("segments", node.values);
   return Type::vector(node.values.type());
@@ -188,7 +189,7 @@ Type type_of(const Segments& node) {
 
 Type type_of(const Range& node) {
   for (const Expr* bound : {&node.start, &node.end, &node.stride})
-    expect("rangeiter", "a bound", *bound, kIndex);
+    expect_operand("rangeiter", "a bound", *bound, kIndex);
   return Type::vector(kIndex);
 }
 
@@ -199,7 +200,7 @@ Type type_of(const Sort& node) {
 }
 
 Type type_of(const Find& node) {
-  expect("find", "the key", node.key, dictionary_of("find", node.dictionary).key());
+  expect_operand("find", "the key", node.key, dictionary_of("find", node.dictionary).key());
   return kIndex;
 }
 
@@ -222,15 +223,16 @@ Type type_of(const NewBuilder& node) {
   } else if (node.arguments.size() != 1) {
     type_error(name, indexed ? "takes the vector to start from" : "takes the number of groups");
   } else {
-    expect(name, "the argument", node.arguments[0], indexed ? Type::vector(builder->value) : Type(kIndex));
+    expect_operand(name, "the argument", node.arguments[0],
+                   indexed ? Type::vector(builder->value) : Type(kIndex));
   }
   return node.type;
 }
 
 Type type_of(const Merge& node) {
   const BuilderType* builder = as_builder(node.builder.type());
-  if (builder == nullptr) refuse("merge", "the first argument", node.builder, "a builder");
-  expect("merge", "the value", node.value, builder->merged());
+  if (builder == nullptr) refuse_operand("merge", "the first argument", node.builder, "a builder");
+  expect_operand("merge", "the value", node.value, builder->merged());
   return node.builder.type();
 }
 
@@ -238,7 +240,7 @@ Type type_of(const For& node) {
   ensure(!node.inputs.empty(), "a loop with no input");
   const Type& builders = node.builder.type();
   if (!is_builders(builders))
-    refuse("for", "the second argument", node.builder, "a builder or a struct of them");
+    refuse_operand("for", "the second argument", node.builder, "a builder or a struct of them");
   std::vector<Type> parameters = {builders, kIndex};
   for (const Expr& input : node.inputs) parameters.push_back(element_of("for", input));
   expect_function("for", node.body, parameters, builders);
@@ -246,14 +248,14 @@ Type type_of(const For& node) {
 }
 
 Type type_of(const Result& node) {
-  if (!is_builders(node.builder.type())) refuse("result", "the argument", node.builder, "a builder");
+  if (!is_builders(node.builder.type())) refuse_operand("result", "the argument", node.builder, "a builder");
   return result_of(node.builder.type());
 }
 
 }  // namespace
 
 const Type& element_type(std::string_view operation, std::string_view role, const Expr& vector) {
-  if (!vector.type().is_vector()) refuse(operation, role, vector, "a vector");
+  if (!vector.type().is_vector()) refuse_operand(operation, role, vector, "a vector");
   return vector.type().element();
 }
 

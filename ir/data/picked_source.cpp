@@ -49,10 +49,10 @@ class PickedSource : public Source {
     const std::span offsets = numbers_of(offsets_);
     std::vector<Copy> copies;
     for (std::int64_t next = first; next < end; next += copies.back().count) {
-      const std::size_t stretch = std::ranges::upper_bound(offsets, next) - offsets.begin() - 1;
+      const std::size_t range = std::ranges::upper_bound(offsets, next) - offsets.begin() - 1;
       const std::int64_t from =
-          position_in_source(column_) + numbers_of(starts_)[stretch] + next - offsets[stretch];
-      const std::int64_t wanted = std::min(offsets[stretch + 1], end) - next;
+          position_in_source(column_) + numbers_of(starts_)[range] + next - offsets[range];
+      const std::int64_t wanted = std::min(offsets[range + 1], end) - next;
       copies.push_back({from, next - first, std::min(wanted, column_.source->block_end(from) - from)});
     }
     std::ranges::sort(copies, {}, &Copy::from);
@@ -79,7 +79,7 @@ class PickedSource : public Source {
 
 }  // namespace
 
-Vector pick_stretches(const Column& column, const Chunk& starts, const Chunk& offsets) {
+Vector pick_ranges(const Column& column, const Chunk& starts, const Chunk& offsets) {
   return vector_of(std::make_shared<const PickedSource>(column, starts, offsets));
 }
 

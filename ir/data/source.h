@@ -53,9 +53,9 @@ std::int64_t position_in_source(const Column& column);
 bool has_source(const Chunk& chunk);
 bool has_source(const Vector& vector);
 
-/// What a promise may call on. An input that is promised has one value in all the graphs of one evaluation.
+/// What a deferred input may call on. Such an input has one value in all the graphs of one evaluation.
 struct Evaluator {
-  /// Evaluates a graph in the context that wants the promise kept. The result may lie on a GPU.
+  /// Evaluates a graph in the context that is resolving the input. The result may lie on a GPU.
   std::function<Value(const Expr&)> evaluate;
   RunTasks run;
   /// Like `evaluate`, but the result is on the host, and what merely views a source is left there.
@@ -63,15 +63,15 @@ struct Evaluator {
 };
 
 /// An input that is made anew for each evaluation, before its program runs. Any thread may use it.
-class Promise {
+class DeferredInput {
  public:
-  Promise() = default;
-  Promise(const Promise&) = delete;
-  Promise& operator=(const Promise&) = delete;
-  virtual ~Promise() = default;
+  DeferredInput() = default;
+  DeferredInput(const DeferredInput&) = delete;
+  DeferredInput& operator=(const DeferredInput&) = delete;
+  virtual ~DeferredInput() = default;
 
   /// The value, which has the input's type. Its scalars may lie in sources, but not its offsets.
-  [[nodiscard]] virtual Value keep(const Evaluator& evaluator) const = 0;
+  [[nodiscard]] virtual Value resolve(const Evaluator& evaluator) const = 0;
   /// The graphs that the value is made from, if it comes from nothing else and can be made any number of
   /// times.
   [[nodiscard]] virtual std::optional<Exprs> operands() const { return std::nullopt; }

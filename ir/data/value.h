@@ -30,7 +30,7 @@ class DeviceSpace {
   virtual void read(std::byte* to, const std::byte* from, std::size_t bytes) const = 0;
 };
 
-class Promise;
+class DeferredInput;
 class Source;
 
 /// Scalars in memory of any alignment, or in a source.
@@ -138,7 +138,7 @@ class Value {
   Value(Fields fields) : data_(std::move(fields)) {}
   Value(Vector vector) : data_(std::move(vector)) {}
   Value(std::shared_ptr<ReferenceBuilder> builder) : data_(std::move(builder)) {}
-  Value(std::shared_ptr<const Promise> promise) : data_(std::move(promise)) {}
+  Value(std::shared_ptr<const DeferredInput> deferred) : data_(std::move(deferred)) {}
   // NOLINTEND(google-explicit-constructor)
 
   [[nodiscard]] bool is_scalar() const { return std::holds_alternative<Scalar>(data_); }
@@ -153,13 +153,14 @@ class Value {
     return *std::get<std::shared_ptr<ReferenceBuilder>>(data_);
   }
   /// Null unless the value is one. Only a graph's input may be.
-  [[nodiscard]] const Promise* promise() const {
-    const auto* held = std::get_if<std::shared_ptr<const Promise>>(&data_);
+  [[nodiscard]] const DeferredInput* deferred() const {
+    const auto* held = std::get_if<std::shared_ptr<const DeferredInput>>(&data_);
     return held == nullptr ? nullptr : held->get();
   }
 
  private:
-  std::variant<Scalar, Fields, Vector, std::shared_ptr<ReferenceBuilder>, std::shared_ptr<const Promise>>
+  std::variant<Scalar, Fields, Vector, std::shared_ptr<ReferenceBuilder>,
+               std::shared_ptr<const DeferredInput>>
       data_;
 };
 

@@ -27,7 +27,7 @@ class Interpreter {
 
  private:
   /// What a loop reads: a vector, or a range that is never stored.
-  struct Source {
+  struct LoopInput {
     std::int64_t length;
     std::function<Value(std::int64_t)> at;
   };
@@ -216,13 +216,13 @@ class Interpreter {
   }
 
   Value run(const For& node) {
-    std::vector<Source> sources;
+    std::vector<LoopInput> sources;
     for (const Expr& input : node.inputs) sources.push_back(source(input));
-    for (const Source& source : sources) expect_lengths(sources[0].length, source.length);
+    for (const LoopInput& source : sources) expect_lengths(sources[0].length, source.length);
     Value builder = evaluate(node.builder);
     for_each_position(sources[0].length, [&](std::int64_t i) {
       Value::Fields arguments = {builder, Scalar::of(i)};
-      for (const Source& source : sources) arguments.push_back(source.at(i));
+      for (const LoopInput& source : sources) arguments.push_back(source.at(i));
       builder = call(node.body, std::move(arguments));
     });
     return builder;
@@ -237,7 +237,7 @@ class Interpreter {
     return results;
   }
 
-  Source source(const Expr& input) {
+  LoopInput source(const Expr& input) {
     const auto* range = input.as<Range>();
     if (range == nullptr) {
       const Vector vector = evaluate(input).vector();

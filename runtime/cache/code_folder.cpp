@@ -19,7 +19,7 @@ namespace spotweld::runtime {
 namespace {
 
 namespace fs = std::filesystem;
-using formats::Descriptor;
+using io::Descriptor;
 
 constexpr std::string_view kMarker = "spotweld code 1\n";
 constexpr std::string_view kSuffix = ".code";

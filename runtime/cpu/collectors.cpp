@@ -142,11 +142,11 @@ class HashCollector : public Collector {
     has_one_block_ = starts.size() == 2;
     // Values that pass a table by are merged later than those that follow them into it.
     if (!has_one_block_ && builder_.combiner.is_commutative())
-      patience_ = resources_.executor.grain(kCachedKeys);
+      bypass_threshold_ = resources_.executor.grain(kCachedKeys);
   }
 
   [[nodiscard]] Value argument(Sweep /*sweep*/, std::size_t /*block*/) const override {
-    return Scalar::of(patience_);
+    return Scalar::of(bypass_threshold_);
   }
 
   [[nodiscard]] Value needed(Value output) const override {
@@ -174,7 +174,7 @@ class HashCollector : public Collector {
   bool follows_threads_ = false;
   bool has_one_block_ = true;
   std::int64_t rows_ = 0;
-  std::int64_t patience_ = std::numeric_limits<std::int64_t>::max();
+  std::int64_t bypass_threshold_ = std::numeric_limits<std::int64_t>::max();
 };
 
 }  // namespace

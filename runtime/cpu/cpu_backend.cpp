@@ -18,9 +18,9 @@ class CpuBackend : public Backend {
   CpuBackend(KernelCache& kernels, const Host& host)
       : Backend(host, compiler::Machine::cpu), kernels_(kernels) {}
 
-  [[nodiscard]] std::int64_t stretch_bits() const override {
+  [[nodiscard]] std::int64_t partition_bits() const override {
     return std::countr_zero(
-        std::bit_floor<std::uint64_t>(host().executor.grain(1 << compiler::kStretchBits)));
+        std::bit_floor<std::uint64_t>(host().executor.grain(1 << compiler::kPartitionBits)));
   }
 
   ir::Vector hash_table(const ir::Vector& keys, const Type& key) override {

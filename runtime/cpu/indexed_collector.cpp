@@ -29,16 +29,16 @@ Lambda scattering_program(const BuilderType& builder) {
   const Expr staged = variable("staged", Type::vector(builder.merged()));
   const Expr size = variable("size", ScalarKind::i64);
   const Expr bits = variable("bits", ScalarKind::i64);
-  const auto fill = [&](const Expr& copy, const Expr& part, const Expr& stretch) {
+  const auto fill = [&](const Expr& copy, const Expr& part, const Expr& partition) {
     const Expr blank = ops::map(range(part), [&](const Expr&) { return identity_code(builder); });
     const auto add = [](const Expr& b, const Expr&, const Expr& x) {
       return merge(b, tuple({cast(ScalarKind::i64, x[0]), x[1]}));
     };
-    return ops::merge_all(result(for_each(stretch, vecmerger(blank, builder.combiner), add)), copy);
+    return ops::merge_all(result(for_each(partition, vecmerger(blank, builder.combiner), add)), copy);
   };
   const auto same = [](const Expr&, const Expr& pair) { return pair; };
   return {{staged, size, bits},
-          result(compiler::for_each_stretch(staged, same, size, bits, appender(builder.value), fill))};
+          result(compiler::for_each_partition(staged, same, size, bits, appender(builder.value), fill))};
 }
 
 class IndexedCollector : public Collector {
@@ -48,7 +48,7 @@ class IndexedCollector : public Collector {
 
   // Staging gives the same bits as one copy does, so here the threads may choose.
   Sweep choose_sweep(std::int64_t work, bool has_inner_loop) override {
-    const bool is_large = (work >> resources_.backend.stretch_bits()) >= compiler::kFewestStretches;
+    const bool is_large = (work >> resources_.backend.partition_bits()) >= compiler::kFewestPartitions;
     stages_ = !has_inner_loop && is_large && most_blocks(work) <= 1 &&
               resources_.executor.threads() >= kFewestThreads;
     return stages_ ? Sweep::stage : Sweep::build;
@@ -86,7 +86,7 @@ class IndexedCollector : public Collector {
 
   [[nodiscard]] Value scattered(const Outputs& staged) const {
     const std::array<Value, 3> arguments = {chain_outputs(staged), Scalar::of(size()),
-                                            Scalar::of(resources_.backend.stretch_bits())};
+                                            Scalar::of(resources_.backend.partition_bits())};
     return resources_.backend.run_helper(scattering_program(builder_), arguments);
   }
 

@@ -23,8 +23,8 @@ using ir::Value;
 // beforehand.
 constexpr std::size_t kFewestFedTasks = 8;
 constexpr std::int64_t kMostLoadedBytes = std::int64_t{64} << 20;
-// A kernel asks whether to stop only in its inner loops, so the host does so between pieces.
-constexpr std::int64_t kLongestPiece = 1 << 22;
+// A kernel asks whether to stop only in its inner loops, so the host does so between morsels.
+constexpr std::int64_t kLongestMorsel = 1 << 22;
 // A row is huge if it has one part in so many of its loop's work, and enough for several tasks.
 constexpr std::int64_t kHugeRowShare = 16;
 constexpr std::int64_t kHugeRowTasks = 8;
@@ -181,22 +181,22 @@ class LoopRun : Sweeper {
     return static_cast<int>(std::set(threads.begin(), threads.end()).size());
   }
 
-  // A block is consumed in pieces, within each of which every input is one chunk.
+  // A block is consumed in morsels, within each of which every input is one chunk.
   Value::Fields run_block(Sweep which, std::size_t block, Rows rows, ir::Watch* progress) {
-    Arguments piece;
-    piece.words.reserve(kUsualWords);
-    piece.append(captured_.arguments);
+    Arguments morsel;
+    morsel.words.reserve(kUsualWords);
+    morsel.append(captured_.arguments);
     for (std::size_t i = 0; i < collectors_.size(); ++i) {
       const Collector& collector = *collectors_[i];
       const Value given =
           which == Sweep::diagnose ? ir::Scalar::of(collector.key_limit()) : collector.argument(which, block);
-      piece.add(given, sink_argument(step_.targets[i], which));
+      morsel.add(given, sink_argument(step_.targets[i], which));
     }
     Task task(resources_.memory, frame_.watch);
     CompiledKernel::Words words;
     const compiler::kernel::Word* output = nullptr;
-    const std::size_t shared_words = piece.words.size();
-    const std::size_t shared_columns = piece.layout.size();
+    const std::size_t shared_words = morsel.words.size();
+    const std::size_t shared_columns = morsel.layout.size();
     compiler::kernel::Layout layout;
     const CompiledKernel* kernel = nullptr;
     std::vector<std::size_t> chunks(inputs_.size());
@@ -204,14 +204,14 @@ class LoopRun : Sweeper {
     for (std::size_t i = 0; reading_ && i < inputs_.size(); ++i)
       feeds.emplace_back(inputs_[i], rows.end, resources_.memory, reading_);
     for (std::int64_t row = rows.first; kernel == nullptr || row < rows.end;) {
-      piece.words.resize(shared_words);
-      piece.layout.resize(shared_columns);
+      morsel.words.resize(shared_words);
+      morsel.layout.resize(shared_columns);
       const std::int64_t first = row;
-      row = add_piece(piece, feeds, chunks, first, rows.end, kernel != nullptr);
-      if (kernel == nullptr || piece.layout != layout)
-        kernel = &kernels_.get(frame_.executable, frame_.profiler, step_, which, layout = piece.layout);
+      row = add_morsel(morsel, feeds, chunks, first, rows.end, kernel != nullptr);
+      if (kernel == nullptr || morsel.layout != layout)
+        kernel = &kernels_.get(frame_.executable, frame_.profiler, step_, which, layout = morsel.layout);
       poll(frame_.watch);
-      output = kernel->call(piece, words, task);
+      output = kernel->call(morsel, words, task);
       if (progress != nullptr) progress->advance(row - first);
     }
     OutputReader reader(output, [&](const std::byte* address) { return task.owner_of(address); });
@@ -221,16 +221,16 @@ class LoopRun : Sweeper {
     return outputs;
   }
 
-  // Gives the row after the piece. `chunks` follows it through each input.
-  std::int64_t add_piece(Arguments& arguments, std::span<Feed> feeds, std::span<std::size_t> chunks,
-                         std::int64_t first, std::int64_t end, bool resumes) const {
-    end = first + std::min(end - first, kLongestPiece);
+  // Gives the row after the morsel. `chunks` follows it through each input.
+  std::int64_t add_morsel(Arguments& arguments, std::span<Feed> feeds, std::span<std::size_t> chunks,
+                          std::int64_t first, std::int64_t end, bool resumes) const {
+    end = first + std::min(end - first, kLongestMorsel);
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       if (!resumes) chunks[i] = inputs_[i].chunk_at(first);
       if (resumes && inputs_[i].chunk_start(chunks[i] + 1) == first) ++chunks[i];
       end = std::min(end, inputs_[i].chunk_start(chunks[i] + 1));
     }
-    for (const Feed& feed : feeds) end = std::min(end, feed.piece_end(first));
+    for (const Feed& feed : feeds) end = std::min(end, feed.morsel_end(first));
     arguments.add(ir::Scalar::of(first_row_ + first));
     arguments.add(ir::Scalar::of(end - first));
     arguments.add(ir::Scalar::of(resumes));

@@ -55,14 +55,13 @@ class PartitionCollector : public Collector {
     return given;
   }
 
-  // Turns the counts into cursors, by a running total in (bucket, block) order, over stretches of buckets.
+  // Turns the counts into cursors, by a running total in (bucket, block) order, over ranges of buckets.
   void counted(const Outputs& /*outputs*/) override {
-    std::vector<std::int64_t> starts(buckets() / kStretch + 2);
-    resources_.executor.run(starts.size() - 1, [&](std::size_t stretch) {
-      const auto [first, last] = buckets_of(stretch);
+    std::vector<std::int64_t> starts(buckets() / kBucketsPerTask + 2);
+    resources_.executor.run(starts.size() - 1, [&](std::size_t task) {
+      const auto [first, last] = buckets_of(task);
       for (std::int64_t block = 0; block < blocks_; ++block) {
-        starts[stretch + 1] =
-            std::accumulate(cursors(block) + first, cursors(block) + last, starts[stretch + 1]);
+        starts[task + 1] = std::accumulate(cursors(block) + first, cursors(block) + last, starts[task + 1]);
       }
     });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -79,7 +78,7 @@ class PartitionCollector : public Collector {
   }
 
  private:
-  static constexpr std::int64_t kStretch = 32768;
+  static constexpr std::int64_t kBucketsPerTask = 32768;
   // So many groups can be written to at once within a core's own cache.
   static constexpr std::int64_t kCachedGroups = 1 << 13;
   static constexpr std::int64_t kRowsPerCachedGroup = 64;
@@ -95,9 +94,9 @@ class PartitionCollector : public Collector {
     return writable<std::int64_t>(cursors_.column) + block * buckets();
   }
 
-  [[nodiscard]] std::pair<std::int64_t, std::int64_t> buckets_of(std::size_t stretch) const {
-    const std::int64_t first = static_cast<std::int64_t>(stretch) * kStretch;
-    return {first, std::min(first + kStretch, buckets())};
+  [[nodiscard]] std::pair<std::int64_t, std::int64_t> buckets_of(std::size_t task) const {
+    const std::int64_t first = static_cast<std::int64_t>(task) * kBucketsPerTask;
+    return {first, std::min(first + kBucketsPerTask, buckets())};
   }
 
   // Whether most of a few samples reach many buckets. One thread sorts a bucket, so none may have most keys.
@@ -131,9 +130,9 @@ class PartitionCollector : public Collector {
   void place(const std::vector<std::int64_t>& starts) {
     offsets_ = resources_.memory.allocate(kind_of<Offset>, groups_ + 1).column;
     auto* offsets = writable<Offset>(offsets_);
-    resources_.executor.run(starts.size() - 1, [&](std::size_t stretch) {
-      std::int64_t next = starts[stretch];
-      for (auto [bucket, last] = buckets_of(stretch); bucket < last; ++bucket) {
+    resources_.executor.run(starts.size() - 1, [&](std::size_t task) {
+      std::int64_t next = starts[task];
+      for (auto [bucket, last] = buckets_of(task); bucket < last; ++bucket) {
         offsets[bucket << shift_] = static_cast<Offset>(next);
         for (std::int64_t block = 0; block < blocks_; ++block) {
           const std::int64_t count = std::exchange(cursors(block)[bucket], next);

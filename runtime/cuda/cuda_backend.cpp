@@ -90,7 +90,7 @@ class CudaBackend : public Backend {
     });
   }
 
-  [[nodiscard]] std::int64_t stretch_bits() const override { return DeviceBackend::kStretchBits; }
+  [[nodiscard]] std::int64_t partition_bits() const override { return DeviceBackend::kPartitionBits; }
   ir::Vector hash_table(const ir::Vector& keys, const Type& key) override {
     return first().hash_table(keys, key);
   }

@@ -22,11 +22,11 @@ class DeviceBackend : public Backend {
 
   /// As kernels need it: in this GPU's memory too, and aligned.
   ir::Value join(const ir::Value& value, const Type& type) override;
-  [[nodiscard]] std::int64_t stretch_bits() const override { return kStretchBits; }
+  [[nodiscard]] std::int64_t partition_bits() const override { return kPartitionBits; }
   ir::Vector hash_table(const ir::Vector& keys, const Type& key) override;
 
   /// One thread is slow.
-  static constexpr std::int64_t kStretchBits = 2;
+  static constexpr std::int64_t kPartitionBits = 2;
 
  private:
   /// The joined value of a variable of the plan, which is copied once however many steps read it.

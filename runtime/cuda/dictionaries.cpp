@@ -19,7 +19,7 @@ using namespace ir;
 // The number of keys is unknown, so tables that the cache holds are tried first. A long search ends the try.
 constexpr std::int64_t kFirstSlots = 1 << 15;
 constexpr std::int64_t kGrowth = 32;
-constexpr std::int64_t kPatience = 32;
+constexpr std::int64_t kProbeLimit = 32;
 
 constexpr std::int64_t kGrain = 256;
 constexpr std::int64_t kMostTasks = 1 << 16;
@@ -34,7 +34,7 @@ Vector blank_table(DeviceBackend& device, std::int64_t slots) {
 
 // Gives whether every key has found a slot.
 bool fill_table(DeviceBackend& device, const Vector& table, const Vector& keys, const Type& key,
-                std::int64_t patience) {
+                std::int64_t probe_limit) {
   const Chunk& slots = table.chunks()[0];
   const Grid grid(keys.length(), device.host().executor.grain(kGrain), kMostTasks);
   Launch launch{nullptr, {}, grid.blocks, compiler::cuda::kThreadsPerBlock};
@@ -43,7 +43,7 @@ bool fill_table(DeviceBackend& device, const Vector& table, const Vector& keys, 
   launch.kernel = &device.launcher().named("table " + key.to_string() + layout,
                                            [&] { return compiler::cuda::lower_table(key, layout); });
   launch.arguments.add(Scalar::of(grid.share));
-  launch.arguments.add(Scalar::of(patience));
+  launch.arguments.add(Scalar::of(probe_limit));
   launch.arguments.add(slots, 0, slots.length);
   const auto clear = [&](Stream& stream) {
     stream.fill(writable<std::byte>(slots.column), 0, slots.length * sizeof(std::uint64_t));
@@ -55,7 +55,7 @@ Vector table_of_first_rows(DeviceBackend& device, const Vector& keys, const Type
   for (std::int64_t slots = device.host().executor.grain(kFirstSlots); slots < slots_for(keys);
        slots *= kGrowth) {
     Vector table = blank_table(device, slots);
-    if (fill_table(device, table, keys, key, kPatience)) return table;
+    if (fill_table(device, table, keys, key, kProbeLimit)) return table;
   }
   return table_of_distinct(device, keys, key);
 }

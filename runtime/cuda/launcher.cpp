@@ -56,7 +56,7 @@ std::shared_ptr<const GpuKernel> Launcher::load(compiler::kernel::Kernel kernel)
   const auto loaded = std::make_shared<GpuKernel>();
   loaded->sites = kernel.sites;
   loaded->output_words = kernel.output_words;
-  const Source source = emit(std::move(kernel));
+  const KernelSource source = emit(std::move(kernel));
   loaded->argument_words = source.argument_words;
   loaded->uses_scratch = source.uses_scratch;
   std::string log;

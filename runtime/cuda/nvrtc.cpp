@@ -23,7 +23,7 @@ constexpr Status kNoBuiltins = 7;
 /// One compilation's handle.
 using Unit = void*;
 
-[[noreturn]] void refuse(const std::string& cause, int wanted_version) {
+[[noreturn]] void refuse_nvrtc(const std::string& cause, int wanted_version) {
   throw Error(
       ErrorCode::unsupported, "cuda",
       fmt::format("{}\n  hint: pip install {}, or name the libnvrtc of CUDA {} in SPOTWELD_NVRTC", cause,
@@ -34,7 +34,7 @@ using Unit = void*;
 Library load_named(const std::filesystem::path& file, int newest) {
   Library library(file);
   if (library.identity() == nullptr)
-    refuse(fmt::format("NVRTC cannot be loaded: {}", library.failure()), newest);
+    refuse_nvrtc(fmt::format("NVRTC cannot be loaded: {}", library.failure()), newest);
   return library;
 }
 
@@ -47,10 +47,11 @@ Library search(int newest) {
       failures += fmt::format("\n  {}", library.failure());
     }
   }
-  refuse(fmt::format("there is no NVRTC of CUDA {} among pip's packages, in CUDA_HOME or CUDA_PATH, on the "
-                     "loader's path, or in /usr/local/cuda{}",
-                     newest == kOldestVersion ? "12" : "12 or 13", failures),
-         newest);
+  refuse_nvrtc(
+      fmt::format("there is no NVRTC of CUDA {} among pip's packages, in CUDA_HOME or CUDA_PATH, on the "
+                  "loader's path, or in /usr/local/cuda{}",
+                  newest == kOldestVersion ? "12" : "12 or 13", failures),
+      newest);
 }
 
 }  // namespace
@@ -130,7 +131,7 @@ class Nvrtc::Compiler {
     const std::string message = fmt::format("in {}, {} gave {}{}{}", name_, function, error_name_(status),
                                             log.empty() ? "" : "\n", log);
     if (status == kCompilerOutOfMemory) throw Error(ErrorCode::out_of_memory, "cuda", message);
-    if (status == kNoBuiltins) refuse(message, major_);
+    if (status == kNoBuiltins) refuse_nvrtc(message, major_);
     internal_error(message);
   }
 
@@ -153,10 +154,12 @@ Nvrtc::Nvrtc(const GpuOptions& options, std::optional<int> cuda_version)
   const int newest = std::clamp(cuda_version.value_or(kNewestVersion), kOldestVersion, kNewestVersion);
   compiler_ =
       std::make_shared<const Compiler>(is_named_ ? load_named(options.compiler, newest) : search(newest));
-  if (compiler_->major() < kOldestVersion) refuse(fmt::format("{} is too old", compiler_->name()), newest);
+  if (compiler_->major() < kOldestVersion)
+    refuse_nvrtc(fmt::format("{} is too old", compiler_->name()), newest);
   if (cuda_version && compiler_->major() > *cuda_version) {
-    refuse(fmt::format("{} is too new for the driver, which runs CUDA {}", compiler_->name(), *cuda_version),
-           newest);
+    refuse_nvrtc(
+        fmt::format("{} is too new for the driver, which runs CUDA {}", compiler_->name(), *cuda_version),
+        newest);
   }
 }
 
@@ -180,7 +183,7 @@ std::shared_ptr<const Nvrtc::Compiler> Nvrtc::compiler_for(int architecture) con
       if (older->nearest(architecture) != 0) return older;
     }
   }
-  refuse(fmt::format("sm_{} is too old for {}", architecture, compiler_->name()), kOldestVersion);
+  refuse_nvrtc(fmt::format("sm_{} is too old for {}", architecture, compiler_->name()), kOldestVersion);
 }
 
 }  // namespace spotweld::runtime::cuda

@@ -16,7 +16,7 @@ using namespace ir;
 using namespace compiler::cuda;
 
 // Each block has a count of every digit, and these are scanned between the two kernels of a pass.
-constexpr std::int64_t kMostBlocks = 2048;
+constexpr std::int64_t kMostRadixBlocks = 2048;
 
 bool is_sorted(DeviceBackend& device, const Chunk& keys) {
   const Expr all = variable("keys", Type::vector(keys.column.kind));
@@ -32,7 +32,7 @@ Chunk sort_by_digit(DeviceBackend& device, const Chunk& pairs, const Type& pair,
                     std::int64_t bits) {
   const std::int64_t tile = radix_tile(pair);
   const std::int64_t run =
-      runs_of(device.host().executor.grain(kMostBlocks), runs_of(tile, pairs.length)) * tile;
+      runs_of(device.host().executor.grain(kMostRadixBlocks), runs_of(tile, pairs.length)) * tile;
   const std::int64_t blocks = runs_of(run, pairs.length);
   const auto launch = [&](const GpuKernel& kernel, const Chunk& source,
                           std::initializer_list<const Chunk*> others) {
@@ -82,7 +82,7 @@ Chunk sort_by_key(DeviceBackend& device, Vector& pairs, const Type& pair, std::i
 }
 
 // A scan that starts again at each key shares out the work evenly, however many values one key has.
-Lambda merging_program(const BuilderType& builder, const Type& pair) {
+Lambda segmented_scan_program(const BuilderType& builder, const Type& pair) {
   const Expr left = variable("left", pair);
   const Expr right = variable("right", pair);
   const Expr both = if_else(left[0] == right[0], tuple({right[0], combine_code(builder, left[1], right[1])}),
@@ -118,7 +118,7 @@ Vector partition(DeviceBackend& device, Vector pairs, const Type& pair, std::int
 Value merge_in_order(DeviceBackend& device, Vector pairs, const Type& pair, const BuilderType& builder,
                      const Vector& initial) {
   const Vector sorted(sort_by_key(device, pairs, pair, initial.length()));
-  return device.run_helper(merging_program(builder, pair), std::array<Value, 2>{sorted, initial});
+  return device.run_helper(segmented_scan_program(builder, pair), std::array<Value, 2>{sorted, initial});
 }
 
 }  // namespace spotweld::runtime::cuda

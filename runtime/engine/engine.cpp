@@ -104,16 +104,16 @@ ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> argum
 
 ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
                       const Delivering& delivering) {
-  Kept kept;
-  return run(prepared, arguments, profiler, delivering, kept);
+  Resolved resolved;
+  return run(prepared, arguments, profiler, delivering, resolved);
 }
 
 ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
-                      const Delivering& delivering, Kept& kept) {
+                      const Delivering& delivering, Resolved& resolved) {
   Backend* const backend = prepared.backend;
   return in_memory(memory_, [&] {
     std::vector<ir::Value> made;
-    arguments = ready(prepared, arguments, kept, made);
+    arguments = ready(prepared, arguments, resolved, made);
     ir::Value result = backend == nullptr
                            ? interpret(prepared.program, arguments)
                            : backend->run(*prepared.executable, arguments, delivering.destination);
@@ -129,15 +129,15 @@ ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> argum
 }
 
 std::span<const ir::Value> Engine::ready(const Prepared& prepared, std::span<const ir::Value> arguments,
-                                         Kept& kept, std::vector<ir::Value>& made) {
+                                         Resolved& resolved, std::vector<ir::Value>& made) {
   const bool has_gpu = gpus_ != nullptr && prepared.backend == gpus_.get();
   const auto is_ready = [&](const ir::Value& argument) {
-    return argument.promise() == nullptr && (has_gpu || !is_on_gpu(argument));
+    return argument.deferred() == nullptr && (has_gpu || !is_on_gpu(argument));
   };
   if (std::ranges::all_of(arguments, is_ready)) return arguments;
   for (const ir::Expr& parameter : prepared.program.parameters) {
     ir::Value value = arguments[made.size()];
-    if (value.promise() != nullptr) value = keep(value, kept);
+    if (value.deferred() != nullptr) value = resolve(value, resolved);
     if (!has_gpu) value = download(host_, value, parameter.type());
     if (backend_ == nullptr) value = loaded(value, parameter.type(), memory_, *executor_);
     made.push_back(std::move(value));
@@ -145,18 +145,19 @@ std::span<const ir::Value> Engine::ready(const Prepared& prepared, std::span<con
   return made;
 }
 
-ir::Value Engine::keep(const ir::Value& promise, Kept& kept) {
-  if (const auto found = kept.find(promise.promise()); found != kept.end()) return found->second.second;
+ir::Value Engine::resolve(const ir::Value& input, Resolved& resolved) {
+  if (const auto found = resolved.find(input.deferred()); found != resolved.end())
+    return found->second.second;
   const auto delivering = [&](Delivery delivery) {
-    return [this, &kept, delivery](const ir::Expr& graph) {
+    return [this, &resolved, delivery](const ir::Expr& graph) {
       Profiler idle(nullptr);
       const BoundGraph bound = bind_graph(graph);
-      return run(prepare(bound, options_.passes), bound.inputs, idle, delivery, kept);
+      return run(prepare(bound, options_.passes), bound.inputs, idle, delivery, resolved);
     };
   };
   ir::Value value =
-      promise.promise()->keep({delivering(Delivery::device), tasks(), delivering(Delivery::view)});
-  kept.emplace(promise.promise(), std::pair(promise, value));
+      input.deferred()->resolve({delivering(Delivery::device), tasks(), delivering(Delivery::view)});
+  resolved.emplace(input.deferred(), std::pair(input, value));
   return value;
 }
 
@@ -184,9 +185,10 @@ void Engine::evaluate_in_parts(const ir::Expr& graph, const PartSink& sink) {
   const Prepared prepared = prepare(bound, options_.passes);
   in_memory(memory_, [&] {
     const Profiler idle(nullptr);
-    Kept kept;
+    Resolved resolved;
     std::vector<ir::Value> made;
-    run_in_parts(*prepared.backend, *prepared.executable, ready(prepared, bound.inputs, kept, made), sink);
+    run_in_parts(*prepared.backend, *prepared.executable, ready(prepared, bound.inputs, resolved, made),
+                 sink);
   });
 }
 

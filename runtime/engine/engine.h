@@ -72,16 +72,17 @@ class Engine {
   [[nodiscard]] std::string explain(const ir::Lambda& program, Stage stage) const;
 
  private:
-  /// The promises of one evaluation, each held so that its address stays its own, and what they have given.
-  using Kept = std::map<const ir::Promise*, std::pair<ir::Value, ir::Value>>;
+  /// The deferred inputs of one evaluation, each held so that its address stays its own, and what they have
+  /// given.
+  using Resolved = std::map<const ir::DeferredInput*, std::pair<ir::Value, ir::Value>>;
 
   Prepared prepare(const ir::Lambda& program, const compiler::PassSelection& passes, Backend* backend);
   ir::Value run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
-                const Delivering& delivering, Kept& kept);
+                const Delivering& delivering, Resolved& resolved);
   /// The arguments as the back end can take them. They are held in `made` if they are not the given ones.
-  std::span<const ir::Value> ready(const Prepared& prepared, std::span<const ir::Value> arguments, Kept& kept,
-                                   std::vector<ir::Value>& made);
-  ir::Value keep(const ir::Value& promise, Kept& kept);
+  std::span<const ir::Value> ready(const Prepared& prepared, std::span<const ir::Value> arguments,
+                                   Resolved& resolved, std::vector<ir::Value>& made);
+  ir::Value resolve(const ir::Value& input, Resolved& resolved);
 
   Options options_;
   Journal journal_;

@@ -66,7 +66,7 @@ class Binder {
       inputs_.push_back(*input.value);
       return parameters_.emplace_back(variable(input.type.is_scalar() ? "scalar" : "input", input.type));
     };
-    if (!input.type.is_vector() || input.value->promise() != nullptr) return add();
+    if (!input.type.is_vector() || input.value->deferred() != nullptr) return add();
     std::vector<std::int64_t> identity;
     for (const Chunk& chunk : input.value->vector().chunks()) describe_memory(chunk, identity);
     Exprs& same_memory = vectors_[identity];

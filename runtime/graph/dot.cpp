@@ -27,13 +27,13 @@ std::string escaped(char32_t character, bool is_unicode) {
   if (character < ' ' || character == 0x7F || (character > 0x7F && !is_unicode))
     return fmt::format(R"(\\x{:02x})", static_cast<unsigned>(character));
   std::string text;
-  formats::append_utf8(text, character);
+  io::append_utf8(text, character);
   return text;
 }
 
 // Left-aligned, wrapped, and cut short if it is long. No node is a record, so only `escaped` has work to do.
 std::string label(std::string_view text) {
-  const std::optional<std::u32string> decoded = formats::decode_utf8(text);
+  const std::optional<std::u32string> decoded = io::decode_utf8(text);
   std::u32string bytes;
   for (const unsigned char byte : decoded ? "" : text) bytes += byte;
   std::string quoted = "\"";

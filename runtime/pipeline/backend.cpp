@@ -99,9 +99,9 @@ class Backend::StepRunner {
   }
 
   Value operator()(const compiler::SortStep& step) const {
-    const std::int64_t bits = backend_.stretch_bits();
+    const std::int64_t bits = backend_.partition_bits();
     if ((frame_.evaluate(step.length).integer() >> bits) < 2) return backend_.run_plan(*step.whole, frame_);
-    frame_.set(step.stretch_bits, ir::Scalar::of(bits));
+    frame_.set(step.partition_bits, ir::Scalar::of(bits));
     try {
       return backend_.run_plan(*step.in_parallel, frame_);
     } catch (const Error& error) {

@@ -150,7 +150,7 @@ class Backend {
   virtual ir::Value join(const ir::Value& value, const Type& type);
   /// 2 to this many elements are as much as one task should sort, hash or scatter at once. It does not depend
   /// on the threads.
-  [[nodiscard]] virtual std::int64_t stretch_bits() const = 0;
+  [[nodiscard]] virtual std::int64_t partition_bits() const = 0;
   /// The slots of a dictionary with these distinct keys.
   virtual ir::Vector hash_table(const ir::Vector& keys, const Type& key) = 0;
   /// Likewise its direct table. By default, generated code scatters to it.

@@ -51,13 +51,13 @@ class Records {
   Expr entries_;
 };
 
-Expr distinct_records(const Records& records, const Expr& part_bits) {
+Expr distinct_records(const Records& records, const Expr& hash_bits) {
   const auto by_hash = [&](const Expr& i, const Expr& entry) {
     // A table places keys by the low bits of their hashes, so the parts go by the high ones.
-    const Expr part = hash(entry[0]) >> cast(ScalarKind::u64, integer(64) - part_bits);
+    const Expr part = hash(entry[0]) >> cast(ScalarKind::u64, integer(64) - hash_bits);
     return tuple({cast(ScalarKind::i64, part), records.make(entry[0], entry[1], i)});
   };
-  const Expr parts = ops::partition(records.entries(), by_hash, integer(1) << part_bits);
+  const Expr parts = ops::partition(records.entries(), by_hash, integer(1) << hash_bits);
   const auto enter = [&](const Expr& table, const Expr&, const Expr& record) {
     return merge(table, tuple({records.key_of(record), tuple({record[1], record[2]})}));
   };
@@ -72,46 +72,47 @@ Expr distinct_records(const Records& records, const Expr& part_bits) {
 }
 
 Expr as_first_seen(const Records& records, const Expr& distinct, const Expr& count,
-                   const Expr& stretch_bits) {
+                   const Expr& partition_bits) {
   const auto by_position = [](const Expr&, const Expr& record) { return tuple({record[2], record}); };
-  const auto in_order = [&](const Expr& ordered, const Expr& size, const Expr& stretch) {
+  const auto in_order = [&](const Expr& ordered, const Expr& size, const Expr& partition) {
     const Expr numbers =
-        compiler::scatter_within(size, stretch, [](const Expr& i, const Expr&) { return i + 1; });
+        compiler::scatter_within(size, partition, [](const Expr& i, const Expr&) { return i + 1; });
     return for_each(numbers, ordered, [&](const Expr& b, const Expr&, const Expr& number) {
-      const Expr entry = let("record", lookup(stretch, cast(ScalarKind::i64, number) - 1)[1],
+      const Expr entry = let("record", lookup(partition, cast(ScalarKind::i64, number) - 1)[1],
                              [&](const Expr& record) { return tuple({records.key_of(record), record[1]}); });
       return if_else(number > 0, merge(b, entry), b);
     });
   };
   const Expr ordered = appender(records.entries().type().element());
-  return result(compiler::for_each_stretch(distinct, by_position, count, stretch_bits, ordered, in_order));
+  return result(
+      compiler::for_each_partition(distinct, by_position, count, partition_bits, ordered, in_order));
 }
 
 Lambda merging_program(const BuilderType& builder) {
   const Records records(builder);
-  const Expr part_bits = variable("part_bits", ScalarKind::i64);
-  const Expr stretch_bits = variable("stretch_bits", ScalarKind::i64);
+  const Expr hash_bits = variable("hash_bits", ScalarKind::i64);
+  const Expr partition_bits = variable("partition_bits", ScalarKind::i64);
   Names names;
   const Expr count = names("count", length(records.entries()));
-  const Expr distinct = names("distinct", distinct_records(records, part_bits));
-  return {{records.entries(), part_bits, stretch_bits},
+  const Expr distinct = names("distinct", distinct_records(records, hash_bits));
+  return {{records.entries(), hash_bits, partition_bits},
           names.in(if_else(length(distinct) == count, records.entries(),
-                           as_first_seen(records, distinct, count, stretch_bits)))};
+                           as_first_seen(records, distinct, count, partition_bits)))};
 }
 
 }  // namespace
 
 Value merge_tables(Backend& backend, const BuilderType& builder, const Vector& entries) {
-  const std::int64_t stretch_bits = backend.stretch_bits();
-  const std::int64_t parts = entries.length() >> (stretch_bits - 1);
+  const std::int64_t partition_bits = backend.partition_bits();
+  const std::int64_t parts = entries.length() >> (partition_bits - 1);
   if (parts < kFewestParts) {
     const Expr all = variable("entries", Type::vector(builder.merged()));
     const Expr merged = ops::collect(all, dictmerger(builder.key, builder.value, builder.combiner));
     return backend.run_helper({{all}, merged}, std::array{Value(entries)}, true);
   }
-  const auto part_bits =
+  const auto hash_bits =
       std::min<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(parts)) - 1, kMostPartBits);
-  const std::array<Value, 3> arguments = {entries, Scalar::of(part_bits), Scalar::of(stretch_bits)};
+  const std::array<Value, 3> arguments = {entries, Scalar::of(hash_bits), Scalar::of(partition_bits)};
   return dictionary_of(backend.run_helper(merging_program(builder), arguments).vector(),
                        Vector(Chunk::empty(ScalarKind::u64)));
 }

@@ -12,21 +12,21 @@ namespace {
 using namespace ir;
 
 // Short blocks are read several at once: enough to repay a call of the kernel, and few enough for the cache.
-constexpr std::int64_t kLeastPiece = 16384;
+constexpr std::int64_t kLeastMorsel = 16384;
 
-std::int64_t end_of_piece(const Chunk& chunk, std::int64_t first, std::int64_t limit) {
+std::int64_t end_of_morsel(const Chunk& chunk, std::int64_t first, std::int64_t limit) {
   if (first == limit || !has_source(chunk)) return limit;
   if (chunk.form == Form::scalars) {
     const std::int64_t start = position_in_source(chunk.column);
-    const std::int64_t last = std::min(first + kLeastPiece, limit) - 1;
+    const std::int64_t last = std::min(first + kLeastMorsel, limit) - 1;
     return std::min(chunk.column.source->block_end(start + last) - start, limit);
   }
   if (chunk.form == Form::vectors) {
-    const std::int64_t elements = end_of_piece(chunk.children[0], chunk.offset(first), chunk.offset(limit));
+    const std::int64_t elements = end_of_morsel(chunk.children[0], chunk.offset(first), chunk.offset(limit));
     return std::max(first_row_from(chunk, elements + 1, first, limit + 1) - 1, first + 1);
   }
   std::int64_t end = limit;
-  for (const Chunk& field : chunk.children) end = std::min(end, end_of_piece(field, first, limit));
+  for (const Chunk& field : chunk.children) end = std::min(end, end_of_morsel(field, first, limit));
   return end;
 }
 
@@ -35,21 +35,21 @@ std::int64_t end_of_piece(const Chunk& chunk, std::int64_t first, std::int64_t l
 Feed::Feed(Vector input, std::int64_t end, const Memory& memory, const RunTasks& run)
     : input_(std::move(input)), end_(end), memory_(&memory), run_(&run) {}
 
-std::int64_t Feed::piece_end(std::int64_t first) const {
+std::int64_t Feed::morsel_end(std::int64_t first) const {
   const std::size_t index = input_.chunk_at(first);
   const Chunk& chunk = input_.chunks()[index];
   const std::int64_t start = input_.chunk_start(index);
-  return start + end_of_piece(chunk, first - start, std::min(end_ - start, chunk.length));
+  return start + end_of_morsel(chunk, first - start, std::min(end_ - start, chunk.length));
 }
 
 Chunk Feed::read(std::int64_t first, std::int64_t end) {
   const std::size_t index = input_.chunk_at(first);
   const Chunk& chunk = input_.chunks()[index];
   const std::int64_t row = first - input_.chunk_start(index);
-  Chunk piece = chunk.slice(row, end - first);
+  Chunk morsel = chunk.slice(row, end - first);
   std::size_t next_window = 0;
-  fill(piece, {0, end - first, std::min(end_ - first, chunk.length - row)}, next_window);
-  return piece;
+  fill(morsel, {0, end - first, std::min(end_ - first, chunk.length - row)}, next_window);
+  return morsel;
 }
 
 void Feed::fill(Chunk& chunk, Wanted rows, std::size_t& next_window) {
@@ -79,8 +79,8 @@ void Feed::slide(Window& window, const Source& source, Wanted positions) {
   const std::int64_t count = std::min(source.block_end(positions.end - 1), positions.limit) - positions.first;
   const Bytes old = overlaps ? window.buffer : nullptr;
   if (element_count(count, size) > window.capacity) {
-    // There is room for the tail that the next piece may keep.
-    const std::int64_t room = std::min(count + kLeastPiece, positions.limit - positions.first);
+    // There is room for the tail that the next morsel may keep.
+    const std::int64_t room = std::min(count + kLeastMorsel, positions.limit - positions.first);
     window.buffer.reset();
     window.buffer = memory_->allocate(room, size);
     window.capacity = room * size;

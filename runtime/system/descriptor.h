@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Owns what `open` returned.
 class Descriptor {
@@ -24,4 +24,4 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 void fail(const std::string& file, const std::string& message, ErrorCode code) {
   throw Error(code, file, message);
@@ -33,4 +33,4 @@ std::string excerpt(std::string_view text) {
   return shown + (text.size() > kLongest ? "...'" : "'");
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -9,7 +9,7 @@
 
 #include <spotweld/error.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Throws "file: message".
 [[noreturn]] void fail(const std::string& file, const std::string& message,
@@ -35,4 +35,4 @@ auto naming_memory_failure(const std::string& file, Work&& work) {
   }
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -33,7 +33,7 @@ void Journal::dump(const std::string& file, const std::function<std::string()>& 
   if (!dumps()) return;
   std::error_code ignored;  // Opening the file reports it.
   std::filesystem::create_directories(dump_folder_, ignored);
-  formats::OutputFile output(dump_folder_ / file, formats::OutputFile::Access::sequential);
+  io::OutputFile output(dump_folder_ / file, io::OutputFile::Access::sequential);
   output.write(text());
   output.commit();
 }

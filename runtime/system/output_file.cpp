@@ -16,7 +16,7 @@
 #include "runtime/system/sync.h"
 #include "runtime/system/temporary_name.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -134,4 +134,4 @@ void OutputFile::commit() {
   sync_name(target_);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// A file that appears whole or not at all: bytes go to a temporary file beside the target, which `commit`
 /// renames and the destructor otherwise removes. A symbolic link is followed, and an old file's permissions
@@ -51,4 +51,4 @@ class OutputFile {
   Stream spooled_target_;  ///< Set while `stream_` is the unnamed file.
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

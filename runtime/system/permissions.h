@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Gives an open file or folder the owner, the group and the mode of the one that it replaces, as far as this
 /// user and this file system allow.
@@ -20,4 +20,4 @@ inline void inherit_permissions(int descriptor, const struct stat& old) {
   if ((made.st_mode & 07777) != mode) ::fchmod(descriptor, mode);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -13,7 +13,7 @@
 #include "runtime/system/descriptor.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -90,4 +90,4 @@ void sync_name(const fs::path& path) {
   sync_singly(named.has_parent_path() ? named.parent_path() : ".");
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// `name` is for errors.
 void sync_descriptor(int descriptor, const std::string& name);
@@ -21,4 +21,4 @@ void sync_tree(const std::filesystem::path& folder);
 /// Syncs the folder that holds the name `path`.
 void sync_name(const std::filesystem::path& path);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

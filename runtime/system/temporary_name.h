@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// A new hidden name in the folder of `target`, from which a rename can replace it.
 inline std::filesystem::path temporary_beside(const std::filesystem::path& target) {
@@ -13,4 +13,4 @@ inline std::filesystem::path temporary_beside(const std::filesystem::path& targe
   return target.parent_path() / fmt::format(".spotweld-{:08x}{:08x}.tmp", random(), random());
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

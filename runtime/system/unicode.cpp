@@ -5,7 +5,7 @@
 
 #include <simdjson.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 // Indexed by the number of continuation bytes.
@@ -54,4 +54,4 @@ std::optional<std::size_t> find_invalid_utf8(std::string_view text) {
   return std::nullopt;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Whether Unicode's encodings can hold `code`, which excludes the surrogates.
 constexpr bool is_character(char32_t code) { return code < 0xD800 || (code > 0xDFFF && code <= 0x10FFFF); }
@@ -19,4 +19,4 @@ void append_utf8(std::string& text, char32_t code);
 /// Where the first ill-formed character of `text` starts, if there is one.
 [[nodiscard]] std::optional<std::size_t> find_invalid_utf8(std::string_view text);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -64,8 +64,8 @@ TEST_P(ChunkStream, IsAnyInputRangeAndTakesTheOptions) {
               fails_with(ErrorCode::invalid_value, "prefetch"));
 }
 
-struct Line : Chunk {
-  friend std::istream& operator>>(std::istream& text, Line& line) {
+struct LineChunk : Chunk {
+  friend std::istream& operator>>(std::istream& text, LineChunk& line) {
     int number = 0;
     if (text >> number) line = {chunk_at(number)};
     return text;
@@ -74,8 +74,8 @@ struct Line : Chunk {
 
 TEST_P(ChunkStream, BorrowsASinglePassRangeAndCopiesWhatItRefersTo) {
   std::istringstream text("0 1 0");
-  auto lines = std::views::istream<Line>(text) |
-               std::views::transform([](const Line& line) -> const Chunk& { return line; });
+  auto lines = std::views::istream<LineChunk>(text) |
+               std::views::transform([](const LineChunk& line) -> const Chunk& { return line; });
   const auto matrix = spotweld::accumulate(array<int>({70, 50, 51}), array<int>({9, 1, 0}), lines);
   EXPECT_EQ(text.tellg(), 0);
   expect_matrix(context().evaluate(matrix), {0, 3, 5, 6}, {2, 1, 2, 0, 0, 0}, {1, 2, 1, 0, 0, 0});
@@ -121,8 +121,8 @@ TEST_P(ChunkStream, WhatTheSourceThrowsIsNested) {
   }
 }
 
-TEST_P(ChunkStream, SumsDuplicatesInStretchesAsInOneGo) {
-  // The last rows are empty, and at the largest count, row 40 alone is longer than a stretch.
+TEST_P(ChunkStream, SumsDuplicatesByRowRangesAsInOneGo) {
+  // The last rows are empty, and at the largest count, row 40 alone is longer than a range.
   const int count = GetParam() == 0 ? 900 : GetParam() == kOnGpu ? 70'000 : 200'000;
   const auto entries = context().persist(
       map(iota(count), [](auto i) { return tuple(if_else(i % 3 == 0, 40, i % 97), i % 101, i); }));

@@ -249,11 +249,10 @@ TEST(DatasetWriting, RefusesMoreRangesThanInt32Counts) {
     ir::Chunk zeros = ir::Chunk::empty(ScalarKind::i32);
     zeros.length = count;
     zeros.column.stride = 0;
-    return formats::fast_llm::Documents{
-        document_of(ir::Chunk::empty(ScalarKind::i32)),
-        {{kMasks, document_of({ir::Form::structs, count, {}, {zeros, zeros}})}}};
+    return io::fast_llm::Documents{document_of(ir::Chunk::empty(ScalarKind::i32)),
+                                   {{kMasks, document_of({ir::Form::structs, count, {}, {zeros, zeros}})}}};
   };
-  formats::fast_llm::Writer writer(folder.path() / "out", ScalarKind::i32, {kMasks});
+  io::fast_llm::Writer writer(folder.path() / "out", ScalarKind::i32, {kMasks});
   writer.append(with_ranges(2));
   EXPECT_THAT([&] { writer.append(with_ranges(INT32_MAX - 2)); },
               fails_with(ErrorCode::out_of_range, "would have 2147483647 ranges"));

@@ -27,11 +27,11 @@ using ::testing::FieldsAre;
 using Units = Decimal::Units;
 using Instant = sys_time<milliseconds>;
 
-constexpr sys_days kLeapDay = 2024y / February / 29;
+constexpr sys_days kLeapDate = 2024y / February / 29;
 constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
 
-struct Sale {
-  BOOST_HANA_DEFINE_STRUCT(Sale, (Instant, time), (Decimal, price));
+struct DatedSale {
+  BOOST_HANA_DEFINE_STRUCT(DatedSale, (Instant, time), (Decimal, price));
 };
 
 template <class T, class Function>
@@ -62,7 +62,7 @@ SPOTWELD_ON_EVERY_BACKEND(Times);
 SPOTWELD_ON_EVERY_BACKEND(Decimals);
 
 TEST_P(Times, GoInAndComeOut) {
-  const std::vector<sys_days> stamps = {kLeapDay, 1969y / December / 31};
+  const std::vector<sys_days> stamps = {kLeapDate, 1969y / December / 31};
   const std::vector<year_month_day> dates = {2024y / February / 29, year(-44) / March / 15};
   const std::vector<optional<nanoseconds>> spans = {nanoseconds::min(), nullopt};
   const std::vector<Interval> intervals = {{1, -2, 3}};
@@ -78,41 +78,41 @@ TEST_P(Times, GoInAndComeOut) {
 }
 
 TEST_P(Times, AreReadInPlace) {
-  std::vector<Instant> times = {kLeapDay};
+  std::vector<Instant> times = {kLeapDate};
   const auto latest = spotweld::max(view(times));
   times[0] += 1ms;
-  EXPECT_EQ(run(latest), kLeapDay + 1ms);
+  EXPECT_EQ(run(latest), kLeapDate + 1ms);
 }
 
 TEST_P(Times, PersistFromChunks) {
-  const std::vector<std::vector<Instant>> chunks = {{kLeapDay}, {kLeapDay + 1ms, kLeapDay + 2ms}};
+  const std::vector<std::vector<Instant>> chunks = {{kLeapDate}, {kLeapDate + 1ms, kLeapDate + 2ms}};
   EXPECT_THAT(run(context().persist(view_chunks(chunks))),
-              ElementsAre(kLeapDay, kLeapDay + 1ms, kLeapDay + 2ms));
-  EXPECT_THAT(run(context().persist(view_chunks(chunks) - kLeapDay)), ElementsAre(0ms, 1ms, 2ms));
+              ElementsAre(kLeapDate, kLeapDate + 1ms, kLeapDate + 2ms));
+  EXPECT_THAT(run(context().persist(view_chunks(chunks) - kLeapDate)), ElementsAre(0ms, 1ms, 2ms));
   std::vector<Instant> parts;
   for_each_part(
       view_chunks(chunks), 2,
       [&](const Vec<Instant>& part) { parts.insert(parts.end(), part.begin(), part.end()); }, context());
-  EXPECT_THAT(parts, ElementsAre(kLeapDay, kLeapDay + 1ms, kLeapDay + 2ms));
+  EXPECT_THAT(parts, ElementsAre(kLeapDate, kLeapDate + 1ms, kLeapDate + 2ms));
 }
 
 TEST_P(Times, AreHandedToOtherCode) {
-  const auto times = array<Instant>({kLeapDay, Instant(-1ms)});
-  EXPECT_THAT(run(deserialize<Vec<Instant>>(serialize(times))), ElementsAre(kLeapDay, Instant(-1ms)));
+  const auto times = array<Instant>({kLeapDate, Instant(-1ms)});
+  EXPECT_THAT(run(deserialize<Vec<Instant>>(serialize(times))), ElementsAre(kLeapDate, Instant(-1ms)));
   std::vector<Instant> later(2);
   EXPECT_EQ(context().evaluate_into(times + 1s, std::array{OutputBuffer{later.data(), 2}}), 2);
-  EXPECT_THAT(later, ElementsAre(kLeapDay + 1s, Instant(999ms)));
-  const Value kept = context().evaluate({.keep_on_gpu = true}, AnyLazy(dictionary(times, times - kLeapDay)));
-  EXPECT_EQ(kept.find(Codec<sys_days>::encode(kLeapDay)).value().as<milliseconds>(), 0ms);
+  EXPECT_THAT(later, ElementsAre(kLeapDate + 1s, Instant(999ms)));
+  const Value kept = context().evaluate({.keep_on_gpu = true}, AnyLazy(dictionary(times, times - kLeapDate)));
+  EXPECT_EQ(kept.find(Codec<sys_days>::encode(kLeapDate)).value().as<milliseconds>(), 0ms);
 }
 
 TEST_P(Times, CompareWithConstantsOfAnyUnit) {
-  const std::vector<Instant> times = {kLeapDay - 1ms, kLeapDay, kLeapDay + 1ms, Instant::max(),
+  const std::vector<Instant> times = {kLeapDate - 1ms, kLeapDate, kLeapDate + 1ms, Instant::max(),
                                       Instant::min()};
-  EXPECT_THAT(run(view(times) >= kLeapDay), ElementsAre(false, true, true, true, false));
+  EXPECT_THAT(run(view(times) >= kLeapDate), ElementsAre(false, true, true, true, false));
   EXPECT_THAT(run(view(times) == 2024y / February / 29), ElementsAre(false, true, false, false, false));
-  EXPECT_THAT(run(kLeapDay + 1ns > view(times)), ElementsAre(true, true, false, false, true));
-  EXPECT_THAT(run(view(times) == kLeapDay + 1ns), ElementsAre(false, false, false, false, false));
+  EXPECT_THAT(run(kLeapDate + 1ns > view(times)), ElementsAre(true, true, false, false, true));
+  EXPECT_THAT(run(view(times) == kLeapDate + 1ns), ElementsAre(false, false, false, false, false));
   EXPECT_THAT(run(array<seconds>({59s, 60s, 61s}) > 1min), ElementsAre(false, false, true));
   EXPECT_THAT(run(array<seconds>({1s, 2s}) < array<milliseconds>({1001ms, 1001ms})),
               ElementsAre(true, false));
@@ -128,18 +128,18 @@ TEST_P(Times, ArithmeticHasChronosTypesAndValues) {
   };
   expect_as_chrono([](auto time) { return time + 90min; });
   expect_as_chrono([](auto time) { return 7us + time; });
-  expect_as_chrono([](auto time) { return time - kLeapDay; });
-  expect_as_chrono([](auto time) { return 3 * (kLeapDay - time) / 7; });
-  expect_as_chrono([](auto time) { return -(time - kLeapDay) % 1h; });
+  expect_as_chrono([](auto time) { return time - kLeapDate; });
+  expect_as_chrono([](auto time) { return 3 * (kLeapDate - time) / 7; });
+  expect_as_chrono([](auto time) { return -(time - kLeapDate) % 1h; });
   EXPECT_THAT(run(array<minutes>({90min}) / 1h), ElementsAre(1.5));
 }
 
 TEST_P(Times, DatesReadAsSysDaysHaveChronosArithmetic) {
   const Array<sys_days> dates(array<year_month_day>({2024y / March / 1}));
   EXPECT_THAT(run(dates - dates), ElementsAre(days(0)));
-  EXPECT_THAT(run(dates - kLeapDay), ElementsAre(days(1)));
-  EXPECT_THAT(run(dates + 5h), ElementsAre(kLeapDay + 29h));
-  EXPECT_THAT(run(dates - days(1)), ElementsAre(kLeapDay));
+  EXPECT_THAT(run(dates - kLeapDate), ElementsAre(days(1)));
+  EXPECT_THAT(run(dates + 5h), ElementsAre(kLeapDate + 29h));
+  EXPECT_THAT(run(dates - days(1)), ElementsAre(kLeapDate));
 }
 
 TEST_P(Times, AFinerConstantGivesItsUnitWhateverItsValue) {
@@ -185,43 +185,44 @@ TEST_P(Times, SortAndTotal) {
   std::vector<Instant> times = random_instants(3);
   const auto given = own(times);
   milliseconds total{};
-  for (const Instant time : times) total += time - kLeapDay;
-  EXPECT_EQ(run(sum(given - kLeapDay)), total);
+  for (const Instant time : times) total += time - kLeapDate;
+  EXPECT_EQ(run(sum(given - kLeapDate)), total);
   EXPECT_EQ(run(argmin(given)), std::ranges::min_element(times) - times.begin());
   std::ranges::sort(times);
   EXPECT_THAT(run(sort(given)), ElementsAreArray(times));
-  const Value middle = run(mean(array<sys_days>({kLeapDay, kLeapDay + days(1)})));
-  EXPECT_EQ(middle.as<optional<sys_time<microseconds>>>(), kLeapDay + 12h);
+  const Value middle = run(mean(array<sys_days>({kLeapDate, kLeapDate + days(1)})));
+  EXPECT_EQ(middle.as<optional<sys_time<microseconds>>>(), kLeapDate + 12h);
 }
 
 TEST_P(Times, KeysMatchAcrossUnits) {
-  const auto keys = array<sys_seconds>({kLeapDay + 1s, kLeapDay, sys_seconds::max()});
-  const auto ids = array<Instant>({kLeapDay, kLeapDay + 1ms, kLeapDay + 1s});
+  const auto keys = array<sys_seconds>({kLeapDate + 1s, kLeapDate, sys_seconds::max()});
+  const auto ids = array<Instant>({kLeapDate, kLeapDate + 1ms, kLeapDate + 1s});
   EXPECT_THAT(run(reindex(keys, ids)), ElementsAre(1, -1, 0));
   EXPECT_THAT(run(reindex(ids, keys)), ElementsAre(2, 0, -1));
   const Indexer indexer(keys, context());
   EXPECT_THAT(run(reindex(indexer, ids)), ElementsAre(1, -1, 0));
-  EXPECT_THAT(run(reindex(indexer, array<year_month_day>({kLeapDay}))), ElementsAre(1));
+  EXPECT_THAT(run(reindex(indexer, array<year_month_day>({kLeapDate}))), ElementsAre(1));
   expect_error(reindex(indexer, ids, Missing::error), ErrorCode::missing_key, "reindex");
 
   const auto same = [](auto x) { return x; };
   EXPECT_THAT(run(join(keys, ids, same, same)),
-              ElementsAre(FieldsAre(kLeapDay + 1s, kLeapDay + 1s), FieldsAre(kLeapDay, kLeapDay)));
+              ElementsAre(FieldsAre(kLeapDate + 1s, kLeapDate + 1s), FieldsAre(kLeapDate, kLeapDate)));
   const auto numbers = dictionary(keys, array<int>({10, 20, 30}));
   EXPECT_THAT(run(find(numbers, ids)), ElementsAre(20, nullopt, 10));
-  EXPECT_EQ(run(lookup(numbers, kLeapDay)), 20);
-  EXPECT_FALSE(run(contains(numbers, kLeapDay + 1ms)));
+  EXPECT_EQ(run(lookup(numbers, kLeapDate)), 20);
+  EXPECT_FALSE(run(contains(numbers, kLeapDate + 1ms)));
 }
 
 TEST_P(Times, AZoneIsKeptAndConstantsBesideItAreInUtc) {
   const Type oslo = Type::timestamp(TimeUnit::second, "Europe/Oslo");
-  const Array<sys_seconds> zoned(from_storage(oslo, storage(array<sys_seconds>({kLeapDay, kLeapDay + 1s}))));
-  EXPECT_THAT(run(zoned > kLeapDay), ElementsAre(false, true));
-  EXPECT_THAT(run(zoned - kLeapDay), ElementsAre(0s, 1s));
-  EXPECT_THAT(texts(run(AnyLazy(spotweld::min(zoned, Instant(kLeapDay))))),
+  const Array<sys_seconds> zoned(
+      from_storage(oslo, storage(array<sys_seconds>({kLeapDate, kLeapDate + 1s}))));
+  EXPECT_THAT(run(zoned > kLeapDate), ElementsAre(false, true));
+  EXPECT_THAT(run(zoned - kLeapDate), ElementsAre(0s, 1s));
+  EXPECT_THAT(texts(run(AnyLazy(spotweld::min(zoned, Instant(kLeapDate))))),
               ElementsAre("2024-02-29T00:00:00Z", "2024-02-29T00:00:00Z"));
-  EXPECT_EQ(run(dictionary(zoned, array<int>({10, 20}))).find(kLeapDay + 1s), 20);
-  EXPECT_THAT([&] { zoned < array<sys_seconds>({kLeapDay, kLeapDay}); },
+  EXPECT_EQ(run(dictionary(zoned, array<int>({10, 20}))).find(kLeapDate + 1s), 20);
+  EXPECT_THAT([&] { zoned < array<sys_seconds>({kLeapDate, kLeapDate}); },
               fails_with(ErrorCode::type_mismatch, "only one has a time zone"));
 }
 
@@ -229,9 +230,9 @@ TEST_P(Times, AProgramTakesThemInAnyUnitThatLosesNothing) {
   const auto times = parameter<Vec<Instant>>("times");
   const auto since = parameter<Instant>("since");
   const Program recent = context().compile({times, since}, {count(times >= since)});
-  const std::vector<Instant> given = {kLeapDay - 1ms, kLeapDay};
-  EXPECT_EQ(recent(given, kLeapDay)[0].as<int64_t>(), 1);
-  EXPECT_THAT([&] { recent(given, kLeapDay + 1ns); }, fails_with(ErrorCode::overflow, "no equal"));
+  const std::vector<Instant> given = {kLeapDate - 1ms, kLeapDate};
+  EXPECT_EQ(recent(given, kLeapDate)[0].as<int64_t>(), 1);
+  EXPECT_THAT([&] { recent(given, kLeapDate + 1ns); }, fails_with(ErrorCode::overflow, "no equal"));
 }
 
 TEST_P(Decimals, ARangeTakesTheLeastTypeThatHoldsIt) {
@@ -287,14 +288,15 @@ TEST_P(Decimals, OnlyTheWholeSumMustFit) {
 }
 
 TEST_P(Decimals, AreSummedByDay) {
-  std::vector<Sale> sales;
+  std::vector<DatedSale> sales;
   std::map<sys_days, Units> expected;
   for (const int64_t number : random_integers(500, -99'999, 99'999, 5)) {
-    sales.push_back({kLeapDay + seconds(number * 3), Decimal(number, 7, 2)});
+    sales.push_back({kLeapDate + seconds(number * 3), Decimal(number, 7, 2)});
     expected[std::chrono::floor<days>(sales.back().time)] += number;
   }
   const auto rows = view(sales);
-  const auto totals = run(dictionary(cast<sys_days>(rows[&Sale::time]), rows[&Sale::price], Combiner::add));
+  const auto totals =
+      run(dictionary(cast<sys_days>(rows[&DatedSale::time]), rows[&DatedSale::price], Combiner::add));
   EXPECT_EQ(totals.size(), expected.size());
   for (const auto& [day, units] : expected) EXPECT_EQ(totals.find(day), Decimal(units, 38, 2));
 }
@@ -324,9 +326,9 @@ TEST(Decimal, IsOrderedAndPrintedByValue) {
 
 TEST(LogicalValue, IsParsedAndFormatted) {
   const Value noon = Value::parse("2024-02-29T13:00:00.5+01:00", parse_type("timestamp[ms, \"UTC\"]"));
-  EXPECT_EQ(noon.as<Instant>(), kLeapDay + 12h + 500ms);
+  EXPECT_EQ(noon.as<Instant>(), kLeapDate + 12h + 500ms);
   EXPECT_EQ(noon.format(), "2024-02-29T12:00:00.500Z");
-  EXPECT_EQ(noon.storage().as<int64_t>(), (kLeapDay + 12h + 500ms).time_since_epoch().count());
+  EXPECT_EQ(noon.storage().as<int64_t>(), (kLeapDate + 12h + 500ms).time_since_epoch().count());
   EXPECT_EQ(Value::parse("P1Y2DT3S", Type::interval(TimeUnit::microsecond)).as<Interval>(),
             (Interval{12, 2, 3'000'000'000}));
   EXPECT_EQ(Value::parse("high", Type::category({"low", "high"})).storage().as<int>(), 1);

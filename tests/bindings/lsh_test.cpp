@@ -19,14 +19,14 @@ using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::ElementsAreArray;
 using ::testing::IsEmpty;
-using Pair = std::tuple<std::int64_t, std::int64_t>;
+using RowPair = std::tuple<std::int64_t, std::int64_t>;
 using Words = std::vector<std::uint32_t>;
 
 constexpr std::uint32_t kNone = SetSignatures::kNoHash;
 
 SPOTWELD_ON_EVERY_BACKEND(Lsh);
 
-Lazy<SetSignatures> stored(Words words, std::int64_t samples) {
+Lazy<SetSignatures> stored_lazily(Words words, std::int64_t samples) {
   const auto owner = std::make_shared<const Words>(std::move(words));
   return lazy(
       SetSignatures({ScalarKind::u32, {std::ssize(*owner) / samples, samples}, {owner, owner->data()}}));
@@ -38,19 +38,21 @@ Lazy<Signatures> weighted_rows() {
 }
 
 TEST_P(Lsh, JaccardIsTheShareOfSamplesThatAgree) {
-  const auto sets = stored({1, 2, 3, kNone, 1, 2, 9, kNone, kNone, kNone, kNone, kNone}, 4);
-  EXPECT_THAT(run(jaccard(sets, array<Pair>({{0, 1}, {1, 1}, {0, 2}, {2, 0}, {2, 2}}))),
+  const auto sets = stored_lazily({1, 2, 3, kNone, 1, 2, 9, kNone, kNone, kNone, kNone, kNone}, 4);
+  EXPECT_THAT(run(jaccard(sets, array<RowPair>({{0, 1}, {1, 1}, {0, 2}, {2, 0}, {2, 2}}))),
               ElementsAre(0.75, 1, 0, 0, 0));
-  EXPECT_THAT(run(jaccard(stored({1, 0, 0, 0}, 4), sets, array<Pair>({{0, 1}}))), ElementsAre(0.25));
+  EXPECT_THAT(run(jaccard(stored_lazily({1, 0, 0, 0}, 4), sets, array<RowPair>({{0, 1}}))),
+              ElementsAre(0.25));
   // Rows 0 and 1 draw the same columns three times, but never the same t.
-  EXPECT_THAT(run(jaccard(weighted_rows(), array<Pair>({{0, 3}, {0, 1}, {2, 4}}))), ElementsAre(1, 0, 0));
+  EXPECT_THAT(run(jaccard(weighted_rows(), array<RowPair>({{0, 3}, {0, 1}, {2, 4}}))), ElementsAre(1, 0, 0));
 }
 
 TEST_P(Lsh, MisfitsAreNamed) {
-  const auto sets = stored({1, 2, 3, 4}, 2);
-  const auto pairs = array<Pair>({{0, 0}, {1, 2}});
+  const auto sets = stored_lazily({1, 2, 3, 4}, 2);
+  const auto pairs = array<RowPair>({{0, 0}, {1, 2}});
   expect_error(jaccard(sets, pairs), ErrorCode::out_of_range, "jaccard: pair 1 has row 2, outside 0..1");
-  expect_error(jaccard(sets, stored({1, 2, 3}, 1), pairs), ErrorCode::invalid_value, "have 2 and 1 samples");
+  expect_error(jaccard(sets, stored_lazily({1, 2, 3}, 1), pairs), ErrorCode::invalid_value,
+               "have 2 and 1 samples");
   expect_error(band_keys(sets, {3, 1}), ErrorCode::invalid_value, "3 bands of 1 samples do not fit");
   expect_error(lsh_candidates(sets, {1, 0}), ErrorCode::invalid_value, "1 bands of 0 samples do not fit");
   expect_error(lsh_clusters(sets, 0.5, Bands{0, 1}), ErrorCode::invalid_value, "0 bands of 1 samples");
@@ -93,16 +95,17 @@ TEST(LshBands, ThoseForRecallFindPairsHalfwayFromAHighThresholdToOne) {
 
 // Users have stored these, so they may never change.
 TEST_P(Lsh, BandKeysKeepVersionOne) {
-  const auto keys = run(band_keys(stored({1, 2, 3, 4, 5, kNone, kNone, kNone, kNone, kNone}, 5), {2, 2}));
+  const auto keys =
+      run(band_keys(stored_lazily({1, 2, 3, 4, 5, kNone, kNone, kNone, kNone, kNone}, 5), {2, 2}));
   EXPECT_THAT(keys[0], ElementsAre(5823844796812131075ULL, 1932277005748065695ULL));
   EXPECT_THAT(keys[1], IsEmpty());
 }
 
 TEST_P(Lsh, EmptyRowsAndNoRows) {
   EXPECT_THAT(run(lsh_clusters(weighted_rows(), 0.5)), ElementsAre(0, 1, 2, 0, 4));
-  EXPECT_THAT(run(lsh_candidates(weighted_rows(), {4, 1})), ElementsAre(Pair(0, 3)));
-  EXPECT_THAT(run(lsh_clusters(stored({}, 4), 0.5, Bands{2, 2})), IsEmpty());
-  EXPECT_THAT(run(lsh_candidates(stored({}, 4), {2, 2})), IsEmpty());
+  EXPECT_THAT(run(lsh_candidates(weighted_rows(), {4, 1})), ElementsAre(RowPair(0, 3)));
+  EXPECT_THAT(run(lsh_clusters(stored_lazily({}, 4), 0.5, Bands{2, 2})), IsEmpty());
+  EXPECT_THAT(run(lsh_candidates(stored_lazily({}, 4), {2, 2})), IsEmpty());
 }
 
 TEST_P(Lsh, AgreesWithComparingEveryPair) {
@@ -122,7 +125,7 @@ TEST_P(Lsh, AgreesWithComparingEveryPair) {
     for (std::int64_t i = 0; i < kRows; ++i) {
       while (agreeing(originals[i], i, 0, kSamples) < kSamples) ++originals[i];
     }
-    std::vector<Pair> candidates;
+    std::vector<RowPair> candidates;
     std::vector<std::int64_t> groups(kRows);
     std::iota(groups.begin(), groups.end(), 0);
     for (std::int64_t low = 0; low < kRows; ++low) {
@@ -135,14 +138,14 @@ TEST_P(Lsh, AgreesWithComparingEveryPair) {
         std::ranges::replace(groups, lost, kept);
       }
     }
-    EXPECT_THAT(run(lsh_candidates(stored(words, kSamples), {2, 3})), ElementsAreArray(candidates));
-    EXPECT_THAT(run(lsh_clusters(stored(words, kSamples), 5.0 / 7, Bands{2, 3}, Grouping::transitive)),
+    EXPECT_THAT(run(lsh_candidates(stored_lazily(words, kSamples), {2, 3})), ElementsAreArray(candidates));
+    EXPECT_THAT(run(lsh_clusters(stored_lazily(words, kSamples), 5.0 / 7, Bands{2, 3}, Grouping::transitive)),
                 ElementsAreArray(groups));
   }
 }
 
 TEST_P(Lsh, RowsAreJoinedAcrossStrangersInTheirBucket) {
-  const auto rows = stored({7, 1, 1, 7, 2, 2, 7, 3, 3, 7, 2, 4}, 3);
+  const auto rows = stored_lazily({7, 1, 1, 7, 2, 2, 7, 3, 3, 7, 2, 4}, 3);
   EXPECT_THAT(run(lsh_clusters(rows, 0.6, Bands{1, 1})), ElementsAre(0, 1, 2, 1));
 }
 
@@ -153,14 +156,14 @@ TEST_P(Lsh, AChainInAnyOrderIsOneGroup) {
     const std::uint32_t place = row * 77 % 200;
     words.insert(words.end(), {place / 2, (place + 1) / 2});
   }
-  EXPECT_THAT(run(lsh_clusters(stored(words, 2), 0.5, Bands{2, 1}, Grouping::transitive)), Each(0));
+  EXPECT_THAT(run(lsh_clusters(stored_lazily(words, 2), 0.5, Bands{2, 1}, Grouping::transitive)), Each(0));
 }
 
 /// Each row matches just the one before it and the one after.
 Lazy<SetSignatures> chain_in_order(std::uint32_t rows) {
   Words words;
   for (std::uint32_t row = 0; row < rows; ++row) words.insert(words.end(), {row / 2, (row + 1) / 2});
-  return stored(words, 2);
+  return stored_lazily(words, 2);
 }
 
 TEST_P(Lsh, EveryOtherRowOfAChainStartsAStar) {
@@ -192,7 +195,7 @@ TEST_P(Lsh, InACrowdedBucketEachRowMatchesTheFirstOfItsGroup) {
       return std::inner_product(row, row + kSamples, &words[other * kSamples], 0, std::plus(),
                                 std::equal_to()) >= 9;
     };
-    const auto groups = context().evaluate(lsh_clusters(stored(words, kSamples), 0.75, Bands{6, 2}));
+    const auto groups = context().evaluate(lsh_clusters(stored_lazily(words, kSamples), 0.75, Bands{6, 2}));
     std::int64_t removed = 0;
     std::int64_t missed = 0;
     for (std::int64_t row = 0; row < rows; ++row) {
@@ -226,7 +229,7 @@ void expect_linear(std::int64_t rows, const std::function<std::int64_t(std::int6
 
 TEST(LshAtScale, AMillionIdenticalRowsHaveOneCandidateEach) {
   expect_linear(1'000'000, [](std::int64_t rows) {
-    const auto same = stored(Words(rows * 4, 7), 4);
+    const auto same = stored_lazily(Words(rows * 4, 7), 4);
     Profile profile;
     const auto [candidates, groups] = Context({.memory_limit = 1 << 30})
                                           .evaluate({.profile = &profile}, lsh_candidates(same, {2, 2}),
@@ -244,8 +247,8 @@ void expect_families(Words words, std::int64_t samples, std::int64_t count) {
   Profile profile;
   const auto groups =
       Context({.memory_limit = 1000 * rows})
-          .evaluate({.profile = &profile},
-                    lsh_clusters(stored(std::move(words), samples), 0.75, Bands{8, 2}, Grouping::transitive));
+          .evaluate({.profile = &profile}, lsh_clusters(stored_lazily(std::move(words), samples), 0.75,
+                                                        Bands{8, 2}, Grouping::transitive));
   std::vector<std::int64_t> sizes(rows);
   for (const std::int64_t group : groups) ++sizes[group];
   std::ranges::sort(sizes, std::greater());
@@ -264,7 +267,7 @@ TEST(LshAtScale, NearlyIdenticalRowsAreNotComparedInAllPairs) {
     Profile profile;
     const auto groups =
         Context({.memory_limit = 1 << 28})
-            .evaluate({.profile = &profile}, lsh_clusters(stored(words, 4), 0.75, Bands{2, 2}));
+            .evaluate({.profile = &profile}, lsh_clusters(stored_lazily(words, 4), 0.75, Bands{2, 2}));
     EXPECT_EQ(std::ranges::count(groups, 1), rows);
     return work_of(profile);
   });

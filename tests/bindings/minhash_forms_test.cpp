@@ -12,7 +12,7 @@ namespace {
 using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::ElementsAreArray;
-using Pair = std::tuple<int, int>;
+using IntPair = std::tuple<int, int>;
 
 SPOTWELD_ON_EVERY_BACKEND(Sets);
 SPOTWELD_ON_EVERY_BACKEND(Tokens);
@@ -80,7 +80,7 @@ TEST_P(Tokens, EstimateWeightedJaccard) {
   // The tokens differ only in their high halves. The least weights sum to 3, and the greatest to 10.
   const auto rows = token_rows({0, 2, 5}, {1ULL << 32, 2ULL << 32, 1ULL << 32, 2ULL << 32, 3ULL << 32},
                                {1, 6, 3.5, 2, 0.5});
-  EXPECT_NEAR(run(jaccard(TokenMinHash(1024)(rows), array<Pair>({{0, 1}})))[0], 0.3, 0.05);
+  EXPECT_NEAR(run(jaccard(TokenMinHash(1024)(rows), array<IntPair>({{0, 1}})))[0], 0.3, 0.05);
 }
 
 TEST_P(Sets, StoredSignaturesOfBothKindsComeBack) {

@@ -33,17 +33,17 @@ SPOTWELD_ON_EVERY_BACKEND(Pruning);
 double uniform(std::mt19937& random) { return (random() + 0.5) * 0x1p-32; }
 
 /// Each of `kDim` columns in turn, with the weight that `weight` gives it.
-Row row_of(const std::function<double(int)>& weight, int size = kDim) {
+Row weighted_row(const std::function<double(int)>& weight, int size = kDim) {
   Row row;
   for (int column = 0; column < size; ++column) row.emplace_back(column, weight(column));
   return row;
 }
 
 Row ones(int size = kDim) {
-  return row_of([](int) { return 1.0; }, size);
+  return weighted_row([](int) { return 1.0; }, size);
 }
 
-AnyLazy matrix_of(const std::vector<Row>& rows) {
+AnyLazy matrix_of_rows(const std::vector<Row>& rows) {
   std::vector<int> offsets = {0};
   std::vector<int> columns;
   std::vector<double> weights;
@@ -119,7 +119,7 @@ struct Table {
 
 void expect_exact(const Context& context, Table& table, const std::vector<Row>& rows) {
   ASSERT_GE(kDim, ops::shortest_pruned_row(table.samples));
-  EXPECT_THAT(context.evaluate(table.generator()(matrix_of(rows))).data(),
+  EXPECT_THAT(context.evaluate(table.generator()(matrix_of_rows(rows))).data(),
               ElementsAreArray(table.sign(rows)));
 }
 
@@ -145,7 +145,7 @@ TEST_P(Pruning, OnlyLongRowsAreSignedFromTheRanking) {
   });
   const int shortest = static_cast<int>(ops::shortest_pruned_row(32));
   const Lazy<Signatures> signatures(detail::with_origin(
-      detail::wrap(ops::weighted_minhash(detail::unwrap(matrix_of({ones(shortest), ones(shortest - 1)})),
+      detail::wrap(ops::weighted_minhash(detail::unwrap(matrix_of_rows({ones(shortest), ones(shortest - 1)})),
                                          other.inputs(), ranked.ranking())),
       {}));
   const Signatures both = context().evaluate(signatures);
@@ -162,19 +162,19 @@ TEST_P(Pruning, IsExactForWeightsOfAnySize) {
   std::mt19937 random(1);
   std::vector<Row> rows;
   for (const double scale : {5e-324, 1e-45, 1e-38, 1e-9, 1.0, 1e38, 1e300, 8e307})
-    rows.push_back(row_of([&](int) { return scale * (1 + uniform(random)); }));
-  rows.push_back(row_of([&](int) { return std::pow(10, 76 * uniform(random) - 38); }));
+    rows.push_back(weighted_row([&](int) { return scale * (1 + uniform(random)); }));
+  rows.push_back(weighted_row([&](int) { return std::pow(10, 76 * uniform(random) - 38); }));
   Table table(17);
   expect_exact(context(), table, rows);
 }
 
 TEST_P(Pruning, IsExactForSkewedRowsAtAnySampleCount) {
   std::mt19937 random(2);
-  const std::vector<Row> rows = {row_of([](int column) { return column == 77 ? 1e30 : 1e-30; }),
-                                 row_of([](int column) { return column % 90 == 0 ? 100 : 1; }),
-                                 row_of([&](int) { return std::pow(uniform(random), -2); }),
-                                 row_of([](int column) { return column % 3; }),
-                                 row_of([](int) { return 0; }),
+  const std::vector<Row> rows = {weighted_row([](int column) { return column == 77 ? 1e30 : 1e-30; }),
+                                 weighted_row([](int column) { return column % 90 == 0 ? 100 : 1; }),
+                                 weighted_row([&](int) { return std::pow(uniform(random), -2); }),
+                                 weighted_row([](int column) { return column % 3; }),
+                                 weighted_row([](int) { return 0; }),
                                  ones(3),
                                  {}};
   for (const int samples : {1, 2, 5, 33, GetParam() == 0 ? 3 : 130}) {
@@ -217,8 +217,8 @@ TEST_P(Pruning, IsExactForVariablesAtTheirLimits) {
       table.at(ops::kLnC, column, sample) = one_of({1e30F, 0, sample == 5 ? -1e30F : -3.0F});
   });
   expect_exact(context(), table,
-               {ones(), row_of([](int column) { return 1e-38 * (1 + column); }),
-                row_of([](int column) { return 1e36 * (1 + column); })});
+               {ones(), weighted_row([](int column) { return 1e-38 * (1 + column); }),
+                weighted_row([](int column) { return 1e36 * (1 + column); })});
 }
 
 // With r = 2^23 and beta = 1, `ln_w / r + beta` rounds up to 1 for a weight a little under 1, so `ln_a` is
@@ -234,7 +234,7 @@ TEST_P(Pruning, AWinnerThatRoundsToBelowItsBoundIsKept) {
   set(0, 1, -3.45F, 0);
   set(1, 0x1p23F, 0x1p23F - 4.5F, 1);
   // The bar is ln(4 / 299), or -4.31, and the second entry's bound would be -4.5 + 0.22.
-  const Row row = row_of([](int column) { return column == 1 ? 0.8 : column == 0 ? 1 : 0.83; });
+  const Row row = weighted_row([](int column) { return column == 1 ? 0.8 : column == 0 ? 1 : 0.83; });
   EXPECT_EQ(table.sign({row})[0], 1);
   expect_exact(context(), table, {row});
 }
@@ -244,10 +244,11 @@ TEST_P(Pruning, KeepsRepeatsRangesAndErrors) {
   const WeightedMinHash hash = table.generator();
   Row twice = ones();
   for (const auto& entry : ones()) twice.push_back(entry);
-  EXPECT_THAT(run(hash(matrix_of({ones(), twice}), 1, 2)).data(),
-              ElementsAreArray(table.sign({row_of([](int) { return 2; })})));
+  EXPECT_THAT(run(hash(matrix_of_rows({ones(), twice}), 1, 2)).data(),
+              ElementsAreArray(table.sign({weighted_row([](int) { return 2; })})));
   twice.emplace_back(7, -1);
-  expect_error(hash(matrix_of({ones(), twice})), ErrorCode::invalid_value, "row 1 has weight -1 in column 7");
+  expect_error(hash(matrix_of_rows({ones(), twice})), ErrorCode::invalid_value,
+               "row 1 has weight -1 in column 7");
   expect_error(hash(csr(array<int>({0, 900}), array<int>({0}), array<int>({1}), {1, kDim})),
                ErrorCode::invalid_value, "offset 900 follows 0");
 }
@@ -256,18 +257,18 @@ TEST_P(Pruning, FollowsTheVariables) {
   Table first(5, 1);
   Table second(5, 2);
   WeightedMinHash hash = first.generator();
-  const auto before = hash(matrix_of({ones()}));
+  const auto before = hash(matrix_of_rows({ones()}));
   EXPECT_THAT(run(before).data(), ElementsAreArray(first.sign({ones()})));
   hash.set_variables(second.generator().variables());
   const WeightedMinHash kept = hash.persist(context()).persist(context());
-  EXPECT_THAT(run(kept(matrix_of({ones()}))).data(), ElementsAreArray(second.sign({ones()})));
-  EXPECT_THAT(evaluate(kept(matrix_of({ones()}))).data(), ElementsAreArray(second.sign({ones()})));
+  EXPECT_THAT(run(kept(matrix_of_rows({ones()}))).data(), ElementsAreArray(second.sign({ones()})));
+  EXPECT_THAT(evaluate(kept(matrix_of_rows({ones()}))).data(), ElementsAreArray(second.sign({ones()})));
   EXPECT_THAT(run(before).data(), ElementsAreArray(first.sign({ones()})));
 }
 
 TEST_P(Pruning, ServesAMatrixThatIsAParameter) {
   Table table(5);
-  const AnyLazy matrix = matrix_of({ones()});
+  const AnyLazy matrix = matrix_of_rows({ones()});
   const AnyLazy given = parameter("matrix", matrix.type());
   const Program program = context().compile({given}, {table.generator()(given)});
   EXPECT_THAT(program(matrix)[0].as<Signatures>().data(), ElementsAreArray(table.sign({ones()})));
@@ -284,11 +285,11 @@ bool ranks(const WeightedMinHash& hash, const AnyLazy& matrix) {
 
 TEST(Ranking, IsMadeOnceAndOnlyForALongRow) {
   const WeightedMinHash hash(kDim, 8);
-  EXPECT_FALSE(ranks(hash, matrix_of({ones(9), ones(9)})));
-  EXPECT_FALSE(ranks(hash, persist(matrix_of({ones(9)}))));
-  EXPECT_TRUE(ranks(hash, matrix_of({ones(9), ones()})));
-  EXPECT_FALSE(ranks(WeightedMinHash(hash), matrix_of({ones()})));
-  EXPECT_TRUE(ranks(WeightedMinHash(kDim, 8), persist(matrix_of({ones()}))));
+  EXPECT_FALSE(ranks(hash, matrix_of_rows({ones(9), ones(9)})));
+  EXPECT_FALSE(ranks(hash, persist(matrix_of_rows({ones(9)}))));
+  EXPECT_TRUE(ranks(hash, matrix_of_rows({ones(9), ones()})));
+  EXPECT_FALSE(ranks(WeightedMinHash(hash), matrix_of_rows({ones()})));
+  EXPECT_TRUE(ranks(WeightedMinHash(kDim, 8), persist(matrix_of_rows({ones()}))));
 }
 
 TEST(Ranking, IsSharedByThreadsAndSpansSlabs) {

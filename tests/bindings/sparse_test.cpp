@@ -110,12 +110,12 @@ struct Triples {
   std::vector<float> values;
 };
 
-std::vector<Triples> chunks() {
+std::vector<Triples> triple_chunks() {
   return {{{70, 50}, {1, 3}, {1, 2}}, {}, {{60, 70, 70}, {1, 9, 3}, {3, 4, 5}}};
 }
 
 TEST_P(Sparse, AccumulateLooksUpBothIds) {
-  const auto stored = chunks();
+  const auto stored = triple_chunks();
   expect_matrix(run(spotweld::accumulate(array<int>({70, 50, 60}), array<int>({9, 3, 1}), stored)),
                 {0, 3, 4, 5}, {2, 0, 1, 1, 2}, {1, 4, 5, 2, 3});
   expect_matrix(run(spotweld::accumulate(array<int>({70}), array<int>({3, 1}), stored,
@@ -150,7 +150,7 @@ TEST_P(Sparse, AnAccumulatorStagesPositionsOfEitherWidth) {
 }
 
 TEST_P(Sparse, AnEmptySelectionIsNotEverything) {
-  const auto stored = chunks();
+  const auto stored = triple_chunks();
   const auto matrix =
       run(spotweld::accumulate(array<int>({}), array<int>({9, 3, 1}), stored, {.missing = Missing::drop}));
   EXPECT_EQ(matrix.shape, Shape(0, 3));
@@ -159,7 +159,7 @@ TEST_P(Sparse, AnEmptySelectionIsNotEverything) {
 
 TEST_P(Sparse, AnAccumulatorSurvivesAFailedAppend) {
   CsrAccumulator<float> accumulator(array<int>({70, 50, 60}), array<int>({9, 3, 1}), {}, context());
-  for (const Triples& chunk : chunks()) {
+  for (const Triples& chunk : triple_chunks()) {
     accumulator.append(chunk.rows, chunk.columns, chunk.values);
     const std::vector<int> ids = {70, 71};
     EXPECT_THAT([&] { accumulator.append(ids, array<int>({1, 1}), array<float>({8, 8})); },

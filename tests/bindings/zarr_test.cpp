@@ -26,7 +26,7 @@ using ::testing::IsEmpty;
 using enum ErrorCode;
 using Numbers = std::vector<std::int64_t>;
 
-const Context& interpreter() {
+const Context& interpreting() {
   static const Context context({.device = Device::interpreter});
   return context;
 }
@@ -43,12 +43,12 @@ ZarrArray counting_array(const fs::path& path, ZarrOptions options) {
   const ZarrArray made = create_zarr(path, options);
   const auto count =
       std::reduce(options.shape.begin(), options.shape.end(), std::int64_t{1}, std::multiplies());
-  made.write({}, array(counting(count)), interpreter());
+  made.write({}, array(counting(count)), interpreting());
   return made;
 }
 
 Numbers contents(const ZarrArray& stored, const Selection& selection = {}) {
-  const auto numbers = interpreter().evaluate(stored.read<std::int64_t>(selection));
+  const auto numbers = interpreting().evaluate(stored.read<std::int64_t>(selection));
   return {numbers.begin(), numbers.end()};
 }
 
@@ -234,9 +234,9 @@ TEST_F(Zarr, RefusesBadWritesBeforeItChangesAnything) {
   EXPECT_THAT([&] { stored.resize({2}); }, fails_with(invalid_value, "must have 2 extents"));
   EXPECT_THAT([&] { stored.resize({2, -1}); }, fails_with(invalid_value, "the new shape is (2, -1)"));
   const ZarrArray read_only = open_zarr(path_);
-  EXPECT_THAT([&] { read_only.write({}, 1); }, fails_with(io, "opened for reading"));
-  EXPECT_THAT([&] { read_only.append(five); }, fails_with(io, "opened for reading"));
-  EXPECT_THAT([&] { read_only.resize({1, 1}); }, fails_with(io, "opened for reading"));
+  EXPECT_THAT([&] { read_only.write({}, 1); }, fails_with(ErrorCode::io, "opened for reading"));
+  EXPECT_THAT([&] { read_only.append(five); }, fails_with(ErrorCode::io, "opened for reading"));
+  EXPECT_THAT([&] { read_only.resize({1, 1}); }, fails_with(ErrorCode::io, "opened for reading"));
   EXPECT_THAT(contents(stored), ElementsAreArray(counting(6)));
 }
 
@@ -282,9 +282,9 @@ TEST_F(Zarr, RefusesBadOptionsAndLeavesNothing) {
 
 TEST_F(Zarr, OverwritesOnlyZarrAndOnlyIfAsked) {
   counting_array(path_, {.shape = {3}, .chunks = {2}});
-  EXPECT_THAT([&] { create_zarr(path_, {}); }, fails_with(io, "set overwrite"));
+  EXPECT_THAT([&] { create_zarr(path_, {}); }, fails_with(ErrorCode::io, "set overwrite"));
   EXPECT_THAT([&] { create_zarr(folder_.path(), {.overwrite = true}); },
-              fails_with(io, "is no zarr array or group"));
+              fails_with(ErrorCode::io, "is no zarr array or group"));
   EXPECT_THAT(
       contents(create_zarr(path_, {.shape = {3}, .chunks = {2}, .kind = ScalarKind::i64, .overwrite = true})),
       Each(0));
@@ -292,7 +292,7 @@ TEST_F(Zarr, OverwritesOnlyZarrAndOnlyIfAsked) {
 
 TEST_F(Zarr, OverwritesAnArrayWhoseMetadataIsDamaged) {
   folder_.write("array/zarr.json", "");
-  EXPECT_THAT([&] { create_zarr(path_, {}); }, fails_with(io, "set overwrite"));
+  EXPECT_THAT([&] { create_zarr(path_, {}); }, fails_with(ErrorCode::io, "set overwrite"));
   EXPECT_THAT(contents(counting_array(path_, {.shape = {2}, .chunks = {2}, .overwrite = true})),
               ElementsAre(0, 1));
 }
@@ -305,7 +305,7 @@ TEST_F(Zarr, TakesTheFormatOfTheGroupItIsMadeIn) {
   EXPECT_EQ(create_zarr(path_ / "missing/deep", {}).format(), 2);
   EXPECT_EQ(open_zarr_group(path_ / "missing").format(), 2);
   EXPECT_EQ(create_zarr(folder_.path() / "plain/deep", {}).format(), 3);
-  EXPECT_THAT([&] { create_zarr(path_ / "other/a/b", {}); }, fails_with(io, "other is an array"));
+  EXPECT_THAT([&] { create_zarr(path_ / "other/a/b", {}); }, fails_with(ErrorCode::io, "other is an array"));
 }
 
 TEST_F(Zarr, RemovesConsolidatedMetadataThatItCannotMend) {
@@ -330,14 +330,16 @@ TEST_F(Zarr, GroupsHoldArraysAndGroups) {
 
   EXPECT_THAT([&] { root.create_array("new", {.format = 3}); },
               fails_with(invalid_value, "its group's is 2"));
-  EXPECT_THAT([&] { root.create_array("absent/new", {}); }, fails_with(io, "absent: there is no zarr array"));
+  EXPECT_THAT([&] { root.create_array("absent/new", {}); },
+              fails_with(ErrorCode::io, "absent: there is no zarr array"));
   EXPECT_THAT([&] { (void)root.array("../array/flat"); },
               fails_with(invalid_value, "not a name that a member"));
   EXPECT_THAT([&] { (void)root.array("inner"); }, fails_with(invalid_value, "this is a group"));
   EXPECT_THAT([&] { (void)root.group("flat"); }, fails_with(invalid_value, "this is an array"));
-  EXPECT_THAT([&] { open_zarr_group(path_).create_group("new"); }, fails_with(io, "opened for reading"));
+  EXPECT_THAT([&] { open_zarr_group(path_).create_group("new"); },
+              fails_with(ErrorCode::io, "opened for reading"));
   EXPECT_THAT([&] { open_zarr_group(path_).array("flat").write({}, 1); },
-              fails_with(io, "opened for reading"));
+              fails_with(ErrorCode::io, "opened for reading"));
 }
 
 TEST_F(Zarr, AResizeChangesNothingOfTheMetadataButTheShape) {
@@ -350,7 +352,7 @@ TEST_F(Zarr, AResizeChangesNothingOfTheMetadataButTheShape) {
   const ZarrArray stored = open_zarr(path_, ZarrMode::read_write);
   stored.resize({3});
   EXPECT_EQ(file_contents(file), before + "[3]" + after);
-  EXPECT_TRUE(std::isnan(interpreter().evaluate(stored.read<float>())[2]));
+  EXPECT_TRUE(std::isnan(interpreting().evaluate(stored.read<float>())[2]));
 }
 
 TEST_F(Zarr, NamesWhatIsWrongWithMetadata) {
@@ -396,7 +398,7 @@ TEST_F(Zarr, NamesWhatIsWrongWithMetadata) {
     EXPECT_THAT([&] { open_zarr(path_); }, fails_with(one.code, one.message));
     fs::remove_all(path_);
   }
-  EXPECT_THAT([&] { open_zarr(path_); }, fails_with(io, "there is no zarr array or group here"));
+  EXPECT_THAT([&] { open_zarr(path_); }, fails_with(ErrorCode::io, "there is no zarr array or group here"));
 }
 
 TEST_F(Zarr, NamesChunksThatAreCutShortOrOfAnotherSize) {
@@ -547,7 +549,7 @@ TEST_F(Zarr, NamesDamagedStrings) {
   const ZarrArray stored = open_zarr(path_, ZarrMode::read_write);
   const auto read = [&](const std::string& chunk) {
     folder_.write("array/0", chunk);
-    return interpreter().evaluate(stored.read<std::string>());
+    return interpreting().evaluate(stored.read<std::string>());
   };
   EXPECT_THAT(read("\2\0\0\0\0\0\0\0\2\0\0\0hi"s), ElementsAre("", "hi", "none"));
   EXPECT_THAT([&] { read("\3\0\0\0"s); }, fails_with(invalid_value, "0: the chunk holds 3 strings"));

@@ -136,7 +136,7 @@ TEST(Kernel, PrefetchesBothKindsOfIndexAndTheTargetsOfMerges) {
       2);
 }
 
-TEST(Kernel, PrefetchesTheStretchThatAnInnerLoopWillRead) {
+TEST(Kernel, PrefetchesTheRangeThatAnInnerLoopWillRead) {
   const auto with_index = [](const std::string& index) {
     return prefetches(
         "|v: vec[i64], t: vec[f32], n: i64| flatten(map(v, |k| map(rangeiter(0L, n, 1L), |j| lookup(t, " +

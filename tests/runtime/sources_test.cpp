@@ -115,7 +115,7 @@ TEST_F(LongSource, AReductionReadsEachBlockOnceAndHoldsFew) {
   EXPECT_EQ(context_.evaluate(sum(values_ * 2), max(values_)), std::tuple(2 * kTotal, kLong - 1));
   EXPECT_EQ(reading_.blocks, kLong / kBlock);
   EXPECT_EQ(reading_.longest, kBlock);
-  EXPECT_EQ(reading_.promises, 1);
+  EXPECT_EQ(reading_.resolutions, 1);
 }
 
 TEST_F(LongSource, RowsThatCrossBlocksAreReadOnce) {
@@ -143,9 +143,9 @@ TEST_F(LongSource, ASliceOrAGatherOpensOnlyItsBlocks) {
   EXPECT_EQ(reading_.blocks, 2);
 }
 
-TEST_F(LongSource, AGatherSharesItsPromisesWithTheRestOfTheGraph) {
+TEST_F(LongSource, AGatherSharesItsDeferredInputsWithTheRestOfTheGraph) {
   EXPECT_EQ(context_.evaluate(sum(gather(values_, slice(values_, 3, 2))) + size(values_)), 7 + kLong);
-  EXPECT_EQ(reading_.promises, 1);
+  EXPECT_EQ(reading_.resolutions, 1);
 }
 
 TEST_F(LongSource, AGatherByAParameterIsAnOrdinaryOne) {

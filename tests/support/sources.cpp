@@ -52,13 +52,13 @@ class RecordingSource : public ir::Source {
   bool is_reordered_;
 };
 
-class SourcePromise : public ir::Promise {
+class DeferredSource : public ir::DeferredInput {
  public:
-  SourcePromise(std::shared_ptr<const ir::Source> source, Reading& reading)
+  DeferredSource(std::shared_ptr<const ir::Source> source, Reading& reading)
       : source_(std::move(source)), reading_(reading) {}
 
-  [[nodiscard]] ir::Value keep(const ir::Evaluator& /*evaluator*/) const override {
-    ++reading_.promises;
+  [[nodiscard]] ir::Value resolve(const ir::Evaluator& /*evaluator*/) const override {
+    ++reading_.resolutions;
     return vector_of(source_);
   }
 
@@ -70,9 +70,9 @@ class SourcePromise : public ir::Promise {
 }  // namespace
 
 Array<std::int64_t> stored(std::vector<std::int64_t> values, StoredOptions options, Reading& reading) {
-  const std::shared_ptr<const ir::Promise> promise = std::make_shared<const SourcePromise>(
+  const std::shared_ptr<const ir::DeferredInput> deferred = std::make_shared<const DeferredSource>(
       std::make_shared<const RecordingSource>(std::move(values), options, reading, false), reading);
-  return Array<std::int64_t>(detail::wrap(ir::input(promise, Type::vector(ScalarKind::i64))));
+  return Array<std::int64_t>(detail::wrap(ir::input(deferred, Type::vector(ScalarKind::i64))));
 }
 
 }  // namespace spotweld::testing

@@ -14,7 +14,7 @@ struct Reading {
   std::atomic<std::int64_t> scalars = 0;
   std::atomic<std::int64_t> blocks = 0;   ///< Each counts as often as a read touches it.
   std::atomic<std::int64_t> longest = 0;  ///< Of the reads, in scalars.
-  std::atomic<std::int64_t> promises = 0;
+  std::atomic<std::int64_t> resolutions = 0;
   std::atomic<std::int64_t> reordered = 0;  ///< The scalars that were read in another order.
 };
 

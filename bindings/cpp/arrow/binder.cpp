@@ -17,8 +17,6 @@ namespace {
 
 using ir::Chunk;
 
-constexpr std::int64_t kViewBytes = 16;
-
 [[noreturn]] void refuse(std::string_view place, const std::string& message,
                          std::optional<std::int64_t> position = std::nullopt) {
   throw Error(ErrorCode::invalid_value, std::string(place), message, position);
@@ -35,7 +33,7 @@ std::int64_t buffer_count(const Field& field, const ArrowArray& array) {
   // clang-format on
 }
 
-const ArrowArray& child_of(const Reading& reading, const ArrowArray& array, const Reading& child) {
+const ArrowArray& child_array(const Reading& reading, const ArrowArray& array, const Reading& child) {
   return reading.field.layout == Layout::dictionary ? *array.dictionary : *array.children[child.position];
 }
 
@@ -174,7 +172,7 @@ void Binder::bind_payload(const Part& part, Chunk& chunk) {
   if (field.layout == Layout::bits) return point_at_bits(chunk, array.buffers[1], first, length, reading);
   if (field.layout == Layout::structure) {
     for (std::size_t i = 0; const Reading& child : reading.children)
-      bind({child, child_of(reading, array, child), first, length, position, unread}, chunk.children[i++]);
+      bind({child, child_array(reading, array, child), first, length, position, unread}, chunk.children[i++]);
     return;
   }
   if (field.layout == Layout::fixed_bytes) return bind_fixed_bytes(part, chunk);
@@ -271,7 +269,7 @@ void Binder::bind_table(const Part& part) {
     if (reading.is_recoded()) {
       bind_categories(part, table);
     } else {
-      const ArrowArray& values = child_of(reading, array, reading.children[0]);
+      const ArrowArray& values = child_array(reading, array, reading.children[0]);
       bind({reading.children[0], values, 0, values.length, starts_[*reading.table]}, table);
     }
   }
@@ -296,7 +294,7 @@ void Binder::refuse_nulls(const Reading& reading, const ArrowArray& array, std::
   const Field& field = reading.field;
   const auto number = [&](int buffer, std::int64_t i) { return number_at(array, buffer, field.kind, i); };
   for (const Reading& child : reading.children) {
-    const ArrowArray& values = child_of(reading, array, child);
+    const ArrowArray& values = child_array(reading, array, child);
     const std::int64_t first = field.layout == Layout::structure ? at
                                : field.layout == Layout::fixed_list
                                    ? std::min(at, values.length) * field.width

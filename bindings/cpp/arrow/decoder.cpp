@@ -10,7 +10,6 @@ namespace {
 
 using namespace ir;
 
-constexpr std::int64_t kViewBytes = 16;
 constexpr std::int64_t kLongestInline = 12;
 
 /// One element that is not null, and that points into a table.

@@ -18,7 +18,7 @@ namespace {
 
 using namespace ir;
 
-[[noreturn]] void refuse(const Type& type, const Field& field, const std::string& place) {
+[[noreturn]] void refuse_encoding(const Type& type, const Field& field, const std::string& place) {
   const bool wants_storage =
       is_temporal(type) && field.layout == Layout::fixed && leaf_type(field, place).is_scalar();
   type_error(place, fmt::format("{} cannot be given as Arrow's {}{}", type.to_string(), describe(field),
@@ -53,7 +53,7 @@ Expr encode_number(const Expr& x, const Field& field, const std::string& place) 
                             !wanted.is(LogicalKind::interval);
   if (!counts_units && !(x.type().is_scalar() && wanted.is_scalar()) &&
       !ops::common_logical_type(x.type(), wanted))
-    refuse(x.type(), field, place);
+    refuse_encoding(x.type(), field, place);
   return let("equal", ops::convert(x, wanted, ops::Rounding::refused, ops::OnOverflow::null),
              [&](const Expr& equal) {
                const Failure lost{
@@ -69,7 +69,7 @@ Expr encode_bytes(const Expr& x, const Field& field, const std::string& place) {
   if (type.is(LogicalKind::category))
     return changed(ops::convert(x, type.category_values()),
                    [&](const Expr& value) { return encode_bytes(value, field, place); });
-  if (!type.is_string() && type != leaf_type(field, place)) refuse(type, field, place);
+  if (!type.is_string() && type != leaf_type(field, place)) refuse_encoding(type, field, place);
   return field.layout == Layout::fixed_bytes ? with_width(x, field, place) : x;
 }
 
@@ -77,7 +77,7 @@ Expr encode_list(const Expr& x, const Field& field, const std::string& place) {
   if (x.type().is_dictionary())
     return changed(as(entry_list(x.type()), entries(x)),
                    [&](const Expr& list) { return encode_list(list, field, place); });
-  if (!x.type().is_vector()) refuse(x.type(), field, place);
+  if (!x.type().is_vector()) refuse_encoding(x.type(), field, place);
   const Expr sized = field.layout == Layout::fixed_list ? with_width(x, field, place) : x;
   const Expr element = variable("x", x.type().element());
   const Expr encoded = encode(element, field.children[0], place);
@@ -121,7 +121,7 @@ std::string place_in_result(const Field& field, const std::string& parent) {
 // Fields are given in their order, so one under another's name would pass for it.
 void check_children(const Field& field, const Type& type, const std::string& place) {
   if (!(type.is_structure() || type.is_simd()) || child_types(type).size() != field.children.size())
-    refuse(type, field, place);
+    refuse_encoding(type, field, place);
   const std::vector<std::string> names =
       type.is_structure() ? type.field_names() : std::vector<std::string>();
   for (std::size_t i = 0; i < names.size(); ++i) {

@@ -79,7 +79,7 @@ struct DecimalFormat {
 };
 
 // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): the widths keep the numbers in range.
-std::optional<DecimalFormat> read_decimal(const std::string& format) {
+std::optional<DecimalFormat> parse_decimal_format(const std::string& format) {
   DecimalFormat read;
   if (std::sscanf(format.c_str(), "d:%9d,%9d,%9d", &read.digits, &read.scale, &read.bits) < 2)
     return std::nullopt;
@@ -93,7 +93,7 @@ std::optional<DecimalFormat> read_decimal(const std::string& format) {
 }
 
 void read_parameters(Field& field) {
-  if (const std::optional<DecimalFormat> decimal = read_decimal(field.format)) {
+  if (const std::optional<DecimalFormat> decimal = parse_decimal_format(field.format)) {
     field.layout = Layout::fixed;
     field.kind = decimal->bits == 32 ? i32 : i64;
     field.width = decimal->bits / 8;
@@ -290,7 +290,7 @@ Type leaf_type(const Field& field, const std::string& place) {
                                        : ""));
   }
   if (field.layout == Layout::null) return boolean;
-  if (const std::optional<DecimalFormat> decimal = read_decimal(field.format))
+  if (const std::optional<DecimalFormat> decimal = parse_decimal_format(field.format))
     return Type::decimal(decimal->digits, decimal->scale);
   if (const std::optional<Type> time = temporal_type(field.format)) return *time;
   if (field.format == "e") return Type::f16();

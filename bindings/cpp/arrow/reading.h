@@ -14,6 +14,9 @@
 
 namespace spotweld::arrow {
 
+/// The size of one element of a string view array.
+inline constexpr std::int64_t kViewBytes = 16;
+
 /// The last fields of an encoded element, each the same for a whole array. The tables of a stream's arrays
 /// lie end to end, as do their elements.
 enum Window : std::uint8_t {

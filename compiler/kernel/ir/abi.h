@@ -64,7 +64,7 @@ enum Parameter : std::uint8_t { kArguments, kState, kOutput, kTask, kBlock, kTas
 inline constexpr std::int32_t kStopped = -1;
 
 /// Gives zero, `kStopped`, or one more than the site at which it failed. `state` carries a block's builders
-/// from one of its pieces to the next.
+/// from one of its morsels to the next.
 using Entry = std::int32_t (*)(const Word* arguments, Word* state, Word* output, TaskHeader* task);
 
 }  // namespace spotweld::compiler::kernel

@@ -220,14 +220,14 @@ class ExpressionLowering::NodeLowering {
 
   Item run(const ir::For& loop, Item builder) const {  // NOLINT(modernize-use-nodiscard)
     ir::Exprs inputs;
-    std::vector<Source> sources;
+    std::vector<LoopInput> sources;
     for (const Expr& given : loop.inputs) {
       const Expr& input = inputs.emplace_back(named(given));
       const auto* range = input.as<ir::Range>();
-      sources.push_back(range != nullptr ? owner_.range_source(*range) : Source{lower(input).storage});
+      sources.push_back(range != nullptr ? owner_.range_input(*range) : LoopInput{lower(input).storage});
     }
     owner_.run_loop(loop, sources, {integer(0), require(common_length(inputs)).operand}, builder);
-    if (std::ranges::none_of(sources, [](const Source& source) { return source.storage.has_value(); }))
+    if (std::ranges::none_of(sources, [](const LoopInput& source) { return source.storage.has_value(); }))
       code_.mark_open_ended();
     return builder;
   }
@@ -241,7 +241,7 @@ Item ExpressionLowering::lower(const Expr& expr) {
   return std::visit(NodeLowering(*this, expr), expr.data().node);
 }
 
-ExpressionLowering::Source ExpressionLowering::range_source(const ir::Range& range) {
+ExpressionLowering::LoopInput ExpressionLowering::range_input(const ir::Range& range) {
   return {std::nullopt, lower(range.start).operand, lower(range.stride).operand};
 }
 

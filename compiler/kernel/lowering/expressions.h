@@ -11,7 +11,7 @@ namespace spotweld::compiler::kernel {
 class ExpressionLowering {
  public:
   /// One input of a loop: stored elements, or the start and the stride of a range.
-  struct Source {
+  struct LoopInput {
     std::optional<Storage> storage;
     Operand start;
     Operand stride;
@@ -30,15 +30,15 @@ class ExpressionLowering {
 
   void bind(const ir::Expr& variable, Item item) { items_.insert_or_assign(variable, std::move(item)); }
   Item lower(const ir::Expr& expr);
-  Source range_source(const ir::Range& range);
-  void run_loop(const ir::For& loop, const std::vector<Source>& sources, const Span& span, Item builder);
+  LoopInput range_input(const ir::Range& range);
+  void run_loop(const ir::For& loop, const std::vector<LoopInput>& sources, const Span& span, Item builder);
 
  private:
   class NodeLowering;
 
   struct Iteration {
     const ir::For& loop;
-    const std::vector<Source>& sources;
+    const std::vector<LoopInput>& sources;
     const Span& span;
     Operand i;  ///< Within the span.
   };
@@ -49,7 +49,7 @@ class ExpressionLowering {
   /// What later iterations will look up or merge into.
   void prefetch_tables(const Iteration& now, const std::vector<Item*>& builders);
   /// What this loop will look up in a later iteration of the serial loop around it.
-  void prefetch_stretches(const Iteration& inner);
+  void prefetch_ranges(const Iteration& inner);
 
   Code& code_;
   bool runs_checks_;

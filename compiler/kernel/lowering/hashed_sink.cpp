@@ -9,7 +9,7 @@ namespace {
 
 using ir::BinaryOp;
 
-constexpr ScalarKind kWord = ScalarKind::u64;
+constexpr ScalarKind kHashKind = ScalarKind::u64;
 constexpr std::int64_t kLeastSlots = 16;
 // A search in lanes costs as much however few are active.
 constexpr std::int64_t kFewestSearching = 6;
@@ -22,7 +22,8 @@ constexpr std::pair<std::int64_t, std::int64_t> kSparseTables[] = {{1 << 19, 4},
 /// ones.
 class Gate {
  public:
-  Gate(Code& code, Operand patience) : patience_(patience), novelty_(code.declare(integer(0))) {}
+  Gate(Code& code, Operand bypass_threshold)
+      : bypass_threshold_(bypass_threshold), novelty_(code.declare(integer(0))) {}
 
   Operand lets_pass(Code& code, const Key& key, Operand entries) const {
     const Local passes = code.declare(code.negation(is_closed(code)));
@@ -32,7 +33,7 @@ class Gate {
   }
 
   void observe(Code& code, const Key& key, Operand entries, Operand is_new) const {
-    code.branch(code.less(patience_, entries), [&] {
+    code.branch(code.less(bypass_threshold_, entries), [&] {
       code.branch(is_sampled(code, key, entries), [&] {
         const Operand moved = code.add(code.read(novelty_), code.select(is_new, integer(1), integer(-1)));
         const Operand capped = code.binary(BinaryOp::min, moved, integer(kMemory));
@@ -50,13 +51,13 @@ class Gate {
   // One key in 64, by bits of its hash that neither a table nor a partition goes by, and one entry in 61, a
   // period that data seldom has.
   static Operand is_sampled(Code& code, const Key& key, Operand entries) {
-    const Operand by_key =
-        code.equal(code.both(key.hash(), constant({kWord, std::uint64_t{63} << 40U})), constant({kWord, 0}));
+    const Operand by_key = code.equal(code.both(key.hash(), constant({kHashKind, std::uint64_t{63} << 40U})),
+                                      constant({kHashKind, 0}));
     const Operand by_entry = code.equal(code.binary(BinaryOp::remainder, entries, integer(61)), integer(0));
     return code.binary(BinaryOp::bit_or, by_key, by_entry);
   }
 
-  Operand patience_;
+  Operand bypass_threshold_;
   Local novelty_;  ///< Of the latest sampled keys, how many more were new than not.
 };
 
@@ -131,14 +132,14 @@ class LaneTotals {
 
 class HashedSink : public ClonableSink<HashedSink> {
  public:
-  HashedSink(Code& code, const ir::BuilderType& type, std::optional<Operand> patience)
+  HashedSink(Code& code, const ir::BuilderType& type, std::optional<Operand> bypass_threshold)
       : type_(type),
         entries_(code, type.merged()),
         arena_(code.arena()),
         slots_(code.declare(integer(0))),
         slot_count_(code.declare(integer(0))),
         taken_(code.declare(integer(0))) {
-    if (patience) gate_.emplace(code, *patience);
+    if (bypass_threshold) gate_.emplace(code, *bypass_threshold);
   }
 
   // Only a block's table, which has a gate, sees enough values to gain from searching in lanes.
@@ -201,7 +202,7 @@ class HashedSink : public ClonableSink<HashedSink> {
  private:
   Item table(Code& code) const {
     const Operand words = code.multiply(code.read(slot_count_), integer(2));
-    return Item::vector(words, Storage::packed(kWord, code.read(slots_)));
+    return Item::vector(words, Storage::packed(kHashKind, code.read(slots_)));
   }
 
   // `known` is the key's entry, or -1 if that is yet to be found.
@@ -270,8 +271,8 @@ class HashedSink : public ClonableSink<HashedSink> {
 
 }  // namespace
 
-SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder, std::optional<Operand> patience) {
-  return std::make_shared<HashedSink>(code, builder, patience);
+SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder, std::optional<Operand> bypass_threshold) {
+  return std::make_shared<HashedSink>(code, builder, bypass_threshold);
 }
 
 }  // namespace spotweld::compiler::kernel

@@ -17,11 +17,11 @@ namespace {
 
 using ir::Expr;
 
-// In iterations: for a loop's own inputs, for the tables that it looks into, and for the stretches of a table
+// In iterations: for a loop's own inputs, for the tables that it looks into, and for the ranges of a table
 // that its inner loops read.
 constexpr std::int64_t kInputsAhead = 384;
 constexpr std::int64_t kTablesAhead = 96;
-constexpr std::int64_t kStretchesAhead = 4;
+constexpr std::int64_t kRangesAhead = 4;
 
 Operand all_exist(Code& code, Operand rows, Operand count) {
   return code.less(code.add(code.compute(Opcode::first_lane, rows.kind, {rows}), integer(kMaxLanes)), count);
@@ -31,12 +31,12 @@ Operand all_exist(Code& code, Operand rows, Operand count) {
 
 void ExpressionLowering::look_ahead(const Iteration& now, const std::vector<Item*>& builders) {
   if (!code_.in_lanes()) return;
-  now.span.is_outermost ? prefetch_inputs(now) : prefetch_stretches(now);
+  now.span.is_outermost ? prefetch_inputs(now) : prefetch_ranges(now);
   prefetch_tables(now, builders);
 }
 
 void ExpressionLowering::prefetch_inputs(const Iteration& now) {
-  for (const Source& source : now.sources) {
+  for (const LoopInput& source : now.sources) {
     if (source.storage) prefetch_element(code_, *source.storage, code_.add(now.i, integer(kInputsAhead)));
   }
 }
@@ -45,21 +45,20 @@ void ExpressionLowering::prefetch_tables(const Iteration& now, const std::vector
   const ir::For& loop = now.loop;
   // An inner loop that only counts walks its tables in order, or nearly.
   if (!now.span.is_outermost && std::ranges::all_of(loop.inputs, counts_from_zero)) return;
-  const Foresight foresight(loop);
+  const PrefetchAnalysis analysis(loop);
   const Operand ahead = code_.add(now.i, integer(kTablesAhead));
-  const auto later = [&](const Expr& foreseen) {
+  const auto later = [&](const Expr& prefetch_operand) {
     bind_elements({loop, now.sources, now.span, ahead});
-    return lower(foreseen);
+    return lower(prefetch_operand);
   };
   const auto ask = [&](const Expr& expr) {
-    if (const auto* probe = expr.as<ir::Find>();
-        probe != nullptr && foresight.is_outside(probe->dictionary)) {
-      if (const auto key = foresight.foreseen(probe->key))
+    if (const auto* probe = expr.as<ir::Find>(); probe != nullptr && analysis.is_outside(probe->dictionary)) {
+      if (const auto key = analysis.prefetch_operand(probe->key))
         prefetch_key(code_, lower(probe->dictionary), [&] { return later(*key); });
     }
     if (const auto* lookup = expr.as<ir::Lookup>();
-        lookup != nullptr && foresight.is_outside(lookup->vector)) {
-      if (const auto index = foresight.foreseen(lookup->index))
+        lookup != nullptr && analysis.is_outside(lookup->vector)) {
+      if (const auto index = analysis.prefetch_operand(lookup->index))
         prefetch_scattered(code_, lower(lookup->vector), [&] { return later(*index).operand; });
     }
   };
@@ -71,16 +70,16 @@ void ExpressionLowering::prefetch_tables(const Iteration& now, const std::vector
       if (merges.sites != 1 || !ir::as_builder(merges.site->type())->is_keyed()) continue;
       const Expr& pair = merges.site->as<ir::Merge>()->value;
       const auto* written = pair.as<ir::MakeStruct>();
-      if (const auto key = foresight.foreseen(written != nullptr ? written->values[0] : pair[0]))
+      if (const auto key = analysis.prefetch_operand(written != nullptr ? written->values[0] : pair[0]))
         sink.prefetch(code_, [&] { return later(*key); });
     }
   });
 }
 
-void ExpressionLowering::prefetch_stretches(const Iteration& inner) {
+void ExpressionLowering::prefetch_ranges(const Iteration& inner) {
   if (enclosing_ == nullptr || !std::ranges::all_of(inner.loop.inputs, counts_from_zero)) return;
   const Iteration& outer = *enclosing_;
-  const Foresight foresight(outer.loop, &inner.loop);
+  const PrefetchAnalysis analysis(outer.loop, &inner.loop);
   const auto reads_element_of = [](const Expr& index, const ir::For& loop, std::size_t first) {
     return std::ranges::any_of(std::span(loop.body.parameters).subspan(first),
                                [&](const Expr& parameter) { return mentions(index, parameter); });
@@ -88,8 +87,8 @@ void ExpressionLowering::prefetch_stretches(const Iteration& inner) {
   std::vector<ir::Lookup> lookups;
   for_each_node(inner.loop.body.body, [&](const Expr& expr) {
     const auto* lookup = expr.as<ir::Lookup>();
-    if (lookup == nullptr || !foresight.is_outside(lookup->vector)) return;
-    const auto index = foresight.foreseen(lookup->index);
+    if (lookup == nullptr || !analysis.is_outside(lookup->vector)) return;
+    const auto index = analysis.prefetch_operand(lookup->index);
     if (index && reads_element_of(*index, outer.loop, 2) && reads_element_of(*index, inner.loop, 1))
       lookups.push_back({lookup->vector, *index});
   });
@@ -98,7 +97,7 @@ void ExpressionLowering::prefetch_stretches(const Iteration& inner) {
   ExpressionLowering later = *this;
   const Operand last = code_.subtract(outer.span.count, integer(1));
   later.bind_elements({outer.loop, outer.sources, outer.span,
-                       code_.binary(ir::BinaryOp::min, code_.add(outer.i, integer(kStretchesAhead)), last)});
+                       code_.binary(ir::BinaryOp::min, code_.add(outer.i, integer(kRangesAhead)), last)});
   later.bind_elements(inner);
   for (const ir::Lookup& lookup : lookups)
     prefetch_element(code_, later.lower(lookup.vector).storage, later.lower(lookup.index).operand);

@@ -88,8 +88,8 @@ void ExpressionLowering::bind_elements(const Iteration& iteration) {
   }
 }
 
-void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<Source>& sources, const Span& span,
-                                  Item builder) {
+void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<LoopInput>& sources,
+                                  const Span& span, Item builder) {
   const std::vector<Item*> builders = leaves(builder);
   const auto run_body = [&](Operand i) {
     code_.iteration(span.has_positions ? code_.add(span.first, i) : integer(-1), [&] {

@@ -16,7 +16,7 @@ bool stages(const Target& target, Sweep sweep) {
          (target.strategy == Strategy::append && target.builder.is_keyed());
 }
 
-/// `is_first` is true in a block's first piece, which sets up the memory that the sink was given.
+/// `is_first` is true in a block's first morsel, which sets up the memory that the sink was given.
 SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item& given, Operand is_first) {
   ir::BuilderType builder = target.builder;
   const auto filled = [&](const Type& element, const Operands& scalars, const Item& memory) {
@@ -145,7 +145,7 @@ Kernel lower_step(const LoopStep& step, Sweep sweep, const Layout& layout) {
   const Operand first = arguments.read(ScalarKind::i64).operand;
   const Operand count = arguments.read(ScalarKind::i64).operand;
   const Operand resumes = arguments.read(ScalarKind::boolean).operand;
-  const auto sources = read_sources(lowering, arguments, step.loop);
+  const auto sources = read_loop_inputs(lowering, arguments, step.loop);
 
   std::vector<SinkPointer> sinks;
   std::vector<Local> state;

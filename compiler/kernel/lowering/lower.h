@@ -29,7 +29,7 @@ enum class Sweep : std::uint8_t {
 ///               build     {carry, part of the result}
 ///   copies      build     memory for a private copy
 ///               stage     the number of keys              the block's {key, value} pairs
-///   hash        build     the patience of `hashed_sink`   the block's dictionary
+///   hash        build     the bypass threshold of `hashed_sink`   the block's dictionary
 ///   partition   count     {counts, shift, keys}
 ///               build     {cursors, the result's values}
 ///               stage     {cursors, shift, keys, pairs}
@@ -44,7 +44,7 @@ Type sink_output(const Target& target, Sweep sweep);
 /// Its arguments are the captures, and then a packed vector for each store. Its output is the step's value.
 Kernel lower_step(const TaskStep& step, Sweep sweep, const Layout& layout);
 
-/// Runs one piece of one block. Its arguments are the captures, what each sink takes, the piece's first
+/// Runs one morsel of one block. Its arguments are the captures, what each sink takes, the morsel's first
 /// index and length, whether it resumes the block, and its part of each stored input. Its output is what each
 /// sink gives for the block so far. To `settle`, it is given only what the sink takes.
 Kernel lower_step(const LoopStep& step, Sweep sweep, const Layout& layout);

@@ -61,10 +61,10 @@ SinkPointer append_sink(Buffer buffer);
 SinkPointer scan_sink(Code& code, const ir::BuilderType& builder, Buffer buffer, const Operands& carry);
 /// Combines values into the `count` elements that `buffer` has room for.
 SinkPointer indexed_sink(Code& code, const ir::BuilderType& builder, Buffer buffer, Operand count);
-/// With a `patience`, its entries are only for merging with others, and may repeat keys: once its table holds
-/// that many, it lets values pass the table by for as long as most of their keys are new.
+/// With a `bypass_threshold`, its entries are only for merging with others, and may repeat keys: once its
+/// table holds that many, it lets values pass the table by for as long as most of their keys are new.
 SinkPointer hashed_sink(Code& code, const ir::BuilderType& builder,
-                        std::optional<Operand> patience = std::nullopt);
+                        std::optional<Operand> bypass_threshold = std::nullopt);
 
 /// Keys below `limit`, of which each 2 to the `shift` in turn make a bucket.
 struct Buckets {

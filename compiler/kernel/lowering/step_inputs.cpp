@@ -16,13 +16,13 @@ bool runs_checks(const LoopStep& step, Sweep sweep) {
          ir::contains<ir::Extern>(step.loop.body.body);
 }
 
-std::vector<ExpressionLowering::Source> read_sources(ExpressionLowering& lowering, ArgumentReader& arguments,
-                                                     const ir::For& loop) {
-  std::vector<ExpressionLowering::Source> sources;
+std::vector<ExpressionLowering::LoopInput> read_loop_inputs(ExpressionLowering& lowering,
+                                                            ArgumentReader& arguments, const ir::For& loop) {
+  std::vector<ExpressionLowering::LoopInput> sources;
   for (const ir::Expr& input : loop.inputs) {
     const auto* range = input.as<ir::Range>();
-    sources.push_back(range != nullptr ? lowering.range_source(*range)
-                                       : ExpressionLowering::Source{arguments.read(input.type()).storage});
+    sources.push_back(range != nullptr ? lowering.range_input(*range)
+                                       : ExpressionLowering::LoopInput{arguments.read(input.type()).storage});
   }
   return sources;
 }

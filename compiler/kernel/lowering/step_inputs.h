@@ -13,7 +13,7 @@ bool runs_checks(const LoopStep& step, Sweep sweep);
 void bind_captures(ExpressionLowering& lowering, ArgumentReader& arguments, const Captures& captures);
 
 /// One for each input of the loop. Those that are stored come from `arguments`.
-std::vector<ExpressionLowering::Source> read_sources(ExpressionLowering& lowering, ArgumentReader& arguments,
-                                                     const ir::For& loop);
+std::vector<ExpressionLowering::LoopInput> read_loop_inputs(ExpressionLowering& lowering,
+                                                            ArgumentReader& arguments, const ir::For& loop);
 
 }  // namespace spotweld::compiler::kernel

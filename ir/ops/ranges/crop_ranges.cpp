@@ -9,12 +9,12 @@
 namespace spotweld::ir::ops {
 namespace {
 
-constexpr const char* kName = "crop_ranges";
+constexpr const char* kCropRanges = "crop_ranges";
 
 /// A window as {lo, hi, shift} in the ranges' own type, so that the lanes stay narrow.
 Expr window(ScalarKind kind, const Expr& lo, const Expr& hi, const std::string& whose) {
-  expect_integer(kName, "lo", lo.type());
-  expect_integer(kName, "hi", hi.type());
+  expect_integer(kCropRanges, "lo", lo.type());
+  expect_integer(kCropRanges, "hi", hi.type());
   const Expr low = saturated_i64(lo);
   const Expr high = saturated_i64(hi);
   const Expr lowest = cast(ScalarKind::i64, literal(identity(BinaryOp::max, kind)));
@@ -22,9 +22,9 @@ Expr window(ScalarKind kind, const Expr& lo, const Expr& hi, const std::string& 
   const auto clamped = [&](const Expr& x) {
     return x.type() == kind ? x : cast(kind, max(min(saturated_i64(x), highest), lowest));
   };
-  const Failure backward{ErrorCode::invalid_value, kName,
+  const Failure backward{ErrorCode::invalid_value, kCropRanges,
                          whose + " is [{0}, {1}), which ends before it begins"};
-  const Failure too_wide{ErrorCode::out_of_range, kName,
+  const Failure too_wide{ErrorCode::out_of_range, kCropRanges,
                          whose + " is [{0}, {1}), wider than " + std::string(name_of(kind)) + " holds"};
   const Expr ordered = check(lo.type() == hi.type() ? hi >= lo : high >= low, low, backward, {lo, hi});
   const Expr fits = (ordered >= 0) | (cast(ScalarKind::u64, high - low) <= cast(ScalarKind::u64, highest));
@@ -66,14 +66,14 @@ Expr saturated_i64(const Expr& x) {
 }
 
 Expr crop_ranges(const Expr& documents, const Expr& lo, const Expr& hi) {
-  const ScalarKind kind = range_kind(kName, documents);
+  const ScalarKind kind = range_kind(kCropRanges, documents);
   if (!lo.type().is_vector() && !hi.type().is_vector()) {
     const Expr shared = window(kind, lo, hi, "the window");
     return validated(shared, map(documents, [&](const Expr& ranges) { return crop(ranges, shared); }));
   }
   const auto for_each_document = [&](const Expr& bound) {
     if (!bound.type().is_vector()) return map(documents, [&](const Expr&) { return bound; });
-    const Failure uneven{ErrorCode::invalid_value, kName, "there are {0} documents, but {1} windows"};
+    const Failure uneven{ErrorCode::invalid_value, kCropRanges, "there are {0} documents, but {1} windows"};
     return check(length(bound) == length(documents), bound, uneven, {length(documents), length(bound)});
   };
   return map(zip({documents, for_each_document(lo), for_each_document(hi)}), [&](const Expr& each) {

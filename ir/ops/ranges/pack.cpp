@@ -12,7 +12,7 @@
 namespace spotweld::ir::ops {
 namespace {
 
-constexpr const char* kName = "pack";
+constexpr const char* kPack = "pack";
 
 /// The `rows` that `order` lists, end to end, with no copy of their elements. A place is an index of `order`.
 class Layout {
@@ -62,8 +62,8 @@ class Layout {
 };
 
 Expr checked_order(const Expr& order, const Expr& count) {
-  expect_integer(kName, "an entry of the order", element_type(kName, "the order", order));
-  const Failure outside{ErrorCode::out_of_range, kName,
+  expect_integer(kPack, "an entry of the order", element_type(kPack, "the order", order));
+  const Failure outside{ErrorCode::out_of_range, kPack,
                         "entry {position} of the order is {0}, but there are {1} documents"};
   return map(order, [&](const Expr& index) {
     return check(is_within(index, count), cast(ScalarKind::i64, index), outside, {index, count});
@@ -120,7 +120,7 @@ ScalarKind token_kind(std::string_view operation, const Expr& documents) {
 
 Expr pack(const Expr& documents, const std::optional<Expr>& ranges, const Expr& order,
           const SampleShape& shape) {
-  token_kind(kName, documents);
+  token_kind(kPack, documents);
   Names names;
   const Expr listed = names("order", checked_order(order, length(documents)));
   const Layout tokens(names, documents, listed);
@@ -129,8 +129,8 @@ Expr pack(const Expr& documents, const std::optional<Expr>& ranges, const Expr& 
   const Expr count = names("count", samples * shape.length);
   const auto mask = [&] {
     if (!ranges) return map(range(count), [&](const Expr& position) { return position < tokens.size(); });
-    range_kind(kName, *ranges);
-    const Failure uneven{ErrorCode::invalid_value, kName,
+    range_kind(kPack, *ranges);
+    const Failure uneven{ErrorCode::invalid_value, kPack,
                          "there are tokens for {0} documents, but ranges for {1}"};
     const Expr counted =
         check(length(*ranges) == length(documents), *ranges, uneven, {length(documents), length(*ranges)});

@@ -23,7 +23,7 @@ using enum ScalarKind;
 
 constexpr auto kOperators = std::to_array({BinaryOp::add, BinaryOp::multiply, BinaryOp::min, BinaryOp::max});
 
-[[noreturn]] void refuse(Aggregate aggregate, const Type& type) {
+[[noreturn]] void refuse_aggregate(Aggregate aggregate, const Type& type) {
   expect_supported(type);
   constexpr auto kNames = std::to_array<std::string_view>({"sum", "product", "min", "max", "mean"});
   type_error(kNames.at(static_cast<std::size_t>(aggregate)), "does not take " + type.to_string());
@@ -148,7 +148,7 @@ Accumulator logical_sum(const Type& type) {
       return attempt.finish("sum", total);
     });
   }
-  if (!is_exact(type) && !type.is(LogicalKind::duration)) refuse(Aggregate::sum, type);
+  if (!is_exact(type) && !type.is(LogicalKind::duration)) refuse_aggregate(Aggregate::sum, type);
   return stored_sum("sum", type, [type](Attempt& attempt, const Expr& total) {
     if (type.is(LogicalKind::duration))
       return as(Type::duration(type.logical().unit), attempt.checked_narrow(total, i64));
@@ -203,7 +203,8 @@ Expr time_mean(const Expr& sum, const Expr& count, const Type& type) {
 // The mean of nothing is NaN, and for times null.
 Accumulator mean_of(const Type& type) {
   const bool is_time = is_temporal(type);
-  if (type.is_logical() && !is_time && !is_exact(type) && !is_real(type)) refuse(Aggregate::mean, type);
+  if (type.is_logical() && !is_time && !is_exact(type) && !is_real(type))
+    refuse_aggregate(Aggregate::mean, type);
   const bool is_summed_exactly = type.is_logical() && !is_real(type);
   const Accumulator sum = type.is(LogicalKind::interval) ? interval_sum(std::identity())
                           : is_summed_exactly
@@ -277,7 +278,7 @@ Accumulator accumulator_for(Aggregate aggregate, const Type& type) {
   if (aggregate == Aggregate::mean) return mean_of(type);
   if (aggregate == Aggregate::product && is_real(type)) return float_product(type);
   if (aggregate == Aggregate::sum && type.is_logical()) return logical_sum(type);
-  if (aggregate == Aggregate::product && type.is_logical()) refuse(aggregate, type);
+  if (aggregate == Aggregate::product && type.is_logical()) refuse_aggregate(aggregate, type);
   return plain(kOperators.at(static_cast<std::size_t>(aggregate)), type);
 }
 

@@ -17,7 +17,7 @@ using enum ScalarKind;
 
 bool is_number(const Type& type) { return type.is_scalar() || is_exact(type) || type.is(LogicalKind::f16); }
 
-[[noreturn]] void refuse(const Type& from, const Type& to) {
+[[noreturn]] void refuse_conversion(const Type& from, const Type& to) {
   expect_supported(from);
   const bool needs_zone =
       is_temporal(from) && is_temporal(to) && from.logical().zone.empty() != to.logical().zone.empty();
@@ -65,7 +65,7 @@ Expr convert_payload(Attempt& attempt, const Expr& x, const Type& type) {
   }
   if (is_number(from) && is_number(type)) return convert_number(attempt, x, type);
   const std::optional<Expr> time = is_temporal(type) ? convert_time(attempt, x, type) : std::nullopt;
-  if (!time) refuse(from, type);
+  if (!time) refuse_conversion(from, type);
   return *time;
 }
 

@@ -4,7 +4,6 @@
 
 #include "ir/core/logical_type.h"
 #include "ir/ops/numbers/decimals.h"
-#include "ir/ops/numbers/floored.h"
 #include "ir/ops/numbers/half.h"
 #include "ir/ops/scalar/categories.h"
 #include "ir/ops/scalar/conversion.h"
@@ -134,7 +133,7 @@ Expr checked_logical_binary(BinaryOp op, const Expr& left, const Expr& right, On
 }
 
 Expr logical_floor_divide(const Expr& left, const Expr& right, bool gives_remainder) {
-  const auto floored = gives_remainder ? floor_modulo : floor_divide;
+  const auto floored = gives_remainder ? lifted_floor_modulo : lifted_floor_divide;
   if (is_category(left) || is_category(right)) return floored(uncategorised(left), uncategorised(right));
   if (are_exact(left, right))
     return gives_remainder ? exact_floor_modulo(left, right) : exact_floor_divide(left, right);

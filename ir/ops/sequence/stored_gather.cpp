@@ -16,9 +16,11 @@ constexpr std::int64_t kCostOfPicking = 16;
 // A view that is deeper than this is taken for a computation.
 constexpr int kDeepestView = 8;
 
-bool views_promise(const Expr& vector, int depth = 0) {
-  const auto views = [&](const Expr& part) { return depth < kDeepestView && views_promise(part, depth + 1); };
-  if (const auto* data = vector.as<Input>()) return data->value->promise() != nullptr;
+bool views_deferred(const Expr& vector, int depth = 0) {
+  const auto views = [&](const Expr& part) {
+    return depth < kDeepestView && views_deferred(part, depth + 1);
+  };
+  if (const auto* data = vector.as<Input>()) return data->value->deferred() != nullptr;
   if (const auto* zipped = vector.as<Zip>()) return std::ranges::all_of(zipped->vectors, views);
   if (const auto* nested = vector.as<Segments>()) return views(nested->values);
   if (const auto* part = vector.as<Slice>()) return views(part->vector);
@@ -33,18 +35,18 @@ bool is_flat_and_stored(const Chunk& chunk) {
 }
 
 Chunk pick_from(const Chunk& chunk, const Chunk& starts, const Chunk& offsets) {
-  if (chunk.form == Form::scalars) return pick_stretches(chunk.column, starts, offsets).chunks()[0];
+  if (chunk.form == Form::scalars) return pick_ranges(chunk.column, starts, offsets).chunks()[0];
   Chunk picked{Form::structs, offsets.offset(starts.length)};
   for (const Chunk& field : chunk.children) picked.children.push_back(pick_from(field, starts, offsets));
   return picked;
 }
 
-class StoredGather : public Promise {
+class StoredGather : public DeferredInput {
  public:
   StoredGather(Expr vector, Expr indices, BinaryFunction pick)
       : vector_(std::move(vector)), indices_(std::move(indices)), pick_(std::move(pick)) {}
 
-  [[nodiscard]] Value keep(const Evaluator& evaluator) const override {
+  [[nodiscard]] Value resolve(const Evaluator& evaluator) const override {
     const Value both = evaluator.view(tuple({vector_, indices_}));
     const Vector& all = both.fields()[0].vector();
     const Expr indices = input(both.fields()[1], indices_.type());
@@ -61,7 +63,7 @@ class StoredGather : public Promise {
     const Expr positions = map(zip({indices, pick_(hollow, indices)}),
                                [](const Expr& pair) { return cast(ScalarKind::i64, pair[0]); });
     // Evaluating packs them, and viewing brings them to the host.
-    const Expr wanted = stretches(chunk, positions);
+    const Expr wanted = wanted_ranges(chunk, positions);
     const Value found = evaluator.view(input(evaluator.evaluate(wanted), wanted.type()));
     Chunk offsets = found.fields()[1].vector().chunks()[0];
     offsets.column.is_result = false;  // A result has the narrowest offsets that serve.
@@ -73,8 +75,8 @@ class StoredGather : public Promise {
   [[nodiscard]] std::optional<Exprs> operands() const override { return Exprs{vector_, indices_}; }
 
  private:
-  // The starts and the offsets of `pick_stretches`.
-  static Expr stretches(const Chunk& chunk, const Expr& positions) {
+  // The starts and the offsets of `pick_ranges`.
+  static Expr wanted_ranges(const Chunk& chunk, const Expr& positions) {
     const Expr counter = range(length(positions) + 1);
     if (chunk.form != Form::vectors) return tuple({positions, map(counter, std::identity())});
     const Expr offsets =
@@ -95,9 +97,10 @@ class StoredGather : public Promise {
 }  // namespace
 
 std::optional<Expr> gather_stored(const Expr& vector, const Expr& indices, const BinaryFunction& pick) {
-  if (!views_promise(vector) || !is_closed(tuple({vector, indices}))) return std::nullopt;
-  return input(std::shared_ptr<const Promise>(std::make_shared<const StoredGather>(vector, indices, pick)),
-               vector.type());
+  if (!views_deferred(vector) || !is_closed(tuple({vector, indices}))) return std::nullopt;
+  return input(
+      std::shared_ptr<const DeferredInput>(std::make_shared<const StoredGather>(vector, indices, pick)),
+      vector.type());
 }
 
 }  // namespace spotweld::ir::ops

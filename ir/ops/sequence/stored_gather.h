@@ -7,7 +7,7 @@
 namespace spotweld::ir::ops {
 
 /// What `pick` makes of `vector` and `indices`, which must be the elements at those indices, or an error for
-/// an index out of range. If `vector` views promised inputs, which may lie in sources, and neither depends on
+/// an index out of range. If `vector` views deferred inputs, which may lie in sources, and neither depends on
 /// a parameter, this gives it as an input that reads only those elements. Otherwise it gives nothing.
 std::optional<Expr> gather_stored(const Expr& vector, const Expr& indices, const BinaryFunction& pick);
 

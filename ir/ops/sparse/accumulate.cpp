@@ -124,25 +124,25 @@ Expr Accumulation::join(std::span<const Expr> staged, ScalarKind value) const {
              [](const Expr& each) { return tuple({widened(each[0]), widened(each[1]), each[2]}); });
 }
 
-Expr tidy_in_stretches(const Expr& matrix, const UnaryFunction& tidy, const Persist& persist) {
-  constexpr std::int64_t kStretches = 16;
+Expr tidy_by_row_ranges(const Expr& matrix, const UnaryFunction& tidy, const Persist& persist) {
+  constexpr std::int64_t kRowRanges = 16;
   constexpr std::int64_t kFewestEntries = 1 << 16;
   const Chunk& rows = held_by(matrix).fields()[kRows].vector().chunks()[0];
-  const std::int64_t step = std::max(rows.children[0].length / kStretches, kFewestEntries);
-  std::vector<Vector> stretches;
+  const std::int64_t step = std::max(rows.children[0].length / kRowRanges, kFewestEntries);
+  std::vector<Vector> tidied_rows;
   Value::Fields whole;
-  for (std::int64_t first = 0; stretches.empty() || first < rows.length;) {
+  for (std::int64_t first = 0; tidied_rows.empty() || first < rows.length;) {
     const std::int64_t limit = rows.offset(first) + step;
     const auto later = std::views::iota(first, rows.length);
     const auto starts_before = [&](std::int64_t row) { return rows.offset(row) < limit; };
     const std::int64_t count = std::ranges::partition_point(later, starts_before) - later.begin();
-    Value::Fields stretch = held_by(matrix).fields();
-    stretch[kRows] = Vector(rows.slice(first, count));
-    whole = held_by(persist(tidy(input(std::move(stretch), matrix.type())))).fields();
-    stretches.push_back(whole[kRows].vector());
+    Value::Fields some_rows = held_by(matrix).fields();
+    some_rows[kRows] = Vector(rows.slice(first, count));
+    whole = held_by(persist(tidy(input(std::move(some_rows), matrix.type())))).fields();
+    tidied_rows.push_back(whole[kRows].vector());
     first += count;
   }
-  whole[kRows] = chain(stretches);
+  whole[kRows] = chain(tidied_rows);
   return input(std::move(whole), matrix.type());
 }
 

@@ -56,8 +56,8 @@ struct Accumulation {
 };
 
 /// What `tidy` makes of an input that holds a scattered matrix, as an input. Tidied rows are held twice until
-/// they are packed, so it takes a few stretches of them in turn.
-Expr tidy_in_stretches(const Expr& matrix, const UnaryFunction& tidy, const Persist& persist);
+/// they are packed, so it takes a few ranges of them in turn.
+Expr tidy_by_row_ranges(const Expr& matrix, const UnaryFunction& tidy, const Persist& persist);
 
 /// Throws a type error unless `entries` is a vector of {id, id, scalar}. Gives the scalars' type.
 ScalarKind value_kind_of(const Expr& entries);

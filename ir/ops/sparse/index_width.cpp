@@ -11,7 +11,7 @@ namespace {
 
 const Value* held_value(const Expr& expr) {
   const auto* data = expr.as<Input>();
-  return data != nullptr && data->value->promise() == nullptr ? data->value.get() : nullptr;
+  return data != nullptr && data->value->deferred() == nullptr ? data->value.get() : nullptr;
 }
 
 // The size of a node is its value if it is an integer, and otherwise its length.

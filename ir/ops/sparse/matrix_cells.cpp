@@ -56,7 +56,7 @@ Expr ticks_each_once(const Expr& row, const Expr& column_count) {
   return logical_and(width == column_count, count_if(ticked, std::identity()) == length(row));
 }
 
-Expr stretched(const Expr& positions, const Expr& count) {
+Expr broadcast(const Expr& positions, const Expr& count) {
   return map(range(count), [&](const Expr& i) { return lookup(positions, min(i, length(positions) - 1)); });
 }
 
@@ -98,9 +98,9 @@ Expr take_cells(const Expr& matrix, const Expr& rows, const Expr& columns) {
   const Expr count = check((length(down) == length(across)) | (length(down) == 1) | (length(across) == 1),
                            if_else(length(down) == 1, length(across), length(down)), unequal,
                            {length(down), length(across)});
-  const Expr chosen = part_of(take_rows(matrix, stretched(down, count)), kRows);
+  const Expr chosen = part_of(take_rows(matrix, broadcast(down, count)), kRows);
   const Expr is_canonical = part_of(matrix, kIsCanonical);
-  return map(zip({chosen, stretched(across, count)}), [&](const Expr& pair) {
+  return map(zip({chosen, broadcast(across, count)}), [&](const Expr& pair) {
     const Expr row = field(pair, 0);
     const Expr column = field(pair, 1);
     const Expr found = filter(if_else(is_canonical, first_from(row, column), row),

@@ -45,7 +45,7 @@ Codes mapped(Code code, int options) {
 }
 
 /// For code points that are in canonical order, as those of one character's decomposition are.
-Codes composed(Codes codes) {
+Codes composed_codes(Codes codes) {
   constexpr auto kOptions = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
   codes.resize(utf8proc_normalize_utf32(codes.data(), std::ssize(codes), kOptions));
   return codes;
@@ -53,7 +53,7 @@ Codes composed(Codes codes) {
 
 bool decomposes(Code code) { return utf8proc_get_property(code)->decomp_seqindex != UINT16_MAX; }
 bool folds(Code code) { return utf8proc_get_property(code)->casefold_seqindex != UINT16_MAX; }
-std::uint32_t combining_class(Code code) { return utf8proc_get_property(code)->combining_class; }
+std::uint32_t class_of_code(Code code) { return utf8proc_get_property(code)->combining_class; }
 
 std::uint32_t symbol_of(Code code) {
   const utf8proc_category_t category = utf8proc_category(code);
@@ -107,10 +107,10 @@ class TableMaker {
   // A composite is made from the composite of all its parts but the last, and that last.
   void add_composition(Code code) {
     Codes parts = mapped(code, UTF8PROC_DECOMPOSE);
-    if (parts.size() < 2 || composed(parts) != Codes{code}) return;
+    if (parts.size() < 2 || composed_codes(parts) != Codes{code}) return;
     const std::uint64_t second = parts.back();
     parts.pop_back();
-    const std::uint64_t first = composed(parts).front();
+    const std::uint64_t first = composed_codes(parts).front();
     compositions_.push_back((first << kClassShift | second) << kClassShift | code);
     seconds_.insert(static_cast<Code>(second));
   }
@@ -129,14 +129,14 @@ class TableMaker {
 
   Block::value_type entry_of(Code code) {
     const std::uint32_t own =
-        combining_class(code) << kCombiningClassShift | (joins_previous(code) ? kIsContextual : 0);
+        class_of_code(code) << kCombiningClassShift | (joins_previous(code) ? kIsContextual : 0);
     // Hangul syllables come this way: taking one apart changes nothing that composing could do with it.
     if (!decomposes(code) && !folds(code)) return {own | (symbol_of(code) ^ code), -1};
 
     const Codes parts = mapped(code, UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT);
-    const Codes normal = composed(parts);
+    const Codes normal = composed_codes(parts);
     const bool leaves_marks = normal != Codes{code} && std::ranges::any_of(normal, [&](Code part) {
-                                return combining_class(part) != 0 || joins_previous(part);
+                                return class_of_code(part) != 0 || joins_previous(part);
                               });
     std::vector<std::uint32_t> symbols;
     for (const Code part : normal) {

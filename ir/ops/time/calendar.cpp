@@ -9,7 +9,6 @@ namespace {
 
 // Years begin in March here, so that a leap day comes last, and repeat in eras of 400.
 constexpr std::int64_t kDaysBefore1970 = 719'468;
-constexpr std::int64_t kDaysInEra = 146'097;
 constexpr std::int64_t kMonthsInEra = 4'800;
 
 // Within an era the numbers are small, and 32-bit divisions run in lanes.

@@ -9,6 +9,9 @@
 
 namespace spotweld::ir::ops {
 
+/// The calendar repeats after an era of 400 years.
+inline constexpr std::int64_t kDaysInEra = 146'097;
+
 /// `x / divisor` rounded down, and what is left. The divisor is positive.
 WideArithmetic::Division divide_floored(WideArithmetic& math, const Expr& x, std::int64_t divisor);
 

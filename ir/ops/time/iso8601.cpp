@@ -21,9 +21,8 @@ constexpr std::int64_t kMinute = 60 * kSecond;
 constexpr std::int64_t kHour = 60 * kMinute;
 constexpr std::int64_t kDay = 24 * kHour;
 
-// The calendar repeats after an era. The standard library knows only the years near ours.
+// The standard library knows only the years near ours, so dates are moved there by whole eras.
 constexpr std::int64_t kYearsInEra = 400;
-constexpr std::int64_t kDaysInEra = 146'097;
 
 std::int64_t nanoseconds_in(TimeUnit unit) { return ticks_in(unit, TimeUnit::nanosecond); }
 Int128 floored(Int128 x, std::int64_t by) { return x / by - (x % by < 0 ? 1 : 0); }

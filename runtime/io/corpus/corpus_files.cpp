@@ -12,7 +12,7 @@
 
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -185,4 +185,4 @@ fs::path check_copy_target(const CorpusFiles& corpus, const fs::path& folder) {
   return real;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -12,7 +12,7 @@
 
 #include <spotweld/corpus_types.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 struct CorpusFile {
   std::filesystem::path path;
@@ -52,4 +52,4 @@ struct CorpusFiles {
 /// its own. Gives its real path.
 std::filesystem::path check_copy_target(const CorpusFiles& corpus, const std::filesystem::path& folder);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -15,7 +15,7 @@
 #include "runtime/system/file_error.h"
 #include "runtime/system/unicode.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 constexpr std::size_t kBytesPerTask = std::size_t{1} << 18;
@@ -280,4 +280,4 @@ CorpusIndex read_documents(CorpusFiles listing, const CorpusReading& reading,
   return index;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -11,7 +11,7 @@
 #include "runtime/io/corpus/corpus_scanner.h"
 #include "runtime/io/files/mapped_file.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Documents that lie end to end.
 struct TextRun {
@@ -72,4 +72,4 @@ struct BatchFacts {
     CorpusFiles listing, const CorpusReading& reading,
     const std::function<void(const SharedTexts&, const BatchFacts&)>& consume);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -18,12 +18,12 @@
 #include "runtime/system/descriptor.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 using Documents = std::span<const std::int64_t>;
 
-constexpr std::int64_t kBytesPerTask = std::int64_t{1} << 20;
+constexpr std::int64_t kBytesRereadPerTask = std::int64_t{1} << 20;
 constexpr std::int64_t kWidestGap = 4096;
 
 /// Some documents of one file, which are all fetched in one way.
@@ -41,7 +41,7 @@ std::vector<Task> plan_tasks(const CorpusIndex& index, Documents documents) {
     const std::size_t file = index.file_of(documents[i]);
     const CorpusIndex::Entry entry = index.entry(documents[i]);
     if (tasks.empty() || tasks.back().file != file || last.is_held != entry.is_held ||
-        bytes >= kBytesPerTask) {
+        bytes >= kBytesRereadPerTask) {
       tasks.push_back({file, documents.subspan(i, 0)});
       bytes = 0;
     }
@@ -184,4 +184,4 @@ SomeTexts read_again(const CorpusIndex& index, const MappedFile& held, Documents
   return texts;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

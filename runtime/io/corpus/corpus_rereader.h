@@ -7,7 +7,7 @@
 
 #include "runtime/io/corpus/corpus_reader.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// The texts of some documents, in no order. Each document of the corpus has a start and a size.
 struct SomeTexts {
@@ -23,4 +23,4 @@ struct SomeTexts {
                                    std::span<const std::int64_t> documents, const CorpusReading& reading,
                                    const std::function<void()>& go_on);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

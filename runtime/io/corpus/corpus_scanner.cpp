@@ -11,7 +11,7 @@
 #include "runtime/io/files/text_source.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 namespace {
 
@@ -122,4 +122,4 @@ void CorpusScanner::close(bool is_text) {
   open_.reset();
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

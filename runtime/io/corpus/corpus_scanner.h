@@ -11,7 +11,7 @@
 
 #include "runtime/io/corpus/corpus_files.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// A whole text file, or a line of JSON.
 struct RawRecord {
@@ -71,4 +71,4 @@ class CorpusScanner {
   std::int64_t closed_bytes_ = 0;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

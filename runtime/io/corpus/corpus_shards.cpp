@@ -14,7 +14,7 @@
 #include "runtime/io/files/text_source.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -209,4 +209,4 @@ CorpusFiles survey_corpus(const std::vector<fs::path>& paths, const std::string&
   return corpus;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -10,7 +10,7 @@
 #include "runtime/io/corpus/corpus_files.h"
 #include "runtime/io/files/exact_lines.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Whether the name of a file says that it holds documents, so that it must not be passed over as binary.
 [[nodiscard]] bool must_be_read(const CorpusFile& file);
@@ -25,4 +25,4 @@ namespace spotweld::formats {
 [[nodiscard]] CorpusFiles survey_corpus(const std::vector<std::filesystem::path>& paths,
                                         const std::string& field, const ir::RunTasks& run);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

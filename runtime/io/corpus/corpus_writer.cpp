@@ -12,7 +12,7 @@
 #include "runtime/io/files/packer.h"
 #include "runtime/io/files/text_source.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -65,4 +65,4 @@ void write_documents(const CorpusIndex& index, const std::vector<bool>& kept, co
   output.commit();
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

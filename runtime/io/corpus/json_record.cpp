@@ -14,7 +14,7 @@
 #include "runtime/system/file_error.h"
 #include "runtime/system/unicode.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 namespace json = simdjson::ondemand;
@@ -169,4 +169,4 @@ JsonRecordParser::Record JsonRecordParser::parse(std::string_view line) {
   }
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

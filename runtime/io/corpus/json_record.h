@@ -8,7 +8,7 @@
 
 #include <spotweld/corpus_types.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// How many bytes past the end of a line must be readable.
 inline constexpr std::size_t kJsonPadding = 64;
@@ -41,4 +41,4 @@ class JsonRecordParser {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

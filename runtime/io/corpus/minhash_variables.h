@@ -8,7 +8,7 @@
 
 #include <spotweld/formats.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 inline constexpr std::array<std::string_view, 3> kVariableNames = {"r", "ln_c", "beta"};
 
@@ -19,4 +19,4 @@ using VariableArrays = std::array<DenseArray, kVariableNames.size()>;
 [[nodiscard]] VariableArrays read_minhash_variables(const std::filesystem::path& path);
 void write_minhash_variables(const std::filesystem::path& path, const VariableArrays& arrays);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -6,7 +6,7 @@
 
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 class BorrowedSource final : public ByteSource {
@@ -47,4 +47,4 @@ void SecondReading::finish(const std::function<void(std::string_view)>& take) {
   if (facts_.digest && stored_.digest() != facts_.digest) refuse_changed(stored_.name());
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -10,7 +10,7 @@
 #include "runtime/io/files/digested_file.h"
 #include "runtime/io/files/input_file.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 [[noreturn]] void refuse_changed(const std::string& file);
 
@@ -33,4 +33,4 @@ class SecondReading {
   std::int64_t reported_ = 0;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -13,10 +13,10 @@
 #include "runtime/io/numpy/npz_format.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
-constexpr NpzFormat kFormat{"spotweld-signatures", 1, "signatures"};
+constexpr NpzFormat kSignaturesFormat{"spotweld-signatures", 1, "signatures"};
 
 struct OriginMember {
   std::string name;
@@ -58,7 +58,7 @@ SignatureFile read_signature_file(const std::filesystem::path& path) {
       return file;
     }
     const NpzReader archive(input);
-    kFormat.check(archive);
+    kSignaturesFormat.check(archive);
     std::ranges::transform(origin_members(), file.origin.begin(),
                            [&](const OriginMember& member) { return read_origin(archive, member); });
     const auto of_shingles = std::ranges::count(file.origin.begin() + 2, file.origin.end(), -1);
@@ -71,7 +71,7 @@ SignatureFile read_signature_file(const std::filesystem::path& path) {
 }
 
 void write_signature_file(const std::filesystem::path& path, const SignatureFile& file) {
-  std::map<std::string, NpzMember> members = kFormat.members();
+  std::map<std::string, NpzMember> members = kSignaturesFormat.members();
   members.emplace("signatures", file.words);
   std::size_t next = 0;
   for (const OriginMember& member : origin_members()) {
@@ -83,4 +83,4 @@ void write_signature_file(const std::filesystem::path& path, const SignatureFile
   write_npz(path, members);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -8,7 +8,7 @@
 
 #include <spotweld/formats.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// The scheme, the seed, and the shingles' version, unit and size. Each is -1 if it is not known.
 using OriginNumbers = std::array<std::int64_t, 5>;
@@ -22,4 +22,4 @@ struct SignatureFile {
 [[nodiscard]] SignatureFile read_signature_file(const std::filesystem::path& path);
 void write_signature_file(const std::filesystem::path& path, const SignatureFile& file);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

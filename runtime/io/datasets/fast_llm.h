@@ -16,7 +16,7 @@
 #include "ir/data/value.h"
 #include "runtime/system/output_file.h"
 
-namespace spotweld::formats::fast_llm {
+namespace spotweld::io::fast_llm {
 
 static_assert(std::endian::native == std::endian::little,
               "the file's arrays are read and written as they lie");
@@ -91,4 +91,4 @@ class Writer {
   std::map<std::string, RangeSection, std::less<>> sections_;
 };
 
-}  // namespace spotweld::formats::fast_llm
+}  // namespace spotweld::io::fast_llm

@@ -9,7 +9,7 @@
 #include "runtime/io/files/mapped_file.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::fast_llm {
+namespace spotweld::io::fast_llm {
 namespace {
 
 using Json = nlohmann::json;
@@ -200,4 +200,4 @@ File read(const std::filesystem::path& path) {
   });
 }
 
-}  // namespace spotweld::formats::fast_llm
+}  // namespace spotweld::io::fast_llm

@@ -8,7 +8,7 @@
 #include "runtime/io/datasets/fast_llm.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::fast_llm {
+namespace spotweld::io::fast_llm {
 namespace {
 
 constexpr std::int64_t kMostRanges = std::numeric_limits<std::int32_t>::max() - 1;
@@ -153,4 +153,4 @@ void Writer::commit() {
   output_.commit();
 }
 
-}  // namespace spotweld::formats::fast_llm
+}  // namespace spotweld::io::fast_llm

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 // `malloc` gives anything so large a mapping of its own.
@@ -49,4 +49,4 @@ std::optional<std::int64_t> byte_count(std::span<const std::int64_t> shape, std:
   return is_empty ? 0 : count;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

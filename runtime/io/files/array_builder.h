@@ -10,7 +10,7 @@
 
 #include <spotweld/formats.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// The elements of an array, growing as data arrives, so that memory follows what a file holds and not what
 /// its header claims. Unlike a vector's, its large blocks grow by remapping, and are never held twice.
@@ -63,4 +63,4 @@ inline constexpr std::size_t kMostAxes = 64;
 [[nodiscard]] std::optional<std::int64_t> byte_count(std::span<const std::int64_t> shape,
                                                      std::int64_t item_size);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -1,6 +1,6 @@
 #include "runtime/io/files/byte_source.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 std::string ByteSource::read_rest() {
   std::string bytes;
@@ -21,4 +21,4 @@ std::size_t hand_over(std::string& held, std::span<char> buffer) {
   return count;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Bytes that are read once, from first to last.
 class ByteSource {
@@ -36,4 +36,4 @@ inline constexpr std::size_t kBlockSize = std::size_t{1} << 16;
 /// Moves as much of the front of `held` into `buffer` as fits, and returns how much that was.
 std::size_t hand_over(std::string& held, std::span<char> buffer);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

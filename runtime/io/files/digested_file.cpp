@@ -7,7 +7,7 @@
 
 #include "runtime/io/files/input_file.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 DigestedFile::DigestedFile(const std::filesystem::path& path) : DigestedFile(open_stored(path)) {}
 
@@ -26,4 +26,4 @@ std::size_t DigestedFile::read(std::span<char> buffer) {
 
 std::uint64_t DigestedFile::digest() const { return XXH3_64bits_digest(state_.get()); }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -10,7 +10,7 @@
 
 struct XXH3_state_s;
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// A file's bytes as they are stored, with a hash of those read so far, by which a change shows.
 class DigestedFile final : public ByteSource {
@@ -30,4 +30,4 @@ class DigestedFile final : public ByteSource {
   std::int64_t bytes_read_ = 0;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -5,7 +5,7 @@
 
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 using namespace std::string_view_literals;
 
@@ -46,4 +46,4 @@ std::string_view ExactLines::peek(std::size_t ahead) {
   }
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

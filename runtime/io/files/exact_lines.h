@@ -8,7 +8,7 @@
 
 #include "runtime/io/files/byte_source.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Streams lines of up to 4 GiB, byte for byte. Each has the LF that ends it, which the last may lack.
 class ExactLines {
@@ -30,4 +30,4 @@ class ExactLines {
   std::size_t start_ = 0;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

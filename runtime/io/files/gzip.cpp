@@ -9,7 +9,7 @@
 
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 // zlib's own gzread would take a damaged second member for trailing garbage, and drop it silently.
@@ -80,4 +80,4 @@ std::unique_ptr<ByteSource> gunzip(std::string start, std::unique_ptr<ByteSource
   return std::make_unique<GzipSource>(std::move(start), std::move(rest));
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

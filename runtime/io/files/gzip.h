@@ -6,7 +6,7 @@
 
 #include "runtime/io/files/byte_source.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 inline constexpr std::string_view kGzipMagic = "\x1f\x8b";
 
@@ -14,4 +14,4 @@ inline constexpr std::string_view kGzipMagic = "\x1f\x8b";
 /// `cat` make. A stream that is cut short or corrupt fails the read that finds it so.
 [[nodiscard]] std::unique_ptr<ByteSource> gunzip(std::string start, std::unique_ptr<ByteSource> rest);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -10,7 +10,7 @@
 #include "runtime/io/files/zstd_stream.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 bool is_standard_input(const std::filesystem::path& path) { return path == "-"; }
@@ -82,4 +82,4 @@ std::string_view InputFile::peek(std::size_t count) {
   return std::string_view(peeked_).substr(0, count);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

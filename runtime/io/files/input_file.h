@@ -8,7 +8,7 @@
 
 #include "runtime/io/files/byte_source.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 inline constexpr std::string_view kZipMagic = "PK\x03\x04";
 inline constexpr std::string_view kEmptyZipMagic = "PK\x05\x06";
@@ -43,4 +43,4 @@ class InputFile final : public ByteSource {
   bool is_plain_file_ = false;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -5,19 +5,19 @@
 
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 // Stops a binary file from being gathered whole in search of a line's end.
 constexpr std::size_t kLongestLine = std::size_t{16} << 20;
 
-// In stretches of a fixed length, which the compiler counts in lanes.
+// In blocks of a fixed length, which the compiler counts in lanes.
 std::int64_t count_lines(std::string_view text) {
-  constexpr std::size_t kStretch = 128;
+  constexpr std::size_t kBlock = 128;
   std::int64_t count = 0;
-  for (; text.size() >= kStretch; text.remove_prefix(kStretch)) {
+  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
     std::uint8_t found = 0;
-    for (std::size_t i = 0; i < kStretch; ++i) found += static_cast<std::uint8_t>(text[i] == '\n');
+    for (std::size_t i = 0; i < kBlock; ++i) found += static_cast<std::uint8_t>(text[i] == '\n');
     count += found;
   }
   return count + std::ranges::count(text, '\n');
@@ -75,4 +75,4 @@ void LineReader::unify_line_ends(std::size_t start) {
   buffer_.resize(end);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

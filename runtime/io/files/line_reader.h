@@ -10,7 +10,7 @@
 #include "runtime/io/files/input_file.h"
 #include "runtime/io/files/text_source.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Whole lines of a file, each of which ends in LF.
 struct TextBlock {
@@ -48,4 +48,4 @@ class LineReader {
   bool after_carriage_return_ = false;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -9,7 +9,7 @@
 
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 MappedFile map_descriptor(int descriptor, const std::string& name) {
   struct stat status{};
@@ -33,4 +33,4 @@ MappedFile map_file(InputFile& input) {
   return map_descriptor(::fileno(file.get()), input.name());
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

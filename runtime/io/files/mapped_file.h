@@ -6,7 +6,7 @@
 
 #include "runtime/io/files/input_file.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// All the bytes of a file, which last as long as `owner`.
 struct MappedFile {
@@ -21,4 +21,4 @@ struct MappedFile {
 /// read into memory.
 [[nodiscard]] MappedFile map_file(InputFile& input);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

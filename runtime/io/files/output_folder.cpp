@@ -14,7 +14,7 @@
 #include "runtime/system/sync.h"
 #include "runtime/system/temporary_name.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -76,4 +76,4 @@ void OutputFolder::commit() {
   sync_name(target_);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string_view>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// A folder that appears whole or not at all: files go to a temporary one beside the target, which `commit`
 /// renames and the destructor otherwise removes. The target must be absent or empty.
@@ -34,4 +34,4 @@ class OutputFolder {
   std::filesystem::path temporary_;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

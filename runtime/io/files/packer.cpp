@@ -7,7 +7,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 class PlainPacker final : public Packer {
@@ -90,4 +90,4 @@ std::unique_ptr<Packer> Packer::make(Compression compression, Sink sink) {
   return std::make_unique<PlainPacker>(std::move(sink));
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

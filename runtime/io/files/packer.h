@@ -6,7 +6,7 @@
 
 #include "runtime/io/files/input_file.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Compresses a stream, at the format's default level and with its checksum.
 class Packer {
@@ -25,4 +25,4 @@ class Packer {
   virtual void write(std::string_view bytes, bool is_last) = 0;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -13,7 +13,7 @@
 
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 void SpillBuffer::append(std::span<const std::byte> bytes) {
   if (bytes.empty()) return;
@@ -60,4 +60,4 @@ void SpillBuffer::fail_to(const std::string& action) const {
        ErrorCode::io);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -9,7 +9,7 @@
 #include "runtime/io/files/array_builder.h"
 #include "runtime/io/files/mapped_file.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Collects bytes in memory, and once there are more than `most_held`, in a file in the folder for temporary
 /// files. That has no name, so it is gone however the process ends.
@@ -39,4 +39,4 @@ class SpillBuffer {
   std::unique_ptr<std::FILE, Close> file_;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

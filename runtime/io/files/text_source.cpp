@@ -9,7 +9,7 @@
 #include "runtime/system/file_error.h"
 #include "runtime/system/unicode.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 using namespace std::string_view_literals;
@@ -140,11 +140,11 @@ bool TextSource::decode_utf16_block() {
   return !bytes.empty();
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io
 
 std::string spotweld::read_text(const std::filesystem::path& path) {
-  return formats::naming_memory_failure(path.string(), [&] {
-    formats::InputFile input(path);
-    return formats::TextSource(input).read_rest();
+  return io::naming_memory_failure(path.string(), [&] {
+    io::InputFile input(path);
+    return io::TextSource(input).read_rest();
   });
 }

@@ -8,7 +8,7 @@
 #include "runtime/io/files/byte_source.h"
 #include "runtime/io/files/input_file.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
@@ -43,4 +43,4 @@ class TextSource final : public ByteSource {
   bool is_broken_ = false;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

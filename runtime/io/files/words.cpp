@@ -5,7 +5,7 @@
 
 #include <fast_float/fast_float.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 std::string_view without_plus(std::string_view word) {
@@ -47,4 +47,4 @@ std::optional<std::int64_t> parse_decorated_integer(std::string_view word) {
   return static_cast<std::int64_t>(*real);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 constexpr bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 
@@ -40,4 +40,4 @@ constexpr std::string_view take_word(std::string_view& text) {
   return parse_decorated_integer(word);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -9,7 +9,7 @@
 
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 class ZstdSource final : public ByteSource {
@@ -71,4 +71,4 @@ std::unique_ptr<ByteSource> unzstd(std::string start, std::unique_ptr<ByteSource
   return std::make_unique<ZstdSource>(std::move(start), std::move(rest));
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

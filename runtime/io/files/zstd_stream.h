@@ -7,7 +7,7 @@
 
 #include "runtime/io/files/byte_source.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 inline constexpr std::size_t kZstdMagicSize = 4;
 
@@ -18,4 +18,4 @@ inline constexpr std::size_t kZstdMagicSize = 4;
 /// cut short or corrupt fails the read that finds it so.
 [[nodiscard]] std::unique_ptr<ByteSource> unzstd(std::string start, std::unique_ptr<ByteSource> rest);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

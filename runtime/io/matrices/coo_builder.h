@@ -9,7 +9,7 @@
 
 #include "runtime/io/files/array_builder.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 struct Position {
   std::int64_t row = 0;
@@ -66,4 +66,4 @@ class CooBuilder {
   ArrayBuilder columns_;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

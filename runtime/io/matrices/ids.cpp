@@ -11,7 +11,7 @@
 #include "runtime/system/file_error.h"
 #include "runtime/system/unicode.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 constexpr std::size_t kAbsent = std::string_view::npos;
@@ -186,8 +186,8 @@ std::vector<ListedId> read_first_column(const std::filesystem::path& path, std::
   });
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io
 
 std::vector<spotweld::ListedId> spotweld::read_ids(const std::filesystem::path& path) {
-  return formats::read_first_column(path, std::nullopt);
+  return io::read_first_column(path, std::nullopt);
 }

@@ -6,7 +6,7 @@
 
 #include <spotweld/formats.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// The first field of each row of a table, unquoted and trimmed. Rows that hold nothing are skipped, as
 /// are "# " comments above the first. Only the first row may have an empty id, as a data frame's header has.
@@ -16,4 +16,4 @@ namespace spotweld::formats {
 [[nodiscard]] std::vector<ListedId> read_first_column(const std::filesystem::path& path,
                                                       std::optional<char> separator);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

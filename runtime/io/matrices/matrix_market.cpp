@@ -8,7 +8,7 @@
 
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 // Enough blocks for many threads. It is fixed, so that the batches are the same for any number of them.
@@ -158,4 +158,4 @@ OpenMatrix open_matrix_market(std::unique_ptr<InputFile> input) {
   return matrix;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

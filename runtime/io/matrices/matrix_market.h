@@ -12,7 +12,7 @@
 #include "runtime/io/files/input_file.h"
 #include "runtime/io/matrices/matrix_market_block.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Reads the entries of a Matrix Market file, a batch of text at a time. Tasks parse a batch's blocks while
 /// one more reads and unpacks the next batch, and another gathers the one before. The coordinate form keeps
@@ -63,4 +63,4 @@ struct OpenMatrix {
 
 [[nodiscard]] OpenMatrix open_matrix_market(std::unique_ptr<InputFile> input);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -10,7 +10,7 @@
 #include "runtime/io/files/words.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 template <class Value>
@@ -137,4 +137,4 @@ ParsedBlock parse_block(const std::string& file, const MatrixMarketHeader& heade
   return BlockParser<double>(file, header).parse(block, most);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

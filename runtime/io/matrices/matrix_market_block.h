@@ -8,7 +8,7 @@
 #include "runtime/io/matrices/coo_builder.h"
 #include "runtime/io/matrices/matrix_market_header.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// The entries on some lines of a Matrix Market file.
 struct ParsedBlock {
@@ -21,4 +21,4 @@ struct ParsedBlock {
 [[nodiscard]] ParsedBlock parse_block(const std::string& file, const MatrixMarketHeader& header,
                                       const TextBlock& block, std::int64_t most);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -8,7 +8,7 @@
 #include "runtime/io/files/words.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 constexpr std::string_view kBannerHint =
@@ -130,4 +130,4 @@ std::optional<std::string_view> next_data_line(LineReader& lines) {
   return std::nullopt;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

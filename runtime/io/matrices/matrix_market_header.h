@@ -6,7 +6,7 @@
 
 #include "runtime/io/files/line_reader.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 enum class Layout : std::uint8_t { coordinate, array };
 enum class Field : std::uint8_t { real, integer, pattern };
@@ -31,4 +31,4 @@ struct MatrixMarketHeader {
 /// The next line that holds data.
 [[nodiscard]] std::optional<std::string_view> next_data_line(LineReader& lines);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -15,7 +15,7 @@
 #include "runtime/io/numpy/npy_reader.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 CooMatrix non_zero_entries(const std::string& file, const DenseArray& dense) {
@@ -53,4 +53,4 @@ OpenMatrix open_matrix(const std::filesystem::path& path) {
   return naming_memory_failure(path.string(), [&] { return open_matrix_file(path); });
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

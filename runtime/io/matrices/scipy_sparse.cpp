@@ -7,7 +7,7 @@
 #include "runtime/io/matrices/coo_builder.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 struct Axis {
@@ -165,4 +165,4 @@ CooMatrix read_scipy_sparse(const NpzReader& archive) {
   return matrix;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -13,7 +13,7 @@
 #include "runtime/io/matrices/ids.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -76,7 +76,7 @@ class TenxFolder {
   std::string prefix_;
 };
 
-std::vector<std::string> read_axis_ids(const fs::path& path, std::int64_t extent, std::string_view axis) {
+std::vector<std::string> read_id_file(const fs::path& path, std::int64_t extent, std::string_view axis) {
   std::vector<std::string> ids;
   for (ListedId& listed : read_first_column(path, '\t')) ids.push_back(std::move(listed.id));
   if (std::ssize(ids) == extent) return ids;
@@ -90,8 +90,8 @@ OpenMatrix open_folder(const fs::path& path) {
   const fs::path features = folder.find({"features.tsv", "genes.tsv"});
   const fs::path barcodes = folder.find({"barcodes.tsv"});
   OpenMatrix matrix = open_matrix_market(std::make_unique<InputFile>(folder.find({kMatrixName})));
-  matrix.start.row_ids = read_axis_ids(features, matrix.start.row_count, "rows");
-  matrix.start.column_ids = read_axis_ids(barcodes, matrix.start.column_count, "columns");
+  matrix.start.row_ids = read_id_file(features, matrix.start.row_count, "rows");
+  matrix.start.column_ids = read_id_file(barcodes, matrix.start.column_count, "columns");
   return matrix;
 }
 
@@ -101,4 +101,4 @@ OpenMatrix open_10x(const fs::path& folder) {
   return naming_memory_failure(folder.string(), [&] { return open_folder(folder); });
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -7,7 +7,7 @@
 #include "runtime/io/numpy/npy_header.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 char letter_of(ScalarKind kind) {
@@ -91,4 +91,4 @@ void refuse_dtype(const std::string& file, std::string_view name) {
        ErrorCode::unsupported);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

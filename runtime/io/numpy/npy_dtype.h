@@ -11,7 +11,7 @@
 
 #include "runtime/io/numpy/numpy_times.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 struct Dtype {
   char letter = 0;
@@ -33,4 +33,4 @@ struct Dtype {
 /// Throws an error that gives `name` and says in words what it stands for.
 [[noreturn]] void refuse_dtype(const std::string& file, std::string_view name);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

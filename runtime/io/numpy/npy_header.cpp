@@ -10,7 +10,7 @@
 #include "runtime/io/files/words.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 // Parses the Python literal {'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }.
@@ -138,4 +138,4 @@ std::string format_npy_header(const NpyHeader& header) {
   return bytes + text;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

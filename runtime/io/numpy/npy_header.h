@@ -8,7 +8,7 @@
 
 #include "runtime/io/files/byte_source.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
@@ -28,4 +28,4 @@ struct NpyHeader {
 /// The header's bytes in version 1, padded so that the elements are aligned. Requires at most 64 dimensions.
 [[nodiscard]] std::string format_npy_header(const NpyHeader& header);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -17,7 +17,7 @@
 #include "runtime/io/numpy/npy_reader.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 class MappedBytes final : public ByteSource {
@@ -53,14 +53,14 @@ std::optional<DenseArray> in_place(const std::string& name, const MappedFile& fi
 }
 
 }  // namespace
-}  // namespace spotweld::formats
+}  // namespace spotweld::io
 
 spotweld::DenseArray spotweld::map_npy(const std::filesystem::path& path) {
-  return formats::naming_memory_failure(path.string(), [&] {
-    formats::InputFile input(path);
+  return io::naming_memory_failure(path.string(), [&] {
+    io::InputFile input(path);
     if (input.is_plain_file() && !input.peek(1).empty()) {
-      if (auto array = formats::in_place(input.name(), formats::map_file(input))) return std::move(*array);
+      if (auto array = io::in_place(input.name(), io::map_file(input))) return std::move(*array);
     }
-    return formats::parse_npy(input);
+    return io::parse_npy(input);
   });
 }

@@ -14,7 +14,7 @@
 #include "runtime/system/file_error.h"
 #include "runtime/system/unicode.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 ArrayBuilder read_elements(ByteSource& source, const NpyHeader& header, std::int64_t item_size) {
@@ -130,11 +130,11 @@ NpzMember parse_npy_member(ByteSource& source) {
   return read_numbers(source, header, dtype);
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io
 
 spotweld::DenseArray spotweld::read_npy(const std::filesystem::path& path) {
-  return formats::naming_memory_failure(path.string(), [&] {
-    formats::InputFile input(path);
-    return formats::parse_npy(input);
+  return io::naming_memory_failure(path.string(), [&] {
+    io::InputFile input(path);
+    return io::parse_npy(input);
   });
 }

@@ -5,7 +5,7 @@
 #include "runtime/io/files/byte_source.h"
 #include "runtime/io/numpy/npy_dtype.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Reads an .npy stream of numbers.
 [[nodiscard]] DenseArray parse_npy(ByteSource& source);
@@ -21,4 +21,4 @@ struct NpyItems {
 /// has one dimension and a single string if it has none.
 [[nodiscard]] NpzMember parse_npy_member(ByteSource& source);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -12,7 +12,7 @@
 #include "runtime/system/output_file.h"
 #include "runtime/system/unicode.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 EncodedNpy encode_items(const std::string& file, const Type& item, const DenseArray& array) {
@@ -65,8 +65,8 @@ void write_npy_items(const std::filesystem::path& path, const Type& item, const 
   output.commit();
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io
 
 void spotweld::write_npy(const std::filesystem::path& path, const DenseArray& array) {
-  formats::write_npy_items(path, array.kind, array);
+  io::write_npy_items(path, array.kind, array);
 }

@@ -7,7 +7,7 @@
 #include <spotweld/formats.h>
 #include <spotweld/type.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// The bytes of an .npy file: `owned`, then `borrowed`, which points into the array that was encoded.
 struct EncodedNpy {
@@ -23,4 +23,4 @@ struct EncodedNpy {
 /// As `write_npy`, for the numbers that store elements of a type that has a `dtype_name`.
 void write_npy_items(const std::filesystem::path& path, const Type& item, const DenseArray& stored);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

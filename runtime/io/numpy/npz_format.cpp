@@ -7,7 +7,7 @@
 
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 void NpzFormat::check(const NpzReader& archive) const {
   const NpzMember member = archive.contains("format") ? archive.read("format") : NpzMember();
@@ -44,4 +44,4 @@ NpzMember integer_member(std::int64_t number) {
   return DenseArray{ScalarKind::i64, {}, std::make_shared<const std::int64_t>(number)};
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -9,7 +9,7 @@
 
 #include "runtime/io/numpy/npz_reader.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 struct NpzFormat {
   /// Fails unless `archive` has this format and version.
@@ -28,4 +28,4 @@ struct NpzFormat {
 
 [[nodiscard]] NpzMember integer_member(std::int64_t number);
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -5,7 +5,7 @@
 #include "runtime/io/numpy/npy_reader.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 class ZipEntry final : public ByteSource {
@@ -72,11 +72,11 @@ std::map<std::string, NpzMember> NpzReader::read_all() const {
   return members;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io
 
 std::map<std::string, spotweld::NpzMember> spotweld::read_npz(const std::filesystem::path& path) {
-  return formats::naming_memory_failure(path.string(), [&] {
-    formats::InputFile input(path);
-    return formats::NpzReader(input).read_all();
+  return io::naming_memory_failure(path.string(), [&] {
+    io::InputFile input(path);
+    return io::NpzReader(input).read_all();
   });
 }

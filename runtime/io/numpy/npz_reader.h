@@ -9,7 +9,7 @@
 #include "runtime/io/files/input_file.h"
 #include "runtime/io/numpy/zip_handles.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// Whether `input` starts as a zip archive does.
 [[nodiscard]] bool starts_as_zip(InputFile& input);
@@ -34,4 +34,4 @@ class NpzReader {
   std::map<std::string, std::uint64_t> entries_;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -15,7 +15,7 @@
 #include "runtime/system/output_file.h"
 #include "runtime/system/unicode.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 // Shows an `OutputFile` to libzip as an empty archive. libzip's own files would replace links and devices.
@@ -132,8 +132,8 @@ void write_members(const std::filesystem::path& path, const std::map<std::string
 }
 
 }  // namespace
-}  // namespace spotweld::formats
+}  // namespace spotweld::io
 
 void spotweld::write_npz(const std::filesystem::path& path, const std::map<std::string, NpzMember>& members) {
-  formats::naming_memory_failure(path.string(), [&] { formats::write_members(path, members); });
+  io::naming_memory_failure(path.string(), [&] { io::write_members(path, members); });
 }

@@ -10,7 +10,7 @@
 #include "ir/core/logical_type.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats {
+namespace spotweld::io {
 namespace {
 
 __extension__ using Int128 = __int128;
@@ -87,4 +87,4 @@ void TimeDtype::rescale(const std::string& file, std::span<std::int64_t> counts)
   }
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -10,7 +10,7 @@
 
 #include <spotweld/type.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 /// The count that stands for NaT, "not a time".
 inline constexpr std::int64_t kNotATime = std::numeric_limits<std::int64_t>::min();
@@ -34,4 +34,4 @@ struct TimeDtype {
   void rescale(const std::string& file, std::span<std::int64_t> counts) const;
 };
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

@@ -7,7 +7,7 @@
 
 #include <zip.h>
 
-namespace spotweld::formats {
+namespace spotweld::io {
 
 struct ZipRelease {
   void operator()(zip_t* archive) const { zip_discard(archive); }
@@ -40,4 +40,4 @@ inline ZipHandle<zip_t> open_zip(zip_source_t* source, int flags, ZipError& erro
   return archive;
 }
 
-}  // namespace spotweld::formats
+}  // namespace spotweld::io

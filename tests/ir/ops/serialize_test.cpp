@@ -13,11 +13,11 @@ using std::nullopt;
 using std::optional;
 using std::string;
 using std::vector;
-using Bytes = vector<std::int8_t>;
+using Serialized = vector<std::int8_t>;
 
 // Pairs of hexadecimal digits, with any spaces. `#` and a digit is a length.
-Bytes bytes(const string& text) {
-  Bytes all;
+Serialized bytes(const string& text) {
+  Serialized all;
   for (std::size_t i = 0; i < text.size(); i += text[i] == ' ' ? 1 : 2) {
     if (text[i] == '#') {
       all.insert(all.end(), {static_cast<std::int8_t>(text[i + 1] - '0'), 0, 0, 0, 0, 0, 0, 0});
@@ -80,7 +80,7 @@ TEST(Deserialize, GivesADictionaryThatCanBeProbed) {
 
 TEST(Deserialize, RefusesEveryTruncation) {
   const Operation read = reader(Datum(kRows).type);
-  for (Bytes cut = bytes(kRowsForm); !cut.empty();) {
+  for (Serialized cut = bytes(kRowsForm); !cut.empty();) {
     cut.pop_back();
     read.fails({cut}, ErrorCode::invalid_value, "deserialize: ");
   }
@@ -105,7 +105,7 @@ TEST(Deserialize, NamesTheFaultyByte) {
 
 TEST(Serialize, RefusesSimd) {
   Operation([](const Exprs& a) { return serialize(tuple({broadcast(a[0])})); }).refuses({1}, "{simd[i32]}");
-  reader(Type::simd(ScalarKind::i8)).refuses({Bytes()}, "deserialize: a simd value");
+  reader(Type::simd(ScalarKind::i8)).refuses({Serialized()}, "deserialize: a simd value");
   reader(ScalarKind::i8).refuses({vector{1}}, "deserialize: the input is vec[i32]");
 }
 

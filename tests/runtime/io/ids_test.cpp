@@ -25,7 +25,7 @@ std::vector<std::string> ids(std::string_view text) {
   return result;
 }
 
-void expect_refused(std::string_view text, const std::string& message) {
+void expect_ids_refused(std::string_view text, const std::string& message) {
   EXPECT_THAT([&] { listed(text); }, ThrowsMessage<Error>(HasSubstr("ids.txt: " + message)));
 }
 
@@ -67,11 +67,11 @@ TEST(ReadIds, ReadsMarksUtf16AndGzip) {
 
 TEST(ReadIds, OnlyAHeaderMayHaveAnEmptyId) {
   EXPECT_THAT(ids(",count\na,1\n"), ElementsAre("", "a"));
-  expect_refused("a,1\n,2\n", "line 2: the id '' in the first column is empty");
+  expect_ids_refused("a,1\n,2\n", "line 2: the id '' in the first column is empty");
 }
 
 TEST(ReadIds, DoesNotGuessWhatSemicolonsMean) {
-  expect_refused("a;1\nb;2\n", "line 1: every row has a semicolon");
+  expect_ids_refused("a;1\nb;2\n", "line 1: every row has a semicolon");
   EXPECT_THAT(ids("sep=;\na;1,5\nb;2\n"), ElementsAre("a", "b"));
   EXPECT_THAT(ids("\"a\";1\n\"b\";2\n"), ElementsAre("a", "b"));
   EXPECT_THAT(ids("\"a;1\"\n\"b;2\"\n"), ElementsAre("a;1", "b;2"));
@@ -79,16 +79,16 @@ TEST(ReadIds, DoesNotGuessWhatSemicolonsMean) {
 }
 
 TEST(ReadIds, DoesNotCutANumberAtItsThousands) {
-  expect_refused("7\n1,200\n33\n", "line 2: '1,200' may be one number or two columns");
-  expect_refused("12,345,678\n7\n", "line 1: ");
+  expect_ids_refused("7\n1,200\n33\n", "line 2: '1,200' may be one number or two columns");
+  expect_ids_refused("12,345,678\n7\n", "line 1: ");
   EXPECT_THAT(ids("1,200\n7,35\n"), ElementsAre("1", "7"));
 }
 
 TEST(ReadIds, NamesTheLineOfABadId) {
-  expect_refused("a\n\"b\nc\n", "line 2: a quote opens here and never closes");
-  expect_refused("\"a\"b\n", "line 1: unexpected 'b' after the id's closing quote");
-  expect_refused("a\ncaf\xE9\n", "line 2: the id 'caf\\xe9' is not UTF-8");
-  expect_refused("\"a\nb\"\n", "line 1: the id 'a\\x0ab' holds a line break");
+  expect_ids_refused("a\n\"b\nc\n", "line 2: a quote opens here and never closes");
+  expect_ids_refused("\"a\"b\n", "line 1: unexpected 'b' after the id's closing quote");
+  expect_ids_refused("a\ncaf\xE9\n", "line 2: the id 'caf\\xe9' is not UTF-8");
+  expect_ids_refused("\"a\nb\"\n", "line 1: the id 'a\\x0ab' holds a line break");
 }
 
 }  // namespace

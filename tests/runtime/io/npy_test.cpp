@@ -29,7 +29,7 @@ std::string header(const std::string& dtype, const std::string& shape, const std
   return "{'descr': '" + dtype + "', 'fortran_order': " + fortran + ", 'shape': " + shape + ", }";
 }
 
-DenseArray parse(std::string_view bytes) { return read_npy(TemporaryFolder().write("a.npy", bytes)); }
+DenseArray parse_npy(std::string_view bytes) { return read_npy(TemporaryFolder().write("a.npy", bytes)); }
 
 template <class T>
 std::vector<T> elements(const DenseArray& array) {
@@ -39,17 +39,17 @@ std::vector<T> elements(const DenseArray& array) {
   return std::vector<T>(first, first + count);
 }
 
-void expect_refused(std::string_view bytes, const std::string& message) {
-  EXPECT_THAT([&] { parse(bytes); }, ThrowsMessage<Error>(HasSubstr(message)));
+void expect_npy_refused(std::string_view bytes, const std::string& message) {
+  EXPECT_THAT([&] { parse_npy(bytes); }, ThrowsMessage<Error>(HasSubstr(message)));
 }
 
 TEST(Npy, ReadsEachVersionAndGzip) {
   for (const char version : {1, 2, 3}) {
     const std::string bytes = npy(header("<i2", "(2,)"), "\x01\x02\xFF\xFF", version);
-    EXPECT_THAT(elements<std::int16_t>(parse(bytes)), ElementsAre(0x201, -1));
-    EXPECT_THAT(elements<std::int16_t>(parse(testing::gzipped(bytes))), ElementsAre(0x201, -1));
+    EXPECT_THAT(elements<std::int16_t>(parse_npy(bytes)), ElementsAre(0x201, -1));
+    EXPECT_THAT(elements<std::int16_t>(parse_npy(testing::gzipped(bytes))), ElementsAre(0x201, -1));
   }
-  expect_refused(npy(header("<i2", "(0,)"), "", 4), "version 4 is not supported");
+  expect_npy_refused(npy(header("<i2", "(0,)"), "", 4), "version 4 is not supported");
 }
 
 TEST(Npy, MapsWhatLiesReadyAndReadsTheRest) {
@@ -74,57 +74,61 @@ TEST(Npy, MapsWhatLiesReadyAndReadsTheRest) {
 
 TEST(Npy, ReadsHeadersFromOtherWriters) {
   const DenseArray array =
-      parse(npy("{\"shape\":(1L,2L),\"fortran_order\":False,\"descr\":\"u1\"}\n", "\1\2"));
+      parse_npy(npy("{\"shape\":(1L,2L),\"fortran_order\":False,\"descr\":\"u1\"}\n", "\1\2"));
   EXPECT_THAT(array.shape, ElementsAre(1, 2));
   EXPECT_THAT(elements<std::uint8_t>(array), ElementsAre(1, 2));
 }
 
 TEST(Npy, SwapsBigEndianElements) {
-  EXPECT_THAT(elements<std::uint32_t>(parse(npy(header(">u4", "(1,)"), "\1\2\3\4"))),
+  EXPECT_THAT(elements<std::uint32_t>(parse_npy(npy(header(">u4", "(1,)"), "\1\2\3\4"))),
               ElementsAre(0x01020304));
-  EXPECT_THAT(elements<double>(parse(npy(header(">f8", "()"), "\x3F\xF8\0\0\0\0\0\0"s))), ElementsAre(1.5));
+  EXPECT_THAT(elements<double>(parse_npy(npy(header(">f8", "()"), "\x3F\xF8\0\0\0\0\0\0"s))),
+              ElementsAre(1.5));
 }
 
 TEST(Npy, TurnsFortranOrderIntoC) {
-  const DenseArray array = parse(npy(header("|i1", "(2, 3, 2)", "True"), "\0\1\2\3\4\5\6\7\10\11\12\13"s));
+  const DenseArray array =
+      parse_npy(npy(header("|i1", "(2, 3, 2)", "True"), "\0\1\2\3\4\5\6\7\10\11\12\13"s));
   EXPECT_THAT(array.shape, ElementsAre(2, 3, 2));
   EXPECT_THAT(elements<std::int8_t>(array), ElementsAre(0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11));
-  EXPECT_THAT(parse(npy(header(">f4", "(0, 3)", "True"), "")).shape, ElementsAre(0, 3));
+  EXPECT_THAT(parse_npy(npy(header(">f4", "(0, 3)", "True"), "")).shape, ElementsAre(0, 3));
 }
 
 TEST(Npy, AnyNonZeroByteIsTrue) {
-  EXPECT_THAT(elements<bool>(parse(npy(header("|b1", "(3,)"), "\0\1\xFF"s))), ElementsAre(false, true, true));
+  EXPECT_THAT(elements<bool>(parse_npy(npy(header("|b1", "(3,)"), "\0\1\xFF"s))),
+              ElementsAre(false, true, true));
 }
 
 TEST(Npy, RefusesOtherDtypesByName) {
-  expect_refused(npy(header("<f2", "(0,)"), ""), "'<f2' (float16)");
-  expect_refused(npy(header("<c16", "(0,)"), ""), "'<c16' (complex)");
-  expect_refused(npy(header("|O", "(0,)"), ""), "'|O' (pickled Python objects)");
-  expect_refused(npy(header("<M8[ns]", "(0,)"), ""), "(datetime64)");
-  expect_refused(npy(header("<U3", "(0,)"), ""), "'<U3' (strings)");
-  expect_refused(npy("{'descr': [('a', '<i4')]}", ""), "structured dtypes");
+  expect_npy_refused(npy(header("<f2", "(0,)"), ""), "'<f2' (float16)");
+  expect_npy_refused(npy(header("<c16", "(0,)"), ""), "'<c16' (complex)");
+  expect_npy_refused(npy(header("|O", "(0,)"), ""), "'|O' (pickled Python objects)");
+  expect_npy_refused(npy(header("<M8[ns]", "(0,)"), ""), "(datetime64)");
+  expect_npy_refused(npy(header("<U3", "(0,)"), ""), "'<U3' (strings)");
+  expect_npy_refused(npy("{'descr': [('a', '<i4')]}", ""), "structured dtypes");
 }
 
 TEST(Npy, RefusesAFileCutAnywhere) {
   const std::string bytes = npy(header("<i2", "(2,)"), "abcd");
-  for (std::size_t size = 6; size < bytes.size(); ++size) expect_refused(bytes.substr(0, size), "truncated");
-  expect_refused("", "the file is empty");
-  expect_refused("1,2,3\n", "not an .npy file");
+  for (std::size_t size = 6; size < bytes.size(); ++size)
+    expect_npy_refused(bytes.substr(0, size), "truncated");
+  expect_npy_refused("", "the file is empty");
+  expect_npy_refused("1,2,3\n", "not an .npy file");
 }
 
 TEST(Npy, RefusesMalformedHeaders) {
-  expect_refused(npy(header("<i2", "(-1,)"), ""), "malformed at '-1");
-  expect_refused(npy("{'descr': '<i2", ""), "malformed");
-  expect_refused(npy("{'descr': '<i2'}", ""), "lacks descr, fortran_order or shape");
-  expect_refused("\x93NUMPY\2\0\xFF\xFF\xFF\xFF"s, "claims 4294967295 bytes");
+  expect_npy_refused(npy(header("<i2", "(-1,)"), ""), "malformed at '-1");
+  expect_npy_refused(npy("{'descr': '<i2", ""), "malformed");
+  expect_npy_refused(npy("{'descr': '<i2'}", ""), "lacks descr, fortran_order or shape");
+  expect_npy_refused("\x93NUMPY\2\0\xFF\xFF\xFF\xFF"s, "claims 4294967295 bytes");
 }
 
 TEST(Npy, DoesNotTrustTheShape) {
-  expect_refused(npy(header("<f8", "(4294967296, 4294967296)"), ""), "too large");
-  expect_refused(npy(header("<f8", "(0, 4294967296, 4294967296)"), ""), "too large");
-  expect_refused(npy(header("<f8", "(99999999999999999999,)"), ""), "too large");
-  expect_refused(npy(header("<f8", "(1000000000000000000,)"), "abc"),
-                 "it has 3 of 8000000000000000000 bytes");
+  expect_npy_refused(npy(header("<f8", "(4294967296, 4294967296)"), ""), "too large");
+  expect_npy_refused(npy(header("<f8", "(0, 4294967296, 4294967296)"), ""), "too large");
+  expect_npy_refused(npy(header("<f8", "(99999999999999999999,)"), ""), "too large");
+  expect_npy_refused(npy(header("<f8", "(1000000000000000000,)"), "abc"),
+                     "it has 3 of 8000000000000000000 bytes");
 }
 
 TEST(Npy, WritesTheBytesThatNumpyDoes) {

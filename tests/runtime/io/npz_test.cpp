@@ -37,9 +37,9 @@ class Npz : public ::testing::Test {
   std::filesystem::path path_ = folder_.path() / "a.npz";
 };
 
-std::string npy(const std::string& dtype, const std::vector<std::int64_t>& shape,
-                const std::string& elements) {
-  return formats::format_npy_header({.dtype = dtype, .shape = shape}) + elements;
+std::string npy_member(const std::string& dtype, const std::vector<std::int64_t>& shape,
+                       const std::string& elements) {
+  return io::format_npy_header({.dtype = dtype, .shape = shape}) + elements;
 }
 
 TEST_F(Npz, EveryKindOfMemberSurvivesARoundTrip) {
@@ -63,8 +63,8 @@ TEST_F(Npz, EveryKindOfMemberSurvivesARoundTrip) {
 TEST_F(Npz, StoresMembersUncompressedInNumpysDtypes) {
   write_npz(path_, {{"ids", Strings{"é", "xy"}}, {"format", "csr"s}});
   const std::string bytes = testing::file_contents(path_);
-  EXPECT_THAT(bytes, HasSubstr(npy("<U2", {2}, "\xE9\0\0\0\0\0\0\0x\0\0\0y\0\0\0"s)));
-  EXPECT_THAT(bytes, HasSubstr(npy("|S3", {}, "csr")));
+  EXPECT_THAT(bytes, HasSubstr(npy_member("<U2", {2}, "\xE9\0\0\0\0\0\0\0x\0\0\0y\0\0\0"s)));
+  EXPECT_THAT(bytes, HasSubstr(npy_member("|S3", {}, "csr")));
   EXPECT_EQ(bytes.substr(10, 4), "\0\0\x21\0"s) << "the first entry's time is not 1980-01-01 00:00";
 }
 
@@ -74,9 +74,9 @@ TEST_F(Npz, AnArchiveMayBeEmpty) {
 }
 
 TEST_F(Npz, ReadsDeflatedMembersAndOtherSpellingsOfStrings) {
-  write_deflated({{"big.npy", npy(">U1", {1}, "\0\0\0\xE9"s)},
-                  {"bytes.npy", npy("|S2", {2}, "x\0yz"s)},
-                  {"single.npy", npy("<U1", {}, "q\0\0\0"s)},
+  write_deflated({{"big.npy", npy_member(">U1", {1}, "\0\0\0\xE9"s)},
+                  {"bytes.npy", npy_member("|S2", {2}, "x\0yz"s)},
+                  {"single.npy", npy_member("<U1", {}, "q\0\0\0"s)},
                   {"notes.txt", "not an array"}});
   const auto members = read_npz(path_);
   ASSERT_THAT(members, ElementsAre(Key("big"), Key("bytes"), Key("single")));
@@ -86,13 +86,13 @@ TEST_F(Npz, ReadsDeflatedMembersAndOtherSpellingsOfStrings) {
 }
 
 TEST_F(Npz, NamesTheMemberThatItRefuses) {
-  write_deflated({{"ids.npy", npy("|O", {1}, "")}});
+  write_deflated({{"ids.npy", npy_member("|O", {1}, "")}});
   expect_refused("a.npz, member 'ids': the dtype '|O'");
-  write_deflated({{"ids.npy", npy("<U1", {1, 1}, "")}});
+  write_deflated({{"ids.npy", npy_member("<U1", {1, 1}, "")}});
   expect_refused("strings in 2 dimensions");
-  write_deflated({{"ids.npy", npy("<U1", {1}, "\0\xD8\0\0"s)}});
+  write_deflated({{"ids.npy", npy_member("<U1", {1}, "\0\xD8\0\0"s)}});
   expect_refused("0xd800, which is not a character");
-  write_deflated({{"ids.npy", npy("<U0", {1'000'000'000'000}, "")}});
+  write_deflated({{"ids.npy", npy_member("<U0", {1'000'000'000'000}, "")}});
   expect_refused("the dtype '<U0'");
 }
 

@@ -18,7 +18,7 @@ namespace spotweld {
 namespace {
 
 namespace fs = std::filesystem;
-using formats::OutputFile;
+using io::OutputFile;
 using testing::file_contents;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;

@@ -25,18 +25,18 @@ DenseArray vector_of(std::vector<T> values) {
   return {kind_of<T>, {std::ssize(*owner)}, {owner, owner->data()}};
 }
 
-std::string element(const DenseArray& array, std::int64_t index) {
+std::string element_text(const DenseArray& array, std::int64_t index) {
   return dispatch(array.kind, [&]<class T>(T) {
     return fmt::format("{}", static_cast<const T*>(array.data.get())[index]);
   });
 }
 
-std::string show(const CooMatrix& matrix) {
+std::string matrix_text(const CooMatrix& matrix) {
   std::string text =
       fmt::format("{}x{} {}", matrix.row_count, matrix.column_count, name_of(matrix.values.kind));
   for (std::int64_t entry = 0; entry < matrix.values.shape.at(0); ++entry) {
-    text += fmt::format(" {},{}={}", element(matrix.rows, entry), element(matrix.columns, entry),
-                        element(matrix.values, entry));
+    text += fmt::format(" {},{}={}", element_text(matrix.rows, entry), element_text(matrix.columns, entry),
+                        element_text(matrix.values, entry));
   }
   return text;
 }
@@ -81,7 +81,7 @@ class ReadMatrix : public ::testing::Test {
     const std::string bytes = testing::file_contents(path_);
     for (const std::string& piped : {bytes, testing::gzipped(bytes)}) {
       const PipedInput input(piped);
-      EXPECT_EQ(show(read_matrix("-")), show(read_matrix(path_)));
+      EXPECT_EQ(matrix_text(read_matrix("-")), matrix_text(read_matrix(path_)));
     }
   }
 
@@ -90,12 +90,13 @@ class ReadMatrix : public ::testing::Test {
 };
 
 TEST_F(ReadMatrix, ReadsEachOfScipysFormats) {
-  EXPECT_EQ(show(read_sparse({})), "3x4 f32 0,2=1.5 0,0=0 2,1=3");
-  EXPECT_EQ(show(read_sparse({{"format", "csc"s}, {"indptr", vector_of<std::uint64_t>({0, 0, 1, 3, 3})}})),
-            "3x4 f32 2,1=1.5 0,2=0 1,2=3");
+  EXPECT_EQ(matrix_text(read_sparse({})), "3x4 f32 0,2=1.5 0,0=0 2,1=3");
   EXPECT_EQ(
-      show(read_sparse({{"format", "coo"s}, {"row", vector_of({2, 2, 0})}, {"col", vector_of({3, 3, 1})}})),
-      "3x4 f32 2,3=1.5 2,3=0 0,1=3");
+      matrix_text(read_sparse({{"format", "csc"s}, {"indptr", vector_of<std::uint64_t>({0, 0, 1, 3, 3})}})),
+      "3x4 f32 2,1=1.5 0,2=0 1,2=3");
+  EXPECT_EQ(matrix_text(read_sparse(
+                {{"format", "coo"s}, {"row", vector_of({2, 2, 0})}, {"col", vector_of({3, 3, 1})}})),
+            "3x4 f32 2,3=1.5 2,3=0 0,1=3");
   expect_same_from_a_pipe();
 }
 
@@ -138,13 +139,13 @@ TEST_F(ReadMatrix, TakesTheNonZeroEntriesOfADenseArray) {
   EXPECT_THAT([&] { read_matrix(path_); }, ThrowsMessage<Error>(HasSubstr("2 dimensions, but this has 1")));
   dense.shape = {2, 3};
   write_npy(path_, dense);
-  EXPECT_EQ(show(read_matrix(path_)), "2x3 u16 0,1=5 1,0=7 1,2=9");
+  EXPECT_EQ(matrix_text(read_matrix(path_)), "2x3 u16 0,1=5 1,0=7 1,2=9");
   expect_same_from_a_pipe();
 }
 
 TEST_F(ReadMatrix, ReadsMatrixMarketAloneOrInAFolder) {
   path_ = folder_.write("matrix.mtx", "%%MatrixMarket matrix coordinate integer general\n1 1 1\n1 1 7\n");
-  EXPECT_EQ(show(read_matrix(path_)), "1x1 i64 0,0=7");
+  EXPECT_EQ(matrix_text(read_matrix(path_)), "1x1 i64 0,0=7");
   expect_same_from_a_pipe();
   folder_.write("genes.tsv", "gene\n");
   folder_.write("barcodes.tsv", "cell\n");

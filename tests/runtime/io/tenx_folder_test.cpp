@@ -70,7 +70,7 @@ TEST_F(Read10x, NamesWhatIsMissing) {
   expect_refused("the folder has no features.tsv or");
   folder_.write("genes.tsv", kFeatures);
   expect_refused("the folder has no barcodes.tsv or");
-  EXPECT_THAT([&] { (void)formats::open_10x(folder_.path() / "genes.tsv"); },
+  EXPECT_THAT([&] { (void)io::open_10x(folder_.path() / "genes.tsv"); },
               ThrowsMessage<Error>(HasSubstr("cannot open the folder")));
 }
 

@@ -18,7 +18,7 @@ using ::testing::ThrowsMessage;
 
 std::string text_of(std::string_view bytes) { return read_text(TemporaryFolder().write("text", bytes)); }
 
-void expect_refused(std::string_view bytes, const std::string& cause) {
+void expect_text_refused(std::string_view bytes, const std::string& cause) {
   EXPECT_THAT([&] { text_of(bytes); }, ThrowsMessage<Error>(HasSubstr(cause)));
 }
 
@@ -33,8 +33,8 @@ std::string utf16(std::u16string_view text, std::endian order) {
 
 std::vector<std::string> lines_of(std::string_view bytes) {
   const TemporaryFolder folder;
-  formats::InputFile input(folder.write("text", bytes));
-  formats::LineReader reader(input);
+  io::InputFile input(folder.write("text", bytes));
+  io::LineReader reader(input);
   std::vector<std::string> lines;
   while (const auto line = reader.next()) lines.emplace_back(*line);
   return lines;
@@ -54,22 +54,22 @@ TEST(ReadText, DecodesUtf16WithOrWithoutAMark) {
 }
 
 TEST(ReadText, JoinsASurrogatePairAcrossBlocks) {
-  const std::size_t count = formats::kBlockSize / 2 - 1;
+  const std::size_t count = io::kBlockSize / 2 - 1;
   EXPECT_EQ(text_of(utf16(std::u16string(count, u'a') + u"😀", std::endian::little)),
             std::string(count, 'a') + "😀");
 }
 
 TEST(ReadText, RefusesBrokenUtf16) {
-  expect_refused("\xFF\xFEx\0y"s, "ends inside a character");
-  expect_refused("\xFF\xFE\x3D\xD8", "ends inside a character");
-  expect_refused("\xFF\xFE\x3D\xD8x\0"s, "unpaired surrogate");
+  expect_text_refused("\xFF\xFEx\0y"s, "ends inside a character");
+  expect_text_refused("\xFF\xFE\x3D\xD8", "ends inside a character");
+  expect_text_refused("\xFF\xFE\x3D\xD8x\0"s, "unpaired surrogate");
 }
 
 TEST(ReadText, NamesBinaryFormats) {
-  expect_refused("BZh91AY&SY", "bzip2");
-  expect_refused("\x89HDF\r\n", "HDF5");
-  expect_refused("\xFF\xFE\0\0x\0\0\0"s, "UTF-32");
-  expect_refused(gzipped(std::string(257, '\0') + "ustar"), "tar archive");
+  expect_text_refused("BZh91AY&SY", "bzip2");
+  expect_text_refused("\x89HDF\r\n", "HDF5");
+  expect_text_refused("\xFF\xFE\0\0x\0\0\0"s, "UTF-32");
+  expect_text_refused(gzipped(std::string(257, '\0') + "ustar"), "tar archive");
 }
 
 TEST(ReadText, UnpacksEveryGzipMember) {
@@ -80,14 +80,14 @@ TEST(ReadText, UnpacksEveryGzipMember) {
 TEST(ReadText, RefusesGzipCutAnywhere) {
   const std::string packed = gzipped("some text");
   for (std::size_t size = 2; size < packed.size(); ++size)
-    expect_refused(packed.substr(0, size), "truncated");
+    expect_text_refused(packed.substr(0, size), "truncated");
 }
 
 TEST(ReadText, RefusesCorruptGzip) {
   std::string packed = gzipped("some text");
-  expect_refused(packed + "not gzip", "corrupt");
+  expect_text_refused(packed + "not gzip", "corrupt");
   packed[packed.size() - 8] ^= 1;  // The checksum.
-  expect_refused(packed, "corrupt");
+  expect_text_refused(packed, "corrupt");
 }
 
 TEST(ReadText, NamesAFileThatItCannotRead) {
@@ -103,8 +103,8 @@ TEST(LineReader, TakesEveryLineEnding) {
 }
 
 TEST(LineReader, CountsACrlfAcrossBlocksOnce) {
-  const std::string first(formats::kBlockSize - 1, 'a');
-  const std::string second(3 * formats::kBlockSize, 'b');
+  const std::string first(io::kBlockSize - 1, 'a');
+  const std::string second(3 * io::kBlockSize, 'b');
   EXPECT_THAT(lines_of(first + "\r\n" + second + "\n"), ElementsAre(first, second));
   EXPECT_THAT(lines_of(first + "\r\n"), ElementsAre(first));
 }

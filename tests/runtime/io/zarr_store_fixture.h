@@ -20,7 +20,7 @@
 
 namespace spotweld::testing::stores {
 
-namespace zarr = formats::zarr;
+namespace zarr = io::zarr;
 using Numbers = std::vector<std::int64_t>;
 using Subscripts = std::vector<zarr::Subscript>;
 

@@ -69,7 +69,8 @@ Expr draw_sample(const Expr& entries, const std::function<Variables(const Expr& 
   return sample_word(winner[1], winner[2]);
 }
 
-/// All the samples of a row. It goes entry by entry, and so reads each column's variables in one stretch.
+/// All the samples of a row. It goes entry by entry, and so reads each column's variables from contiguous
+/// memory.
 Expr draw_samples(const Expr& entries, const MinHashTable& table) {
   const auto earlier_best = [](const Expr& one, const Expr& other) {
     return if_else(other[0] < one[0], other, one);

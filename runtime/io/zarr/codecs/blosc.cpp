@@ -7,7 +7,7 @@
 #include "runtime/io/zarr/codecs/compressor.h"
 #include "runtime/io/zarr/store/fault.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 std::size_t size_in(Bytes packed) {
@@ -69,4 +69,4 @@ class Blosc final : public Compressor {
 
 std::unique_ptr<Compressor> make_blosc() { return std::make_unique<Blosc>(); }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

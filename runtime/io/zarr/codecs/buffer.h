@@ -6,7 +6,7 @@
 #include <new>
 #include <span>
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Memory that is used again and again, and never cleared.
 class Buffer {
@@ -34,4 +34,4 @@ class Buffer {
   std::size_t capacity_ = 0;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

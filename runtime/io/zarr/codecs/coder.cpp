@@ -5,7 +5,7 @@
 #include "runtime/io/zarr/codecs/crc32c.h"
 #include "runtime/io/zarr/store/fault.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 constexpr std::size_t kChecksumSize = 4;
@@ -66,4 +66,4 @@ void Coder::decode_part(const Stages& stages, Bytes stored, std::size_t size, st
   std::ranges::copy(plain.subspan(begin, to.size()), to.begin());
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

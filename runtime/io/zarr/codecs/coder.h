@@ -5,7 +5,7 @@
 
 #include "runtime/io/zarr/codecs/compressor.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Runs lists of stages. One thread at a time may use it, and what it returns lasts until the next call, or
 /// is part of what it was given. Failures are `Fault`s.
@@ -31,4 +31,4 @@ class Coder {
 /// More than any sane writer makes of `size` bytes.
 constexpr std::size_t most_encoded(std::size_t size) { return size + size / 4 + (std::size_t{1} << 20); }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

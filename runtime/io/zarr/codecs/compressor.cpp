@@ -7,7 +7,7 @@
 
 #include "runtime/io/zarr/store/fault.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 void check_size(std::size_t found, std::size_t expected) {
   if (found != expected)
@@ -48,4 +48,4 @@ Bytes StreamCompressor::expand(Bytes packed, std::size_t limit, Buffer& to) {
   }
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -5,7 +5,7 @@
 #include "runtime/io/zarr/codecs/buffer.h"
 #include "runtime/io/zarr/metadata/metadata.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// One method of compression, with the state that it reuses. One thread at a time may use it. Failures are
 /// `Fault`s.
@@ -48,4 +48,4 @@ void check_size(std::size_t found, std::size_t expected);
 /// Throws if contents are larger than they can be.
 void check_limit(std::size_t found, std::size_t limit);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 constexpr auto kTable = [] {
@@ -40,4 +40,4 @@ std::array<std::byte, 4> crc32c(Bytes bytes) {
   return {at(0), at(8), at(16), at(24)};
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -7,7 +7,7 @@
 #include "runtime/io/zarr/codecs/compressor.h"
 #include "runtime/io/zarr/store/fault.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 // What to add to the window's bits for a wrapper other than zlib's.
@@ -89,4 +89,4 @@ class Deflate final : public StreamCompressor {
 
 std::unique_ptr<Compressor> make_deflate() { return std::make_unique<Deflate>(); }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

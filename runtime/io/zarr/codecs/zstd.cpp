@@ -4,7 +4,7 @@
 #include "runtime/io/zarr/codecs/compressor.h"
 #include "runtime/io/zarr/store/fault.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 std::size_t checked(std::size_t result, const char* failure) {
@@ -66,4 +66,4 @@ class Zstd final : public StreamCompressor {
 
 std::unique_ptr<Compressor> make_zstd() { return std::make_unique<Zstd>(); }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

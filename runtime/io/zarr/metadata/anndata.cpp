@@ -4,7 +4,7 @@
 #include "runtime/io/zarr/store/json.h"
 #include "runtime/io/zarr/store/node.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 template <class Read>
@@ -45,4 +45,4 @@ std::string load_index_name(const Store& group) {
   return read_attributes(group, [](const Json& attributes) { return text_member(attributes, "_index"); });
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

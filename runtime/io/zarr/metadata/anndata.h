@@ -8,7 +8,7 @@
 
 #include "runtime/io/zarr/store/store.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 inline constexpr const char* kEncoding = "encoding-type";
 inline constexpr const char* kEncodingVersion = "encoding-version";
@@ -29,4 +29,4 @@ std::string group_attribute(const std::filesystem::path& group, const char* name
 /// The name of the member that holds a data frame's index.
 std::string load_index_name(const Store& group);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -7,7 +7,7 @@
 #include "runtime/io/zarr/store/json.h"
 #include "runtime/io/zarr/store/node.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 namespace fs = std::filesystem;
 
@@ -44,4 +44,4 @@ std::optional<std::string> attributes_listing(const fs::path& column) try {
   fail(column, "cannot create: a column's name must be UTF-8");
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -11,7 +11,7 @@
 #include "runtime/io/zarr/store/json.h"
 #include "runtime/io/zarr/store/store_path.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -262,4 +262,4 @@ std::string with_anndata_encoding(const fs::path& target, NodeKind kind, const s
   return text;
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

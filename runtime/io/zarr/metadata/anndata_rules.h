@@ -11,7 +11,7 @@
 
 #include "runtime/io/zarr/metadata/metadata.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// An array or a group that is to be stored, in AnnData's terms.
 struct Element {
@@ -45,4 +45,4 @@ void check_reshaping_in_anndata(const Array& array, const Extents& shape);
 std::string with_anndata_encoding(const std::filesystem::path& target, NodeKind kind,
                                   const std::string& attributes);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -15,7 +15,7 @@
 #include "runtime/io/zarr/store/path_lock.h"
 #include "runtime/io/zarr/store/store_path.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -162,4 +162,4 @@ void Consolidation::update() try {
        ErrorCode::io);
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

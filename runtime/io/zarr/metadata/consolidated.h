@@ -11,7 +11,7 @@
 
 #include "runtime/io/zarr/store/node.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Keeps the copies that the groups around it hold of an array or a group in step with a change to it. It is
 /// made before the change, and locks those copies while it lives.
@@ -56,4 +56,4 @@ class Consolidation {
   std::map<std::filesystem::path, Group> groups_;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -5,7 +5,7 @@
 #include "runtime/io/zarr/metadata/metadata.h"
 #include "runtime/io/zarr/store/json.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 Metadata parse_v2(const Json& document);
 Metadata parse_v3(const Json& document);
@@ -27,4 +27,4 @@ Json settings_of(int format, const Stage& stage);
 std::optional<std::string> parse_fill(const Json& value, const Metadata& metadata);
 Json render_fill(const Metadata& metadata);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -13,7 +13,7 @@
 #include "runtime/io/zarr/metadata/documents.h"
 #include "runtime/system/unicode.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 std::optional<std::string> decode_base64(std::string_view text) {
@@ -135,4 +135,4 @@ Json render_fill(const Metadata& metadata) {
   });
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

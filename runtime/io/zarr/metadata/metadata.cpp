@@ -12,7 +12,7 @@
 #include "runtime/io/zarr/metadata/documents.h"
 #include "runtime/io/zarr/store/fault.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 constexpr std::size_t kMostFields = 10'000;
@@ -132,4 +132,4 @@ Node new_array(const std::string& name, int format, const Metadata& metadata) tr
   fail(name, fault.what(), fault.code);
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -14,7 +14,7 @@
 #include "runtime/io/zarr/store/box.h"
 #include "runtime/io/zarr/store/node.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// An item, or one field of a structured item.
 struct Field {
@@ -100,4 +100,4 @@ Node node_with_shape(const Array& array);
 /// shards. It is checked as if it had been read. `name` is for errors.
 Node new_array(const std::string& name, int format, const Metadata& metadata);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

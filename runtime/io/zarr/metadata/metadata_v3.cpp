@@ -8,7 +8,7 @@
 #include "runtime/io/zarr/metadata/documents.h"
 #include "runtime/io/zarr/store/fault.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 constexpr bool kIsBigEndian = std::endian::native == std::endian::big;
@@ -201,4 +201,4 @@ Json render_v3(const Metadata& metadata) {
           {"codecs", codecs}};
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -4,7 +4,7 @@
 #include "runtime/io/zarr/metadata/documents.h"
 #include "runtime/io/zarr/store/fault.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 // In the order of `Stage::Kind`, and of Blosc's numbers.
@@ -55,4 +55,4 @@ Json settings_of(int format, const Stage& stage) {
   return settings;
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -7,7 +7,7 @@
 
 #include "runtime/io/zarr/reading/items.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 // Both numbers of an absent chunk's entry.
@@ -154,4 +154,4 @@ std::optional<Bytes> ChunkFileEdit::finish(Coder& coder) {
   return index_.empty() ? lone_chunk_ : finish_shard(coder);
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

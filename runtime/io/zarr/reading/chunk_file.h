@@ -10,7 +10,7 @@
 #include "runtime/io/zarr/reading/workspace.h"
 #include "runtime/io/zarr/store/fault.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 struct ChunkAddress {
   Extents file;  ///< Its place in the grid of files.
@@ -87,4 +87,4 @@ class ChunkFileEdit {
 /// The most bytes that a decoded chunk may have.
 std::size_t chunk_limit(const Metadata& metadata);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

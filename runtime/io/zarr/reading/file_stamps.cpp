@@ -16,7 +16,7 @@
 
 #include "ir/interpreter/watch.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 // Stamping a file costs about as much as listing this many.
@@ -168,4 +168,4 @@ bool FileStamps::has_changed(std::string_view key, const Stamp& stamp) const {
   return written >= made_ && written <= now(CLOCK_REALTIME);
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -8,7 +8,7 @@
 #include "runtime/io/zarr/metadata/metadata.h"
 #include "runtime/io/zarr/reading/selection.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Tells whether the files of a region are still those that it had. Other libraries keep no change log, so
 /// this is what notices their writes. It takes 16 bytes for each file that exists, and none for the others.
@@ -30,4 +30,4 @@ class FileStamps {
   Time made_;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

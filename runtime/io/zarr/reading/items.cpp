@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 template <class Word, class Swap>
@@ -51,4 +51,4 @@ bool is_all_fill(const Metadata& metadata, Bytes items) {
          std::memcmp(items.data(), items.data() + width, items.size() - width) == 0;
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

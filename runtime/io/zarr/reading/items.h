@@ -7,7 +7,7 @@
 #include "runtime/io/zarr/metadata/metadata.h"
 #include "runtime/io/zarr/reading/selection.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Where some items lie, in bytes.
 struct Placement {
@@ -28,4 +28,4 @@ void fill_items(const Metadata& metadata, std::span<std::byte> items);
 /// Whether a chunk need not be stored, because its absence says the same to every reader.
 bool is_all_fill(const Metadata& metadata, Bytes items);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

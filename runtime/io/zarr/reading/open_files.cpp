@@ -1,6 +1,6 @@
 #include "runtime/io/zarr/reading/open_files.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 std::shared_ptr<const ChunkFile> OpenFiles::at(const Extents& place) {
   constexpr std::size_t kMostShards = 16;
@@ -22,4 +22,4 @@ std::shared_ptr<const ChunkFile> OpenFiles::at(const Extents& place) {
   return shard;
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -7,7 +7,7 @@
 
 #include "runtime/io/zarr/reading/chunk_file.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Opens an array's files for a reader, and keeps the last few shards open, so that an index is not read
 /// again for each chunk. Any thread may use it. The array must outlive it.
@@ -24,4 +24,4 @@ class OpenFiles {
   std::size_t memory_ = 0;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

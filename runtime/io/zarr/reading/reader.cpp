@@ -7,7 +7,7 @@
 #include "runtime/io/zarr/reading/items.h"
 #include "runtime/io/zarr/reading/tasks.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 Reader::Reader(Array array, Field field, Region region)
     : array_(std::move(array)),
@@ -123,4 +123,4 @@ void Reader::check_unchanged(const Extents& piece, Bytes stored) {
   if (known != fingerprint) throw Fault("it changed while it was being read", ErrorCode::io);
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -8,7 +8,7 @@
 #include "runtime/io/zarr/reading/open_files.h"
 #include "runtime/io/zarr/reading/selection.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Reads the numbers of one field in a region that is not empty. A chunk that is not as it was at its first
 /// reading is an error. Any thread may use it.
@@ -56,4 +56,4 @@ class Reader {
   std::unordered_map<std::int64_t, std::array<std::uint64_t, kPageLength>> fingerprints_;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -8,7 +8,7 @@
 #include "runtime/io/files/array_builder.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 std::int64_t divide_up(std::int64_t number, std::int64_t divisor) { return (number + divisor - 1) / divisor; }
@@ -189,4 +189,4 @@ std::pair<std::int64_t, std::int64_t> Slabs::around(std::int64_t position) const
   return {(row - point + begin) * row_length_, (row - point + end) * row_length_};
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -9,7 +9,7 @@
 
 #include "runtime/io/zarr/store/box.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// A slice as Python writes it, or if `is_index`, the index `start`.
 struct Subscript {
@@ -100,4 +100,4 @@ class Slabs {
   std::int64_t most_rows_ = 1;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -5,7 +5,7 @@
 
 #include "runtime/io/zarr/reading/tasks.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 constexpr std::int64_t kLargestBlock = std::int64_t{256} << 20;
@@ -120,4 +120,4 @@ std::shared_ptr<const ir::Source> source_of(std::shared_ptr<Reader> reader) {
   return std::make_shared<const COrder>(std::move(reader));
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -5,9 +5,9 @@
 #include "ir/data/source.h"
 #include "runtime/io/zarr/reading/reader.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// The reader's numbers in C order. A block is a slab of chunks, or once reordered, a chunk.
 std::shared_ptr<const ir::Source> source_of(std::shared_ptr<Reader> reader);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -10,7 +10,7 @@
 #include "runtime/io/zarr/reading/tasks.h"
 #include "runtime/system/unicode.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 std::string_view take(std::string_view& bytes, std::size_t size) {
@@ -117,4 +117,4 @@ std::vector<std::string> read_strings(const Array& array, const Field& field, co
   return texts;
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

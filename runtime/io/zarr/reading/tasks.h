@@ -5,7 +5,7 @@
 
 #include "ir/data/source.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Calls `work` with each number below `count`, which may be far more than there should be tasks.
 template <class Work>
@@ -19,4 +19,4 @@ void for_each_number(const ir::RunTasks& run, std::int64_t count, const Work& wo
   });
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

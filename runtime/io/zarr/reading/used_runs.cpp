@@ -6,12 +6,12 @@
 
 #include "ir/core/graph.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 // A run of a deferred input's elements.
 struct View {
-  const ir::Promise* input;
+  const ir::DeferredInput* input;
   Run run;
 
   [[nodiscard]] View part(std::int64_t start, std::int64_t size) const {
@@ -32,8 +32,8 @@ std::optional<std::int64_t> fixed_position(const ir::Expr& expr) {
 // What `expr` gives, if that is just some elements of an input. Chains may be very long, so it gives up
 // early.
 std::optional<View> view_of(const ir::Expr& expr, int depth_left = 16) {
-  if (const auto* input = expr.as<ir::Input>(); input != nullptr && input->value->promise() != nullptr)
-    return View{input->value->promise(), {0, std::numeric_limits<std::int64_t>::max()}};
+  if (const auto* input = expr.as<ir::Input>(); input != nullptr && input->value->deferred() != nullptr)
+    return View{input->value->deferred(), {0, std::numeric_limits<std::int64_t>::max()}};
   if (depth_left == 0) return std::nullopt;
   const auto part_of = [&](const ir::Expr& vector, const ir::Expr& start, std::optional<std::int64_t> size) {
     const std::optional<View> whole = view_of(vector, depth_left - 1);
@@ -48,8 +48,8 @@ std::optional<View> view_of(const ir::Expr& expr, int depth_left = 16) {
 
 }  // namespace
 
-std::unordered_map<const ir::Promise*, std::vector<Run>> used_runs(const ir::Expr& graph) {
-  std::unordered_map<const ir::Promise*, std::vector<Run>> runs;
+std::unordered_map<const ir::DeferredInput*, std::vector<Run>> used_runs(const ir::Expr& graph) {
+  std::unordered_map<const ir::DeferredInput*, std::vector<Run>> runs;
   const auto add = [&](const View& view) { runs[view.input].push_back(view.run); };
   const auto use = [&](const ir::Expr& expr) {
     if (const std::optional<View> view = view_of(expr)) add(*view);
@@ -72,4 +72,4 @@ std::unordered_map<const ir::Promise*, std::vector<Run>> used_runs(const ir::Exp
   return runs;
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -7,7 +7,7 @@
 #include "ir/core/expr.h"
 #include "ir/data/value.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// The positions in a flat array from `begin` up to `end`, which may lie beyond its length.
 struct Run {
@@ -17,6 +17,6 @@ struct Run {
 
 /// The elements of each deferred input that `graph` may use. That is all of them, unless the input is only
 /// sliced or looked up at fixed positions.
-std::unordered_map<const ir::Promise*, std::vector<Run>> used_runs(const ir::Expr& graph);
+std::unordered_map<const ir::DeferredInput*, std::vector<Run>> used_runs(const ir::Expr& graph);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

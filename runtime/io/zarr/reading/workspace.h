@@ -6,7 +6,7 @@
 
 #include "runtime/io/zarr/codecs/coder.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// What one thread needs to read and write chunks.
 struct Workspace {
@@ -40,4 +40,4 @@ class Workspaces {
   std::vector<std::unique_ptr<Workspace>> idle_;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <span>
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 struct Loop {
@@ -154,4 +154,4 @@ bool is_packed(const Extents& shape, const Extents& strides, std::int64_t width)
   return true;
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// One number for each axis: a shape, a point or strides.
 using Extents = std::vector<std::int64_t>;
@@ -52,4 +52,4 @@ void copy_box(const Extents& shape, std::int64_t width, const Strided<const std:
 /// Whether items with these strides lie packed in C order.
 bool is_packed(const Extents& shape, const Extents& strides, std::int64_t width);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 // Half of the mappings that Linux gives a process by default. Allocating and compiling need the rest.
@@ -56,4 +56,4 @@ ByteLock::~ByteLock() {
   ::fcntl(file_.number(), F_OFD_SETLK, &all);
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

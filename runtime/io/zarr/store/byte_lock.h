@@ -7,7 +7,7 @@
 #include "runtime/system/descriptor.h"
 #include "runtime/system/fork.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// A lock on one byte of a file, which need not have so many. The lock belongs to its own opening of the
 /// file, and not to the process, so that it also works between threads.
@@ -33,4 +33,4 @@ class ByteLock {
   std::uint32_t forks_ = runtime::fork_count();
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -9,7 +9,7 @@
 #include "runtime/io/zarr/store/store.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// An error that has yet to be given its file's name.
 struct Fault : std::runtime_error {
@@ -35,4 +35,4 @@ auto naming_faults(const Store& store, std::string_view key, const Work& work) {
   }
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -17,7 +17,7 @@
 #include "runtime/system/permissions.h"
 #include "runtime/system/sync.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -223,4 +223,4 @@ Lock FolderStore::lock_to_read(std::string_view lock_name) const {
 
 Lock FolderStore::pin() const { return lock_folder(name(""), Hold::shared); }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -7,7 +7,7 @@
 #include "runtime/io/zarr/store/lock.h"
 #include "runtime/io/zarr/store/store.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// The file of an array whose bytes are its locks, and whose contents are its change log.
 inline constexpr std::string_view kLockKey = ".spotweld.lock";
@@ -66,4 +66,4 @@ class FolderStore : public Store {
   Syncing syncing_;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

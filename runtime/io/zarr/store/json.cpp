@@ -8,7 +8,7 @@
 
 #include "runtime/io/zarr/store/fault.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 // Calls `visit` with each string, bare word and mark of punctuation, and how many brackets enclose it.
@@ -156,4 +156,4 @@ Extents extents_member(const Json& object, const char* name, std::int64_t least)
   return list.get<Extents>();
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

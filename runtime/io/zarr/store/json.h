@@ -12,7 +12,7 @@
 
 #include "runtime/io/zarr/store/box.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 using Json = nlohmann::json;
 
@@ -42,4 +42,4 @@ bool is_second_choice(const Json& object, const char* name, const std::string& f
 /// A list of integers from `least` up to `kLargestExtent`.
 Extents extents_member(const Json& object, const char* name, std::int64_t least);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

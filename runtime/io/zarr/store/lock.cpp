@@ -16,7 +16,7 @@
 #include "ir/interpreter/watch.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 // Every writer of an array has a `flock` on its folder, and the kernel lists the owners of those.
@@ -55,4 +55,4 @@ void wait_for(const std::filesystem::path& path, const std::function<bool()>& tr
        error.code());
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

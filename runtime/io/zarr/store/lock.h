@@ -7,7 +7,7 @@
 
 #include "ir/interpreter/watch.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Held until it is destroyed or its process ends. It keeps out other threads as it does other processes.
 using Lock = std::shared_ptr<const void>;
@@ -17,4 +17,4 @@ enum class Hold : std::uint8_t { shared, exclusive };
 /// its cancellation. `path` is what the lock guards, for errors.
 void wait_for(const std::filesystem::path& path, const std::function<bool()>& try_lock);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

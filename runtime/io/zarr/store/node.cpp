@@ -10,7 +10,7 @@
 #include "runtime/io/zarr/store/fault.h"
 #include "runtime/io/zarr/store/json.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 constexpr std::string_view kAttributesKey = ".zattrs";
@@ -143,4 +143,4 @@ std::vector<std::string> members_of(const FolderStore& group) {
   return names;
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -8,7 +8,7 @@
 
 #include "runtime/io/zarr/store/folder_store.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 enum class NodeKind : std::uint8_t { array, group };
 
@@ -50,4 +50,4 @@ void check_format(const std::string& name, int format);
 /// The names of a group's arrays and groups, sorted.
 std::vector<std::string> members_of(const FolderStore& group);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

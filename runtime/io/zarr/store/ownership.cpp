@@ -9,7 +9,7 @@
 #include "runtime/system/file_error.h"
 #include "runtime/system/permissions.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -89,4 +89,4 @@ void carry_permissions(const fs::path& old, const fs::path& built) { apply_to_tr
 
 void take_after_group(const fs::path& group, const fs::path& built) { apply_to_tree(group, built, false); }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -8,7 +8,7 @@
 
 #include <sys/stat.h>
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// The permissions for a new file in the array or the group `node`, which are those of its metadata file.
 std::optional<struct stat> model_for_files(const std::filesystem::path& node);
@@ -23,4 +23,4 @@ void carry_permissions(const std::filesystem::path& old, const std::filesystem::
 /// The same for a new member of `group`, which has no namesakes.
 void take_after_group(const std::filesystem::path& group, const std::filesystem::path& built);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -12,7 +12,7 @@
 #include "runtime/io/zarr/store/node.h"
 #include "runtime/system/descriptor.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -63,4 +63,4 @@ Lock lock_folder(const fs::path& folder, Hold hold) {
   return locks;
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -4,7 +4,7 @@
 
 #include "runtime/io/zarr/store/lock.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Waits for a lock on the file or folder that is at `path` when the wait ends. It needs no lock file, which
 /// zarr-python would warn of in a group. Null if there is nothing there that can be locked.
@@ -14,4 +14,4 @@ Lock lock_path(const std::filesystem::path& path, Hold hold);
 /// replaces the folder holds it alone.
 Lock lock_folder(const std::filesystem::path& folder, Hold hold);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 using Bytes = std::span<const std::byte>;
 
@@ -42,4 +42,4 @@ class Store {
   [[nodiscard]] virtual std::unique_ptr<StoredFile> open(std::string_view key) const = 0;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -11,7 +11,7 @@
 
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -92,4 +92,4 @@ bool is_within(const fs::path& path, const fs::path& folder) {
   return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <vector>
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Throws if `path` is a URL, which would otherwise be taken for a folder such as "http:".
 void refuse_url(const std::filesystem::path& path);
@@ -20,4 +20,4 @@ std::vector<std::filesystem::path> paths_to(const std::filesystem::path& path);
 /// Whether `path` is `folder` or lies in it. Both are real paths.
 bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -15,7 +15,7 @@
 #include "runtime/io/zarr/store/ownership.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -148,4 +148,4 @@ void carry_over(const fs::path& old, const fs::path& built) try {
        ErrorCode::io);
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

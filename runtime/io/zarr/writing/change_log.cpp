@@ -12,7 +12,7 @@
 #include "runtime/system/descriptor.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 // The file is this, and then the ring. A record is its commit, and a start, a step and a count for each axis.
@@ -119,4 +119,4 @@ std::uint64_t random_id() {
   return (std::uint64_t{random()} << 32 | random()) | 1;
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -12,7 +12,7 @@
 #include "runtime/io/zarr/reading/selection.h"
 #include "runtime/io/zarr/store/folder_store.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// A writer holds this lock alone while it records its change and renames its files.
 inline constexpr std::string_view kCommitLock = "commit";
@@ -49,4 +49,4 @@ void start_log(const FolderStore& store, std::size_t rank);
 /// Never 0.
 std::uint64_t random_id();
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

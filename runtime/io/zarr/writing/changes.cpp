@@ -11,7 +11,7 @@
 #include "runtime/io/zarr/writing/commit.h"
 #include "runtime/io/zarr/writing/trim.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 constexpr std::string_view kShapeLock = "shape";
@@ -281,4 +281,4 @@ void resize(const std::shared_ptr<const FolderStore>& store, const Extents& shap
   store->remove(kExcessMark);
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -16,7 +16,7 @@
 #include "runtime/io/zarr/writing/snapshot.h"
 #include "runtime/io/zarr/writing/writer.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Numbers that come a part at a time.
 struct Feed {
@@ -48,4 +48,4 @@ void resize(const std::shared_ptr<const FolderStore>& store, const Extents& shap
 /// That of its items. Throws unless they are plain numbers, halves, or times in a unit that the IR has.
 Type writable_type(const Array& array);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

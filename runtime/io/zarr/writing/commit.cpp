@@ -6,7 +6,7 @@
 #include "runtime/io/zarr/store/store_path.h"
 #include "runtime/io/zarr/writing/writer.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 // Unlike the context's threads, this reports no progress, whose callback might wait for the commit lock.
@@ -71,4 +71,4 @@ void check_reads(const Reads& reads, const std::filesystem::path& folder) {
   }
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -4,7 +4,7 @@
 
 #include "runtime/io/zarr/writing/snapshot.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// Holds an array's commit lock, under which a writer publishes what it has staged, and no lazy read is
 /// built.
@@ -33,4 +33,4 @@ LogPosition settled_position(const FolderStore& store);
 /// Throws if another writer has changed what `reads` took from the array or the group at `folder`.
 void check_reads(const Reads& reads, const std::filesystem::path& folder);
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -19,7 +19,7 @@
 #include "runtime/system/file_error.h"
 #include "runtime/system/sync.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -177,4 +177,4 @@ void NewFolder::make_group(const fs::path& folder, int format) const {
   consolidation.update();
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

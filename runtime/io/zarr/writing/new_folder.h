@@ -9,7 +9,7 @@
 #include "runtime/io/zarr/writing/snapshot.h"
 #include "runtime/io/zarr/writing/workshop.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// The format of a new array or group: `wanted`, or else that of the nearest group around it, or else 3.
 int format_for_new(const std::filesystem::path& target, std::optional<int> wanted);
@@ -49,4 +49,4 @@ class NewFolder {
   std::shared_ptr<const Workshop> workshop_;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

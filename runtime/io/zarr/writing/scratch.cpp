@@ -14,7 +14,7 @@
 #include "runtime/io/zarr/writing/change_log.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -22,13 +22,13 @@ namespace fs = std::filesystem;
 // It holds every process's folder, so that dead ones are found without listing the chunks.
 constexpr std::string_view kScratchKey = ".spotweld.scratch";
 
-struct Registry {
+struct ScratchRegistry {
   runtime::Mutex mutex;
   std::map<Identity, std::weak_ptr<Scratch>> folders;
 };
 
-Registry& registry() {
-  static auto* const kRegistry = new Registry();
+ScratchRegistry& scratch_registry() {
+  static auto* const kRegistry = new ScratchRegistry();
   return *kRegistry;
 }
 
@@ -38,16 +38,16 @@ std::shared_ptr<Scratch> Scratch::of(const FolderStore& array) {
   const Identity identity = array.identity();
   std::shared_ptr<Scratch> scratch;
   {
-    const std::scoped_lock lock(registry().mutex);
-    std::erase_if(registry().folders, [](const auto& entry) { return entry.second.expired(); });
-    scratch = registry().folders[identity].lock();
+    const std::scoped_lock lock(scratch_registry().mutex);
+    std::erase_if(scratch_registry().folders, [](const auto& entry) { return entry.second.expired(); });
+    scratch = scratch_registry().folders[identity].lock();
   }
   // The user may have moved the array, or removed the folder.
   const auto is_there = [&](const FolderStore& store) { return store.stamp(scratch->folder_) != Stamp(); };
   if (scratch && scratch->is_own() && is_there(array) && is_there(scratch->array_)) return scratch;
   scratch = std::make_shared<Scratch>(array);
-  const std::scoped_lock lock(registry().mutex);
-  registry().folders[identity] = scratch;
+  const std::scoped_lock lock(scratch_registry().mutex);
+  scratch_registry().folders[identity] = scratch;
   return scratch;
 }
 
@@ -91,4 +91,4 @@ void Scratch::sweep() const {
   }
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -8,7 +8,7 @@
 #include "runtime/io/zarr/store/folder_store.h"
 #include "runtime/system/fork.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// This process's hidden folder in an array, for chunks that are staged and chunks that are saved for lazy
 /// reads. zarr-python does not look inside an array for members. The folder goes with its last user, or if
@@ -38,4 +38,4 @@ class Scratch {
   std::uint32_t forks_ = runtime::fork_count();
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

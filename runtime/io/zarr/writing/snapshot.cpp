@@ -16,7 +16,7 @@
 #include "runtime/io/zarr/store/store_path.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -364,4 +364,4 @@ void Snapshot::follow_move(const fs::path& from, const fs::path& to, const std::
   }
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

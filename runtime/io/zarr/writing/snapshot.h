@@ -20,7 +20,7 @@
 #include "runtime/io/zarr/writing/change_log.h"
 #include "runtime/io/zarr/writing/staging.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 class Snapshot;
 
@@ -111,4 +111,4 @@ class Snapshot final : public Store, public std::enable_shared_from_this<Snapsho
   mutable std::set<Region> beside_;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

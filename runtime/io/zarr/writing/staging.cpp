@@ -10,7 +10,7 @@
 #include "runtime/io/zarr/store/ownership.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 std::string folder_of(const std::string& key) {
@@ -109,4 +109,4 @@ void Staging::publish_metadata() {
   store_.sync({""});
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

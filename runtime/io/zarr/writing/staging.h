@@ -9,7 +9,7 @@
 #include "runtime/io/zarr/metadata/metadata.h"
 #include "runtime/io/zarr/writing/scratch.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// The new files of one change to an array, which no reader sees until they are published. The destructor
 /// removes those that were not. As a store, it holds just the staged chunks.
@@ -57,4 +57,4 @@ class Staging final : public Store {
   std::set<std::string> folders_;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -6,7 +6,7 @@
 #include "runtime/io/zarr/reading/items.h"
 #include "runtime/io/zarr/reading/tasks.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 // The shape of the part of a tile that stays.
@@ -71,4 +71,4 @@ void trim(const FolderStore& store, const Array& array, const std::vector<bool>&
   });
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

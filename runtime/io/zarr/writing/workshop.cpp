@@ -13,7 +13,7 @@
 #include "runtime/io/zarr/store/node.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -112,4 +112,4 @@ void Workshop::sweep() const {
   }
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -6,7 +6,7 @@
 #include "runtime/io/zarr/store/lock.h"
 #include "runtime/system/fork.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 /// A hidden folder in which an array or a group is built, and which then keeps the one that was replaced for
 /// as long as lazy reads need it. zarr-python warns of a stranger in a group, so it lies outside all groups
@@ -36,4 +36,4 @@ class Workshop {
   std::uint32_t forks_ = runtime::fork_count();
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

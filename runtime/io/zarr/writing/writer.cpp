@@ -7,7 +7,7 @@
 #include "runtime/io/zarr/reading/items.h"
 #include "runtime/io/zarr/reading/tasks.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 Writer::Writer(const Array& array, const Region& region, Staging& staging, Workers workers)
     : array_(array),
@@ -120,4 +120,4 @@ Bytes Writer::encode(const Extents& piece, Values values, const ChunkFile& old, 
   return is_all_fill(metadata, items) ? Bytes() : workspace.coder.encode(metadata.stages, items);
 }
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr

@@ -7,7 +7,7 @@
 #include "runtime/io/zarr/reading/selection.h"
 #include "runtime/io/zarr/writing/staging.h"
 
-namespace spotweld::formats::zarr {
+namespace spotweld::io::zarr {
 
 struct Workers {
   ir::RunTasks run = ir::in_turn;
@@ -56,4 +56,4 @@ class Writer {
   Workspaces workspaces_;
 };
 
-}  // namespace spotweld::formats::zarr
+}  // namespace spotweld::io::zarr
