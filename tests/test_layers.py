@@ -1,5 +1,6 @@
 """Each layer uses only those before it, and only the first and the last know the operations."""
 
+import graphlib
 import re
 from pathlib import Path
 
@@ -70,3 +71,12 @@ def test_the_engine_names_no_operation(layer):
         if OPERATION.search(line)
     ]
     assert mentions == []
+
+
+def test_folders_include_each_other_in_no_cycle():
+    uses = {}
+    for layer in LAYERS:
+        for file, header in includes(layer):
+            if header.parent != file.parent:
+                uses.setdefault(file.parent, set()).add(header.parent)
+    assert len(list(graphlib.TopologicalSorter(uses).static_order())) >= len(uses)

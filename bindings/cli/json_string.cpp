@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 #include "console.h"
-#include "ir/core/spelling.h"
 
 namespace spotweld::cli {
 namespace {

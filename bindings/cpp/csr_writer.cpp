@@ -38,6 +38,8 @@ ScalarKind index_kind(std::int64_t rows, std::int64_t columns, std::int64_t entr
   return std::in_range<std::int32_t>(std::max({rows, columns, entries})) ? ScalarKind::i32 : ScalarKind::i64;
 }
 
+}  // namespace
+
 // An array of one axis, in a `NewFolder`, that only grows. It gathers small additions, since each append
 // rewrites a chunk.
 class GrowingArray {
@@ -117,6 +119,8 @@ class GrowingArray {
   std::int64_t stored_ = 0;
   std::vector<std::byte> gathered_;
 };
+
+namespace {
 
 // A matrix whose columns can be counted, and its rows read afterwards.
 AnyLazy checked_matrix(std::string_view operation, const AnyLazy& matrix, const Context& context) {

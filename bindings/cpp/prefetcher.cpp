@@ -4,7 +4,7 @@
 
 namespace spotweld::detail {
 
-Prefetcher::Prefetcher(Fetch fetch, std::size_t depth) : fetch_(std::move(fetch)) {
+Prefetcher::Prefetcher(Fetch next, std::size_t depth) : fetch_(std::move(next)) {
   if (depth > 0) thread_ = std::jthread([this, depth](const std::stop_token& stop) { fetch(stop, depth); });
 }
 

@@ -20,7 +20,7 @@ class Prefetcher {
  public:
   using Fetch = std::function<std::optional<AnyLazy>()>;
 
-  Prefetcher(Fetch fetch, std::size_t depth);
+  Prefetcher(Fetch next, std::size_t depth);
 
   /// What the source gave or threw next. It must not be called again after nothing, or an exception.
   std::optional<AnyLazy> next();

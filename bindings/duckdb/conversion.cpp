@@ -10,6 +10,7 @@
 #include "bindings/duckdb/definition.h"
 #include "bindings/duckdb/storage.h"
 #include "ir/core/logical_type.h"
+#include "ir/data/leaves.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/scalar/categories.h"
 #include "ir/ops/scalar/checked.h"

@@ -74,8 +74,8 @@ std::string list_kernels(const std::vector<Listed>& kernels, Stage stage, const 
     if (stage == Stage::ptx)
       return runtime::cuda::Nvrtc(options.gpu, std::nullopt)
           .ptx(compiler::cuda::emit(kernel).text, kListedArchitecture);
-    return generate(kernel, cpu::host_target(options.vector_bits),
-                    stage == Stage::llvm ? cpu::Output::llvm : cpu::Output::assembly);
+    return generate(kernel, compiler::cpu::host_target(options.vector_bits),
+                    stage == Stage::llvm ? compiler::cpu::Output::llvm : compiler::cpu::Output::assembly);
   };
   const char* comment = stage == Stage::llvm ? ";" : stage == Stage::cuda || stage == Stage::ptx ? "//" : "#";
   std::string text;

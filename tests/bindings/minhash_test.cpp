@@ -8,7 +8,7 @@ namespace {
 using ::testing::ElementsAre;
 using Sample = std::pair<std::uint32_t, std::int32_t>;
 
-SPOTWELD_ON_EVERY_BACKEND(MinHash);
+SPOTWELD_ON_EVERY_BACKEND(WeightedSignatures);
 
 std::vector<Sample> row_of(const Signatures& signatures, std::int64_t row) {
   std::vector<Sample> samples;
@@ -24,7 +24,7 @@ auto matrix(const std::vector<int>& indptr, const std::vector<int>& indices,
 }
 
 // The expected samples are datasketch's. tests/cli compares with it at length.
-TEST_P(MinHash, EqualsDatasketchAndLeavesTheInput) {
+TEST_P(WeightedSignatures, EqualsDatasketchAndLeavesTheInput) {
   const std::vector<float> weights = {1, 0, 3, 0.01F, 0.3F};
   const auto rows = csr(array<int>({0, 3, 5}), array<int>({0, 1, 2, 0, 2}), view(weights), {2, 3});
   const Signatures signatures = run(WeightedMinHash(3, 4, 1)(rows));
@@ -36,14 +36,14 @@ TEST_P(MinHash, EqualsDatasketchAndLeavesTheInput) {
   EXPECT_THAT(weights, ElementsAre(1, 0, 3, 0.01F, 0.3F));
 }
 
-TEST_P(MinHash, ARowWithNoPositiveWeightDrawsNoColumn) {
+TEST_P(WeightedSignatures, ARowWithNoPositiveWeightDrawsNoColumn) {
   const Signatures signatures = run(WeightedMinHash(9, 3)(matrix({0, 0, 2}, {1, 2}, {0, -0.0F})));
   for (const int row : {0, 1})
     EXPECT_THAT(row_of(signatures, row), ::testing::Each(Sample(Signatures::kNoColumn, 0)));
   EXPECT_EQ(run(WeightedMinHash(9, 3)(matrix({0}, {}, {}))).rows(), 0);
 }
 
-TEST_P(MinHash, ARepeatedColumnCountsOnceAtAnySampleCount) {
+TEST_P(WeightedSignatures, ARepeatedColumnCountsOnceAtAnySampleCount) {
   for (const int samples : {1, 7, 33, 130}) {
     const Signatures signatures = run(
         WeightedMinHash(9, samples)(matrix({0, 3, 8}, {1, 4, 7, 7, 1, 4, 1, 7}, {3, 5, 9, 8, 1, 5, 2, 1})));
@@ -52,7 +52,7 @@ TEST_P(MinHash, ARepeatedColumnCountsOnceAtAnySampleCount) {
   }
 }
 
-TEST_P(MinHash, ABadEntryNamesItsRow) {
+TEST_P(WeightedSignatures, ABadEntryNamesItsRow) {
   const WeightedMinHash hash(9, 2);
   for (const float weight : {-1.0F, NAN, INFINITY}) {
     expect_error(hash(matrix({0, 1, 3}, {0, 4, 4}, {1, 2, weight})), ErrorCode::invalid_value,

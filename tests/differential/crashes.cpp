@@ -39,13 +39,13 @@ void restore_actions() {
   for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &earlier_actions[i], nullptr);
 }
 
-void name_seed(int signal) {
+void report_seed(int signal) {
   send(STDERR_FILENO, last_words);
   restore_actions();
   raise(signal);
 }
 
-int checked(int result) {
+int or_throw(int result) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), "cannot start a child process");
   return result;
 }
@@ -55,7 +55,7 @@ int checked(int result) {
 SeedWatch::SeedWatch(std::uint64_t seed) {
   last_words = fmt::format("\na signal ended the run at seed {}\n", seed);
   struct sigaction action{};
-  action.sa_handler = name_seed;
+  action.sa_handler = report_seed;
   for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &action, &earlier_actions[i]);
 }
 
@@ -63,8 +63,8 @@ SeedWatch::~SeedWatch() { restore_actions(); }
 
 Verdict judge_apart(const std::function<Verdict()>& judge) {
   std::array<int, 2> ends{};
-  checked(pipe(ends.data()));
-  const pid_t child = checked(fork());
+  or_throw(pipe(ends.data()));
+  const pid_t child = or_throw(fork());
   if (child == 0) {
     last_words.clear();
     const auto [program_fails, objection] = judge();

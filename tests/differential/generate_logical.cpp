@@ -8,6 +8,8 @@
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/relational/join.h"
 #include "ir/ops/relational/reindex.h"
+#include "ir/ops/scalar/checked.h"
+#include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/conversion.h"
 #include "ir/ops/scalar/lifted.h"
 #include "ir/ops/scalar/ordering.h"

@@ -6,6 +6,7 @@
 #include "ir/ops/relational/join.h"
 #include "ir/ops/relational/serialize.h"
 #include "ir/ops/scalar/checked.h"
+#include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/lifted.h"
 #include "ir/ops/scalar/ordering.h"
 #include "ir/ops/sequence/aggregates.h"

@@ -78,7 +78,8 @@ Chunk fixed_width_elements(const Chunk& vectors, const Type& element, std::int64
                                : blank);
     end = std::max(end, first + 1);
   }
-  const Value joined = evaluate(AnyLazy(detail::wrap(ir::Vector(std::move(runs)), Type::vector(element))));
+  const spotweld::Value joined =
+      evaluate(AnyLazy(detail::wrap(ir::Vector(std::move(runs)), Type::vector(element))));
   return detail::unwrap(joined).vector().chunks()[0];
 }
 
@@ -152,7 +153,7 @@ std::int64_t Export::write_dictionary(const Writing& writing, const Chunk& store
   Chunk indices = writing.type.is_nullable() ? stored.children[ir::kPayload] : stored;
   node.made = writing.categories;
   if (!node.made) {
-    const Value numbered =
+    const spotweld::Value numbered =
         evaluate(detail::number_keys(AnyLazy(detail::wrap(ir::Vector(stored), Type::vector(writing.type)))));
     indices = detail::unwrap(numbered[0]).vector().chunks()[0];
     node.made = detail::unwrap(numbered[1]).vector().chunks()[0];

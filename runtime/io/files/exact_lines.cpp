@@ -9,7 +9,7 @@ namespace spotweld::io {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t kLongestLine = std::size_t{1} << 32;
+constexpr std::size_t kLongestRecord = std::size_t{1} << 32;
 
 ExactLines::ExactLines(ByteSource& source, std::optional<std::endian> utf16)
     : source_(source),
@@ -38,7 +38,7 @@ std::string_view ExactLines::peek(std::size_t ahead) {
       if (at % line_feed_.size() == 0) return rest.substr(ahead, at + line_feed_.size() - ahead);
     }
     searched = rest.size();
-    if (searched - ahead > kLongestLine) fail(source_.name(), "a line is longer than 4 GiB");
+    if (searched - ahead > kLongestRecord) fail(source_.name(), "a line is longer than 4 GiB");
     buffer_.erase(0, std::exchange(start_, 0));
     buffer_.resize(searched + kBlockSize);
     buffer_.resize(searched + source_.read(std::span(buffer_).subspan(searched)));

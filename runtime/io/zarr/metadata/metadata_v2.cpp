@@ -7,7 +7,7 @@
 namespace spotweld::io::zarr {
 namespace {
 
-Field parse_dtype(const Json& dtype) {
+Field parse_v2_field(const Json& dtype) {
   if (!dtype.is_string()) refuse("data type", dtype.dump());
   const auto name = dtype.get<std::string>();
   Dtype parsed;
@@ -32,7 +32,7 @@ Field parse_dtype(const Json& dtype) {
   return field;
 }
 
-std::vector<Field> parse_dtypes(const Json& dtype, const Json& filters) {
+std::vector<Field> parse_v2_fields(const Json& dtype, const Json& filters) {
   if (!filters.is_null() && !filters.is_array()) reject("filters", filters, "a list or null");
   bool is_text = false;
   for (const Json& filter : filters) {
@@ -41,12 +41,12 @@ std::vector<Field> parse_dtypes(const Json& dtype, const Json& filters) {
     is_text = true;
   }
   if (is_text) return {{.form = Field::Form::utf8}};
-  if (dtype.is_string()) return {parse_dtype(dtype)};
+  if (dtype.is_string()) return {parse_v2_field(dtype)};
   if (!dtype.is_array() || dtype.empty()) reject("dtype", dtype, "a string or a list of fields");
   std::vector<Field> fields;
   for (const Json& field : dtype) {
     if (!field.is_array() || field.size() != 2) refuse("field", field.dump());
-    add_field(fields, field[0], parse_dtype(field[1]));
+    add_field(fields, field[0], parse_v2_field(field[1]));
   }
   return fields;
 }
@@ -58,7 +58,7 @@ Metadata parse_v2(const Json& document) {
   metadata.files = metadata.chunks = tile_member(document, "chunks", metadata.shape.size());
   metadata.order = c_order(metadata.shape.size());
   if (is_second_choice(document, "order", "C", "F")) std::ranges::reverse(metadata.order);
-  metadata.fields = parse_dtypes(member(document, "dtype"), member(document, "filters"));
+  metadata.fields = parse_v2_fields(member(document, "dtype"), member(document, "filters"));
   if (!document.contains("compressor")) throw Fault("compressor is missing, but must be an object or null");
   if (const Json& compressor = member(document, "compressor"); !compressor.is_null())
     metadata.stages = {parse_stage(2, text_member(compressor, "id"), compressor, metadata.item_size())};
