@@ -1,6 +1,7 @@
 #include "bindings/duckdb/sql_type.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include <fmt/format.h>
 
@@ -86,6 +87,29 @@ std::string format_of(duckdb_logical_type type) {
   return stored.meaning ? carrier_format(*stored.meaning) : "";
 }
 
+struct DestroyValue {
+  void operator()(duckdb_value value) const { duckdb_destroy_value(&value); }
+};
+using SqlValue = std::unique_ptr<std::remove_pointer_t<duckdb_value>, DestroyValue>;
+
+// DuckDB gives an ENUM's values only up to their first zero byte. None was cut if they are distinct and all
+// cast back to the ENUM.
+bool are_whole(const std::vector<std::string>& categories, duckdb_logical_type type) {
+  if (categories.empty()) return true;
+  if (std::unordered_set<std::string_view>(categories.begin(), categories.end()).size() != categories.size())
+    return false;
+  std::vector<SqlValue> owned;
+  std::vector<duckdb_value> texts;
+  for (const std::string& text : categories)
+    texts.push_back(owned.emplace_back(duckdb_create_varchar_length(text.data(), text.size())).get());
+  const LogicalType varchar(duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR));
+  const SqlValue list(duckdb_create_list_value(varchar.get(), texts.data(), texts.size()));
+  // As the element of another list, they are all cast in one step.
+  const LogicalType list_of_enums(duckdb_create_list_type(type));
+  duckdb_value element = list.get();
+  return SqlValue(duckdb_create_list_value(list_of_enums.get(), &element, 1)) != nullptr;
+}
+
 }  // namespace
 
 SqlType::SqlType(duckdb_logical_type type, const std::string& name, const std::string& place)
@@ -102,6 +126,11 @@ SqlType::SqlType(duckdb_logical_type type, const std::string& name, const std::s
   categories.resize(id == DUCKDB_TYPE_ENUM ? duckdb_enum_dictionary_size(type) : 0);
   for (idx_t i = 0; i < categories.size(); ++i)
     categories[i] = owned_text(duckdb_enum_dictionary_value(type, i));
+  if (!are_whole(categories, type)) {
+    meaning = Type::unsupported(fmt::format(
+        "{}: DuckDB does not hand over an ENUM whose values have zero bytes\n  hint: cast it to VARCHAR",
+        place));
+  }
 
   const auto add = [&](duckdb_logical_type child, const std::string& its_name) {
     const LogicalType owned(child);

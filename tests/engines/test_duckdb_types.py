@@ -260,6 +260,16 @@ def test_enums_that_differ_only_in_their_values_are_told_apart(sql: Sql) -> None
         assert_same(sql, f"spotweld_varchar('|s: str| s', 'a'::ENUM({values}))", "'a'")
 
 
+@pytest.mark.parametrize("values", [["a\0b", "c"], ["a", "a\0b"], ["é\0", "c"]])
+def test_an_enum_whose_values_would_be_cut_is_refused(sql: Sql, values: list[str]) -> None:
+    sql.execute("CREATE OR REPLACE TEMP TABLE labels AS SELECT unnest(?) AS label", [values])
+    name = "cut_" + "".join(values).encode().hex()
+    sql.execute(f"CREATE TYPE {name} AS ENUM (SELECT label FROM labels)")
+    with pytest.raises(duckdb.InvalidInputException, match="zero bytes"):
+        sql.execute(f"SELECT spotweld_varchar('|s: str| s', label::{name}) FROM labels").fetchall()
+    assert_same(sql, f"spotweld_varchar('|s: str| s', label::{name}::VARCHAR)", "label", "labels")
+
+
 @pytest.mark.skipif(VERSION < (2, 0), reason="TIMESTAMPTZ_NS came with DuckDB 2.0")
 def test_the_newer_types_with_nanoseconds(sql: Sql) -> None:
     clock = "spotweld_bigint('|t: time[ns]| storage(t)', '00:00:01.000000002'::TIME_NS)"
