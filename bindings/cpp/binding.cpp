@@ -7,10 +7,12 @@
 #include <spotweld/binding.h>
 
 #include "bindings/cpp/operands.h"
+#include "ir/core/logical_type.h"
 #include "ir/core/print.h"
 #include "ir/core/traverse.h"
 #include "ir/data/leaves.h"
 #include "ir/data/value.h"
+#include "ir/ops/basic/loops.h"
 #include "ir/ops/numbers/decimals.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/conversion.h"
@@ -110,6 +112,25 @@ AnyLazy cast_exactly(const Type& type, const AnyLazy& operand) {
   if (data && ir::is_flat(type) && ir::is_flat(data->type())) return AnyLazy(convert_constant(*data, type));
   return wrap(ir::ops::convert(unwrap(operand), type, ir::ops::Rounding::refused));
 }
+
+AnyLazy convert_argument(std::string_view name, const AnyLazy& argument, const Type& wanted) {
+  const Type& whole = argument.type();
+  const Type& given = (whole.is_vector() ? whole.element() : whole).non_null();
+  if (given == wanted) return argument;
+  const bool drops_fraction =
+      given.is(LogicalKind::decimal) && given.logical().scale > 0 &&
+      (wanted.is(LogicalKind::i128) || (wanted.is_scalar() && is_integer(wanted.scalar())));
+  if (drops_fraction || !ir::ops::common_type(given, wanted)) {
+    ir::type_error(name, fmt::format("holds {}, where {} is wanted; storage() gives the stored integers",
+                                     given.to_string(), wanted.to_string()));
+  }
+  if (!whole.is_vector()) return cast_exactly(wanted, argument);
+  return wrap(ir::ops::map(unwrap(argument),
+                           [&](const ir::Expr& x) { return unwrap(cast_exactly(wanted, wrap(x))); }));
+}
+
+std::string_view kind_name(const Type& logical) { return ir::name_of(logical.logical().kind); }
+std::string_view unit_name(const Type& logical) { return ir::name_of(logical.logical().unit); }
 
 std::vector<AnyLazy> unify(const std::vector<Argument>& operands) {
   const auto logical = std::ranges::find_if(

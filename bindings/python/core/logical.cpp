@@ -59,7 +59,7 @@ void add_logical(nb::module_& module) {
   module.def("with_origin_on_floats", detail::with_origin_on_floats);
   module.def("reads_origin", detail::reads_origin);
   module.def("storage", storage);
-  module.def("cast_exactly", detail::cast_exactly);
+  module.def("convert_argument", detail::convert_argument);
   module.def("binary", [](std::string_view name, const Operand& left, const Operand& right) {
     return detail::binary(name, {left.first, left.second}, {right.first, right.second});
   });

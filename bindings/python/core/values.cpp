@@ -111,6 +111,8 @@ void add_types(nb::module_& module) {
       .def_prop_ro("is_logical", &Type::is_logical)
       .def_prop_ro("text", &Type::to_string_with_origins)
       .def_prop_ro("origin", &Type::origin)
+      .def_prop_ro("kind", detail::kind_name)
+      .def_prop_ro("unit", detail::unit_name)
       .def_prop_ro("zone", [](const Type& type) { return type.logical().zone; })
       .def_prop_ro("precision", [](const Type& type) { return type.logical().precision; })
       .def_prop_ro("scale", [](const Type& type) { return type.logical().scale; })

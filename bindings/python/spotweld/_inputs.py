@@ -144,7 +144,7 @@ def with_numbers_of(name: str, node: Node, wanted: Type) -> Node:
     if not item_of(wanted).is_nullable:
         node = with_nans(node)
     if has_own_rules(node.type) or has_own_rules(wanted):
-        return _converted(name, node, item_of(wanted).non_null)
+        return _core.convert_argument(name, node, item_of(wanted).non_null)
     have, want = dtype_of(node.type), dtype_of(wanted)
     if have is None or want is None or have == want:
         return node
@@ -152,27 +152,6 @@ def with_numbers_of(name: str, node: Node, wanted: Type) -> Node:
         raise TypeMismatchError(f"{name}: holds {have}, where {want} is wanted")
     target = item_of(wanted).non_null
     return each(f"{target}(x)" if want.kind == "f" else f"checkedcast[{target}](x)", x=node)
-
-
-def _converted(name: str, node: Node, wanted: Type) -> Node:
-    """A time or a decimal as another, or a decimal as a float. A bare number is no time."""
-    given = item_of(node.type).non_null
-    if given.is_same(wanted):
-        return node
-    try:
-        _core.unify([(_core.parameter("x", kind), False) for kind in (given, wanted)])
-        drops_fraction = kind_of(given) == "decimal" and given.scale > 0 and str(wanted)[0] in "iu"
-    except TypeMismatchError:
-        drops_fraction = True
-    if drops_fraction:
-        raise TypeMismatchError(
-            f"{name}: holds {given}, where {wanted} is wanted; storage() gives the stored integers"
-        )
-    return (
-        _core.map(node, lambda x: _core.cast_exactly(wanted, x))
-        if node.type.is_vector
-        else _core.cast_exactly(wanted, node)
-    )
 
 
 def with_nans(node: Node) -> Node:

@@ -62,7 +62,7 @@ def type_of(dtype: DTypeLike) -> Type:
 def kind_of(whole: Type) -> str:
     """The name of a logical type, or that of a vector's elements, such as "decimal". Any other has none."""
     payload = item_of(whole).non_null
-    return str(payload).partition("[")[0] if payload.is_logical else ""
+    return payload.kind if payload.is_logical else ""
 
 
 def has_own_rules(whole: Type) -> bool:
@@ -75,8 +75,8 @@ def time_dtype(whole: Type) -> DType | None:
     kind = kind_of(whole)
     if kind not in ("date", "timestamp", "duration"):
         return None
-    unit = str(item_of(whole).non_null).partition("[")[2].partition(",")[0].rstrip("]")
-    return np.dtype(f"{'m' if kind == 'duration' else 'M'}8[{unit or 'D'}]")
+    unit = "D" if kind == "date" else item_of(whole).non_null.unit
+    return np.dtype(f"{'m' if kind == 'duration' else 'M'}8[{unit}]")
 
 
 def type_named(name: Any) -> Type:

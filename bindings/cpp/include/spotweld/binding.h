@@ -43,6 +43,14 @@ SPOTWELD_API Type decimal_type_of(const std::vector<std::string_view>& numbers);
 /// As `cast`, field by field and element by element, but a value that would be rounded is an error.
 SPOTWELD_API AnyLazy cast_exactly(const Type& type, const AnyLazy& operand);
 
+/// An argument called `name`, or each of its elements, as `wanted`, where one of the two types is logical.
+/// Types with nothing in common are an error, and so are a lost fraction and a value that would be rounded.
+SPOTWELD_API AnyLazy convert_argument(std::string_view name, const AnyLazy& argument, const Type& wanted);
+
+/// A logical type's name in IR text, such as "decimal", and that of its unit of time.
+SPOTWELD_API std::string_view kind_name(const Type& logical);
+SPOTWELD_API std::string_view unit_name(const Type& logical);
+
 /// The operands in their common type, of which one at least is logical.
 SPOTWELD_API std::vector<AnyLazy> unify(const std::vector<Argument>& operands);
 
