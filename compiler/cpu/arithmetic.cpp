@@ -188,12 +188,15 @@ void Instructions::fold_into(BinaryOp op, ScalarKind kind, Value* pointer, Value
 
 Value* Instructions::scan(BinaryOp op, ScalarKind kind, Value* x) {
   const unsigned lanes = lanes_of(x);
-  for (unsigned shift = 1; shift < lanes; shift *= 2) {
-    Value* earlier = CreateShuffleVector(constant(identity(op, kind), lanes), x,
-                                         llvm::createSequentialMask(lanes - shift, lanes, 0));
-    x = binary(op, kind, earlier, x);
-  }
+  for (unsigned distance = 1; distance < lanes; distance *= 2)
+    x = binary(op, kind, shift_lanes(x, constant(identity(op, kind), lanes), distance), x);
   return x;
+}
+
+Value* Instructions::shift_lanes(Value* x, Value* fill, unsigned distance) {
+  const unsigned lanes = lanes_of(x);
+  if (distance >= lanes) return fill;
+  return CreateShuffleVector(fill, x, llvm::createSequentialMask(lanes - distance, lanes, 0));
 }
 
 }  // namespace spotweld::compiler::cpu

@@ -148,6 +148,8 @@ class Emitter {
       case Opcode::all_lanes: return code_.CreateNot(code_.any(where(code_.CreateNot(get_own(operands[0])))));
       case Opcode::active_lanes: return code_.count(code_.CreateAnd(active(), get(operands[0], lanes_)));
       case Opcode::scan_lanes: return code_.scan(statement.binary_op(), result.kind, or_identity(statement));
+      case Opcode::lane_count: return code_.getInt64(lanes_);
+      case Opcode::lane_before: return code_.shift_lanes(get(operands[0], lanes_), get(operands[1], lanes_), statement.attribute);
       case Opcode::bounded: return bounded(statement);
       case Opcode::call: return call(statement);
       case Opcode::store: store(statement); break;

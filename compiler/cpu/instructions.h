@@ -42,6 +42,8 @@ class Instructions : public llvm::IRBuilder<> {
   void fold_into(ir::BinaryOp op, ScalarKind kind, llvm::Value* pointer, llvm::Value* x, llvm::Value* mask);
   /// Gives each lane the combination of those up to it.
   llvm::Value* scan(ir::BinaryOp op, ScalarKind kind, llvm::Value* x);
+  /// Moves each lane of `x` up by `distance`. The lanes that this leaves open come from `fill`.
+  llvm::Value* shift_lanes(llvm::Value* x, llvm::Value* fill, unsigned distance);
 
   /// A mask as an i64 with one bit for each lane.
   llvm::Value* bits_of(llvm::Value* mask);

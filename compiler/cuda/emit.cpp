@@ -332,6 +332,8 @@ class Emitter {
       case Opcode::scan_lanes:
         return define(result, fmt::format("scan_lanes({} ? {} : {}, {})", on, at(0), literal_text(identity(statement.binary_op(), result.kind)),
                                           combiner_text(statement.binary_op(), result.kind)));
+      case Opcode::lane_count: return define(result, "32");
+      case Opcode::lane_before: return define(result, fmt::format("lane_before<{}>({}, {}, {})", name_of(result.kind), at(0), at(1), statement.attribute));
       case Opcode::ticket:
         return define(result, fmt::format("take_ticket({}, {}, {})", pointer_text(registers_, result.kind, operands[0], "0"), at(1), on));
       case Opcode::each_lane: return each_lane(statement.blocks[0], on);

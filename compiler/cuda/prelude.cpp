@@ -93,6 +93,12 @@ template <class T, class F> DEVICE T reduce_lanes(T x, F combine) {
   return from_lane(x, 0);
 }
 )"},
+    {"lane_before", R"(
+template <class T> DEVICE T lane_before(T x, T fill, int distance) {
+  const T earlier = T(__shfl_up_sync(ALL, +x, distance));
+  return LANE >= distance ? earlier : fill;
+}
+)"},
     {"scan_lanes", R"(
 template <class T, class F> DEVICE T scan_lanes(T x, F combine) {
   for (int step = 1; step < 32; step *= 2) {

@@ -66,6 +66,7 @@ bool Registers::is_private(const Statement& statement) const {
   switch (statement.opcode) {
     case Opcode::compress: case Opcode::first_lane: case Opcode::last_lane: case Opcode::middle_lane: case Opcode::all_lanes:
     case Opcode::active_lanes: case Opcode::scan_lanes: case Opcode::call: case Opcode::each_lane: case Opcode::ticket:
+    case Opcode::lane_count: case Opcode::lane_before:
       return false;
     case Opcode::assign: return is_in_lanes(statement.result);
     case Opcode::store: return !is_uniform(statement.operands[0]) || !is_uniform(statement.operands[1]);

@@ -6,6 +6,7 @@
 
 #include "compiler/analysis/lanes.h"
 #include "compiler/analysis/merges.h"
+#include "ir/core/combiner.h"
 #include "ir/core/traverse.h"
 #include "ir/data/value.h"
 
@@ -95,13 +96,13 @@ Schedule make_schedule(const LoopStep& step, std::span<const std::int64_t> numbe
     if (takes_atomics(target))
       return with_atomics(builder.value, numbers[i],
                           kSharedBytes / std::ranges::count_if(step.targets, takes_atomics));
-    const BuilderType total{BuilderKind::reduce, builder.value, builder.combiner};
+    const BuilderType total{BuilderKind::reduce, builder.value, builder.combiner.unfinished()};
     // clang-format off
     switch (target.strategy) {
       case Strategy::reduce: return {Method::reduce, Type::structure({}), total};
       case Strategy::store: return {Method::store, builder.merged()};
       case Strategy::append: return appending(builder.merged());
-      case Strategy::scan: return {Method::scan, builder.value, total};
+      case Strategy::scan: return {Method::scan, builder.total(), total};
       default: return staging(target, merges[i], numbers[i]);
     }
     // clang-format on

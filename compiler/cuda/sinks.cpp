@@ -132,7 +132,8 @@ Outlet through_shared_memory(const Station& station, const BuilderType& builder,
   return {atomic_sink(builder.combiner.op, memory, place_of), fold};
 }
 
-SinkPointer writing(const Station& station, const Route& route, const Item& given, bool merges_once) {
+SinkPointer writing(const Station& station, const BuilderType& builder, const Route& route, const Item& given,
+                    bool merges_once) {
   Code& code = station.code;
   const Item& result = given.fields[kVector];
   if (route.method == Method::store && merges_once) {
@@ -146,8 +147,7 @@ SinkPointer writing(const Station& station, const Route& route, const Item& give
                               ? before
                               : Operands{code.multiply(station.first_row, given.fields[kNumber].operand)};
   for (auto start = starts.begin(); const Local& length : buffer.lengths()) code.assign(length, *start++);
-  return route.total && route.method == Method::scan ? scan_sink(code, *route.total, buffer, before)
-                                                     : append_sink(buffer);
+  return route.method == Method::scan ? scan_sink(code, builder, buffer, before) : append_sink(buffer);
 }
 
 }  // namespace
@@ -169,7 +169,7 @@ Outlet open_outlet(const Station& station, const Target& target, const Route& ro
   const bool is_atomic = route.method == Method::atomic || route.method == Method::shared;
   Outlet outlet = route.method == Method::shared ? through_shared_memory(station, builder, route, given)
                   : is_atomic ? Outlet{atomic_sink(builder.combiner.op, given.fields[kVector].storage)}
-                              : Outlet{writing(station, route, given, merges_once)};
+                              : Outlet{writing(station, builder, route, given, merges_once)};
   if (has_key_limit(target)) {
     const ScalarKind key = is_atomic ? ScalarKind::i64 : route.element.fields()[0].scalar();
     outlet.sink = std::make_shared<KeyedSink>(outlet.sink, builder.kind, number, key);

@@ -56,10 +56,18 @@ Expr applied(const Lambda& function, const Expr& operand) {
   });
 }
 
+// A scanner finishes each running total as it stores it, so that its wide accumulators never reach memory.
+bool finishes_itself(BuilderKind kind, const CustomCombiner& custom) {
+  return kind == BuilderKind::scan && custom.finish && !traits(custom.finish->body).may_fail &&
+         !traits(custom.finish->body).has_loop;
+}
+
 Expr finished(const Expr& result, const BuilderType& builder, Machine machine) {
   if (builder.kind == BuilderKind::group) return group_pairs(result, machine);
   const Combiner combiner = ops::with_true_identity(builder);
-  if (combiner.custom == nullptr || !combiner.custom->finish) return result;
+  if (combiner.custom == nullptr || !combiner.custom->finish ||
+      finishes_itself(builder.kind, *combiner.custom))
+    return result;
   const auto finish = [&](const Expr& accumulator) { return applied(*combiner.custom->finish, accumulator); };
   if (builder.kind == BuilderKind::reduce) return finish(result);
   if (builder.kind != BuilderKind::hashed) return ops::map(result, finish);
@@ -116,9 +124,11 @@ class Eraser {
     BuilderType plain{builder.kind, builder.value, ops::with_true_identity(builder), erased(builder.key)};
     plain.value = erased(accumulator_type(plain));
     if (const std::shared_ptr<const CustomCombiner> custom = plain.combiner.custom) {
-      plain.combiner = Combiner({Eraser().erase(custom->identity), Eraser().erase(custom->function),
-                                 custom->is_commutative,
-                                 plain.value == builder.value && !custom->finish ? custom->name : ""});
+      CustomCombiner bare{Eraser().erase(custom->identity), Eraser().erase(custom->function),
+                          custom->is_commutative,
+                          plain.value == builder.value && !custom->finish ? custom->name : ""};
+      if (finishes_itself(builder.kind, *custom)) bare.finish = Eraser().erase(*custom->finish);
+      plain.combiner = Combiner(std::move(bare));
     }
     return plain;
   }

@@ -13,11 +13,15 @@ void check_custom(std::string_view builder, const CustomCombiner& custom, const 
   const Exprs& parameters = custom.function.parameters;
   if (parameters.size() != 2 || parameters[0].type() != type || parameters[1].type() != type)
     refuse("must take two values of type " + type.to_string());
-  for (const Lambda& part : {Lambda{{}, custom.identity}, custom.function}) {
+  std::vector<Lambda> parts = {Lambda{{}, custom.identity}, custom.function};
+  for (const Lambda& part : parts) {
     if (part.body.type() != type) {
       refuse(fmt::format("{} {}, but must give {}", part.parameters.empty() ? "starts from" : "gives",
                          part.body.type().to_string(), type.to_string()));
     }
+  }
+  if (custom.finish && !custom.enter) parts.push_back(*custom.finish);
+  for (const Lambda& part : parts) {
     if (!free_variables(part).empty() || contains<Input>(part.body))
       refuse("may read only its parameters and constants");
     bool allocates = false;
@@ -48,11 +52,20 @@ Combiner::Combiner(CustomCombiner function)
 
 bool Combiner::is_commutative() const { return custom == nullptr || custom->is_commutative; }
 
+Combiner Combiner::unfinished() const {
+  if (custom == nullptr || !custom->finish) return *this;
+  CustomCombiner bare = *custom;
+  bare.finish.reset();
+  return Combiner(std::move(bare));
+}
+
 bool Combiner::operator==(const Combiner& other) const {
   if (custom == other.custom) return op == other.op;
   return custom != nullptr && other.custom != nullptr && is_commutative() == other.is_commutative() &&
          custom->finish.has_value() == other.custom->finish.has_value() &&
-         (!custom->finish || custom->name == other.custom->name) &&
+         (!custom->finish ||
+          (custom->name == other.custom->name &&
+           (!custom->name.empty() || equivalent(*custom->finish, *other.custom->finish)))) &&
          equivalent(custom->identity, other.custom->identity) &&
          equivalent(custom->function, other.custom->function);
 }

@@ -19,9 +19,10 @@ struct CustomCombiner {
   std::string name;  ///< If it is one of the library's, its name in IR text.
   /// Whether `identity` is known to change nothing. If not, each total must take it just once, at its start.
   bool has_true_identity = true;
-  /// Both or neither. With them, what is combined is an accumulator that is wider than the values.
-  std::optional<Lambda> enter;   ///< value -> accumulator
-  std::optional<Lambda> finish;  ///< accumulator -> total. It may fail.
+  /// value -> accumulator, if what is combined is wider than the values. It needs a `finish`.
+  std::optional<Lambda> enter;
+  /// accumulator -> total. Only that of a named combiner may fail.
+  std::optional<Lambda> finish;
 };
 
 /// Throws a type error about `builder` unless `combiner` can combine values of `type`.

@@ -243,7 +243,8 @@ std::string to_text(const Combiner& combiner) {
   if (!custom->name.empty()) return custom->name;
   // A type stands on one line.
   std::string text = custom->is_commutative ? "commutative(" : "associative(";
-  for (const char c : Printer().print(custom->identity) + ", " + to_text(custom->function)) {
+  const std::string finish = custom->finish ? ", " + to_text(*custom->finish) : "";
+  for (const char c : Printer().print(custom->identity) + ", " + to_text(custom->function) + finish) {
     const bool is_gap = c == ' ' || c == '\n';
     if (!is_gap || text.back() != ' ') text += is_gap ? ' ' : c;
   }

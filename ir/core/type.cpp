@@ -386,7 +386,6 @@ void type_error(std::string_view operation, const std::string& message) {
   throw Error(ErrorCode::type_mismatch, std::string(operation), message);
 }
 
-}  // namespace ir
 Form form_of(const Type& type) {
   if (type.is_scalar() || (type.is_logical() && stored_type(type).is_scalar())) return Form::scalars;
   return type.is_vector() || type.is_string() ? Form::vectors : Form::structs;
@@ -401,5 +400,7 @@ std::vector<Type> child_types(const Type& type) {
   const Type stored = stored_type(type);
   return stored.is_vector() ? std::vector{stored.element()} : stored.fields();
 }
+
+}  // namespace ir
 
 }  // namespace spotweld

@@ -45,6 +45,8 @@ struct Combiner {
 
   /// Whether values may be combined in any order.
   [[nodiscard]] bool is_commutative() const;
+  /// The same, but its totals are its accumulators as they are. It must have no `enter`.
+  [[nodiscard]] Combiner unfinished() const;
   bool operator==(const Combiner& other) const;
 
   BinaryOp op = BinaryOp::add;  ///< Unless it is custom.

@@ -201,7 +201,7 @@ Combiner Elaborator::combiner(const Term& written, const Type& type) {
     if (is_open && !find_binary(term->text)) return stand_in();
     if (const auto named = ops::find_combiner(term->text, type)) return *named;
   }
-  const bool is_custom = term->form == Form::call && term.size() == 3 &&
+  const bool is_custom = term->form == Form::call && (term.size() == 3 || term.size() == 4) &&
                          (term[0]->text == "associative" || term[0]->text == "commutative");
   if (!is_custom) {
     expander_.fail(term,
@@ -209,8 +209,9 @@ Combiner Elaborator::combiner(const Term& written, const Type& type) {
                    "commutative(identity, |a, b| ...)");
   }
   const Expr identity = fitted(holes_, value(term[1]), type);
-  return is_open ? stand_in()
-                 : ops::users_combiner(identity, callable(term[2]), term[0]->text == "commutative");
+  if (is_open) return stand_in();
+  return ops::users_combiner(identity, callable(term[2]), term[0]->text == "commutative",
+                             term.size() == 4 ? UnaryFunction(callable(term[3])) : nullptr);
 }
 
 }  // namespace spotweld::ir::text

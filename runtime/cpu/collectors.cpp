@@ -100,7 +100,7 @@ class ScanCollector : public StoreCollector {
  public:
   ScanCollector(const BuilderType& builder, std::int64_t per_row, const Resources& resources,
                 Destination destination)
-      : StoreCollector(builder.value, per_row, resources, destination), builder_(builder) {}
+      : StoreCollector(builder.total(), per_row, resources, destination), builder_(builder) {}
 
   [[nodiscard]] Value argument(Sweep sweep, std::size_t block) const override {
     if (sweep == Sweep::count) return Value::Fields();

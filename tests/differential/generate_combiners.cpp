@@ -117,8 +117,9 @@ Combiner Generator::combiner(const Type& type) {
   const auto [identity, combine, is_commutative] = monoid(chance_, type);
   const bool commutes = is_commutative && !chance_.one_in(4);
   if (chance_.one_in(2)) return ops::custom_combiner(identity, combine, commutes);
+  const UnaryFunction doubled = [combine = combine](const Expr& total) { return combine(total, total); };
   return ops::users_combiner(chance_.one_in(4) ? identity : literals(chance_.value(type), type), combine,
-                             commutes);
+                             commutes, chance_.one_in(3) ? doubled : nullptr);
 }
 
 Combiner Generator::any_combiner(const Type& type) {

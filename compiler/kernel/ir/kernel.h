@@ -67,6 +67,10 @@ enum class Opcode : std::uint8_t {
   all_lanes,     ///< Whether x is true in every active lane.
   active_lanes,  ///< x. In how many active lanes it is true.
   scan_lanes,    ///< x, combined by the attribute over the active lanes up to this one.
+  lane_count,    ///< How many lanes there are, active or not.
+  /// x, y. Gives x as the lane `attribute` places before this one has it, or y if there is no such lane.
+  /// Every lane must be active.
+  lane_before,
 
   require,  ///< condition. Leaves the kernel with the site in the attribute unless it holds.
   bounded,  ///< index, length. Gives the index, and fails like `require` unless it is below the length.

@@ -65,8 +65,10 @@ class ShapeFinder {
       case Opcode::middle_lane:
       case Opcode::all_lanes:
       case Opcode::active_lanes:
+      case Opcode::lane_count:
         return Shape::uniform;
       case Opcode::scan_lanes:
+      case Opcode::lane_before:
       case Opcode::claim:
       case Opcode::ticket:
         return Shape::varying;

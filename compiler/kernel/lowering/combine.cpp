@@ -19,4 +19,12 @@ Operands combined(Code& code, const ir::BuilderType& builder, const Operands& le
   return scalars(lowering.lower(combine_code(builder, first, second)));
 }
 
+Operands finished(Code& code, const ir::BuilderType& builder, const Operands& total) {
+  const ir::CustomCombiner* custom = builder.combiner.custom.get();
+  if (custom == nullptr || !custom->finish) return total;
+  ExpressionLowering lowering(code, true);
+  lowering.bind(custom->finish->parameters[0], flat_item(builder.value, total));
+  return scalars(lowering.lower(custom->finish->body));
+}
+
 }  // namespace spotweld::compiler::kernel

@@ -49,7 +49,7 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
     }
     case Strategy::scan:
       if (sweep == Sweep::build)
-        return scan_sink(code, builder, Buffer(code, builder.value, given.fields[1]),
+        return scan_sink(code, builder, Buffer(code, builder.total(), given.fields[1]),
                          scalars(given.fields[0]));
       builder.kind = ir::BuilderKind::reduce;
       break;
@@ -95,7 +95,7 @@ Kernel lower_settling(const Target& target, const Layout& layout) {
 
 Type sink_argument(const Target& target, Sweep sweep) {
   if (sweep == Sweep::diagnose || stages(target, sweep)) return ScalarKind::i64;
-  const Type values = Type::vector(target.builder.value);
+  const Type values = Type::vector(target.builder.total());
   // clang-format off
   switch (target.strategy) {
     case Strategy::store: return target.output();

@@ -103,18 +103,17 @@ class ScanSink : public ClonableSink<ScanSink> {
 
   void merge(Code& code, const Item& value) override {
     const BuilderType& type = carry_.type();
-    const auto append = [&](const Operands& prefix) { buffer_.append(code, flat_item(type.value, prefix)); };
-    Operands prefixes = scalars(value);
-    if (!code.in_lanes() || type.combiner.custom != nullptr) return carry_.add(code, prefixes, append);
-    for (Operand& prefix : prefixes)
-      prefix = code.compute(Opcode::scan_lanes, prefix.kind, {prefix},
-                            static_cast<std::int32_t>(type.combiner.op));
-    const Operands carry = carry_.read(code);
-    append(combined(code, type, carry, prefixes));
-    // The carry stays scalar. Taken from the appended lanes, each step would wait for its trip there and
-    // back.
-    for (Operand& prefix : prefixes) prefix = code.compute(Opcode::last_lane, prefix.kind, {prefix});
-    carry_.assign(code, combined(code, type, carry, prefixes));
+    const Operands values = scalars(value);
+    const auto in_turn = [&] {
+      carry_.add(code, values, [&](const Operands& total) { append(code, total); });
+    };
+    if (!code.in_lanes()) return in_turn();
+    if (type.combiner.custom == nullptr) return add_prefixes(code, scanned_by_operator(code, values));
+    const Operand lanes = code.compute(Opcode::lane_count, ScalarKind::i64, {});
+    const Operand active = code.compute(Opcode::active_lanes, ScalarKind::i64, {boolean(true)});
+    code.branch(
+        code.equal(active, lanes), [&] { add_prefixes(code, scanned_by_function(code, values, lanes)); },
+        in_turn);
   }
 
   void reserve(Code& code, Operand count) override { buffer_.reserve(code, count); }
@@ -126,6 +125,40 @@ class ScanSink : public ClonableSink<ScanSink> {
   }
 
  private:
+  void append(Code& code, const Operands& total) const {
+    buffer_.append(code, flat_item(carry_.type().total(), finished(code, carry_.type(), total)));
+  }
+
+  Operands scanned_by_operator(Code& code, Operands values) const {
+    const auto op = static_cast<std::int32_t>(carry_.type().combiner.op);
+    for (Operand& x : values) x = code.compute(Opcode::scan_lanes, x.kind, {x}, op);
+    return values;
+  }
+
+  // A log-step scan across the lanes, which must all be active. Steps past the target's width fold away.
+  Operands scanned_by_function(Code& code, Operands values, Operand lanes) const {
+    const Operands blank = identities(code, carry_.type());
+    for (std::int32_t distance = 1; distance < kMaxLanes; distance *= 2) {
+      Operands earlier = blank;
+      for (std::size_t i = 0; i < values.size(); ++i)
+        earlier[i] = code.compute(Opcode::lane_before, values[i].kind, {values[i], blank[i]}, distance);
+      const Operands both = combined(code, carry_.type(), earlier, values);
+      const Operand is_needed = code.less(integer(distance), lanes);
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = code.select(is_needed, both[i], values[i]);
+    }
+    return values;
+  }
+
+  // Takes each lane's total of itself and the lanes before it.
+  void add_prefixes(Code& code, Operands prefixes) const {
+    const Operands carry = carry_.read(code);
+    append(code, combined(code, carry_.type(), carry, prefixes));
+    // The carry stays scalar. Taken from the appended lanes, each step would wait for its trip there and
+    // back.
+    for (Operand& prefix : prefixes) prefix = code.compute(Opcode::last_lane, prefix.kind, {prefix});
+    carry_.assign(code, combined(code, carry_.type(), carry, prefixes));
+  }
+
   Buffer buffer_;
   Total carry_;
 };
@@ -177,7 +210,7 @@ SinkPointer make_sink(Code& code, const BuilderType& builder, const Item& argume
   if (builder.kind == BuilderKind::reduce) return std::make_shared<ReduceSink>(code, builder);
   if (builder.kind == BuilderKind::hashed) return hashed_sink(code, builder);
   if (builder.kind == BuilderKind::partition) return partition_sink(code, builder, argument.operand);
-  const Buffer buffer(code, builder.value);
+  const Buffer buffer(code, builder.total());
   if (builder.kind == BuilderKind::append) return append_sink(buffer);
   if (builder.kind == BuilderKind::scan) return scan_sink(code, builder, buffer, identities(code, builder));
   buffer.append_all(code, argument);

@@ -137,9 +137,14 @@ Combiner custom_combiner(const Expr& identity, const BinaryFunction& function, b
   return Combiner(CustomCombiner{identity, {{left, right}, both}, is_commutative, std::move(name)});
 }
 
-Combiner users_combiner(const Expr& identity, const BinaryFunction& function, bool is_commutative) {
+Combiner users_combiner(const Expr& identity, const BinaryFunction& function, bool is_commutative,
+                        const UnaryFunction& finish) {
   CustomCombiner custom = *custom_combiner(identity, function, is_commutative).custom;
   custom.has_true_identity = false;
+  if (finish) {
+    const Expr total = variable("total", identity.type());
+    custom.finish = Lambda{{total}, finish(total)};
+  }
   return Combiner(std::move(custom));
 }
 
@@ -158,9 +163,13 @@ Combiner with_true_identity(const BuilderType& builder) {
   };
   // A vecmerger starts from its vector instead.
   const auto finish = [&](const Expr& x) {
-    return builder.kind == BuilderKind::indexed
-               ? x[0]
-               : if_else(x[1], both(identity_code(builder), x[0]), identity_code(builder));
+    const Expr total = builder.kind == BuilderKind::indexed
+                           ? x[0]
+                           : if_else(x[1], both(identity_code(builder), x[0]), identity_code(builder));
+    if (!custom->finish) return total;
+    return let("total", total, [&](const Expr& named) {
+      return refresh(custom->finish->body, {{custom->finish->parameters[0], named}});
+    });
   };
   const auto enter = [](const Expr& x) { return tuple({x, literal(true)}); };
   return accumulating({tuple({identity_code(builder), literal(false)}), enter, combine, finish},

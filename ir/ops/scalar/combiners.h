@@ -31,8 +31,10 @@ std::optional<Combiner> find_combiner(std::string_view name, const Type& type);
 Combiner custom_combiner(const Expr& identity, const BinaryFunction& function, bool is_commutative,
                          std::string name = {});
 
-/// The same for a user's, whose `identity` may be none: each total then starts from it, once.
-Combiner users_combiner(const Expr& identity, const BinaryFunction& function, bool is_commutative);
+/// The same for a user's, whose `identity` may be none: each total then starts from it, once. `finish`, if
+/// there is one, makes the result of each total.
+Combiner users_combiner(const Expr& identity, const BinaryFunction& function, bool is_commutative,
+                        const UnaryFunction& finish = nullptr);
 
 /// The combiner of `builder`, made so that partial totals may each start from its identity.
 Combiner with_true_identity(const BuilderType& builder);
