@@ -45,12 +45,21 @@ struct CacheOptions {
   std::int64_t disk_limit = std::int64_t{512} << 20;
 };
 
+/// Where working data go that do not fit the memory limit.
+struct SpillOptions {
+  /// If it is empty, TMPDIR names it, or else it is /var/tmp.
+  std::filesystem::path folder;
+  /// The most bytes to hold there at once. With 0, nothing spills. With none, only the disk is a limit.
+  std::optional<std::int64_t> limit;
+};
+
 struct Options {
   Device device = Device::cpu;
   /// How many threads run loops, the caller's included. With 1, none is started. With 0, as many as the
   /// environment variable WELD_NUM_THREADS says, or else one for each core within the CPU quota.
   int threads = 0;
-  /// The most bytes that results and working buffers may hold at once. With 0, there is no limit.
+  /// The most bytes that results and working buffers may hold at once. With 0, four fifths of the machine's
+  /// memory, or of the container's.
   std::int64_t memory_limit = 0;
   /// The optimiser's passes to run, or all of them.
   std::optional<std::vector<std::string>> passes;
@@ -64,6 +73,7 @@ struct Options {
   CacheOptions cache;
   std::shared_ptr<Allocator> allocator;  ///< In place of the system's.
   std::shared_ptr<Scheduler> scheduler;  ///< In place of `threads`.
+  SpillOptions spill;
 };
 
 /// What a context has done since it was made.
@@ -77,6 +87,8 @@ struct Statistics {
   std::int64_t bytes_from_gpu = 0;
   std::int64_t kernels_from_disk = 0;  ///< These are not among those compiled.
   std::int64_t cache_bytes = 0;        ///< What `CacheOptions::memory_limit` counts, as of now.
+  std::int64_t bytes_spilled = 0;
+  std::int64_t peak_bytes = 0;  ///< The most that `Options::memory_limit` has counted at once.
 };
 
 /// The forms that a program takes on its way to machine code.
