@@ -42,7 +42,7 @@ void restore_actions() {
 void report_seed(int signal) {
   send(STDERR_FILENO, last_words);
   restore_actions();
-  raise(signal);
+  std::raise(signal);
 }
 
 int or_throw(int result) {
