@@ -59,6 +59,9 @@ ir::Expr applied(const ir::Lambda& program, const ir::Exprs& arguments);
 /// Runs tasks on the context's threads, for as long as it lives.
 ir::RunTasks tasks_of(const Context& context);
 
+/// Evaluates a graph in the default context.
+ir::Value evaluate_by_default(const ir::Expr& graph);
+
 /// A number as a parameter of the program, so that another compiles nothing.
 inline ir::Expr scalar_input(std::int64_t number) { return unwrap(AnyLazy(Value(number))); }
 

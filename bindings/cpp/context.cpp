@@ -90,6 +90,10 @@ std::string Context::explain(const AnyLazy& value, Stage stage) const {
 
 ir::RunTasks detail::tasks_of(const Context& context) { return Access::engine(context).tasks(); }
 
+ir::Value detail::evaluate_by_default(const ir::Expr& graph) {
+  return Access::engine(default_context()).evaluate(graph);
+}
+
 const Context& default_context() {
   // Never destroyed, since other threads and other static objects may use it while the process ends.
   static const auto* const kDefault = new Context();

@@ -77,7 +77,8 @@ class Outgoing {
     *array = {};
     if (next_ == chunks().size()) return;
     const runtime::Memory memory(0);
-    arrow::Export::make(memory, vector_)->write(writing_, chunks()[next_], array);
+    arrow::Export::make(memory, detail::evaluate_by_default, vector_)
+        ->write(writing_, chunks()[next_], array);
     ++next_;
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "bindings/cpp/access.h"
 #include "bindings/cpp/arrow/binder.h"
 #include "bindings/cpp/arrow/export.h"
 #include "bindings/cpp/arrow/validity.h"
@@ -57,7 +58,7 @@ struct Worker::State {
   /// A result that the caller still holds keeps its memory.
   arrow::Export& fresh_output() {
     if (output == nullptr || output->is_in_use())
-      output = arrow::Export::make(program->plans->engine().memory());
+      output = arrow::Export::make(program->plans->engine().memory(), detail::evaluate_by_default);
     output->arena().release();
     return *output;
   }

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include <spotweld/c_api.h>
-
+#include "bindings/cpp/arrow/abi.h"
 #include "bindings/cpp/arrow/binder.h"
 #include "ir/core/build.h"
 #include "ir/interpreter/interpreter.h"

@@ -7,14 +7,13 @@
 
 #include <fmt/format.h>
 
-#include <spotweld/context.h>
-#include <spotweld/dictionaries.h>
 #include <spotweld/error.h>
 
-#include "bindings/cpp/access.h"
 #include "bindings/cpp/arrow/validity.h"
 #include "ir/data/elements.h"
 #include "ir/data/key_hash.h"
+#include "ir/data/leaves.h"
+#include "ir/ops/relational/grouping.h"
 
 namespace spotweld::arrow {
 
@@ -65,7 +64,8 @@ void spread(const Column& column, std::int64_t start, std::int64_t length, std::
 }
 
 // The elements of vectors that all have `width` of them, but for nulls, which are given as many.
-Chunk fixed_width_elements(const Chunk& vectors, const Type& element, std::int64_t width) {
+Chunk fixed_width_elements(const Chunk& vectors, const Type& element, std::int64_t width,
+                           Export::Evaluate evaluate) {
   bool is_regular = true;
   for (std::int64_t i = 0; i < vectors.length && is_regular; ++i)
     is_regular = vectors.offset(i + 1) - vectors.offset(i) == width;
@@ -78,18 +78,19 @@ Chunk fixed_width_elements(const Chunk& vectors, const Type& element, std::int64
                                : blank);
     end = std::max(end, first + 1);
   }
-  const spotweld::Value joined =
-      evaluate(AnyLazy(detail::wrap(ir::Vector(std::move(runs)), Type::vector(element))));
-  return detail::unwrap(joined).vector().chunks()[0];
+  return evaluate(ir::input(ir::Vector(std::move(runs)), Type::vector(element))).vector().chunks()[0];
 }
 
 }  // namespace
 
-Export::Export(const runtime::Memory& memory, std::shared_ptr<const void> source)
-    : source_(std::move(source)), arena_(memory, source_ != nullptr ? Freeing::at_once : Freeing::never) {}
+Export::Export(const runtime::Memory& memory, Evaluate evaluate, std::shared_ptr<const void> source)
+    : evaluate_(evaluate),
+      source_(std::move(source)),
+      arena_(memory, source_ != nullptr ? Freeing::at_once : Freeing::never) {}
 
-Export::Handle Export::make(const runtime::Memory& memory, std::shared_ptr<const void> source) {
-  return Handle(new Export(memory, std::move(source)));
+Export::Handle Export::make(const runtime::Memory& memory, Evaluate evaluate,
+                            std::shared_ptr<const void> source) {
+  return Handle(new Export(memory, evaluate, std::move(source)));
 }
 
 void Export::let_go() {
@@ -153,10 +154,10 @@ std::int64_t Export::write_dictionary(const Writing& writing, const Chunk& store
   Chunk indices = writing.type.is_nullable() ? stored.children[ir::kPayload] : stored;
   node.made = writing.categories;
   if (!node.made) {
-    const spotweld::Value numbered =
-        evaluate(detail::number_keys(AnyLazy(detail::wrap(ir::Vector(stored), Type::vector(writing.type)))));
-    indices = detail::unwrap(numbered[0]).vector().chunks()[0];
-    node.made = detail::unwrap(numbered[1]).vector().chunks()[0];
+    const ir::Value numbered =
+        evaluate_(ir::ops::number_keys(ir::input(ir::Vector(stored), Type::vector(writing.type))));
+    indices = numbered.fields()[0].vector().chunks()[0];
+    node.made = numbered.fields()[1].vector().chunks()[0];
   }
   if (node.made->length > 0 &&
       std::cmp_greater(node.made->length - 1, identity(ir::BinaryOp::min, writing.field.kind).bits)) {
@@ -177,7 +178,7 @@ std::int64_t Export::write_sequences(const Writing& writing, const Chunk& vector
   const std::int64_t length = node.array.length;
   if (field.layout == Layout::fixed_list || field.layout == Layout::fixed_bytes) {
     node.made = fixed_width_elements(vectors.slice(start, length),
-                                     ir::child_types(writing.type.non_null())[0], field.width);
+                                     ir::child_types(writing.type.non_null())[0], field.width, evaluate_);
     if (field.layout == Layout::fixed_list)
       return 1 + write(writing.children[0], *node.made, 0, node.made->length, node.children[0]);
     node.buffers[1] = scalars(node.made->column, 0, node.made->length, 1);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "bindings/cpp/arrow/writing.h"
+#include "ir/core/expr.h"
 #include "runtime/cpu/arena.h"
 
 namespace spotweld::arrow {
@@ -18,10 +19,13 @@ class Export {
     void operator()(Export* held) const { held->let_go(); }
   };
   using Handle = std::unique_ptr<Export, LetGo>;
+  /// Computes a graph on the host, for the few layouts that are not a copy of ours.
+  using Evaluate = ir::Value (*)(const ir::Expr&);
 
   /// `memory` must outlive each `write`. With a `source`, that keeps alive all that will be written.
   /// Otherwise whatever is not in the arena is copied there.
-  static Handle make(const runtime::Memory& memory, std::shared_ptr<const void> source = nullptr);
+  static Handle make(const runtime::Memory& memory, Evaluate evaluate,
+                     std::shared_ptr<const void> source = nullptr);
 
   [[nodiscard]] bool is_in_use() const { return holders_.load(std::memory_order_acquire) > 1; }
   [[nodiscard]] runtime::cpu::Arena& arena() { return arena_; }
@@ -39,7 +43,7 @@ class Export {
     std::vector<ArrowArray*> pointers;
   };
 
-  Export(const runtime::Memory& memory, std::shared_ptr<const void> source);
+  Export(const runtime::Memory& memory, Evaluate evaluate, std::shared_ptr<const void> source);
   void let_go();
   static void release(ArrowArray* array);
 
@@ -60,6 +64,7 @@ class Export {
                     const std::byte* bytes);
 
   std::atomic<std::int64_t> holders_ = 1;
+  Evaluate evaluate_;
   std::shared_ptr<const void> source_;
   runtime::cpu::Arena arena_;
   Node root_;

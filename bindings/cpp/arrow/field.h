@@ -6,8 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include <spotweld/c_api.h>
 #include <spotweld/type.h>
+
+#include "bindings/cpp/arrow/abi.h"
 
 namespace spotweld::arrow {
 

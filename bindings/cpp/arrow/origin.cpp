@@ -8,8 +8,7 @@
 
 #include <fmt/format.h>
 
-#include <spotweld/c_api.h>
-
+#include "bindings/cpp/arrow/abi.h"
 #include "ir/core/logical_type.h"
 #include "ir/core/type.h"
 #include "ir/data/value.h"

@@ -2,8 +2,7 @@
 
 // Arrow's bitmaps.
 
-#include <spotweld/c_api.h>
-
+#include "bindings/cpp/arrow/abi.h"
 #include "ir/data/value.h"
 
 namespace spotweld::arrow {
