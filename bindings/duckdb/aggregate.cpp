@@ -2,9 +2,9 @@
 #include <span>
 #include <utility>
 
-#include "bindings/cpp/arrow/owned.h"
-#include "bindings/cpp/arrow/validity.h"
 #include "bindings/duckdb/registration.h"
+#include "runtime/io/arrow/owned.h"
+#include "runtime/io/arrow/validity.h"
 
 namespace spotweld::duckdb {
 namespace {

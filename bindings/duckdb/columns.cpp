@@ -3,8 +3,8 @@
 #include <cstring>
 #include <new>
 
-#include "bindings/cpp/arrow/validity.h"
 #include "ir/core/type.h"
+#include "runtime/io/arrow/validity.h"
 
 namespace spotweld::duckdb {
 

@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "bindings/cpp/access.h"
-#include "bindings/cpp/arrow/owned.h"
 #include "ir/ops/sequence/sequences.h"
+#include "runtime/io/arrow/owned.h"
 
 namespace spotweld::duckdb {
 namespace {

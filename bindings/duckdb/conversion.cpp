@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "bindings/cpp/arrow/reading.h"
 #include "bindings/duckdb/definition.h"
 #include "bindings/duckdb/storage.h"
 #include "ir/core/logical_type.h"
@@ -15,6 +14,7 @@
 #include "ir/ops/scalar/categories.h"
 #include "ir/ops/scalar/checked.h"
 #include "ir/ops/sequence/sequences.h"
+#include "runtime/io/arrow/reading.h"
 
 namespace spotweld::duckdb {
 namespace {

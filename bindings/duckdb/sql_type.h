@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "bindings/cpp/arrow/field.h"
 #include "bindings/duckdb/api.h"
+#include "runtime/io/arrow/field.h"
 
 namespace spotweld::duckdb {
 

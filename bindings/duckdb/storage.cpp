@@ -2,10 +2,10 @@
 
 #include <limits>
 
-#include "bindings/cpp/arrow/field.h"
 #include "ir/core/build.h"
 #include "ir/core/logical_type.h"
 #include "ir/ops/scalar/conversion.h"
+#include "runtime/io/arrow/field.h"
 
 namespace spotweld::duckdb {
 namespace {
