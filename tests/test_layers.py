@@ -52,6 +52,20 @@ def test_a_layer_includes_only_itself_and_those_before(layer):
     assert includes_outside(layer, LAYERS[: LAYERS.index(layer) + 1]) == []
 
 
+def test_the_runtime_uses_neither_files_nor_jobs_and_files_use_no_jobs():
+    def may_include(file, header):
+        if is_within(header, ["runtime/jobs"]):
+            return is_within(file, ["runtime/jobs"])
+        return is_within(file, ["runtime/io", "runtime/jobs"]) or not is_within(header, ["runtime/io"])
+
+    assert [pair for pair in includes("runtime") if not may_include(*pair)] == []
+
+
+def test_only_the_wrappers_for_files_reach_the_jobs():
+    users = {file.parent for file, header in includes("bindings") if is_within(header, ["runtime/jobs"])}
+    assert users == {ROOT / "bindings/cpp/files"}
+
+
 @pytest.mark.parametrize("client", ["bindings/cli", "examples", "bench"])
 def test_a_client_includes_only_public_headers(client):
     assert includes_outside(client, [client, "examples/acero", *PUBLIC_FOLDERS]) == []
@@ -66,7 +80,7 @@ def test_the_engine_names_no_operation(layer):
     mentions = [
         f"{file}:{number}: {line.strip()}"
         for file in sources(layer)
-        if not is_within(file, ["runtime/io", "runtime/include"])
+        if not is_within(file, ["runtime/io", "runtime/jobs", "runtime/include"])
         for number, line in enumerate(file.read_text(encoding="utf-8").splitlines(), start=1)
         if OPERATION.search(line)
     ]

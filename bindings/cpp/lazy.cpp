@@ -8,6 +8,7 @@
 #include "ir/data/leaves.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/sequence/sequences.h"
+#include "runtime/graph/inputs.h"
 
 namespace spotweld {
 
@@ -82,6 +83,10 @@ void AnyLazy::take_names_of(const Type& type) {
 
 void AnyLazy::refuse_cast() const {
   ir::type_error("lazy", "a lazy " + type().to_string() + " does not have this C++ type");
+}
+
+AnyLazy share(const DenseArray& array) {
+  return wrap(runtime::nested_input(ir::Vector(runtime::view_of(array)), array.kind, array.shape));
 }
 
 AnyLazy structure(const std::vector<AnyLazy>& fields, std::vector<std::string> names) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <iterator>
 #include <string>
 
@@ -11,6 +10,7 @@
 #include "ir/interpreter/interpreter.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/exact_constants.h"
 #include "ir/ops/scalar/lifted.h"
 #include "ir/ops/sequence/sequences.h"
 
@@ -54,9 +54,8 @@ Argument adopted(const Argument& argument, const AnyLazy& other, ir::ops::Role r
 }
 
 Value convert_constant(const Value& value, const Type& type) {
-  const Expr x = ir::variable("x", value.type());
-  const Expr converted = ir::ops::convert(x, type, ir::ops::Rounding::refused);
-  return wrap(ir::interpret(ir::Lambda{{x}, converted}, std::array{unwrap(value)}), converted.type());
+  const ir::ops::Constant converted = ir::ops::fit_constant({unwrap(value), value.type()}, type);
+  return wrap(converted.value, converted.type);
 }
 
 std::optional<Value> logical_key(const Value& key, const Type& type) {
@@ -129,23 +128,10 @@ Expr conform(std::string_view operation, const Expr& value, const Type& type) {
   return ir::ops::coerce(ir::tuple(std::move(fields)), type);
 }
 
-bool fits(ir::Scalar number, ScalarKind kind) {
-  const ir::Scalar converted = convert(number, kind);
-  const auto given = convert(number, ScalarKind::f64).as<double>();
-  const auto found = convert(converted, ScalarKind::f64).as<double>();
-  if (is_float(kind)) return std::isinf(found) == std::isinf(given);
-  // The greatest 64-bit integers round to these, which lie beyond them.
-  if (is_float(number.kind) && given >= (kind == ScalarKind::i64 ? 0x1p63 : 0x1p64)) return false;
-  return convert(converted, number.kind) == number && found == given;
-}
+bool fits(ir::Scalar number, ScalarKind kind) { return ir::ops::number_fits(number, kind); }
 
 Value convert_number(std::string_view operation, const Value& number, ScalarKind kind) {
-  const ir::Scalar given = unwrap(number).scalar();
-  if (!fits(given, kind)) {
-    throw Error(ErrorCode::invalid_value, std::string(operation),
-                fmt::format("{} does not fit {}", to_string(given), name_of(kind)));
-  }
-  return wrap(convert(given, kind), kind);
+  return wrap(ir::ops::fit_number(operation, unwrap(number).scalar(), kind), kind);
 }
 
 }  // namespace spotweld::detail

@@ -1,21 +1,15 @@
-#include <algorithm>
-#include <ranges>
+#include "runtime/jobs/dataset.h"
+
 #include <utility>
 
-#include <fmt/format.h>
-
-#include <spotweld/arithmetic.h>
 #include <spotweld/dataset.h>
 
 #include "bindings/cpp/access.h"
-#include "runtime/io/datasets/fast_llm.h"
-#include "runtime/system/file_error.h"
 
 namespace spotweld {
 
 using detail::unwrap;
 using detail::wrap;
-using io::fail;
 namespace fast_llm = io::fast_llm;
 
 namespace {
@@ -26,48 +20,6 @@ const ir::Chunk& chunk_of(const Value& vector) { return unwrap(vector).vector().
 
 Value vector_from(const ir::Chunk& chunk, const Type& element) {
   return wrap(ir::Vector(chunk), Type::vector(element));
-}
-
-ir::Chunk without_ranges(std::int64_t documents) {
-  ir::Chunk chunk = ir::Chunk::empty(Codec<Vec<Range>>::type());
-  chunk.length = documents;
-  chunk.column.stride = 0;  // Every offset is the empty chunk's one zero.
-  return chunk;
-}
-
-/// How many elements the documents `[begin, end)` hold.
-std::int64_t count_between(const std::string& file, const ir::Chunk& documents, std::int64_t begin,
-                           std::int64_t end) {
-  if (begin < 0 || begin > end || end > documents.length) {
-    fail(file,
-         fmt::format("the split [{}, {}) does not lie inside the {} documents", begin, end, documents.length),
-         ErrorCode::out_of_range);
-  }
-  return documents.offset(end) - documents.offset(begin);
-}
-
-/// The elements of one document, with nothing else of the file for a GPU to copy.
-ir::Chunk document_of(const std::string& file, const ir::Chunk& documents, std::int64_t index) {
-  if (index < 0 || index >= documents.length) {
-    fail(file, fmt::format("there is no document {}: there are {}, counted from 0", index, documents.length),
-         ErrorCode::out_of_range);
-  }
-  return documents.children[0].slice(documents.offset(index),
-                                     count_between(file, documents, index, index + 1));
-}
-
-std::int64_t nearest_boundary(const ir::Chunk& documents, double share) {
-  if (share == 1) return documents.length;
-  const auto distance = [&, target = share *
-                                     static_cast<double>(documents.children[0].length)](std::int64_t index) {
-    return static_cast<double>(documents.offset(index)) - target;
-  };
-  const auto first_at = [&](double least) {
-    const auto indices = std::views::iota(std::int64_t{0}, documents.length + 1);
-    return *std::ranges::lower_bound(indices, least, {}, distance);
-  };
-  const std::int64_t above = first_at(0);
-  return above == 0 || distance(above) < -distance(above - 1) ? above : first_at(distance(above - 1));
 }
 
 }  // namespace
@@ -99,16 +51,15 @@ Lazy<Ranges<std::int32_t>> RangeSection::ranges() const {
 }
 
 Array<Range> RangeSection::get_document(std::int64_t index, std::int64_t begin, std::int64_t end) const {
-  const ir::Chunk ranges = document_of(file_, chunk_of(documents_), index);
-  const ir::Column offsets = ir::own_column(ScalarKind::i64, std::vector<std::int64_t>{0, ranges.length});
-  const Value alone = vector_from({ir::Form::vectors, 1, offsets, {ranges}}, documents_.type().element());
+  const Value alone =
+      vector_from(jobs::only_document(file_, chunk_of(documents_), index), documents_.type().element());
   return Array<Range>(detail::flatten(crop_ranges(AnyLazy(alone), begin, end)));
 }
 
 RangeMetadata RangeSection::metadata() const { return get_split(0, documents_.size()); }
 
 RangeMetadata RangeSection::get_split(std::int64_t begin_index, std::int64_t end_index) const {
-  const std::int64_t ranges = count_between(file_, chunk_of(documents_), begin_index, end_index);
+  const std::int64_t ranges = jobs::count_between(file_, chunk_of(documents_), begin_index, end_index);
   return {end_index - begin_index, ranges};
 }
 
@@ -123,40 +74,22 @@ AnyLazy Dataset::tokens() const {
 }
 
 Array<std::int64_t> Dataset::sizes() const {
-  // From the offsets alone, so that a GPU is sent no tokens.
-  const ir::Chunk& documents = state_->documents.tokens;
-  const auto offsets_from = [&](std::int64_t first) {
-    const ir::Chunk offsets =
-        ir::Chunk::of(documents.column, documents.length + 1).slice(first, documents.length);
-    return Array<std::int64_t>(AnyLazy(vector_from(offsets, ScalarKind::i64)));
-  };
-  return offsets_from(1) - offsets_from(0);
+  return Array<std::int64_t>(wrap(jobs::document_sizes(state_->documents.tokens)));
 }
 
 AnyLazy Dataset::get_document(std::int64_t index, std::int64_t begin, std::int64_t end) const {
-  const ir::Chunk tokens = document_of(state_->name, state_->documents.tokens, index);
-  if (begin < 0 || begin > end || end > tokens.length) {
-    fail(state_->name,
-         fmt::format("the window [{}, {}) does not lie inside document {}, which has {} tokens", begin, end,
-                     index, tokens.length),
-         ErrorCode::out_of_range);
-  }
-  return AnyLazy(vector_from(tokens.slice(begin, end - begin), token_kind()));
+  return AnyLazy(vector_from(jobs::token_window(*state_, index, begin, end), token_kind()));
 }
 
 RangeSection Dataset::section(std::string_view name) const {
-  fast_llm::expect_range_section(state_->name, name);
-  const auto& [tokens, sections] = state_->documents;
-  const auto found = sections.find(name);
-  return {state_->name, vector_from(found == sections.end() ? without_ranges(tokens.length) : found->second,
-                                    Codec<Vec<Range>>::type())};
+  return {state_->name, vector_from(jobs::range_section(*state_, name), Codec<Vec<Range>>::type())};
 }
 
 DatasetMetadata Dataset::metadata() const { return get_split(0, state_->documents.tokens.length); }
 
 DatasetMetadata Dataset::get_split(std::int64_t begin_index, std::int64_t end_index) const {
   const auto count = [&](const ir::Chunk& documents) {
-    return count_between(state_->name, documents, begin_index, end_index);
+    return jobs::count_between(state_->name, documents, begin_index, end_index);
   };
   const std::int64_t tokens = count(state_->documents.tokens);
   DatasetMetadata split{end_index - begin_index, tokens, {}};
@@ -165,13 +98,7 @@ DatasetMetadata Dataset::get_split(std::int64_t begin_index, std::int64_t end_in
 }
 
 DatasetSplit Dataset::get_split_by_share(double begin_share, double end_share) const {
-  if (!(0 <= begin_share && begin_share <= end_share && end_share <= 1)) {
-    fail(state_->name, fmt::format("the shares {} and {} do not rise from 0 to 1", begin_share, end_share),
-         ErrorCode::out_of_range);
-  }
-  const ir::Chunk& documents = state_->documents.tokens;
-  const std::int64_t begin = nearest_boundary(documents, begin_share);
-  const std::int64_t end = nearest_boundary(documents, end_share);
+  const auto [begin, end] = jobs::split_by_share(*state_, begin_share, end_share);
   return {begin, end, get_split(begin, end)};
 }
 
@@ -188,5 +115,31 @@ AnyLazy pack(const Dataset& dataset, const AnyLazy& order, std::int64_t length, 
   return spans.metadata().num_ranges == 0 ? pack(dataset.tokens(), order, length, options)
                                           : pack(dataset.tokens(), spans.ranges(), order, length, options);
 }
+
+struct DatasetWriter::State {
+  State(const std::filesystem::path& path, ScalarKind token_kind, const std::vector<std::string>& sections,
+        Context evaluator)
+      : file(path), context(std::move(evaluator)), writer(path, token_kind, sections) {}
+
+  std::string file;
+  Context context;
+  fast_llm::Writer writer;
+};
+
+DatasetWriter::DatasetWriter(const std::filesystem::path& path, ScalarKind token_kind,
+                             const std::vector<std::string>& sections, Context context)
+    : state_(std::make_unique<State>(path, token_kind, sections, std::move(context))) {}
+DatasetWriter::DatasetWriter(DatasetWriter&& other) noexcept = default;
+DatasetWriter& DatasetWriter::operator=(DatasetWriter&& other) noexcept = default;
+DatasetWriter::~DatasetWriter() = default;
+
+void DatasetWriter::append(const AnyLazy& tokens, const std::map<std::string, AnyLazy>& ranges) {
+  std::map<std::string, ir::Expr> sections;
+  for (const auto& [name, documents] : ranges) sections.emplace(name, unwrap(documents));
+  jobs::append_documents(state_->file, state_->writer, unwrap(tokens), sections,
+                         detail::Access::engine(state_->context));
+}
+
+void DatasetWriter::commit() { state_->writer.commit(); }
 
 }  // namespace spotweld

@@ -80,3 +80,13 @@ Array<std::int64_t> DuplicateStages::keepers(const AnyLazy& signatures, const An
 const ops::DuplicateSearch& DuplicateStages::search() const { return state_->search; }
 
 }  // namespace spotweld::detail
+
+namespace spotweld {
+
+Array<std::int64_t> near_duplicates(const AnyLazy& texts, double threshold, const SigningOptions& options) {
+  const auto stages = detail::DuplicateStages::exact("near_duplicates", threshold, options);
+  const AnyLazy signatures = stages.sign(texts);
+  return stages.keepers(signatures, stages.families(signatures), texts);
+}
+
+}  // namespace spotweld

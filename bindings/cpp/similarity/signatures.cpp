@@ -1,4 +1,4 @@
-// Signatures as values, and in files.
+// Signatures as values.
 
 #include "ir/ops/similarity/signing/signatures.h"
 
@@ -12,8 +12,8 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/similarity/samples.h"
+#include "bindings/cpp/similarity/stored_signatures.h"
 #include "ir/core/typing.h"
-#include "runtime/io/corpus/signature_file.h"
 #include "runtime/memory/memory.h"
 
 namespace spotweld {
@@ -99,10 +99,6 @@ Signatures::Signatures(const DenseArray& array, const SignatureOrigin& origin)
 DenseArray Signatures::array() const { return share_words(value_, {rows_, samples_, 2}); }
 SignatureOrigin Signatures::origin() const { return origin_in(value_); }
 
-void Signatures::save(const std::filesystem::path& path) const {
-  io::write_signature_file(path, {array(), numbers_of(origin())});
-}
-
 Array<std::int64_t> to_datasketch(const Lazy<Signatures>& signatures) {
   return Array<std::int64_t>(detail::wrap(ir::ops::signed_halves(detail::unwrap(signatures))));
 }
@@ -119,18 +115,11 @@ SetSignatures::SetSignatures(const DenseArray& array, const SignatureOrigin& ori
 DenseArray SetSignatures::array() const { return share_words(value_, {rows_, samples_}); }
 SignatureOrigin SetSignatures::origin() const { return origin_in(value_); }
 
-void SetSignatures::save(const std::filesystem::path& path) const {
-  io::write_signature_file(path, {array(), numbers_of(origin())});
-}
+io::OriginNumbers detail::origin_numbers(const SignatureOrigin& origin) { return numbers_of(origin); }
 
-AnyLazy load_signatures(const std::filesystem::path& path) {
-  const auto [array, numbers] = io::read_signature_file(path);
-  try {
-    const ScalarKind word = array.shape.size() == 3 ? ScalarKind::u64 : ScalarKind::u32;
-    return AnyLazy(view_signatures(array, word, signature_origin(numbers)));
-  } catch (const Error& error) {
-    throw Error(error.code(), path.string(), error.what());
-  }
+Value detail::view_stored(const io::SignatureFile& file) {
+  const ScalarKind word = file.words.shape.size() == 3 ? ScalarKind::u64 : ScalarKind::u32;
+  return view_signatures(file.words, word, signature_origin(file.origin));
 }
 
 }  // namespace spotweld

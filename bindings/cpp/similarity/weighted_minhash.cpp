@@ -140,15 +140,6 @@ WeightedMinHash WeightedMinHash::deferred(std::int64_t dim, std::int64_t samples
   return {std::shared_ptr<const Tables>(), dim, samples};
 }
 
-WeightedMinHash WeightedMinHash::load(const std::filesystem::path& path) {
-  const auto [r, ln_c, beta] = io::read_minhash_variables(path);
-  try {
-    return WeightedMinHash(MinHashVariables{r, ln_c, beta});
-  } catch (const Error& error) {
-    throw Error(error.code(), path.string(), error.what(), error.position());
-  }
-}
-
 const WeightedMinHash::Tables& WeightedMinHash::tables() const {
   if (tables_) return *tables_;
   throw Error(ErrorCode::invalid_value, "minhash",
@@ -180,10 +171,6 @@ void WeightedMinHash::set_variables(const MinHashVariables& variables) {
       });
     }
   });
-}
-
-void WeightedMinHash::save(const std::filesystem::path& path) const {
-  io::write_minhash_variables(path, arrays_of(variables()));
 }
 
 WeightedMinHash WeightedMinHash::persist(const Context& context) const {

@@ -1,19 +1,22 @@
-#include "bindings/cpp/files/numpy_items.h"
+#include "runtime/jobs/numpy_items.h"
 
 #include <array>
 #include <cmath>
 
 #include <fmt/core.h>
 
-#include "bindings/cpp/operands.h"
 #include "ir/core/logical_type.h"
 #include "ir/interpreter/interpreter.h"
+#include "ir/ops/basic/loops.h"
+#include "ir/ops/basic/nulls.h"
 #include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/exact_constants.h"
 #include "ir/ops/scalar/lifted.h"
+#include "ir/ops/scalar/notation.h"
 #include "runtime/io/numpy/numpy_times.h"
 #include "runtime/system/file_error.h"
 
-namespace spotweld::detail {
+namespace spotweld::jobs {
 namespace {
 
 namespace ops = ir::ops;
@@ -81,21 +84,26 @@ Expr to_number(const std::string& file, const Expr& x, const Type& item) {
   return names.in(ir::check(is_same, ops::payload(number), no_equal(file, item)));
 }
 
-Expr to_item(const std::string& file, const Expr& value, const Type& item) {
+Expr converted_item(const std::string& file, const Expr& value, const Type& item) {
   return ir::let("x", value, [&](const Expr& x) {
     return ir::is_temporal(item) ? to_time(file, x, item) : to_number(file, x, item);
   });
 }
 
-Value to_plain_number(const std::string& file, const Value& number, const Type& item) {
-  const Value given = number.type().is_scalar() ? number : convert_constant(number, ScalarKind::f32);
-  if (item.is_scalar()) return convert_number(file, given, item.scalar());
-  const Value half = convert_constant(given, item);
-  const auto is_infinite = [](const Value& x) {
-    return std::isinf(convert_constant(x, ScalarKind::f64).as<double>());
+ir::Scalar to_plain_number(const std::string& file, const ops::Constant& number, const Type& item) {
+  const ops::Constant given = number.type.is_scalar() ? number : ops::fit_constant(number, ScalarKind::f32);
+  if (item.is_scalar()) return ops::fit_number(file, given.value.scalar(), item.scalar());
+  const ops::Constant half = ops::fit_constant(given, item);
+  const auto is_infinite = [](const ops::Constant& x) {
+    return std::isinf(ops::fit_constant(x, ScalarKind::f64).value.scalar().as<double>());
   };
-  if (is_infinite(half) != is_infinite(given)) io::fail(file, given.format() + " does not fit f16");
-  return half;
+  if (is_infinite(half) != is_infinite(given))
+    io::fail(file, ops::format_value(given.value, given.type) + " does not fit f16");
+  return half.value.scalar();
+}
+
+Expr apply_to_each(const Expr& values, const ir::UnaryFunction& function) {
+  return values.type().is_vector() ? ops::map(values, function) : function(values);
 }
 
 }  // namespace
@@ -116,25 +124,25 @@ Type item_for(const std::string& file, const Type& type) {
 
 Type meaning_of(const Type& item) { return ir::is_temporal(item) ? Type::nullable(item) : item; }
 
-AnyLazy from_items(const AnyLazy& items) {
+Expr from_items(const Expr& items) {
   if (!ir::is_temporal(items.type().element())) return items;
-  return broadcast(items,
-                   [](const Expr& x) { return ops::valid_when(x, ir::as_stored(x) != io::kNotATime); });
+  return apply_to_each(items,
+                       [](const Expr& x) { return ops::valid_when(x, ir::as_stored(x) != io::kNotATime); });
 }
 
-AnyLazy to_items(const std::string& file, const AnyLazy& values, const Type& item) {
+Expr to_items(const std::string& file, const Expr& values, const Type& item) {
   const Type& given = values.type().is_vector() ? values.type().element() : values.type();
   check_converts(file, given, item);
   if (is_plain_number(given)) return values;
-  return broadcast(values, [&](const Expr& x) { return to_item(file, x, item); });
+  return apply_to_each(values, [&](const Expr& x) { return converted_item(file, x, item); });
 }
 
-Value to_item(const std::string& file, const Value& value, const Type& item) {
-  check_converts(file, value.type(), item);
-  const Expr x = ir::variable("x", value.type());
-  const Expr body = to_item(file, x, item);
-  const Value found = wrap(ir::interpret(ir::Lambda{{x}, body}, std::array{unwrap(value)}), body.type());
-  return found.type() == item ? found : to_plain_number(file, found, item);
+ir::Scalar to_item(const std::string& file, const ops::Constant& value, const Type& item) {
+  check_converts(file, value.type, item);
+  const Expr x = ir::variable("x", value.type);
+  const Expr body = converted_item(file, x, item);
+  const ir::Value found = ir::interpret(ir::Lambda{{x}, body}, std::array{value.value});
+  return body.type() == item ? found.scalar() : to_plain_number(file, {found, body.type()}, item);
 }
 
-}  // namespace spotweld::detail
+}  // namespace spotweld::jobs

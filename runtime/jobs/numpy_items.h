@@ -6,9 +6,10 @@
 
 #include <string>
 
-#include "bindings/cpp/access.h"
+#include "ir/core/expr.h"
+#include "ir/ops/scalar/literals.h"
 
-namespace spotweld::detail {
+namespace spotweld::jobs {
 
 /// The item that holds every value of `type`, but for the nulls of numbers. Throws if there is none.
 Type item_for(const std::string& file, const Type& type);
@@ -16,12 +17,12 @@ Type item_for(const std::string& file, const Type& type);
 /// The type that has all that `item` can mean.
 Type meaning_of(const Type& item);
 /// A vector of items, in that type.
-AnyLazy from_items(const AnyLazy& items);
+ir::Expr from_items(const ir::Expr& items);
 
 /// A value, or each of a vector's, as `item`. Throws if such types do not convert, and on evaluation if a
 /// value has no equal. A scalar or an f16 is never converted to another, and keeps its own type.
-AnyLazy to_items(const std::string& file, const AnyLazy& values, const Type& item);
+ir::Expr to_items(const std::string& file, const ir::Expr& values, const Type& item);
 /// One value as `item`. A number converts to any other that holds it, and floats round.
-Value to_item(const std::string& file, const Value& value, const Type& item);
+ir::Scalar to_item(const std::string& file, const ir::ops::Constant& value, const Type& item);
 
-}  // namespace spotweld::detail
+}  // namespace spotweld::jobs

@@ -1,20 +1,20 @@
-#include "bindings/cpp/operations/prefetcher.h"
+#include "runtime/jobs/prefetcher.h"
 
 #include <utility>
 
-namespace spotweld::detail {
+namespace spotweld::jobs {
 
 Prefetcher::Prefetcher(Fetch next, std::size_t depth) : fetch_(std::move(next)) {
   if (depth > 0) thread_ = std::jthread([this, depth](const std::stop_token& stop) { fetch(stop, depth); });
 }
 
-std::optional<AnyLazy> Prefetcher::next() {
+std::optional<ir::Expr> Prefetcher::next() {
   if (!thread_.joinable()) return fetch_();
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return !ready_.empty() || failure_; });
   if (ready_.empty()) std::rethrow_exception(failure_);
   if (!ready_.front()) return std::nullopt;
-  AnyLazy chunk = *ready_.front();
+  ir::Expr chunk = *ready_.front();
   ready_.pop_front();
   changed_.notify_all();
   return chunk;
@@ -22,7 +22,7 @@ std::optional<AnyLazy> Prefetcher::next() {
 
 void Prefetcher::fetch(const std::stop_token& stop, std::size_t depth) try {
   for (bool has_more = true; has_more;) {
-    std::optional<AnyLazy> chunk = fetch_();
+    std::optional<ir::Expr> chunk = fetch_();
     has_more = chunk.has_value();
     std::unique_lock lock(mutex_);
     ready_.push_back(std::move(chunk));
@@ -36,4 +36,4 @@ void Prefetcher::fetch(const std::stop_token& stop, std::size_t depth) try {
   changed_.notify_all();
 }
 
-}  // namespace spotweld::detail
+}  // namespace spotweld::jobs
