@@ -15,36 +15,38 @@ set(SPOTWELD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
 
-# The layers, each of which uses only those before it. The tests link these objects, because the shared
-# library hides all but the public interface.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.cpp compiler/*.cpp runtime/*.cpp bindings/cpp/*.cpp bindings/c/*.cpp)
 set(public_folders ir/include runtime/include bindings/cpp/include bindings/c/include)
 list(TRANSFORM public_folders PREPEND ${PROJECT_SOURCE_DIR}/)
 
+# The layers, each of which uses only those before it, in two sets of objects: the core, and what reads and writes
+# files. The tests link the objects, because a shared library hides all but the public interface.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.cpp compiler/*.cpp runtime/*.cpp bindings/cpp/*.cpp bindings/c/*.cpp)
+file(GLOB_RECURSE io_sources runtime/io/*.cpp runtime/jobs/*.cpp bindings/cpp/files/*.cpp)
+file(GLOB_RECURSE arrow_sources runtime/io/arrow/*.cpp)
+list(REMOVE_ITEM io_sources ${arrow_sources})
+list(REMOVE_ITEM sources ${io_sources})
+
 add_library(spotweld_objects OBJECT ${sources})
 target_include_directories(spotweld_objects PUBLIC ${PROJECT_SOURCE_DIR} ${public_folders})
-target_compile_definitions(spotweld_objects PRIVATE SPOTWELD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spotweld_objects PUBLIC spotweld_dependencies Boost::headers)
-compile_by_folder(spotweld_objects)
+add_library(spotweld_io_objects OBJECT ${io_sources})
+target_link_libraries(spotweld_io_objects PUBLIC spotweld_objects spotweld_io_dependencies)
+foreach(objects IN ITEMS spotweld_objects spotweld_io_objects)
+  target_compile_definitions(${objects} PRIVATE SPOTWELD_VERSION="${PROJECT_VERSION}")
+  compile_by_folder(${objects})
+  if(SPOTWELD_COVERAGE)
+    target_compile_options(${objects} PRIVATE --coverage)
+  endif()
+endforeach()
 if(SPOTWELD_COVERAGE)
-  target_compile_options(spotweld_objects PRIVATE --coverage)
   link_libraries(--coverage)
 endif()
 
-add_library(spotweld SHARED)
-add_library(spotweld::spotweld ALIAS spotweld)
-target_compile_features(spotweld PUBLIC cxx_std_20)
-target_include_directories(spotweld PUBLIC "$<BUILD_INTERFACE:${public_folders}>")
-target_link_libraries(spotweld PUBLIC Boost::headers PRIVATE $<BUILD_INTERFACE:spotweld_objects>)
-# A host may have an LLVM of its own, so ours stays out of the symbol table. The rest is for runtime/system/no_exit_destructors.cpp.
-set(guest_link_options LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)
-target_link_options(spotweld PRIVATE ${guest_link_options} LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(spotweld PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
-# A wheel has no links, so there each name would be a copy.
-if(SKBUILD)
-  set(name_links NAMELINK_SKIP)
-else()
-  set_target_properties(spotweld PROPERTIES VERSION ${PROJECT_VERSION})
+include(cmake/library.cmake)
+add_public_library(spotweld spotweld spotweld_objects spotweld_io_objects)
+# A wheel's users need the formats, and it has no room for a second LLVM.
+if(NOT SKBUILD)
+  add_public_library(spotweld_core core spotweld_objects)
 endif()
 
 include(cmake/install.cmake)

@@ -1,4 +1,5 @@
-# Finds what the library is built on, and gathers it in the target spotweld_dependencies.
+# Finds what the library is built on, and gathers it in two targets: spotweld_dependencies for the core, and
+# spotweld_io_dependencies for file formats.
 
 # Each takes the Debian package that has it, so that one message can name all that is missing.
 set(missing_packages "")
@@ -50,8 +51,9 @@ llvm_map_components_to_libnames(llvm_libraries orcjit native passes)
 
 add_library(spotweld_dependencies INTERFACE)
 target_include_directories(spotweld_dependencies SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(
-  spotweld_dependencies
-  INTERFACE ${llvm_libraries} fmt::fmt TBB::tbb ZLIB::ZLIB FastFloat::fast_float nlohmann_json::nlohmann_json
-            PkgConfig::sleef PkgConfig::libzip PkgConfig::zstd PkgConfig::blosc PkgConfig::xxhash
-            ${simdjson_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+target_link_libraries(spotweld_dependencies INTERFACE ${llvm_libraries} fmt::fmt TBB::tbb PkgConfig::sleef
+                      ${simdjson_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+
+add_library(spotweld_io_dependencies INTERFACE)
+target_link_libraries(spotweld_io_dependencies INTERFACE ZLIB::ZLIB FastFloat::fast_float nlohmann_json::nlohmann_json
+                      PkgConfig::libzip PkgConfig::zstd PkgConfig::blosc PkgConfig::xxhash)

@@ -1,4 +1,4 @@
-# Installs the library, its public headers, and the package that find_package(spotweld) reads.
+# Installs the public headers, and the package that find_package(spotweld) reads.
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -6,7 +6,6 @@ include(GNUInstallDirs)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/spotweld)
 list(TRANSFORM public_folders APPEND /spotweld OUTPUT_VARIABLE header_folders)
 
-install(TARGETS spotweld EXPORT spotweld-targets LIBRARY ${name_links} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${header_folders} TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(EXPORT spotweld-targets NAMESPACE spotweld:: DESTINATION ${package_folder})

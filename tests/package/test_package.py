@@ -16,6 +16,7 @@ HEADERS = sorted(
     for layer in ("ir", "runtime", "bindings/cpp", "bindings/c")
     for header in (ROOT / layer / "include/spotweld").glob("*.h")
 )
+LIBRARIES = ["libspotweld", "libspotweld_core"]
 
 CHECKED_EXAMPLES = sorted(file.stem for file in (ROOT / "examples").glob("*.cpp") if file.stem != "tour")
 
@@ -29,6 +30,17 @@ SMALL_MATRIX = """\
 3 3 2
 1 4 5
 2 5 1
+"""
+
+SUM_OF_SQUARES = """\
+#include <iostream>
+#include <spotweld/spotweld.h>
+namespace sw = spotweld;
+int main() {
+  const std::vector<int> numbers = {1, -2, 3};
+  const auto positive = sw::filter(sw::view(numbers), [](auto x) { return x > 0; });
+  std::cout << sw::evaluate(sw::sum(positive * positive)) << '\\n';
+}
 """
 
 
@@ -131,6 +143,42 @@ def test_the_manuals_cmake_lines_build_a_program(prefix, compiler, tmp_path):
     assert run(tmp_path / "build/app") == ""
 
 
+def configure_app(folder, prefix, compiler, libraries):
+    (folder / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.25)\nproject(app CXX)\nfind_package(spotweld REQUIRED)\n"
+        f"add_executable(app app.cpp)\ntarget_link_libraries(app PRIVATE {libraries})\n"
+    )
+    (folder / "app.cpp").write_text(SUM_OF_SQUARES)
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={compiler}"]
+    command = ["cmake", "-S", folder, "-B", folder / "build", "-G", "Ninja", *options]
+    return subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
+
+
+def test_a_program_of_the_core_loads_no_library_of_file_formats(prefix, compiler, tmp_path):
+    configuring = configure_app(tmp_path, prefix, compiler, "spotweld::core")
+    assert configuring.returncode == 0, configuring.stderr
+    run("cmake", "--build", tmp_path / "build")
+    assert run(tmp_path / "build/app") == "10\n"
+
+    def loaded_by(program):
+        return set(re.findall(r"^\s*lib([\w+]+)\S* =>", run("ldd", program), re.MULTILINE))
+
+    formats = {"zip", "blosc", "xxhash"}
+    assert formats <= loaded_by(prefix / "bin/spotweld")
+    assert "spotweld_core" in loaded_by(tmp_path / "build/app")
+    assert loaded_by(tmp_path / "build/app") & {"spotweld", *formats} == set()
+
+
+def test_cmake_refuses_a_program_that_links_both_libraries(prefix, compiler, tmp_path):
+    configuring = configure_app(tmp_path, prefix, compiler, "spotweld::core spotweld::spotweld")
+    assert configuring.returncode != 0
+    assert "SPOTWELD_LIBRARY" in configuring.stderr
+
+
+def test_the_whole_library_has_all_that_the_core_does(prefix):
+    assert set(exported_symbols(prefix, "libspotweld_core")) < set(exported_symbols(prefix, "libspotweld"))
+
+
 def test_the_public_headers_are_installed_and_no_others(prefix):
     installed = [file.relative_to(prefix / "include") for file in (prefix / "include").rglob("*.h")]
     assert "spotweld.h" in HEADERS
@@ -151,22 +199,28 @@ def test_a_header_compiles_alone_without_the_back_ends(prefix, compiler, tmp_pat
     ] == []
 
 
-def test_the_library_exports_only_its_public_interface(prefix):
-    (library,) = prefix.rglob("libspotweld.so")
-    symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols", library).splitlines()
+def exported_symbols(prefix, name):
+    (library,) = prefix.rglob(f"{name}.so")
+    options = ["--dynamic", "--defined-only", "--demangle", "--just-symbols", "--without-symbol-versions"]
+    # GNU ld also lists the version of the symbols.
+    return [line for line in run("nm", *options, library).splitlines() if line != f"{name[3:].upper()}_0"]
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_the_library_exports_only_its_public_interface(prefix, name):
+    symbols = exported_symbols(prefix, name)
     assert any(symbol.startswith("spotweld::Context::evaluate") for symbol in symbols)
     ours = re.compile(r"((typeinfo|typeinfo name|vtable) for )?spotweld::|spotweld_[a-z_]+$")
-    private = re.compile(r"\b(llvm|tbb|spotweld::(ir|compiler|runtime|formats|arrow|c))::")
+    private = re.compile(r"\b(llvm|tbb|spotweld::(ir|compiler|runtime|io|jobs|arrow|c))::")
     assert [symbol for symbol in symbols if not ours.match(symbol) or private.search(symbol)] == []
 
 
-def test_the_c_header_is_plain_c_and_all_of_it_is_exported(prefix):
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_the_c_header_is_plain_c_and_all_of_it_is_exported(prefix, name):
     header = prefix / "include/spotweld/c_api.h"
     run("cc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-xc", header)
     declared = set(re.findall(r"\b(spotweld_\w+)\(", header.read_text(encoding="utf-8")))
-    (library,) = prefix.rglob("libspotweld.so")
-    symbols = run("nm", "--dynamic", "--defined-only", "--just-symbols", library).splitlines()
-    assert declared == {symbol for symbol in symbols if symbol.startswith("spotweld_")}
+    assert declared == {symbol for symbol in exported_symbols(prefix, name) if symbol.startswith("spotweld_")}
 
 
 def test_a_c_program_finds_the_groups_that_the_command_does(examples, prefix):
