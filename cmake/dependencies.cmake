@@ -36,6 +36,7 @@ if(PkgConfig_FOUND)
   need_module(libzip-dev libzip libzip)
   need_module(libzstd-dev zstd libzstd)
   need_module(libblosc-dev blosc blosc)
+  need_module(libisal-dev isal libisal)
   need_module(libxxhash-dev xxhash libxxhash)
   need_module(libsimdjson-dev simdjson simdjson)
   need_module(libutf8proc-dev utf8proc libutf8proc)
@@ -56,4 +57,4 @@ target_link_libraries(spotweld_dependencies INTERFACE ${llvm_libraries} fmt::fmt
 
 add_library(spotweld_io_dependencies INTERFACE)
 target_link_libraries(spotweld_io_dependencies INTERFACE ZLIB::ZLIB FastFloat::fast_float nlohmann_json::nlohmann_json
-                      PkgConfig::libzip PkgConfig::zstd PkgConfig::blosc PkgConfig::xxhash)
+                      PkgConfig::libzip PkgConfig::zstd PkgConfig::blosc PkgConfig::isal PkgConfig::xxhash)

@@ -103,7 +103,7 @@ TEST_P(ZarrLazy, ReportsADamagedChunk) {
   const TemporaryFolder folder;
   const ZarrArray stored = counting_array(folder.path(), {.shape = {10}, .chunks = {4}});
   folder.write("c/1", "this is not what it was");
-  expect_error(sum(stored.read()), invalid_value, "c/1: the zstd data is damaged");
+  expect_error(sum(stored.read()), invalid_value, "c/1: the zstd data is corrupt");
   EXPECT_EQ(run(sum(stored.read<std::int64_t>({Slice{0, 10, 8}}))), 8);
 }
 

@@ -163,7 +163,7 @@ def test_a_program_of_the_core_loads_no_library_of_file_formats(prefix, compiler
     def loaded_by(program):
         return set(re.findall(r"^\s*lib([\w+]+)\S* =>", run("ldd", program), re.MULTILINE))
 
-    formats = {"zip", "blosc", "xxhash"}
+    formats = {"zip", "blosc", "isal", "xxhash"}
     assert formats <= loaded_by(prefix / "bin/spotweld")
     assert "spotweld_core" in loaded_by(tmp_path / "build/app")
     assert loaded_by(tmp_path / "build/app") & {"spotweld", *formats} == set()

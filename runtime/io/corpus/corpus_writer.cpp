@@ -1,7 +1,6 @@
 #include "runtime/io/corpus/corpus_writer.h"
 
 #include <algorithm>
-#include <memory>
 #include <mutex>
 #include <string_view>
 #include <system_error>
@@ -20,20 +19,20 @@ namespace fs = std::filesystem;
 void copy_lines(SecondReading& file, const CorpusIndex& index, const FileFacts& facts,
                 const std::vector<bool>& kept, const OutputFolder::Write& write) {
   InputFile input = file.unpacked();
-  const std::unique_ptr<Packer> packer = Packer::make(input.compression(), write);
+  Packer packer(input.compression(), write);
   const TextSource text(input);
-  packer->write(text.mark(), /*is_last=*/false);
+  packer.write(text.mark(), /*is_last=*/false);
   ExactLines lines(input, text.utf16());
   std::int64_t document = facts.first_document;
   const std::int64_t end = document + facts.documents;
   std::int64_t number = 1;
   for (std::string_view line = lines.next(); !line.empty(); line = lines.next(), ++number) {
     const bool is_document = document < end && index.entry(document).line == number;
-    if (!is_document || kept[document]) packer->write(line, /*is_last=*/false);
+    if (!is_document || kept[document]) packer.write(line, /*is_last=*/false);
     if (is_document) ++document;
     file.report();
   }
-  packer->write({}, /*is_last=*/true);
+  packer.write({}, /*is_last=*/true);
   file.finish();
 }
 

@@ -6,8 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "runtime/io/files/gzip.h"
-#include "runtime/io/files/zstd_stream.h"
+#include "runtime/io/files/fault.h"
 #include "runtime/system/file_error.h"
 
 namespace spotweld::io {
@@ -42,6 +41,36 @@ class RawFile final : public ByteSource {
   bool ended_ = false;  // A terminal reports its end only once.
 };
 
+/// The contents of the compressed stream that is `start` followed by `rest`.
+class UnpackedFile final : public ByteSource {
+ public:
+  UnpackedFile(Compression compression, std::string start, std::unique_ptr<ByteSource> rest)
+      : ByteSource(rest->name()),
+        decoder_(StreamDecoder::make(compression, StreamDecoder::Window::large)),
+        rest_(std::move(rest)),
+        block_(std::move(start)) {}
+
+  std::size_t read(std::span<char> buffer) override try {
+    std::span<std::byte> room = std::as_writable_bytes(buffer);
+    while (true) {
+      decoder_->decode(unread_, room, is_last_block_);
+      if (room.empty() || is_last_block_) return buffer.size() - room.size();
+      block_.resize(kBlockSize);
+      unread_ = std::as_bytes(std::span(block_).first(rest_->read(block_)));
+      is_last_block_ = unread_.size() < kBlockSize;
+    }
+  } catch (const Fault& fault) {
+    fail(name(), fault.what(), fault.code);
+  }
+
+ private:
+  std::unique_ptr<StreamDecoder> decoder_;
+  std::unique_ptr<ByteSource> rest_;
+  std::string block_;
+  Bytes unread_ = std::as_bytes(std::span(block_));
+  bool is_last_block_ = false;
+};
+
 }  // namespace
 
 std::string input_name(const std::filesystem::path& path) {
@@ -60,13 +89,9 @@ InputFile::InputFile(const std::filesystem::path& path) : InputFile(open_stored(
 
 InputFile::InputFile(std::unique_ptr<ByteSource> stored)
     : ByteSource(stored->name()), source_(std::move(stored)) {
-  if (peek(kGzipMagic.size()) == kGzipMagic) {
-    compression_ = Compression::gzip;
-    source_ = gunzip(std::exchange(peeked_, {}), std::move(source_));
-  } else if (is_zstd_magic(peek(kZstdMagicSize))) {
-    compression_ = Compression::zstd;
-    source_ = unzstd(std::exchange(peeked_, {}), std::move(source_));
-  }
+  compression_ = compression_of(peek(kCompressionMagicSize));
+  if (compression_ != Compression::none)
+    source_ = std::make_unique<UnpackedFile>(compression_, std::exchange(peeked_, {}), std::move(source_));
 }
 
 std::size_t InputFile::read(std::span<char> buffer) {

@@ -1,19 +1,17 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include "runtime/io/files/byte_source.h"
+#include "runtime/io/files/compression.h"
 
 namespace spotweld::io {
 
 inline constexpr std::string_view kZipMagic = "PK\x03\x04";
 inline constexpr std::string_view kEmptyZipMagic = "PK\x05\x06";
-
-enum class Compression : std::uint8_t { none, gzip, zstd };
 
 /// What errors call the input at `path`.
 [[nodiscard]] std::string input_name(const std::filesystem::path& path);

@@ -1,14 +1,36 @@
 #include "runtime/io/zarr/codecs/coder.h"
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 
-#include "runtime/io/zarr/codecs/crc32c.h"
+#include <isa-l/crc.h>
+
 #include "runtime/io/zarr/store/fault.h"
 
 namespace spotweld::io::zarr {
 namespace {
 
 constexpr std::size_t kChecksumSize = 4;
+
+// As zarr stores it: little-endian.
+std::array<std::byte, kChecksumSize> crc32c(Bytes bytes) {
+  constexpr std::size_t kLongestPiece = std::size_t{1} << 30;  // ISA-L counts in an int.
+  auto* const data = reinterpret_cast<unsigned char*>(const_cast<std::byte*>(bytes.data()));
+  std::uint32_t crc = ~0U;
+  for (std::size_t at = 0; at < bytes.size(); at += kLongestPiece)
+    crc = crc32_iscsi(data + at, static_cast<int>(std::min(bytes.size() - at, kLongestPiece)), crc);
+  const auto byte = [&](int shift) { return static_cast<std::byte>(~crc >> shift); };
+  return {byte(0), byte(8), byte(16), byte(24)};
+}
+
+std::unique_ptr<Compressor> compressor_for(Stage::Kind kind) {
+  using enum Stage::Kind;
+  if (kind == blosc) return make_blosc();
+  return make_compressor(kind == zstd   ? Compression::zstd
+                         : kind == gzip ? Compression::gzip
+                                        : Compression::zlib);
+}
 
 Bytes with_checksum(Bytes bytes, Buffer& to) {
   const std::span<std::byte> room = to.first(bytes.size() + kChecksumSize);
@@ -27,9 +49,8 @@ Bytes without_checksum(Bytes bytes) {
 }  // namespace
 
 Compressor& Coder::compressor(Stage::Kind kind) {
-  using enum Stage::Kind;
   std::unique_ptr<Compressor>& made = compressors_.at(static_cast<std::size_t>(kind));
-  if (!made) made = kind == zstd ? make_zstd() : kind == blosc ? make_blosc() : make_deflate();
+  if (!made) made = compressor_for(kind);
   return *made;
 }
 

@@ -1,22 +1,14 @@
 #pragma once
 
-// Codecs and parsers see bytes, and not the files that those came from.
-
-#include <stdexcept>
+#include <new>
 #include <string>
 #include <string_view>
 
+#include "runtime/io/files/fault.h"
 #include "runtime/io/zarr/store/store.h"
 #include "runtime/system/file_error.h"
 
 namespace spotweld::io::zarr {
-
-/// An error that has yet to be given its file's name.
-struct Fault : std::runtime_error {
-  explicit Fault(const std::string& message, ErrorCode error_code = ErrorCode::invalid_value)
-      : std::runtime_error(message), code(error_code) {}
-  ErrorCode code;
-};
 
 /// Refuses something that zarr has and Spotweld lacks, such as ("codec", "lzma").
 [[noreturn]] inline void refuse(const std::string& what, std::string_view name) {
