@@ -13,7 +13,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <spotweld/error.h>
+
 #include "runtime/system/descriptor.h"
+#include "runtime/system/file_writer.h"
 
 namespace spotweld::runtime {
 namespace {
@@ -110,12 +113,15 @@ void CodeFolder::write(const Digest& key, std::string_view code) const {
   const std::string name = name_of(key);
   const std::string temporary = fmt::format("{}.{:08x}{}", name, random(), kSuffix);
   const std::string contents = header_for(key, code).append(code);
-  const Descriptor file(::openat(folder.number(), temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                                 S_IRUSR | S_IWUSR));
-  if (!file.is_open()) return;
-  if (::write(file.number(), contents.data(), contents.size()) != std::ssize(contents) ||
-      ::renameat(folder.number(), temporary.c_str(), folder.number(), name.c_str()) != 0)
-    ::unlinkat(folder.number(), temporary.c_str(), 0);
+  try {
+    io::FileWriter file = io::FileWriter::create(temporary, name, S_IRUSR | S_IWUSR, folder.number());
+    io::StagedPath staged(temporary, folder.number());
+    file.write(contents);
+    file.close();
+    staged.publish(name, name);
+  } catch (
+      const Error&) {  // NOLINT(bugprone-empty-catch): the code is only absent, and trimming may make room.
+  }
 
   // By chance, since no process knows what the others have written.
   if (std::uniform_int_distribution<std::int64_t>(0, byte_limit_ / kListingsPerLimit)(random) <

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <cstdio>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -12,16 +14,12 @@
 
 #include "ir/interpreter/watch.h"
 #include "runtime/system/file_error.h"
-#include "runtime/system/permissions.h"
 #include "runtime/system/sync.h"
-#include "runtime/system/temporary_name.h"
 
 namespace spotweld::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t kBufferSize = std::size_t{1} << 16;
 
 // /dev/stdout leads to /proc/self/fd/1. Replacing the file behind that would cut off the shell's redirection.
 std::optional<int> own_descriptor(const fs::path& path) {
@@ -49,32 +47,23 @@ fs::path follow_links(const fs::path& start) {
 
 }  // namespace
 
-OutputFile::Temporary::~Temporary() {
-  if (!path.empty()) ::unlink(path.c_str());
-}
-
 OutputFile::OutputFile(const fs::path& path, Access access) : name_(path), target_(follow_links(path)) {
   std::error_code ignored;
   const fs::file_status status = fs::status(target_, ignored);
-  if (const auto descriptor = own_descriptor(target_)) {
-    stream_ = adopt(::fcntl(*descriptor, F_DUPFD_CLOEXEC, 0), "write");
-  } else if (fs::exists(status) && !fs::is_regular_file(status)) {
-    stream_ = adopt(::open(target_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY), "write");
-  } else {
+  const std::optional<int> own = own_descriptor(target_);
+  if (!own && (!fs::exists(status) || fs::is_regular_file(status))) {
     open_temporary();
     return;
   }
-  if (access == Access::sequential) return;
-  spooled_target_ = std::exchange(stream_, Stream(std::tmpfile()));
-  if (!stream_) fail_from_errno(name_, "create a temporary file");
-}
-
-OutputFile::Stream OutputFile::adopt(int descriptor, const char* action) const {
-  if (descriptor < 0) fail_from_errno(name_, action);
-  Stream stream(::fdopen(descriptor, "wb"));
-  if (stream) return stream;
-  ::close(descriptor);
-  fail_from_errno(name_, action);
+  (access == Access::sequential ? file_ : spooled_target_)
+      .emplace(
+          own ? ::fcntl(*own, F_DUPFD_CLOEXEC, 0) : ::open(target_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY),
+          name_, "write");
+  if (file_) return;
+  const auto close = [](std::FILE* file) { std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> spool(std::tmpfile(), close);
+  file_.emplace(spool ? ::fcntl(::fileno(spool.get()), F_DUPFD_CLOEXEC, 0) : -1, name_,
+                "create a temporary file");
 }
 
 void OutputFile::open_temporary() {
@@ -82,14 +71,9 @@ void OutputFile::open_temporary() {
   const bool replaces = ::stat(target_.c_str(), &old) == 0;
   // A rename would replace even a read-only file.
   if (replaces && ::access(target_.c_str(), W_OK) != 0) fail_from_errno(name_, "write");
-  const mode_t mode = replaces ? old.st_mode & 0777 : 0666;
-
-  // mkstemp makes files private, and the umask cannot be read safely among threads to undo that.
   fs::path path = temporary_beside(target_);
-  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  if (descriptor >= 0) temporary_.path = std::move(path);
-  stream_ = adopt(descriptor, "create");
-  if (replaces) inherit_permissions(descriptor, old);
+  file_.emplace(FileWriter::create_like(path, name_, replaces ? std::optional(old) : std::nullopt));
+  staged_.emplace(std::move(path));
 }
 
 void OutputFile::write(std::span<const char> bytes) {
@@ -97,40 +81,33 @@ void OutputFile::write(std::span<const char> bytes) {
   while (!bytes.empty()) {
     ir::poll();
     const std::size_t count = std::min(bytes.size(), kLongestPiece);
-    if (std::fwrite(bytes.data(), 1, count, stream_.get()) < count) fail_from_errno(name_, "write");
+    file_->write({bytes.data(), count});
     bytes = bytes.subspan(count);
   }
 }
 
-void OutputFile::seek(std::int64_t offset, int whence) {
-  if (::fseeko(stream_.get(), offset, whence) != 0) fail_from_errno(name_, "write");
-}
-
-std::int64_t OutputFile::tell() const { return ::ftello(stream_.get()); }
-
 void OutputFile::copy_spool_to_target() {
-  seek(0, SEEK_SET);
-  const Stream spool = std::exchange(stream_, std::move(spooled_target_));
-  std::string block(kBufferSize, '\0');
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), spool.get())) {
-    write(std::span(block).first(count));
+  file_->seek(0, SEEK_SET);
+  std::string block(std::size_t{1} << 16, '\0');
+  while (const ssize_t count = ::read(file_->descriptor(), block.data(), block.size())) {
+    if (count < 0) fail_from_errno(name_, "read a temporary file");
+    ir::poll();
+    spooled_target_->write({block.data(), static_cast<std::size_t>(count)});
   }
-  if (std::ferror(spool.get())) fail_from_errno(name_, "read a temporary file");
+  file_.emplace(std::move(*spooled_target_));
 }
 
 void OutputFile::commit() {
   if (spooled_target_) copy_spool_to_target();
-  const bool renames = !temporary_.path.empty();
-  if (std::fflush(stream_.get()) != 0) fail_from_errno(name_, "write");
+  file_->flush();
   // Otherwise a power cut could leave the new name on a file whose data never reached the disk. What is
   // written in place may be a file too, as when the shell redirects /dev/stdout.
   struct stat status{};
-  const int descriptor = ::fileno(stream_.get());
-  if (::fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) sync_descriptor(descriptor, name_);
-  if (std::fclose(stream_.release()) != 0) fail_from_errno(name_, "write");
-  if (!renames) return;
-  if (std::rename(temporary_.path.c_str(), target_.c_str()) != 0) fail_from_errno(name_, "write");
-  temporary_.path.clear();
+  if (::fstat(file_->descriptor(), &status) == 0 && S_ISREG(status.st_mode))
+    sync_descriptor(file_->descriptor(), name_);
+  file_->close();
+  if (!staged_) return;
+  staged_->publish(target_, name_);
   sync_name(target_);
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
+
+#include "runtime/system/file_writer.h"
 
 namespace spotweld::io {
 
@@ -22,33 +23,21 @@ class OutputFile {
   void write(std::span<const char> bytes);
 
   /// As `fseek` and `ftell`. They require `Access::seekable`.
-  void seek(std::int64_t offset, int whence);
-  [[nodiscard]] std::int64_t tell() const;
+  void seek(std::int64_t offset, int whence) { file_->seek(offset, whence); }
+  [[nodiscard]] std::int64_t tell() { return file_->seek(0, SEEK_CUR); }
 
   /// Publishes what was written, and syncs it. It must be the last call.
   void commit();
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-  using Stream = std::unique_ptr<std::FILE, Close>;
-
-  /// Removes the file at `path`, unless that is empty.
-  struct Temporary {
-    std::filesystem::path path;
-    ~Temporary();
-  };
-
-  Stream adopt(int descriptor, const char* action) const;
   void open_temporary();
   void copy_spool_to_target();
 
   std::string name_;
   std::filesystem::path target_;
-  Temporary temporary_;
-  Stream stream_;
-  Stream spooled_target_;  ///< Set while `stream_` is the unnamed file.
+  std::optional<StagedPath> staged_;
+  std::optional<FileWriter> file_;
+  std::optional<FileWriter> spooled_target_;  ///< Set while `file_` is the unnamed file.
 };
 
 }  // namespace spotweld::io

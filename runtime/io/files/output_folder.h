@@ -4,6 +4,8 @@
 #include <functional>
 #include <string_view>
 
+#include "runtime/system/file_writer.h"
+
 namespace spotweld::io {
 
 /// A folder that appears whole or not at all: files go to a temporary one beside the target, which `commit`
@@ -14,9 +16,6 @@ class OutputFolder {
 
   /// Each folder gives others no more access than the one in its place under `model`, or than the umask does.
   OutputFolder(std::filesystem::path target, std::filesystem::path model);
-  OutputFolder(const OutputFolder&) = delete;
-  OutputFolder& operator=(const OutputFolder&) = delete;
-  ~OutputFolder();
 
   /// Creates the file `name`, and the folders on the way to it, with what `fill` writes. The umask applies to
   /// `permissions`. Any thread may call it.
@@ -31,7 +30,7 @@ class OutputFolder {
 
   std::filesystem::path target_;
   std::filesystem::path model_;
-  std::filesystem::path temporary_;
+  StagedPath staged_;
 };
 
 }  // namespace spotweld::io

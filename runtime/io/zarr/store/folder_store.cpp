@@ -1,7 +1,6 @@
 #include "runtime/io/zarr/store/folder_store.h"
 
 #include <cerrno>
-#include <cstdio>
 #include <system_error>
 #include <utility>
 
@@ -14,7 +13,7 @@
 #include "runtime/io/zarr/store/path_lock.h"
 #include "runtime/io/zarr/store/store_path.h"
 #include "runtime/system/file_error.h"
-#include "runtime/system/permissions.h"
+#include "runtime/system/file_writer.h"
 #include "runtime/system/sync.h"
 
 namespace spotweld::io::zarr {
@@ -53,27 +52,6 @@ class FolderFile final : public StoredFile {
   Descriptor file_;
   Stamp stamp_;
 };
-
-bool write_and_close(Descriptor file, Bytes contents) {
-  // The disk writes large files while the next are encoded. Small ones are written faster together.
-  constexpr std::size_t kLargeFile = std::size_t{256} << 10;
-  const bool is_large = contents.size() >= kLargeFile;
-  while (!contents.empty()) {
-    const ssize_t count = ::write(file.number(), contents.data(), contents.size());
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) return false;
-    contents = contents.subspan(count);
-  }
-  if (is_large) start_writeback(file.number());
-  return ::close(file.release()) == 0;
-}
-
-[[noreturn]] void discard_and_fail(const std::string& temporary, const std::string& name) {
-  const int cause = errno;
-  ::unlink(temporary.c_str());
-  errno = cause;
-  fail_from_errno(name, "write");
-}
 
 // Every version of Spotweld must pick the same byte for a name.
 std::int64_t byte_of(std::string_view lock_name) {
@@ -145,43 +123,40 @@ Identity FolderStore::identity() const {
 }
 
 void FolderStore::stage(std::string_view temporary, std::string_view key, Bytes contents) const {
-  const std::string path = path_of(temporary);
+  const fs::path path = path_of(temporary);
   struct stat old{};
   const bool replaces = ::stat(path_of(key).c_str(), &old) == 0;
   // Renaming would fail, and by then other files might have been replaced.
   if (replaces && S_ISDIR(old.st_mode)) fail(name(key), "cannot write: it is a folder", ErrorCode::io);
-  const std::optional<struct stat> model = replaces ? old : model_for_files(root_);
-  Descriptor file(
-      ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, model ? model->st_mode & 0777 : 0666));
-  if (!file.is_open()) fail_from_errno(name(key), "create");
-  if (model) inherit_permissions(file.number(), *model);
-  if (!write_and_close(std::move(file), contents)) discard_and_fail(path, name(key));
+  FileWriter file = FileWriter::create_like(path, name(key), replaces ? old : model_for_files(root_));
+  StagedPath staged(path);
+  file.write({reinterpret_cast<const char*>(contents.data()), contents.size()});
+  // The disk writes large files while the next are encoded. Small ones are written faster together.
+  constexpr std::size_t kLargeFile = std::size_t{256} << 10;
+  if (contents.size() >= kLargeFile) start_writeback(file.descriptor());
+  file.close();
+  staged.release();
 }
 
 std::string FolderStore::stage_beside(std::string_view key, Bytes contents) const {
   std::string temporary = std::string(key).insert(key.rfind('/') + 1, ".") + ".tmp";
   remove(temporary);
   stage(temporary, key, contents);
-  try {
-    sync({temporary});
-  } catch (const Error&) {
-    remove(temporary);
-    throw;
-  }
+  StagedPath staged(path_of(temporary));
+  sync({temporary});
+  staged.release();
   return temporary;
 }
 
 void FolderStore::publish(std::string_view temporary, std::string_view key) const {
-  const std::string path = path_of(temporary);
-  if (std::rename(path.c_str(), path_of(key).c_str()) == 0) return;
+  StagedPath staged(path_of(temporary));
+  if (staged.try_publish(path_of(key), name(key))) return;
   // A folder of chunks may be a link to another file system.
-  const std::unique_ptr<StoredFile> file = errno == EXDEV ? open(temporary) : nullptr;
-  if (!file) discard_and_fail(path, name(key));
+  const std::unique_ptr<StoredFile> file = open(temporary);
+  if (!file) fail_from_errno(name(key), "write");
   std::vector<std::byte> contents(file->size());
   file->read(0, contents);
-  const std::string beside = path_of(stage_beside(key, contents));
-  if (std::rename(beside.c_str(), path_of(key).c_str()) != 0) discard_and_fail(beside, name(key));
-  remove(temporary);
+  StagedPath(path_of(stage_beside(key, contents))).publish(path_of(key), name(key));
 }
 
 void FolderStore::replace(std::string_view key, Bytes contents) const {

@@ -1,7 +1,6 @@
 #include "runtime/io/zarr/writing/new_folder.h"
 
 #include <cerrno>
-#include <cstdio>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -17,6 +16,7 @@
 #include "runtime/io/zarr/writing/carry_over.h"
 #include "runtime/io/zarr/writing/commit.h"
 #include "runtime/system/file_error.h"
+#include "runtime/system/file_writer.h"
 #include "runtime/system/sync.h"
 
 namespace spotweld::io::zarr {
@@ -170,8 +170,7 @@ void NewFolder::make_group(const fs::path& folder, int format) const {
   Consolidation consolidation(folder);
   for (const std::string_view key : {std::string_view(".zattrs"), node.key()}) {
     if (staged.stamp(key) == Stamp()) continue;
-    if (std::rename(staged.path_of(key).c_str(), (folder / key).c_str()) != 0)
-      fail_from_errno(folder / key, "create");
+    StagedPath(staged.path_of(key)).publish(folder / key, folder / key);
   }
   sync_paths({folder});
   consolidation.update();
