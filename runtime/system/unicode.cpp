@@ -1,39 +1,28 @@
 #include "runtime/system/unicode.h"
 
-#include <array>
-#include <bit>
-
 #include <simdjson.h>
+#include <utf8proc.h>
 
 namespace spotweld::io {
 namespace {
 
-// Indexed by the number of continuation bytes.
-constexpr std::array<char32_t, 4> kLeastCode = {0, 0x80, 0x800, 0x10000};
-constexpr std::array<char32_t, 4> kLeadBits = {0, 0xC0, 0xE0, 0xF0};
-
 // Takes the first character off `text`, unless it is ill-formed.
 std::optional<char32_t> take_character(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const int ones = std::countl_one(lead);
-  const std::size_t following = ones == 0 ? 0 : ones - 1;
-  if (ones == 1 || ones > 4 || following >= text.size()) return std::nullopt;
-  char32_t code = lead ^ kLeadBits[following];
-  for (const char byte : text.substr(1, following)) {
-    if ((byte & 0xC0) != 0x80) return std::nullopt;
-    code = code << 6 | (byte & 0x3F);
-  }
-  if (code < kLeastCode[following] || !is_character(code)) return std::nullopt;
-  text.remove_prefix(following + 1);
+  utf8proc_int32_t code = 0;
+  const auto size =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  if (size < 0) return std::nullopt;
+  text.remove_prefix(size);
   return code;
 }
 
 }  // namespace
 
 void append_utf8(std::string& text, char32_t code) {
-  int following = (code >= kLeastCode[1]) + (code >= kLeastCode[2]) + (code >= kLeastCode[3]);
-  text += static_cast<char>(kLeadBits[following] | code >> 6 * following);
-  while (following-- > 0) text += static_cast<char>(0x80 | (code >> 6 * following & 0x3F));
+  char bytes[4] = {static_cast<char>(code)};
+  // Lists of ids have millions of characters, nearly all of them ASCII.
+  if (code < 0x80) return text.push_back(bytes[0]);
+  text.append(bytes, utf8proc_encode_char(code, reinterpret_cast<utf8proc_uint8_t*>(bytes)));
 }
 
 std::optional<std::u32string> decode_utf8(std::string_view text) {

@@ -264,10 +264,10 @@ def test_lines_of_any_length_come_through_a_pipe(cli):
     ]
 
 
-def test_bzip2_is_known_at_every_level(cli):
+def test_bzip2_is_refused_by_its_extension(cli):
     for level, texts in [*((level, [ONE]) for level in range(1, 10)), (9, [])]:
         write(cli, "a.jsonl.bz2", bz2.compress(json_lines(texts).encode(), level))
-        assert "this is bzip2 data" in cli.error(1, "dedup", "a.jsonl.bz2")
+        assert "a.jsonl.bz2: cannot read bz2 files" in cli.error(1, "dedup", "a.jsonl.bz2")
 
 
 def test_an_output_under_a_file_is_refused_before_any_text_is_read(cli):
@@ -329,7 +329,7 @@ def test_a_document_too_large_to_compare_is_named(cli):
     assert re.search(r"The largest has \d+ bytes, in a.jsonl:3", message)
 
 
-def test_binary_files_that_start_like_utf16_are_skipped(cli):
+def test_utf16_without_a_mark_is_binary(cli):
     binaries = {
         "controls": b"\1\0\2\0\3\0",
         "late": "word ".encode("utf-16-le") * 50_000 + b"\1\xdc",
@@ -339,13 +339,15 @@ def test_binary_files_that_start_like_utf16_are_skipped(cli):
     for name, contents in binaries.items():
         write(cli, f"in/{name}", contents)
     write(cli, "in/a.txt", ONE)
-    write(cli, "in/m.txt", f"\t{ONE}\r\n".encode("utf-16-be"))
+    write(cli, "in/m.txt", f"\ufeff\t{ONE}\r\n".encode("utf-16-be"))
     result = dedup(cli, "in", "-o", "out")
     assert members(result, "path") == [["in/a.txt", "in/m.txt"]]
     assert result["skipped"] == [{"path": f"in/{name}", "reason": "not_text"} for name in binaries]
     assert files_in(cli.folder / "out") == binaries | {"a.txt": ONE.encode()}
     assert "ends inside a character" in cli.error(1, "dedup", write(cli, "marked", b"\xff\xfea\0b"))
-    cut = gzip.compress(binaries["late"][:-2])[:-4]
+    bare = write(cli, "bare.jsonl", json_lines([ONE]).encode("utf-16-le"))
+    assert "bare.jsonl: this is not text: line 1 has a zero byte" in cli.error(1, "dedup", bare)
+    cut = gzip.compress(b"\xff\xfe" + binaries["late"][:-2])[:-4]
     assert "is truncated" in cli.error(1, "dedup", write(cli, "cut.gz", cut))
 
 

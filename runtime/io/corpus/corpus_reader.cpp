@@ -212,8 +212,10 @@ void note_unread_files(CorpusIndex& index) {
     ++count;
   }
   if (count == 0 || count < files.size()) return;
-  refuse_binary(input_name(files.front().path),
-                count == 1 ? "this is not text" : "neither this nor any other input is text");
+  fail(input_name(files.front().path),
+       std::string(count == 1 ? "this is not text" : "neither this nor any other input is text") +
+           "\n  hint: give text files or JSON Lines, plain, gzip or zstd",
+       ErrorCode::unsupported);
 }
 
 }  // namespace

@@ -18,18 +18,13 @@ namespace {
 /// For a file that is only copied, and so may as well be damaged.
 bool is_binary(const CorpusFile& file) try {
   InputFile input(file.path);
-  return !is_text(input);
+  return is_archive(file) || !is_text(input);
 } catch (const Error& error) {
   if (error.code() == ErrorCode::io) throw;
   return true;
 }
 
 }  // namespace
-
-void refuse_binary(const std::string& file, const std::string& finding) {
-  fail(file, finding + "\n  hint: give text files or JSON Lines, plain, gzip or zstd",
-       ErrorCode::unsupported);
-}
 
 struct CorpusScanner::OpenFile {
   explicit OpenFile(std::unique_ptr<DigestedFile> file) : stored(*file), input(std::move(file)) {}
@@ -70,42 +65,28 @@ void CorpusScanner::open_next(RawBatch& batch) {
     facts_.back().is_binary = is_binary(file);
     return close(/*is_text=*/false);
   }
+  if (is_archive(file)) return must_be_read(file) ? refuse_archive(file) : close(/*is_text=*/false);
   open_ = std::make_unique<OpenFile>(std::make_unique<DigestedFile>(file.path));
-  if (!is_text(open_->input)) return pass_over(file);
+  if (!must_be_read(file) && !is_text(open_->input)) return close(/*is_text=*/false);
 
   ExactLines& lines = open_->lines.emplace(open_->text.emplace(open_->input));
-  const std::size_t start = batch.bytes.size();
-  try {
-    if (is_shard(file, lines, field_)) return;
-    lines.append_rest(batch.bytes);
-  } catch (const Error&) {
-    if (!open_->text->has_guessed_wrong()) throw;
-    batch.bytes.resize(start);
-    if (must_be_read(file)) throw;
-    return close(/*is_text=*/false);
-  }
+  if (is_shard(file, lines, field_)) return;
+  lines.append_rest(batch.bytes);
   end_record(batch, 0);
   close(/*is_text=*/true);
-}
-
-void CorpusScanner::pass_over(const CorpusFile& file) {
-  if (!must_be_read(file)) return close(/*is_text=*/false);
-  // This names the formats that it knows.
-  const TextSource text(open_->input);
-  refuse_binary(text.name(), "this is not text");
 }
 
 void CorpusScanner::take_line(RawBatch& batch) {
   const std::string_view line = open_->lines->next();
   if (line.empty()) return close(/*is_text=*/true);
   ++open_->line;
-  const std::int64_t start = std::ssize(open_->text->mark()) + open_->bytes_taken;
+  const std::int64_t start = std::ssize(open_->text->encoding().mark) + open_->bytes_taken;
   open_->bytes_taken += std::ssize(line);
   const std::string_view record = trimmed_record(line);
   if (record.empty()) return;
   batch.bytes += record;
   end_record(batch, open_->line);
-  if (open_->input.compression() == Compression::none && !open_->text->utf16())
+  if (open_->input.compression() == Compression::none && open_->text->encoding().is_utf8())
     batch.records.back().offset = start + (record.data() - line.data());
 }
 

@@ -37,8 +37,6 @@ struct FileFacts {
   bool is_binary = true;                ///< Of a file that was not: whether that is why.
 };
 
-[[noreturn]] void refuse_binary(const std::string& file, const std::string& finding);
-
 class CorpusScanner {
  public:
   /// `corpus` must outlive it. `field` tells JSON Lines from other JSON.
@@ -58,7 +56,6 @@ class CorpusScanner {
   struct OpenFile;
 
   void open_next(RawBatch& batch);
-  void pass_over(const CorpusFile& file);
   void take_line(RawBatch& batch);
   void end_record(RawBatch& batch, std::int64_t line);
   void close(bool is_text);

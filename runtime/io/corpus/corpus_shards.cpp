@@ -43,20 +43,23 @@ struct FileName {
       format = rest.extension();
       for (char& letter : format)
         letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-      if (is_among(format, kOtherPackings)) has_other_packing = true;
+      if (is_among(format, kOtherPackings)) other_packing = format;
       if (!is_among(format, kOtherPackings) && !is_among(format, kReadPackings)) return;
     }
   }
 
   [[nodiscard]] bool says_lines() const { return is_among(format, kLineFormats); }
   [[nodiscard]] bool says_table() const { return is_among(format, kTableFormats); }
+  [[nodiscard]] bool says_archive() const {
+    return !other_packing.empty() || format == ".tar" || format == ".tgz";
+  }
   /// As with the names that `split` and `logrotate` give.
   [[nodiscard]] bool says_nothing() const {
     return format.find_first_not_of(".0123456789") == std::string::npos;
   }
 
-  std::string format;  ///< The extension under those of any compression, in lower case.
-  bool has_other_packing = false;
+  std::string format;         ///< The extension under those of any compression, in lower case.
+  std::string other_packing;  ///< The extension of a compression that is not read, if there is one.
 };
 
 bool is_record(std::string_view line, const std::string& field) {
@@ -104,7 +107,8 @@ bool starts_as_json_lines(ExactLines& lines, const std::string& field, bool is_j
 bool holds_shard(const CorpusFile& file, const std::string& field) {
   const FileName name(file.path);
   if (name.says_table()) refuse_table(file.path, name.format.substr(1));
-  if (name.says_lines() || (name.format == ".json" && name.has_other_packing)) return true;
+  if (name.says_lines()) return true;
+  if (name.says_archive()) return name.format == ".json";
   if (file.is_stream || names_a_descriptor(file.path) || !(name.format == ".json" || name.says_nothing()))
     return false;
   InputFile input(file.path);
@@ -113,13 +117,8 @@ bool holds_shard(const CorpusFile& file, const std::string& field) {
     return name.format == ".json";
   }
   TextSource text(input);
-  try {
-    ExactLines lines(text);
-    return is_shard(file, lines, field);
-  } catch (const Error&) {
-    if (!text.has_guessed_wrong()) throw;
-    return false;
-  }
+  ExactLines lines(text);
+  return is_shard(file, lines, field);
 }
 
 /// The named folders that a file lies in, from the nearest outwards.
@@ -149,20 +148,25 @@ void add_second_names(CorpusFiles& corpus, const std::vector<CorpusFile>& others
 
 }  // namespace
 
-bool is_archive(const CorpusFile& file) {
+bool is_archive(const CorpusFile& file) { return FileName(file.path).says_archive(); }
+
+void refuse_archive(const CorpusFile& file) {
   const FileName name(file.path);
-  return name.has_other_packing || name.format == ".tar" || name.format == ".tgz";
+  fail(file.path,
+       fmt::format("cannot read {} files\n  hint: unpack it first; only gzip and zstd are read directly",
+                   (name.other_packing.empty() ? name.format : name.other_packing).substr(1)),
+       ErrorCode::unsupported);
 }
 
 bool must_be_read(const CorpusFile& file) {
   const FileName name(file.path);
   return file.is_named || name.says_lines() || name.format == ".json" ||
-         (name.format == ".txt" && name.has_other_packing);
+         (name.format == ".txt" && name.says_archive());
 }
 
 bool is_shard(const CorpusFile& file, ExactLines& lines, const std::string& field) {
   const FileName name(file.path);
-  if (name.says_lines() || (name.format == ".json" && name.has_other_packing)) return true;
+  if (name.says_lines()) return true;
   // Corpora such as C4 and Dolma call their JSON Lines .json, and a stream has no name to go by.
   const bool is_json = name.format == ".json" || file.is_stream || names_a_descriptor(file.path);
   return (is_json || name.says_nothing()) && starts_as_json_lines(lines, field, is_json);

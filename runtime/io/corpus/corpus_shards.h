@@ -17,6 +17,7 @@ namespace spotweld::io {
 
 /// Whether it says that it is an archive, or has a compression that is not read.
 [[nodiscard]] bool is_archive(const CorpusFile& file);
+[[noreturn]] void refuse_archive(const CorpusFile& file);
 
 /// Whether `file`, whose text is `lines`, is JSON Lines with the texts in `field`. It consumes nothing.
 [[nodiscard]] bool is_shard(const CorpusFile& file, ExactLines& lines, const std::string& field);

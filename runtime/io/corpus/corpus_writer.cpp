@@ -21,8 +21,8 @@ void copy_lines(SecondReading& file, const CorpusIndex& index, const FileFacts& 
   InputFile input = file.unpacked();
   Packer packer(input.compression(), write);
   const TextSource text(input);
-  packer.write(text.mark(), /*is_last=*/false);
-  ExactLines lines(input, text.utf16());
+  packer.write(text.encoding().mark, /*is_last=*/false);
+  ExactLines lines(input, text.encoding().line_feed);
   std::int64_t document = facts.first_document;
   const std::int64_t end = document + facts.documents;
   std::int64_t number = 1;

@@ -7,15 +7,7 @@
 
 namespace spotweld::io {
 
-using namespace std::string_view_literals;
-
 constexpr std::size_t kLongestRecord = std::size_t{1} << 32;
-
-ExactLines::ExactLines(ByteSource& source, std::optional<std::endian> utf16)
-    : source_(source),
-      line_feed_(!utf16                         ? "\n"sv
-                 : utf16 == std::endian::little ? "\n\0"sv
-                                                : "\0\n"sv) {}
 
 std::string_view ExactLines::next() {
   const std::string_view line = peek();

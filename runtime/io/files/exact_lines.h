@@ -1,8 +1,6 @@
 #pragma once
 
-#include <bit>
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,8 +11,9 @@ namespace spotweld::io {
 /// Streams lines of up to 4 GiB, byte for byte. Each has the LF that ends it, which the last may lack.
 class ExactLines {
  public:
-  /// With `utf16`, the source is in that encoding.
-  explicit ExactLines(ByteSource& source, std::optional<std::endian> utf16 = std::nullopt);
+  /// `line_feed` is that character in the source's encoding, and must outlive this.
+  explicit ExactLines(ByteSource& source, std::string_view line_feed = "\n")
+      : source_(source), line_feed_(line_feed) {}
 
   /// The next line, which is empty only at the end. Valid until the next call.
   std::string_view next();

@@ -10,9 +10,6 @@
 
 namespace spotweld::io {
 
-inline constexpr std::string_view kZipMagic = "PK\x03\x04";
-inline constexpr std::string_view kEmptyZipMagic = "PK\x05\x06";
-
 /// What errors call the input at `path`.
 [[nodiscard]] std::string input_name(const std::filesystem::path& path);
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <bit>
-#include <optional>
+#include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -12,35 +12,38 @@ namespace spotweld::io {
 
 inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
-/// Whether the start of `input` is that of text: of no format that `TextSource` refuses, and with no
-/// character zero. UTF-16 without a mark must have no other unusual control either. It consumes nothing.
+/// What a file's byte-order mark says. With none, it is UTF-8.
+struct Encoding {
+  std::string_view mark;
+  std::string_view line_feed = "\n";
+  const char* name = "UTF-8";  ///< As iconv knows it.
+
+  [[nodiscard]] bool is_utf8() const { return line_feed.size() == 1; }
+};
+
+/// Whether the first 8 KiB of `input` have no character zero. It consumes nothing.
 [[nodiscard]] bool is_text(InputFile& input);
 
 /// The text of `input` without its byte-order mark. UTF-16 becomes UTF-8, and other bytes pass unchanged.
-/// Refuses, by name, the binary formats that are commonly given in place of text.
 class TextSource final : public ByteSource {
  public:
+  /// Throws unless `is_text(input)`.
   explicit TextSource(InputFile& input);
 
   std::size_t read(std::span<char> buffer) override;
 
-  /// The byte-order mark that was taken from `input`, if any.
-  [[nodiscard]] std::string_view mark() const { return mark_; }
-  [[nodiscard]] std::optional<std::endian> utf16() const { return utf16_; }
-  /// Whether `read` has thrown because what it took for UTF-16, with no mark to say so, is not.
-  [[nodiscard]] bool has_guessed_wrong() const { return is_broken_ && mark_.empty(); }
+  [[nodiscard]] const Encoding& encoding() const { return encoding_; }
 
  private:
-  [[noreturn]] void fail_to_decode(const std::string& message);
   /// Refills `decoded_`. False at the end of the input.
-  bool decode_utf16_block();
+  bool decode_block();
 
   InputFile& input_;
-  std::string_view mark_;
-  std::optional<std::endian> utf16_;
+  Encoding encoding_;
+  std::shared_ptr<void> converter_;  ///< None for UTF-8.
+  std::string undecoded_;            ///< The start of a character that the last block cut.
   std::string decoded_;
-  char32_t high_surrogate_ = 0;  ///< The first half of a pair, or 0.
-  bool is_broken_ = false;
+  std::int64_t line_ = 1;
 };
 
 }  // namespace spotweld::io

@@ -4,10 +4,14 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include <zip.h>
 
 namespace spotweld::io {
+
+inline constexpr std::string_view kZipMagic = "PK\x03\x04";
+inline constexpr std::string_view kEmptyZipMagic = "PK\x05\x06";
 
 struct ZipRelease {
   void operator()(zip_t* archive) const { zip_discard(archive); }

@@ -45,31 +45,33 @@ TEST(ReadText, DropsOnlyTheByteOrderMark) {
   EXPECT_EQ(text_of(""), "");
 }
 
-TEST(ReadText, DecodesUtf16WithOrWithoutAMark) {
+TEST(ReadText, DecodesUtf16OnlyAfterAMark) {
   for (const std::endian order : {std::endian::little, std::endian::big}) {
     EXPECT_EQ(text_of(utf16(u"\uFEFFé漢😀", order)), "é漢😀");
-    EXPECT_EQ(text_of(utf16(u"aé漢😀", order)), "aé漢😀");
+    EXPECT_EQ(text_of(utf16(u"\uFEFFa\u0100\u0100a", order)), "a\u0100\u0100a");
+    expect_text_refused(utf16(u"aé漢😀", order), "UTF-16 with a byte-order mark");
     EXPECT_EQ(text_of(gzipped(utf16(u"\uFEFFé", order))), "é");
   }
 }
 
 TEST(ReadText, JoinsASurrogatePairAcrossBlocks) {
   const std::size_t count = io::kBlockSize / 2 - 1;
-  EXPECT_EQ(text_of(utf16(std::u16string(count, u'a') + u"😀", std::endian::little)),
+  EXPECT_EQ(text_of(utf16(u"\uFEFF" + std::u16string(count, u'a') + u"😀", std::endian::little)),
             std::string(count, 'a') + "😀");
 }
 
 TEST(ReadText, RefusesBrokenUtf16) {
   expect_text_refused("\xFF\xFEx\0y"s, "ends inside a character");
   expect_text_refused("\xFF\xFE\x3D\xD8", "ends inside a character");
-  expect_text_refused("\xFF\xFE\x3D\xD8x\0"s, "unpaired surrogate");
+  expect_text_refused("\xFF\xFE\n\0\x3D\xD8x\0"s, "text: line 2: the UTF-16 text has an unpaired surrogate");
+  expect_text_refused(utf16(u"\uFEFF" + std::u16string(100'000, u'\n') + u'\xDC00', std::endian::big),
+                      "line 100001: ");
 }
 
-TEST(ReadText, NamesBinaryFormats) {
-  expect_text_refused("BZh91AY&SY", "bzip2");
-  expect_text_refused("\x89HDF\r\n", "HDF5");
-  expect_text_refused("\xFF\xFE\0\0x\0\0\0"s, "UTF-32");
-  expect_text_refused(gzipped(std::string(257, '\0') + "ustar"), "tar archive");
+TEST(ReadText, RefusesWhatIsNotText) {
+  expect_text_refused("\x89HDF\r\n\x1A\n\0"s, "text: this is not text: line 3 has a zero byte");
+  expect_text_refused("\xFF\xFE\0\0x\0\0\0"s, "text must be UTF-8, or UTF-16");
+  expect_text_refused(gzipped(std::string(257, '\0') + "ustar"), "this is not text");
 }
 
 TEST(ReadText, UnpacksEveryGzipMember) {
