@@ -368,14 +368,15 @@ def test_consolidated_metadata_follows_every_change(driver, version):
     assert "mid/inner/old" not in members
 
 
-def test_a_key_with_no_quotes_stops_the_update_of_consolidated_metadata(driver):
+def test_a_group_whose_metadata_is_not_json_is_refused_and_left_alone(driver):
     zarr.create_group(driver.folder / "g").create_array("a", data=np.arange(3))
     zarr.consolidate_metadata(driver.folder / "g")
     file = driver.folder / "g/zarr.json"
     damaged = file.read_text().replace("{", "{NaN: 1,", 1)
     file.write_text(damaged)
-    with pytest.raises(RefusedError, match="the key NaN has no quotes"):
-        driver.ask("resize", array="g/a", shape=[2])
+    with pytest.raises(RefusedError, match=r"zarr\.json: this is not JSON: parse error at line 1"):
+        driver.ask("describe", group="g")
+    driver.ask("resize", array="g/a", shape=[2])
     assert file.read_text() == damaged
 
 

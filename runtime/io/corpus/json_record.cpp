@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <simdjson.h>
 
+#include "runtime/io/files/python_json.h"
 #include "runtime/io/files/text_source.h"
 #include "runtime/system/file_error.h"
 #include "runtime/system/unicode.h"
@@ -78,12 +79,7 @@ std::string without_lone_surrogates(std::string_view line) {
 
 /// Whether `line` is one JSON value, with Python's NaN and Infinity allowed.
 bool is_json(std::string_view line) {
-  std::string plain = without_lone_surrogates(line);
-  for (const std::string_view word : {"NaN", "Infinity"}) {
-    for (std::size_t at = plain.find(word); at != std::string::npos; at = plain.find(word, at))
-      plain.replace(at, word.size(), word.size(), '1');
-  }
-  return nlohmann::json::accept(plain);
+  return nlohmann::json::accept(with_finite_numbers(without_lone_surrogates(line)));
 }
 
 bool is_number(std::string_view token) { return token.find_first_of("-0123456789") == 0; }

@@ -104,8 +104,6 @@ bool Consolidation::lock_and_load(const FolderStore& store, Group& group) {
   if (!group.has_copies() && !group.is_edited) return false;
   if (::faccessat(AT_FDCWD, store.root().c_str(), W_OK, AT_EACCESS) != 0)
     fail_from_errno(store.name(""), group.has_copies() ? "update its consolidated metadata" : "write");
-  if (group.node.format == 3)
-    naming_faults(store, group.node.key(), [&] { return member_texts(group.node.text); });
   return true;
 }
 

@@ -116,9 +116,8 @@ Array load_array(std::shared_ptr<const Store> store) {
 
 Node node_with_shape(const Array& array) {
   Node node = array.node;
-  const std::optional<std::string_view> old = member_text(node.text, "shape");
-  if (!old) fail(array.store->name(node.key()), "the name \"shape\" is spelt with escapes");
-  node.text.replace(old->data() - node.text.data(), old->size(),
+  const std::string_view old = member_text(node.text, "shape").value();
+  node.text.replace(old.data() - node.text.data(), old.size(),
                     fmt::format("[{}]", fmt::join(array.metadata.shape, ", ")));
   return node;
 }

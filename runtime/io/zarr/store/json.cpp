@@ -2,31 +2,83 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
+#include <new>
 
 #include <fmt/core.h>
+#include <simdjson.h>
 
+#include "runtime/io/files/python_json.h"
+#include "runtime/io/files/text_source.h"
 #include "runtime/io/zarr/store/fault.h"
 
 namespace spotweld::io::zarr {
 namespace {
 
-// Calls `visit` with each string, bare word and mark of punctuation, and how many brackets enclose it.
+// simdjson's On Demand parser leaves each value as text until it is asked for, so NaN and long integers pass.
+namespace lazy = simdjson::ondemand;
+
+std::string_view without_space(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+}
+
+// simdjson does not say where a text is wrong.
+[[noreturn]] void refuse_json(std::string_view text) try {
+  if (Json::parse(with_finite_numbers(std::string(text))).is_object()) throw Fault("this is not JSON");
+  throw Fault(fmt::format("the JSON is {}, but must be an object", excerpt(without_space(text))));
+} catch (const Json::exception& error) {
+  // The rest of the message quotes the file's bytes as they are.
+  std::string_view cause = error.what();
+  cause.remove_prefix(cause.find(' ') + 1);
+  throw Fault(fmt::format("this is not JSON: {}", cause.substr(0, cause.find("; last read"))));
+}
+
+// Calls `visit` with the name and the value of each member, and the text from the value's start on.
 template <class Visit>
-void for_each_token(std::string_view text, const Visit& visit) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  int depth = 0;
-  for (std::size_t begin = text.find_first_not_of(kSpace); begin < text.size();) {
-    std::size_t end = std::max(text.find_first_of(" \t\r\n{}[],:\"", begin), begin + 1);
-    if (text[begin] == '"') {
-      while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
-      ++end;
-    }
-    if (text[begin] == '}' || text[begin] == ']') --depth;
-    visit(text.substr(begin, end - begin), depth);
-    if (text[begin] == '{' || text[begin] == '[') ++depth;
-    begin = text.find_first_not_of(kSpace, end);
+void for_each_member(std::string_view text, const Visit& visit) try {
+  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
+  const simdjson::padded_string padded(text);
+  lazy::parser parser;
+  lazy::document document = parser.iterate(padded);
+  for (lazy::field field : document.get_object()) {
+    const std::string name(field.unescaped_key().value());
+    visit(name, field.value(), text.substr(field.value().raw_json_token().data() - padded.data()));
   }
+  if (document.current_location().error() == simdjson::SUCCESS) refuse_json(text);
+} catch (const simdjson::simdjson_error& error) {
+  if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
+  refuse_json(text);
+} catch (const Json::exception&) {
+  refuse_json(text);
+}
+
+std::size_t text_size(lazy::value value) {
+  std::string_view text = value.raw_json_token();
+  if (text.starts_with('{')) {
+    text = lazy::object(value).raw_json().value();
+  } else if (text.starts_with('[')) {
+    text = lazy::array(value).raw_json().value();
+  }
+  return without_space(text).size();
+}
+
+Json tree_of(lazy::value value, int depth) {
+  // Copying and printing JSON take a stack frame a level.
+  constexpr int kDeepest = 256;
+  if (depth > kDeepest) throw Fault(fmt::format("the JSON is nested more than {} deep", kDeepest));
+  const std::string_view token = without_space(value.raw_json_token());
+  if (token == "NaN" || token == "Infinity" || token == "-Infinity") return token;
+  if (token.starts_with('"')) return value.get_string().value();
+  if (token != "{" && token != "[") return Json::parse(token);
+  Json tree = token == "{" ? Json::object() : Json::array();
+  if (tree.is_array()) {
+    for (const lazy::value item : value.get_array()) tree.push_back(tree_of(item, depth + 1));
+    return tree;
+  }
+  for (lazy::field field : value.get_object()) {
+    const std::string name(field.unescaped_key().value());
+    tree[name] = tree_of(field.value(), depth + 1);
+  }
+  return tree;
 }
 
 bool is_integer_within(const Json& value, std::int64_t least, std::int64_t most) {
@@ -38,44 +90,17 @@ bool is_integer_within(const Json& value, std::int64_t least, std::int64_t most)
 }  // namespace
 
 Json parse_object(std::string_view text) {
-  // Copying and printing JSON take a stack frame a level.
-  constexpr int kDeepest = 256;
-  std::string strict;
-  const char* copied = text.data();
-  for_each_token(text, [&](std::string_view token, int depth) {
-    if (depth > kDeepest) throw Fault(fmt::format("the JSON is nested more than {} deep", kDeepest));
-    if (token != "NaN" && token != "Infinity" && token != "-Infinity") return;
-    strict.append(copied, token.data()).append(1, '"').append(token).append(1, '"');
-    copied = token.data() + token.size();
+  Json object = Json::object();
+  for_each_member(text, [&](const std::string& name, lazy::value value, std::string_view /*rest*/) {
+    object[name] = tree_of(value, 1);
   });
-  strict.append(copied, text.data() + text.size());
-  try {
-    Json object = Json::parse(strict);
-    if (!object.is_object()) reject("the JSON", object, "an object");
-    return object;
-  } catch (const Json::exception& error) {
-    // The rest of the message quotes the file's bytes as they are.
-    std::string_view cause = error.what();
-    cause.remove_prefix(cause.find(' ') + 1);
-    throw Fault(fmt::format("this is not JSON: {}", cause.substr(0, cause.find("; last read"))));
-  }
+  return object;
 }
 
 std::optional<std::string_view> member_text(std::string_view text, std::string_view name) {
-  const std::string quoted = fmt::format("\"{}\"", name);
   std::optional<std::string_view> found;
-  std::string_view previous;
-  bool is_wanted = false;
-  for_each_token(text, [&](std::string_view token, int depth) {
-    if (depth == 0 || (depth == 1 && token == ",")) {
-      is_wanted = false;
-    } else if (is_wanted) {
-      found = std::string_view(found.value_or(token).data(), token.data() + token.size());
-    } else if (depth == 1 && token == ":" && previous == quoted) {
-      is_wanted = true;
-      found.reset();
-    }
-    previous = token;
+  for_each_member(text, [&](const std::string& key, lazy::value value, std::string_view rest) {
+    if (key == name) found = rest.substr(0, text_size(value));
   });
   return found;
 }
@@ -83,20 +108,8 @@ std::optional<std::string_view> member_text(std::string_view text, std::string_v
 std::map<std::string, std::string> member_texts(std::string_view text) {
   parse_object(text);
   std::map<std::string, std::string> members;
-  std::string_view previous;
-  std::string name;
-  const char* begin = nullptr;
-  for_each_token(text, [&](std::string_view token, int depth) {
-    if (depth == 1 && token == ":") {
-      if (!previous.starts_with('"'))
-        throw Fault(fmt::format("this is not JSON: the key {} has no quotes", previous));
-      name = Json::parse(previous).get<std::string>();
-    } else if (depth == 1 && previous == ":") {
-      begin = token.data();
-    } else if (begin != nullptr && (depth == 0 || (depth == 1 && token == ","))) {
-      members[name].assign(std::exchange(begin, nullptr), previous.data() + previous.size());
-    }
-    previous = token;
+  for_each_member(text, [&](const std::string& name, lazy::value value, std::string_view rest) {
+    members[name] = rest.substr(0, text_size(value));
   });
   return members;
 }
