@@ -2,7 +2,7 @@
 
 file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(spotweld_cli ${cli_sources})
-target_link_libraries(spotweld_cli PRIVATE spotweld::spotweld CLI11::CLI11 fmt::fmt)
+target_link_libraries(spotweld_cli PRIVATE spotweld::spotweld CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 compile_by_folder(spotweld_cli)
 
 file(RELATIVE_PATH path_to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "console.h"
+#include "json_string.h"
 #include "usage_error.h"
 
 namespace spotweld::cli {
@@ -16,12 +17,6 @@ bool is_word(char c) {
 }
 
 int nesting_of(char c) { return (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}'); }
-
-// The offset of the quote that closes the one at `at`, or else the size of the text.
-std::size_t closing_quote(std::string_view text, std::size_t at) {
-  for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\';
-  return std::min(at, text.size());
-}
 
 }  // namespace
 

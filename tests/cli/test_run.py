@@ -88,7 +88,9 @@ def test_other_ways_to_write_a_value(cli, type_name, text, value):
     [b"\x80", b"\xff", b"\xc3", b"\xc3(", b"\xc0\x80", b"\xe0\x9f\xbf", b"\xed\xa0\x80", b"\xf4\x90\x80\x80"],
 )
 def test_bytes_that_are_not_utf8_are_refused_in_and_replaced_out(cli, bad):
-    assert "x: byte 1 of this string" in cli.error(1, *echo("str", os.fsdecode(b'"a' + bad + b'"')))
+    assert "x: invalid string: ill-formed UTF-8 byte" in cli.error(
+        1, *echo("str", os.fsdecode(b'"a' + bad + b'"'))
+    )
     printed = cli.output("run", "-e", "|x: vec[u8]| as[str](x)", f"x={list(b'a' + bad)}")
     assert json.loads(printed) == "a" + "".join("\ufffd" if byte > 127 else chr(byte) for byte in bad)
 
@@ -188,16 +190,16 @@ def test_npy_files(cli, type_name, array):
         ("dict[i32, i32]", "[[1, 2], [4, 4], [1, 3]]", "x: the pairs [0] and [2] have the same key"),
         ("str", "abc", "x: expected a string in double quotes, but found 'abc'"),
         ("str", "null", "but found 'null'"),
-        ("str", '"abc', "x: this string has no closing quote"),
-        ("str", '"abc\\', "no closing quote"),
+        ("str", '"abc', "x: invalid string: missing closing quote"),
+        ("str", '"abc\\', "forbidden character after backslash"),
         ("str", '"a"b', "expected the end of the value"),
-        ("str", '"a\nb"', r"write it as \u000a"),
-        ("str", r'"\é"', r"'\é' is not one of JSON's escapes"),
-        ("str", r'"\u12"', "expected four hexadecimal digits"),
-        ("str", r'"\u-123"', "expected four hexadecimal digits"),
-        ("vec[str]", r'["", "\ud83d"]', r"x[1]: \ud83d is only half of a surrogate pair"),
-        ("str", r'"\ud83d\u0041"', "half of a surrogate pair"),
-        ("str", r'"\ude00\ude00"', "half of a surrogate pair"),
+        ("str", '"a\nb"', r"must be escaped to \u000A"),
+        ("str", r'"\é"', "forbidden character after backslash"),
+        ("str", r'"\u12"', "must be followed by 4 hex digits"),
+        ("str", r'"\u-123"', "must be followed by 4 hex digits"),
+        ("vec[str]", r'["", "\ud83d"]', "x[1]: invalid string: surrogate U+D800..U+DBFF must be"),
+        ("str", r'"\ud83d\u0041"', "must be followed by U+DC00..U+DFFF"),
+        ("str", r'"\ude00\ude00"', "must follow U+D800..U+DBFF"),
         ("vec[u8]", '"abc"', "expected an array for vec[u8]"),
         ("vec[i32?]", "[null, nul]", "x[1]: expected an integer (i32), but found 'nul'"),
         ("simd[i32]", "[1, 2, 3]", "x: simd[i32] has 4 lane(s), but this array has 3"),
