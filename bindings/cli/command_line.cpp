@@ -135,14 +135,21 @@ CLI::App& add_csr(CLI::App& parent, CsrCommand& command) {
   add_matrix_source(app, command.input);
   add_option(app, "--rows", "FILE",
              "The wanted rows after --transpose, one a line: names, or else numbers from 1",
-             [&](Text text) { command.row_list = text; });
+             [&](Text text) { command.rows.path = text; });
   add_option(app, "--cols", "FILE", "The wanted columns, likewise",
-             [&](Text text) { command.column_list = text; });
+             [&](Text text) { command.columns.path = text; });
+  add_option(app, "--row-field", "NAME",
+             "The column of --rows that holds the ids, by its header (default: the first)",
+             [&](Text text) { command.rows.field = text; })
+      ->needs("--rows");
+  add_option(app, "--col-field", "NAME", "The same for --cols", [&](Text text) {
+    command.columns.field = text;
+  })->needs("--cols");
   add_option(app, "-o,--output", "OUT.npz", "Write the matrix and its ids, for scipy.sparse.load_npz",
              [&](Text text) { command.output = parse_output(text); });
   app.add_flag("--json", command.prints_json, "Print shape, nnz and sum as JSON");
   app.callback([&] {
-    if ((command.input.path == "-") + (command.row_list == "-") + (command.column_list == "-") > 1)
+    if ((command.input.path == "-") + (command.rows.path == "-") + (command.columns.path == "-") > 1)
       throw UsageError("only one of INPUT, --rows and --cols can be '-', which is standard input");
   });
   return *app.footer(R"(Example:

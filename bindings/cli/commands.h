@@ -28,6 +28,11 @@ struct MatrixSource {
   bool is_transposed = false;
 };
 
+struct IdSource {
+  std::optional<std::string> path;   ///< Without one, every id is wanted.
+  std::optional<std::string> field;  ///< The name of their column, in a header.
+};
+
 struct RunCommand {
   ProgramSource program;
   std::vector<std::string> assignments;  ///< Each NAME=VALUE, as typed.
@@ -42,8 +47,8 @@ struct ExplainCommand {
 
 struct CsrCommand {
   MatrixSource input;
-  std::optional<std::string> row_list;
-  std::optional<std::string> column_list;
+  IdSource rows;
+  IdSource columns;
   std::optional<std::string> output;
   bool prints_json = false;
 };

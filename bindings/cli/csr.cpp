@@ -24,10 +24,8 @@ DenseArray to_dense(const Value& vector) {
 /// The wanted part of an axis: what a file lists, or else all of it.
 class Selection {
  public:
-  Selection(const std::optional<std::string>& list, const Axis& axis, const Axis& other,
-            const Context& context)
-      : axis_(axis) {
-    if (list) listed_ = read_positions(*list, axis, other, context);
+  Selection(const IdSource& list, const Axis& axis, const Axis& other, const Context& context) : axis_(axis) {
+    if (list.path) listed_ = read_positions(list, axis, other, context);
   }
 
   [[nodiscard]] Array<std::int64_t> positions() const { return listed_ ? view(*listed_) : iota(axis_.size); }
@@ -85,10 +83,10 @@ void write_matrix(const std::string& path, const AnyCsr& matrix, NpzMember row_i
 
 void execute(const CsrCommand& command, const Context& context, PhaseTimer& timer) {
   if (command.output)
-    check_output(*command.output, ".npz", {command.input.path, command.row_list, command.column_list});
+    check_output(*command.output, ".npz", {command.input.path, command.rows.path, command.columns.path});
   InputMatrix input(command.input, context);
-  const Selection rows(command.row_list, input.rows(), input.columns(), context);
-  const Selection columns(command.column_list, input.columns(), input.rows(), context);
+  const Selection rows(command.rows, input.rows(), input.columns(), context);
+  const Selection columns(command.columns, input.columns(), input.rows(), context);
   const Lazy<AnyCsr> selected = input.read(rows.positions(), columns.positions());
 
   timer.enter(Phase::run);

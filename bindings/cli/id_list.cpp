@@ -4,17 +4,14 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <filesystem>
-#include <optional>
 #include <string_view>
-#include <system_error>
 #include <unordered_map>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include <spotweld/error.h>
-#include <spotweld/formats.h>
+#include <spotweld/id_list.h>
 #include <spotweld/reindex.h>
 #include <spotweld/sequences.h>
 
@@ -22,15 +19,6 @@
 
 namespace spotweld::cli {
 namespace {
-
-/// Any number, since R writes 100000 as 1e+05, and NumPy and spreadsheets write integers as floats.
-std::optional<double> number_in(std::string_view id) {
-  if (id.starts_with('+')) id.remove_prefix(1);
-  const char* const end = id.data() + id.size();
-  double number = 0;
-  const auto read = std::from_chars(id.data(), end, number);
-  return read.ec == std::errc() && read.ptr == end ? std::optional(number) : std::nullopt;
-}
 
 /// Whether this is 1 or a thousand depends on where it was written.
 bool may_be_thousands(std::string_view id) { return id.ends_with(".000") && id.size() <= 7; }
@@ -58,6 +46,10 @@ bool is_title(std::string_view id) {
   return true;
 }
 
+std::string_view without_last_digits(std::string_view id) {
+  return id.substr(0, id.find_last_not_of("0123456789") + 1);
+}
+
 /// An id, and the first and the last position that have it on an axis, or -1.
 struct FoundId : ListedId {
   std::int64_t position = -1;
@@ -66,12 +58,15 @@ struct FoundId : ListedId {
   [[nodiscard]] bool is_known() const { return position >= 0; }
 };
 
+/// R writes 100000 as 1e+05, and NumPy and spreadsheets write integers as floats.
 std::int64_t numbered_position(std::string_view id, std::int64_t count) {
+  if (id.starts_with('+')) id.remove_prefix(1);
   const char* const end = id.data() + id.size();
   std::int64_t number = 0;
   if (std::from_chars(id.data(), end, number).ptr != end) {
-    const double real = number_in(id).value_or(0);
-    if (real != std::floor(real) || std::abs(real) >= 0x1p53 || may_be_thousands(id)) return -1;
+    double real = 0;
+    if (std::from_chars(id.data(), end, real).ptr != end || may_be_thousands(id)) return -1;
+    if (real != std::floor(real) || std::abs(real) >= 0x1p53) return -1;
     number = static_cast<std::int64_t>(real);
   }
   return number >= 1 && number <= count ? number - 1 : -1;
@@ -103,25 +98,18 @@ std::vector<FoundId> find_ids(const std::vector<ListedId>& listed, const Axis& a
   return ids;
 }
 
-/// A stream cannot be read again to tell.
-bool is_one_row_of_columns(const std::string& path) {
-  std::error_code ignored;
-  if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return false;
-  const std::string text = read_text(path);
-  std::string_view row(text.data(), text.find_last_not_of(" \t\r\n,") + 1);
-  row.remove_prefix(std::min(row.find_first_not_of(" \t\r\n"), row.size()));
-  return row.find_first_of("\r\n") == std::string_view::npos &&
-         row.find_first_of(",\t") != std::string_view::npos;
-}
-
-class IdList {
+class IdMatcher {
  public:
-  IdList(const std::string& path, const Axis& axis, const Axis& other, const Context& context)
-      : file_(path == "-" ? "standard input" : path),
-        ids_(find_ids(read_ids(path), axis, context)),
+  IdMatcher(const IdSource& source, const Axis& axis, const Axis& other, const Context& context)
+      : file_(source.path == "-" ? "standard input" : source.path.value()),
+        has_field_(source.field.has_value()),
         axis_(axis),
         other_(other),
-        context_(context) {}
+        context_(context) {
+    IdList list = read_id_list(source.path.value(), source.field);
+    ids_ = find_ids(list.ids, axis, context);
+    first_row_ = std::move(list.first_row);
+  }
 
   std::vector<std::int64_t> positions() && {
     std::vector<ListedId> unknown;
@@ -134,6 +122,8 @@ class IdList {
       ids_.erase(ids_.begin());
     } else if (!unknown.empty()) {
       refuse_unknown(unknown);
+    } else if (ids_.size() == 1 && has_other_columns()) {
+      notify(fmt::format("{}: took one id, from the first column\n  hint: list ids one a line", file_));
     }
     return distinct_positions();
   }
@@ -144,16 +134,20 @@ class IdList {
   }
 
   [[nodiscard]] bool heads_others(const ListedId& listed) const {
-    return listed.line == ids_.front().line && ids_.size() > 1;
+    return !has_field_ && listed.line == ids_.front().line && ids_.size() > 1;
   }
 
-  // A 0 above numbers, "gene" above "gene2", or an id of the other axis, may well be a wrong id.
+  [[nodiscard]] bool has_other_columns() const {
+    return !has_field_ && std::any_of(first_row_.begin() + 1, first_row_.end(),
+                                      [](const auto& field) { return !field.empty(); });
+  }
+
+  // A 0 among numbers, "gene" above "gene2", or an id of the other axis, may well be a wrong id.
   [[nodiscard]] bool is_header(const ListedId& unknown) const {
     if (!heads_others(unknown) || !is_title(unknown.id)) return false;
-    const std::string& next = ids_[1].id;
-    if (number_in(unknown.id) && number_in(next)) return false;
-    if (next.starts_with(unknown.id) && !unknown.id.empty() && number_in(next.substr(unknown.id.size())))
-      return false;
+    // Under an empty header, numbers are a data frame's own index.
+    if (!axis_.is_named() && without_last_digits(unknown.id).empty()) return false;
+    if (without_last_digits(unknown.id) == without_last_digits(ids_[1].id)) return false;
     return !other_.is_named() || !find_ids({unknown}, other_, context_).front().is_known();
   }
 
@@ -165,9 +159,14 @@ class IdList {
                              ids_.size(), excerpt(unknown[1].id), unknown[1].line);
     }
     message += "\n  hint: " + describe_ids();
-    if (unknown.size() == ids_.size()) message += "\n  hint: ids are read from the file's first column";
-    if (unknown.size() == 1 && heads_others(first))
-      message += "\n  hint: if this line is a header, remove it, or start it with '# '";
+    if (heads_others(first) && has_other_columns()) {
+      message += fmt::format(
+          "\n  hint: ids are read from the file's first column; if line {} is a header, name theirs with {}",
+          first.line, axis_.field_option);
+    } else if (heads_others(first)) {
+      message += fmt::format("\n  hint: if this line is a header, give it to {}, or start it with '# '",
+                             axis_.field_option);
+    }
     if (!axis_.is_named() && may_be_thousands(first.id))
       message += "\n  hint: a point may separate thousands, so write the number without one";
     const std::vector<FoundId> on_other = find_ids(unknown, other_, context_);
@@ -205,7 +204,9 @@ class IdList {
   }
 
   std::string file_;
+  bool has_field_;  ///< Whether the user has named the column.
   std::vector<FoundId> ids_;
+  std::vector<std::string> first_row_;
   const Axis& axis_;
   const Axis& other_;
   const Context& context_;
@@ -213,12 +214,9 @@ class IdList {
 
 }  // namespace
 
-std::vector<std::int64_t> read_positions(const std::string& path, const Axis& axis, const Axis& other,
+std::vector<std::int64_t> read_positions(const IdSource& source, const Axis& axis, const Axis& other,
                                          const Context& context) {
-  std::vector<std::int64_t> positions = IdList(path, axis, other, context).positions();
-  if (positions.size() == 1 && is_one_row_of_columns(path))
-    notify(fmt::format("{}: took one id, from the first column\n  hint: list ids one a line", path));
-  return positions;
+  return IdMatcher(source, axis, other, context).positions();
 }
 
 }  // namespace spotweld::cli

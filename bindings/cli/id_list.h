@@ -1,18 +1,18 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
 #include <spotweld/context.h>
 
 #include "axis.h"
+#include "commands.h"
 
 namespace spotweld::cli {
 
 /// The positions on `axis` of the ids that a file lists, in its order. A plain header is skipped, with a
 /// notice. An id that is unknown, repeated or ambiguous is an `Error`, with a hint if it belongs to `other`.
-[[nodiscard]] std::vector<std::int64_t> read_positions(const std::string& path, const Axis& axis,
+[[nodiscard]] std::vector<std::int64_t> read_positions(const IdSource& source, const Axis& axis,
                                                        const Axis& other, const Context& context);
 
 }  // namespace spotweld::cli

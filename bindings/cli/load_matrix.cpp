@@ -16,8 +16,8 @@ InputMatrix::InputMatrix(const MatrixSource& source, const Context& context)
       context_(context),
       reader_(source.path, context),
       is_transposed_(source.is_transposed),
-      rows_{"row", "--rows", reader_.shape().rows, reader_.row_ids()},
-      columns_{"column", "--cols", reader_.shape().columns, reader_.column_ids()} {
+      rows_{"row", "--rows", "--row-field", reader_.shape().rows, reader_.row_ids()},
+      columns_{"column", "--cols", "--col-field", reader_.shape().columns, reader_.column_ids()} {
   if (!is_transposed_) return;
   std::swap(rows_.size, columns_.size);
   std::swap(rows_.names, columns_.names);

@@ -195,6 +195,25 @@ def test_a_header_is_skipped_with_a_notice(cli, request, kind, lines):
     assert (done.returncode, done.stdout) == (0, cli.output(*arguments, cli.write_lines("plain", lines[1:])))
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_ids_in_a_named_column(cli, named, separator, encoding):
+    table = pd.DataFrame({"score": [0.5, 1.5], "my gene": ["gène", "g1"], "my cell": ["c3", "c1"]})
+    table.to_csv(cli.folder / "t.csv", sep=separator, encoding=encoding, decimal=",", lineterminator="\r\n")
+    lists = "--rows", "t.csv", "--row-field", "my gene", "--cols", "t.csv", "--col-field", "my cell"
+    rows, columns = convert(cli, read_csr(cli.folder / named)[[2, 0]][:, [2, 0]], named, *lists)
+    assert (rows.tolist(), columns.tolist()) == (["gène", "g1"], ["c3", "c1"])
+    assert "is a header, name theirs with --col-field" in cli.error(1, "csr", named, "--cols", "t.csv")
+
+
+def test_the_row_names_of_r_are_not_taken_for_numbers(cli, numbered):
+    file = cli.write_lines("r.csv", ['"","x"', '"1",4', '"2",3'])
+    assert "--row-field" in cli.error(1, "csr", numbered, "--rows", file)
+    convert(cli, read_csr(cli.folder / numbered)[[3, 2]], numbered, "--rows", file, "--row-field", "x")
+    convert(cli, read_csr(cli.folder / numbered)[:2], numbered, "--rows", file, "--row-field", "")
+    assert "--row-field requires --rows" in cli.error(2, "csr", numbered, "--row-field", "x")
+
+
 @pytest.mark.parametrize("option", ["--rows", "--cols"])
 @pytest.mark.parametrize(
     ("names", "typo"),
@@ -235,6 +254,7 @@ def test_a_mistyped_first_id_is_no_header(cli, names, typo, option):
         ("named", ["c1", "g1"], "line 1: no row has the id 'c1'"),
         ("named", [1, 2], "line 1: no row has the id '1'"),
         ("numbered", [0, 1, 2], "line 1: no row has the id '0'\n  hint: the rows are numbered from 1 to 4"),
+        ("numbered", [0, "1e+00", 2], "line 1: no row has the id '0'"),
         ("numbered", [1, 12], "hint: '12' is the id of a column"),
         ("numbered", [1, 2.5], "line 2: no row has the id '2.5'"),
         ("numbered", [1, 10**30], "line 2: no row has the id"),
@@ -260,7 +280,7 @@ def test_a_missing_list_gives_status_1(cli, numbered):
     assert "absent.txt" in cli.error(1, "csr", numbered, "--cols", "absent.txt")
 
 
-@pytest.mark.parametrize("row", ["1,2,3", "1\t2", "\n1,2,3"])
+@pytest.mark.parametrize("row", ["1,2,3", "1;2", "1\t2", "\n1,2,3"])
 def test_ids_on_one_line_give_a_notice(cli, row):
     done = cli.call(
         "csr", cli.write_matrix("m.mtx", random_matrix((3, 3), 4)), "--rows", cli.write_lines("ids", [row])

@@ -3,6 +3,7 @@
 
 #include <spotweld/error.h>
 #include <spotweld/formats.h>
+#include <spotweld/id_list.h>
 
 #include "tests/support/files.h"
 
@@ -67,26 +68,45 @@ TEST(ReadIds, ReadsMarksUtf16AndGzip) {
 
 TEST(ReadIds, OnlyAHeaderMayHaveAnEmptyId) {
   EXPECT_THAT(ids(",count\na,1\n"), ElementsAre("", "a"));
-  expect_ids_refused("a,1\n,2\n", "line 2: the id '' in the first column is empty");
+  expect_ids_refused("a,1\n,2\n", "line 2: the id '' is empty");
 }
 
-TEST(ReadIds, DoesNotGuessWhatSemicolonsMean) {
-  expect_ids_refused("a;1\nb;2\n", "line 1: every row has a semicolon");
-  EXPECT_THAT(ids("sep=;\na;1,5\nb;2\n"), ElementsAre("a", "b"));
+TEST(ReadIds, TheFirstRowSetsTheSeparator) {
+  EXPECT_THAT(ids("a;1,5\nb;2\n"), ElementsAre("a", "b"));
+  EXPECT_THAT(ids("sep=,\na;b,1\nc\n"), ElementsAre("a;b", "c"));
   EXPECT_THAT(ids("\"a\";1\n\"b\";2\n"), ElementsAre("a", "b"));
   EXPECT_THAT(ids("\"a;1\"\n\"b;2\"\n"), ElementsAre("a;1", "b;2"));
-  EXPECT_THAT(ids("P1;P2\nP3\n"), ElementsAre("P1;P2", "P3"));
+  EXPECT_THAT(ids("P3\nP1;P2\n"), ElementsAre("P3", "P1;P2"));
+  EXPECT_THAT(ids("7\n1,200\n33\n"), ElementsAre("7", "1,200", "33"));
+  EXPECT_THAT(ids("1,200\n7,35\n"), ElementsAre("1", "7"));
 }
 
-TEST(ReadIds, DoesNotCutANumberAtItsThousands) {
-  expect_ids_refused("7\n1,200\n33\n", "line 2: '1,200' may be one number or two columns");
-  expect_ids_refused("12,345,678\n7\n", "line 1: ");
-  EXPECT_THAT(ids("1,200\n7,35\n"), ElementsAre("1", "7"));
+TEST(ReadIds, RefusesASeparatorThatMayBePartOfAnId) {
+  expect_ids_refused("P1;P2\nP3\n",
+                     "line 2: the row has one field, but line 1 has 2\n  hint: if the ';' there");
+  expect_ids_refused("12,345,678\n7\n", "line 2: the row has one field, but line 1 has 3");
+}
+
+TEST(ReadIds, TakesANamedColumn) {
+  const auto read = [](std::string_view text) {
+    return read_id_list(TemporaryFolder().write("ids.txt", text), "id");
+  };
+  const IdList list = read("\uFEFF;n;\"id\"\r\n0;1,5;a\r\n\r\n1;\"x\ny\";b\r\n");
+  EXPECT_THAT(list.ids, ElementsAre(FieldsAre("a", 2), FieldsAre("b", 4)));
+  EXPECT_THAT(list.first_row, ElementsAre("", "n", "id"));
+  EXPECT_THAT(read("id\n").ids, ElementsAre());
+  for (const auto& bad :
+       {std::pair("a,b\n", "line 1: there is no field 'id'; the header has 'a', 'b'"),
+        std::pair("\n", "ids.txt: there is no field 'id'; the file has no rows"),
+        std::pair("id,id\n", "line 1: the header has 2 fields called 'id'"),
+        std::pair("n\tid\n1\t2\ta\n", "line 2: the row has 3 field(s), but the header on line 1 has 2"),
+        std::pair("n,id\n1,\n", "line 2: the id '' is empty")})
+    EXPECT_THAT([&] { read(bad.first); }, ThrowsMessage<Error>(HasSubstr(bad.second)));
 }
 
 TEST(ReadIds, NamesTheLineOfABadId) {
   expect_ids_refused("a\n\"b\nc\n", "line 2: a quote opens here and never closes");
-  expect_ids_refused("\"a\"b\n", "line 1: unexpected 'b' after the id's closing quote");
+  expect_ids_refused("\"a\"b\n", "line 1: unexpected 'b' after a closing quote");
   expect_ids_refused("a\ncaf\xE9\n", "line 2: the id 'caf\\xe9' is not UTF-8");
   expect_ids_refused("\"a\nb\"\n", "line 1: the id 'a\\x0ab' holds a line break");
 }
