@@ -7,6 +7,7 @@
 
 #include <spotweld/formats.h>
 
+#include "runtime/io/files/text_source.h"
 #include "runtime/io/matrices/coo_builder.h"
 #include "runtime/io/matrices/matrix_market.h"
 #include "runtime/io/matrices/scipy_sparse.h"
@@ -42,7 +43,13 @@ OpenMatrix open_matrix_file(const std::filesystem::path& path) {
   auto input = std::make_unique<InputFile>(path);
   if (starts_as_zip(*input)) return {read_scipy_sparse(NpzReader(*input))};
   if (input->peek(kNpyMagic.size()) == kNpyMagic) return {non_zero_entries(input->name(), parse_npy(*input))};
-  return open_matrix_market(std::move(input));
+  // For a banner above a zero byte, the reader of text names the line.
+  if (input->peek(1) == "%" || is_text(*input)) return open_matrix_market(std::move(input));
+  fail(input->name(),
+       "this is not text, an .npz file or an .npy file\n  hint: export it with scipy.sparse.save_npz, or as "
+       "Matrix "
+       "Market: plain, gzip or zstd",
+       ErrorCode::unsupported);
 }
 
 }  // namespace

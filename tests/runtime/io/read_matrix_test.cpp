@@ -152,6 +152,15 @@ TEST_F(ReadMatrix, ReadsMatrixMarketAloneOrInAFolder) {
   EXPECT_THAT(read_matrix(folder_.path()).row_ids, ElementsAre("gene"));
 }
 
+TEST_F(ReadMatrix, SaysHowToExportFromOtherFormats) {
+  path_ = folder_.write("counts.h5", "\x89HDF\r\n\x1A\n\0"s);
+  EXPECT_THAT([&] { read_matrix(path_); },
+              ThrowsMessage<Error>(
+                  HasSubstr("counts.h5: this is not text, an .npz file or an .npy file\n  hint: export")));
+  path_ = folder_.write("cut.mtx", "%%MatrixMarket matrix coordinate real general\n1 1 1\n\0"s);
+  EXPECT_THAT([&] { read_matrix(path_); }, ThrowsMessage<Error>(HasSubstr("line 3 has a zero byte")));
+}
+
 TEST_F(ReadMatrix, CallsStandardInputByName) {
   const PipedInput input("");
   EXPECT_THAT([] { read_matrix("-"); }, ThrowsMessage<Error>(HasSubstr("standard input: the file is empty")));
