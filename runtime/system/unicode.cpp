@@ -1,5 +1,7 @@
 #include "runtime/system/unicode.h"
 
+#include <cstring>
+
 #include <simdjson.h>
 #include <utf8proc.h>
 
@@ -23,6 +25,16 @@ void append_utf8(std::string& text, char32_t code) {
   // Lists of ids have millions of characters, nearly all of them ASCII.
   if (code < 0x80) return text.push_back(bytes[0]);
   text.append(bytes, utf8proc_encode_char(code, reinterpret_cast<utf8proc_uint8_t*>(bytes)));
+}
+
+std::optional<char32_t> append_utf32(std::string& text, std::string_view bytes, bool is_swapped) {
+  for (char32_t code = 0; bytes.size() >= sizeof code; bytes.remove_prefix(sizeof code)) {
+    std::memcpy(&code, bytes.data(), sizeof code);
+    if (is_swapped) code = __builtin_bswap32(code);
+    if (code >= 0x80 && !utf8proc_codepoint_valid(static_cast<utf8proc_int32_t>(code))) return code;
+    append_utf8(text, code);
+  }
+  return std::nullopt;
 }
 
 std::optional<std::u32string> decode_utf8(std::string_view text) {

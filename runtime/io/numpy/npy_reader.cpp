@@ -1,7 +1,6 @@
 #include "runtime/io/numpy/npy_reader.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include <fmt/format.h>
@@ -77,17 +76,6 @@ DenseArray read_numbers(ByteSource& source, const NpyHeader& header, const Dtype
   return read_stored(source, header, dtype, *kind);
 }
 
-std::string utf32_to_utf8(const std::string& file, std::span<const char> bytes) {
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += sizeof(char32_t)) {
-    char32_t code = 0;
-    std::memcpy(&code, &bytes[at], sizeof(code));
-    if (!is_character(code)) fail(file, fmt::format("a string holds {:#x}, which is not a character", +code));
-    append_utf8(text, code);
-  }
-  return text;
-}
-
 NpzMember read_strings(ByteSource& source, const NpyHeader& header, const Dtype& dtype) {
   if (header.shape.size() > 1) {
     fail(source.name(), fmt::format("strings in {} dimensions are not supported", header.shape.size()),
@@ -96,12 +84,12 @@ NpzMember read_strings(ByteSource& source, const NpyHeader& header, const Dtype&
   const bool is_unicode = dtype.letter == 'U';
   const std::int64_t item_size = is_unicode ? std::int64_t{4} * dtype.width : dtype.width;
   ArrayBuilder elements = read_elements(source, header, item_size);
-  if (is_unicode && dtype.is_swapped) swap_bytes(elements.bytes(), sizeof(char32_t));
   std::vector<std::string> strings;
   for (auto rest = elements.bytes(); !rest.empty(); rest = rest.subspan(item_size)) {
-    const std::span<const char> item = rest.first(item_size);
-    std::string text =
-        is_unicode ? utf32_to_utf8(source.name(), item) : std::string(item.begin(), item.end());
+    const std::string_view item(rest.data(), item_size);
+    std::string text(is_unicode ? "" : item);
+    if (const auto code = is_unicode ? append_utf32(text, item, dtype.is_swapped) : std::nullopt)
+      fail(source.name(), fmt::format("a string holds {:#x}, which is not a character", +*code));
     strings.emplace_back(text, 0, text.find_last_not_of('\0') + 1);
   }
   if (header.shape.empty()) return std::move(strings.front());

@@ -112,7 +112,8 @@ std::vector<NamedNpy> encode_members(const std::string& file,
   std::vector<NamedNpy> entries;
   for (const auto& [name, member] : members) {
     const std::string place = fmt::format("{}, member {}", file, excerpt(name));
-    if (!decode_utf8(name) || name.find('\0') != std::string::npos) fail(place, "the name is not UTF-8 text");
+    if (find_invalid_utf8(name) || name.find('\0') != std::string::npos)
+      fail(place, "the name is not UTF-8 text");
     entries.emplace_back(name + ".npy",
                          std::visit([&](const auto& value) { return encode_npy(place, value); }, member));
   }

@@ -1,6 +1,5 @@
 #include "runtime/io/zarr/reading/strings.h"
 
-#include <cstring>
 #include <string_view>
 
 #include <fmt/core.h>
@@ -44,26 +43,16 @@ std::vector<std::string_view> split_items(const Metadata& metadata, Bytes chunk)
   return items;
 }
 
-std::string from_utf32(std::string_view bytes, bool is_swapped) {
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += sizeof(char32_t)) {
-    char32_t code = 0;
-    std::memcpy(&code, &bytes[at], sizeof code);
-    if (is_swapped) code = __builtin_bswap32(code);
-    if (!is_character(code)) throw Fault(fmt::format("a string holds {:#x}, which is no character", +code));
-    append_utf8(text, code);
-  }
-  return text;
-}
-
 std::string text_of(const Field& field, std::string_view item) {
   if (field.form != Field::Form::utf8) {
     const std::size_t unit = field.form == Field::Form::utf32 ? sizeof(char32_t) : 1;
     item = item.substr(field.offset, field.width);
     item = item.substr(0, (item.find_last_not_of('\0') + unit) / unit * unit);  // The rest is padding.
   }
-  std::string text =
-      field.form == Field::Form::utf32 ? from_utf32(item, field.is_swapped) : std::string(item);
+  const bool is_utf32 = field.form == Field::Form::utf32;
+  std::string text(is_utf32 ? "" : item);
+  if (const auto code = is_utf32 ? append_utf32(text, item, field.is_swapped) : std::nullopt)
+    throw Fault(fmt::format("a string holds {:#x}, which is no character", +*code));
   if (find_invalid_utf8(text)) throw Fault(fmt::format("the string {} is not UTF-8", excerpt(text)));
   return text;
 }
