@@ -1,7 +1,8 @@
 # The `spotweld` command. Like any other client, it sees only the public headers and the shared library.
 
-file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(spotweld_cli ${cli_sources})
+target_include_directories(spotweld_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(spotweld_cli PRIVATE spotweld::spotweld CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 compile_by_folder(spotweld_cli)
 

@@ -4,11 +4,11 @@
 
 #include <spotweld/context.h>
 
-#include "command_line.h"
-#include "console.h"
-#include "option_values.h"
-#include "phase_timer.h"
-#include "usage_error.h"
+#include "bindings/cli/options/command_line.h"
+#include "bindings/cli/options/option_values.h"
+#include "bindings/cli/terminal/console.h"
+#include "bindings/cli/terminal/phase_timer.h"
+#include "bindings/cli/terminal/usage_error.h"
 
 namespace spotweld::cli {
 namespace {
