@@ -6,9 +6,9 @@
 #include "bindings/cpp/access.h"
 #include "ir/core/build.h"
 #include "ir/data/leaves.h"
+#include "ir/graph/bind.h"
 #include "ir/ops/scalar/combiners.h"
 #include "ir/text/builtins.h"
-#include "runtime/graph/bind.h"
 
 namespace spotweld::c {
 namespace {
@@ -24,10 +24,10 @@ ir::text::Callable callable(const std::string& name, const spotweld_node& node) 
   Exprs variables = unwrap(*node.parameters);
   const ir::ExprSet own(variables.begin(), variables.end());
   Exprs captured;
-  for (const ir::Expr& read : runtime::parameters_of(unwrap(node.value))) {
+  for (const ir::Expr& read : ir::parameters_of(unwrap(node.value))) {
     if (!own.contains(read)) variables.push_back(captured.emplace_back(read));
   }
-  const auto [program, inputs] = runtime::bind_graph(unwrap(node.value), variables);
+  const auto [program, inputs] = ir::bind_graph(unwrap(node.value), variables);
   for (const ir::Value& data : inputs)
     captured.push_back(ir::input(data, program.parameters[own.size() + captured.size()].type()));
   return {[name, function = program, captured, count = own.size()](Exprs arguments) {

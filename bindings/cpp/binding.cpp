@@ -12,6 +12,7 @@
 #include "ir/core/traverse.h"
 #include "ir/data/leaves.h"
 #include "ir/data/value.h"
+#include "ir/graph/bind.h"
 #include "ir/ops/basic/loops.h"
 #include "ir/ops/numbers/decimals.h"
 #include "ir/ops/scalar/coercion.h"
@@ -20,7 +21,6 @@
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/similarity/search/components.h"
 #include "ir/text/parse.h"
-#include "runtime/graph/bind.h"
 
 namespace spotweld::detail {
 namespace {
@@ -55,7 +55,7 @@ AnyLazy apply_to_each(std::string_view function, const std::vector<AnyLazy>& ope
 }
 
 AsText as_text(const AnyLazy& body, const std::vector<AnyLazy>& parameters) {
-  const auto [program, inputs] = runtime::bind_graph(unwrap(body), unwrap(parameters));
+  const auto [program, inputs] = ir::bind_graph(unwrap(body), unwrap(parameters));
   AsText parts{to_text(program)};
   for (const ir::Value& data : inputs)
     parts.data.push_back(
@@ -151,7 +151,7 @@ std::vector<AnyLazy> unify(const std::vector<Argument>& operands) {
 }
 
 bool may_read(const AnyLazy& graph, std::span<const std::byte> memory) {
-  const auto [program, inputs] = runtime::bind_graph(unwrap(graph));
+  const auto [program, inputs] = ir::bind_graph(unwrap(graph));
   bool is_found = false;
   const auto search = [&](const ir::Vector& vector, const Type& /*element*/) {
     for (const ir::Chunk& chunk : vector.chunks()) is_found = is_found || overlaps(chunk, memory);

@@ -8,8 +8,8 @@
 #include "ir/core/combiner.h"
 #include "ir/core/traverse.h"
 #include "ir/data/leaves.h"
+#include "ir/graph/bind.h"
 #include "ir/ops/scalar/combiners.h"
-#include "runtime/graph/bind.h"
 
 namespace spotweld::detail {
 namespace {
@@ -23,10 +23,9 @@ ir::Lambda as_closed_tree(std::string_view operation, const Exprs& parameters, c
     ir::type_error(operation, "the combiner may read only its parameters and C++ numbers");
   };
   const ir::ExprSet known(parameters.begin(), parameters.end());
-  if (!std::ranges::all_of(runtime::parameters_of(graph),
-                           [&](const Expr& read) { return known.contains(read); }))
+  if (!std::ranges::all_of(ir::parameters_of(graph), [&](const Expr& read) { return known.contains(read); }))
     refuse();
-  auto [program, inputs] = runtime::bind_graph(graph, parameters);
+  auto [program, inputs] = ir::bind_graph(graph, parameters);
   ir::ExprMap<Expr> constants;
   for (; !inputs.empty(); inputs.pop_back(), program.parameters.pop_back()) {
     const Expr& input = program.parameters.back();

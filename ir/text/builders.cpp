@@ -2,7 +2,7 @@
 
 #include "ir/core/build.h"
 #include "ir/ops/scalar/coercion.h"
-#include "ir/text/iterators.h"
+#include "ir/ops/sequence/iterators.h"
 
 namespace spotweld::ir::text {
 
@@ -32,13 +32,14 @@ Expr merge_into(Holes& holes, const Expr& builder, const Expr& value) {
   const BuilderType* type = as_builder(builder.type());
   if (type == nullptr) return merge(builder, value);
   const Type wanted = type->merged();
-  if (!has_lanes(value.type()) || has_lanes(wanted)) return merge(builder, fitted(holes, value, wanted));
+  if (!ops::has_lanes(value.type()) || ops::has_lanes(wanted))
+    return merge(builder, fitted(holes, value, wanted));
 
   Names names;
   Expr merged = names("b", builder);
   const Expr lanes = names("lanes", value);
   for (std::size_t lane = 0; lane < kSimdLanes; ++lane)
-    merged = merge(merged, fitted(holes, lane_of(lanes, lane), wanted));
+    merged = merge(merged, fitted(holes, ops::lane_of(lanes, lane), wanted));
   return names.in(merged);
 }
 

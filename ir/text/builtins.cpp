@@ -18,11 +18,11 @@
 #include "ir/ops/scalar/lifted.h"
 #include "ir/ops/scalar/ordering.h"
 #include "ir/ops/sequence/aggregates.h"
+#include "ir/ops/sequence/iterators.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sequence/sorting.h"
 #include "ir/ops/strings/strings.h"
 #include "ir/text/builders.h"
-#include "ir/text/iterators.h"
 
 namespace spotweld::ir::text {
 namespace {
@@ -82,7 +82,7 @@ Builtin combining(std::string_view name, Expr (*build)(In, const Combiner&)) {
 }
 
 Builtin iterator(Expr (*take)(In)) {
-  return {"vvvv", [take](const Call& a) { return take(strided(a[0], a[1], a[2], a[3])); }};
+  return {"vvvv", [take](const Call& a) { return take(ops::strided(a[0], a[1], a[2], a[3])); }};
 }
 
 Builtin sorting(Direction direction) {
@@ -152,7 +152,7 @@ Expr any_lookup(In table, In key) {
   if (!table.type().is_simd()) return lookup(table, key);
   return let("lanes", table, [&](In named) {
     Exprs lanes;
-    for (std::size_t lane = 0; lane < kSimdLanes; ++lane) lanes.push_back(lane_of(named, lane));
+    for (std::size_t lane = 0; lane < kSimdLanes; ++lane) lanes.push_back(ops::lane_of(named, lane));
     return lookup(make(MakeVector{lanes}), key);
   });
 }
@@ -165,8 +165,8 @@ Expr any_find(In whole, In part) {
 Expr map(const Call& a) {
   const Expr mapped = ops::map(a[0], a.functions[0]);
   const Type& element = mapped.type().element();
-  if (!has_lanes(element)) return mapped;
-  return result(for_each(mapped, appender(lane_of(variable("x", element), 0).type()),
+  if (!ops::has_lanes(element)) return mapped;
+  return result(for_each(mapped, appender(ops::lane_of(variable("x", element), 0).type()),
                          [&](In builder, In, In x) { return merge_into(a.holes, builder, x); }));
 }
 
@@ -231,10 +231,10 @@ Table make_table() {
       {"rangeiter", plain([](In start, In end, In stride) { return make(Range{start, end, stride}); })},
       {"iter", plain(itself)},
       {"iter", iterator(itself)},
-      {"simditer", plain(simd_groups)},
-      {"simditer", iterator(simd_groups)},
-      {"fringeiter", plain(fringe)},
-      {"fringeiter", iterator(fringe)},
+      {"simditer", plain(ops::simd_groups)},
+      {"simditer", iterator(ops::simd_groups)},
+      {"fringeiter", plain(ops::fringe)},
+      {"fringeiter", iterator(ops::fringe)},
 
       {"map", {"vf", map}},
       {"filter", plain(ops::filter)},

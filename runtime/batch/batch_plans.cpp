@@ -19,7 +19,7 @@ BatchPlans::BatchPlans(const std::shared_ptr<Engine>& engine, const compiler::St
     : engine_(engine), encoding_(std::move(encoding)), rest_(staged.rest) {
   const Type& type = staged.prelude.body.type();
   Backend& cpu = engine->cpu();
-  const BoundGraph prelude{staged.prelude, {constants.begin(), constants.end()}};
+  const ir::BoundGraph prelude{staged.prelude, {constants.begin(), constants.end()}};
   constants_ = cpu.join(
       engine->run(engine->prepare(prelude, compiler::only_proofs(engine->options().passes)), constants),
       type);

@@ -88,7 +88,7 @@ Prepared Engine::prepare(const ir::Lambda& program, const compiler::PassSelectio
   return {linked, backend, backend == nullptr ? nullptr : backend->prepare(linked, passes)};
 }
 
-Prepared Engine::prepare(const BoundGraph& graph, const compiler::PassSelection& passes) {
+Prepared Engine::prepare(const ir::BoundGraph& graph, const compiler::PassSelection& passes) {
   if (gpus_ == nullptr || std::ranges::none_of(graph.inputs, ir::is_address_space))
     return prepare(graph.program, passes, backend_);
   if (options_.device == Device::automatic) return prepare(graph.program, passes, cpu_.get());
@@ -151,7 +151,7 @@ ir::Value Engine::resolve(const ir::Value& input, Resolved& resolved) {
   const auto delivering = [&](Delivery delivery) {
     return [this, &resolved, delivery](const ir::Expr& graph) {
       Profiler idle(nullptr);
-      const BoundGraph bound = bind_graph(graph);
+      const ir::BoundGraph bound = bind_graph(graph);
       return run(prepare(bound, options_.passes), bound.inputs, idle, delivery, resolved);
     };
   };
@@ -165,7 +165,7 @@ ir::Value Engine::evaluate(const ir::Expr& graph, const compiler::PassSelection&
                            const Delivering& delivering) {
   if (passes) compiler::check_pass_names(passes);
   Profiler profiler(profile);
-  const BoundGraph bound = bind_graph(graph);
+  const ir::BoundGraph bound = bind_graph(graph);
   profiler.end_phase(&Profile::encode_seconds);
   const Prepared prepared = prepare(bound, passes ? passes : options_.passes);
   profiler.end_phase(&Profile::compile_seconds);
@@ -181,7 +181,7 @@ void Engine::evaluate_in_parts(const ir::Expr& graph, const PartSink& sink) {
     }
     return;
   }
-  const BoundGraph bound = bind_graph(graph);
+  const ir::BoundGraph bound = bind_graph(graph);
   const Prepared prepared = prepare(bound, options_.passes);
   in_memory(memory_, [&] {
     const Profiler idle(nullptr);

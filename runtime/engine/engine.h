@@ -5,7 +5,7 @@
 
 #include <spotweld/options.h>
 
-#include "runtime/graph/bind.h"
+#include "ir/graph/bind.h"
 #include "runtime/pipeline/backend.h"
 #include "runtime/pipeline/parts.h"
 #include "runtime/system/executor.h"
@@ -56,7 +56,7 @@ class Engine {
     return prepare(program, passes, backend_);
   }
   /// For the CPU after all, if only that can read the graph's data.
-  Prepared prepare(const BoundGraph& graph, const compiler::PassSelection& passes);
+  Prepared prepare(const ir::BoundGraph& graph, const compiler::PassSelection& passes);
   /// The arguments must have the parameters' types. The result owns its memory.
   ir::Value run(const Prepared& prepared, std::span<const ir::Value> arguments);
   /// The same, as the last two phases of the call that `profiler` measures.

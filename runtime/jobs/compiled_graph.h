@@ -11,7 +11,7 @@ class CompiledGraph {
  public:
   CompiledGraph(runtime::Engine& engine, const ir::Exprs& parameters, const ir::Expr& graph)
       : engine_(&engine),
-        bound_(runtime::bind_graph(graph, parameters)),
+        bound_(ir::bind_graph(graph, parameters)),
         prepared_(engine.prepare(bound_, engine.options().passes)) {}
 
   [[nodiscard]] const Type& type() const { return bound_.program.body.type(); }
@@ -24,7 +24,7 @@ class CompiledGraph {
 
  private:
   runtime::Engine* engine_;
-  runtime::BoundGraph bound_;
+  ir::BoundGraph bound_;
   runtime::Prepared prepared_;
 };
 

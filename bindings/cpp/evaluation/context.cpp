@@ -75,17 +75,16 @@ Program Context::compile(const std::vector<AnyLazy>& parameters, const std::vect
     throw Error(ErrorCode::invalid_program, "compile", "each parameter must come straight from parameter()");
   }
   return Program(std::make_shared<const Program::State>(
-      *this, runtime::bind_graph(ir::tuple(unwrap(outputs)), variables), false));
+      *this, ir::bind_graph(ir::tuple(unwrap(outputs)), variables), false));
 }
 
 Program Context::compile(std::string_view text) const {
-  return Program(
-      std::make_shared<const Program::State>(*this, runtime::BoundGraph{ir::parse(text), {}}, true));
+  return Program(std::make_shared<const Program::State>(*this, ir::BoundGraph{ir::parse(text), {}}, true));
 }
 
 std::string Context::explain(const AnyLazy& value, Stage stage) const {
-  return engine_of(engine_).explain(
-      runtime::bind_graph(unwrap(value), runtime::parameters_of(unwrap(value))).program, stage);
+  return engine_of(engine_).explain(ir::bind_graph(unwrap(value), ir::parameters_of(unwrap(value))).program,
+                                    stage);
 }
 
 ir::RunTasks detail::tasks_of(const Context& context) { return Access::engine(context).tasks(); }

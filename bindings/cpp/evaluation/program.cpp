@@ -50,7 +50,7 @@ ir::Expr detail::applied(const ir::Lambda& program, const ir::Exprs& arguments) 
   return refresh(with_own_builders(program.body), std::move(given));
 }
 
-Program::State::State(const Context& owner, runtime::BoundGraph bound, bool is_single)
+Program::State::State(const Context& owner, ir::BoundGraph bound, bool is_single)
     : engine(detail::Access::shared_engine(owner)),
       prepared(engine->prepare(bound, engine->options().passes)),
       inputs(std::move(bound.inputs)),

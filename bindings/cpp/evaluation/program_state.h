@@ -7,7 +7,7 @@
 namespace spotweld {
 
 struct [[gnu::visibility("hidden")]] Program::State {
-  State(const Context& owner, runtime::BoundGraph bound, bool is_single);
+  State(const Context& owner, ir::BoundGraph bound, bool is_single);
 
   /// `given` as the parameter of that position takes it. Throws if it has another type.
   [[nodiscard]] ir::Value argument(std::size_t position, const Value& given) const;

@@ -5,7 +5,7 @@
 
 #include "ir/core/build.h"
 
-namespace spotweld::ir::text {
+namespace spotweld::ir::ops {
 
 /// The elements from `start` up to, or down to, but without, `end`. Fails unless those lie in the vector.
 Expr strided(const Expr& vector, const Expr& start, const Expr& end, const Expr& stride);
@@ -19,4 +19,4 @@ bool has_lanes(const Type& type);
 /// `value`, which is read many times, with one lane in place of each simd value.
 Expr lane_of(const Expr& value, std::size_t lane);
 
-}  // namespace spotweld::ir::text
+}  // namespace spotweld::ir::ops

@@ -8,19 +8,19 @@
 #include "ir/core/expr.h"
 #include "ir/data/value.h"
 
-namespace spotweld::runtime {
+namespace spotweld::ir {
 
 struct BoundGraph {
-  ir::Lambda program;             ///< It takes the given parameters, and then the graph's data.
-  std::vector<ir::Value> inputs;  ///< That data.
+  Lambda program;             ///< It takes the given parameters, and then the graph's data.
+  std::vector<Value> inputs;  ///< That data.
 };
 
 /// Makes a program of a lazy graph, in which each shared node is let-bound once. Inputs with the same type,
 /// addresses, lengths and strides become one parameter.
 /// placement.h says where each node goes.
-BoundGraph bind_graph(const ir::Expr& root, const ir::Exprs& parameters = {});
+BoundGraph bind_graph(const Expr& root, const Exprs& parameters = {});
 
 /// The variables that a lazy graph reads and does not bind.
-ir::Exprs parameters_of(const ir::Expr& root);
+Exprs parameters_of(const Expr& root);
 
-}  // namespace spotweld::runtime
+}  // namespace spotweld::ir

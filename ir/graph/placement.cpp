@@ -1,4 +1,4 @@
-#include "runtime/graph/placement.h"
+#include "ir/graph/placement.h"
 
 #include <algorithm>
 #include <map>
@@ -8,10 +8,8 @@
 #include "ir/core/traverse.h"
 #include "ir/data/value.h"
 
-namespace spotweld::runtime {
+namespace spotweld::ir {
 namespace {
-
-using namespace ir;
 
 /// How the paths from the root of a scope reach a node.
 struct Reach {
@@ -147,4 +145,4 @@ class Placer {
 
 ExprMap<Placement> find_placements(const Scope& scope) { return Placer(scope).place(); }
 
-}  // namespace spotweld::runtime
+}  // namespace spotweld::ir

@@ -7,7 +7,7 @@
 
 #include "ir/core/traverse.h"
 
-namespace spotweld::runtime {
+namespace spotweld::ir {
 
 struct Placement {
   bool is_here = false;         ///< Whether the scope itself computes it.
@@ -17,11 +17,11 @@ struct Placement {
 
 struct Scope {
   /// Its nodes that are not bound further out, children first. The last is its value.
-  const ir::Exprs& nodes;
+  const Exprs& nodes;
   /// Whether a node reads no parameter of a function inside the scope.
-  std::function<bool(const ir::Expr&)> is_closed;
+  std::function<bool(const Expr&)> is_closed;
   /// What a `let` gave a name to, for that name. Any other node gives itself.
-  ir::Rewrite resolve;
+  Rewrite resolve;
   /// Whether cheap nodes that cannot fail should leave their branches, so that those nest no deeper.
   bool flattens = false;
 };
@@ -29,6 +29,6 @@ struct Scope {
 /// A node is computed in the scope if every path through the scope needs it, or if it cannot fail and would
 /// otherwise be repeated. A vector or a loop also leaves a function whose parameters it does not read, unless
 /// it may fail and was written under a condition.
-ir::ExprMap<Placement> find_placements(const Scope& scope);
+ExprMap<Placement> find_placements(const Scope& scope);
 
-}  // namespace spotweld::runtime
+}  // namespace spotweld::ir

@@ -1,11 +1,11 @@
-#include "ir/text/iterators.h"
+#include "ir/ops/sequence/iterators.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "ir/ops/sequence/sequences.h"
 
-namespace spotweld::ir::text {
+namespace spotweld::ir::ops {
 namespace {
 
 constexpr auto kLanes = static_cast<std::int64_t>(kSimdLanes);
@@ -30,15 +30,14 @@ Expr strided(const Expr& vector, const Expr& start, const Expr& end, const Expr&
                         "cannot step from {0} to {1} by {2} in a vector of length {3}"};
   const Expr from = names("from", check(fits, first, outside, {first, last, step, size}));
   if (literal_value(step) == Scalar::of(std::int64_t{1})) return names.in(slice(data, from, last - from));
-  return names.in(
-      ops::map(make(Range{from, last, step}), [&](const Expr& index) { return lookup(data, index); }));
+  return names.in(map(make(Range{from, last, step}), [&](const Expr& index) { return lookup(data, index); }));
 }
 
 Expr simd_groups(const Expr& vector) {
   if (!element_type("simditer", "the input", vector).is_scalar())
     type_error("simditer", "the input is " + vector.type().to_string() + ", but must hold scalars");
   return let("data", vector, [](const Expr& data) {
-    return ops::map(range(length(data) / kLanes), [&](const Expr& group) {
+    return map(range(length(data) / kLanes), [&](const Expr& group) {
       Exprs lanes;
       for (std::int64_t lane = 0; lane < kLanes; ++lane) lanes.push_back(lookup(data, group * kLanes + lane));
       return as(Type::simd(data.type().element().scalar()), tuple(std::move(lanes)));
@@ -66,4 +65,4 @@ Expr lane_of(const Expr& value, std::size_t lane) {
   return as(Type::structure(plain.type().fields(), type.field_names()), plain);
 }
 
-}  // namespace spotweld::ir::text
+}  // namespace spotweld::ir::ops

@@ -1,4 +1,4 @@
-#include "runtime/graph/bind.h"
+#include "ir/graph/bind.h"
 
 #include <algorithm>
 #include <bit>
@@ -6,12 +6,10 @@
 
 #include "ir/core/build.h"
 #include "ir/core/traverse.h"
-#include "runtime/graph/placement.h"
+#include "ir/graph/placement.h"
 
-namespace spotweld::runtime {
+namespace spotweld::ir {
 namespace {
-
-using namespace ir;
 
 constexpr int kDeepestScope = 200;
 constexpr int kDeepestUnflattened = 16;
@@ -194,4 +192,4 @@ BoundGraph bind_graph(const Expr& root, const Exprs& parameters) { return Binder
 
 Exprs parameters_of(const Expr& root) { return Binder().survey(root); }
 
-}  // namespace spotweld::runtime
+}  // namespace spotweld::ir
