@@ -1,10 +1,10 @@
-#include <algorithm>
-
 #include <spotweld/inputs.h>
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/field_names.h"
 #include "bindings/cpp/operands.h"
+#include "ir/analysis/constants.h"
+#include "ir/analysis/lengths.h"
 #include "ir/data/leaves.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/sequence/sequences.h"
@@ -20,31 +20,6 @@ namespace {
 ir::Expr unlabelled(const ir::Expr& expr) {
   const auto* label = expr.as<ir::As>();
   return label == nullptr ? expr : unlabelled(label->operand);
-}
-
-// Only a table's columns and their decoders are looked through, so that a long chain costs nothing.
-constexpr int kDeepestKnownLength = 2;
-
-std::optional<std::int64_t> length_of(const ir::Expr& labelled, int depth) {
-  const ir::Expr vector = unlabelled(labelled);
-  if (const auto* data = vector.as<ir::Input>())
-    return data->value->is_vector() ? std::optional(data->value->vector().length()) : std::nullopt;
-  const auto* zipped = vector.as<ir::Zip>();
-  const ir::Exprs* inputs = zipped == nullptr ? nullptr : &zipped->vectors;
-  if (const auto* result = vector.as<ir::Result>();
-      result != nullptr && result->builder.as<ir::For>() != nullptr) {
-    const ir::For& loop = *result->builder.as<ir::For>();
-    const auto* merge = loop.body.body.as<ir::Merge>();
-    const bool is_map = loop.builder.as<ir::NewBuilder>() != nullptr &&
-                        ir::as_builder(loop.builder.type())->kind == ir::BuilderKind::append &&
-                        merge != nullptr && merge->builder.is(loop.builder_parameter());
-    if (is_map) inputs = &loop.inputs;
-  }
-  if (inputs == nullptr || depth == kDeepestKnownLength) return std::nullopt;
-  const std::optional<std::int64_t> first = length_of(inputs->front(), depth + 1);
-  const bool agree = std::ranges::all_of(
-      *inputs, [&](const ir::Expr& input) { return length_of(input, depth + 1) == first; });
-  return agree ? first : std::nullopt;
 }
 
 }  // namespace
@@ -103,15 +78,11 @@ namespace detail {
 
 AnyLazy tuple(const std::vector<AnyLazy>& fields) { return wrap(ir::tuple(unwrap(fields))); }
 
-std::optional<std::int64_t> known_length(const AnyLazy& vector) {
-  return vector.type().is_vector() ? length_of(unwrap(vector), 0) : std::nullopt;
-}
+std::optional<std::int64_t> known_length(const AnyLazy& vector) { return ir::known_length(unwrap(vector)); }
 
 std::optional<Value> held_data(const AnyLazy& lazy) {
-  const ir::Expr expr = unwrap(lazy);
-  const auto* data = expr.as<ir::Input>();
-  if (data == nullptr || data->value->deferred() != nullptr) return std::nullopt;
-  return wrap(*data->value, data->type);
+  const ir::Value* data = ir::held_value(unwrap(lazy));
+  return data != nullptr ? std::optional(wrap(*data, lazy.type())) : std::nullopt;
 }
 
 }  // namespace detail

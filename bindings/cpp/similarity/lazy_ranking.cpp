@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "bindings/cpp/access.h"
-#include "ir/core/traverse.h"
+#include "ir/analysis/constants.h"
 #include "ir/data/leaves.h"
 #include "ir/data/source.h"
 #include "ir/ops/sequence/sequences.h"
@@ -27,36 +27,17 @@ using Evaluate = std::function<ir::Value(const Expr&)>;
 /// passes through that context's memory a slab at a time.
 constexpr std::int64_t kSlab = std::int64_t{1} << 21;
 
-/// Sees through the structs that a graph builds only to take them apart.
-Expr origin_of(const Expr& expr) {
-  const auto* field = expr.as<ir::GetField>();
-  if (field == nullptr) return expr;
-  const Expr structure = origin_of(field->structure);
-  const auto* built = structure.as<ir::MakeStruct>();
-  return built != nullptr ? origin_of(built->values[field->index]) : structure[field->index];
-}
-
-/// Whether evaluating it a second time costs nothing, and uses nothing up.
-bool is_at_hand(const Expr& expr) {
-  if (traits(expr).has_loop || expr.as<ir::Variable>() != nullptr || expr.as<ir::Extern>() != nullptr)
-    return false;
-  if (const auto* input = expr.as<ir::Input>()) return input->value->deferred() == nullptr;
-  bool are_all = true;
-  ir::for_each_child(expr, [&](const Expr& child) { are_all = are_all && is_at_hand(child); });
-  return are_all;
-}
-
 /// The length of a matrix's longest row, if that can be known without computing the matrix.
 std::optional<Expr> longest_row(const Expr& matrix) {
-  const Expr rows = origin_of(ops::rows_of("minhash", matrix));
-  const auto* segments = rows.as<ir::Segments>();
-  if (!is_at_hand(segments != nullptr ? segments->offsets : rows)) return std::nullopt;
-  if (segments == nullptr) return ops::reduce(ops::map(rows, ir::length), ir::BinaryOp::max);
-  const Expr& offsets = segments->offsets;
-  const auto size = [&](const Expr& row) {
-    return ir::cast(ScalarKind::i64, ir::lookup(offsets, row + 1) - ir::lookup(offsets, row));
-  };
-  return ops::reduce(ops::map(ir::range(max(ir::length(offsets) - 1, 0)), size), ir::BinaryOp::max);
+  const Expr rows = ops::rows_of("minhash", matrix);
+  if (const std::optional<Expr> offsets = ir::offsets_at_hand(rows)) {
+    const auto size = [&](const Expr& row) {
+      return ir::cast(ScalarKind::i64, ir::lookup(*offsets, row + 1) - ir::lookup(*offsets, row));
+    };
+    return ops::reduce(ops::map(ir::range(max(ir::length(*offsets) - 1, 0)), size), ir::BinaryOp::max);
+  }
+  const std::optional<Expr> held = ir::value_at_hand(rows);
+  return held ? std::optional(ops::reduce(ops::map(*held, ir::length), ir::BinaryOp::max)) : std::nullopt;
 }
 
 ir::Value no_ranking() {

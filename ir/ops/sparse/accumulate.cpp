@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/analysis/lengths.h"
 #include "ir/data/leaves.h"
 #include "ir/data/value.h"
 #include "ir/ops/basic/nulls.h"
@@ -18,23 +19,8 @@
 namespace spotweld::ir::ops {
 namespace {
 
-// The `n` of `map(range(n), |x| x)`.
-std::optional<Expr> iota_count(const Expr& ids) {
-  const auto* built = ids.as<Result>();
-  const auto* loop = built != nullptr ? built->builder.as<For>() : nullptr;
-  if (loop == nullptr || loop->inputs.size() != 1 || loop->builder.as<NewBuilder>() == nullptr ||
-      loop->builder.type() != appender(ScalarKind::i64).type())
-    return std::nullopt;
-  const auto* counted = loop->inputs[0].as<Range>();
-  const auto* merged = loop->body.body.as<Merge>();
-  const bool is_iota = counted != nullptr && literal_value(counted->start) == literal_value(integer(0)) &&
-                       literal_value(counted->stride) == literal_value(integer(1)) && merged != nullptr &&
-                       merged->builder.is(loop->builder_parameter()) && merged->value.is(loop->element(0));
-  return is_iota ? std::optional(max(counted->end, 0)) : std::nullopt;
-}
-
 Expr index_of(const std::string& noun, const Expr& ids) {
-  const std::optional<Expr> count = iota_count(ids);
+  const std::optional<Expr> count = length_if_consecutive(ids);
   return count ? *count : make_index(ids, "accumulate", noun + " id");
 }
 

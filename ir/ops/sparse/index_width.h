@@ -12,9 +12,8 @@ namespace spotweld::ir::ops {
 /// i32 if `count` fits that, and otherwise i64.
 ScalarKind index_kind_for(std::int64_t count);
 
-/// The same for the length of a vector or a dictionary, or for a bound on it. Those are known of data and of
-/// ranges up to a plain number, and of maps, filters, zips, slices and segments of them. Any other is taken
-/// to fit i32, which whoever stores positions must check.
+/// The same for the `size_bound` of an integer, a vector or a dictionary. One that has none is taken to fit
+/// i32, which whoever stores positions must check.
 ScalarKind index_kind_for(const Expr& vector);
 
 /// Gives the number of columns `count`, or fails in the name of `operation` if it does not fit `kind`.

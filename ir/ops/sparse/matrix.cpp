@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "ir/analysis/annotations.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sequence/sorting.h"
@@ -11,19 +12,10 @@
 namespace spotweld::ir::ops {
 namespace {
 
-// What a view of a user's arrays is made of. Its rows are the last field of a struct of these, from which a
-// selection takes the unchecked ones, and so reads no others.
-enum ViewPart : std::uint8_t { kValidation, kUnchecked, kFirstRow, kChecked, kViewParts };
-
-const Exprs* view_parts(const Expr& matrix) {
-  const auto* whole = matrix.as<MakeStruct>();
-  const auto* rows = whole != nullptr ? whole->values[kRows].as<GetField>() : nullptr;
-  const auto* view = rows != nullptr && rows->index == kChecked ? rows->structure.as<MakeStruct>() : nullptr;
-  if (view == nullptr || view->values.size() != kViewParts) return nullptr;
-  const auto* validation = view->values[kValidation].as<Result>();
-  const auto* loop = validation != nullptr ? validation->builder.as<For>() : nullptr;
-  return loop != nullptr && loop->inputs[0].is(view->values[kUnchecked]) ? &view->values : nullptr;
-}
+// The annotation on the rows of a view of a user's arrays. A selection takes the unchecked rows from it, and
+// so reads no others.
+constexpr std::string_view kView = "view of rows";
+enum ViewPart : std::uint8_t { kValidation, kUnchecked, kFirstRow };
 
 // Gives an empty struct. A `number` is the row's in the user's arrays, where that is not the loop's position.
 Expr check_columns(const Expr& row, const Expr& column_count, const std::optional<Expr>& number) {
@@ -52,7 +44,7 @@ Expr viewed(const Expr& unchecked, const Expr& column_count, const std::optional
   const Expr validation = map_with_index(unchecked, [&](const Expr& index, const Expr& row) {
     return check_columns(row, column_count, first ? std::optional(*first + index) : std::nullopt);
   });
-  return tuple({validation, unchecked, first.value_or(integer(0)), with_signed_columns(unchecked)})[kChecked];
+  return annotate(with_signed_columns(unchecked), kView, {validation, unchecked, first.value_or(integer(0))});
 }
 
 // Most rows need nothing done.
@@ -122,8 +114,8 @@ Expr part_of(const Expr& matrix, MatrixPart part) {
 }
 
 Expr row_count_of(const Expr& matrix) {
-  const Exprs* view = view_parts(matrix);
-  return length(view != nullptr ? (*view)[kUnchecked] : part_of(matrix, kRows));
+  const auto view = annotation(part_of(matrix, kRows), kView);
+  return length(view ? (*view)[kUnchecked] : part_of(matrix, kRows));
 }
 
 Expr located_entry(const Expr& row, const Expr& entry) {
@@ -142,23 +134,23 @@ BinaryOp adding(const Type& value) { return value == ScalarKind::boolean ? Binar
 
 Expr slice_rows(const Expr& matrix, const Expr& begin, const Expr& end) {
   const Expr checked = rows_of("slice_rows", matrix);
-  const Exprs* view = view_parts(matrix);
-  const Expr& rows = view != nullptr ? (*view)[kUnchecked] : checked;
+  const auto view = annotation(part_of(matrix, kRows), kView);
+  const Expr& rows = view ? (*view)[kUnchecked] : checked;
   const Failure outside{ErrorCode::out_of_range, "slice_rows",
                         "cannot take the rows from {0} up to {1} of a matrix with {2} rows"};
   const Expr first =
       check(is_within(begin, length(rows) + 1) & (begin <= end), begin, outside, {begin, end, length(rows)});
   const Expr chosen = slice(rows, first, end - first);
-  if (view == nullptr) return with_rows(matrix, chosen);
+  if (!view) return with_rows(matrix, chosen);
   return with_rows(matrix, viewed(chosen, column_count_of(matrix), (*view)[kFirstRow] + begin));
 }
 
 Expr take_rows(const Expr& matrix, const Expr& indices) {
   const Expr checked = rows_of("take_rows", matrix);
-  const Exprs* view = view_parts(matrix);
-  const Expr& rows = view != nullptr ? (*view)[kUnchecked] : checked;
+  const auto view = annotation(part_of(matrix, kRows), kView);
+  const Expr& rows = view ? (*view)[kUnchecked] : checked;
   const Expr chosen = gather(rows, checked_selection("take_rows", "row", indices, length(rows)));
-  if (view == nullptr) return with_rows(matrix, chosen);
+  if (!view) return with_rows(matrix, chosen);
   // Each row is checked as it is taken, so that this loop fuses with its reader.
   const Expr valid = map(zip({indices, chosen}), [&](const Expr& pair) {
     const Expr number = (*view)[kFirstRow] + cast(ScalarKind::i64, field(pair, 0));

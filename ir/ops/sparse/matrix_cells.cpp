@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "ir/analysis/annotations.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/sequence/idioms.h"
 #include "ir/ops/sequence/sequences.h"
@@ -15,25 +16,24 @@ namespace {
 // A row may have a byte for each column if that is no more than this for each of its entries.
 constexpr std::int64_t kBytesPerEntry = 128;
 
-// Operations hand on the nodes of a matrix's flag and of its number of columns, so each can carry a note.
+// Operations hand on the nodes of a matrix's flag and of its number of columns, so those carry annotations.
 // The flag's says that there are no duplicates, and a chain then looks for them once. The number's has each
 // column's number before `take_columns`, in which order the rows are likely to be.
-Expr with_note(const Expr& part, const Expr& note) { return tuple({part, tuple({}), note})[0]; }
+constexpr std::string_view kDistinct = "distinct cells";
+constexpr std::string_view kColumnOrder = "order of columns";
 
-std::optional<Expr> note_on(const Expr& part) {
-  const auto* picked = part.as<GetField>();
-  const auto* noted = picked != nullptr && picked->index == 0 ? picked->structure.as<MakeStruct>() : nullptr;
-  if (noted == nullptr || noted->values.size() != 3 || noted->values[1].type() != Type::structure({}))
-    return std::nullopt;
-  return noted->values[2];
+Expr marked_distinct(const Expr& is_canonical) { return annotate(is_canonical, kDistinct); }
+
+std::optional<Expr> column_order(const Expr& matrix) {
+  const Expr count = column_count_of(matrix);
+  const auto order = annotation(count, kColumnOrder);
+  return order ? std::optional(order->front()) : std::nullopt;
 }
-
-Expr marked_distinct(const Expr& is_canonical) { return with_note(is_canonical, tuple({})); }
 
 bool is_known_distinct(const Expr& matrix) {
   const Expr flag = part_of(matrix, kIsCanonical);
   const auto known = literal_value(flag);
-  return known ? known->as<bool>() : note_on(flag).has_value();
+  return known ? known->as<bool>() : annotation(flag, kDistinct).has_value();
 }
 
 Expr column_of(const Expr& entry) { return cast(ScalarKind::i64, entry[0]); }
@@ -72,7 +72,7 @@ Expr with_distinct_cells(std::string_view operation, const Expr& matrix) {
   const Expr stored = rows_of(operation, matrix);
   if (is_known_distinct(matrix)) return matrix;
   const BinaryOp sum = adding(value_type(matrix.type()));
-  const auto order = note_on(column_count_of(matrix));
+  const auto order = column_order(matrix);
   const Expr rows = map(stored, [&](const Expr& row) {
     const Expr rises = order ? rises_in(*order, row) : has_rising_columns(row);
     return if_else(logical_or(rises, ticks_each_once(row, column_count_of(matrix))), row,
@@ -85,9 +85,9 @@ Expr with_chosen_columns(const Expr& source, const Expr& chosen, const Expr& ind
   const Expr flag = part_of(chosen, kIsCanonical);
   const Expr count = column_count_of(chosen);
   if (is_known_distinct(source)) return tuple({part_of(chosen, kRows), count, marked_distinct(flag)});
-  const auto earlier = note_on(column_count_of(source));
-  return tuple(
-      {part_of(chosen, kRows), with_note(count, earlier ? gather(*earlier, indices) : indices), flag});
+  const auto earlier = column_order(source);
+  return tuple({part_of(chosen, kRows),
+                annotate(count, kColumnOrder, {earlier ? gather(*earlier, indices) : indices}), flag});
 }
 
 Expr take_cells(const Expr& matrix, const Expr& rows, const Expr& columns) {

@@ -1,0 +1,49 @@
+#include "ir/analysis/constants.h"
+
+#include "ir/core/build.h"
+#include "ir/core/traverse.h"
+
+namespace spotweld::ir {
+namespace {
+
+// Sees through the structs that a graph builds only to take them apart.
+Expr forwarded(const Expr& expr) {
+  const auto* field = expr.as<GetField>();
+  if (field == nullptr) return expr;
+  const Expr structure = forwarded(field->structure);
+  const auto* built = structure.as<MakeStruct>();
+  return built != nullptr ? forwarded(built->values[field->index]) : structure[field->index];
+}
+
+bool is_at_hand(const Expr& expr) {
+  if (traits(expr).has_loop || expr.as<Variable>() != nullptr || expr.as<Extern>() != nullptr) return false;
+  if (expr.as<Input>() != nullptr) return held_value(expr) != nullptr;
+  bool are_all = true;
+  for_each_child(expr, [&](const Expr& child) { are_all = are_all && is_at_hand(child); });
+  return are_all;
+}
+
+}  // namespace
+
+const Value* held_value(const Expr& expr) {
+  const auto* data = expr.as<Input>();
+  return data != nullptr && data->value->deferred() == nullptr ? data->value.get() : nullptr;
+}
+
+std::optional<Scalar> known_scalar(const Expr& expr) {
+  const Value* data = held_value(expr);
+  return data != nullptr && expr.type().is_scalar() ? std::optional(data->scalar()) : literal_value(expr);
+}
+
+std::optional<Expr> value_at_hand(const Expr& expr) {
+  const Expr value = forwarded(expr);
+  return is_at_hand(value) ? std::optional(value) : std::nullopt;
+}
+
+std::optional<Expr> offsets_at_hand(const Expr& vectors) {
+  const Expr value = forwarded(vectors);
+  const auto* nested = value.as<Segments>();
+  return nested != nullptr && is_at_hand(nested->offsets) ? std::optional(nested->offsets) : std::nullopt;
+}
+
+}  // namespace spotweld::ir

@@ -1,0 +1,24 @@
+#pragma once
+
+// What is known of a node's value while its graph is being built.
+
+#include <optional>
+
+#include "ir/core/expr.h"
+#include "ir/data/value.h"
+
+namespace spotweld::ir {
+
+/// The data of an input that is not deferred. Null for any other node.
+const Value* held_value(const Expr& expr);
+
+/// The value of a literal, or of an input of a scalar type.
+std::optional<Scalar> known_scalar(const Expr& expr);
+
+/// A node with the value of `expr` that costs nothing to evaluate a second time, and uses up no stream.
+std::optional<Expr> value_at_hand(const Expr& expr);
+
+/// The same for the offsets of a vector of vectors whose elements need not be at hand.
+std::optional<Expr> offsets_at_hand(const Expr& vectors);
+
+}  // namespace spotweld::ir
