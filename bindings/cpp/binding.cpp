@@ -19,7 +19,6 @@
 #include "ir/ops/scalar/conversion.h"
 #include "ir/ops/scalar/notation.h"
 #include "ir/ops/sequence/sequences.h"
-#include "ir/ops/similarity/search/components.h"
 #include "ir/text/parse.h"
 
 namespace spotweld::detail {
@@ -171,10 +170,6 @@ Value as_input(const Value& result) {
     return ir::Vector(std::move(chunks));
   };
   return wrap(map_vectors(unwrap(result), result.type(), unmarked), result.type());
-}
-
-AnyLazy connected_groups(const AnyLazy& count, const AnyLazy& edges) {
-  return wrap(ir::ops::join_groups(ir::ops::map(ir::range(unwrap(count)), std::identity()), unwrap(edges)));
 }
 
 }  // namespace spotweld::detail

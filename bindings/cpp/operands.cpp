@@ -128,8 +128,6 @@ Expr conform(std::string_view operation, const Expr& value, const Type& type) {
   return ir::ops::coerce(ir::tuple(std::move(fields)), type);
 }
 
-bool fits(ir::Scalar number, ScalarKind kind) { return ir::ops::number_fits(number, kind); }
-
 Value convert_number(std::string_view operation, const Value& number, ScalarKind kind) {
   return wrap(ir::ops::fit_number(operation, unwrap(number).scalar(), kind), kind);
 }

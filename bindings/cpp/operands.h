@@ -8,6 +8,7 @@
 #include <spotweld/operands.h>
 
 #include "bindings/cpp/access.h"
+#include "ir/analysis/constants.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/scalar/literals.h"
 
@@ -43,8 +44,5 @@ AnyLazy broadcast_in(std::string_view operation, std::optional<ScalarKind> kind,
 
 /// `value` coerced to `type`, once its C++ numbers have the types of their places there.
 ir::Expr conform(std::string_view operation, const ir::Expr& value, const Type& type);
-
-/// Whether `kind` holds `number` exactly, or is a float that holds it without overflow.
-bool fits(ir::Scalar number, ScalarKind kind);
 
 }  // namespace spotweld::detail

@@ -37,10 +37,6 @@ ir::Lambda as_closed_tree(std::string_view operation, const Exprs& parameters, c
 
 }  // namespace
 
-ir::UnaryFunction untyped(const Traced& function) {
-  return [&](const Expr& element) { return unwrap(function(wrap(element))); };
-}
-
 ir::Combiner untyped(std::string_view operation, const AnyCombiner& combiner, const Type& type) {
   constexpr std::array kOps = {ir::BinaryOp::add, ir::BinaryOp::multiply, ir::BinaryOp::min,
                                ir::BinaryOp::max};

@@ -1,17 +1,17 @@
 #pragma once
 
-// From the functions that C++ traces to those that the IR takes.
+// From the arguments that C++ has to those that operations take.
 
 #include <string_view>
 
-#include <spotweld/sequences.h>
+#include <spotweld/operations.h>
 
-#include "ir/core/build.h"
+#include "ir/ops/registry.h"
 
 namespace spotweld::detail {
 
-/// It refers to `function`.
-ir::UnaryFunction untyped(const Traced& function);
+/// The operation that C, C++ and Python call `name`, which may end in a type in square brackets.
+ir::Expr call_spelled(std::string_view name, std::span<const ir::ops::Argument> arguments);
 
 /// `combiner`, for values of `type`. Throws in the name of `operation`.
 ir::Combiner untyped(std::string_view operation, const AnyCombiner& combiner, const Type& type);

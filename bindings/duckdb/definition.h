@@ -35,7 +35,7 @@ struct Definition {
   Kind kind;
   /// A letter for each: `t` for constant text, `n` for a constant number, and `c` for a column of any type. A
   /// last `*` stands for one such column or more.
-  std::string_view parameters;
+  std::string parameters;
   Type result;
   /// Gives a vector with an element for each row, or an aggregate's one value. Either is then converted.
   std::function<ir::Expr(Call&)> build;
@@ -47,6 +47,7 @@ ir::Expr stored_result(const std::string& function, const ir::Expr& value, const
 
 /// Those that run a user's program, for each type of result.
 std::vector<Definition> user_functions();
-std::vector<Definition> operations();
+/// The SQL forms that the operations declare.
+std::vector<Definition> operation_functions();
 
 }  // namespace spotweld::duckdb

@@ -6,7 +6,7 @@ namespace {
 void register_all(duckdb_connection connection) {
   // DuckDB's own threads run the batches.
   const Context context({.threads = 1});
-  for (const auto& family : {user_functions(), operations()}) {
+  for (const auto& family : {user_functions(), operation_functions()}) {
     for (const Definition& definition : family) {
       const auto add = definition.kind == Definition::Kind::scalar ? register_scalar : register_aggregate;
       if (!add(connection, std::make_shared<SqlFunction>(context, definition)))

@@ -1,5 +1,7 @@
 #include "ir/analysis/constants.h"
 
+#include <cmath>
+
 #include "ir/core/build.h"
 #include "ir/core/traverse.h"
 
@@ -33,6 +35,16 @@ const Value* held_value(const Expr& expr) {
 std::optional<Scalar> known_scalar(const Expr& expr) {
   const Value* data = held_value(expr);
   return data != nullptr && expr.type().is_scalar() ? std::optional(data->scalar()) : literal_value(expr);
+}
+
+bool fits(Scalar number, ScalarKind kind) {
+  const Scalar converted = convert(number, kind);
+  const auto given = convert(number, ScalarKind::f64).as<double>();
+  const auto found = convert(converted, ScalarKind::f64).as<double>();
+  if (is_float(kind)) return std::isinf(found) == std::isinf(given);
+  // The greatest 64-bit integers round to these, which lie beyond them.
+  if (is_float(number.kind) && given >= (kind == ScalarKind::i64 ? 0x1p63 : 0x1p64)) return false;
+  return convert(converted, number.kind) == number && found == given;
 }
 
 std::optional<Expr> value_at_hand(const Expr& expr) {

@@ -15,6 +15,9 @@ const Value* held_value(const Expr& expr);
 /// The value of a literal, or of an input of a scalar type.
 std::optional<Scalar> known_scalar(const Expr& expr);
 
+/// Whether `kind` holds `number` exactly, or is a float that holds it without overflow.
+bool fits(Scalar number, ScalarKind kind);
+
 /// A node with the value of `expr` that costs nothing to evaluate a second time, and uses up no stream.
 std::optional<Expr> value_at_hand(const Expr& expr);
 

@@ -6,6 +6,7 @@
 
 #include "ir/core/build.h"
 #include "ir/core/traverse.h"
+#include "ir/data/leaves.h"
 #include "ir/graph/placement.h"
 
 namespace spotweld::ir {
@@ -189,6 +190,37 @@ class Binder {
 }  // namespace
 
 BoundGraph bind_graph(const Expr& root, const Exprs& parameters) { return Binder().bind(root, parameters); }
+
+Expr as_tree(const Expr& graph) {
+  const Exprs open = parameters_of(graph);
+  const auto [program, inputs] = bind_graph(graph, open);
+  ExprMap<Expr> given;
+  for (std::size_t i = 0; i < open.size(); ++i) given.emplace(program.parameters[i], open[i]);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Expr& parameter = program.parameters[open.size() + i];
+    const Type& type = parameter.type();
+    given.emplace(parameter, is_flat(type) && inputs[i].deferred() == nullptr ? literals(inputs[i], type)
+                                                                              : input(inputs[i], type));
+  }
+  return substitute(program.body, given);
+}
+
+BoundGraph lift_inputs(const Lambda& program) {
+  BoundGraph bound{program};
+  ExprMap<Expr> parameters;
+  const Rewrite lift = [&](const Expr& node) {
+    const auto* data = node.as<Input>();
+    if (data == nullptr) return map_children(node, lift);
+    const auto [entry, is_new] = parameters.try_emplace(node, variable("input", data->type));
+    if (is_new) {
+      bound.program.parameters.push_back(entry->second);
+      bound.inputs.push_back(*data->value);
+    }
+    return entry->second;
+  };
+  bound.program.body = lift(program.body);
+  return bound;
+}
 
 Exprs parameters_of(const Expr& root) { return Binder().survey(root); }
 

@@ -20,6 +20,13 @@ struct BoundGraph {
 /// placement.h says where each node goes.
 BoundGraph bind_graph(const Expr& root, const Exprs& parameters = {});
 
+/// A lazy graph as a tree that reads the same variables. Its flat data become literals, and the rest stay
+/// inputs.
+Expr as_tree(const Expr& graph);
+
+/// A program whose body is such a tree, with a further parameter for each input.
+BoundGraph lift_inputs(const Lambda& program);
+
 /// The variables that a lazy graph reads and does not bind.
 Exprs parameters_of(const Expr& root);
 

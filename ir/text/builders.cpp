@@ -14,7 +14,8 @@ Expr start_builder(Holes& holes, const Type& type, const Exprs& arguments) {
   const BuilderType& builder = *as_builder(type);
   if (arguments.size() != 1) return make(NewBuilder{type, arguments});
   const Expr& argument = arguments[0];
-  if (builder.kind == BuilderKind::reduce) return merge_into(holes, make(NewBuilder{type, {}}), argument);
+  if (builder.kind == BuilderKind::reduce)
+    return ops::merge_lanes(make(NewBuilder{type, {}}), argument, fitting(holes));
   if (builder.kind == BuilderKind::indexed)
     return make(NewBuilder{type, {fitted(holes, argument, Type::vector(builder.value))}});
   if (builder.kind != BuilderKind::append && builder.kind != BuilderKind::hashed)
@@ -28,19 +29,8 @@ Expr start_builder(Holes& holes, const Type& type, const Exprs& arguments) {
   return traits(argument).has_check ? let({{variable("size", argument.type()), argument}}, empty) : empty;
 }
 
-Expr merge_into(Holes& holes, const Expr& builder, const Expr& value) {
-  const BuilderType* type = as_builder(builder.type());
-  if (type == nullptr) return merge(builder, value);
-  const Type wanted = type->merged();
-  if (!ops::has_lanes(value.type()) || ops::has_lanes(wanted))
-    return merge(builder, fitted(holes, value, wanted));
-
-  Names names;
-  Expr merged = names("b", builder);
-  const Expr lanes = names("lanes", value);
-  for (std::size_t lane = 0; lane < kSimdLanes; ++lane)
-    merged = merge(merged, fitted(holes, ops::lane_of(lanes, lane), wanted));
-  return names.in(merged);
+ops::Fit fitting(Holes& holes) {
+  return [&holes](const Expr& value, const Type& wanted) { return fitted(holes, value, wanted); };
 }
 
 }  // namespace spotweld::ir::text

@@ -4,12 +4,13 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "ir/core/build.h"
 #include "ir/core/logical_type.h"
 #include "ir/data/leaves.h"
+#include "ir/graph/bind.h"
 #include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/literals.h"
 #include "ir/ops/scalar/notation.h"
 #include "ir/ops/strings/strings.h"
 #include "ir/text/builders.h"
@@ -19,6 +20,9 @@ namespace spotweld::ir::text {
 namespace {
 
 using Form = Syntax::Form;
+
+// Tables are made as the text is read, which no memory limit or deadline covers.
+constexpr std::int64_t kMostTableNumbers = std::int64_t{1} << 26;
 
 // The element of a loop over a zip is such a struct, and stays one so that its fields are the loop's
 // variables.
@@ -57,43 +61,81 @@ Expr Elaborator::call(const Term& term) {
     return logical_cast(callee, term);
   if (is_named && (callee->text == "check" || callee->text == "require"))
     return check(term, callee->text == "require");
-  if (is_named) return call_builtin(callee, term);
+  if (is_named) return call_operation(callee, term);
   if (callee->form != Form::instance) expander_.fail(term, "only a function can be called");
   if (find_builder_kind(callee->text)) {
     const Type builder = type(callee);
     return start_builder(holes_, builder, values(term, 1));
   }
-  if (callee->text != "cudf") return call_builtin(callee, term);
+  if (callee->text != "cudf") return call_operation(callee, term);
   if (callee.size() != 2) expander_.fail(callee, "expected cudf[name, T](arguments)");
   return make(Extern{callee[0]->text, type(callee[1]), values(term, 1)});
 }
 
-Expr Elaborator::call_builtin(const Term& callee, const Term& call) {
+Expr Elaborator::call_operation(const Term& callee, const Term& call) {
+  using Kind = ops::Parameter::Kind;
   const auto has_key_function = [&] {
     const Term function = expander_.expand(call[2]);
     return function->form == Form::lambda && function->names.size() == 1;
   };
   const bool is_sort_by = callee->text == "sort" && call.size() == 3 && has_key_function();
-  const Builtin& builtin =
-      is_sort_by ? builtins().find("sortby")->second : find_builtin(callee, call.size() - 1);
-  Call arguments{holes_};
+  const ops::Operation& operation =
+      is_sort_by ? ops::find_operation("sortby", 2, false) : find_operation(callee, call.size() - 1);
+  const std::optional<Type> given_type = operation.takes_type ? std::optional(type(callee[0])) : std::nullopt;
+  std::vector<ops::Argument> given;
   std::vector<Term> written;
-  if (builtin.takes_type) arguments.type = type(callee[0]);
   for (std::size_t i = 1; i < call.size(); ++i) {
-    const char kind = i <= builtin.parameters.size() ? builtin.parameters[i - 1] : 'v';
-    if (kind == 'v') arguments.values.push_back(value(written.emplace_back(call[i])));
-    if (kind == 'f') arguments.functions.push_back(callable(call[i]));
-    if (kind == 'c') arguments.combiner = std::bind_front(&Elaborator::combiner, this, call[i]);
-  }
-  if (std::ranges::any_of(arguments.values, goes_with_strings)) {
-    for (std::size_t i = 0; i < written.size(); ++i) {
-      if (const Term argument = expander_.expand(written[i]); argument->form == Form::string)
-        arguments.values[i] = string(argument);
+    const ops::Parameter& parameter = operation.parameter(i - 1);
+    if (parameter.kind == Kind::function) {
+      given.emplace_back(callable(call[i]));
+    } else if (parameter.kind == Kind::combiner) {
+      given.emplace_back(ops::CombinerFor(std::bind_front(&Elaborator::combiner, this, call[i])));
+    } else if (parameter.is_option()) {
+      const Term option = expander_.expand(call[i]);
+      given.push_back(option->form == Form::string ? ops::Argument{std::string(option->text)}
+                                                   : ops::Argument{value(option)});
+    } else {
+      given.emplace_back(value(written.emplace_back(call[i])));
     }
   }
-  if (builtin.literal_role) adopt_literals(written, *builtin.literal_role, arguments.values);
-  if (callee->text == "for") arguments.functions[0] = threading(arguments[1], arguments.functions[0]);
-  return builtin.build(arguments);
+  const auto build = [&] {
+    ops::Call arguments = ops::bind_arguments(operation, given);
+    arguments.type = given_type;
+    if (std::ranges::any_of(arguments.values, goes_with_strings)) {
+      for (std::size_t i = 0; i < written.size(); ++i) {
+        if (const Term argument = expander_.expand(written[i]); argument->form == Form::string)
+          arguments.values[i] = string(argument);
+      }
+    }
+    if (operation.literal_role) adopt_literals(written, *operation.literal_role, arguments.values);
+    if (callee->text == "for") arguments.functions[0] = threading(arguments[1], arguments.functions[0]);
+    return build_operation(operation, std::move(arguments));
+  };
+  return operation.is_tree ? build() : refusing_literal(call, build);
+}
+
+Expr Elaborator::build_operation(const ops::Operation& operation, ops::Call arguments) {
+  Exprs& values = arguments.values;
+  arguments.fit = fitting(holes_);
+  if (operation.literal_role)
+    std::ranges::copy(holes_.agree({values.end() - 2, values.end()}), values.end() - 2);
+  if (operation.parameter(1).kind == ops::Parameter::Kind::key && values[0].type().is_dictionary() &&
+      holes_.are_in(values[1].type()))
+    values[1] = holes_.fit(values[1], values[0].type().key());
+  if (operation.is_tree) return operation.build(arguments);
+  arguments.reserve_table = [&](double numbers) {
+    table_numbers_ += numbers;
+    if (table_numbers_ <= kMostTableNumbers) return;
+    type_error(operation.name, fmt::format("the tables of a program in text may hold {} numbers at most\n"
+                                           "  hint: make the generator in C++, C or Python",
+                                           kMostTableNumbers));
+  };
+  // The arguments are named, so that only the operation's own nodes are bound.
+  Names names;
+  for (Expr& value : values) {
+    if (value.as<Range>() == nullptr) value = names("argument", value);
+  }
+  return names.in(as_tree(operation.build(arguments)));
 }
 
 Expr Elaborator::logical_cast(const Term& callee, const Term& call) {
@@ -135,22 +177,16 @@ Callable Elaborator::threading(const Expr& builder, Callable body) {
   }};
 }
 
-const Builtin& Elaborator::find_builtin(const Term& callee, std::size_t arguments) const {
+const ops::Operation& Elaborator::find_operation(const Term& callee, std::size_t arguments) const {
   const std::string& name = callee->text;
   if (name == "nditer") expander_.fail(callee, "nditer is not supported; pass a strided view, or use iter");
-  const auto [first, last] = builtins().equal_range(name);
-  if (first == last) expander_.fail(callee, "there is no function '" + name + "'");
-  std::vector<std::string> counts;
-  for (auto entry = first; entry != last; ++entry) {
-    const Builtin& builtin = entry->second;
-    if (callee.size() != (builtin.takes_type ? 1 : 0))
-      expander_.fail(callee, builtin.takes_type ? "expected " + name + "[T](...)" : name + " takes no type");
-    const std::size_t count = builtin.parameters.size();
-    if (arguments == count || (arguments > count && builtin.takes_more)) return builtin;
-    counts.push_back(std::to_string(count) + (builtin.takes_more ? " or more" : ""));
+  if (callee.size() > 1) expander_.fail(callee, "a function takes one type at most");
+  try {
+    return ops::find_operation(name, arguments, callee.size() == 1);
+  } catch (const Error& error) {
+    const bool is_unknown = error.code() == ErrorCode::invalid_program;
+    expander_.fail(callee, error.what() + (is_unknown ? error.operation().size() + 2 : 0));
   }
-  expander_.fail(callee,
-                 fmt::format("{} takes {} argument(s), not {}", name, fmt::join(counts, " or "), arguments));
 }
 
 Expr Elaborator::check(const Term& call, bool is_droppable) {
@@ -191,9 +227,16 @@ Callable Elaborator::callable(const Term& written) {
         find_logical_kind(lambda->text) && arguments.size() == 1)
       return expander_.located(lambda, [&] { return ops::convert(arguments[0], type(lambda)); });
     if (lambda->form == Form::name && find_meaning(lambda) == nullptr) {
-      const Builtin& builtin = find_builtin(lambda, arguments.size());
-      if (builtin.parameters.find_first_not_of('v') == std::string_view::npos)
-        return expander_.located(lambda, [&] { return builtin.build({holes_, arguments}); });
+      const ops::Operation& operation = find_operation(lambda, arguments.size());
+      const auto takes_value = [](const ops::Parameter& parameter) {
+        return parameter.kind != ops::Parameter::Kind::function &&
+               parameter.kind != ops::Parameter::Kind::combiner;
+      };
+      std::vector<ops::Argument> given;
+      for (const Expr& argument : arguments) given.emplace_back(argument);
+      if (std::ranges::all_of(operation.parameters, takes_value))
+        return expander_.located(
+            lambda, [&] { return build_operation(operation, ops::bind_arguments(operation, given)); });
     }
     expander_.fail(function, fmt::format("expected a function of {} parameter(s)", arguments.size()));
   }};

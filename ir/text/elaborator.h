@@ -7,11 +7,13 @@
 #include <vector>
 
 #include "ir/core/expr.h"
-#include "ir/text/builtins.h"
+#include "ir/ops/registry.h"
 #include "ir/text/expander.h"
 #include "ir/text/holes.h"
 
 namespace spotweld::ir::text {
+
+using ops::Callable;
 
 /// One reading of a program's syntax as IR. It resolves names, and finds types from the parameters forward.
 class Elaborator {
@@ -45,8 +47,9 @@ class Elaborator {
 
   // calls.cpp: functions.
   Expr call(const Term& term);
-  Expr call_builtin(const Term& callee, const Term& call);
-  const Builtin& find_builtin(const Term& callee, std::size_t arguments) const;
+  Expr call_operation(const Term& callee, const Term& call);
+  const ops::Operation& find_operation(const Term& callee, std::size_t arguments) const;
+  Expr build_operation(const ops::Operation& operation, ops::Call arguments);
   Expr check(const Term& call, bool is_droppable);
   Expr logical_cast(const Term& callee, const Term& call);
   void adopt_literals(const std::vector<Term>& written, ops::Role role, Exprs& values);
@@ -60,6 +63,7 @@ class Elaborator {
   const ProgramSyntax& syntax_;
   Expander expander_;
   Holes& holes_;
+  double table_numbers_ = 0;  ///< In the tables that operations have made so far.
   ExprMap<Term> places_;
   ExprMap<Expr> threaded_;  ///< For the builder that each enclosing `for` was given, its parameter.
 };

@@ -20,6 +20,15 @@ void expect_same_untyped(const Operations& operations, const Inputs&... inputs) 
   EXPECT_EQ(explain(operations(AnyLazy(inputs)...), Stage::ir), explain(typed, Stage::ir));
 }
 
+TEST(Untyped, AnyOperationIsCalledByItsName) {
+  const AnyLazy squares = spotweld::apply("map", iota(4), [](const AnyLazy& x) { return x * x; });
+  EXPECT_EQ(evaluate(Lazy<std::int64_t>(spotweld::apply("reduce", squares, Combiner::max))), 9);
+  EXPECT_EQ(evaluate(size(spotweld::apply("reindex", squares, iota(5), "drop"))), 3);
+  EXPECT_EQ(spotweld::apply("trycast[u8]", 300).type().to_string(), "u8?");
+  EXPECT_THAT([&] { spotweld::apply("reindex", squares, squares, 3); },
+              fails_with(ErrorCode::invalid_value, "not 3"));
+}
+
 TEST(Untyped, ElementsGiveWhatTypedOnesDo) {
   expect_same_untyped(
       [](auto x, auto text) {

@@ -171,8 +171,8 @@ def test_near_duplicates_and_the_options_of_estimates(cpu):
     chain = sw.call("minhash", sw.call("shingles", pa.array(CASES["windows"][0]), 5), 128, 1)
     assert any(evaluated("lsh_clusters", chain, 0.8))
     assert not any(evaluated("lsh_clusters", chain, 0.8, 1))
-    with pytest.raises(sw.SpotweldError, match="takes 2 or 3 argument"):
-        sw.call("near_duplicates", accented)
+    with pytest.raises(sw.SpotweldError, match="takes 1 to 7 argument"):
+        sw.call("near_duplicates")
 
 
 def in_another_process(**environment):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import datasketch
 import duckdb
@@ -237,6 +238,14 @@ def test_crop_ranges_agrees_with_list_functions(sql):
     assert sql(
         f"SELECT count(*) FILTER ({ours} IS DISTINCT FROM {theirs}), sum(len({ours})) > 9000 FROM t"
     ) == [(0, True)]
+
+
+def test_a_program_calls_the_operations(sql: Any) -> None:
+    program = "|s: str| minhash(shingles([s]), 8, 3).$0"
+    ((ours, theirs),) = sql(
+        f"SELECT spotweld_bigint_list('{program}', s), spotweld_minhash(s, 8, 3) FROM (SELECT 'a b' AS s)"
+    )
+    assert (ours, len(ours)) == (theirs, 8)
 
 
 def test_minhash_agrees_with_datasketch(sql):

@@ -20,6 +20,7 @@
 #include <spotweld/zarr.h>
 
 #include "ir/core/print.h"
+#include "ir/graph/bind.h"
 #include "ir/text/parse.h"
 #include "runtime/cache/code_folder.h"
 #include "tests/fuzz/arrow_input.h"
@@ -66,7 +67,7 @@ bool are_below(const DenseArray& positions, std::int64_t end) {
 }
 
 void read_as_program(std::string_view bytes) {
-  const std::string printed = ir::to_text(ir::parse(bytes));
+  const std::string printed = ir::to_text(ir::lift_inputs(ir::parse(bytes)).program);
   try {
     ir::parse(printed);
   } catch (const Error& error) {

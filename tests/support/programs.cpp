@@ -7,6 +7,7 @@
 #include "ir/core/spelling.h"
 #include "ir/core/traverse.h"
 #include "ir/data/elements.h"
+#include "ir/graph/bind.h"
 #include "ir/ops/scalar/notation.h"
 #include "ir/text/lexer.h"
 #include "tests/support/gpu.h"
@@ -101,15 +102,17 @@ std::string outcome(runtime::Engine& engine, const ir::Lambda& program,
 
 void expect_outcome(const std::string& program, const std::vector<std::string>& arguments,
                     const std::string& expected) {
-  const ir::Lambda parsed = ir::parse(program);
+  const ir::BoundGraph bound = ir::lift_inputs(ir::parse(program));
+  const ir::Lambda& parsed = bound.program;
   EXPECT_THAT(parsed, is_ir(to_text(parsed)));
-  ASSERT_EQ(parsed.parameters.size(), arguments.size()) << program;
+  ASSERT_EQ(parsed.parameters.size(), arguments.size() + bound.inputs.size()) << program;
   std::vector<ir::Value> values;
   for (const std::string& argument : arguments) {
     const ir::Lambda constant = ir::parse(argument);
     ASSERT_EQ(constant.body.type(), parsed.parameters[values.size()].type()) << argument;
     values.push_back(interpret(constant, {}));
   }
+  values.insert(values.end(), bound.inputs.begin(), bound.inputs.end());
   for (const auto& [name, engine] : engines())
     EXPECT_EQ(outcome(*engine, parsed, values), expected) << name << ": " << program;
 }

@@ -79,7 +79,7 @@ Program Context::compile(const std::vector<AnyLazy>& parameters, const std::vect
 }
 
 Program Context::compile(std::string_view text) const {
-  return Program(std::make_shared<const Program::State>(*this, ir::BoundGraph{ir::parse(text), {}}, true));
+  return Program(std::make_shared<const Program::State>(*this, ir::lift_inputs(ir::parse(text)), true));
 }
 
 std::string Context::explain(const AnyLazy& value, Stage stage) const {

@@ -53,7 +53,7 @@ Lazy<Ranges<std::int32_t>> RangeSection::ranges() const {
 Array<Range> RangeSection::get_document(std::int64_t index, std::int64_t begin, std::int64_t end) const {
   const Value alone =
       vector_from(jobs::only_document(file_, chunk_of(documents_), index), documents_.type().element());
-  return Array<Range>(detail::flatten(crop_ranges(AnyLazy(alone), begin, end)));
+  return Array<Range>(spotweld::apply("flatten", crop_ranges(AnyLazy(alone), begin, end)));
 }
 
 RangeMetadata RangeSection::metadata() const { return get_split(0, documents_.size()); }

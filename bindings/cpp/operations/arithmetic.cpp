@@ -6,6 +6,7 @@
 #include <spotweld/arithmetic.h>
 
 #include "bindings/cpp/operands.h"
+#include "ir/ops/registry.h"
 #include "ir/ops/scalar/lifted.h"
 
 namespace spotweld {
@@ -68,10 +69,8 @@ AnyLazy binary(std::string_view name, const Argument& left, const Argument& righ
     if (const auto far = beyond(right, *kind)) return binary(name, left, *far);
   }
   if (!op) expect_bool(name, *kind);
-  return broadcast_in(name, kind, left, right, role, [&](const Expr& x, const Expr& y) {
-    if (op) return ops::lifted_binary(*op, x, y);
-    return name == "&&" ? ops::lifted_and(x, y) : ops::lifted_or(x, y);
-  });
+  return broadcast_in(name, kind, left, right, role,
+                      [&](const Expr& x, const Expr& y) { return ops::call_on_values(name, {x, y}); });
 }
 
 AnyLazy if_else(const AnyLazy& condition, const Argument& on_true, const Argument& on_false) {

@@ -3,7 +3,7 @@
 #include <spotweld/exchange.h>
 
 #include "bindings/cpp/access.h"
-#include "ir/ops/relational/serialize.h"
+#include "ir/ops/registry.h"
 
 namespace spotweld {
 
@@ -11,11 +11,11 @@ using detail::unwrap;
 using detail::wrap;
 
 Array<std::int8_t> serialize(const AnyLazy& value) {
-  return Array<std::int8_t>(wrap(ir::ops::serialize(unwrap(value))));
+  return Array<std::int8_t>(wrap(ir::ops::call_on_values("serialize", {unwrap(value)})));
 }
 
 AnyLazy deserialize(const Type& type, const AnyLazy& bytes) {
-  return wrap(ir::ops::deserialize(type, unwrap(bytes)));
+  return wrap(ir::ops::call_on_values("deserialize", {unwrap(bytes)}, type));
 }
 
 AnyLazy call(const Type& result, std::string_view name, const std::vector<AnyLazy>& arguments) {

@@ -1,34 +1,52 @@
-// The public face of reindex and crop_ranges.
+// From C++'s arguments to the registry's.
 
-#include <spotweld/context.h>
-#include <spotweld/ranges.h>
-#include <spotweld/reindex.h>
+#include <spotweld/operations.h>
 
-#include "bindings/cpp/access.h"
-#include "ir/ops/ranges/crop_ranges.h"
-#include "ir/ops/relational/reindex.h"
-#include "ir/ops/sequence/sequences.h"
+#include "bindings/cpp/operands.h"
+#include "bindings/cpp/tracing.h"
+#include "ir/ops/registry.h"
 
 namespace spotweld {
 
-using detail::unwrap;
-using detail::wrap;
-namespace ops = ir::ops;
-
-Indexer::Indexer(const AnyLazy& keys, const Context& context)
-    : AnyLazy(context.persist(wrap(ops::make_index(unwrap(keys), "reindex", "key")))) {}
-
-std::int64_t Indexer::size() const { return detail::held_data(*this).value().size(); }
-
-AnyLazy detail::reindex(const AnyLazy& keys, const AnyLazy& ids, Missing missing) {
-  const ir::Expr positions = ops::reindex(unwrap(keys), unwrap(ids), missing == Missing::error);
-  return wrap(missing == Missing::drop
-                  ? ops::filter(positions, [](const ir::Expr& position) { return position >= 0; })
-                  : positions);
+std::vector<OperationInfo> operations() {
+  std::vector<OperationInfo> all;
+  for (const ir::ops::Operation& operation : ir::ops::all_operations()) {
+    all.push_back({std::string(operation.group), operation.name, operation.signature, operation.summary});
+    for (const ir::ops::SqlForm& form : operation.sql) all.back().sql_names.push_back(form.name);
+  }
+  return all;
 }
 
-AnyLazy detail::crop_ranges(const AnyLazy& documents, const AnyLazy& lo, const AnyLazy& hi) {
-  return wrap(ops::crop_ranges(unwrap(documents), unwrap(lo), unwrap(hi)));
+ir::Expr detail::call_spelled(std::string_view name, std::span<const ir::ops::Argument> arguments) {
+  const std::size_t bracket = name.ends_with(']') ? name.find('[') : std::string_view::npos;
+  if (bracket == std::string_view::npos) return ir::ops::call_operation(name, arguments);
+  return ir::ops::call_operation(name.substr(0, bracket), arguments,
+                                 parse_type(name.substr(bracket + 1, name.size() - bracket - 2)));
+}
+
+AnyLazy detail::apply_passed(std::string_view name, std::span<const Passed> arguments) {
+  std::vector<ir::ops::Argument> given;
+  given.reserve(arguments.size());
+  for (const Passed& argument : arguments) {
+    if (const auto* function = std::get_if<Traced>(&argument.value)) {
+      // Several parameters come as one struct.
+      const auto call = [function](const ir::Exprs& all) {
+        return unwrap((*function)(wrap(all.size() == 1 ? all[0] : ir::tuple(all))));
+      };
+      given.emplace_back(ir::ops::Callable{call}, argument.name);
+    } else if (const auto* combiner = std::get_if<AnyCombiner>(&argument.value)) {
+      const auto for_type = [name, combiner](const Type& type) { return untyped(name, *combiner, type); };
+      given.emplace_back(ir::ops::CombinerFor(for_type), argument.name);
+    } else {
+      given.emplace_back(unwrap(std::get<AnyLazy>(argument.value)), argument.name);
+    }
+  }
+  return wrap(call_spelled(name, given));
+}
+
+AnyLazy detail::apply_elementwise(std::string_view name, const std::vector<AnyLazy>& operands) {
+  return broadcast(unwrap(operands),
+                   [&](const ir::Exprs& values) { return ir::ops::call_on_values(name, values); });
 }
 
 }  // namespace spotweld

@@ -1,11 +1,8 @@
 #include <spotweld/duplicate_stages.h>
 
 #include "bindings/cpp/access.h"
-#include "bindings/cpp/similarity/samples.h"
-#include "bindings/cpp/similarity/shingle_rules.h"
+#include "ir/analysis/constants.h"
 #include "ir/ops/sequence/sequences.h"
-#include "ir/ops/similarity/search/keepers.h"
-#include "ir/ops/similarity/search/lsh_bands.h"
 #include "ir/ops/similarity/search/near_duplicates.h"
 
 namespace spotweld::detail {
@@ -21,46 +18,40 @@ ir::Expr pair_input(std::int64_t first, std::int64_t second) {
 
 struct DuplicateStages::State {
   ops::DuplicateSearch search;
-  Bands bands;
-  std::optional<MinHash> minhash;
 };
 
 DuplicateStages DuplicateStages::exact(const std::string& operation, double threshold,
                                        const SigningOptions& options) {
-  const ir::Expr least = unwrap(lazy(checked_threshold(operation, threshold)));
-  const std::int64_t size = ops::exact_band_size(threshold, checked_samples(operation, options.samples));
-  const Bands bands{options.samples / size, size};
-  if (options.shingles.version != kShingleVersion) {
-    throw Error(ErrorCode::invalid_value, operation,
-                "texts are compared by shingles of version " + std::to_string(kShingleVersion) + " only");
-  }
-  return DuplicateStages(std::make_shared<const State>(State{
-      {operation, least, pair_input(bands.count, bands.size), shingle_rules(operation, options.shingles)},
-      bands,
-      MinHash(options.samples, options.seed)}));
+  const auto& [unit, size, version] = options.shingles;
+  const ops::ShingleRules rules =
+      ops::shingle_rules(operation, size, unit == ShingleUnit::character, version);
+  return DuplicateStages(std::make_shared<const State>(
+      State{ops::DuplicateSearch::exact(operation, threshold, rules, options.samples, options.seed)}));
 }
 
 DuplicateStages DuplicateStages::estimated(const std::string& operation, double threshold,
                                            std::optional<Bands> bands) {
-  return DuplicateStages(std::make_shared<const State>(
-      State{{operation, unwrap(lazy(checked_threshold(operation, threshold))),
-             bands ? std::optional(pair_input(bands->count, bands->size)) : std::nullopt}}));
+  const auto sizes = bands ? std::optional(pair_input(bands->count, bands->size)) : std::nullopt;
+  return DuplicateStages(
+      std::make_shared<const State>(State{ops::DuplicateSearch::estimated(operation, threshold, sizes)}));
 }
 
-Bands DuplicateStages::bands() const { return state_->bands; }
+Bands DuplicateStages::bands() const {
+  const auto part = [&](std::size_t field) {
+    return ir::known_scalar(ir::value_at_hand(search().bands.value()[field]).value())
+        .value()
+        .as<std::int64_t>();
+  };
+  return {part(0), part(1)};
+}
 
 Lazy<SetSignatures> DuplicateStages::sign(const AnyLazy& texts) const {
-  const ops::DuplicateSearch& search = state_->search;
-  ir::element_type(search.operation, "the list of texts", unwrap(texts));
-  return state_->minhash.value()(wrap(ops::map(unwrap(texts), [&](const ir::Expr& text) {
-    return ops::compared_hashes(ops::text_bytes(search.operation, text), search.shingles.value());
-  })));
+  return Lazy<SetSignatures>(wrap(search().sign(unwrap(texts))));
 }
 
 Array<Vec<std::uint8_t>> DuplicateStages::take(const AnyLazy& texts, const AnyLazy& rows) const {
-  return Array<Vec<std::uint8_t>>(wrap(ops::map(unwrap(rows), [&](const ir::Expr& row) {
-    return ops::text_bytes(state_->search.operation, ir::lookup(unwrap(texts), row));
-  })));
+  return Array<Vec<std::uint8_t>>(wrap(
+      ops::map(unwrap(rows), [&](const ir::Expr& row) { return search().bytes_at(unwrap(texts), row); })));
 }
 
 Array<std::int64_t> DuplicateStages::families(const AnyLazy& signatures, std::int64_t shard,
@@ -70,11 +61,8 @@ Array<std::int64_t> DuplicateStages::families(const AnyLazy& signatures, std::in
 
 Array<std::int64_t> DuplicateStages::keepers(const AnyLazy& signatures, const AnyLazy& families,
                                              const std::optional<AnyLazy>& texts) const {
-  const ir::Expr copies =
-      state_->search.copies(unwrap(signatures), unwrap(families), [&](const ir::Expr& row) {
-        return ops::text_bytes(state_->search.operation, ir::lookup(unwrap(texts.value()), row));
-      });
-  return Array<std::int64_t>(wrap(ops::keepers_of(copies[ops::kCopies], ir::length(unwrap(families)))));
+  const auto given = texts ? std::optional(unwrap(*texts)) : std::nullopt;
+  return Array<std::int64_t>(wrap(search().keepers(unwrap(signatures), unwrap(families), given)));
 }
 
 const ops::DuplicateSearch& DuplicateStages::search() const { return state_->search; }
@@ -84,9 +72,9 @@ const ops::DuplicateSearch& DuplicateStages::search() const { return state_->sea
 namespace spotweld {
 
 Array<std::int64_t> near_duplicates(const AnyLazy& texts, double threshold, const SigningOptions& options) {
-  const auto stages = detail::DuplicateStages::exact("near_duplicates", threshold, options);
-  const AnyLazy signatures = stages.sign(texts);
-  return stages.keepers(signatures, stages.families(signatures), texts);
+  const auto& [unit, size, version] = options.shingles;
+  return Array<std::int64_t>(spotweld::apply("near_duplicates", texts, threshold, size, unit, options.samples,
+                                             options.seed, version));
 }
 
 }  // namespace spotweld

@@ -11,7 +11,6 @@
 #include <spotweld/signatures.h>
 
 #include "bindings/cpp/access.h"
-#include "bindings/cpp/similarity/samples.h"
 #include "bindings/cpp/similarity/stored_signatures.h"
 #include "ir/core/typing.h"
 #include "runtime/memory/memory.h"
@@ -70,7 +69,7 @@ Value view_signatures(const DenseArray& array, ScalarKind word, const SignatureO
                                name_of(array.kind), fmt::join(shape, ", "), has_pairs ? ", 2" : ""));
   }
   const std::int64_t count =
-      runtime::element_count(shape[0], detail::checked_samples("signatures", shape[1]));
+      runtime::element_count(shape[0], ir::ops::checked_samples("signatures", shape[1]));
   return Value::structure({Value::view(word, array.data.get(), count, size_of(word), array.data),
                            Value(shape[0]), Value(shape[1]), as_value(origin)});
 }
@@ -83,8 +82,7 @@ DenseArray share_words(const Value& signatures, std::vector<std::int64_t> shape)
 }  // namespace
 
 AnyLazy detail::with_origin(const AnyLazy& signatures, const SignatureOrigin& origin) {
-  return detail::tuple(
-      {signatures.field(0), signatures.field(1), signatures.field(2), AnyLazy(as_value(origin))});
+  return wrap(ir::ops::with_origin(unwrap(signatures), numbers_of(origin)));
 }
 
 Signatures::Signatures(const Value& value)

@@ -15,10 +15,9 @@
 #include <spotweld/minhash.h>
 
 #include "bindings/cpp/access.h"
-#include "bindings/cpp/similarity/lazy_ranking.h"
-#include "bindings/cpp/similarity/samples.h"
 #include "ir/core/typing.h"
-#include "ir/ops/similarity/signing/minhash.h"
+#include "ir/ops/basic/operation.h"
+#include "ir/ops/similarity/signing/generators.h"
 #include "runtime/io/corpus/minhash_variables.h"
 #include "runtime/memory/memory.h"
 
@@ -89,47 +88,16 @@ void for_each_position(ops::MinHashVariable variable, std::int64_t dim, std::int
 
 }  // namespace
 
-struct WeightedMinHash::Tables {
-  [[nodiscard]] Lazy<Signatures> sign(const AnyLazy& matrix, const WeightedMinHash& hash,
-                                      const std::optional<ops::RowRange>& only) const {
-    const ops::MinHashTable table{unwrap(variables), detail::scalar_input(hash.dim()),
-                                  detail::scalar_input(hash.samples())};
-    return Lazy<Signatures>(detail::with_origin(
-        wrap(ops::weighted_minhash(unwrap(matrix), table,
-                                   ranking ? std::optional(ranking->inputs(unwrap(matrix))) : std::nullopt,
-                                   only)),
-        {SignatureScheme::weighted, seed}));
-  }
-
-  /// `fill` writes the table of variables.
-  template <class Fill>
-  static std::shared_ptr<const Tables> make(std::int64_t dim, std::int64_t samples,
-                                            std::optional<std::uint32_t> seed, const Fill& fill) {
-    const std::int64_t count = runtime::element_count(samples, dim * ops::kMinHashVariableCount);
-    const ir::Vector table(runtime::Memory(0).allocate(ScalarKind::f32, count));
-    if (count > 0) fill(std::span(runtime::writable<float>(table.chunks()[0].column), count));
-    return std::make_shared<const Tables>(Tables{AnyLazy(wrap(table, Type::vector(ScalarKind::f32))),
-                                                 detail::LazyRanking::of(table, dim, samples), seed});
-  }
-
-  AnyLazy variables;
-  std::optional<detail::LazyRanking> ranking;
-  std::optional<std::uint32_t> seed;  ///< Unless the variables were given.
-};
+struct WeightedMinHash::Tables : ops::WeightedGenerator {};
 
 WeightedMinHash::WeightedMinHash(std::shared_ptr<const Tables> tables, std::int64_t dim, std::int64_t samples)
-    : dim_(dim), samples_(detail::checked_samples("minhash", samples)), tables_(std::move(tables)) {
-  if (dim >= 0 && dim <= Signatures::kNoColumn) return;
-  throw Error(ErrorCode::invalid_value, "minhash",
-              fmt::format("dim is {}, outside 0..{}", dim, Signatures::kNoColumn));
+    : dim_(dim), samples_(samples), tables_(std::move(tables)) {
+  ops::WeightedGenerator::check_shape(dim, samples);
 }
 
 WeightedMinHash::WeightedMinHash(std::int64_t dim, std::int64_t samples, std::uint32_t seed)
-    : WeightedMinHash(deferred(dim, samples)) {
-  tables_ = Tables::make(dim, samples, seed, [&](std::span<float> table) {
-    ops::draw_minhash_variables(dim, samples, seed, table);
-  });
-}
+    : WeightedMinHash(std::make_shared<const Tables>(Tables{Tables::drawn(dim, samples, seed)}), dim,
+                      samples) {}
 
 WeightedMinHash::WeightedMinHash(const MinHashVariables& variables)
     : WeightedMinHash(shaped_like(variables.r)) {
@@ -148,7 +116,7 @@ const WeightedMinHash::Tables& WeightedMinHash::tables() const {
 }
 
 MinHashVariables WeightedMinHash::variables() const {
-  const auto table = detail::held_data(tables().variables).value().as<Vec<float>>();
+  const auto table = detail::held_data(wrap(tables().variables)).value().as<Vec<float>>();
   const auto copy = [&](ops::MinHashVariable variable) {
     const runtime::Bytes bytes = runtime::Memory(0).allocate(samples_ * dim_, sizeof(float));
     auto* const values = reinterpret_cast<float*>(bytes.get());
@@ -163,24 +131,30 @@ MinHashVariables WeightedMinHash::variables() const {
 void WeightedMinHash::set_variables(const MinHashVariables& variables) {
   const VariableArrays arrays = arrays_of(variables);
   for (const auto variable : kVariables) check_variable(variable, arrays[variable], dim_, samples_);
-  tables_ = Tables::make(dim_, samples_, std::nullopt, [&](std::span<float> table) {
+  const auto fill = [&](std::span<float> table) {
     for (const auto variable : kVariables) {
       const std::span<const float> values = floats_of(arrays[variable]);
       for_each_position(variable, dim_, samples_, [&](std::int64_t in_array, std::int64_t in_table) {
         table[in_table] = values[in_array];
       });
     }
-  });
+  };
+  tables_ = std::make_shared<const Tables>(Tables{Tables::filled(dim_, samples_, fill)});
 }
 
 WeightedMinHash WeightedMinHash::persist(const Context& context) const {
-  Tables kept{context.persist(tables().variables), tables().ranking, tables().seed};
-  if (kept.ranking) kept.ranking = kept.ranking->persist(context);
+  const auto keep = [&](const ir::Expr& graph) {
+    return unwrap(*detail::held_data(context.persist(wrap(graph))));
+  };
+  const auto fetch = [&](const ir::Expr& graph) { return unwrap(context.evaluate(wrap(graph))); };
+  Tables kept = tables();
+  kept.variables = unwrap(context.persist(wrap(kept.variables)));
+  if (kept.ranking) kept.ranking = kept.ranking->persist({keep, ir::in_turn, fetch});
   return {std::make_shared<const Tables>(std::move(kept)), dim_, samples_};
 }
 
 Lazy<Signatures> WeightedMinHash::operator()(const AnyLazy& matrix) const {
-  return tables().sign(matrix, *this, std::nullopt);
+  return Lazy<Signatures>(wrap(tables().sign(unwrap(matrix))));
 }
 
 Lazy<Signatures> WeightedMinHash::operator()(const AnyLazy& matrix, std::int64_t begin,
@@ -189,7 +163,8 @@ Lazy<Signatures> WeightedMinHash::operator()(const AnyLazy& matrix, std::int64_t
     throw Error(ErrorCode::invalid_value, "minhash",
                 fmt::format("the range of rows is [{}, {}), but needs 0 <= begin <= end", begin, end));
   }
-  return tables().sign(matrix, *this, ops::RowRange{detail::scalar_input(begin), detail::scalar_input(end)});
+  return Lazy<Signatures>(
+      wrap(tables().sign(unwrap(matrix), ops::RowRange{ops::number_input(begin), ops::number_input(end)})));
 }
 
 }  // namespace spotweld

@@ -30,13 +30,6 @@ std::shared_ptr<const T> share_with_threads(T held) {
           }};
 }
 
-/// `operation`, for a function of Python's to trace.
-inline auto tracing(AnyLazy (*operation)(const AnyLazy&, const detail::Traced&)) {
-  return [operation](const AnyLazy& operand, const nb::callable& function) {
-    return operation(operand, [&](const AnyLazy& element) { return call_back<AnyLazy>(function, element); });
-  };
-}
-
 /// A NumPy array in C order, in place.
 DenseArray dense_view(nb::handle array);
 /// The same the other way. It may be written to.
@@ -47,7 +40,7 @@ void add_values(nb::module_& module);
 void add_nodes(nb::module_& module);
 void add_logical(nb::module_& module);
 void add_contexts(nb::module_& module);
-void add_operations(nb::module_& module);
+void add_stateful(nb::module_& module);
 void add_storage(nb::module_& module);
 
 }  // namespace spotweld::python

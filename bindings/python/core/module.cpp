@@ -10,6 +10,6 @@ NB_MODULE(_core, module) {
   add_nodes(module);
   add_logical(module);
   add_contexts(module);
-  add_operations(module);
+  add_stateful(module);
   add_storage(module);
 }

@@ -1,4 +1,4 @@
-// Lazy values, and the operations on them that trace a function.
+// Lazy values, and calling operations on them.
 
 #include <nanobind/stl/pair.h>
 
@@ -23,6 +23,37 @@ AnyLazy from_capsule(const nb::capsule& capsule) {
 
 nb::capsule to_capsule(const AnyLazy& node) {
   return {new AnyLazy(node), kCapsule, [](void* doomed) noexcept { delete static_cast<AnyLazy*>(doomed); }};
+}
+
+AnyLazy as_node(nb::handle given) {
+  if (nb::isinstance<AnyLazy>(given)) return nb::cast<AnyLazy>(given);
+  if (nb::isinstance<nb::bool_>(given)) return AnyLazy(Value(nb::cast<bool>(given)));
+  if (nb::isinstance<nb::float_>(given)) return AnyLazy(Value(nb::cast<double>(given)));
+  if (nb::isinstance<nb::str>(given)) return AnyLazy(Value::string(nb::cast<std::string_view>(given)));
+  if (nb::isinstance<nb::tuple>(given)) {
+    std::vector<AnyLazy> fields;
+    for (const nb::handle field : given) fields.push_back(as_node(field));
+    return structure(fields, {});
+  }
+  if (std::int64_t whole = 0; nb::try_cast(given, whole)) return AnyLazy(Value(whole));
+  throw Error(ErrorCode::type_mismatch, "apply",
+              std::string(nb::repr(given).c_str()) + " cannot be an argument");
+}
+
+detail::Passed as_passed(nb::handle given, std::string_view name) {
+  if (!nb::isinstance<nb::callable>(given)) return {as_node(given), name};
+  const auto traced = [given](const AnyLazy& element) {
+    return call_back<AnyLazy>(nb::borrow<nb::callable>(given), element);
+  };
+  return {detail::Traced(traced), name};
+}
+
+AnyLazy apply_by_name(std::string_view operation, const nb::args& arguments, const nb::kwargs& named) {
+  std::vector<detail::Passed> all;
+  for (const nb::handle argument : arguments) all.push_back(as_passed(argument, {}));
+  for (const auto [name, argument] : named)
+    all.push_back(as_passed(argument, nb::cast<std::string_view>(name)));
+  return detail::apply_passed(operation, all);
 }
 
 }  // namespace
@@ -50,28 +81,25 @@ void add_nodes(nb::module_& module) {
   module.def("choose", [](const AnyLazy& condition, const AnyLazy& on_true, const AnyLazy& on_false) {
     return detail::if_else(condition, {on_true, false}, {on_false, false});
   });
-  module.def("zip", detail::zip);
-  module.def("concat", detail::concat);
-  module.def("iota", detail::iota);
-  module.def("gather", detail::gather);
-  module.def("lookup", detail::lookup);
-  module.def("segments", detail::segments);
-  module.def("partition", detail::partition);
-  module.def("connected_groups", detail::connected_groups);
-  module.def("map", tracing(detail::map));
-  module.def("filter", tracing(detail::filter));
-  module.def("iterate", tracing(detail::iterate));
-  module.def("sort_by", [](const AnyLazy& array, const nb::callable& key, bool descends) {
-    const auto traced = [&](const AnyLazy& element) { return call_back<AnyLazy>(key, element); };
-    return detail::sort_by(array, traced, descends ? SortOrder::descending : SortOrder::ascending);
+  module.def("apply", apply_by_name);
+  module.def("operations", [] {
+    nb::list all;
+    for (const auto& [group, name, signature, summary, sql_names] : operations())
+      all.append(nb::make_tuple(group, name, signature, summary, sql_names));
+    return all;
   });
-  module.def("reduce", [](const AnyLazy& array, const AnyLazy& identity, const nb::callable& function,
-                          bool commutes) {
-    const auto traced = [&](const AnyLazy& left, const AnyLazy& right) {
-      return call_back<AnyLazy>(function, left, right);
-    };
-    return detail::reduce(array, {.identity = identity, .function = traced, .is_commutative = commutes});
+  module.def("lookup", [](const AnyLazy& dictionary, const AnyLazy& keys) {
+    return detail::probe("lookup", dictionary, keys);
   });
+  module.def("reduce",
+             [](const AnyLazy& array, const AnyLazy& identity, const nb::callable& function, bool commutes) {
+               const auto traced = [&](const AnyLazy& left, const AnyLazy& right) {
+                 return call_back<AnyLazy>(function, left, right);
+               };
+               return spotweld::apply(
+                   "reduce", array,
+                   detail::AnyCombiner{.identity = identity, .function = traced, .is_commutative = commutes});
+             });
 }
 
 }  // namespace spotweld::python

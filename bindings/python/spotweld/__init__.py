@@ -22,6 +22,7 @@ from ._matrix import Csr, Matrix, csr, from_dense, scatter_csr
 from ._minhash import MinHash, Signatures, TokenMinHash, WeightedMinHash, load_signatures, to_datasketch
 from ._numpy_functions import where
 from ._objects import Interval
+from ._operations import OperationInfo, apply, operations
 from ._packing import Packed, pack
 from ._program import Program, compile
 from ._ranges import Ranges, crop_ranges
@@ -49,6 +50,7 @@ __all__ = [
     "Lazy",
     "Matrix",
     "MinHash",
+    "OperationInfo",
     "Packed",
     "Profile",
     "Program",
@@ -61,6 +63,7 @@ __all__ = [
     "WeightedMinHash",
     "ZarrArray",
     "accumulate",
+    "apply",
     "arange",
     "band_keys",
     "cmake_prefix",
@@ -85,6 +88,7 @@ __all__ = [
     "open_dataset",
     "open_ranges",
     "open_zarr",
+    "operations",
     "pack",
     "read_csr",
     "register",

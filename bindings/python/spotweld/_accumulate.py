@@ -93,7 +93,8 @@ def accumulate(
     if isinstance(chunks, Sequence):
         parts = list(map(Chunk, chunks))
         whole = joined(parts, rows.node, columns.node, value or value_type(parts))
-        return Matrix(_core.accumulate(rows.node, columns.node, whole, options), shape)
+        tidying = bool(sort_indices), bool(sum_duplicates)
+        return Matrix(_core.apply("accumulate", rows.node, columns.node, whole, missing, *tidying), shape)
     make = partial(_streamed, rows.node, columns.node, chunks, value, options)
     return _Untyped(make, shape) if value is None else Matrix(make(), shape)
 

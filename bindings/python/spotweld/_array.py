@@ -308,13 +308,15 @@ class Array(Operators, Exported):
     def map(self, function: Callable[..., Any]) -> "Array":
         """`function` of each element. It is called once, now, on a lazy element or on each of its fields."""
         mapped = (
-            _core.map(self._node, self._traced(function)) if self._shape else traced(function)(self._node)
+            _core.apply("map", self._node, self._traced(function))
+            if self._shape
+            else traced(function)(self._node)
         )
         return Array(mapped, self._shape) if self._shape else Array(*term_of(mapped))
 
     def filter(self, keep: Callable[..., Any]) -> "Array":
         """The elements for which `keep`, which is traced as in `map`, is true."""
-        return Array(_core.filter(self._node, self._traced(keep)), (None,))
+        return Array(_core.apply("filter", self._node, self._traced(keep)), (None,))
 
     def reduce(
         self, function: Callable[[Any, Any], Any], identity: Any, *, commutative: bool = False
@@ -331,7 +333,8 @@ class Array(Operators, Exported):
         """A sorted copy of an array of one axis. It is stable, and puts NaNs and then nulls last."""
         if self.ndim != 1:
             raise TypeMismatchError(f"sort: takes an array of one axis, not {self.ndim}")
-        return Array(_core.sort_by(self._node, traced(key or (lambda x: x)), descending), self._shape)
+        name = "sortbydesc" if descending else "sortby"
+        return Array(_core.apply(name, self._node, traced(key or (lambda x: x))), self._shape)
 
     def argsort(self, *, descending: bool = False) -> "Array":
         """The indices that `sort` an array of one axis: stably, with NaNs and then nulls last."""

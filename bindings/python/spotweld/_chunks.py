@@ -74,7 +74,7 @@ def joined(chunks: Sequence[Chunk], row_ids: Node, col_ids: Node, value: Type) -
             zipped([_any_id(part.field(0), row_ids), _any_id(part.field(1), col_ids), part.field(2)])
             for part in parts
         ]
-    return _core.concat(parts)
+    return _core.apply("concat", *parts)
 
 
 def _any_id(ids: Node, keys: Node) -> Node:

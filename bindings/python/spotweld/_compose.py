@@ -72,14 +72,14 @@ def zip(*arrays: object, **named: object) -> Array:
 def arange(count: int | Array) -> Array:
     """The int64s from 0 up to `count`, which a loop that reads them in order does not store."""
     if isinstance(count, Array):
-        return Array(_core.iota(count._node), (None,))
-    return Array(_core.iota(number(integer("count", count, 0))), (int(count),))
+        return Array(_core.apply("iota", count._node), (None,))
+    return Array(_core.apply("iota", number(integer("count", count, 0))), (int(count),))
 
 
 def segments(offsets: object, values: object) -> Array:
     """Ragged rows, with no copy. Row `i` is `values[offsets[i] : offsets[i + 1]]`."""
     bounds = lazy(offsets)
-    node = _core.segments(column("segments", bounds), column("segments", values, has_fields=True))
+    node = _core.apply("segments", column("segments", bounds), column("segments", values, has_fields=True))
     return Array(node, (bounds.shape[0] - 1 if bounds.shape[0] else None,))
 
 
@@ -88,4 +88,4 @@ def iterate(start: object, step: Callable[..., tuple[Any, Any]]) -> Array:
     first = term(start).node
     outcome = _core.Type(f"{{{first.type}, bool}}")
     advance = traced(step, lambda result: typed("iterate", result, outcome))
-    return Array(*term_of(_core.iterate(first, advance)))
+    return Array(*term_of(_core.apply("iterate", first, advance)))

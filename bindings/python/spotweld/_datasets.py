@@ -151,7 +151,7 @@ def write_dataset(
     if not rows.type.element.is_vector:
         rows = retyped_if_blank(term_of(rows), "vec[i64]")
     if dtype is not None:
-        rows = _core.map(rows, lambda row: with_numbers_of("write_dataset", row, type_of(dtype)))
+        rows = _core.apply("map", rows, lambda row: with_numbers_of("write_dataset", row, type_of(dtype)))
     sections = {name: rows_of_ranges(spans) for name, spans in (ranges or {}).items()}
     with calling(options) as call:
         _core.write_dataset(path, rows, sections, context_for(options)._core, call)

@@ -66,4 +66,4 @@ class Groups:
         """`function` of each group's values, which it is given as a lazy array, in their order."""
         groups = "tovec(result(for(zip(k, v), groupmerger[?, ?], |b, i, pair| merge(b, pair))))"
         apply = traced(lambda key, values: (key, function(values)))
-        return Array(_core.map(text(groups, k=self._keys, v=self._values), apply), (None,))
+        return Array(_core.apply("map", text(groups, k=self._keys, v=self._values), apply), (None,))

@@ -10,6 +10,8 @@ from ._inputs import array_term, retyped_if_blank
 from ._terms import Term, text, vector_of
 from ._types import AnyArray, choice
 
+_MISSING = {word: word for word in ("mark", "error", "drop")}
+
 
 class Indexer:
     """An index of distinct integers, strings, times or decimals. It is built now, for any thread.
@@ -64,5 +66,5 @@ def reindex(keys: Any, ids: Any, missing: str = "mark") -> Array:
     among, sought = keys_of("reindex", keys), keys_of("reindex", ids)
     ids_node = retyped_if_blank(sought, id_type(among.node))
     keys_node = none_like(ids_node) if among.shape == (0,) else among.node
-    positions = _core.reindex(keys_node, ids_node, choice("missing", missing, _core.Missing.__members__))
+    positions = _core.apply("reindex", keys_node, ids_node, choice("missing", missing, _MISSING))
     return Array(positions, (None,) if missing == "drop" else sought.shape)

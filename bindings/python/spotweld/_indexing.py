@@ -94,7 +94,7 @@ def positions(key: Any, length: Node | int, extent: int | None) -> Term:
         raise TypeMismatchError(f"index: takes integers, slices and masks, not {node.type}")
     if dtype.kind == "b":
         expect_mask(shape, (extent,))
-        return masked(_core.iota(count), node)
+        return masked(_core.apply("iota", count), node)
     if item_of(node.type).origin == POSITIONS_ORIGIN:
         node = each(_PRESENT, x=node)
     whole = f"i64(min(x, u64({_FAR}L)))" if dtype == np.uint64 else "i64(x)"
@@ -194,7 +194,7 @@ def _take(term: Term, key: Any) -> Term:
     width = prod(rest)
     rows, shape = positions(key, first_extent(term), extent)
     if not rest:
-        node = _core.gather(term.node, rows)
+        node = _core.apply("gather", term.node, rows)
         return Term(node, shape) if shape else term_of(node)
     if not width and None in shape:
         raise InvalidValueError(

@@ -58,7 +58,9 @@ def term(given: Any) -> Term:
         return term(np.frombuffer(given, "u1"))
     if isinstance(given, Ragged):
         offsets = term(given.offsets).node
-        return Term(_core.segments(offsets, column("lazy", given.values, has_fields=True)), (len(given),))
+        return Term(
+            _core.apply("segments", offsets, column("lazy", given.values, has_fields=True)), (len(given),)
+        )
     return _from_other_library(given)
 
 
@@ -80,8 +82,8 @@ def zipped(columns: list[Node], names: Sequence[str] = ()) -> Node:
     if len(held) == len(columns):
         return Node(Value.zip(held, names))
     if len(columns) == 1:
-        return _core.map(columns[0], lambda only: _core.structure([only], names))
-    rows = _core.zip(columns)
+        return _core.apply("map", columns[0], lambda only: _core.structure([only], names))
+    rows = _core.apply("zip", *columns)
     if not names:
         return rows
     named = _core.structure([_core.parameter("x", one.type.element) for one in columns], names).type
@@ -202,13 +204,13 @@ def _from_scipy(matrix: Any) -> Term:
         raise InvalidValueError(f"lazy: a sparse array must have 2 axes, not {matrix.ndim}")
     if matrix.format == "coo":
         entries = column("lazy", (matrix.row, matrix.col, matrix.data), has_fields=True)
-        return Term(_core.scatter_csr(entries, matrix.shape), matrix.shape)
+        return Term(_core.apply("scatter_csr", entries, *matrix.shape), matrix.shape)
     if matrix.format == "csc":
-        return Term(_core.transpose(_from_scipy(matrix.T).node), matrix.shape)
+        return Term(_core.apply("transpose", _from_scipy(matrix.T).node), matrix.shape)
     rows = matrix.tocsr()
     arrays = (rows.indptr, rows.indices[: rows.nnz], rows.data[: rows.nnz])
     indptr, indices, data = (term(array).node for array in arrays)
-    return Term(_core.csr(indptr, indices, data, rows.shape), rows.shape)
+    return Term(_core.apply("csr", indptr, indices, data, *rows.shape), rows.shape)
 
 
 def _capsule_of(tensor: Any) -> object:

@@ -38,7 +38,7 @@ def band_keys(signatures: Any, bands: tuple[int, int]) -> Array:
     An empty row has none.
     """
     rows = signatures_of("band_keys", signatures)
-    return Array(_core.band_keys(rows._node, sizes_of(bands)), rows.shape[:1])
+    return Array(_core.apply("band_keys", rows._node, sizes_of(bands)), rows.shape[:1])
 
 
 def lsh_candidates(signatures: Any, bands: tuple[int, int]) -> Array:
@@ -47,7 +47,8 @@ def lsh_candidates(signatures: Any, bands: tuple[int, int]) -> Array:
     Equal rows pair only with their first.
     """
     return Array(
-        _core.lsh_candidates(signatures_of("lsh_candidates", signatures)._node, sizes_of(bands)), (None,)
+        _core.apply("lsh_candidates", signatures_of("lsh_candidates", signatures)._node, sizes_of(bands)),
+        (None,),
     )
 
 
@@ -61,8 +62,13 @@ def lsh_clusters(
     estimate, so to delete documents use `near_duplicates`.
     """
     rows = signatures_of("lsh_clusters", signatures)
-    sizes = None if bands is None else sizes_of(bands)
-    return Array(_core.lsh_clusters(rows._node, float(threshold), sizes, bool(transitive)), rows.shape[:1])
+    sizes = [] if bands is None else [sizes_of(bands)]
+    return Array(
+        _core.apply(
+            "lsh_clusters", rows._node, float(threshold), "transitive" if transitive else "star", *sizes
+        ),
+        rows.shape[:1],
+    )
 
 
 def jaccard(signatures: Any, pairs: Any, *, others: Any = None) -> Array:
@@ -81,4 +87,4 @@ def jaccard(signatures: Any, pairs: Any, *, others: Any = None) -> Array:
     node = column(
         "jaccard", (given[:, 0], given[:, 1]) if given.shape[1:] == (2,) else given, has_fields=True
     )
-    return Array(_core.jaccard(left, right, node), given.shape[:1])
+    return Array(_core.apply("jaccard", left, node, right), given.shape[:1])

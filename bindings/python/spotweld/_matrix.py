@@ -100,7 +100,9 @@ class Matrix(Operators, Lazy[Csr]):
         extent = self._shape[axis]
         taken = _indexing.picked(key, extent) if extent is not None and isinstance(key, slice) else None
         if axis == 0 and isinstance(taken, range) and taken.step == 1:
-            node = _core.slice_rows(self._node, number(taken.start), number(taken.start + len(taken)))
+            node = _core.apply(
+                "slice_rows", self._node, number(taken.start), number(taken.start + len(taken))
+            )
             return Matrix(node, (len(taken), self._shape[1]))
         indices = self._positions([key] if _indexing.is_integer(key) else key, axis)
         if len(indices.shape) != 1:
@@ -110,8 +112,8 @@ class Matrix(Operators, Lazy[Csr]):
     def _along(self, indices: Term, axis: int) -> "Matrix":
         count = size_of(indices.shape)
         if axis == 0:
-            return Matrix(_core.take_rows(self._node, flat(indices)), (count, self._shape[1]))
-        return Matrix(_core.take_columns(self._node, flat(indices)), (self._shape[0], count))
+            return Matrix(_core.apply("take_rows", self._node, flat(indices)), (count, self._shape[1]))
+        return Matrix(_core.apply("take_columns", self._node, flat(indices)), (self._shape[0], count))
 
     def _paired(self, rows: Term, columns: Term) -> "Matrix | Array":
         axes = len(rows.shape), len(columns.shape)
@@ -125,8 +127,8 @@ class Matrix(Operators, Lazy[Csr]):
             down, across = (
                 flat(Term(node, one.shape)) for node, one in zip(nodes, (rows, columns), strict=True)
             )
-            return from_dense(Array(_core.take_cells(self._node, down, across), shape))
-        cells = _core.take_cells(self._node, flat(rows), flat(columns))
+            return from_dense(Array(_core.apply("take_cells", self._node, down, across), shape))
+        cells = _core.apply("take_cells", self._node, flat(rows), flat(columns))
         if max(axes) == 0:
             return Array(text("lookup(v, 0L)", v=cells), ())
         counts = [count for count in rows.shape + columns.shape if count not in (None, 1)]
@@ -147,39 +149,41 @@ class Matrix(Operators, Lazy[Csr]):
         rows, columns, _ = (
             Matrix(fitting, self._shape).sum_duplicates().filter(lambda is_set: is_set).entries()
         )
-        return Array(_core.take_cells(self._node, rows._node, columns._node), (None,))
+        return Array(_core.apply("take_cells", self._node, rows._node, columns._node), (None,))
 
     @property
     def T(self) -> "Matrix":
         """Each row of the transpose is sorted. Its three arrays are this matrix's in CSC form."""
-        return Matrix(_core.transpose(self._node), self._shape[::-1])
+        return Matrix(_core.apply("transpose", self._node), self._shape[::-1])
 
     def sort_indices(self) -> "Matrix":
         """Each row sorted by column, stably."""
-        return Matrix(_core.sort_indices(self._node), self._shape)
+        return Matrix(_core.apply("sort_indices", self._node), self._shape)
 
     def sum_duplicates(self) -> "Matrix":
         """The canonical form: each row sorted, and the entries of one column summed."""
-        return Matrix(_core.sum_duplicates(self._node), self._shape)
+        return Matrix(_core.apply("sum_duplicates", self._node), self._shape)
 
     def to_dense(self) -> Array:
         """Every cell. Duplicates add."""
-        return Array(_core.to_dense(self._node), (self._shape[0], *known("to_dense", self._shape[1:])))
+        return Array(
+            _core.apply("to_dense", self._node), (self._shape[0], *known("to_dense", self._shape[1:]))
+        )
 
     def entries(self) -> Array:
         """The (row, column, value) of each entry, in stored order."""
-        return Array(_core.to_entries(self._node), (None,))
+        return Array(_core.apply("to_entries", self._node), (None,))
 
     def map(self, function: Callable[..., Any]) -> "Matrix":
         """Each stored value replaced, after duplicates are summed.
 
         `function` is traced, on a value or on (row, column, value).
         """
-        return Matrix(_core.map_entries(self._node, _of_entry(function)), self._shape)
+        return Matrix(_core.apply("map_entries", self._node, _of_entry(function)), self._shape)
 
     def filter(self, keep: Callable[..., Any]) -> "Matrix":
         """The stored cells for which `keep`, which sees them as in `map`, is true."""
-        return Matrix(_core.filter_entries(self._node, _of_entry(keep)), self._shape)
+        return Matrix(_core.apply("filter_entries", self._node, _of_entry(keep)), self._shape)
 
     def astype(self, dtype: DTypeLike) -> "Matrix":
         """Each stored value cast as by `Array.astype`. Duplicates are summed first, and zeros stay stored."""
@@ -191,18 +195,22 @@ class Matrix(Operators, Lazy[Csr]):
             return self.sum(1).sum()
         if axis not in (-2, -1, 0, 1):
             raise OutOfRangeError(f"sum: axis {axis} is outside 2 axes")
-        return Array((_core.column_sums, _core.row_sums)[axis](self._node), (self._shape[1 - axis % 2],))
+        return Array(_core.apply(("column_sums", "row_sums")[axis], self._node), (self._shape[1 - axis % 2],))
 
     def scale_rows(self, factors: Any) -> "Matrix":
         """Each row times its one of `factors`."""
-        return Matrix(_core.scale_rows(self._node, plain_numbers(column("scale_rows", factors))), self._shape)
+        return Matrix(
+            _core.apply("scale_rows", self._node, plain_numbers(column("scale_rows", factors))), self._shape
+        )
 
     def normalize_rows(self, total: float | Array = 1.0) -> "Matrix":
         """Each row scaled so that it sums to `total`, unless it sums to zero."""
-        return Matrix(_core.normalize_rows(self._node, term(total).node), self._shape)
+        return Matrix(_core.apply("normalize_rows", self._node, term(total).node), self._shape)
 
     def __matmul__(self, vector: Any) -> Array:
-        return Array(_core.matvec(self._node, plain_numbers(column("matvec", vector))), self._shape[:1])
+        return Array(
+            _core.apply("matvec", self._node, plain_numbers(column("matvec", vector))), self._shape[:1]
+        )
 
     def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
         return self.__array_ufunc__(ufunc, "__call__", *operands)
@@ -278,7 +286,7 @@ def _extents(shape: Sequence[int]) -> tuple[int, int]:
 def csr(indptr: Any, indices: Any, data: Any, shape: Sequence[int]) -> Matrix:
     """A lazy matrix over SciPy's three arrays, which may be memory maps or zarr arrays. It copies nothing."""
     arrays = [plain_numbers(column("csr", array)) for array in (indptr, indices, data)]
-    return Matrix(_core.csr(arrays[0], arrays[1], arrays[2], _extents(shape)), _extents(shape))
+    return Matrix(_core.apply("csr", *arrays, *_extents(shape)), _extents(shape))
 
 
 def scatter_csr(
@@ -292,7 +300,7 @@ def scatter_csr(
 ) -> Matrix:
     """A matrix from (row, column, value) entries. By default they keep their order, and duplicates stay."""
     entries = zipped([plain_numbers(column("scatter_csr", part)) for part in (rows, cols, values)])
-    matrix = Matrix(_core.scatter_csr(entries, _extents(shape)), _extents(shape))
+    matrix = Matrix(_core.apply("scatter_csr", entries, *_extents(shape)), _extents(shape))
     return matrix.sum_duplicates() if sum_duplicates else matrix.sort_indices() if sort_indices else matrix
 
 
@@ -300,7 +308,7 @@ def from_dense(array: Any) -> Matrix:
     """The matrix of the elements that are not zero."""
     node, shape = array_term(array)
     extents = _extents(known("from_dense", shape))
-    return Matrix(_core.from_dense(plain_numbers(node), extents), extents)
+    return Matrix(_core.apply("from_dense", plain_numbers(node), *extents), extents)
 
 
 def as_matrix(operation: str, given: Any) -> Matrix:

@@ -117,11 +117,10 @@ class MinHash:
         """`sets` are rows of 32-bit hashes, as `shingles` gives, or the columns in a matrix's rows."""
         columns = "map(m.$0, |row| map(filter(row, |entry| bool(entry.$1)), |entry| entry.$0))"
         node, count = _rows("MinHash", _sets(sets), columns)
-        shingling = sets._shingling if isinstance(sets, Shingles) else None
-        return Signatures(
-            _core.minhash(node, self.samples, self.seed, _IS_LEGACY[self.scheme], shingling),
-            (count, self.samples),
-        )
+        made = sets._shingling if isinstance(sets, Shingles) else None
+        shingling = (made.size, made.version, made.is_by_character) if made else ()
+        signatures = _core.apply("minhash", node, self.samples, self.seed, self.scheme, *shingling)
+        return Signatures(signatures, (count, self.samples))
 
 
 @dataclass(frozen=True)
@@ -138,7 +137,9 @@ class TokenMinHash:
     def __call__(self, rows: Any) -> Signatures:
         """`rows` are rows or dicts of (integer token, weight), or a matrix whose columns are the tokens."""
         node, count = _rows("TokenMinHash", _weighted(rows), "m")
-        return Signatures(_core.token_minhash(node, self.samples, self.seed), (count, self.samples, 2))
+        return Signatures(
+            _core.apply("token_minhash", node, self.samples, self.seed), (count, self.samples, 2)
+        )
 
 
 class WeightedMinHash:

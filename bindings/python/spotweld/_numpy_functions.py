@@ -136,7 +136,7 @@ def _concatenate(arrays: Sequence[Any], axis: int = 0) -> Array:
         nodes = [text("map(v, nullable)", v=node) for node in nodes]
     extents = [term.shape[0] for term in terms]
     length = None if None in extents else sum(extent or 0 for extent in extents)
-    return Array(_core.concat(nodes), (length, *terms[0].shape[1:]))
+    return Array(_core.apply("concat", *nodes), (length, *terms[0].shape[1:]))
 
 
 @_stands_for(np.take)
@@ -172,7 +172,7 @@ def _isin(elements: Any, wanted: Any) -> Array:
         )
         return Array(found, sought.shape)
     # This compares integers of different types by value.
-    at = _core.reindex(text("unique(dropnulls(v))", v=among.node), flat(sought), _core.Missing.mark)
+    at = _core.apply("reindex", text("unique(dropnulls(v))", v=among.node), flat(sought))
     found = each("at >= 0L", at=at, x=flat(sought))
     return Array(found, (size_of(sought.shape),)).reshape([-1 if n is None else n for n in sought.shape])
 

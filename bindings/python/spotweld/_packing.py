@@ -50,7 +50,9 @@ def pack(
         if ranges is None and documents.metadata.num_ranges.get(LOSS_MASKING_SPANS):
             ranges = documents.section().ranges
         documents = documents.tokens
-    spans = None if ranges is None else rows_of_ranges(ranges)
+    spans = [] if ranges is None else [rows_of_ranges(ranges)]
     sizes = integer("length", length), integer("pad_token", pad_token)
-    node = _core.pack(column("pack", documents), spans, column("pack", order), *sizes, bool(drop_last))
+    node = _core.apply(
+        "pack", column("pack", documents), column("pack", order), *sizes, bool(drop_last), *spans
+    )
     return LazyPacked(node, (None, sizes[0]))

@@ -36,7 +36,7 @@ def crop_ranges(offsets: Any, begins: Any, ends: Any, lo: Any, hi: Any) -> Lazy[
     """
     documents = segments(offsets, (Array(*array_term(begins)), Array(*array_term(ends))))
     return Array(
-        _core.crop_ranges(documents._node, array_term(lo).node, array_term(hi).node), documents.shape
+        _core.apply("crop_ranges", documents._node, array_term(lo).node, array_term(hi).node), documents.shape
     ).decoded_as(Ranges)
 
 

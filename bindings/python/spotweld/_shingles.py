@@ -58,7 +58,8 @@ def shingles(
     """
     shingling = _shingling(size, unit, version)
     node, shape = texts_of("shingles", texts)
-    sets = Shingles(_core.shingles(node, shingling, choice("bits", bits, {32: False, 64: True})), shape)
+    kind = choice("bits", bits, {32: "u32", 64: "u64"})
+    sets = Shingles(_core.apply("shingles", node, shingling.size, shingling.version, unit, kind), shape)
     sets._shingling = shingling if bits == 32 else None
     return sets
 
@@ -88,4 +89,5 @@ def near_duplicates(
     white space and NFKC. `samples` and `seed` are of the `MinHash` that finds the pairs to compare.
     """
     node, shape = texts_of("near_duplicates", texts)
-    return Array(_core.near_duplicates(node, *exact_options(threshold, size, unit, samples, seed)), shape)
+    threshold, shingling, samples, seed = exact_options(threshold, size, unit, samples, seed)
+    return Array(_core.apply("near_duplicates", node, threshold, shingling.size, unit, samples, seed), shape)

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "ir/ops/basic/loops.h"
+#include "ir/ops/basic/operation.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -89,6 +90,16 @@ Expr propagate_nulls(const Exprs& operands, const NaryFunction& function) {
   if (!all_valid) return names.in(value);
   if (!traits(value).may_fail && !traits(value).has_loop) return names.in(valid_when(value, *all_valid));
   return names.in(if_else(*all_valid, to_nullable(value), null_of(value.type())));
+}
+
+void declare_nulls(Operations& operations) {
+  operations.add_tree("nullable(x)", "`x` as a `T?`", to_nullable);
+  operations.add_tree("validwhen(x, condition)", "`x` if the condition is true, and otherwise null",
+                      valid_when);
+  operations.add_tree("isnull(x)", "Whether `x` is null, as a `bool`", is_null);
+  operations.add_tree("isvalid(x)", "Whether `x` is not null, as a `bool`", is_valid);
+  operations.add_tree("unwrap(x)", "`x` as a `T`. A null is an error", value_or_error);
+  operations.add_tree("dropnulls(v)", "The elements that are not null, as a `vec[T]`", drop_nulls);
 }
 
 }  // namespace spotweld::ir::ops

@@ -4,6 +4,7 @@
 #include <limits>
 #include <string>
 
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
@@ -60,11 +61,6 @@ ScalarKind range_kind(std::string_view operation, const Expr& documents) {
              "a document must be a vector of {begin, end} of one integer type, not " + document.to_string());
 }
 
-Expr saturated_i64(const Expr& x) {
-  return cast(ScalarKind::i64,
-              x.type() == ScalarKind::u64 ? min(x, std::numeric_limits<std::int64_t>::max()) : x);
-}
-
 Expr crop_ranges(const Expr& documents, const Expr& lo, const Expr& hi) {
   const ScalarKind kind = range_kind(kCropRanges, documents);
   if (!lo.type().is_vector() && !hi.type().is_vector()) {
@@ -80,6 +76,16 @@ Expr crop_ranges(const Expr& documents, const Expr& lo, const Expr& hi) {
     const Expr own = window(kind, field(each, 1), field(each, 2), "the window of document {position}");
     return validated(own, crop(field(each, 0), own));
   });
+}
+
+void declare_crop_ranges(Operations& operations) {
+  using enum ScalarKind;
+  const Type ranges = Type::vector(Type::structure({i64, i64}));
+  const Type cropped = Type::vector(Type::structure({i64, i64}, {"begin", "end"}));
+  Operation& operation = operations.add(
+      "crop_ranges(documents, lo, hi)",
+      "Each document's `{begin, end}` ranges within the window `[lo, hi)`, counted from `lo`", crop_ranges);
+  operation.sql = {{"crop_ranges", SqlForm::Kind::columns, {ranges, i64, i64}, cropped}};
 }
 
 }  // namespace spotweld::ir::ops

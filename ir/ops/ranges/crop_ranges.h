@@ -3,15 +3,13 @@
 #include <string_view>
 
 #include "ir/core/build.h"
+#include "ir/ops/basic/indices.h"
 
 namespace spotweld::ir::ops {
 
 /// The `T` of `documents`. Throws a type error about `operation` unless they are a vec[vec[{T, T}]] of
 /// integers.
 ScalarKind range_kind(std::string_view operation, const Expr& documents);
-
-/// An integer of any type as the nearest i64.
-Expr saturated_i64(const Expr& x);
 
 /// Crops each document's half-open ranges to the window `[lo, hi)`, shifts them to start from it, and keeps
 /// those that are not empty. `documents` is a vec[vec[{T, T}]] of integers, as is the result. `lo` and `hi`

@@ -5,8 +5,10 @@
 
 #include <cstdint>
 
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/ranges/crop_ranges.h"
 #include "ir/ops/ranges/range_mask.h"
+#include "ir/ops/scalar/exact_constants.h"
 #include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
@@ -138,6 +140,27 @@ Expr pack(const Expr& documents, const std::optional<Expr>& ranges, const Expr& 
   }();
   return names.in(
       tuple({tokens_of(tokens, count, shape.pad_token), mask, boundaries_of(tokens, samples, shape.length)}));
+}
+
+namespace {
+
+Expr pack_by_options(const Call& a) {
+  const Scalar length = a.find_option("length");
+  if (length.as<std::int64_t>() < 1)
+    throw Error(ErrorCode::invalid_value, "pack",
+                "the length is " + to_string(length) + ", but must be 1 or more");
+  const Scalar pad_token = fit_number("pack", a.find_option("pad_token"), token_kind("pack", a[0]));
+  return pack(a[0], a.optional(2), a[1],
+              {number_input(length), number_input(pad_token), number_input(a.find_option("drop_last"))});
+}
+
+}  // namespace
+
+void declare_pack(Operations& operations) {
+  operations.add(
+      "pack(documents, order, length: i64, pad_token: i64 = 0, drop_last: bool = false, ranges?)",
+      "`{tokens, loss mask, boundaries}` of the documents in `order`, cut into samples of `length`",
+      pack_by_options);
 }
 
 }  // namespace spotweld::ir::ops

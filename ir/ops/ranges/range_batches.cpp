@@ -4,6 +4,8 @@
 #include <limits>
 #include <string>
 
+#include "ir/ops/basic/indices.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/ranges/crop_ranges.h"
 #include "ir/ops/ranges/range_mask.h"
 #include "ir/ops/sequence/sequences.h"
@@ -130,6 +132,25 @@ Expr loss_mask(const Expr& batch) {
   return names.in(uncovered(count, count, [&](const Expr& covered) {
     return for_each(zip({batch[kRanges], batch[kSizes]}), covered, cover_sample);
   }));
+}
+
+void declare_range_batches(Operations& operations) {
+  operations.add("pack_ranges(documents, sizes, offsets?)",
+                 "`{ranges, sizes}` of the samples that join the documents between each two offsets, or all",
+                 [](const Call& a) { return pack_ranges(a[0], a[1], a.optional(2)); });
+  operations.add(
+      "pad_ranges(samples, sizes, length)",
+      "The batch `{ranges, sizes, length}` of samples that are padded to `length`",
+      [](const Call& a) { return pad_ranges(a[0], a[1], as_index("pad_ranges", "the length", a[2])); });
+  operations.add("batch_ranges(samples, sizes)", "The batch of samples that have one size", batch_ranges);
+  operations.add("crop_batch(batch, lo, hi)", "The batch of each sample's positions `[lo, hi)`",
+                 [](const Call& a) {
+                   return crop_batch(a[0], as_index("crop_batch", "a bound", a[1]),
+                                     as_index("crop_batch", "a bound", a[2]));
+                 });
+  operations.add("loss_mask(batch)",
+                 "A `bool` for each position of each sample: false inside any range, and on padding",
+                 loss_mask);
 }
 
 }  // namespace spotweld::ir::ops

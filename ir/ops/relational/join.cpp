@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/conversion.h"
@@ -83,6 +84,18 @@ Expr hash_join(JoinKind kind, const Expr& left, const Expr& right, const UnaryFu
       return kind == JoinKind::semi ? position >= 0 : position < 0;
     });
   });
+}
+
+void declare_joins(Operations& operations) {
+  const auto add = [&](const std::string& name, JoinKind kind, std::string_view summary) {
+    operations.add_tree(
+        name + "(left, right, left_key: function, right_key: function)", summary,
+        [kind](const Call& a) { return hash_join(kind, a[0], a[1], a.functions[0], a.functions[1]); });
+  };
+  add("join", JoinKind::inner, "`vec[{L, R}]`: each pair that matches");
+  add("leftjoin", JoinKind::left, "`vec[{L, R?}]`: those, and each left element with no match beside a null");
+  add("semijoin", JoinKind::semi, "`vec[L]`: the left elements that have a match");
+  add("antijoin", JoinKind::anti, "`vec[L]`: the left elements that have none");
 }
 
 }  // namespace spotweld::ir::ops

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/sequence/sequences.h"
@@ -122,6 +123,38 @@ Expr reindex(const Expr& keys, const Expr& ids, bool requires_all) {
     if (requires_all) return check_id(position >= 0, position, absent, id);
     return with_origins(position.type().with_origin(kPositionsOrigin), position);
   });
+}
+
+namespace {
+
+Expr reindex_by_options(const Call& a) {
+  const Expr positions = reindex(a[0], a[1], a.chooses("missing", "error"));
+  const auto with_null = [](const Expr& found) { return valid_when(found[0], is_valid(found[1])); };
+  const Expr marked = a.chooses("nulls", "null") ? map(zip({positions, a[1]}), with_null) : positions;
+  return a.chooses("missing", "drop") ? filter(marked, [](const Expr& position) { return position >= 0; })
+                                      : marked;
+}
+
+// An empty list, or one of nulls, takes the other's type.
+void adapt_to_ids(std::vector<Type>& columns, const std::vector<SqlForm::Given>& given) {
+  const Type key = given[0].element.value_or(given[1].element.value_or(ScalarKind::i64));
+  columns = {Type::vector(key), Type::vector(Type::nullable(given[1].element.value_or(key)))};
+}
+
+}  // namespace
+
+void declare_reindex(Operations& operations) {
+  const Type integers = Type::vector(ScalarKind::i64);
+  Operation& operation =
+      operations.add("reindex(keys, ids, missing: mark|error|drop, nulls: mark|null)",
+                     "Each id's position among distinct keys. The mark of an id that is absent or null is -1",
+                     reindex_by_options);
+  operation.sql = {{.name = "reindex",
+                    .kind = SqlForm::Kind::each_row,
+                    .columns = {integers, integers},
+                    .result = Type::vector(Type::nullable(ScalarKind::i64)),
+                    .adapt = adapt_to_ids,
+                    .options = {{"nulls", 1}}}};
 }
 
 }  // namespace spotweld::ir::ops

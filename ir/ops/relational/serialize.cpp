@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/scalar/conversion.h"
 #include "ir/ops/sequence/sequences.h"
@@ -229,6 +230,12 @@ Expr deserialize(const Type& type, const Expr& bytes) {
   const Expr size = check(end == length(all), end, trailing, {end, length(all)});
   return names.in(let("checked", slice(all, integer(0), size),
                       [&](const Expr& checked) { return Reader(checked).read(type, integer(0)); }));
+}
+
+void declare_serialization(Operations& operations) {
+  operations.add_tree("serialize(x)", "The whole of `x` in Weld's packed form, as a `vec[i8]`", serialize);
+  operations.add_tree("deserialize[T](bytes)", "The `T` in a `vec[i8]` or a `vec[u8]`, which is checked",
+                      [](const Call& a) { return deserialize(*a.type, a[0]); });
 }
 
 }  // namespace spotweld::ir::ops

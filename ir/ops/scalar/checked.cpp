@@ -10,10 +10,12 @@
 #include "ir/core/error.h"
 #include "ir/ops/basic/loops.h"
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/scalar/accumulators.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/combiners.h"
 #include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/literals.h"
 #include "ir/ops/scalar/logical_operators.h"
 
 namespace spotweld::ir::ops {
@@ -160,6 +162,40 @@ Expr checked_sum(const Expr& vector, OnOverflow on_overflow) {
             });
     return element.is_nullable() ? valid_when(sum, both[1]) : sum;
   });
+}
+
+namespace {
+
+void declare_with_policy(Operations& operations, std::string_view prefix, OnOverflow policy,
+                         std::string_view otherwise) {
+  const auto add = [&](std::string_view signature, std::string_view value, const Build& build) -> Operation& {
+    return operations.add_tree(fmt::format("{}{}", prefix, signature),
+                               fmt::format("{}, or {} if that does not fit", value, otherwise), build);
+  };
+  const auto add_binary = [&](std::string_view signature, std::string_view value, BinaryOp op) {
+    add(signature, value, [=](const Call& a) {
+      return checked_binary(op, a[0], a[1], policy);
+    }).literal_role = Role::operand;
+  };
+  add_binary("add(x, y)", "`x + y`", BinaryOp::add);
+  add_binary("subtract(x, y)", "`x - y`", BinaryOp::subtract);
+  add_binary("multiply(x, y)", "`x * y`", BinaryOp::multiply);
+  add_binary("divide(x, y)", "`x / y`", BinaryOp::divide);
+  add("negate(x)", "`-x`", [=](const Call& a) { return checked_negate(a[0], policy); });
+  add("sum(v)", "The whole sum", [=](const Call& a) { return checked_sum(a[0], policy); });
+  add("cast[T](x)", "`x` as a number or a logical type", [=](const Call& a) {
+    const Type& type = *a.type;
+    if (type.is_logical()) return convert(a[0], type, Rounding::allowed, policy);
+    if (!type.is_scalar()) type_error("checked cast", "gives a scalar, not " + type.to_string());
+    return checked_cast(type.scalar(), a[0], policy);
+  });
+}
+
+}  // namespace
+
+void declare_checked(Operations& operations) {
+  declare_with_policy(operations, "checked", OnOverflow::fail, "an error");
+  declare_with_policy(operations, "try", OnOverflow::null, "null");
 }
 
 }  // namespace spotweld::ir::ops

@@ -7,10 +7,7 @@
 
 namespace spotweld::ir::ops {
 
-/// Whether `kind` holds `number` exactly, or is a float that holds it without overflow.
-bool number_fits(Scalar number, ScalarKind kind);
-
-/// Throws, in the name of `operation`, unless the number fits.
+/// Throws, in the name of `operation`, unless the number `fits`.
 Scalar fit_number(std::string_view operation, Scalar number, ScalarKind kind);
 
 /// A flat value as another type, with no rounding.

@@ -5,10 +5,12 @@
 #include <fmt/format.h>
 
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/basic/simd.h"
 #include "ir/ops/numbers/floored.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/literals.h"
 #include "ir/ops/scalar/logical_operators.h"
 #include "ir/ops/scalar/ordering.h"
 
@@ -148,6 +150,14 @@ Expr null_if(const Expr& value, const Expr& other) {
     const Expr is_same = is_true("nullif", lifted_binary(BinaryOp::equal, named, other));
     return valid_when(named, unary(UnaryOp::invert, is_same));
   });
+}
+
+void declare_null_choices(Operations& operations) {
+  operations.add_tree("nullif(x, y)", "Null if `x == y`, and otherwise `x`", null_if).literal_role =
+      Role::peer;
+  constexpr std::string_view kCoalesce =
+      "`x`, or else `y`, which is evaluated only then. It is nullable only if `y` is";
+  operations.add_tree("coalesce(x, y)", kCoalesce, coalesce).literal_role = Role::peer;
 }
 
 }  // namespace spotweld::ir::ops

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/scalar/combiners.h"
 #include "ir/ops/scalar/lifted.h"
 #include "ir/ops/sequence/sequences.h"
@@ -42,6 +43,28 @@ Expr mean(const Expr& vector) {
 Expr count(const Expr& vector) {
   element_type("count", "the input", vector);
   return count_if(vector, is_valid);
+}
+
+void declare_aggregates(Operations& operations) {
+  operations.add_tree("reduce(v, op: combiner)", "The elements combined", [](const Call& a) {
+    return reduce(a[0], a.combiner(element_type("reduce", "the input", a[0])));
+  });
+  operations.add_tree("scan(v, op: combiner)", "For each element, all up to it combined", [](const Call& a) {
+    return scan(a[0], a.combiner(element_type("scan", "the input", a[0])));
+  });
+  operations.add_tree("sum(v)", "The elements added",
+                      [](const Call& a) { return reduce(a[0], BinaryOp::add); });
+  operations.add_tree("mean(v)", "An `f64`, or for times a time", mean);
+  operations.add_tree("count(v)", "How many elements are not null", count);
+  operations.add_tree("countif(v, f: function)", "For how many elements `f` is true", [](const Call& a) {
+    return count_if(a[0], [&](const Expr& x) {
+      const Expr holds = a.functions[0](x);
+      return holds.type().is_nullable() ? is_true("countif", holds) : holds;
+    });
+  });
+  operations.add_tree("argmin(v)", "The position of the first least scalar or the first NaN, or -1", argmin);
+  operations.add_tree("argmax(v)", "The position of the first greatest scalar or the first NaN, or -1",
+                      argmax);
 }
 
 }  // namespace spotweld::ir::ops

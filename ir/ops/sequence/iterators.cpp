@@ -65,4 +65,18 @@ Expr lane_of(const Expr& value, std::size_t lane) {
   return as(Type::structure(plain.type().fields(), type.field_names()), plain);
 }
 
+Expr merge_lanes(const Expr& builder, const Expr& value, const Fit& fit) {
+  const BuilderType* type = as_builder(builder.type());
+  if (type == nullptr) return merge(builder, value);
+  const Type wanted = type->merged();
+  if (!has_lanes(value.type()) || has_lanes(wanted)) return merge(builder, fit(value, wanted));
+
+  Names names;
+  Expr merged = names("b", builder);
+  const Expr lanes = names("lanes", value);
+  for (std::size_t lane = 0; lane < kSimdLanes; ++lane)
+    merged = merge(merged, fit(lane_of(lanes, lane), wanted));
+  return names.in(merged);
+}
+
 }  // namespace spotweld::ir::ops

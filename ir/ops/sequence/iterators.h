@@ -4,6 +4,7 @@
 // it, so that loop's index counts its steps from 0, as in Weld.
 
 #include "ir/core/build.h"
+#include "ir/ops/basic/operation.h"
 
 namespace spotweld::ir::ops {
 
@@ -18,5 +19,8 @@ Expr fringe(const Expr& vector);
 bool has_lanes(const Type& type);
 /// `value`, which is read many times, with one lane in place of each simd value.
 Expr lane_of(const Expr& value, std::size_t lane);
+
+/// Merges a simd value lane by lane, unless the builder takes it whole. Any other value is merged as it is.
+Expr merge_lanes(const Expr& builder, const Expr& value, const Fit& fit);
 
 }  // namespace spotweld::ir::ops

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string_view>
 
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
@@ -66,6 +67,22 @@ Expr top_k(const Expr& vector, const Expr& count, const UnaryFunction& key, Dire
     const Expr sorted = sort_by_cheap_key(candidates(rows, size, cheap, direction), cheap, direction);
     return names.in(slice(if_else(size > 0, sorted, rows), integer(0), size));
   });
+}
+
+void declare_sorting(Operations& operations) {
+  using enum Direction;
+  const auto sorting = [](Direction direction) {
+    return [=](const Call& a) { return sort_by(a[0], a.functions[0], direction); };
+  };
+  const auto first = [](Direction direction) {
+    return [=](const Call& a) { return top_k(a[0], a[1], a.functions[0], direction); };
+  };
+  operations.add_tree("sortby(v, key: function)", "The elements by ascending key", sorting(ascending));
+  operations.add_tree("sortbydesc(v, key: function)", "The elements by descending key", sorting(descending));
+  operations.add_tree("bottomk(v, k, key: function)", "The first `k` of `sortby`, or all if there are fewer",
+                      first(ascending));
+  operations.add_tree("topk(v, k, key: function)", "The first `k` of `sortbydesc`, or all if there are fewer",
+                      first(descending));
 }
 
 }  // namespace spotweld::ir::ops

@@ -11,6 +11,7 @@
 #include "ir/data/leaves.h"
 #include "ir/data/value.h"
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/reindex.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sparse/index_width.h"
@@ -137,6 +138,18 @@ ScalarKind value_kind_of(const Expr& entries) {
   if (!entry.is_structure() || entry.fields().size() != 3 || !entry.fields()[2].is_scalar())
     type_error("accumulate", "an entry must be {row id, column id, number}, not " + entry.to_string());
   return entry.fields()[2].scalar();
+}
+
+void declare_accumulate(Operations& operations) {
+  operations.add(
+      "accumulate(row_ids, column_ids, entries, missing: error|drop, sort_indices: bool = false, "
+      "sum_duplicates: bool = false)",
+      "The matrix of `{row id, column id, value}` entries, with a row and a column for each id",
+      [](const Call& a) {
+        const Accumulation accumulation{{"row", a[0]}, {"column", a[1]}, a.chooses("missing", "drop")};
+        return tidied(accumulation.matrix(a[2]), a.option<bool>("sort_indices"),
+                      a.option<bool>("sum_duplicates"));
+      });
 }
 
 }  // namespace spotweld::ir::ops

@@ -5,9 +5,12 @@
 #include <utility>
 
 #include "ir/analysis/annotations.h"
+#include "ir/ops/basic/indices.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sequence/sorting.h"
+#include "ir/ops/sparse/scatter_csr.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -188,6 +191,24 @@ Expr sum_duplicates(const Expr& matrix) {
     return if_else(has_rising_columns(sorted), sorted, reduce_by_key(sorted, sum));
   };
   return tuple({tidy_rows(rows, merged), column_count_of(matrix), literal(true)});
+}
+
+void declare_matrix(Operations& operations) {
+  operations.add("csr(indptr, indices, data, rows, columns, is_canonical: bool = false)",
+                 "A view of SciPy's three arrays, whose offsets and columns are checked", [](const Call& a) {
+                   const MatrixShape shape = MatrixShape::checked("csr", a[3], a[4]);
+                   return csr(a[0], a[1], a[2], shape.rows, shape.columns, a.option<bool>("is_canonical"));
+                 });
+  operations.add("slice_rows(matrix, begin, end)", "A view of those rows. `end` may lie past the last",
+                 [](const Call& a) {
+                   return slice_rows(a[0], as_index("slice_rows", "a bound", a[1]),
+                                     as_index("slice_rows", "a bound", a[2]));
+                 });
+  operations.add("take_rows(matrix, indices)", "Those rows, which are in any order and may repeat",
+                 take_rows);
+  operations.add("sort_indices(matrix)", "Each row sorted by column, stably", sort_indices);
+  operations.add("sum_duplicates(matrix)",
+                 "The canonical form: each row sorted, and the entries of one column summed", sum_duplicates);
 }
 
 }  // namespace spotweld::ir::ops

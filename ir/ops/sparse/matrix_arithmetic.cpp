@@ -4,6 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include <spotweld/promotion.h>
+
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sparse/matrix.h"
 #include "ir/ops/sparse/matrix_cells.h"
@@ -126,6 +129,43 @@ Expr matvec(const Expr& matrix, const Expr& vector, ScalarKind kind) {
     });
     return reduce(terms, adding(kind));
   });
+}
+
+namespace {
+
+ScalarKind product_kind(std::string_view operation, const Expr& matrix, const Expr& vector) {
+  const ScalarKind value = rows_of(operation, matrix).type().element().element().fields()[1].scalar();
+  const Type& element = element_type(operation, "the vector", vector);
+  if (!element.is_scalar())
+    type_error(operation, "the vector is " + vector.type().to_string() + ", but must hold numbers");
+  if (const auto kind = detail::common_kind({value, false}, {element.scalar(), false})) return *kind;
+  type_error(operation,
+             "no type holds both " + Type(value).to_string() + " and " + element.to_string() + "; cast one");
+}
+
+Expr normalize_to_total(const Expr& matrix, const Expr& total) {
+  if (!total.type().is_scalar())
+    type_error("normalize_rows", "the total must be a number, not " + total.type().to_string());
+  return normalize_rows(matrix, cast(ScalarKind::f64, total));
+}
+
+}  // namespace
+
+void declare_matrix_arithmetic(Operations& operations) {
+  operations.add("map_entries(matrix, f: function)", "Each stored cell replaced by `f({row, column, value})`",
+                 map_entries);
+  operations.add("filter_entries(matrix, keep: function)",
+                 "The stored cells for which `keep({row, column, value})` is true", filter_entries);
+  operations.add("row_sums(matrix)", "Each row's sum. Integers add in 64 bits, and floats keep their type",
+                 row_sums);
+  operations.add("column_sums(matrix)", "Each column's sum, likewise", column_sums);
+  operations.add("scale_rows(matrix, factors)", "Each row times its factor", [](const Call& a) {
+    return scale_rows(a[0], a[1], product_kind("scale_rows", a[0], a[1]));
+  });
+  operations.add("normalize_rows(matrix, total)",
+                 "Each row scaled so that it sums to `total`, unless it sums to zero", normalize_to_total);
+  operations.add("matvec(matrix, vector)", "The matrix times a vector",
+                 [](const Call& a) { return matvec(a[0], a[1], product_kind("matvec", a[0], a[1])); });
 }
 
 }  // namespace spotweld::ir::ops

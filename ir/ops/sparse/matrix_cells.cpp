@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "ir/analysis/annotations.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/sequence/idioms.h"
 #include "ir/ops/sequence/sequences.h"
@@ -107,6 +108,11 @@ Expr take_cells(const Expr& matrix, const Expr& rows, const Expr& columns) {
                               [&](const Expr& entry) { return column_of(entry) == column; });
     return reduce(map(found, [](const Expr& entry) { return entry[1]; }), adding(value_type(matrix.type())));
   });
+}
+
+void declare_matrix_cells(Operations& operations) {
+  operations.add("take_cells(matrix, rows, columns)",
+                 "The value at each pair of a row and a column. A list of one is repeated", take_cells);
 }
 
 }  // namespace spotweld::ir::ops

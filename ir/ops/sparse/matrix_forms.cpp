@@ -1,9 +1,12 @@
 #include "ir/ops/sparse/matrix_forms.h"
 
 #include <algorithm>
+#include <limits>
 #include <string>
 #include <vector>
 
+#include "ir/analysis/constants.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/reindex.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sparse/index_width.h"
@@ -98,6 +101,44 @@ Expr from_dense(const Expr& values, const MatrixShape& shape) {
     return filter(all, [](const Expr& entry) { return entry[1] != 0; });
   });
   return tuple({rows, shape.columns, literal(true)});
+}
+
+namespace {
+
+Expr from_dense_of_shape(const Expr& values, const Expr& rows, const Expr& columns) {
+  MatrixShape shape = MatrixShape::checked("from_dense", rows, columns);
+  const std::optional<Scalar> height = known_scalar(shape.rows);
+  const std::optional<Scalar> width = known_scalar(shape.columns);
+  if (!height || !width) {
+    const Failure large{ErrorCode::invalid_value, "from_dense",
+                        "the shape ({0}, {1}) is too large for an array"};
+    const Expr most = integer(std::numeric_limits<std::int64_t>::max()) / max(shape.columns, 1);
+    shape.rows = check(shape.rows <= most, shape.rows, large, {shape.rows, shape.columns});
+    shape.columns = checked_width("from_dense", shape.columns, shape.index_kind);
+  } else if (std::int64_t cells = 0; __builtin_mul_overflow(height->bits, width->bits, &cells)) {
+    throw Error(
+        ErrorCode::invalid_value, "from_dense",
+        "the shape (" + to_string(*height) + ", " + to_string(*width) + ") is too large for an array");
+  }
+  return from_dense(values, shape);
+}
+
+}  // namespace
+
+void declare_matrix_forms(Operations& operations) {
+  operations.add("from_dense(values, rows, columns)",
+                 "The canonical matrix of the elements, in row-major order, that are not zero",
+                 from_dense_of_shape);
+  operations.add("to_dense(matrix)", "Every cell, in row-major order. Duplicates add", to_dense);
+  operations.add("to_entries(matrix)", "`{row, column, value}` of each entry, in stored order", to_entries);
+  operations.add("take_columns(matrix, indices)", "Those columns, which are distinct", take_columns);
+  operations.add("transpose(matrix)", "The transpose, whose rows are sorted. Duplicates stay", transpose);
+  operations.add("to_csc(matrix)", "The same matrix, stored by columns", to_csc);
+  operations.add("as_csc(transposed)", "The same from its transpose, at no cost", [](const Call& a) {
+    rows_of("as_csc", a[0]);
+    return as_csc(a[0]);
+  });
+  operations.add("to_csr(csc)", "A matrix that is stored by columns, stored by rows", to_csr);
 }
 
 }  // namespace spotweld::ir::ops

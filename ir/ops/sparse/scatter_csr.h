@@ -10,6 +10,9 @@ struct MatrixShape {
   Expr columns;
   ScalarKind index_kind = ScalarKind::i32;
 
+  /// From two integers of any type. A negative one is an error of `operation`, at once if it is a constant.
+  static MatrixShape checked(const std::string& operation, const Expr& rows, const Expr& columns);
+
   /// With i64 columns if `entries` is known to be too long for i32 offsets, since a result has one width.
   [[nodiscard]] MatrixShape holding(const Expr& entries) const;
 };

@@ -8,6 +8,8 @@
 
 #include "ir/interpreter/interpreter.h"
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/basic/operation.h"
+#include "ir/ops/scalar/conversion.h"
 #include "ir/ops/scalar/ordering.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/strings/utf8.h"
@@ -190,6 +192,29 @@ Expr concat(const Exprs& texts) {
     for (const Expr& part : parts) whole = merge_all(part, whole);
     return as_string(result(whole));
   });
+}
+
+void declare_strings(Operations& operations) {
+  operations.add_tree(
+      "str(x)",
+      "The string with the bytes of a `vec[i8]` or `vec[u8]`, which must be UTF-8, or a category's text",
+      [](const Call& a) {
+        const bool is_category = a[0].type().non_null().is(LogicalKind::category);
+        return is_category ? convert(a[0], Type::string()) : string_from_bytes(a[0]);
+      });
+  operations.add_tree("bytes(s)", "A `vec[u8]`", string_bytes);
+  operations.add_tree("bytelen(s)", "The number of bytes", byte_length);
+  operations.add_tree("charlen(s)", "The number of characters", character_length);
+  operations.add_tree("startswith(s, prefix)", "Whether `s` starts with `prefix`", starts_with);
+  operations.add_tree("endswith(s, suffix)", "Whether `s` ends with `suffix`", ends_with);
+  operations.add_tree("contains(s, part)", "Whether `part` is in `s`", contains_substring);
+  operations.add_tree("substring(s, start, count)", "Up to `count` characters. A negative number counts as 0",
+                      substring);
+  operations.add_tree("split(s, separator)",
+                      "The pieces between separators, empty ones too. An empty separator is an error", split);
+  operations.add_tree("words(s)", "The runs between ASCII white space", words);
+  operations.add_tree("lower(s)", "`s` with its ASCII letters in lower case", lower_ascii);
+  operations.add_tree("upper(s)", "`s` with its ASCII letters in upper case", upper_ascii);
 }
 
 }  // namespace spotweld::ir::ops

@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "ir/core/spelling.h"
-#include "ir/text/builtins.h"
+#include "ir/graph/bind.h"
+#include "ir/ops/registry.h"
 #include "ir/text/lexer.h"
 #include "tests/support/files.h"
 #include "tests/support/programs.h"
@@ -77,7 +78,8 @@ TEST(Manual, EveryNameHasAnExample) {
       if (is_called || tokens[i].kind == ir::text::Token::Kind::symbol) used.insert(tokens[i].text);
     }
   }
-  for (const auto& [name, builtin] : ir::text::builtins()) EXPECT_TRUE(used.contains(name)) << name;
+  for (const auto& operation : ir::ops::all_operations())
+    EXPECT_TRUE(used.contains(operation.name)) << operation.name;
   for (int kind = 0; kind <= static_cast<int>(ir::BuilderKind::group); ++kind) {
     const std::string_view name = name_of(static_cast<ir::BuilderKind>(kind));
     EXPECT_TRUE(used.contains(name)) << name;
@@ -101,7 +103,7 @@ TEST(Manual, AMangledExampleIsRefusedAtAPlaceOrElsePrintsAndReadsBack) {
     for (const auto& [kind, word, offset] : tokens)
       text += (kind == ir::text::Token::Kind::string ? ir::text::quote(word) : word) + " ";
     try {
-      const ir::Lambda program = ir::parse(text);
+      const ir::Lambda program = ir::lift_inputs(ir::parse(text)).program;
       EXPECT_NO_THROW(EXPECT_THAT(program, is_ir(to_text(program)))) << text;
     } catch (const Error& error) {
       EXPECT_EQ(error.code(), ErrorCode::invalid_program) << text << ": " << error.what();

@@ -163,9 +163,9 @@ TEST(Text, AnErrorShowsItsPlace) {
   expect_refused("map([1], |a, b| a)", "expected a function of 1 parameter(s)");
   expect_refused("let x: i64 = 1; x", "'x' is declared as i64, but is i32");
   expect_refused("result(merger[bool, +])", "cannot combine bool with +");
-  expect_refused("iter([1], 0L)", "iter takes 1 or 4 argument(s), not 2");
-  expect_refused("as(1)", "expected as[T](...)");
-  expect_refused("len[i32]([1])", "len takes no type");
+  expect_refused("iter([1], 0L)", "iter: takes 1 or 4 argument(s), not 2");
+  expect_refused("as(1)", "as: takes a type, as in as[T]");
+  expect_refused("len[i32]([1])", "len: takes no type");
   expect_refused("|v: vec[i32]| v[i32]", "an element of a vector is lookup(v, i)");
   expect_refused("|v: vec[i32]| v[0]", "an element of a vector is lookup(v, i)");
   expect_refused("{\"\xC3\xA9\", y}", "column 7: 'y' is not defined");

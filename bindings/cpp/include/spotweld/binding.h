@@ -60,7 +60,4 @@ SPOTWELD_API bool may_read(const AnyLazy& graph, std::span<const std::byte> memo
 /// The same data, of which no later result on the host is a view, and so may be written to.
 SPOTWELD_API Value as_input(const Value& result);
 
-/// For each of `count` nodes, the lowest that `edges`, which are {node, node}, connect it to.
-SPOTWELD_API AnyLazy connected_groups(const AnyLazy& count, const AnyLazy& edges);
-
 }  // namespace spotweld::detail

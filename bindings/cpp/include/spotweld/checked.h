@@ -7,15 +7,13 @@
 
 #include <string_view>
 
-#include <spotweld/operands.h>
+#include <spotweld/operations.h>
 
 namespace spotweld {
 namespace detail {
 
-SPOTWELD_API AnyLazy checked_binary(std::string_view symbol, const Argument& left, const Argument& right,
-                                    bool gives_null);
-SPOTWELD_API AnyLazy checked_negate(const AnyLazy& operand, bool gives_null);
-SPOTWELD_API AnyLazy checked_sum(const AnyLazy& array, bool gives_null);
+SPOTWELD_API AnyLazy checked_binary(std::string_view operation, std::string_view symbol, const Argument& left,
+                                    const Argument& right);
 
 }  // namespace detail
 
@@ -32,35 +30,35 @@ auto try_cast(const L& operand) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SPOTWELD_CHECKED_BINARY(function, symbol, gives_null)                                         \
-  template <class Left, class Right>                                                                  \
-    requires detail::Operands<Left, Right>                                                            \
-  auto function(const Left& left, const Right& right) {                                               \
-    using T = detail::Common<Left, Right>;                                                            \
-    static_assert(detail::IntegerOrUnknown<T> || detail::Logical<T>,                                  \
-                  #function " takes integers, times or decimals");                                    \
-    using Result = detail::Outcome<T, true, symbol[0], Left, Right>;                                  \
-    return detail::typed<detail::Propagate<detail::Nullable<Result, gives_null>, Left, Right>>(       \
-        detail::checked_binary(symbol, detail::argument(left), detail::argument(right), gives_null)); \
+#define SPOTWELD_CHECKED_BINARY(function, operation, symbol, gives_null)                             \
+  template <class Left, class Right>                                                                 \
+    requires detail::Operands<Left, Right>                                                           \
+  auto function(const Left& left, const Right& right) {                                              \
+    using T = detail::Common<Left, Right>;                                                           \
+    static_assert(detail::IntegerOrUnknown<T> || detail::Logical<T>,                                 \
+                  #function " takes integers, times or decimals");                                   \
+    using Result = detail::Outcome<T, true, symbol[0], Left, Right>;                                 \
+    return detail::typed<detail::Propagate<detail::Nullable<Result, gives_null>, Left, Right>>(      \
+        detail::checked_binary(operation, symbol, detail::argument(left), detail::argument(right))); \
   }
 
 // Of a sum, only the whole must fit. It skips nulls, as `sum` does.
 #define SPOTWELD_CHECKED(prefix, gives_null)                                                          \
-  SPOTWELD_CHECKED_BINARY(prefix##_add, "+", gives_null)                                              \
-  SPOTWELD_CHECKED_BINARY(prefix##_subtract, "-", gives_null)                                         \
-  SPOTWELD_CHECKED_BINARY(prefix##_multiply, "*", gives_null)                                         \
-  SPOTWELD_CHECKED_BINARY(prefix##_divide, "/", gives_null)                                           \
+  SPOTWELD_CHECKED_BINARY(prefix##_add, #prefix "add", "+", gives_null)                               \
+  SPOTWELD_CHECKED_BINARY(prefix##_subtract, #prefix "subtract", "-", gives_null)                     \
+  SPOTWELD_CHECKED_BINARY(prefix##_multiply, #prefix "multiply", "*", gives_null)                     \
+  SPOTWELD_CHECKED_BINARY(prefix##_divide, #prefix "divide", "/", gives_null)                         \
   template <LazyValue L>                                                                              \
   auto prefix##_negate(const L& operand) {                                                            \
     static_assert(detail::IntegerOrUnknown<detail::PayloadOf<L>>, #prefix "_negate takes integers");  \
     return detail::Propagate<detail::Nullable<detail::PayloadOf<L>, gives_null>, L>(                  \
-        detail::checked_negate(operand, gives_null));                                                 \
+        detail::apply_elementwise(#prefix "negate", {operand}));                                      \
   }                                                                                                   \
   template <LazyValue L>                                                                              \
   auto prefix##_sum(const L& array) {                                                                 \
     using T = detail::ElementOf<L>;                                                                   \
     static_assert(detail::IntegerOrUnknown<detail::NonNull<T>>, #prefix "_sum takes integers");       \
-    return detail::LazyOf<detail::Nullable<T, gives_null>>(detail::checked_sum(array, gives_null));   \
+    return detail::LazyOf<detail::Nullable<T, gives_null>>(spotweld::apply(#prefix "sum", array));    \
   }                                                                                                   \
   template <ScalarType T, LazyValue L>                                                                \
   auto prefix##_cast(const L& operand) {                                                              \

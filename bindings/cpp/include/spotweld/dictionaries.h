@@ -11,16 +11,8 @@
 namespace spotweld {
 namespace detail {
 
-SPOTWELD_API AnyLazy hash(const AnyLazy& key);
-SPOTWELD_API AnyLazy unique(const AnyLazy& array);
-SPOTWELD_API AnyLazy number_keys(const AnyLazy& array);
-SPOTWELD_API AnyLazy group_by(const AnyLazy& array, const Traced& key);
-SPOTWELD_API AnyLazy dictionary(const AnyLazy& keys, const AnyLazy& values);
-SPOTWELD_API AnyLazy dictionary(const AnyLazy& keys, const AnyLazy& values, const AnyCombiner& combiner);
-SPOTWELD_API AnyLazy entries(const AnyLazy& dictionary);
-SPOTWELD_API AnyLazy lookup(const AnyLazy& dictionary, const AnyLazy& key);
-SPOTWELD_API AnyLazy find(const AnyLazy& dictionary, const AnyLazy& key);
-SPOTWELD_API AnyLazy contains(const AnyLazy& dictionary, const AnyLazy& key);
+/// An operation on a dictionary and one key, or each of an array of keys.
+SPOTWELD_API AnyLazy probe(std::string_view operation, const AnyLazy& dictionary, const AnyLazy& keys);
 
 template <class K, class V>
 using DictOf = std::conditional_t<std::is_void_v<K> || std::is_void_v<V>, void, Dict<K, V>>;
@@ -57,13 +49,13 @@ auto for_each_key(const AnyLazy& found) {
 /// The hash of a key, or of each element of an array. It may change between versions.
 template <LazyValue L>
 auto hash(const L& key) {
-  return detail::Broadcast<std::uint64_t, L>(detail::hash(key));
+  return detail::Broadcast<std::uint64_t, L>(detail::apply_elementwise("hash", {key}));
 }
 
 /// The distinct elements.
 template <LazyValue L>
 auto unique(const L& array) {
-  return detail::ArrayLike<L>(detail::unique(array));
+  return detail::ArrayLike<L>(spotweld::apply("unique", array));
 }
 
 /// The pair (codes, uniques), as pandas' `factorize`: the distinct elements, and for each element its
@@ -71,7 +63,7 @@ auto unique(const L& array) {
 template <LazyValue L>
 auto number_keys(const L& array) {
   using Uniques = detail::VecOf<detail::NonNull<detail::ElementOf<L>>>;
-  return detail::LazyOf<detail::TupleOf<Vec<std::int64_t>, Uniques>>(detail::number_keys(array));
+  return detail::LazyOf<detail::TupleOf<Vec<std::int64_t>, Uniques>>(spotweld::apply("numberkeys", array));
 }
 
 /// A dictionary from each key to the array of its elements, in order.
@@ -79,21 +71,21 @@ template <LazyValue L, class Function>
 auto group_by(const L& array, Function key) {
   using T = detail::ElementOf<L>;
   return detail::LazyOf<detail::DictOf<detail::ResultOf<T, Function>, detail::VecOf<T>>>(
-      detail::group_by(array, detail::trace<T>(key)));
+      spotweld::apply("groupby", array, detail::trace<T>(key)));
 }
 
 /// A dictionary from each of `keys` to the value at its position. A repeated key is an error.
 template <LazyValue Keys, LazyValue Values>
 auto dictionary(const Keys& keys, const Values& values) {
   return detail::LazyOf<detail::DictOf<detail::ElementOf<Keys>, detail::ElementOf<Values>>>(
-      detail::dictionary(keys, values));
+      spotweld::apply("dictionary", keys, values));
 }
 
 /// The same, but a repeated key's values are combined.
 template <LazyValue Keys, LazyValue Values, class How>
 auto dictionary(const Keys& keys, const Values& values, const How& combiner) {
-  return decltype(dictionary(keys, values))(
-      detail::dictionary(keys, values, detail::trace_combiner<detail::ElementOf<Values>>(combiner)));
+  return decltype(dictionary(keys, values))(spotweld::apply(
+      "dictionary", keys, values, detail::trace_combiner<detail::ElementOf<Values>>(combiner)));
 }
 
 /// The array of a dictionary's (key, value) pairs.
@@ -101,7 +93,7 @@ template <LazyValue L>
 auto entries(const L& dictionary) {
   using Entry = detail::Entry<detail::Held<L>>;
   return detail::LazyOf<detail::VecOf<detail::TupleOf<typename Entry::Key, typename Entry::Mapped>>>(
-      detail::entries(dictionary));
+      spotweld::apply("tovec", dictionary));
 }
 
 // These take one key, or an array of keys. A C++ number takes the key's type, and must fit it.
@@ -109,19 +101,19 @@ auto entries(const L& dictionary) {
 /// An absent key is an error.
 template <LazyValue L, detail::Operand Key>
 auto lookup(const L& dictionary, const Key& key) {
-  return detail::for_each_key<detail::MappedOf<L>, L, Key>(detail::lookup(dictionary, lazy(key)));
+  return detail::for_each_key<detail::MappedOf<L>, L, Key>(detail::probe("lookup", dictionary, lazy(key)));
 }
 
 /// An absent key gives null.
 template <LazyValue L, detail::Operand Key>
 auto find(const L& dictionary, const Key& key) {
   return detail::for_each_key<detail::Nullable<detail::MappedOf<L>>, L, Key>(
-      detail::find(dictionary, lazy(key)));
+      detail::probe("get", dictionary, lazy(key)));
 }
 
 template <LazyValue L, detail::Operand Key>
 auto contains(const L& dictionary, const Key& key) {
-  return detail::for_each_key<bool, L, Key>(detail::contains(dictionary, lazy(key)));
+  return detail::for_each_key<bool, L, Key>(detail::probe("keyexists", dictionary, lazy(key)));
 }
 
 }  // namespace spotweld

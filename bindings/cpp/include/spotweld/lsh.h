@@ -7,15 +7,19 @@
 #include <optional>
 #include <tuple>
 
-#include <spotweld/lazy.h>
+#include <spotweld/operations.h>
 
 namespace spotweld {
 
 /// For each of an array of (row, row) pairs, the share of their samples that agree, which estimates their
 /// Jaccard similarity. A row outside the signatures is an error that names the pair.
-SPOTWELD_API Array<double> jaccard(const AnyLazy& signatures, const AnyLazy& pairs);
+inline Array<double> jaccard(const AnyLazy& signatures, const AnyLazy& pairs) {
+  return Array<double>(spotweld::apply("jaccard", signatures, pairs));
+}
 /// The same for (row of `left`, row of `right`). Both must come from equal generators.
-SPOTWELD_API Array<double> jaccard(const AnyLazy& left, const AnyLazy& right, const AnyLazy& pairs);
+inline Array<double> jaccard(const AnyLazy& left, const AnyLazy& right, const AnyLazy& pairs) {
+  return Array<double>(spotweld::apply("jaccard", left, pairs, right));
+}
 
 /// Band `i` is the samples from `i * size` up to `(i + 1) * size`. Rows of similarity `s` agree in some whole
 /// band with the chance `P(s) = 1 - (1 - s^size)^count`.
@@ -37,12 +41,17 @@ enum class BandRule : std::uint8_t {
 SPOTWELD_API Bands lsh_bands(double threshold, std::int64_t samples, BandRule rule = BandRule::balanced);
 
 /// For each row, a hash of each band and its place, for an index of your own. An empty row has none.
-SPOTWELD_API Array<Vec<std::uint64_t>> band_keys(const AnyLazy& signatures, Bands bands);
+inline Array<Vec<std::uint64_t>> band_keys(const AnyLazy& signatures, Bands bands) {
+  return Array<Vec<std::uint64_t>>(
+      spotweld::apply("band_keys", signatures, std::tuple(bands.count, bands.size)));
+}
 
 /// The (lower row, higher row) pairs that agree in a band, sorted, each once. Of rows with equal signatures
 /// the first stands for all: each of the others is paired with it alone.
-SPOTWELD_API Array<std::tuple<std::int64_t, std::int64_t>> lsh_candidates(const AnyLazy& signatures,
-                                                                          Bands bands);
+inline Array<std::tuple<std::int64_t, std::int64_t>> lsh_candidates(const AnyLazy& signatures, Bands bands) {
+  return Array<std::tuple<std::int64_t, std::int64_t>>(
+      spotweld::apply("lsh_candidates", signatures, std::tuple(bands.count, bands.size)));
+}
 
 enum class Grouping : std::uint8_t {
   star,        ///< Rows are taken in order. Each joins a group whose first row it matches, or starts one.

@@ -12,25 +12,6 @@
 namespace spotweld {
 namespace detail {
 
-SPOTWELD_API AnyLazy slice_rows(const AnyLazy& matrix, const AnyLazy& begin, const AnyLazy& end);
-SPOTWELD_API AnyLazy take_rows(const AnyLazy& matrix, const AnyLazy& indices);
-SPOTWELD_API AnyLazy take_columns(const AnyLazy& matrix, const AnyLazy& indices);
-SPOTWELD_API AnyLazy take_cells(const AnyLazy& matrix, const AnyLazy& rows, const AnyLazy& columns);
-SPOTWELD_API AnyLazy sort_indices(const AnyLazy& matrix);
-SPOTWELD_API AnyLazy sum_duplicates(const AnyLazy& matrix);
-SPOTWELD_API AnyLazy transpose(const AnyLazy& matrix);
-SPOTWELD_API AnyLazy to_csc(const AnyLazy& matrix);
-SPOTWELD_API AnyLazy to_csr(const AnyLazy& matrix);
-SPOTWELD_API AnyLazy to_dense(const AnyLazy& matrix);
-SPOTWELD_API AnyLazy to_entries(const AnyLazy& matrix);
-SPOTWELD_API AnyLazy map_entries(const AnyLazy& matrix, const Traced& function);
-SPOTWELD_API AnyLazy filter_entries(const AnyLazy& matrix, const Traced& keep);
-SPOTWELD_API AnyLazy row_sums(const AnyLazy& matrix);
-SPOTWELD_API AnyLazy column_sums(const AnyLazy& matrix);
-SPOTWELD_API AnyLazy scale_rows(const AnyLazy& matrix, const AnyLazy& factors);
-SPOTWELD_API AnyLazy normalize_rows(const AnyLazy& matrix, const AnyLazy& total);
-SPOTWELD_API AnyLazy matvec(const AnyLazy& matrix, const AnyLazy& vector);
-
 template <template <class> class Form, class T>
 struct FormValue {
   static_assert(std::is_void_v<T>,
@@ -77,14 +58,14 @@ auto of_entry(Function& function) {
 template <LazyValue Matrix, detail::Operand Begin, detail::Operand End>
 auto slice_rows(const Matrix& matrix, const Begin& begin, const End& end) {
   static_assert(detail::kAreIntegers<Begin, End>, "the bounds of slice_rows must be integers");
-  return detail::MatrixLike<Matrix>(detail::slice_rows(matrix, lazy(begin), lazy(end)));
+  return detail::MatrixLike<Matrix>(spotweld::apply("slice_rows", matrix, lazy(begin), lazy(end)));
 }
 
 /// The rows at `indices`, which are in any order and may repeat.
 template <LazyValue Matrix, LazyValue Positions>
 auto take_rows(const Matrix& matrix, const Positions& indices) {
   static_assert(detail::kAreIntegers<Positions>, "the indices of take_rows must be integers");
-  return detail::MatrixLike<Matrix>(detail::take_rows(matrix, indices));
+  return detail::MatrixLike<Matrix>(spotweld::apply("take_rows", matrix, indices));
 }
 
 /// The columns at `indices`, which are distinct. Within a row, entries keep their order, so the result stays
@@ -92,56 +73,59 @@ auto take_rows(const Matrix& matrix, const Positions& indices) {
 template <LazyValue Matrix, LazyValue Positions>
 auto take_columns(const Matrix& matrix, const Positions& indices) {
   static_assert(detail::kAreIntegers<Positions>, "the indices of take_columns must be integers");
-  return detail::MatrixLike<Matrix>(detail::take_columns(matrix, indices));
+  return detail::MatrixLike<Matrix>(spotweld::apply("take_columns", matrix, indices));
 }
 
 /// The value at each pair of a row and a column, as an array. A list of one is repeated. Duplicates add.
 template <LazyValue Matrix, LazyValue Rows, LazyValue Columns>
 auto take_cells(const Matrix& matrix, const Rows& rows, const Columns& columns) {
   static_assert(detail::kAreIntegers<Rows, Columns>, "the indices of take_cells must be integers");
-  return detail::LazyOf<detail::VecOf<detail::ValueIn<Matrix>>>(detail::take_cells(matrix, rows, columns));
+  return detail::LazyOf<detail::VecOf<detail::ValueIn<Matrix>>>(
+      spotweld::apply("take_cells", matrix, rows, columns));
 }
 
 /// Sorts each row by column. Entries of one column stay in stored order.
 template <LazyValue Matrix>
 auto sort_indices(const Matrix& matrix) {
-  return detail::MatrixLike<Matrix>(detail::sort_indices(matrix));
+  return detail::MatrixLike<Matrix>(spotweld::apply("sort_indices", matrix));
 }
 
 /// The canonical form: sorts each row, and sums the entries of one column in stored order.
 template <LazyValue Matrix>
 auto sum_duplicates(const Matrix& matrix) {
-  return detail::MatrixLike<Matrix>(detail::sum_duplicates(matrix));
+  return detail::MatrixLike<Matrix>(spotweld::apply("sum_duplicates", matrix));
 }
 
 /// Each row of the result is sorted. Duplicates stay, in stored order.
 template <LazyValue Matrix>
 auto transpose(const Matrix& matrix) {
-  return detail::MatrixLike<Matrix>(detail::transpose(matrix));
+  return detail::MatrixLike<Matrix>(spotweld::apply("transpose", matrix));
 }
 
 /// The same matrix, stored by columns.
 template <LazyValue Matrix>
 auto to_csc(const Matrix& matrix) {
-  return Lazy<Csc<detail::ValueIn<Matrix>>>(detail::to_csc(matrix));
+  return Lazy<Csc<detail::ValueIn<Matrix>>>(spotweld::apply("to_csc", matrix));
 }
 
 /// The way back.
 template <LazyValue Matrix>
 auto to_csr(const Matrix& matrix) {
-  return Lazy<Csr<typename detail::FormValue<Csc, detail::Held<Matrix>>::Type>>(detail::to_csr(matrix));
+  return Lazy<Csr<typename detail::FormValue<Csc, detail::Held<Matrix>>::Type>>(
+      spotweld::apply("to_csr", matrix));
 }
 
 /// Every cell, as a flat array in row-major order. Duplicates add.
 template <LazyValue Matrix>
 auto to_dense(const Matrix& matrix) {
-  return detail::LazyOf<detail::VecOf<detail::ValueIn<Matrix>>>(detail::to_dense(matrix));
+  return detail::LazyOf<detail::VecOf<detail::ValueIn<Matrix>>>(spotweld::apply("to_dense", matrix));
 }
 
 /// The (row, column, value) of each entry, in stored order. Positions are `int64_t`.
 template <LazyValue Matrix>
 auto to_entries(const Matrix& matrix) {
-  return detail::LazyOf<detail::VecOf<detail::EntryOf<detail::ValueIn<Matrix>>>>(detail::to_entries(matrix));
+  return detail::LazyOf<detail::VecOf<detail::EntryOf<detail::ValueIn<Matrix>>>>(
+      spotweld::apply("to_entries", matrix));
 }
 
 /// Replaces the value of each stored cell, whose duplicates are summed first. `function` takes the value, or
@@ -153,7 +137,7 @@ auto map_entries(const Matrix& matrix, Function function) {
   using Result = detail::ResultOf<detail::EntryOf<T>, decltype(whole)>;
   static_assert(std::is_void_v<Result> || ScalarType<Result>,
                 "the function of map_entries must give a number");
-  return Lazy<Csr<Result>>(detail::map_entries(matrix, detail::trace<detail::EntryOf<T>>(whole)));
+  return Lazy<Csr<Result>>(spotweld::apply("map_entries", matrix, detail::trace<detail::EntryOf<T>>(whole)));
 }
 
 /// The stored cells for which `keep` is true. It sees the same as the function of `map_entries`.
@@ -163,37 +147,40 @@ auto filter_entries(const Matrix& matrix, Function keep) {
   auto whole = detail::of_entry<T>(keep);
   static_assert(detail::kIsBool<detail::ResultOf<detail::EntryOf<T>, decltype(whole)>>,
                 "the function of filter_entries must give bool");
-  return Lazy<Csr<T>>(detail::filter_entries(matrix, detail::trace<detail::EntryOf<T>>(whole)));
+  return Lazy<Csr<T>>(spotweld::apply("filter_entries", matrix, detail::trace<detail::EntryOf<T>>(whole)));
 }
 
 /// Bools and signed integers give `int64_t`, and unsigned ones `uint64_t`. Floats add as `double`, and keep
 /// their type.
 template <LazyValue Matrix>
 auto row_sums(const Matrix& matrix) {
-  return detail::LazyOf<detail::VecOf<detail::SumOf<detail::ValueIn<Matrix>>>>(detail::row_sums(matrix));
+  return detail::LazyOf<detail::VecOf<detail::SumOf<detail::ValueIn<Matrix>>>>(
+      spotweld::apply("row_sums", matrix));
 }
 
 template <LazyValue Matrix>
 auto column_sums(const Matrix& matrix) {
-  return decltype(spotweld::row_sums(matrix))(detail::column_sums(matrix));
+  return decltype(spotweld::row_sums(matrix))(spotweld::apply("column_sums", matrix));
 }
 
 /// Each row times its one of `factors`. The two types are promoted as for `*`.
 template <LazyValue Matrix, LazyValue Factors>
 auto scale_rows(const Matrix& matrix, const Factors& factors) {
-  return Lazy<Csr<detail::ProductOf<Matrix, Factors>>>(detail::scale_rows(matrix, factors));
+  return Lazy<Csr<detail::ProductOf<Matrix, Factors>>>(spotweld::apply("scale_rows", matrix, factors));
 }
 
 /// Each row scaled so that it sums to `total`, unless it sums to zero. Integers and bools give `double`.
 template <LazyValue Matrix, detail::Operand Total = double>
 auto normalize_rows(const Matrix& matrix, const Total& total = 1.0) {
-  return Lazy<Csr<detail::FloatOf<detail::ValueIn<Matrix>>>>(detail::normalize_rows(matrix, lazy(total)));
+  return Lazy<Csr<detail::FloatOf<detail::ValueIn<Matrix>>>>(
+      spotweld::apply("normalize_rows", matrix, lazy(total)));
 }
 
 /// The matrix times an array with an element for each column. The two types are promoted as for `*`.
 template <LazyValue Matrix, LazyValue Vector>
 auto matvec(const Matrix& matrix, const Vector& vector) {
-  return detail::LazyOf<detail::VecOf<detail::ProductOf<Matrix, Vector>>>(detail::matvec(matrix, vector));
+  return detail::LazyOf<detail::VecOf<detail::ProductOf<Matrix, Vector>>>(
+      spotweld::apply("matvec", matrix, vector));
 }
 
 }  // namespace spotweld

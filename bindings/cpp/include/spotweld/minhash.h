@@ -105,13 +105,9 @@ class SPOTWELD_API MinHash {
   [[nodiscard]] Lazy<SetSignatures> operator()(const ShingleSets& sets) const;
 
  private:
-  [[nodiscard]] Lazy<SetSignatures> sign(const AnyLazy& sets,
-                                         const std::optional<ShingleOptions>& shingles) const;
-
   std::int64_t samples_;
   std::uint32_t seed_;
   MinHashScheme scheme_;
-  AnyLazy permutations_;
 };
 
 }  // namespace spotweld

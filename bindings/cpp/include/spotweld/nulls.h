@@ -3,23 +3,19 @@
 // Values that may be null, which are `std::optional` in C++. Each function also takes a value that cannot be
 // null, and on an array applies to each element.
 
-#include <spotweld/operands.h>
+#include <spotweld/operations.h>
 
 namespace spotweld {
 namespace detail {
 
-SPOTWELD_API AnyLazy is_null(const AnyLazy& value);
-SPOTWELD_API AnyLazy valid_when(const AnyLazy& value, const AnyLazy& condition);
 SPOTWELD_API AnyLazy coalesce(const Argument& value, const Argument& fallback);
-SPOTWELD_API AnyLazy value_or_error(const AnyLazy& value);
-SPOTWELD_API AnyLazy drop_nulls(const AnyLazy& array);
 
 }  // namespace detail
 
 /// Never null itself.
 template <LazyValue L>
 auto is_null(const L& value) {
-  return detail::Broadcast<bool, L>(detail::is_null(value));
+  return detail::Broadcast<bool, L>(detail::apply_elementwise("isnull", {value}));
 }
 
 /// `value` where `condition` is true, and null elsewhere.
@@ -27,7 +23,7 @@ template <detail::Operand T, LazyValue Condition>
 auto valid_when(const T& value, const Condition& condition) {
   static_assert(detail::kIsBool<detail::ItemOf<Condition>>, "the condition of valid_when must be bool");
   return detail::Broadcast<detail::Nullable<detail::ItemOf<T>>, T, Condition>(
-      detail::valid_when(lazy(value), condition));
+      detail::apply_elementwise("validwhen", {lazy(value), condition}));
 }
 
 /// `value`, or where that is null, `fallback`. Numbers are promoted as for an operator.
@@ -46,13 +42,14 @@ auto coalesce(const L& value, const Fallback& fallback) {
 /// `value` in a type that has no null. A null is an error.
 template <LazyValue L>
 auto value_or_error(const L& value) {
-  return detail::Broadcast<detail::PayloadOf<L>, L>(detail::value_or_error(value));
+  return detail::Broadcast<detail::PayloadOf<L>, L>(detail::apply_elementwise("unwrap", {value}));
 }
 
 /// The elements that are not null, in order.
 template <LazyValue L>
 auto drop_nulls(const L& array) {
-  return detail::LazyOf<detail::VecOf<detail::NonNull<detail::ElementOf<L>>>>(detail::drop_nulls(array));
+  return detail::LazyOf<detail::VecOf<detail::NonNull<detail::ElementOf<L>>>>(
+      spotweld::apply("dropnulls", array));
 }
 
 }  // namespace spotweld

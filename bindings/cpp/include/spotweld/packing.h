@@ -4,7 +4,6 @@
 // `sizes` holds an integer for each document or sample.
 
 #include <cstdint>
-#include <optional>
 #include <tuple>
 
 #include <spotweld/ranges.h>
@@ -36,22 +35,34 @@ struct Codec<RangeBatch> {
 using PackedRanges = std::tuple<Ranges<std::int64_t>, Vec<std::int64_t>>;
 
 /// Joins the documents into one sample, and shifts each one's ranges by the sizes of those before it.
-SPOTWELD_API Lazy<PackedRanges> pack_ranges(const AnyLazy& documents, const AnyLazy& sizes);
+inline Lazy<PackedRanges> pack_ranges(const AnyLazy& documents, const AnyLazy& sizes) {
+  return Lazy<PackedRanges>(spotweld::apply("pack_ranges", documents, sizes));
+}
 /// Likewise, into a sample for the documents between each two `offsets`.
-SPOTWELD_API Lazy<PackedRanges> pack_ranges(const AnyLazy& documents, const AnyLazy& sizes,
-                                            const AnyLazy& offsets);
+inline Lazy<PackedRanges> pack_ranges(const AnyLazy& documents, const AnyLazy& sizes,
+                                      const AnyLazy& offsets) {
+  return Lazy<PackedRanges>(spotweld::apply("pack_ranges", documents, sizes, offsets));
+}
 
 /// A batch of samples that are padded at their ends to `length`. A longer one is an error.
-SPOTWELD_API Lazy<RangeBatch> pad_ranges(const AnyLazy& samples, const AnyLazy& sizes, std::int64_t length);
+inline Lazy<RangeBatch> pad_ranges(const AnyLazy& samples, const AnyLazy& sizes, std::int64_t length) {
+  return Lazy<RangeBatch>(spotweld::apply("pad_ranges", samples, sizes, length));
+}
 
 /// A batch of samples that have one size already. Another size is an error.
-SPOTWELD_API Lazy<RangeBatch> batch_ranges(const AnyLazy& samples, const AnyLazy& sizes);
+inline Lazy<RangeBatch> batch_ranges(const AnyLazy& samples, const AnyLazy& sizes) {
+  return Lazy<RangeBatch>(spotweld::apply("batch_ranges", samples, sizes));
+}
 
 /// Crops every sample of a batch to the window `[lo, hi)`, which must lie inside its length.
-SPOTWELD_API Lazy<RangeBatch> crop_batch(const AnyLazy& batch, std::int64_t lo, std::int64_t hi);
+inline Lazy<RangeBatch> crop_batch(const AnyLazy& batch, std::int64_t lo, std::int64_t hi) {
+  return Lazy<RangeBatch>(spotweld::apply("crop_batch", batch, lo, hi));
+}
 
 /// Bools of shape (samples, length), in C order: false inside any range of the batch, and on padding.
-SPOTWELD_API Array<bool> loss_mask(const AnyLazy& batch);
+inline Array<bool> loss_mask(const AnyLazy& batch) {
+  return Array<bool>(spotweld::apply("loss_mask", batch));
+}
 
 struct PackOptions {
   std::int64_t pad_token = 0;  ///< Fills the last sample. The tokens' type must hold it.
@@ -65,9 +76,6 @@ using Packed = detail::TupleOf<detail::VecOf<Token>, Vec<bool>, Vec<Vec<std::int
 
 namespace detail {
 
-SPOTWELD_API AnyLazy pack(const AnyLazy& documents, const std::optional<AnyLazy>& ranges,
-                          const AnyLazy& order, std::int64_t length, const PackOptions& options);
-
 template <LazyValue Documents>
 using LazyPacked = LazyOf<Packed<Item<ElementOf<Documents>>>>;
 
@@ -79,14 +87,16 @@ using LazyPacked = LazyOf<Packed<Item<ElementOf<Documents>>>>;
 template <LazyValue Documents>
 auto pack(const Documents& documents, const AnyLazy& ranges, const AnyLazy& order, std::int64_t length,
           const PackOptions& options = {}) {
-  return detail::LazyPacked<Documents>(detail::pack(documents, ranges, order, length, options));
+  return detail::LazyPacked<Documents>(
+      spotweld::apply("pack", documents, order, length, options.pad_token, options.drop_last, ranges));
 }
 
 /// The same, for documents with no ranges.
 template <LazyValue Documents>
 auto pack(const Documents& documents, const AnyLazy& order, std::int64_t length,
           const PackOptions& options = {}) {
-  return detail::LazyPacked<Documents>(detail::pack(documents, std::nullopt, order, length, options));
+  return detail::LazyPacked<Documents>(
+      spotweld::apply("pack", documents, order, length, options.pad_token, options.drop_last));
 }
 
 }  // namespace spotweld

@@ -25,7 +25,7 @@ struct Codec<Ranges<T>> {
   }
 
   static AnyLazy encode(const Ranges<T>& ranges) {
-    return detail::segments(lazy(ranges.offsets), detail::zip({lazy(ranges.begins), lazy(ranges.ends)}));
+    return spotweld::apply("segments", ranges.offsets, spotweld::apply("zip", ranges.begins, ranges.ends));
   }
 
   static Ranges<T> decode(const Value& value) {
@@ -39,8 +39,6 @@ struct Codec<Ranges<T>> {
 };
 
 namespace detail {
-
-SPOTWELD_API AnyLazy crop_ranges(const AnyLazy& documents, const AnyLazy& lo, const AnyLazy& hi);
 
 template <class T>
 std::type_identity<T> range_end(const Lazy<Ranges<T>>&);
@@ -57,7 +55,7 @@ template <LazyValue Documents, detail::Operand Low, detail::Operand High>
 auto crop_ranges(const Documents& documents, const Low& lo, const High& hi) {
   static_assert(detail::kAreIntegers<Low, High>, "the window of crop_ranges must be integers");
   using T = typename decltype(detail::range_end(documents))::type;
-  return Lazy<Ranges<T>>(detail::crop_ranges(documents, lazy(lo), lazy(hi)));
+  return Lazy<Ranges<T>>(spotweld::apply("crop_ranges", documents, lazy(lo), lazy(hi)));
 }
 
 template <LazyValue Offsets, LazyValue Begins, LazyValue Ends, detail::Operand Low, detail::Operand High>

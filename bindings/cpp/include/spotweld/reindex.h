@@ -5,6 +5,7 @@
 #include <string>
 
 #include <spotweld/context.h>
+#include <spotweld/operations.h>
 
 namespace spotweld {
 
@@ -25,7 +26,6 @@ class SPOTWELD_API Indexer : public AnyLazy {
 };
 
 namespace detail {
-SPOTWELD_API AnyLazy reindex(const AnyLazy& keys, const AnyLazy& ids, Missing missing);
 
 template <class T>
 concept Id = IntegerOrUnknown<NonNull<T>> || Logical<NonNull<T>> || std::same_as<NonNull<T>, std::string>;
@@ -37,7 +37,7 @@ template <LazyValue Keys, LazyValue Ids>
 Array<std::int64_t> reindex(const Keys& keys, const Ids& ids, Missing missing = Missing::mark) {
   static_assert(detail::Id<detail::ElementOf<Keys>> && detail::Id<detail::ElementOf<Ids>>,
                 "the keys and the ids of reindex must be integers, strings, times or decimals");
-  return Array<std::int64_t>(detail::reindex(keys, ids, missing));
+  return Array<std::int64_t>(spotweld::apply("reindex", keys, ids, missing));
 }
 
 }  // namespace spotweld

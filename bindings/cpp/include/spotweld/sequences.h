@@ -9,7 +9,7 @@
 #include <functional>
 
 #include <spotweld/arithmetic.h>
-#include <spotweld/combiner.h>
+#include <spotweld/operations.h>
 
 namespace spotweld {
 
@@ -19,32 +19,7 @@ enum class SortOrder : std::uint8_t { ascending, descending };
 
 namespace detail {
 
-using Traced = std::function<AnyLazy(const AnyLazy&)>;
-
-SPOTWELD_API AnyLazy map(const AnyLazy& array, const Traced& function);
-SPOTWELD_API AnyLazy filter(const AnyLazy& array, const Traced& keep);
-SPOTWELD_API AnyLazy sort_by(const AnyLazy& array, const Traced& key, SortOrder order);
-SPOTWELD_API AnyLazy top_k_by(const AnyLazy& array, const AnyLazy& count, const Traced& key, SortOrder order);
 SPOTWELD_API AnyLazy iterate(const AnyLazy& initial, const Traced& step);
-SPOTWELD_API AnyLazy zip(const std::vector<AnyLazy>& arrays);
-SPOTWELD_API AnyLazy concat(const std::vector<AnyLazy>& arrays);
-SPOTWELD_API AnyLazy enumerate(const AnyLazy& array);
-SPOTWELD_API AnyLazy flatten(const AnyLazy& arrays);
-SPOTWELD_API AnyLazy segments(const AnyLazy& offsets, const AnyLazy& values);
-SPOTWELD_API AnyLazy gather(const AnyLazy& array, const AnyLazy& indices);
-SPOTWELD_API AnyLazy slice(const AnyLazy& array, const AnyLazy& start, const AnyLazy& size);
-SPOTWELD_API AnyLazy size(const AnyLazy& array);
-SPOTWELD_API AnyLazy iota(const AnyLazy& count);
-SPOTWELD_API AnyLazy reduce(const AnyLazy& array, const AnyCombiner& combiner);
-SPOTWELD_API AnyLazy scan(const AnyLazy& array, const AnyCombiner& combiner);
-SPOTWELD_API AnyLazy reduce_by_key(const AnyLazy& keys, const AnyLazy& values, const AnyCombiner& combiner);
-SPOTWELD_API AnyLazy reduce_by_index(const AnyLazy& initial, const AnyLazy& indices, const AnyLazy& values,
-                                     const AnyCombiner& combiner);
-SPOTWELD_API AnyLazy count(const AnyLazy& array);
-SPOTWELD_API AnyLazy mean(const AnyLazy& array);
-SPOTWELD_API AnyLazy argmin(const AnyLazy& array);
-SPOTWELD_API AnyLazy argmax(const AnyLazy& array);
-SPOTWELD_API AnyLazy partition(const AnyLazy& indices, const AnyLazy& values, const AnyLazy& groups);
 SPOTWELD_API void expect_fields(const AnyLazy& element, std::size_t count);
 
 inline constexpr std::size_t kMostUntypedFields = 12;
@@ -121,7 +96,7 @@ template <LazyValue L, class Function>
 auto map(const L& array, Function function) {
   using T = detail::ElementOf<L>;
   using Result = std::conditional_t<std::is_void_v<T>, void, detail::VecOf<detail::ResultOf<T, Function>>>;
-  return detail::LazyOf<Result>(detail::map(array, detail::trace<T>(function)));
+  return detail::LazyOf<Result>(spotweld::apply("map", array, detail::trace<T>(function)));
 }
 
 /// The elements for which `keep` is true, and not false or null, in order.
@@ -129,26 +104,27 @@ template <LazyValue L, class Function>
 auto filter(const L& array, Function keep) {
   static_assert(detail::kIsBool<detail::ResultOf<detail::ElementOf<L>, Function>>,
                 "the function of filter must give bool");
-  return detail::ArrayLike<L>(detail::filter(array, detail::trace<detail::ElementOf<L>>(keep)));
+  return detail::ArrayLike<L>(spotweld::apply("filter", array, detail::trace<detail::ElementOf<L>>(keep)));
 }
 
 /// A stable sort by a key of any type but a dictionary.
 template <LazyValue L, class Function>
 auto sort_by(const L& array, Function key, SortOrder order = SortOrder::ascending) {
-  return detail::ArrayLike<L>(detail::sort_by(array, detail::trace<detail::ElementOf<L>>(key), order));
+  return detail::ArrayLike<L>(spotweld::apply(order == SortOrder::ascending ? "sortby" : "sortbydesc", array,
+                                              detail::trace<detail::ElementOf<L>>(key)));
 }
 
 template <LazyValue L>
 auto sort(const L& array, SortOrder order = SortOrder::ascending) {
-  return detail::ArrayLike<L>(detail::sort_by(array, std::identity(), order));
+  return spotweld::sort_by(array, [](auto x) { return x; }, order);
 }
 
 /// The first `count` elements of that sort, at less cost, or all if there are fewer.
 template <LazyValue L, detail::Operand Count, class Function>
 auto top_k_by(const L& array, const Count& count, Function key, SortOrder order = SortOrder::descending) {
   static_assert(detail::kAreIntegers<Count>, "the count of top_k must be an integer");
-  return detail::ArrayLike<L>(
-      detail::top_k_by(array, lazy(count), detail::trace<detail::ElementOf<L>>(key), order));
+  return detail::ArrayLike<L>(spotweld::apply(order == SortOrder::ascending ? "bottomk" : "topk", array,
+                                              count, detail::trace<detail::ElementOf<L>>(key)));
 }
 
 template <LazyValue L, detail::Operand Count>
@@ -169,26 +145,27 @@ auto iterate(const State& initial, Function step) {
 template <LazyValue... L>
 auto zip(const L&... arrays) {
   static_assert(sizeof...(L) > 1, "zip takes two or more arrays");
-  return detail::LazyOf<detail::VecOf<detail::TupleOf<detail::ElementOf<L>...>>>(detail::zip({arrays...}));
+  return detail::LazyOf<detail::VecOf<detail::TupleOf<detail::ElementOf<L>...>>>(
+      spotweld::apply("zip", arrays...));
 }
 
 /// Arrays of one type, end to end.
 template <LazyValue L, LazyValue... Others>
 auto concat(const L& first, const Others&... others) {
   static_assert(detail::kHaveOneType<L, Others...>, "the arrays of concat must have one type");
-  return detail::ArrayLike<L>(detail::concat({first, others...}));
+  return detail::ArrayLike<L>(spotweld::apply("concat", first, others...));
 }
 
 /// The pair (index, element) for each element.
 template <LazyValue L>
 auto enumerate(const L& array) {
   return detail::LazyOf<detail::VecOf<detail::TupleOf<std::int64_t, detail::ElementOf<L>>>>(
-      detail::enumerate(array));
+      spotweld::apply("enumerate", array));
 }
 
 template <LazyValue L>
 auto flatten(const L& arrays) {
-  return detail::ArrayLike<detail::LazyOf<detail::ElementOf<L>>>(detail::flatten(arrays));
+  return detail::ArrayLike<detail::LazyOf<detail::ElementOf<L>>>(spotweld::apply("flatten", arrays));
 }
 
 /// `values` as an array of arrays, of which the i-th lies between offsets i and i + 1. Nothing is copied.
@@ -196,33 +173,33 @@ template <LazyValue Offsets, LazyValue L>
 auto segments(const Offsets& offsets, const L& values) {
   static_assert(detail::kAreIntegers<Offsets>, "the offsets of segments must be integers");
   return detail::LazyOf<detail::VecOf<detail::VecOf<detail::ElementOf<L>>>>(
-      detail::segments(offsets, values));
+      spotweld::apply("segments", offsets, values));
 }
 
 /// The elements at an array of `indices`, or the element at one. An index outside the array is an error.
 template <LazyValue L, detail::Operand Index>
 auto gather(const L& array, const Index& indices) {
   static_assert(detail::kAreIntegers<Index>, "the indices of gather must be integers");
-  return detail::Broadcast<detail::ElementOf<L>, Index>(detail::gather(array, lazy(indices)));
+  return detail::Broadcast<detail::ElementOf<L>, Index>(spotweld::apply("gather", array, lazy(indices)));
 }
 
 /// Up to `size` elements from `start`. A start past the end is an error.
 template <LazyValue L, detail::Operand Start, detail::Operand Size>
 auto slice(const L& array, const Start& start, const Size& size) {
   static_assert(detail::kAreIntegers<Start, Size>, "the start and the size of a slice must be integers");
-  return detail::ArrayLike<L>(detail::slice(array, lazy(start), lazy(size)));
+  return detail::ArrayLike<L>(spotweld::apply("slice", array, lazy(start), lazy(size)));
 }
 
 template <LazyValue L>
 Lazy<std::int64_t> size(const L& array) {
-  return Lazy<std::int64_t>(detail::size(detail::ArrayLike<L>(array)));
+  return Lazy<std::int64_t>(spotweld::apply("len", detail::ArrayLike<L>(array)));
 }
 
 /// 0, 1, ... up to `count`.
 template <detail::Operand Count>
 Array<std::int64_t> iota(const Count& count) {
   static_assert(detail::kAreIntegers<Count>, "the count of iota must be an integer");
-  return Array<std::int64_t>(detail::iota(lazy(count)));
+  return Array<std::int64_t>(spotweld::apply("iota", lazy(count)));
 }
 
 /// An array of `count` copies of `value`.
@@ -236,7 +213,7 @@ auto repeat(const T& value, const Count& count) {
 template <LazyValue L, class How>
 auto reduce(const L& array, const How& combiner) {
   using T = detail::ElementOf<L>;
-  return detail::LazyOf<T>(detail::reduce(array, detail::trace_combiner<T>(combiner)));
+  return detail::LazyOf<T>(spotweld::apply("reduce", array, detail::trace_combiner<T>(combiner)));
 }
 
 template <LazyValue L>
@@ -275,7 +252,8 @@ auto any(const L& array) {
 template <LazyValue L>
 auto count(const L& array) {
   static_assert(detail::kHoldsScalars<L>, "count takes an array of numbers");
-  return detail::Reduced<std::int64_t, L>(detail::count(array));
+  return detail::Reduced<std::int64_t, L>(
+      spotweld::apply("countif", cast(ScalarKind::boolean, array), std::identity()));
 }
 
 /// In `double`, and without the nulls. With nothing else it is NaN, or null if the elements are nullable.
@@ -285,7 +263,7 @@ auto mean(const L& array) {
   static_assert(detail::kHoldsScalars<L>, "mean takes an array of numbers");
   using T = detail::PayloadOf<L>;
   using Mean = std::conditional_t<detail::Logical<T> && !std::same_as<T, Decimal>, void, double>;
-  return detail::Reduced<detail::Nullable<Mean, detail::kMayBeNull<L>>, L>(detail::mean(array));
+  return detail::Reduced<detail::Nullable<Mean, detail::kMayBeNull<L>>, L>(spotweld::apply("mean", array));
 }
 
 /// The position of the first least number, or -1 if there is none. As in NumPy, the first NaN is both least
@@ -293,19 +271,20 @@ auto mean(const L& array) {
 template <LazyValue L>
 auto argmin(const L& array) {
   static_assert(detail::kHoldsScalars<L>, "argmin takes an array of numbers");
-  return detail::Reduced<std::int64_t, L>(detail::argmin(array));
+  return detail::Reduced<std::int64_t, L>(spotweld::apply("argmin", array));
 }
 
 template <LazyValue L>
 auto argmax(const L& array) {
   static_assert(detail::kHoldsScalars<L>, "argmax takes an array of numbers");
-  return detail::Reduced<std::int64_t, L>(detail::argmax(array));
+  return detail::Reduced<std::int64_t, L>(spotweld::apply("argmax", array));
 }
 
 /// For each element, all those up to it and itself combined.
 template <LazyValue L, class How = Combiner>
 auto scan(const L& array, const How& combiner = Combiner::add) {
-  return detail::ArrayLike<L>(detail::scan(array, detail::trace_combiner<detail::ElementOf<L>>(combiner)));
+  return detail::ArrayLike<L>(
+      spotweld::apply("scan", array, detail::trace_combiner<detail::ElementOf<L>>(combiner)));
 }
 
 /// The pair (key, its values combined) for each distinct key, as first seen. dictionaries.h says what a key
@@ -313,7 +292,8 @@ auto scan(const L& array, const How& combiner = Combiner::add) {
 template <LazyValue Keys, LazyValue Values, class How = Combiner>
 auto reduce_by_key(const Keys& keys, const Values& values, const How& combiner = Combiner::add) {
   return decltype(zip(keys, values))(
-      detail::reduce_by_key(keys, values, detail::trace_combiner<detail::ElementOf<Values>>(combiner)));
+      spotweld::apply("reducebykey", spotweld::apply("zip", keys, values),
+                      detail::trace_combiner<detail::ElementOf<Values>>(combiner)));
 }
 
 /// `initial` with each value combined into the element at its index.
@@ -322,15 +302,15 @@ auto reduce_by_index(const L& initial, const Indices& indices, const Values& val
                      const How& combiner = Combiner::add) {
   static_assert(detail::kAreIntegers<Indices>, "the indices must be integers");
   static_assert(detail::kHaveOneType<L, Values>, "the values must have the type of the initial array");
-  return detail::ArrayLike<L>(detail::reduce_by_index(
-      initial, indices, values, detail::trace_combiner<detail::ElementOf<L>>(combiner)));
+  return detail::ArrayLike<L>(spotweld::apply("reduce_by_index", initial, indices, values,
+                                              detail::trace_combiner<detail::ElementOf<L>>(combiner)));
 }
 
 /// An array for each of `groups` indices, of the values that have that index, in order.
 template <LazyValue Indices, LazyValue L, detail::Operand Count>
 auto partition(const Indices& indices, const L& values, const Count& groups) {
   static_assert(detail::kAreIntegers<Indices, Count>, "the indices and their count must be integers");
-  return decltype(segments(indices, values))(detail::partition(indices, values, lazy(groups)));
+  return decltype(segments(indices, values))(spotweld::apply("partition", indices, values, lazy(groups)));
 }
 
 }  // namespace spotweld

@@ -61,13 +61,7 @@ namespace detail {
 /// The kind of a matrix type's values, or nothing for any other type.
 SPOTWELD_API std::optional<ScalarKind> matrix_kind(const Type& type);
 SPOTWELD_API AnyCsr decode_matrix(const Value& value);
-SPOTWELD_API AnyLazy csr(const AnyLazy& indptr, const AnyLazy& indices, const AnyLazy& data, Shape shape,
-                         bool is_canonical = false);
-/// The CSC form of the matrix whose transpose this is.
-SPOTWELD_API AnyLazy as_csc(const AnyLazy& transposed);
 SPOTWELD_API bool is_csc(const Type& type);
-SPOTWELD_API AnyLazy from_dense(const AnyLazy& values, Shape shape);
-SPOTWELD_API AnyLazy scatter_csr(const AnyLazy& entries, Shape shape, CsrOptions options);
 
 template <class Entry>
 constexpr auto find_entry_value() {
@@ -99,8 +93,8 @@ struct Codec<Csr<T>> {
   }
 
   static AnyLazy encode(const Csr<T>& matrix) {
-    return detail::csr(lazy(matrix.indptr), lazy(matrix.indices), lazy(matrix.data), matrix.shape,
-                       matrix.is_canonical);
+    return spotweld::apply("csr", matrix.indptr, matrix.indices, matrix.data, matrix.shape.rows,
+                           matrix.shape.columns, matrix.is_canonical);
   }
 
   static Csr<T> decode(const Value& value) {
@@ -120,7 +114,7 @@ struct Codec<Csc<T>> {
   }
 
   static AnyLazy encode(const Csc<T>& matrix) {
-    return detail::as_csc(Codec<Csr<T>>::encode(turned<Csr<T>>(matrix)));
+    return spotweld::apply("as_csc", Codec<Csr<T>>::encode(turned<Csr<T>>(matrix)));
   }
 
   static Csc<T> decode(const Value& value) { return turned<Csc<T>>(Codec<Csr<T>>::decode(value[0])); }
@@ -135,20 +129,22 @@ struct Codec<Csc<T>> {
 /// A lazy matrix over SciPy's three arrays, with no copy. Offsets and columns are checked at evaluation.
 template <LazyValue Offsets, LazyValue Columns, LazyValue Data>
 auto csr(const Offsets& indptr, const Columns& indices, const Data& data, Shape shape) {
-  return Lazy<Csr<detail::ElementOf<Data>>>(detail::csr(indptr, indices, data, shape));
+  return Lazy<Csr<detail::ElementOf<Data>>>(
+      spotweld::apply("csr", indptr, indices, data, shape.rows, shape.columns));
 }
 
 /// The same, over the arrays of a CSC matrix. Errors speak of its transpose.
 template <LazyValue Offsets, LazyValue Rows, LazyValue Data>
 auto csc(const Offsets& indptr, const Rows& indices, const Data& data, Shape shape) {
   return Lazy<Csc<detail::ElementOf<Data>>>(
-      detail::as_csc(detail::csr(indptr, indices, data, {shape.columns, shape.rows})));
+      spotweld::apply("as_csc", spotweld::apply("csr", indptr, indices, data, shape.columns, shape.rows)));
 }
 
 /// The canonical matrix of the elements of a flat array, in row-major order, that are not zero.
 template <LazyValue Values>
 auto from_dense(const Values& values, Shape shape) {
-  return Lazy<Csr<detail::ElementOf<Values>>>(detail::from_dense(values, shape));
+  return Lazy<Csr<detail::ElementOf<Values>>>(
+      spotweld::apply("from_dense", values, shape.rows, shape.columns));
 }
 
 /// A matrix from (row, column, value) entries. Within a row they keep their order, and duplicates and zeros
@@ -157,7 +153,8 @@ template <LazyValue Entries>
 auto scatter_csr(const Entries& entries, Shape shape, CsrOptions options = {}) {
   static_assert(detail::kAreIntegers<decltype(get<0>(entries)), decltype(get<1>(entries))>,
                 "an entry's row and column must be integers");
-  return detail::MatrixOf<Entries>(detail::scatter_csr(entries, shape, options));
+  return detail::MatrixOf<Entries>(spotweld::apply("scatter_csr", entries, shape.rows, shape.columns,
+                                                   options.sort_indices, options.sum_duplicates));
 }
 
 template <LazyValue Rows, LazyValue Columns, LazyValue Values>

@@ -27,6 +27,7 @@
 #include <spotweld/minhash.h>
 #include <spotweld/npy.h>
 #include <spotweld/nulls.h>
+#include <spotweld/operations.h>
 #include <spotweld/packing.h>
 #include <spotweld/parts.h>
 #include <spotweld/ranges.h>

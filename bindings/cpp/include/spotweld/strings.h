@@ -8,12 +8,11 @@
 #include <string_view>
 #include <vector>
 
-#include <spotweld/operands.h>
+#include <spotweld/operations.h>
 
 namespace spotweld {
 namespace detail {
 
-SPOTWELD_API AnyLazy string_function(std::string_view name, const std::vector<AnyLazy>& arguments);
 SPOTWELD_API AnyLazy string_from_bytes(const AnyLazy& bytes);
 
 template <class T>
@@ -22,7 +21,7 @@ inline constexpr bool kIsString = std::is_void_v<PayloadOf<T>> || std::is_same_v
 template <class Result, class... Texts>
 auto on_strings(std::string_view name, const Texts&... texts) {
   static_assert((kIsString<Texts> && ...), "this function takes strings");
-  return Propagate<Result, Texts...>(string_function(name, {spotweld::lazy(texts)...}));
+  return Propagate<Result, Texts...>(apply_elementwise(name, {spotweld::lazy(texts)...}));
 }
 
 }  // namespace detail
@@ -32,22 +31,22 @@ namespace str {
 /// In characters.
 template <LazyValue L>
 auto length(const L& text) {
-  return detail::on_strings<std::int64_t>("length", text);
+  return detail::on_strings<std::int64_t>("charlen", text);
 }
 
 template <LazyValue L>
 auto byte_length(const L& text) {
-  return detail::on_strings<std::int64_t>("byte_length", text);
+  return detail::on_strings<std::int64_t>("bytelen", text);
 }
 
 template <detail::Operand T, detail::Operand Prefix>
 auto starts_with(const T& text, const Prefix& prefix) {
-  return detail::on_strings<bool>("starts_with", text, prefix);
+  return detail::on_strings<bool>("startswith", text, prefix);
 }
 
 template <detail::Operand T, detail::Operand Suffix>
 auto ends_with(const T& text, const Suffix& suffix) {
-  return detail::on_strings<bool>("ends_with", text, suffix);
+  return detail::on_strings<bool>("endswith", text, suffix);
 }
 
 template <detail::Operand T, detail::Operand Part>
@@ -68,7 +67,7 @@ auto substring(const T& text, const Start& start, const Count& count) {
   static_assert(kIsString<T> && IntegerOrUnknown<PayloadOf<Start>> && IntegerOrUnknown<PayloadOf<Count>>,
                 "substring takes a string and two integers");
   return Propagate<std::string, T, Start, Count>(
-      string_function("substring", {lazy(text), lazy(start), lazy(count)}));
+      apply_elementwise("substring", {lazy(text), lazy(start), lazy(count)}));
 }
 
 /// The pieces between separators, empty ones too. An empty separator is an error.
@@ -85,12 +84,12 @@ auto words(const L& text) {
 
 template <LazyValue L>
 auto lower_ascii(const L& text) {
-  return detail::on_strings<std::string>("lower_ascii", text);
+  return detail::on_strings<std::string>("lower", text);
 }
 
 template <LazyValue L>
 auto upper_ascii(const L& text) {
-  return detail::on_strings<std::string>("upper_ascii", text);
+  return detail::on_strings<std::string>("upper", text);
 }
 
 template <detail::Operand First, detail::Operand... Others>

@@ -50,29 +50,31 @@ def _merged(left: Node, right: Node, merge: Merge) -> Node:
     if isinstance(merge, tuple):
         raise TypeMismatchError(f"map_reduce: {len(merge)} ways to merge do not fit {kind}")
     if kind.is_dictionary:
-        entries = _core.concat(_alike(text("tovec(d)", d=left), text("tovec(d)", d=right)))
+        entries = _core.apply("concat", *_alike(text("tovec(d)", d=left), text("tovec(d)", d=right)))
         builder, merging = f"dictmerger[?, ?, {_OPS[merge]}]", "merge(b, x)"
         if merge == "concat":
             builder, merging = "groupmerger[?, ?]", "for(x.$1, b, |b, j, one| merge(b, {x.$0, one}))"
         return text(f"result(for(v, {builder}, |b, i, x| {merging}))", v=entries)
     left, right = _alike(left, right)
     if merge == "concat":
-        return _stacked(left, right) if _core.is_matrix(kind) else _core.concat([left, right])
+        return _stacked(left, right) if _core.is_matrix(kind) else _core.apply("concat", left, right)
     if _core.is_matrix(kind):
         raise TypeMismatchError(f"map_reduce: {merge!r} merges numbers, and not matrices")
     if merge in ("sum", "prod") and str(item_of(kind).non_null) == "bool":
         raise TypeMismatchError(f"map_reduce: {merge!r} merges numbers; for bools, use 'max' or 'min'")
     if kind.is_vector and kind.element.is_structure and len(kind.element.fields) == 2:
-        return text(f"reducebykey(v, {_OPS[merge]})", v=_core.concat([left, right]))
+        return text(f"reducebykey(v, {_OPS[merge]})", v=_core.apply("concat", left, right))
     if kind.is_vector and kind.element.is_vector:
-        return _core.map(_core.zip([left, right]), lambda rows: _merged(rows.field(0), rows.field(1), merge))
+        return _core.apply(
+            "map", _core.apply("zip", left, right), lambda rows: _merged(rows.field(0), rows.field(1), merge)
+        )
     return each_with_nulls(f"result(merge(merge(merger[?, {_OPS[merge]}], x), y))", x=left, y=right)
 
 
 def _stacked(top: Node, bottom: Node) -> Node:
     message = '"map_reduce", "the matrices have {0} and {1} columns"'
     width = f"check(a.$1 == b.$1, a.$1, invalid_value, {message}, a.$1, b.$1)"
-    rows = _core.concat([top.field(0), bottom.field(0)])
+    rows = _core.apply("concat", top.field(0), bottom.field(0))
     return text(f"{{rows, {width}, a.$2 && b.$2}}", rows=rows, a=top, b=bottom)
 
 

@@ -55,6 +55,6 @@ def exchange(outboxes: Sequence[Delayed], count: int) -> list[list[Delayed]]:
 def parcels(receivers: Array, columns: Sequence[Array], count: int) -> list[Any]:
     """For each of `count` receivers, the rows of `columns` that go to it, in their order."""
     groups: Ragged = Array(
-        _core.partition(receivers._node, zip_arrays(*columns)._node, number(count)), (count,)
+        _core.apply("partition", receivers._node, zip_arrays(*columns)._node, number(count)), (count,)
     ).evaluate()
     return list(groups)

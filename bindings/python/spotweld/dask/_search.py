@@ -66,7 +66,9 @@ def _links(stages: Stages, received: list[tuple[AnyArray, AnyArray]], shard: int
 
 def _groups(links: list[Any], starts: AnyArray) -> AnyArray:
     edges = expression("zip(a, b)", a=_joined(links, 0), b=_joined(links, 1))
-    groups: AnyArray = Array(_core.connected_groups(number(int(starts[-1])), edges._node), (None,)).evaluate()
+    groups: AnyArray = Array(
+        _core.apply("connected_groups", number(int(starts[-1])), edges._node), (None,)
+    ).evaluate()
     return groups
 
 

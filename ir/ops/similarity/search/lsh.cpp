@@ -2,11 +2,13 @@
 
 #include <functional>
 
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/relational/grouping.h"
 #include "ir/ops/sequence/idioms.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sequence/sorting.h"
+#include "ir/ops/similarity/search/lsh_bands.h"
 #include "ir/ops/similarity/search/lsh_buckets.h"
 #include "ir/ops/similarity/signing/signatures.h"
 
@@ -87,6 +89,21 @@ Expr lsh_candidates(const Expr& signatures, const Expr& bands) {
         return if_else(original != row, merge(pairs, tuple({original, row})), pairs);
       });
   return names.in(sort_by(result(with_copies), std::identity()));
+}
+
+void declare_lsh(Operations& operations) {
+  operations.add("lsh_bands(threshold: f64, samples: i64 = 128, rule: balanced|recall)",
+                 "The bands `{count, size}` that err least about a threshold", [](const Call& a) {
+                   const Expr threshold =
+                       number_input(checked_threshold("lsh_bands", a.option<double>("threshold")));
+                   const Expr samples = number_input(checked_samples("lsh_bands", a.option("samples")));
+                   return choose_bands(threshold, samples, a.chooses("rule", "recall"));
+                 });
+  operations.add("band_keys(signatures, bands)", "For each row, a `u64` hash of each band and its place",
+                 [](const Call& a) { return band_keys(a[0], as_bands("band_keys", a[1])); });
+  operations.add("lsh_candidates(signatures, bands)",
+                 "The `{lower row, higher row}` pairs that agree in a band, sorted",
+                 [](const Call& a) { return lsh_candidates(a[0], as_bands("lsh_candidates", a[1])); });
 }
 
 }  // namespace spotweld::ir::ops

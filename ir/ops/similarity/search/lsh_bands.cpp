@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <limits>
 
+#include <fmt/format.h>
+
+#include "ir/ops/basic/indices.h"
 #include "ir/ops/sequence/aggregates.h"
 #include "ir/ops/sequence/sequences.h"
 
@@ -54,6 +57,21 @@ Expr best_count(const Expr& threshold, const Expr& samples, const Expr& size, bo
 }
 
 }  // namespace
+
+double checked_threshold(const std::string& operation, double threshold) {
+  if (threshold >= 0 && threshold <= 1) return threshold;
+  throw Error(ErrorCode::invalid_value, operation,
+              fmt::format("the threshold is {}, outside 0..1", threshold));
+}
+
+Expr as_bands(const std::string& operation, const Expr& pair) {
+  const Type& type = pair.type();
+  if (type == Type::structure({ScalarKind::i64, ScalarKind::i64})) return pair;
+  if (!type.is_structure() || type.fields().size() != 2)
+    type_error(operation, "the bands are " + type.to_string() + ", but must be {count, size}");
+  return tuple({as_index(operation, "the number of bands", pair[0]),
+                as_index(operation, "the size of a band", pair[1])});
+}
 
 Expr choose_bands(const Expr& threshold, const Expr& samples, bool needs_recall) {
   const Expr choices = map(range(samples), [&](const Expr& index) {

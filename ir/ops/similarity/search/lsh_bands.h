@@ -8,6 +8,12 @@
 
 namespace spotweld::ir::ops {
 
+/// Gives the least similarity of two rows that match, or throws in the name of `operation`.
+double checked_threshold(const std::string& operation, double threshold);
+
+/// A struct of two integers as bands. Any other type is an error of `operation`.
+Expr as_bands(const std::string& operation, const Expr& pair);
+
 /// The bands that err least about an f64 `threshold` from 0 to 1, for 1 or more `samples`. With
 /// `needs_recall`, only bands that nearly always find a pair 0.1 above it, or halfway to 1 if that is less,
 /// may be chosen.

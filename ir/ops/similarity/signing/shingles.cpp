@@ -3,7 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <fmt/format.h>
+
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/sequence/idioms.h"
 #include "ir/ops/sequence/sequences.h"
@@ -30,6 +33,17 @@ Expr hash_runs(const Expr& units, const Expr& size, const Expr& salt) {
 }
 
 }  // namespace
+
+ShingleRules shingle_rules(const std::string& operation, std::int64_t size, bool of_characters,
+                           std::int64_t version) {
+  if (size < 1)
+    throw Error(ErrorCode::invalid_value, operation, fmt::format("the size is {}, below 1", size));
+  if (version < 1 || version > kNewestShingles) {
+    throw Error(ErrorCode::invalid_value, operation,
+                fmt::format("the version is {}, outside 1..{}", version, kNewestShingles));
+  }
+  return {{static_cast<int>(version), of_characters}, number_input(size)};
+}
 
 Expr text_bytes(std::string_view operation, const Expr& text) {
   const Type& type = text.type().non_null();
@@ -63,6 +77,16 @@ Expr compared_hashes(const Expr& bytes, const ShingleRules& rules) {
   const Expr units = names("units", last[kUnits]);
   return names.in(
       hash_runs(units, if_else(last[kIsShort], length(units), rules.size), cast(u32, last[kIsShort])));
+}
+
+void declare_shingles(Operations& operations) {
+  operations.add("shingles(texts, size: i64 = 5, version: i64 = 2, unit: word|character, hash: u32|u64)",
+                 "For each text, a hash of each run of `size` units", [](const Call& a) {
+                   ShingleRules rules = shingle_rules("shingles", a.option("size"),
+                                                      a.chooses("unit", "character"), a.option("version"));
+                   rules.units.is_wide = a.chooses("hash", "u64");
+                   return shingles(a[0], rules);
+                 });
 }
 
 }  // namespace spotweld::ir::ops

@@ -14,6 +14,12 @@ struct ShingleRules {
   Expr size;  ///< The units in a shingle: an i64 of 1 or more.
 };
 
+inline constexpr int kNewestShingles = 2;
+
+/// For 32-bit hashes. Throws in the name of `operation` if there are no such shingles.
+ShingleRules shingle_rules(const std::string& operation, std::int64_t size, bool of_characters,
+                           std::int64_t version);
+
 /// A string or a vector of bytes as a vec[u8], and a null one as empty. Other types are errors of
 /// `operation`.
 Expr text_bytes(std::string_view operation, const Expr& text);

@@ -4,6 +4,9 @@
 #include <iterator>
 #include <string_view>
 
+#include "ir/data/leaves.h"
+#include "ir/data/value.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
@@ -46,6 +49,19 @@ Expr if_alike(const Expr& left, const Expr& right, Expr value) {
 }
 
 }  // namespace
+
+Expr with_origin(const Expr& signatures, const Origin& origin) {
+  Value::Fields numbers;
+  for (const std::int64_t number : origin) numbers.emplace_back(Scalar::of(number));
+  const Type type = Type::structure(std::vector<Type>(origin.size(), ScalarKind::i64));
+  return tuple({signatures[0], signatures[1], signatures[2], input(std::move(numbers), type)});
+}
+
+std::int64_t checked_samples(const std::string& operation, std::int64_t samples) {
+  if (samples >= 1) return samples;
+  throw Error(ErrorCode::invalid_value, operation,
+              "samples is " + std::to_string(samples) + ", but must be 1 or more");
+}
 
 Expr sign_rows(const Expr& rows, const Expr& samples, const BinaryFunction& words_of) {
   return tuple({flatten(map_with_index(rows, words_of)), length(rows), samples});
@@ -120,6 +136,13 @@ Expr split_mix(const Expr& state, const Expr& counter) {
   bits = (bits ^ (bits >> 30)) * word(0xBF58476D1CE4E5B9);
   bits = (bits ^ (bits >> 27)) * word(0x94D049BB133111EB);
   return bits ^ (bits >> 31);
+}
+
+void declare_signatures(Operations& operations) {
+  operations.add("jaccard(signatures, pairs, others?)",
+                 "For each `{row, row}`, the share of their samples that agree. The second is a row of "
+                 "`others`, if given",
+                 [](const Call& a) { return jaccard(a[0], a.optional(2).value_or(a[0]), a[1]); });
 }
 
 }  // namespace spotweld::ir::ops

@@ -6,6 +6,7 @@
 // A fourth field may give their *origin*: the i64s {scheme, seed, and the shingles' version, unit and size},
 // each negative if it is not known.
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -15,6 +16,16 @@ namespace spotweld::ir::ops {
 
 /// Every word of an empty row, of either kind.
 inline constexpr std::uint32_t kEmptyWord = 0xFFFFFFFF;
+
+/// The stored numbers of the schemes.
+enum class Scheme : std::uint8_t { affine32, legacy, weighted, token };
+using Origin = std::array<std::int64_t, 5>;
+
+/// `signatures`, with that origin in place of any that they had.
+Expr with_origin(const Expr& signatures, const Origin& origin);
+
+/// Gives the length of a signature, or throws in the name of `operation` if there can be no such length.
+std::int64_t checked_samples(const std::string& operation, std::int64_t samples);
 
 /// The signatures of `rows`. `words_of` gives `samples` words for each index and row.
 Expr sign_rows(const Expr& rows, const Expr& samples, const BinaryFunction& words_of);

@@ -4,24 +4,23 @@
 #include <memory>
 #include <optional>
 
-#include <spotweld/context.h>
-
+#include "ir/data/source.h"
 #include "ir/data/value.h"
 #include "ir/ops/similarity/signing/minhash_pruning.h"
 
-namespace spotweld::detail {
+namespace spotweld::ir::ops {
 
 /// The ranking of a generator's variables, which the first evaluation that can use it makes. Copies share it,
 /// and any thread may use one.
 class LazyRanking {
  public:
   /// Nothing if no row can be long enough. `variables` is a table in the host's memory.
-  static std::optional<LazyRanking> of(const ir::Vector& variables, std::int64_t dim, std::int64_t samples);
+  static std::optional<LazyRanking> of(const Vector& variables, std::int64_t dim, std::int64_t samples);
 
   /// What pruning needs to sign `matrix`.
-  [[nodiscard]] ir::ops::MinHashRanking inputs(const ir::Expr& matrix) const;
-  /// The ranking, made now, and kept on the context's GPU if it has one.
-  [[nodiscard]] LazyRanking persist(const Context& context) const;
+  [[nodiscard]] MinHashRanking inputs(const Expr& matrix) const;
+  /// The ranking, made now, and kept where `evaluator` leaves its results.
+  [[nodiscard]] LazyRanking persist(const Evaluator& evaluator) const;
 
  private:
   class State;
@@ -31,4 +30,4 @@ class LazyRanking {
   std::shared_ptr<State> state_;
 };
 
-}  // namespace spotweld::detail
+}  // namespace spotweld::ir::ops
