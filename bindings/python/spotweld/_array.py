@@ -14,7 +14,7 @@ from ._exchange import Exported
 from ._inputs import column, retyped_if_blank, term, typed
 from ._operators import Operators
 from ._reductions import Axis
-from ._terms import Term, broadcast, each_with_nulls, flat, is_nullable_row, size_of, term_of, text, vector_of
+from ._terms import Term, broadcast, each, each_with_nulls, flat, is_nullable_row, size_of, term_of, vector_of
 from ._types import (
     DType,
     Shape,
@@ -290,7 +290,8 @@ class Array(Operators, Exported):
     def round(self, decimals: int = 0) -> "Array":
         """Halves go to the even neighbour, and those of a decimal away from zero."""
         if kind_of(self._node.type) == "decimal":
-            return Array(_logical.rounded(self._node, integer("decimals", decimals, -37)), self._shape)
+            digits = integer("decimals", decimals, -37)
+            return Array(each(f"round_decimal(x, {digits}L)", x=self._node), self._shape)
         dtype, scale = numeric_dtype("round", self._node.type), 10.0 ** abs(decimals)
         if decimals >= 0:
             return self._operate(np.rint, self * scale) / scale if dtype.kind == "f" else self
@@ -340,12 +341,13 @@ class Array(Operators, Exported):
         """The indices that `sort` an array of one axis: stably, with NaNs and then nulls last."""
         if self.ndim != 1:
             raise TypeMismatchError(f"argsort: takes an array of one axis, not {self.ndim}")
-        numbered = text("result(for(v, appender, |b, i, x| merge(b, {x, i})))", v=self._node)
-        return Array(numbered, self._shape).sort(lambda x, _: x, descending=descending).field(1)
+        return Array(
+            _core.apply("argsort", self._node, "descending" if descending else "ascending"), self._shape
+        )
 
     def unique(self) -> "Array":
         """The distinct elements, as first seen. `np.unique` sorts them."""
-        return Array(text("unique(v)", v=self._node), (None,))
+        return Array(_core.apply("unique", self._node), (None,))
 
     def group_by(self, keys: Any) -> "Groups":
         """The elements in groups of equal keys. A tuple or a dict of arrays makes one key of several."""
@@ -365,12 +367,12 @@ class Array(Operators, Exported):
 
     def drop_nulls(self) -> "Array":
         """The elements that are not null, in one axis whose length only evaluation tells. NaNs stay."""
-        return Array(text("dropnulls(v)", v=self._node), (None,))
+        return Array(_core.apply("dropnulls", self._node), (None,))
 
     def flatten(self) -> "Array":
         """The elements in one axis, and so those of ragged rows end to end."""
         is_ragged = self._shape and self._node.type.element.is_vector
-        return Array(text("flatten(v)", v=self._node), (None,)) if is_ragged else self.ravel()
+        return Array(_core.apply("flatten", self._node), (None,)) if is_ragged else self.ravel()
 
     @property
     def str(self) -> "Strings":

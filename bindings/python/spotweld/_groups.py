@@ -64,6 +64,6 @@ class Groups:
 
     def map(self, function: Callable[[Array], Any]) -> Array:
         """`function` of each group's values, which it is given as a lazy array, in their order."""
-        groups = "tovec(result(for(zip(k, v), groupmerger[?, ?], |b, i, pair| merge(b, pair))))"
+        groups = _core.apply("tovec", _core.apply("group_values", self._keys, self._values))
         apply = traced(lambda key, values: (key, function(values)))
-        return Array(_core.apply("map", text(groups, k=self._keys, v=self._values), apply), (None,))
+        return Array(_core.apply("map", groups, apply), (None,))

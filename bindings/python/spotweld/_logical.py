@@ -28,9 +28,9 @@ _BODIES = {
     "absolute": "abs(x)",
     "floor": "floor(x)",
     "ceil": "ceil(x)",
-    "trunc": "if(x < 0, ceil(x), floor(x))",
+    "trunc": "trunc(x)",
     "square": "x * x",
-    "sign": "i64(x > 0) - i64(x < 0)",
+    "sign": "sign(x)",
     "floor_divide": "floordiv(x, y)",
     "remainder": "floormod(x, y)",
 }
@@ -73,15 +73,3 @@ def astype(node: Node, dtype: Any) -> Node:
     wanted = type_named(dtype)
     counts_units = time_dtype(node.type) is not None and wanted.is_scalar and str(wanted)[0] in "iu"
     return _core.cast(wanted, _core.storage(node) if counts_units else node)
-
-
-def rounded(node: Node, decimals: int) -> Node:
-    """Of decimals. Halves go away from zero."""
-    kind = item_of(node.type).non_null
-    if decimals >= 0:
-        return _core.cast(Type(f"decimal[{kind.precision}, {min(decimals, kind.scale)}]"), node)
-    digits = min(max(kind.precision, kind.precision - kind.scale + 1), 38)
-    step = f'decimal("1e{-decimals}")'
-    half = f'decimal("5e{-decimals - 1}")'
-    size = f"decimal[38, 0](floordiv(abs(x) + {half}, {step})) * {step}"
-    return each(f"let size = {size}; decimal[{digits}, 0](if(x < 0, -size, size))", x=node)

@@ -16,7 +16,7 @@ from ._inputs import array_term
 from ._lazy import Lazy
 from ._matrix import as_matrix
 from ._shingles import LAST_SEED, Shingles
-from ._terms import known, text, vector_of
+from ._terms import known, vector_of
 from ._types import AnyArray, Shape, choice, converted, integer
 from ._values import from_items
 from .errors import InvalidValueError, TypeMismatchError
@@ -76,11 +76,12 @@ def signatures_of(operation: str, given: Any) -> Signatures:
     return Signatures(_core.view_signatures(np.require(words, requirements=["C", "A"])), array.shape)
 
 
-def _rows(operation: str, given: Any, of_matrix: str) -> tuple[Node, int | None]:
-    """Ragged rows, and how many they are. A sparse matrix `m` gives those that `of_matrix` says."""
+def _rows(operation: str, given: Any, as_sets: bool) -> tuple[Node, int | None]:
+    """Ragged rows, and how many they are. A sparse matrix stays one, or with `as_sets` gives its columns."""
     found = array_term(given)
     if _core.is_matrix(found.node.type):
-        return text(of_matrix, m=found.node), found.shape[0] if found.shape else None
+        rows = _core.apply("nonzero_columns", found.node) if as_sets else found.node
+        return rows, found.shape[0] if found.shape else None
     return vector_of(operation, found), found.shape[0]
 
 
@@ -115,8 +116,7 @@ class MinHash:
 
     def __call__(self, sets: Any) -> Signatures:
         """`sets` are rows of 32-bit hashes, as `shingles` gives, or the columns in a matrix's rows."""
-        columns = "map(m.$0, |row| map(filter(row, |entry| bool(entry.$1)), |entry| entry.$0))"
-        node, count = _rows("MinHash", _sets(sets), columns)
+        node, count = _rows("MinHash", _sets(sets), as_sets=True)
         made = sets._shingling if isinstance(sets, Shingles) else None
         shingling = (made.size, made.version, made.is_by_character) if made else ()
         signatures = _core.apply("minhash", node, self.samples, self.seed, self.scheme, *shingling)
@@ -136,7 +136,7 @@ class TokenMinHash:
 
     def __call__(self, rows: Any) -> Signatures:
         """`rows` are rows or dicts of (integer token, weight), or a matrix whose columns are the tokens."""
-        node, count = _rows("TokenMinHash", _weighted(rows), "m")
+        node, count = _rows("TokenMinHash", _weighted(rows), as_sets=False)
         return Signatures(
             _core.apply("token_minhash", node, self.samples, self.seed), (count, self.samples, 2)
         )

@@ -16,7 +16,6 @@ from ._terms import (
     broadcast,
     broadcast_to,
     each,
-    each_with_nulls,
     flat,
     size_of,
     strided,
@@ -147,8 +146,7 @@ def _take(array: Any, indices: Any) -> Array:
 
 @_stands_for(np.flatnonzero)
 def _flatnonzero(array: Array) -> Array:
-    kept = "result(for(v, appender[i64], |b, i, x| if(bool(x), merge(b, i), b)))"
-    return Array(text(kept, v=array.ravel()._node), (None,))
+    return Array(_core.apply("flatnonzero", array.ravel()._node), (None,))
 
 
 @_stands_for(np.unique)
@@ -182,14 +180,6 @@ def _bincount(numbers: Any, weights: Any = None, minlength: int = 0) -> Array:
     bins = column("bincount", numbers)
     if numeric_dtype("bincount", bins.type).kind == "f":
         raise TypeMismatchError(f"bincount: takes integers, not {bins.type}")
-    given = each("1L", x=bins) if weights is None else _reductions.cast(column("bincount", weights), "f8")
-    amounts = each_with_nulls(f"coalesce(x, {given.type.element.non_null}(0))", x=given)
-    kind = amounts.type.element
-    body = (
-        "let count = max(max(reduce(dropnulls(v), max), -1L) + 1L, least);"
-        f"let start = map(rangeiter(0L, count, 1L), |i| {kind}(0));"
-        f"result(for(zip(v, amounts), vecmerger[{kind}, +](start), |b, i, x|"
-        "if(isvalid(x.$0), merge(b, {coalesce(x.$0, 0L), x.$1}), b)))"
-    )
+    amounts = each("1L", x=bins) if weights is None else _reductions.cast(column("bincount", weights), "f8")
     least = integer("minlength", minlength, 0)
-    return Array(text(body, v=_reductions.cast(bins, "i8"), amounts=amounts, least=least), (None,))
+    return Array(_core.apply("bincount", _reductions.cast(bins, "i8"), amounts, least), (None,))

@@ -74,7 +74,7 @@ def with_length(operation: str, vector: Node, length: int) -> Node:
 
 
 def masked(values: Node, mask: Node) -> Term:
-    return Term(text("map(filter(zip(v, mask), |p| p.$1), |p| p.$0)", v=values, mask=mask), (None,))
+    return Term(_core.apply("compress", values, mask), (None,))
 
 
 def quotient(dividend: str, divisor: str) -> str:

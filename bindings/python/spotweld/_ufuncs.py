@@ -1,4 +1,4 @@
-"""NumPy's ufuncs as IR text. NumPy itself chooses the types that each one computes in."""
+"""Which operation each of NumPy's ufuncs is. NumPy itself chooses the types that it computes in."""
 
 import math
 from collections.abc import Sequence
@@ -27,12 +27,11 @@ from ._values import scalar
 from .errors import TypeMismatchError
 
 _MATHS = "sqrt exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh"
-_IS_NEGATIVE = "(copysign({T}(1), %s) < {T}(0))"
 
 # For each function, its text by the kinds of its operands `a` and `b`, whose type is {T}.
 _BODIES: dict[str, dict[str, str]] = {
     **{name: {"f": f"{name}(a)"} for name in _MATHS.split()},
-    **{f"arc{name}": {"f": f"a{name}(a)"} for name in ("sin", "cos", "tan")},
+    **{f"arc{name}": {"f": f"a{name}(a)"} for name in ("sin", "cos", "tan", "sinh", "tanh")},
     **{name: {"biuf": f"a {sign} b"} for name, sign in COMPARISONS.items()},
     "add": {"b": "a | b", "iuf": "a + b"},
     "subtract": {"iuf": "a - b"},
@@ -40,7 +39,7 @@ _BODIES: dict[str, dict[str, str]] = {
     "divide": {"f": "a / b"},
     "floor_divide": {"iuf": "floordiv(a, b)"},
     "remainder": {"iuf": "floormod(a, b)"},
-    "fmod": {"iu": "a % if(b == {T}(0), {T}(1), b)", "f": "a % b"},
+    "fmod": {"iuf": "fmod(a, b)"},
     "power": {"iu": "intpow(a, b)", "f": "pow(a, b)"},
     "float_power": {"f": "pow(a, b)"},
     "square": {"iuf": "a * a"},
@@ -50,21 +49,20 @@ _BODIES: dict[str, dict[str, str]] = {
     "positive": {"iuf": "a"},
     "absolute": {"bu": "a", "if": "abs(a)"},
     "fabs": {"f": "abs(a)"},
-    "sign": {"iuf": "if(a != a, a, {T}(a > {T}(0)) - {T}(a < {T}(0)))"},
-    "signbit": {"f": _IS_NEGATIVE % "a"},
+    "sign": {"iuf": "sign(a)"},
+    "signbit": {"f": "signbit(a)"},
     "copysign": {"f": "copysign(a, b)"},
     "floor": {"biu": "a", "f": "floor(a)"},
     "ceil": {"biu": "a", "f": "ceil(a)"},
-    "trunc": {"biu": "a", "f": "copysign(floor(abs(a)), a)"},
-    # From {whole} up, floats have no fraction, so adding it rounds to even.
-    "rint": {"f": "if(abs(a) < {whole}, copysign(abs(a) + {whole} - {whole}, a), a)"},
+    "trunc": {"biu": "a", "f": "trunc(a)"},
+    "rint": {"f": "rint(a)"},
     "minimum": {"b": "a & b", "iuf": "min(a, b)"},
     "maximum": {"b": "a | b", "iuf": "max(a, b)"},
-    "fmin": {"b": "a & b", "iuf": "if(a != a, b, if(b != b, a, min(a, b)))"},
-    "fmax": {"b": "a | b", "iuf": "if(a != a, b, if(b != b, a, max(a, b)))"},
-    "isnan": {"biuf": "a != a"},
-    "isinf": {"biu": "a != a", "f": "abs(a) == {T}(inf)"},
-    "isfinite": {"biu": "a == a", "f": "abs(a) < {T}(inf)"},
+    "fmin": {"b": "a & b", "iuf": "fmin(a, b)"},
+    "fmax": {"b": "a | b", "iuf": "fmax(a, b)"},
+    "isnan": {"biuf": "isnan(a)"},
+    "isinf": {"biuf": "isinf(a)"},
+    "isfinite": {"biuf": "isfinite(a)"},
     "logical_and": {"biuf": "bool(a) & bool(b)"},
     "logical_or": {"biuf": "bool(a) | bool(b)"},
     "logical_xor": {"biuf": "bool(a) ^ bool(b)"},
@@ -73,25 +71,13 @@ _BODIES: dict[str, dict[str, str]] = {
     "bitwise_or": {"biu": "a | b"},
     "bitwise_xor": {"biu": "a ^ b"},
     "invert": {"biu": "!a"},
-    "left_shift": {"iu": "if(u64(b) < u64({bits}), a << b, {T}(0))"},
-    "right_shift": {"iu": "if(u64(b) < u64({bits}), a >> b, a >> {T}({bits} - 1) >> {T}(1))"},
-    **{name: {"f": f"a * {{T}}({math.pi / 180})"} for name in ("deg2rad", "radians")},
-    **{name: {"f": f"a * {{T}}({180 / math.pi})"} for name in ("rad2deg", "degrees")},
-    "hypot": {
-        "f": "let far = max(abs(a), abs(b)); let ratio = min(abs(a), abs(b)) / far;"
-        "if(abs(a) == {T}(inf) || abs(b) == {T}(inf), {T}(inf),"
-        "if(far == {T}(0), far, far * sqrt({T}(1) + ratio * ratio)))"
-    },
-    "arctan2": {
-        "f": "let angle = atan(if(abs(a) == abs(b), {T}(a != {T}(0)), abs(a / b)));"
-        f"copysign(if({_IS_NEGATIVE % 'b'}, {{T}}({math.pi}) - angle, angle), a)"
-    },
-    "arcsinh": {
-        "f": f"let m = abs(a); copysign(if(m > {{whole}}, log(m) + {{T}}({math.log(2)}),"
-        "log1p(m + m * m / ({T}(1) + sqrt({T}(1) + m * m)))), a)"
-    },
-    "arctanh": {"f": "copysign(log1p({T}(2) * abs(a) / ({T}(1) - abs(a))) / {T}(2), a)"},
-    "logaddexp": {"f": f"if(a == b, a + {{T}}({math.log(2)}), max(a, b) + log1p(exp(-abs(a - b))))"},
+    "left_shift": {"iu": "left_shift(a, b)"},
+    "right_shift": {"iu": "right_shift(a, b)"},
+    **{name: {"f": "radians(a)"} for name in ("deg2rad", "radians")},
+    **{name: {"f": "degrees(a)"} for name in ("rad2deg", "degrees")},
+    "hypot": {"f": "hypot(a, b)"},
+    "arctan2": {"f": "atan2(a, b)"},
+    "logaddexp": {"f": "logaddexp(a, b)"},
 }
 # As in SQL, a null does not always give null in these.
 _THREE_VALUED = ("logical_and", "logical_or", "bitwise_and", "bitwise_or")
@@ -149,9 +135,8 @@ def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) 
         ],
     )
     kind = type_of(loop[0])
-    whole = f"{kind}({2.0 ** np.finfo(loop[0]).nmant})" if loop[0].kind == "f" else ""
     casts = "".join(f"let {to} = {kind}({of}); " for to, of in zip("ab", "xy"[: len(nodes)], strict=False))
-    body = casts + body.format(T=kind, bits=8 * loop[0].itemsize, whole=whole)
+    body = casts + body.format(T=kind)
     if has_halves and gives == HALF:
         body = f"f16(({body}))"
     if name in _OF_NAN and item_of(nodes[0].type).is_nullable and _core.reads_origin(nodes[0], NAN_ORIGIN):

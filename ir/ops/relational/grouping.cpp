@@ -76,6 +76,12 @@ void declare_grouping(Operations& operations) {
                       number_keys);
   operations.add_tree("groupby(v, key: function)", "A dictionary from each key to its elements, in order",
                       group_by);
+  operations.add_tree(
+      "group_values(keys, values)", "A dictionary from each key to the values at its positions, in order",
+      [](const Call& a) {
+        const Type& key = element_type("group_values", "the keys", a[0]);
+        return collect(zip({a[0], a[1]}), groupmerger(key, element_type("group_values", "the values", a[1])));
+      });
   operations.add_tree("reducebykey(pairs, op: combiner)",
                       "One `{key, value}` for each key, with its values combined", reduce_pairs);
   operations.add("dictionary(keys, values)",

@@ -3,8 +3,10 @@
 #include <string>
 #include <string_view>
 
+#include "ir/ops/basic/indices.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/basic/operation.h"
+#include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/combiners.h"
 #include "ir/ops/scalar/lifted.h"
 #include "ir/ops/sequence/sequences.h"
@@ -22,6 +24,21 @@ Expr extreme_position(std::string_view operation, BinaryOp op, const Expr& vecto
     return x.type().is_nullable() ? if_else(is_valid(x), merged, b) : merged;
   };
   return result(for_each(vector, merger(pair, position_combiner(op, pair)), step))[1];
+}
+
+Expr bin_totals(const Expr& given, const Expr& amounts, const Expr& least) {
+  expect_integer("bincount", "a bin", element_type("bincount", "the list of bins", given).non_null());
+  const Type& amount = element_type("bincount", "the list of amounts", amounts).non_null();
+  const auto as_i64 = [](const Expr& bin) { return lifted_cast(ScalarKind::i64, bin); };
+  const Expr bins = given.type().element().non_null() == ScalarKind::i64 ? given : map(given, as_i64);
+  const Expr count = max(max(reduce(drop_nulls(bins), BinaryOp::max), -1) + 1,
+                         as_index("bincount", "the least length", least));
+  const Expr zeros = map(range(count), [&](const Expr& /*bin*/) { return zero_of(amount); });
+  const auto step = [&](const Expr& b, const Expr&, const Expr& pair) {
+    const Expr merged = merge(b, tuple({payload(field(pair, 0)), coalesce(field(pair, 1), zero_of(amount))}));
+    return if_else(is_valid(field(pair, 0)), merged, b);
+  };
+  return result(for_each(zip({bins, amounts}), vecmerger(zeros, combiner_for(BinaryOp::add, amount)), step));
 }
 
 }  // namespace
@@ -62,6 +79,9 @@ void declare_aggregates(Operations& operations) {
       return holds.type().is_nullable() ? is_true("countif", holds) : holds;
     });
   });
+  operations.add("bincount(bins, amounts, least)",
+                 "The total amount of each bin from 0 to the greatest, or of `least` bins if that is more",
+                 bin_totals);
   operations.add_tree("argmin(v)", "The position of the first least scalar or the first NaN, or -1", argmin);
   operations.add_tree("argmax(v)", "The position of the first greatest scalar or the first NaN, or -1",
                       argmax);

@@ -4,6 +4,7 @@
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/basic/operation.h"
 #include "ir/ops/scalar/combiners.h"
+#include "ir/ops/scalar/lifted.h"
 #include "ir/ops/sequence/iterators.h"
 #include "ir/ops/sequence/stored_gather.h"
 
@@ -61,6 +62,18 @@ Expr enumerate(const Expr& vector) {
 
 Expr iota(const Expr& count) { return map(range(as_index("iota", "the count", count)), std::identity()); }
 
+Expr compress(const Expr& vector, const Expr& mask) {
+  const Expr kept = filter(zip({vector, mask}), [](const Expr& pair) { return field(pair, 1); });
+  return map(kept, [](const Expr& pair) { return field(pair, 0); });
+}
+
+Expr nonzero_positions(const Expr& vector) {
+  element_type("flatnonzero", "the input", vector);
+  return result(for_each(vector, appender(ScalarKind::i64), [](const Expr& b, const Expr& i, const Expr& x) {
+    return if_else(is_true("flatnonzero", lifted_cast(ScalarKind::boolean, x)), merge(b, i), b);
+  }));
+}
+
 Expr keyed_values(std::string_view operation, const Expr& indices, const Expr& values) {
   return map(zip({indices, values}), [&](const Expr& pair) {
     return tuple({as_index(operation, "an index", field(pair, 0)), field(pair, 1)});
@@ -88,6 +101,9 @@ void declare_sequences(Operations& operations) {
   operations.add_tree("gather(v, indices)",
                       "The elements at integers of any type, or at one. One outside `v` is an error",
                       gather_any);
+  operations.add_tree("compress(v, mask)", "The elements at which `mask` is true", compress);
+  operations.add_tree("flatnonzero(v)", "The positions of the elements that are neither zero nor null",
+                      nonzero_positions);
   operations.add_tree("enumerate(v)", "`{index, element}` for each element", enumerate);
   operations.add_tree("iota(count)", "The `i64`s from 0 up to `count`", iota);
   operations.add_tree("reduce_by_index(initial, indices, values, op: combiner)",

@@ -83,6 +83,13 @@ void declare_sorting(Operations& operations) {
                       first(ascending));
   operations.add_tree("topk(v, k, key: function)", "The first `k` of `sortbydesc`, or all if there are fewer",
                       first(descending));
+  operations.add("argsort(v, order: ascending|descending)", "The positions that sort `v`", [](const Call& a) {
+    const Expr numbered = map_with_index(a[0], [](const Expr& i, const Expr& x) { return tuple({x, i}); });
+    const Expr sorted = sort_by(
+        numbered, [](const Expr& pair) { return pair[0]; },
+        a.chooses("order", "descending") ? descending : ascending);
+    return map(sorted, [](const Expr& pair) { return pair[1]; });
+  });
 }
 
 }  // namespace spotweld::ir::ops

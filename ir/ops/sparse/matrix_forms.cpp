@@ -131,6 +131,14 @@ void declare_matrix_forms(Operations& operations) {
                  from_dense_of_shape);
   operations.add("to_dense(matrix)", "Every cell, in row-major order. Duplicates add", to_dense);
   operations.add("to_entries(matrix)", "`{row, column, value}` of each entry, in stored order", to_entries);
+  operations.add("nonzero_columns(matrix)", "For each row, the columns of its entries that are not zero",
+                 [](const Call& a) {
+                   return map(rows_of("nonzero_columns", a[0]), [](const Expr& row) {
+                     const Expr kept =
+                         filter(row, [](const Expr& entry) { return cast(ScalarKind::boolean, entry[1]); });
+                     return map(kept, [](const Expr& entry) { return entry[0]; });
+                   });
+                 });
   operations.add("take_columns(matrix, indices)", "Those columns, which are distinct", take_columns);
   operations.add("transpose(matrix)", "The transpose, whose rows are sorted. Duplicates stay", transpose);
   operations.add("to_csc(matrix)", "The same matrix, stored by columns", to_csc);
