@@ -91,6 +91,7 @@ class Printer::NodePrinter {
   }
 
   std::string operator()(const As& node) const {
+    if (node.type == node.operand.type()) return call("as[" + node.type.to_string_with_origins() + "]");
     const auto* bytes = node.type.is_string() ? node.operand.as<MakeVector>() : nullptr;
     const auto text = bytes != nullptr ? spelled(*bytes, ScalarKind::u8) : std::nullopt;
     return text ? "str(" + text::quote(*text) + ")" : call("as[" + node.type.to_string() + "]");

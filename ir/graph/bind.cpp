@@ -187,6 +187,14 @@ class Binder {
   ExprMap<Exprs> open_;  ///< The parameters of enclosing lambdas that a node reads.
 };
 
+// As reading the printed tree would give it.
+Expr folded(const Expr& tree) {
+  Expr node = map_children(tree, folded);
+  if (const auto* picked = node.as<GetField>()) return field(picked->structure, picked->index);
+  if (const auto* converted = node.as<Cast>()) return cast(converted->kind, converted->operand);
+  return node;
+}
+
 }  // namespace
 
 BoundGraph bind_graph(const Expr& root, const Exprs& parameters) { return Binder().bind(root, parameters); }
@@ -202,7 +210,7 @@ Expr as_tree(const Expr& graph) {
     given.emplace(parameter, is_flat(type) && inputs[i].deferred() == nullptr ? literals(inputs[i], type)
                                                                               : input(inputs[i], type));
   }
-  return substitute(program.body, given);
+  return folded(substitute(program.body, given));
 }
 
 BoundGraph lift_inputs(const Lambda& program) {
