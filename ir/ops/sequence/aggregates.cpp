@@ -41,6 +41,21 @@ Expr bin_totals(const Expr& given, const Expr& amounts, const Expr& least) {
   return result(for_each(zip({bins, amounts}), vecmerger(zeros, combiner_for(BinaryOp::add, amount)), step));
 }
 
+Expr cosine_similarity(const Expr& left, const Expr& right) {
+  for (const Expr& vector : {left, right}) {
+    if (!element_type("cosine_similarity", "an input", vector).is_scalar())
+      type_error("cosine_similarity", "an input is " + vector.type().to_string() + ", but must hold numbers");
+  }
+  const Expr products = map(zip({left, right}), [](const Expr& pair) {
+    const Expr x = cast(ScalarKind::f64, field(pair, 0));
+    const Expr y = cast(ScalarKind::f64, field(pair, 1));
+    return tuple({x * y, x * x, y * y});
+  });
+  const Expr sums = reduce(products, BinaryOp::add);
+  // Rounding can carry the quotient past 1.
+  return min(max(sums[0] / (unary(UnaryOp::sqrt, sums[1]) * unary(UnaryOp::sqrt, sums[2])), -1), 1);
+}
+
 }  // namespace
 
 Expr argmin(const Expr& vector) { return extreme_position("argmin", BinaryOp::min, vector); }
@@ -85,6 +100,11 @@ void declare_aggregates(Operations& operations) {
   operations.add_tree("argmin(v)", "The position of the first least scalar or the first NaN, or -1", argmin);
   operations.add_tree("argmax(v)", "The position of the first greatest scalar or the first NaN, or -1",
                       argmax);
+  const Type doubles = Type::vector(ScalarKind::f64);
+  Operation& cosine = operations.add(
+      "cosine_similarity(v, w)",
+      "The `f64` cosine of the angle between two vectors, or NaN if one is all zeros", cosine_similarity);
+  cosine.sql = {{"cosine_similarity", SqlForm::Kind::each_row, {doubles, doubles}, ScalarKind::f64}};
 }
 
 }  // namespace spotweld::ir::ops
