@@ -14,7 +14,7 @@ from ._exchange import Exported
 from ._inputs import column, retyped_if_blank, term, typed
 from ._operators import Operators
 from ._reductions import Axis
-from ._terms import Term, broadcast, each, each_with_nulls, flat, is_nullable_row, size_of, term_of, vector_of
+from ._terms import Term, broadcast, each_with_nulls, flat, is_nullable_row, size_of, term_of, vector_of
 from ._types import (
     DType,
     Shape,
@@ -291,7 +291,7 @@ class Array(Operators, Exported):
         """Halves go to the even neighbour, and those of a decimal away from zero."""
         if kind_of(self._node.type) == "decimal":
             digits = integer("decimals", decimals, -37)
-            return Array(each(f"round_decimal(x, {digits}L)", x=self._node), self._shape)
+            return self.map(lambda x: Array(_core.apply("round_decimal", x._node, digits)))
         dtype, scale = numeric_dtype("round", self._node.type), 10.0 ** abs(decimals)
         if decimals >= 0:
             return self._operate(np.rint, self * scale) / scale if dtype.kind == "f" else self
