@@ -1,6 +1,8 @@
 #include "compiler/passes/fuse_siblings.h"
 
 #include <algorithm>
+#include <functional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -113,21 +115,76 @@ class SiblingFusion {
     return extents;
   }
 
+  /// The stages in which a binding may run, with no more of them than the block needs.
+  struct Slack {
+    Exprs reads;
+    Exprs extents;  ///< Empty unless it is a loop that can join others.
+    std::size_t earliest = 0;
+    std::size_t latest = 0;
+
+    [[nodiscard]] std::size_t duration() const { return extents.empty() ? 0 : 1; }
+  };
+
+  std::vector<Slack> slacks_of(const Bindings& bindings) {
+    std::vector<Slack> slacks;
+    ExprMap<std::size_t> ready_at;
+    std::size_t end = 0;
+    for (const Binding& binding : bindings) {
+      Slack& slack = slacks.emplace_back(Slack{free_variables(binding.value)});
+      if (can_join(binding, uses_[binding.variable])) slack.extents = extents_of(*whole_loop(binding.value));
+      for (const Expr& variable : slack.reads) slack.earliest = std::max(slack.earliest, ready_at[variable]);
+      end = std::max(end, ready_at[binding.variable] = slack.earliest + slack.duration());
+    }
+    ExprMap<std::size_t> due_at;
+    for (std::size_t i = bindings.size(); i-- > 0;) {
+      Slack& slack = slacks[i];
+      slack.latest = due_at.emplace(bindings[i].variable, end).first->second - slack.duration();
+      for (const Expr& variable : slack.reads) {
+        std::size_t& due = due_at.emplace(variable, end).first->second;
+        due = std::min(due, slack.latest);
+      }
+    }
+    return slacks;
+  }
+
+  // The fewest stages in which each extent must be read. Going from the last loop to the first, a loop adds
+  // one only if it cannot wait for another.
+  static ValueMap<std::set<std::size_t>> passes_of(std::vector<Slack> slacks) {
+    std::ranges::sort(slacks, std::greater(), &Slack::earliest);
+    ValueMap<std::set<std::size_t>> passes;
+    for (const Slack& slack : slacks) {
+      for (const Expr& extent : slack.extents) {
+        std::set<std::size_t>& stages = passes[extent];
+        if (stages.empty() || *stages.begin() > slack.latest) stages.insert(slack.earliest);
+      }
+    }
+    return passes;
+  }
+
   Expr fuse_block(const Expr& expr) {
     const Let& block = *expr.as<Let>();
+    const std::vector<Slack> slacks = slacks_of(block.bindings);
+    const ValueMap<std::set<std::size_t>> passes = passes_of(slacks);
     std::vector<Stage> stages;
     ExprMap<std::size_t> ready_at;
     bool joined = false;
-    for (const Binding& binding : block.bindings) {
+    for (std::size_t i = 0; i < slacks.size(); ++i) {
+      const Binding& binding = block.bindings[i];
+      const Slack& slack = slacks[i];
       std::size_t stage = 0;
-      for (const Expr& variable : free_variables(binding.value)) stage = std::max(stage, ready_at[variable]);
-      stages.resize(std::max(stages.size(), stage + 1));
-      if (can_join(binding, uses_[binding.variable])) {
-        joined |= stages[stage++].add_loop(binding, extents_of(*whole_loop(binding.value)));
-      } else {
-        stages[stage].values.push_back(binding);
+      for (const Expr& variable : slack.reads) stage = std::max(stage, ready_at[variable]);
+      if (!slack.extents.empty()) {
+        const std::set<std::size_t>& wanted = passes.at(slack.extents[0]);
+        const auto next = wanted.lower_bound(stage);
+        if (next != wanted.end() && *next <= slack.latest) stage = *next;
       }
-      ready_at[binding.variable] = stage;
+      stages.resize(std::max(stages.size(), stage + 1));
+      if (slack.extents.empty()) {
+        stages[stage].values.push_back(binding);
+      } else {
+        joined |= stages[stage].add_loop(binding, slack.extents);
+      }
+      ready_at[binding.variable] = stage + slack.duration();
     }
     if (!joined) return expr;
 

@@ -5,7 +5,8 @@
 
 namespace spotweld::compiler {
 
-/// Makes one loop of independent loops that share an input, or run over equal ranges.
+/// Makes one loop of independent loops that share an input, or run over equal ranges. A loop waits for a
+/// later one if that saves a pass over its input.
 ///
 ///   let a = result(for(xs, A, f)); let b = result(for(xs, B, g));
 ///   =>  let both = result(for(xs, {A, B}, f and g)); let a = both.$0; let b = both.$1;

@@ -12,12 +12,14 @@
 #include "compiler/passes/choose_loop_inputs.h"
 #include "compiler/passes/count_elements.h"
 #include "compiler/passes/fuse_loops.h"
+#include "compiler/passes/fuse_partitions.h"
 #include "compiler/passes/fuse_siblings.h"
 #include "compiler/passes/hoist_invariants.h"
 #include "compiler/passes/infer_sizes.h"
 #include "compiler/passes/inline_lets.h"
 #include "compiler/passes/join_dictionaries.h"
 #include "compiler/passes/prove_bounds.h"
+#include "compiler/passes/push_slices.h"
 #include "compiler/passes/remove_dead_code.h"
 #include "compiler/passes/remove_unused_fields.h"
 #include "compiler/passes/share_subexpressions.h"
@@ -60,7 +62,9 @@ constexpr auto kRound = std::to_array<Pass>({
     kDeadCode,
     {kFuseLoops.name, silent<count_elements>},
     kFuseLoops,
-    {"sibling-fusion", fuse_siblings, true},  // May leave a shared producer with one consumer.
+    {"partition-fusion", silent<fuse_partitions>, true},  // Before its reader has siblings.
+    {"sibling-fusion", fuse_siblings, true},              // May leave a shared producer with one consumer.
+    {"slice-pushdown", silent<push_slices>, true},
     {"unused-fields", silent<remove_unused_fields>, true},
     {"join-dictionaries", silent<join_dictionaries>, true},
 });

@@ -8,7 +8,7 @@
 namespace spotweld::ir {
 namespace {
 
-// Each block may have to open every block of the column, so they are long.
+// Unless the ranges ascend, each block may have to open every block of the column, so they are long.
 constexpr std::int64_t kBlockLength = std::int64_t{1} << 23;
 
 std::span<const std::int64_t> numbers_of(const Chunk& chunk) {
@@ -18,12 +18,26 @@ std::span<const std::int64_t> numbers_of(const Chunk& chunk) {
 class PickedSource : public Source {
  public:
   PickedSource(Column column, Chunk starts, Chunk offsets)
-      : column_(std::move(column)), starts_(std::move(starts)), offsets_(std::move(offsets)) {}
+      : column_(std::move(column)), starts_(std::move(starts)), offsets_(std::move(offsets)) {
+    const std::span firsts = numbers_of(starts_);
+    const std::span places = numbers_of(offsets_);
+    for (std::size_t i = 1; ascends_ && i < firsts.size(); ++i)
+      ascends_ = firsts[i] >= firsts[i - 1] + places[i] - places[i - 1];
+  }
 
   [[nodiscard]] ScalarKind kind() const override { return column_.kind; }
   [[nodiscard]] std::int64_t length() const override { return numbers_of(offsets_).back(); }
   [[nodiscard]] std::int64_t block_end(std::int64_t position) const override {
-    return std::min((position / kBlockLength + 1) * kBlockLength, length());
+    if (!ascends_) return std::min((position / kBlockLength + 1) * kBlockLength, length());
+    // All that is picked from one block of the column.
+    const std::span starts = numbers_of(starts_);
+    const std::span offsets = numbers_of(offsets_);
+    const std::int64_t base = position_in_source(column_);
+    const std::size_t range = range_at(position);
+    const std::int64_t end =
+        column_.source->block_end(base + starts[range] + position - offsets[range]) - base;
+    const std::size_t last = std::ranges::lower_bound(starts, end) - starts.begin() - 1;
+    return std::min(offsets[last] + end - starts[last], offsets[last + 1]);
   }
 
   void read(std::int64_t first, std::int64_t count, std::byte* to, const RunTasks& run) const override {
@@ -44,12 +58,17 @@ class PickedSource : public Source {
     std::int64_t count;
   };
 
+  [[nodiscard]] std::size_t range_at(std::int64_t position) const {
+    const std::span offsets = numbers_of(offsets_);
+    return std::ranges::upper_bound(offsets, position) - offsets.begin() - 1;
+  }
+
   // In the order of the source.
   [[nodiscard]] std::vector<Copy> copies_for(std::int64_t first, std::int64_t end) const {
     const std::span offsets = numbers_of(offsets_);
     std::vector<Copy> copies;
     for (std::int64_t next = first; next < end; next += copies.back().count) {
-      const std::size_t range = std::ranges::upper_bound(offsets, next) - offsets.begin() - 1;
+      const std::size_t range = range_at(next);
       const std::int64_t from =
           position_in_source(column_) + numbers_of(starts_)[range] + next - offsets[range];
       const std::int64_t wanted = std::min(offsets[range + 1], end) - next;
@@ -75,6 +94,7 @@ class PickedSource : public Source {
   Column column_;
   Chunk starts_;
   Chunk offsets_;
+  bool ascends_ = true;
 };
 
 }  // namespace
