@@ -78,7 +78,8 @@ class TenxFolder {
 
 std::vector<std::string> read_id_file(const fs::path& path, std::int64_t extent, std::string_view axis) {
   std::vector<std::string> ids;
-  for (ListedId& listed : read_id_column(path, std::nullopt, '\t').ids) ids.push_back(std::move(listed.id));
+  for (ListedId& listed : read_id_column(path, std::nullopt, std::nullopt).ids)
+    ids.push_back(std::move(listed.id));
   if (std::ssize(ids) == extent) return ids;
   const bool may_have_header = std::ssize(ids) - 1 == extent;
   fail(path, fmt::format("the file lists {} ids, but the matrix has {} {}{}", ids.size(), extent, axis,
