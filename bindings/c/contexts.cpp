@@ -122,6 +122,7 @@ spotweld_status spotweld_context_statistic(const spotweld_context* context, cons
     const std::map<std::string_view, std::int64_t> by_name = {
         {"programs_planned", all.programs_planned},   {"kernels_compiled", all.kernels_compiled},
         {"kernels_from_disk", all.kernels_from_disk}, {"cache_bytes", all.cache_bytes},
+        {"bytes_spilled", all.bytes_spilled},         {"peak_bytes", all.peak_bytes},
         {"most_threads", all.most_threads},           {"gpu_launches", all.gpu_launches},
         {"bytes_to_gpu", all.bytes_to_gpu},           {"bytes_from_gpu", all.bytes_from_gpu}};
     const auto found = by_name.find(needed(name, "name"));

@@ -23,11 +23,13 @@ bool hands_on(const Expr& host, const ExprSet& outputs) {
 
 }  // namespace
 
-std::optional<std::size_t> final_loop(const Plan& plan) {
+std::optional<std::size_t> final_loop(const Plan& plan, Machine machine) {
   std::size_t end = plan.steps.size();
   while (end > 0 && std::holds_alternative<HostStep>(plan.steps[end - 1].action)) --end;
   const auto* loop = end == 0 ? nullptr : std::get_if<LoopStep>(&plan.steps[end - 1].action);
-  if (loop == nullptr || !loop->splits_by_rows()) return std::nullopt;
+  if (loop == nullptr) return std::nullopt;
+  const bool carries = machine == Machine::cpu && loop->targets[0].strategy == Strategy::scan;
+  if (!loop->splits_by_rows() && !carries) return std::nullopt;
 
   ExprSet outputs = {plan.steps[end - 1].output};
   for (std::size_t i = end; i < plan.steps.size(); ++i) {

@@ -148,7 +148,9 @@ void Aggregator::add_sinks(PartialState* state, std::int64_t first, std::int64_t
   }
   arguments.add(Scalar::of(first));
   arguments.add(Scalar::of(count));
-  arguments.add(Scalar::of(state != nullptr && !state->words.empty()));
+  const bool resumes = state != nullptr && !state->words.empty();
+  arguments.add(Scalar::of(resumes));
+  arguments.add(Scalar::of(!resumes));
 }
 
 void Aggregator::add_contents(const PartialState& state) {

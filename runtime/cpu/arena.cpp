@@ -10,7 +10,6 @@
 namespace spotweld::runtime::cpu {
 namespace {
 
-constexpr std::int64_t kFirstSlab = 2048;
 constexpr std::int64_t kLargestSlab = 65536;
 constexpr std::int64_t kLargestShared = kLargestSlab / 8;
 constexpr std::int64_t kAlignment = 32;

@@ -9,6 +9,8 @@ namespace spotweld::runtime::cpu {
 /// Memory that is freed all at once. Small requests share slabs, and large ones have memory of their own.
 class Arena {
  public:
+  static constexpr std::int64_t kFirstSlab = 2048;
+
   enum class Freeing : std::uint8_t {
     at_once,
     /// What is freed waits for the next request, so work that is like some before it allocates nothing.

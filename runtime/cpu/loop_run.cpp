@@ -1,12 +1,16 @@
 #include "runtime/cpu/loop_run.h"
 
 #include <algorithm>
-#include <map>
+#include <array>
+#include <atomic>
 #include <set>
+#include <span>
 #include <thread>
 
 #include "runtime/cpu/collectors.h"
 #include "runtime/cpu/huge_rows.h"
+#include "runtime/cpu/morsels.h"
+#include "runtime/memory/out_of_memory.h"
 #include "runtime/pipeline/workload.h"
 #include "runtime/sources/cuts.h"
 #include "runtime/sources/feed.h"
@@ -23,13 +27,17 @@ using ir::Value;
 // beforehand.
 constexpr std::size_t kFewestFedTasks = 8;
 constexpr std::int64_t kMostLoadedBytes = std::int64_t{64} << 20;
-// A kernel asks whether to stop only in its inner loops, so the host does so between morsels.
-constexpr std::int64_t kLongestMorsel = 1 << 22;
 // A row is huge if it has one part in so many of its loop's work, and enough for several tasks.
 constexpr std::int64_t kHugeRowShare = 16;
 constexpr std::int64_t kHugeRowTasks = 8;
 constexpr std::int64_t kHugeRowGrain = 1 << 17;
 constexpr std::size_t kUsualWords = 64;
+// What a unit of work adds to an output that grows, with a hash table's slots, unless its values are wide.
+constexpr std::int64_t kBytesPerWork = 64;
+// An inner loop may add any amount, so then morsels start this much shorter, and double.
+constexpr std::int64_t kCaution = 1024;
+// An output that grows holds its old buffer and its new one for a moment.
+constexpr std::int64_t kBudgetsPerTask = 3;
 
 /// One run of a parallel loop, or of some of its rows.
 class LoopRun : Sweeper {
@@ -40,31 +48,25 @@ class LoopRun : Sweeper {
         resources_{backend, backend.host().memory, backend.host().executor, this},
         kernels_(kernels),
         captured_(step.captures, frame, backend),
-        first_row_(rows.first),
+        rows_(rows),
         inputs_(inputs_of(step, frame, rows)),
-        workload_(inputs_, rows.size(), traits(step.loop.body.body).has_loop) {
-    std::int64_t most_blocks = rows.size();
+        has_inner_loop_(traits(step.loop.body.body).has_loop),
+        workload_(inputs_, rows.size(), has_inner_loop_) {
     for (const compiler::Target& target : step.targets) {
-      const auto given = frame.destinations.find(&target);
-      collectors_.push_back(
-          make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(), resources_,
-                         given == frame.destinations.end() ? Destination() : given->second));
-      if (step.targets.size() == 1)
-        building_ = collectors_[0]->choose_sweep(workload_.total(), traits(step.loop.body.body).has_loop);
-      most_blocks = std::min(most_blocks, collectors_.back()->most_blocks(workload_.total()));
+      collectors_.push_back(make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(),
+                                           rows.size(), resources_, frame.destination_of(target)));
     }
-    starts_ = workload_.split(resources_.executor.grain(workload_.grain()), most_blocks);
-    has_source(inputs_) ? fit_to_sources() : set_huge_rows_apart();
+    if (collectors_.size() == 1) collectors_[0]->choose_sweep(workload_.total(), has_inner_loop_);
   }
 
   Value run() {
-    for (const auto& collector : collectors_) collector->begin(starts_);
-    if (step_.is_replayed()) collectors_[0]->counted(checked_sweep(Sweep::count)[0]);
+    plan_schedule();
+    while (step_.is_replayed() && !count()) plan_schedule();
     run_huge_rows();
-    std::vector<Collector::Outputs> outputs = checked_sweep(building_);
+    checked_sweep(collectors_[0]->sweep());
+    for (const Value& value : captured_.values) evict(value);
     Value::Fields results;
-    for (std::size_t i = 0; i < collectors_.size(); ++i)
-      results.push_back(collectors_[i]->finish(std::move(outputs[i])));
+    for (const auto& collector : collectors_) results.push_back(collector->finish());
     return results;
   }
 
@@ -81,7 +83,9 @@ class LoopRun : Sweeper {
     const auto rows = workload_.sample(share);
     if (!rows || has_source(inputs_)) return false;
     try {
-      run_block(Sweep::count, 0, {rows->first, rows->second}, nullptr);
+      const Block block{.rows = {rows->first, rows->second}};
+      Morsels morsels(inputs_, block.rows, rows_.first, resources_.memory, reading_);
+      run_block(Sweep::count, block, morsels, nullptr);
       return true;
     } catch (const Undiagnosed&) {
       return false;
@@ -100,27 +104,72 @@ class LoopRun : Sweeper {
         .read(sink_output(step_.targets[0], Sweep::settle));
   }
 
-  // Each becomes a block of its own.
+  void plan_schedule() {
+    std::int64_t most_tasks = rows_.size();
+    for (const auto& collector : collectors_)
+      most_tasks = std::min(most_tasks, collector->most_tasks(workload_.total()));
+    const std::int64_t grain = resources_.executor.grain(workload_.grain());
+    schedule_.tasks = workload_.split(grain, most_tasks);
+    has_source(inputs_) ? fit_to_sources() : set_huge_rows_apart();
+    cut_blocks();
+    for (const auto& collector : collectors_) collector->begin(schedule_);
+    if (!collectors_[0]->allows_more_tasks()) return;
+    const std::vector<std::int64_t> finer = workload_.split(grain, rows_.size());
+    add_tasks(reading_ ? at_cuts(inputs_, finer) : finer);
+    cut_blocks();
+  }
+
+  void add_tasks(std::span<const std::int64_t> starts) {
+    std::set all(starts.begin(), starts.end());
+    all.insert(schedule_.tasks.begin(), schedule_.tasks.end());
+    if (all.size() > 1) schedule_.tasks.assign(all.begin(), all.end());
+  }
+
+  // Each becomes a task of its own.
   void set_huge_rows_apart() {
     const std::int64_t least = kHugeRowTasks * resources_.executor.grain(kHugeRowGrain);
     huge_rows_ = workload_.rows_with(std::max(workload_.total() / kHugeRowShare, least));
-    if (huge_rows_.empty() || !can_split_rows(step_)) return huge_rows_.clear();
-    std::set<std::int64_t> starts(starts_.begin(), starts_.end());
-    for (const std::int64_t row : huge_rows_) starts.insert({row, row + 1});
-    starts_.assign(starts.begin(), starts.end());
+    if (!huge_rows_.empty() && !can_split_rows(step_)) huge_rows_.clear();
+    for (const std::int64_t row : huge_rows_) add_tasks(std::array{row, row + 1});
+  }
+
+  void fit_to_sources() {
+    std::vector<std::int64_t> cuts = at_cuts(inputs_, schedule_.tasks);
+    const std::int64_t small = std::min(resources_.memory.limit() / 4, kMostLoadedBytes);
+    if (cuts.size() < std::min(schedule_.tasks.size(), kFewestFedTasks + 1) &&
+        bytes_of(Value::Fields(inputs_.begin(), inputs_.end())) <= small) {
+      for (ir::Vector& input : inputs_) input = loaded(input, resources_.memory, resources_.executor);
+      reading_ = nullptr;
+      return;
+    }
+    schedule_.tasks = std::move(cuts);
+    const bool has_idle_threads = std::ssize(schedule_.tasks) <= resources_.executor.threads();
+    reading_ = has_idle_threads ? tasks_on(resources_.executor) : ir::in_turn;
+  }
+
+  // No block has more than its share of the rows, or of the work.
+  void cut_blocks() {
+    std::int64_t fewest = 1;
+    for (const auto& collector : collectors_) fewest = std::max(fewest, collector->fewest_blocks());
+    std::vector<std::int64_t>& blocks = schedule_.blocks = schedule_.tasks;
+    if (fewest == 1 || rows_.size() == 0) return;
+    blocks = {0};
+    for (const std::int64_t end : schedule_.tasks) {
+      for (std::int64_t row = blocks.back(); row < end; row = blocks.back())
+        blocks.push_back(std::min(
+            {end, row + rows_.size() / fewest + 1, workload_.end_of(row, workload_.total() / fewest + 1)}));
+    }
   }
 
   void run_huge_rows() {
     for (const std::int64_t row : huge_rows_) {
-      const std::size_t block = std::ranges::lower_bound(starts_, row) - starts_.begin();
       std::vector<Value> arguments = captured_.values;
-      arguments.emplace_back(ir::Scalar::of(first_row_ + row));
+      arguments.emplace_back(ir::Scalar::of(rows_.first + row));
       for (const ir::Vector& input : inputs_) arguments.push_back(input.at(row));
       try {
-        Value::Fields results = run_huge_row(resources_.backend, step_, arguments);
-        for (std::size_t i = 0; i < results.size(); ++i)
-          results[i] = collectors_[i]->adopt(block, results[i]);
-        finished_.emplace(block, std::move(results));
+        const Value::Fields results = run_huge_row(resources_.backend, step_, arguments);
+        for (std::size_t i = 0; i < results.size(); ++i) collectors_[i]->adopt({row, row + 1}, results[i]);
+        finished_rows_.insert(row);
       } catch (const Error& error) {
         // The kernel will run the row, and name the position in this loop.
         if (!ir::is_failure_of_program(error.code())) throw;
@@ -128,116 +177,142 @@ class LoopRun : Sweeper {
     }
   }
 
-  void fit_to_sources() {
-    std::vector<std::int64_t> cuts = at_cuts(inputs_, starts_);
-    const std::int64_t limit = resources_.memory.limit();
-    const std::int64_t small = limit == 0 ? kMostLoadedBytes : std::min(limit / 4, kMostLoadedBytes);
-    if (cuts.size() < std::min(starts_.size(), kFewestFedTasks + 1) &&
-        bytes_of(Value::Fields(inputs_.begin(), inputs_.end())) <= small) {
-      for (ir::Vector& input : inputs_) input = loaded(input, resources_.memory, resources_.executor);
-      return;
+  bool count() {
+    counts_.assign(schedule_.blocks.size() - 1, {});
+    checked_sweep(Sweep::count);
+    return collectors_[0]->counted(counts_);
+  }
+
+  void checked_sweep(Sweep which) {
+    run_or_diagnose([&] { sweep(which); }, [&] { sweep(Sweep::diagnose); });
+  }
+
+  // Of the tasks that fail, the first one's failure is thrown. If they run out of memory together, what is
+  // left of them runs again on fewer threads.
+  void sweep(Sweep which) {
+    if (frame_.watch != nullptr) frame_.watch->begin_loop(rows_.size());
+    const std::size_t count = schedule_.tasks.size() - 1;
+    if (count == 1) {
+      run_task(which, 0, 0, false);
+      return resources_.backend.host().journal.loop_ran(1);
     }
-    starts_ = std::move(cuts);
-    const bool has_idle_threads = std::ssize(starts_) <= resources_.executor.threads();
-    reading_ = has_idle_threads ? tasks_on(resources_.executor) : ir::in_turn;
-  }
-
-  std::vector<Collector::Outputs> checked_sweep(Sweep which) {
-    return run_or_diagnose([&] { return sweep(which); }, [&] { sweep(Sweep::diagnose); });
-  }
-
-  // Gives each target's outputs. Of the blocks that fail, the first one's failure is thrown.
-  std::vector<Collector::Outputs> sweep(Sweep which) {
-    const std::size_t blocks = starts_.size() - 1;
-    std::vector<Collector::Outputs> outputs(collectors_.size(), Collector::Outputs(blocks));
-    const auto run_one = [&](std::size_t block) {
-      const auto known = finished_.find(block);
-      if (known != finished_.end() && frame_.watch != nullptr) frame_.watch->advance(1);
-      Value::Fields own = known != finished_.end()
-                              ? known->second
-                              : run_block(which, block, {starts_[block], starts_[block + 1]}, frame_.watch);
-      for (std::size_t i = 0; i < own.size(); ++i)
-        outputs[i][block] =
-            which == building_ ? collectors_[i]->needed(std::move(own[i])) : std::move(own[i]);
-    };
-    if (frame_.watch != nullptr) frame_.watch->begin_loop(starts_.back());
-    int threads = 1;
-    if (blocks == 1) {
-      run_one(0);
-    } else {
-      threads = run_all(blocks, run_one);
+    const bool can_retry =
+        which == Sweep::count ||
+        (which != Sweep::diagnose && std::ranges::all_of(collectors_, [](const auto& collector) {
+           return collector->can_rerun_blocks();
+         }));
+    std::vector<std::int64_t> next_rows = schedule_.tasks;
+    std::vector<std::thread::id> threads(count);
+    std::int64_t workers = std::min<std::int64_t>(resources_.executor.threads(),
+                                                  resources_.memory.tasks_that_fit(bytes_per_task()));
+    for (std::atomic<bool> is_short = true; is_short.exchange(false); workers /= 2) {
+      tasks_on(resources_.executor, workers)(count, [&](std::size_t task) {
+        const std::int64_t end = schedule_.tasks[task + 1];
+        if (is_short || next_rows[task] == end) return;
+        threads[task] = std::this_thread::get_id();
+        next_rows[task] = run_task(which, task, next_rows[task], can_retry && workers > 1);
+        if (next_rows[task] < end) is_short = true;
+      });
     }
-    resources_.backend.host().journal.loop_ran(threads);
-    return outputs;
+    resources_.backend.host().journal.loop_ran(
+        static_cast<int>(std::set(threads.begin(), threads.end()).size()));
   }
 
-  // Gives how many threads took part.
-  int run_all(std::size_t blocks, const std::function<void(std::size_t)>& run_one) const {
-    std::vector<std::thread::id> threads(blocks);
-    tasks_on(resources_.executor)(blocks, [&](std::size_t block) {
-      threads[block] = std::this_thread::get_id();
-      run_one(block);
-    });
-    return static_cast<int>(std::set(threads.begin(), threads.end()).size());
+  [[nodiscard]] bool has_growing_output() const {
+    return std::ranges::any_of(collectors_, [](const auto& collector) { return collector->grows(); });
   }
 
-  // A block is consumed in morsels, within each of which every input is one chunk.
-  Value::Fields run_block(Sweep which, std::size_t block, Rows rows, ir::Watch* progress) {
-    Arguments morsel;
-    morsel.words.reserve(kUsualWords);
-    morsel.append(captured_.arguments);
-    for (std::size_t i = 0; i < collectors_.size(); ++i) {
-      const Collector& collector = *collectors_[i];
-      const Value given =
-          which == Sweep::diagnose ? ir::Scalar::of(collector.key_limit()) : collector.argument(which, block);
-      morsel.add(given, sink_argument(step_.targets[i], which));
+  [[nodiscard]] std::int64_t bytes_per_work() const {
+    std::int64_t bytes = 0;
+    for (const compiler::Target& target : step_.targets) bytes += 2 * flat_size(target.builder.merged());
+    return std::max(bytes, kBytesPerWork);
+  }
+
+  // What it reads its sources into, and builds in before a sink has it.
+  [[nodiscard]] std::int64_t bytes_per_task() const {
+    const std::int64_t budget = resources_.memory.task_budget();
+    const std::int64_t work = workload_.total() / std::ssize(schedule_.tasks);
+    std::int64_t bytes = has_growing_output()
+                             ? std::min(kBudgetsPerTask * budget / bytes_per_work(), work) * bytes_per_work()
+                             : 0;
+    for (const auto& collector : collectors_)
+      bytes += collector->buffer_bytes() / std::ssize(schedule_.blocks);
+    for (const ir::Vector& input : inputs_) bytes += Feed::bytes_for(input);
+    return bytes;
+  }
+
+  // Runs it from row `first` on. Gives its end, or if it `may_yield` to a lack of memory, the row that it
+  // reached.
+  std::int64_t run_task(Sweep which, std::size_t task, std::int64_t first, bool may_yield) {
+    const std::int64_t end = schedule_.tasks[task + 1];
+    if (finished_rows_.contains(first)) {
+      if (frame_.watch != nullptr) frame_.watch->advance(1);
+      return end;
     }
+    Morsels morsels(inputs_, {first, end}, rows_.first, resources_.memory, reading_);
+    do {
+      const std::size_t block = schedule_.block_at(first);
+      Value::Fields outputs;
+      try {
+        outputs =
+            run_block(which, {task, block, {first, schedule_.blocks[block + 1]}}, morsels, frame_.watch);
+      } catch (const OutOfMemory&) {
+        if (!may_yield) throw;
+        return first;
+      }
+      if (which == Sweep::count) counts_[block] = std::move(outputs[0]);
+      for (std::size_t i = 0; which == collectors_[0]->sweep() && i < outputs.size(); ++i)
+        collectors_[i]->consume({first, morsels.row()}, std::move(outputs[i]));
+      first = morsels.row();
+    } while (first < end);
+    return end;
+  }
+
+  // Stops early if the outputs outgrow the budget. Where a kernel fills its argument, this gives that.
+  Value::Fields run_block(Sweep which, const Block& block, Morsels& morsels, ir::Watch* progress) {
+    Arguments arguments;
+    arguments.words.reserve(kUsualWords);
+    arguments.append(captured_.arguments);
+    Value::Fields outputs;
+    for (const auto& collector : collectors_) {
+      const Type type = sink_argument(step_.targets[outputs.size()], which);
+      outputs.push_back(which == Sweep::diagnose ? ir::Scalar::of(collector->key_limit())
+                                                 : collector->argument(which, block));
+      arguments.add(outputs.back(), type);
+    }
+    const std::size_t shared_words = arguments.words.size();
+    const std::size_t shared_columns = arguments.layout.size();
+    const bool grows = has_growing_output();
+    const std::int64_t budget = resources_.memory.task_budget();
+    const std::int64_t most_work = grows ? budget / bytes_per_work() : 0;
+    std::int64_t work = has_inner_loop_ ? most_work / kCaution + 1 : most_work;
     Task task(resources_.memory, frame_.watch);
     CompiledKernel::Words words;
-    const compiler::kernel::Word* output = nullptr;
-    const std::size_t shared_words = morsel.words.size();
-    const std::size_t shared_columns = morsel.layout.size();
     compiler::kernel::Layout layout;
     const CompiledKernel* kernel = nullptr;
-    std::vector<std::size_t> chunks(inputs_.size());
-    std::vector<Feed> feeds;
-    for (std::size_t i = 0; reading_ && i < inputs_.size(); ++i)
-      feeds.emplace_back(inputs_[i], rows.end, resources_.memory, reading_);
-    for (std::int64_t row = rows.first; kernel == nullptr || row < rows.end;) {
-      morsel.words.resize(shared_words);
-      morsel.layout.resize(shared_columns);
-      const std::int64_t first = row;
-      row = add_morsel(morsel, feeds, chunks, first, rows.end, kernel != nullptr);
-      if (kernel == nullptr || morsel.layout != layout)
-        kernel = &kernels_.get(frame_.executable, frame_.profiler, step_, which, layout = morsel.layout);
+    const compiler::kernel::Word* output = nullptr;
+    do {
+      arguments.words.resize(shared_words);
+      arguments.layout.resize(shared_columns);
+      const std::int64_t first = morsels.row();
+      const bool is_bounded = grows && work < workload_.total();
+      morsels.add_next(arguments,
+                       is_bounded ? std::min(block.rows.end, workload_.end_of(first, work)) : block.rows.end,
+                       kernel != nullptr);
+      if (kernel == nullptr || arguments.layout != layout)
+        kernel = &kernels_.get(frame_.executable, frame_.profiler, step_, which, layout = arguments.layout);
       poll(frame_.watch);
-      output = kernel->call(morsel, words, task);
-      if (progress != nullptr) progress->advance(row - first);
-    }
+      output = kernel->call(arguments, words, task);
+      morsels.release();
+      if (progress != nullptr) progress->advance(morsels.row() - first);
+      work = std::min(2 * work, most_work);
+    } while (morsels.row() < block.rows.end && task.output_bytes() <= std::max(budget, Arena::kFirstSlab));
     OutputReader reader(output, [&](const std::byte* address) { return task.owner_of(address); });
-    Value::Fields outputs;
-    for (const compiler::Target& target : step_.targets)
-      outputs.push_back(reader.read(sink_output(target, which)));
-    return outputs;
-  }
-
-  // Gives the row after the morsel. `chunks` follows it through each input.
-  std::int64_t add_morsel(Arguments& arguments, std::span<Feed> feeds, std::span<std::size_t> chunks,
-                          std::int64_t first, std::int64_t end, bool resumes) const {
-    end = first + std::min(end - first, kLongestMorsel);
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      if (!resumes) chunks[i] = inputs_[i].chunk_at(first);
-      if (resumes && inputs_[i].chunk_start(chunks[i] + 1) == first) ++chunks[i];
-      end = std::min(end, inputs_[i].chunk_start(chunks[i] + 1));
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (!fills_argument(step_.targets[i], which))
+        outputs[i] = reader.read(sink_output(step_.targets[i], which));
     }
-    for (const Feed& feed : feeds) end = std::min(end, feed.morsel_end(first));
-    arguments.add(ir::Scalar::of(first_row_ + first));
-    arguments.add(ir::Scalar::of(end - first));
-    arguments.add(ir::Scalar::of(resumes));
-    for (Feed& feed : feeds) arguments.add(feed.read(first, end), 0, end - first);
-    for (std::size_t i = feeds.size(); i < inputs_.size(); ++i)
-      arguments.add(inputs_[i].chunks()[chunks[i]], first - inputs_[i].chunk_start(chunks[i]), end - first);
-    return end;
+    return outputs;
   }
 
   const LoopStep& step_;
@@ -245,14 +320,15 @@ class LoopRun : Sweeper {
   Resources resources_;
   KernelCache& kernels_;
   Captured captured_;
-  std::int64_t first_row_;
-  std::vector<ir::Vector> inputs_;  ///< From that row on.
+  Rows rows_;
+  std::vector<ir::Vector> inputs_;  ///< Those rows of each. All other rows count from the first of them.
+  bool has_inner_loop_;
   Workload workload_;
   ir::RunTasks reading_;  ///< How a task reads sources. Null if all inputs are in memory.
-  std::vector<std::int64_t> starts_;
+  Schedule schedule_;
   std::vector<std::int64_t> huge_rows_;
-  std::map<std::size_t, Value::Fields> finished_;  ///< The outputs of their blocks.
-  Sweep building_ = Sweep::build;
+  std::set<std::int64_t> finished_rows_;  ///< Those of them that no kernel need run.
+  std::vector<Value> counts_;             ///< What each block gave in the counting sweep.
   std::vector<std::unique_ptr<Collector>> collectors_;
 };
 

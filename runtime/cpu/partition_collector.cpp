@@ -1,14 +1,16 @@
 // Blocks count their keys, and then place each value at its key's cursor. If that would write to more places
 // than a cache holds, they do the same for buckets of neighbouring keys, and then each bucket is sorted.
+//
+// If the values go to disk, a block places its own in a buffer, and writes each bucket's share of that.
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <numeric>
-#include <tuple>
 #include <utility>
 
 #include "runtime/cpu/collectors.h"
+#include "runtime/cpu/settling.h"
 
 namespace spotweld::runtime::cpu {
 namespace {
@@ -17,68 +19,111 @@ using namespace ir;
 
 class PartitionCollector : public Collector {
  public:
-  PartitionCollector(Type value, std::int64_t groups, const Resources& resources)
-      : value_(std::move(value)), groups_(groups), resources_(resources) {
+  PartitionCollector(Type value, std::int64_t groups, const Resources& resources, Spilling spilling)
+      : value_(std::move(value)), groups_(groups), resources_(resources), spilling_(spilling) {
     if (groups < 0) raise(failures::group_count(), std::array{Scalar::of(groups)}, std::nullopt);
   }
 
-  Sweep choose_sweep(std::int64_t work, bool /*has_inner_loop*/) override {
+  void choose_sweep(std::int64_t work, bool /*has_inner_loop*/) override {
+    if (may_spill(work)) return plan_for_disk(work);
     const std::int64_t cached_groups = resources_.executor.grain(kCachedGroups);
-    if (groups_ <= cached_groups || work / kRowsPerCachedGroup < cached_groups) return Sweep::build;
-    const std::int64_t wanted =
-        std::clamp(work / resources_.executor.grain(kBucketEntries), kFewestBuckets, kMostBuckets);
+    if (groups_ <= cached_groups || work / kRowsPerCachedGroup < cached_groups) return;
+    const bool has_idle_threads =
+        resources_.executor.threads() >= kCostOfBuckets * std::max<std::int64_t>(work / 2 / groups_, 1);
     shift_ =
-        std::clamp<std::int64_t>(std::bit_width(static_cast<std::uint64_t>((groups_ - 1) / wanted)), 1, 16);
-    if (!is_scattered(cached_groups) || !has_room_for_pairs(work)) shift_ = 0;
-    return shift_ == 0 ? Sweep::build : Sweep::stage;
+        shift_for(std::clamp(work / resources_.executor.grain(kBucketEntries), kFewestBuckets, kMostBuckets));
+    // There must be as much again as the keys take, for sorting the buckets.
+    const bool has_room = work <= resources_.memory.available() / (flat_size(value_) + 4);
+    if (!has_room || (!has_idle_threads && !is_scattered(cached_groups))) shift_ = 0;
   }
 
-  // Each block has a cursor for every bucket. No float is combined, so here the threads may set the blocks.
-  [[nodiscard]] std::int64_t most_blocks(std::int64_t work) const override {
+  [[nodiscard]] Sweep sweep() const override { return shift_ == 0 ? Sweep::build : Sweep::stage; }
+
+  // Each block has a cursor for every bucket. No float is combined, so here the threads may set the tasks.
+  [[nodiscard]] std::int64_t most_tasks(std::int64_t work) const override {
     const int threads = resources_.executor.threads();
-    return std::min<std::int64_t>(work / 2 / std::max<std::int64_t>(buckets(), 1),
+    const std::int64_t cursors = std::min(work / 2, resources_.memory.available() / 4 / kCursorBytes);
+    return std::min<std::int64_t>(cursors / std::max<std::int64_t>(buckets(), 1),
                                   threads == 1 ? 1 : 2 * threads);
   }
 
+  [[nodiscard]] std::int64_t fewest_blocks() const override {
+    return planned_for_ * flat_size(pair()) / resources_.memory.task_budget() + 1;
+  }
+
+  [[nodiscard]] std::int64_t buffer_bytes() const override {
+    return is_spilled_ ? placed_.length * flat_size(placed_type()) : 0;
+  }
+
+  [[nodiscard]] bool can_rerun_blocks() const override { return is_spilled_; }
   [[nodiscard]] std::int64_t key_limit() const override { return groups_; }
 
-  void begin(std::span<const std::int64_t> starts) override {
-    blocks_ = std::ssize(starts) - 1;
+  void begin(const Schedule& schedule) override {
+    schedule_ = &schedule;
+    blocks_ = std::ssize(schedule.blocks) - 1;
+    cursors_ = {};
     cursors_ = resources_.memory.allocate(ScalarKind::i64, element_count(buckets(), blocks_));
   }
 
-  [[nodiscard]] Value argument(Sweep sweep, std::size_t block) const override {
-    const Vector own(cursors_.slice(static_cast<std::int64_t>(block) * buckets(), buckets()));
-    if (sweep == Sweep::build) return Value::Fields{own, Vector(values_)};
-    Value::Fields given = {own, Scalar::of(shift_), Scalar::of(groups_)};
-    if (sweep == Sweep::stage) given.emplace_back(Vector(pairs_));
-    return given;
+  [[nodiscard]] Value argument(Sweep sweep, const Block& block) const override {
+    const auto number = static_cast<std::int64_t>(block.number);
+    Chunk own = cursors_.slice(number * buckets(), buckets());
+    if (sweep == Sweep::count) {
+      std::fill_n(cursors(number), buckets(), 0);
+      return Value::Fields{Vector(own), Scalar::of(shift_), Scalar::of(groups_)};
+    }
+    Chunk places = placed_;
+    if (is_spilled_) {
+      own = resources_.memory.allocate(ScalarKind::i64, buckets());
+      std::int64_t next = 0;
+      for (std::int64_t bucket = 0; bucket < buckets(); ++bucket)
+        writable<std::int64_t>(own.column)[bucket] = std::exchange(next, next + share(number, bucket));
+      places = resources_.memory.allocate(placed_type(), next);
+    }
+    if (sweep == Sweep::build) return Value::Fields{Vector(own), Vector(places)};
+    return Value::Fields{Vector(own), Scalar::of(shift_), Scalar::of(groups_), Vector(places)};
   }
 
   // Turns the counts into cursors, by a running total in (bucket, block) order, over ranges of buckets.
-  void counted(const Outputs& /*outputs*/) override {
-    std::vector<std::int64_t> starts(buckets() / kBucketsPerTask + 2);
+  bool counted(const std::vector<Value>& /*outputs*/) override {
+    std::vector<std::int64_t> starts(buckets() / buckets_per_task() + 2);
     resources_.executor.run(starts.size() - 1, [&](std::size_t task) {
       const auto [first, last] = buckets_of(task);
-      for (std::int64_t block = 0; block < blocks_; ++block) {
+      for (std::int64_t block = 0; block < blocks_; ++block)
         starts[task + 1] = std::accumulate(cursors(block) + first, cursors(block) + last, starts[task + 1]);
-      }
     });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     const std::int64_t total = starts.back();
-    values_ = resources_.memory.allocate(value_, total);
-    if (shift_ > 0)
-      pairs_ = {Form::structs, total, {}, {resources_.memory.allocate(ScalarKind::u16, total), values_}};
-    std::in_range<std::int32_t>(total) ? place<std::int32_t>(starts) : place<std::int64_t>(starts);
+    if (total > 2 * planned_for_ && may_spill(total)) {
+      plan_for_disk(total);
+      return false;
+    }
+    placed_ = spillable_columns(resources_.memory, placed_type(), total,
+                                planned_for_ > 0 ? spilling_ : Spilling::never);
+    is_spilled_ = is_spilled(placed_);
+    shift_ == 0 && std::in_range<std::int32_t>(total) ? place<std::int32_t>(starts)
+                                                      : place<std::int64_t>(starts);
+    return true;
   }
 
-  Value finish(Outputs /*outputs*/) override {
-    if (shift_ > 0) offsets_.kind == ScalarKind::i32 ? settle<std::int32_t>() : settle<std::int64_t>();
-    return Vector(Chunk{Form::vectors, groups_, offsets_, {values_}});
+  void consume(Rows rows, Value output) override {
+    if (!is_spilled_) return;
+    const auto block = static_cast<std::int64_t>(schedule_->block_at(rows.first));
+    const Chunk& own = output.fields().back().vector().chunks()[0];
+    for (std::int64_t bucket = 0, first = 0; bucket < buckets(); first += share(block, bucket++))
+      copy_elements(own, first, placed_, cursors(block)[bucket], share(block, bucket));
+  }
+
+  Value finish() override {
+    cursors_ = {};
+    if (shift_ == 0) return Vector(Chunk{Form::vectors, groups_, bucket_starts_, {placed_}});
+    const std::span starts(writable<const std::int64_t>(bucket_starts_), buckets() + 1);
+    return Vector(settled({pair(), placed_, starts, shift_, groups_}, resources_, spilling_));
   }
 
  private:
-  static constexpr std::int64_t kBucketsPerTask = 32768;
+  static constexpr std::int64_t kCursorsPerTask = 1 << 17;
+  static constexpr std::int64_t kCursorBytes = sizeof(std::int64_t);
   // So many groups can be written to at once within a core's own cache.
   static constexpr std::int64_t kCachedGroups = 1 << 13;
   static constexpr std::int64_t kRowsPerCachedGroup = 64;
@@ -87,16 +132,54 @@ class PartitionCollector : public Collector {
   static constexpr std::int64_t kFewestBuckets = 64;
   // Each bucket writes to a page for each column, and the TLB must hold them all.
   static constexpr std::int64_t kMostBuckets = 256;
+  // Going by buckets is up to about four times the work of placing sorted values directly.
+  static constexpr std::int64_t kCostOfBuckets = 4;
+  // A shorter write costs more than a second round does.
+  static constexpr std::int64_t kShortestWrite = 8192;
 
+  [[nodiscard]] Type pair() const { return Type::structure({ScalarKind::u16, value_}); }
+  [[nodiscard]] Type placed_type() const { return shift_ == 0 ? value_ : pair(); }
   [[nodiscard]] std::int64_t buckets() const { return shift_ == 0 ? groups_ : ((groups_ - 1) >> shift_) + 1; }
+
+  // A key within its bucket is a u16.
+  [[nodiscard]] std::int64_t shift_for(std::int64_t buckets) const {
+    return std::clamp<std::int64_t>(std::bit_width(static_cast<std::uint64_t>((groups_ - 1) / buckets)), 1,
+                                    16);
+  }
 
   [[nodiscard]] std::int64_t* cursors(std::int64_t block) const {
     return writable<std::int64_t>(cursors_.column) + block * buckets();
   }
 
+  // How many values a block has for a bucket, while no kernel has moved the cursors.
+  [[nodiscard]] std::int64_t share(std::int64_t block, std::int64_t bucket) const {
+    const std::int64_t end =
+        block + 1 < blocks_ ? cursors(block + 1)[bucket] : bucket_starts_.at(bucket + 1).as<std::int64_t>();
+    return end - cursors(block)[bucket];
+  }
+
+  [[nodiscard]] std::int64_t buckets_per_task() const { return kCursorsPerTask / blocks_ + 1; }
+
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> buckets_of(std::size_t task) const {
-    const std::int64_t first = static_cast<std::int64_t>(task) * kBucketsPerTask;
-    return {first, std::min(first + kBucketsPerTask, buckets())};
+    const std::int64_t first = static_cast<std::int64_t>(task) * buckets_per_task();
+    return {first, std::min(first + buckets_per_task(), buckets())};
+  }
+
+  [[nodiscard]] bool may_spill(std::int64_t values) const {
+    return spilling_ == Spilling::if_short &&
+           resources_.memory.is_short_of(element_count(values, flat_size(pair())) +
+                                         element_count(groups_, 2 * kCursorBytes));
+  }
+
+  // Blocks and buckets each get about a task's budget. The cursors, one for each of both, get a few.
+  void plan_for_disk(std::int64_t values) {
+    planned_for_ = std::max<std::int64_t>(values, 1);
+    const std::int64_t budget = resources_.memory.task_budget();
+    const std::int64_t affordable = 4 * budget / kCursorBytes / fewest_blocks();
+    const std::int64_t wanted =
+        std::max(std::min(2 * fewest_blocks(), affordable), groups_ * kCursorBytes / budget + 1);
+    shift_ =
+        groups_ <= std::max(wanted, std::min(budget / kShortestWrite, affordable)) ? 0 : shift_for(wanted);
   }
 
   // Whether most of a few samples reach many buckets. One thread sorts a bucket, so none may have most keys.
@@ -113,67 +196,43 @@ class PartitionCollector : public Collector {
     return votes >= 2;
   }
 
-  // With as much again as the keys take, for sorting the buckets. Scattering straight to the groups needs
-  // less.
-  [[nodiscard]] bool has_room_for_pairs(std::int64_t count) const {
-    try {
-      if (resources_.memory.limit() != 0)
-        std::ignore = resources_.memory.allocate(Type::structure({ScalarKind::u32, value_}), count);
-      return true;
-    } catch (const Error&) {
-      return false;
-    }
-  }
-
-  // Sets the offset of each bucket's first group.
   template <class Offset>
   void place(const std::vector<std::int64_t>& starts) {
-    offsets_ = resources_.memory.allocate(kind_of<Offset>, groups_ + 1).column;
-    auto* offsets = writable<Offset>(offsets_);
+    bucket_starts_ = resources_.memory.allocate(kind_of<Offset>, buckets() + 1).column;
+    auto* offsets = writable<Offset>(bucket_starts_);
     resources_.executor.run(starts.size() - 1, [&](std::size_t task) {
       std::int64_t next = starts[task];
       for (auto [bucket, last] = buckets_of(task); bucket < last; ++bucket) {
-        offsets[bucket << shift_] = static_cast<Offset>(next);
+        offsets[bucket] = static_cast<Offset>(next);
         for (std::int64_t block = 0; block < blocks_; ++block) {
           const std::int64_t count = std::exchange(cursors(block)[bucket], next);
           next += count;
         }
       }
     });
-    offsets[groups_] = static_cast<Offset>(starts.back());
-  }
-
-  // Sets those of the others.
-  template <class Offset>
-  void settle() {
-    tasks_on(resources_.executor)(buckets(), [&](std::size_t bucket) {
-      const std::int64_t first = static_cast<std::int64_t>(bucket) << shift_;
-      const std::int64_t count = std::min(std::int64_t{1} << shift_, groups_ - first);
-      Offset* offsets = writable<Offset>(offsets_) + first;
-      const Vector own(pairs_.slice(offsets[0], offsets[count] - offsets[0]));
-      const Value within = resources_.loop->settle(Value::Fields{own, Scalar::of(count)});
-      const auto* starts = reinterpret_cast<const std::int64_t*>(within.vector().chunks()[0].column.data);
-      for (std::int64_t group = 1; group < count; ++group)
-        offsets[group] = static_cast<Offset>(offsets[0] + starts[group]);
-    });
+    offsets[buckets()] = static_cast<Offset>(starts.back());
   }
 
   Type value_;
   std::int64_t groups_;
   Resources resources_;
+  Spilling spilling_;
   std::int64_t shift_ = 0;  ///< A bucket has 2 to this many groups.
+  std::int64_t planned_for_ =
+      0;  ///< Unless 0, blocks and buckets are small enough for so many values to spill.
+  const Schedule* schedule_ = nullptr;
   std::int64_t blocks_ = 0;
   Chunk cursors_;
-  Chunk values_;
-  Chunk pairs_;  ///< The values, each beside its key within its bucket.
-  Column offsets_;
+  Chunk placed_;  ///< The values, or with buckets of several groups, the pairs.
+  bool is_spilled_ = false;
+  Column bucket_starts_;
 };
 
 }  // namespace
 
 std::unique_ptr<Collector> make_partition_collector(const Type& value, std::int64_t groups,
-                                                    const Resources& resources) {
-  return std::make_unique<PartitionCollector>(value, groups, resources);
+                                                    const Resources& resources, Spilling spilling) {
+  return std::make_unique<PartitionCollector>(value, groups, resources, spilling);
 }
 
 }  // namespace spotweld::runtime::cpu

@@ -21,6 +21,7 @@ class Task : public compiler::kernel::TaskHeader {
 
   /// What keeps part of the kernel's output alive, or null if the kernel did not allocate it.
   [[nodiscard]] Bytes owner_of(const std::byte* address) const { return output_->owner_of(address); }
+  [[nodiscard]] std::int64_t output_bytes() const { return output_->bytes(); }
   /// What the arenas of its loops hold.
   [[nodiscard]] std::int64_t inner_bytes() const;
   /// Throws what made a service fail, if one has.

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <exception>
 #include <optional>
 
-#include "ir/core/combiner.h"
-#include "ir/interpreter/combine.h"
 #include "runtime/pipeline/residence.h"
+#include "runtime/pipeline/sink.h"
 #include "runtime/pipeline/workload.h"
 #include "runtime/sources/cuts.h"
 
@@ -29,79 +27,62 @@ class Batches {
       for (const Value& capture : operands.captures)
         captures.push_back(device->join(capture, step.captures.variables[captures.size()].type()));
     }
+    for (const compiler::Target& target : step.targets)
+      sinks_.push_back(make_sink(target, devices[0]->host().memory, frame.destination_of(target).spilling));
   }
 
   Value run(const std::vector<std::int64_t>& starts) {
     const std::size_t count = starts.size() - 1;
     const std::size_t workers = std::min(count, kBatchesAtOnce * devices_.size());
-    std::vector<std::optional<Value>> done(count);
+    std::vector<std::uint8_t> is_done(count);
     std::atomic<bool> has_failed = false;
-    devices_[0]->host().executor.run(workers, [&](std::size_t worker) {
-      try {
-        for (std::size_t batch = worker; batch < count && !has_failed; batch += workers) {
+    tasks_on(devices_[0]->host().executor)(workers, [&](std::size_t worker) {
+      for (std::size_t batch = worker; batch < count && !has_failed; batch += workers) {
+        const Rows rows{starts[batch], starts[batch + 1]};
+        std::optional<Value> outputs;
+        try {
           poll(frame_.watch);
-          done[batch] = run_batch(batch % devices_.size(), starts[batch], starts[batch + 1]);
+          outputs = run_on_device(batch % devices_.size(), rows);
+        } catch (...) {
+          has_failed = true;
+          return;
         }
-      } catch (...) {
-        has_failed = true;
+        consume(rows, *outputs);
+        is_done[batch] = 1;
       }
     });
     // What is left runs alone and in order, so a batch has all its GPU's memory, and an error is the first.
     for (std::size_t batch = 0; batch < count; ++batch) {
-      if (std::optional<Value>& outputs = done[batch]) {
-        outputs_.push_back(std::move(*outputs));
-      } else {
-        run_or_halve(batch % devices_.size(), starts[batch], starts[batch + 1]);
-      }
+      if (is_done[batch] == 0) run_or_halve(batch % devices_.size(), {starts[batch], starts[batch + 1]});
     }
     Value::Fields joined;
-    for (std::size_t target = 0; target < step_.targets.size(); ++target)
-      joined.push_back(join_outputs(target));
+    for (const std::unique_ptr<Sink>& sink : sinks_) joined.push_back(sink->finish());
     return joined;
   }
 
  private:
-  [[nodiscard]] Value run_on_device(std::size_t number, std::int64_t first, std::int64_t end) const {
-    LoopOperands part = operands_.part({first, end});
+  [[nodiscard]] Value run_on_device(std::size_t number, Rows rows) const {
+    LoopOperands part = operands_.part(rows);
     part.captures = captures_[number];
     return upload_and_run(*devices_[number], step_, frame_, std::move(part));
   }
 
-  [[nodiscard]] Value fetch(const Value& outputs) const {
-    Value::Fields fetched;
-    for (const compiler::Target& target : step_.targets)
-      fetched.push_back(download(devices_[0]->host(), outputs.fields()[fetched.size()], target.output()));
-    return fetched;
+  void consume(Rows rows, const Value& outputs) const {
+    for (std::size_t i = 0; i < sinks_.size(); ++i)
+      sinks_[i]->consume(rows, download(devices_[0]->host(), outputs.fields()[i], step_.targets[i].output()));
   }
 
-  [[nodiscard]] Value run_batch(std::size_t device, std::int64_t first, std::int64_t end) const {
-    return fetch(run_on_device(device, first, end));
-  }
-
-  void run_or_halve(std::size_t device, std::int64_t first, std::int64_t end) {
+  void run_or_halve(std::size_t device, Rows rows) {
     std::optional<Value> outputs;
     try {
-      outputs = run_on_device(device, first, end);
+      outputs = run_on_device(device, rows);
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::out_of_memory || end - first <= 1) throw;
+      if (error.code() != ErrorCode::out_of_memory || rows.size() <= 1) throw;
     }
-    if (outputs) return outputs_.push_back(fetch(*outputs));
-    const std::int64_t middle = first + (end - first) / 2;
-    run_or_halve(device, first, middle);
-    run_or_halve(device, middle, end);
-  }
-
-  [[nodiscard]] Value join_outputs(std::size_t index) const {
-    const compiler::Target& target = step_.targets[index];
-    if (target.strategy == compiler::Strategy::reduce) {
-      Value total = identity(target.builder);
-      for (const Value& outputs : outputs_) total = combine(target.builder, total, outputs.fields()[index]);
-      return total;
-    }
-    std::vector<ir::Vector> parts;
-    parts.reserve(outputs_.size());
-    for (const Value& outputs : outputs_) parts.push_back(outputs.fields()[index].vector());
-    return chain(parts);
+    if (outputs) return consume(rows, *outputs);
+    const std::int64_t middle = rows.first + rows.size() / 2;
+    run_or_halve(device, {rows.first, middle});
+    run_or_halve(device, {middle, rows.end});
   }
 
   std::span<const std::unique_ptr<DeviceBackend>> devices_;
@@ -109,7 +90,7 @@ class Batches {
   const Frame& frame_;
   const LoopOperands& operands_;
   std::vector<std::vector<Value>> captures_;  ///< On each device.
-  std::vector<Value> outputs_;                ///< Of each batch, in order.
+  std::vector<std::unique_ptr<Sink>> sinks_;
 };
 
 }  // namespace

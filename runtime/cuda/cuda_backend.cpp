@@ -45,7 +45,8 @@ class CudaBackend : public Backend {
 
   Value deliver(const Value& value, const Type& type, Delivery delivery) override {
     try {
-      if (delivery == Delivery::device) return as_result(first(), first().join(value, type), type);
+      if (delivery == Delivery::device || delivery == Delivery::working)
+        return as_result(first(), first().join(value, type), type);
     } catch (const Error& error) {
       if (!is_out_of_memory(error)) throw;
     }

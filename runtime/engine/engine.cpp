@@ -17,6 +17,7 @@
 #include "runtime/graph/dot.h"
 #include "runtime/pipeline/residence.h"
 #include "runtime/sources/loading.h"
+#include "runtime/system/quotas.h"
 #include "runtime/system/settings.h"
 
 namespace spotweld::runtime {
@@ -30,6 +31,7 @@ Options checked(Options options) {
   if (bits != 0 && bits != 128 && bits != 256 && bits != 512)
     refuse(fmt::format("vector_bits is {}, not 0, 128, 256 or 512", bits));
   for (const auto& [name, bytes] : {std::pair("memory_limit", options.memory_limit),
+                                    std::pair("spill.limit", options.spill.limit.value_or(0)),
                                     std::pair("gpu.memory_limit", options.gpu.memory_limit),
                                     std::pair("cache.memory_limit", options.cache.memory_limit),
                                     std::pair("cache.disk_limit", options.cache.disk_limit)}) {
@@ -38,6 +40,12 @@ Options checked(Options options) {
   compiler::check_pass_names(options.passes);
   ir::check_functions(options.functions);
   return options;
+}
+
+// The rest is for the host's own data, and for what the limit does not count.
+std::int64_t memory_limit_of(const Options& options) {
+  static const std::int64_t kDefault = usable_memory() / 5 * 4;
+  return options.memory_limit == 0 ? kDefault : options.memory_limit;
 }
 
 std::unique_ptr<Executor> executor_for(const Options& options) {
@@ -63,7 +71,7 @@ auto in_memory(const Memory& memory, const Work& work) {
 Engine::Engine(Options options, std::unique_ptr<Executor> executor)
     : options_(checked(with_environment(std::move(options)))),
       journal_(options_.dump_folder),
-      memory_(options_.memory_limit, options_.allocator),
+      memory_(memory_limit_of(options_), options_.allocator, options_.spill),
       executor_(executor != nullptr ? std::move(executor) : executor_for(options_)),
       code_folder_(options_.cache.on_disk ? options_.cache.folder : "", options_.cache.disk_limit),
       host_{*executor_, memory_, journal_, code_folder_, options_.cache.memory_limit} {
@@ -76,6 +84,13 @@ Engine::Engine(Options options, std::unique_ptr<Executor> executor)
 }
 
 Engine::~Engine() = default;
+
+Statistics Engine::statistics() const {
+  Statistics all = journal_.statistics();
+  all.bytes_spilled = memory_.spill_space().total();
+  all.peak_bytes = memory_.peak();
+  return all;
+}
 
 Backend& Engine::cpu() const {
   if (cpu_ != nullptr) return *cpu_;
@@ -156,7 +171,7 @@ ir::Value Engine::resolve(const ir::Value& input, Resolved& resolved) {
     };
   };
   ir::Value value =
-      input.deferred()->resolve({delivering(Delivery::device), tasks(), delivering(Delivery::view)});
+      input.deferred()->resolve({delivering(Delivery::working), tasks(), delivering(Delivery::view)});
   resolved.emplace(input.deferred(), std::pair(input, value));
   return value;
 }

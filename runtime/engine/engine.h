@@ -25,7 +25,7 @@ struct Prepared {
 /// Where a run is to leave its result.
 struct Delivering {
   Delivering(Delivery place = Delivery::host, Destination memory = {})  // NOLINT(google-explicit-constructor)
-      : delivery(place), destination(memory) {}
+      : delivery(place), destination{memory.columns, memory.capacity, spilling_of(place)} {}
 
   Delivery delivery;
   Destination destination;  ///< Only the CPU's back end uses it.
@@ -41,7 +41,7 @@ class Engine {
   ~Engine();
 
   [[nodiscard]] const Options& options() const { return options_; }
-  [[nodiscard]] Statistics statistics() const { return journal_.statistics(); }
+  [[nodiscard]] Statistics statistics() const;
   /// Runs tasks on the engine's threads, for as long as it lives.
   [[nodiscard]] ir::RunTasks tasks() const { return tasks_on(*executor_); }
 

@@ -44,64 +44,71 @@ Buffer KeptBuffers::remove(Table::iterator entry) {
   return buffer;
 }
 
+Buffer BufferPool::search(std::int64_t least, const auto& choose) {
+  for (std::size_t i = 0; i < kShelves && kept_bytes_ >= least; ++i) {
+    Shelf& shelf = shelves_[(own_stripe() + i) % kShelves];
+    if (shelf.bytes < least) continue;
+    const std::lock_guard lock(shelf.mutex);
+    const Buffer found = shelf.bytes < least ? Buffer() : choose(shelf.kept);
+    shelf.bytes -= found.size;
+    kept_bytes_ -= found.size;
+    if (found.address != nullptr) return found;
+  }
+  return {};
+}
+
 Buffer BufferPool::take(std::int64_t size) {
   if (size >= kLeastKept) {
-    std::unique_lock lock(mutex_);
-    if (const Buffer kept = kept_.take(size); kept.address != nullptr) return note_lent(kept);
+    const Buffer kept = search(size, [&](KeptBuffers& shelf) { return shelf.take(size); });
+    if (kept.address != nullptr) return note_lent(kept);
     const std::int64_t lent = lent_bytes_ + size;
-    const std::int64_t ceiling = std::max(most_lent_, lent) + kSlack;
-    lock.unlock();
+    const std::int64_t ceiling = std::max(most_lent_.load(), lent) + kSlack;
     keep_at_most((limit_ == 0 ? ceiling : std::min(ceiling, limit_)) - lent);
   }
   Buffer buffer = allocate(size);
   if (buffer.address == nullptr && keep_at_most(0)) buffer = allocate(size);
-  if (buffer.size < kLeastKept) return buffer;
-  const std::lock_guard lock(mutex_);
-  return note_lent(buffer);
+  return buffer.size < kLeastKept ? buffer : note_lent(buffer);
 }
 
 Buffer BufferPool::note_lent(Buffer buffer) {
-  lent_bytes_ += buffer.size;
-  most_lent_ = std::max(most_lent_, lent_bytes_);
+  raise_to(most_lent_, lent_bytes_ += buffer.size);
   return buffer;
 }
 
 void BufferPool::give_back(Buffer buffer) noexcept {
-  if (buffer.size >= kLeastKept) {
-    const std::lock_guard lock(mutex_);
-    lent_bytes_ -= buffer.size;
-    if (users_ > 0 && kept_.keep(buffer)) return;
-  }
-  free(buffer);
+  if (buffer.size < kLeastKept) return free(buffer);
+  lent_bytes_ -= buffer.size;
+  Shelf& shelf = shelves_[own_stripe() % kShelves];
+  std::unique_lock lock(shelf.mutex);
+  const bool is_kept = users_ > 0 && shelf.kept.keep(buffer);
+  shelf.bytes += is_kept ? buffer.size : 0;
+  kept_bytes_ += is_kept ? buffer.size : 0;
+  lock.unlock();
+  if (!is_kept) free(buffer);
+  // The last run may have ended meanwhile, and have missed this buffer.
+  if (is_kept && users_ == 0) keep_at_most(0);
 }
 
 void BufferPool::open() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(opening_);
   // The runs that a fork cut short never end.
   if (std::exchange(forks_, fork_count()) != fork_count()) users_ = 0;
-  if (users_++ == 0) most_lent_ = lent_bytes_;
+  if (users_++ == 0) most_lent_ = lent_bytes_.load();
 }
 
 void BufferPool::close() noexcept {
-  std::unique_lock lock(mutex_);
-  if (--users_ > 0) return;
-  lock.unlock();
-  keep_at_most(0);
-}
-
-std::int64_t BufferPool::kept_bytes() {
-  const std::lock_guard lock(mutex_);
-  return kept_.bytes();
+  if (--users_ <= 0) keep_at_most(0);
 }
 
 bool BufferPool::keep_at_most(std::int64_t bytes) noexcept {
-  for (bool has_freed = false;; has_freed = true) {
-    std::unique_lock lock(mutex_);
-    if (kept_.bytes() <= std::max<std::int64_t>(bytes, 0)) return has_freed;
-    const Buffer largest = kept_.take_largest();
-    lock.unlock();
+  bool has_freed = false;
+  while (kept_bytes_ > std::max<std::int64_t>(bytes, 0)) {
+    const Buffer largest = search(1, [](KeptBuffers& shelf) { return shelf.take_largest(); });
+    if (largest.address == nullptr) break;
     free(largest);
+    has_freed = true;
   }
+  return has_freed;
 }
 
 Buffer BufferPool::allocate(std::int64_t size) const noexcept {

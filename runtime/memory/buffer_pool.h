@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -10,6 +12,12 @@
 #include "runtime/system/fork.h"
 
 namespace spotweld::runtime {
+
+/// Makes `most` at least `value`.
+inline void raise_to(std::atomic<std::int64_t>& most, std::int64_t value) {
+  for (std::int64_t seen = most; value > seen && !most.compare_exchange_weak(seen, value);) {
+  }
+}
 
 struct Buffer {
   std::byte* address = nullptr;
@@ -55,11 +63,20 @@ class BufferPool {
   void open();
   void close() noexcept;
 
-  [[nodiscard]] std::int64_t kept_bytes();
+  [[nodiscard]] std::int64_t kept_bytes() const { return kept_bytes_; }
   [[nodiscard]] bool has_allocator() const { return allocator_ != nullptr; }
 
  private:
-  /// The mutex must be held.
+  /// A thread gives back to its own shelf, and looks there first.
+  struct alignas(64) Shelf {
+    Mutex mutex;  ///< Never held while the allocator runs.
+    KeptBuffers kept;
+    std::atomic<std::int64_t> bytes = 0;  ///< Of those, for a look without the mutex.
+  };
+  static constexpr std::size_t kShelves = 16;
+
+  /// The first buffer that `choose` takes from a shelf that keeps `least` bytes or more.
+  Buffer search(std::int64_t least, const auto& choose);
   Buffer note_lent(Buffer buffer);
   /// Gives whether it freed any.
   bool keep_at_most(std::int64_t bytes) noexcept;
@@ -68,12 +85,13 @@ class BufferPool {
 
   std::int64_t limit_;
   std::shared_ptr<Allocator> allocator_;
-  Mutex mutex_;  ///< Never held while the allocator runs.
+  std::array<Shelf, kShelves> shelves_;
+  std::atomic<std::int64_t> kept_bytes_ = 0;
+  std::atomic<std::int64_t> lent_bytes_ = 0;
+  std::atomic<std::int64_t> most_lent_ = 0;
+  std::atomic<int> users_ = 0;
+  Mutex opening_;
   std::uint32_t forks_ = 0;
-  KeptBuffers kept_;
-  std::int64_t lent_bytes_ = 0;
-  std::int64_t most_lent_ = 0;
-  int users_ = 0;
 };
 
 }  // namespace spotweld::runtime

@@ -18,8 +18,8 @@ Destinations share_out(const compiler::Plan& plan, const Destination& destinatio
        compiler::result_parts(plan.result, std::move(definitions))) {
     const auto loop = loops.find(origin);
     if (loop == loops.end() || path.size() != 1) continue;
-    shares.emplace(&loop->second->targets[path[0]],
-                   Destination{destination.columns.subspan(first_column), destination.capacity});
+    shares.emplace(&loop->second->targets[path[0]], Destination{destination.columns.subspan(first_column),
+                                                                destination.capacity, Spilling::never});
   }
   return shares;
 }

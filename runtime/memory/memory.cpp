@@ -4,40 +4,67 @@
 
 #include <fmt/format.h>
 
-#include <spotweld/error.h>
+#include "runtime/memory/out_of_memory.h"
 
 namespace spotweld::runtime {
 namespace {
 
 // More than any address space holds, and far enough from overflow for the sums below.
 constexpr std::int64_t kImpossible = std::int64_t{1} << 56;
-
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(ErrorCode::out_of_memory, "allocate", message);
-}
+// With this share each, a few tasks and what they outgrow fit in their half of the limit.
+constexpr std::int64_t kBudgetsInLimit = 32;
+constexpr std::int64_t kSmallestBudget = 256;
+// Larger limits all give the same, so that results do not depend on the size of the machine.
+constexpr std::int64_t kLargestBudget = std::int64_t{256} << 20;
 
 }  // namespace
 
 std::int64_t element_count(std::int64_t left, std::int64_t right) {
   std::int64_t product = 0;
   if (__builtin_mul_overflow(left, right, &product) || product < 0 || product > kImpossible) {
-    refuse(fmt::format("{} times {} is more than any memory holds", static_cast<std::uint64_t>(left), right));
+    throw OutOfMemory(
+        fmt::format("{} times {} is more than any memory holds", static_cast<std::uint64_t>(left), right));
   }
   return product;
 }
 
+std::int64_t flat_size(const Type& element) {
+  std::int64_t bytes = ir::form_of(element) == ir::Form::scalars ? size_of(ir::stored_kind(element)) : 0;
+  for (const Type& field : ir::child_types(element)) bytes += flat_size(field);
+  return bytes;
+}
+
+Memory::Memory(std::int64_t limit, std::shared_ptr<Allocator> allocator, SpillOptions spill)
+    : limit_(limit == 0 ? 2 * kImpossible : limit),
+      shared_(std::make_shared<Shared>(limit, std::move(allocator), std::move(spill))) {}
+
+std::int64_t Memory::task_budget() const {
+  return std::clamp<std::int64_t>(limit_ / kBudgetsInLimit, kSmallestBudget, kLargestBudget);
+}
+
+std::int64_t Memory::tasks_that_fit(std::int64_t bytes) const {
+  return std::max<std::int64_t>(available() / 4 * 3 / std::max<std::int64_t>(bytes, 1), 1);
+}
+
+void Memory::refuse(std::int64_t bytes) const {
+  const std::string obstacle = shared_->spill.obstacle();
+  throw OutOfMemory(fmt::format("{} more, beside the {} in use, would pass the memory limit of {}{}",
+                                in_units(bytes), in_units(shared_->used), in_units(limit_),
+                                obstacle.empty() ? "" : "; " + obstacle));
+}
+
 Bytes Memory::allocate(std::int64_t count, std::int64_t size) const {
   const std::int64_t bytes = std::max<std::int64_t>(element_count(count, size), 1);
-  const std::int64_t held = shared_->used.fetch_add(bytes);
-  const bool is_allowed = limit_ == 0 || held + bytes <= limit_;
-  const BufferPool::Buffer buffer = is_allowed ? shared_->pool.take(bytes) : BufferPool::Buffer();
+  const std::int64_t used = shared_->used += bytes;
+  const BufferPool::Buffer buffer = used <= limit_ ? shared_->pool.take(bytes) : BufferPool::Buffer();
   if (buffer.address == nullptr) {
     shared_->used -= bytes;
-    refuse(is_allowed ? fmt::format("the {} has no {} bytes to give",
-                                    shared_->pool.has_allocator() ? "host's allocator" : "system", bytes)
-                      : fmt::format("{} more bytes, beside the {} in use, would pass the memory limit of {}",
-                                    bytes, held, limit_));
+    if (used > limit_) refuse(bytes);
+    throw OutOfMemory(fmt::format("the {} has no {} to give",
+                                  shared_->pool.has_allocator() ? "host's allocator" : "system",
+                                  in_units(bytes)));
   }
+  raise_to(shared_->peak, used);
   return {buffer.address, [shared = shared_, buffer, bytes](std::byte* /*address*/) {
             shared->pool.give_back(buffer);
             shared->used -= bytes;

@@ -8,19 +8,34 @@
 
 #include "ir/data/value.h"
 #include "runtime/memory/buffer_pool.h"
+#include "runtime/memory/spill_space.h"
 
 namespace spotweld::runtime {
 
 using Bytes = std::shared_ptr<std::byte>;
 
 /// Hands out uninitialised memory under a limit. What it hands out may outlive it. Any thread may use it.
+///
+/// Data that wait for a later step may take half of the limit, and spill past that. The other half is for
+/// running tasks and for results.
 class Memory {
  public:
   /// With 0, there is no limit.
-  explicit Memory(std::int64_t limit, std::shared_ptr<Allocator> allocator = nullptr)
-      : limit_(limit), shared_(std::make_shared<Shared>(limit, std::move(allocator))) {}
+  explicit Memory(std::int64_t limit, std::shared_ptr<Allocator> allocator = nullptr,
+                  SpillOptions spill = {.limit = 0});
 
   [[nodiscard]] std::int64_t limit() const { return limit_; }
+  [[nodiscard]] std::int64_t available() const { return limit_ - shared_->used; }
+  /// The most that was ever in use at once.
+  [[nodiscard]] std::int64_t peak() const { return shared_->peak; }
+  /// Whether `bytes` more of waiting data should spill.
+  [[nodiscard]] bool is_short_of(std::int64_t bytes) const { return shared_->used + bytes > limit_ / 2; }
+  /// About how many bytes a task may build before it hands them to a sink. It depends on the limit alone, so
+  /// results may depend on it.
+  [[nodiscard]] std::int64_t task_budget() const;
+  /// How many tasks that each hold `bytes` may run at once. It is 1 at least.
+  [[nodiscard]] std::int64_t tasks_that_fit(std::int64_t bytes) const;
+  [[nodiscard]] SpillSpace& spill_space() const { return shared_->spill; }
 
   /// While the guard that this gives lives, freed buffers are kept for reuse.
   [[nodiscard]] std::shared_ptr<void> reuse_buffers() const;
@@ -30,11 +45,17 @@ class Memory {
   /// Packed result columns for `length` flat elements.
   [[nodiscard]] ir::Chunk allocate(const Type& element, std::int64_t length) const;
 
+  /// Throws `OutOfMemory`: `bytes` more do not fit the limit.
+  [[noreturn]] void refuse(std::int64_t bytes) const;
+
  private:
   struct Shared {
-    Shared(std::int64_t limit, std::shared_ptr<Allocator> allocator) : pool(limit, std::move(allocator)) {}
+    Shared(std::int64_t limit, std::shared_ptr<Allocator> allocator, SpillOptions options)
+        : pool(limit, std::move(allocator)), spill(std::move(options)) {}
     BufferPool pool;
+    SpillSpace spill;
     std::atomic<std::int64_t> used = 0;
+    std::atomic<std::int64_t> peak = 0;
   };
 
   std::int64_t limit_;
@@ -44,6 +65,9 @@ class Memory {
 /// Packed result columns in `space` for `length` flat elements. `allocate` is given the size of one scalar.
 ir::Chunk result_columns(const Type& element, std::int64_t length, const ir::DeviceSpace* space,
                          const std::function<Bytes(std::int64_t)>& allocate);
+
+/// The bytes of one flat element, packed.
+std::int64_t flat_size(const Type& element);
 
 /// `left * right`, which counts elements. Throws `out_of_memory` if it overflows.
 std::int64_t element_count(std::int64_t left, std::int64_t right);

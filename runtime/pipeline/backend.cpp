@@ -1,5 +1,6 @@
 #include "runtime/pipeline/backend.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include "compiler/plan/planner.h"
 #include "ir/core/print.h"
 #include "ir/core/traverse.h"
+#include "runtime/memory/out_of_memory.h"
 #include "runtime/pipeline/indexing.h"
 #include "runtime/pipeline/packing.h"
 #include "runtime/sources/loading.h"
@@ -25,7 +27,37 @@ namespace {
 constexpr std::int64_t kBytesPerPlan = 2048;
 constexpr std::int64_t kBytesPerNode = 256;
 
+// What a user would call the step, or null if it only holds others.
+const char* operation_of(const compiler::Step::Action& action) {
+  using compiler::Strategy;
+  if (std::holds_alternative<compiler::SortStep>(action)) return "sort";
+  if (std::holds_alternative<compiler::IndexStep>(action)) return "index";
+  if (std::holds_alternative<compiler::SegmentsStep>(action)) return "segments";
+  if (std::holds_alternative<compiler::TaskStep>(action)) return "task";
+  const auto* loop = std::get_if<compiler::LoopStep>(&action);
+  if (loop == nullptr) return nullptr;
+  const compiler::Target& costliest =
+      *std::ranges::max_element(loop->targets, {}, &compiler::Target::strategy);
+  // clang-format off
+  switch (costliest.strategy) {
+    case Strategy::reduce: return "reduce";
+    case Strategy::store: return "map";
+    case Strategy::append: return "append";
+    case Strategy::scan: return "scan";
+    case Strategy::copies: return "scatter";
+    case Strategy::hash: return costliest.is_probed ? "index" : "group-by";
+    case Strategy::partition: break;
+  }
+  // clang-format on
+  return "partition";
+}
+
 }  // namespace
+
+Destination Frame::destination_of(const compiler::Target& target) const {
+  if (const auto given = destinations.find(&target); given != destinations.end()) return given->second;
+  return {.spilling = executable.result_targets.contains(&target) ? result_spilling : Spilling::if_short};
+}
 
 void Frame::set(const ir::Expr& variable, Value value) {
   values.insert_or_assign(variable, std::move(value));
@@ -184,6 +216,7 @@ Value Backend::run(const Executable& executable, std::span<const Value> argument
   const std::int64_t bytes = executable.bytes;
   Frame frame = start(executable, arguments);
   frame.destinations = share_out(executable.plan, destination);
+  frame.result_spilling = destination.spilling;
   Value result = run_plan(executable.plan, frame);
   if (executable.bytes != bytes) trim_cache();
   return result;
@@ -200,7 +233,12 @@ void Backend::run_steps(std::span<const compiler::Step> steps, Frame& frame) {
   for (const compiler::Step& step : steps) {
     poll(frame.watch);
     const Profiler::Mark began = frame.profiler != nullptr ? frame.profiler->mark() : Profiler::Mark();
-    frame.set(step.output, std::visit(StepRunner(*this, frame), step.action));
+    try {
+      frame.set(step.output, std::visit(StepRunner(*this, frame), step.action));
+    } catch (const OutOfMemory& error) {
+      const char* operation = operation_of(step.action);
+      throw operation == nullptr ? error : error.named(operation);
+    }
     if (frame.profiler != nullptr) frame.profiler->step_ran(step, began, frame.values);
     for (const ir::Expr& variable : step.released) frame.erase(variable);
   }
@@ -215,15 +253,24 @@ Value Backend::run_plan(const compiler::Plan& plan, Frame& frame) {
 
 Value Backend::deliver(const Value& value, const Type& type, Delivery delivery) {
   if (delivery == Delivery::view) return value;
-  return as_result(*this, loaded(value, type, host_.memory, host_.executor), type);
+  const Spilling spilling = spilling_of(delivery);
+  try {
+    return as_result(*this, loaded(value, type, host_.memory, host_.executor, spilling), type, spilling);
+  } catch (const OutOfMemory& error) {
+    throw error.named("result");
+  }
 }
 
 Value Backend::join(const Value& value, const Type& type) {
-  return unchunked(*this, loaded(value, type, host_.memory, host_.executor), type);
+  return unchunked(*this, loaded(value, type, host_.memory, host_.executor, Spilling::if_short), type);
 }
 
-Value Backend::run_helper(const ir::Lambda& program, std::span<const Value> arguments, bool is_serial) {
-  return run(*prepare(program, std::vector<std::string>(), is_serial), arguments);
+Value Backend::run_helper(const ir::Lambda& program, std::span<const Value> arguments, Spilling spilling) {
+  return run(*prepare(program, std::vector<std::string>(), false), arguments, {.spilling = spilling});
+}
+
+Value Backend::run_serial_helper(const ir::Lambda& program, std::span<const Value> arguments) {
+  return run(*prepare(program, std::vector<std::string>(), true), arguments);
 }
 
 }  // namespace spotweld::runtime

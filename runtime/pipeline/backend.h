@@ -1,18 +1,21 @@
 #pragma once
 
 #include <atomic>
+#include <set>
 #include <span>
 #include <tuple>
 
 #include "compiler/kernel/lowering/lower.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/plan/plan.h"
+#include "compiler/plan/result_targets.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/interpreter/watch.h"
 #include "runtime/cache/code_folder.h"
 #include "runtime/memory/destination.h"
 #include "runtime/memory/memory.h"
 #include "runtime/pipeline/profiler.h"
+#include "runtime/pipeline/workload.h"
 #include "runtime/system/executor.h"
 #include "runtime/system/journal.h"
 #include "runtime/system/once_map.h"
@@ -36,7 +39,9 @@ struct Executable {
   using KernelKey = std::tuple<const void*, compiler::kernel::Sweep, compiler::kernel::Layout>;
 
   Executable(ir::Lambda optimized, compiler::Plan steps)
-      : program(std::move(optimized)), plan(std::move(steps)) {}
+      : program(std::move(optimized)),
+        plan(std::move(steps)),
+        result_targets(compiler::result_targets(plan)) {}
 
   /// One of its kernels, which `make` gives if it is new. It lasts as long as the executable.
   template <class Kernel, class Make>
@@ -51,16 +56,10 @@ struct Executable {
 
   ir::Lambda program;
   compiler::Plan plan;
+  std::set<const compiler::Target*> result_targets;
   mutable OnceMap<KernelKey, LoadedKernel> kernels;
   /// About how much memory it holds. Code that it shares with others counts for each.
   mutable std::atomic<std::int64_t> bytes = 0;
-};
-
-/// Some of a loop's rows.
-struct Rows {
-  std::int64_t first = 0;
-  std::int64_t end = 0;
-  [[nodiscard]] std::int64_t size() const { return end - first; }
 };
 
 /// The integers from `low` on that a direct table covers.
@@ -77,10 +76,12 @@ struct Frame {
   Profiler* profiler = Profiler::current();  ///< Null unless the call is being measured.
   ir::Watch* watch = ir::Watch::current();
   Destinations destinations;
+  Spilling result_spilling = Spilling::if_short;
 
   ir::Value evaluate(const ir::Expr& host) { return interpret(host, values); }
   void set(const ir::Expr& variable, ir::Value value);
   void erase(const ir::Expr& variable);
+  [[nodiscard]] Destination destination_of(const compiler::Target& target) const;
   /// How many iterations the loop has.
   std::int64_t length_of(const compiler::LoopStep& step);
   /// The loop's inputs, but for its ranges.
@@ -95,9 +96,14 @@ struct Frame {
 /// Where a run leaves its result.
 enum class Delivery : std::uint8_t {
   host,
-  device,  ///< In the memory of the device that ran it, if it fits there.
-  view,    ///< On the host, but not fit to hand out: it may be in chunks, in the inputs or in sources.
+  device,   ///< In the memory of the device that ran it, if it fits there.
+  working,  ///< The same, but on disk if the host's memory is short. It is for a later run to read.
+  view,     ///< On the host, but not fit to hand out: it may be in chunks, in the inputs or in sources.
 };
+
+inline Spilling spilling_of(Delivery delivery) {
+  return delivery == Delivery::working || delivery == Delivery::view ? Spilling::if_short : Spilling::never;
+}
 
 /// What a context lends its back ends. All of it outlives them.
 struct Host {
@@ -139,14 +145,15 @@ class Backend {
 
   /// Runs one of the runtime's own small programs, as it is written. A serial one is a single task.
   ir::Value run_helper(const ir::Lambda& program, std::span<const ir::Value> arguments,
-                       bool is_serial = false);
+                       Spilling spilling = Spilling::if_short);
+  ir::Value run_serial_helper(const ir::Lambda& program, std::span<const ir::Value> arguments);
 
   virtual ir::Value run_step(const compiler::TaskStep& step, Frame& frame) = 0;
   virtual ir::Value run_step(const compiler::LoopStep& step, Frame& frame) = 0;
   /// The outputs of some of the rows of a loop that splits by rows.
   virtual ir::Value run_rows(const compiler::LoopStep& step, Frame& frame, Rows rows) = 0;
 
-  /// `value` with each of its vectors in one chunk and in memory, as random access needs.
+  /// `value` with each of its vectors in one chunk and in no source, as random access needs.
   virtual ir::Value join(const ir::Value& value, const Type& type);
   /// 2 to this many elements are as much as one task should sort, hash or scatter at once. It does not depend
   /// on the threads.

@@ -108,7 +108,7 @@ Value merge_tables(Backend& backend, const BuilderType& builder, const Vector& e
   if (parts < kFewestParts) {
     const Expr all = variable("entries", Type::vector(builder.merged()));
     const Expr merged = ops::collect(all, dictmerger(builder.key, builder.value, builder.combiner));
-    return backend.run_helper({{all}, merged}, std::array{Value(entries)}, true);
+    return backend.run_serial_helper({{all}, merged}, std::array{Value(entries)});
   }
   const auto hash_bits =
       std::min<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(parts)) - 1, kMostPartBits);

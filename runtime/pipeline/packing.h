@@ -10,6 +10,7 @@ namespace spotweld::runtime {
 ir::Value unchunked(Backend& backend, const ir::Value& value, const Type& type);
 
 /// `value` with each of its vectors fit to hand out: packed, and in memory that no caller has lent.
-ir::Value as_result(Backend& backend, const ir::Value& value, const Type& type);
+ir::Value as_result(Backend& backend, const ir::Value& value, const Type& type,
+                    Spilling spilling = Spilling::never);
 
 }  // namespace spotweld::runtime

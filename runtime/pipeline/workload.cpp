@@ -88,6 +88,11 @@ std::int64_t Workload::row_after(std::int64_t work) const {
          rows.begin();
 }
 
+std::int64_t Workload::end_of(std::int64_t first, std::int64_t work) const {
+  if (!nested_.empty()) return std::max(row_after(before(first) + work), first + 1);
+  return first + (work < kRowAlignment ? std::max<std::int64_t>(work, 1) : work - work % kRowAlignment);
+}
+
 std::vector<std::int64_t> Workload::rows_with(std::int64_t least) const {
   std::vector<std::int64_t> rows;
   for (std::int64_t unit = least; !nested_.empty() && unit <= total(); unit += least) {

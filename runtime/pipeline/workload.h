@@ -9,6 +9,13 @@
 
 namespace spotweld::runtime {
 
+/// Some of a loop's rows.
+struct Rows {
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+  [[nodiscard]] std::int64_t size() const { return end - first; }
+};
+
 /// How many bytes its scalars and offsets would take, packed.
 std::int64_t bytes_of(const ir::Value& value);
 
@@ -24,6 +31,9 @@ class Workload {
   [[nodiscard]] std::int64_t grain() const;
   /// The first row of each block, and then the length. There is one block at least, and `most` at most.
   [[nodiscard]] std::vector<std::int64_t> split(std::int64_t grain, std::int64_t most) const;
+  /// The end of the rows from `first` on that have about so much work. It is past `first`, and may be past
+  /// the length.
+  [[nodiscard]] std::int64_t end_of(std::int64_t first, std::int64_t work) const;
   /// The rows with at least so much work, in order.
   [[nodiscard]] std::vector<std::int64_t> rows_with(std::int64_t least) const;
   /// The first and the end of a few rows, about `share` of the way through the work, unless they hold much of

@@ -30,7 +30,17 @@ std::int64_t end_of_morsel(const Chunk& chunk, std::int64_t first, std::int64_t 
   return end;
 }
 
+std::int64_t bytes_of_blocks(const Chunk& chunk) {
+  std::int64_t bytes = 0;
+  for (const Chunk& child : chunk.children) bytes += bytes_of_blocks(child);
+  const Source* source = chunk.column.source;
+  if (source == nullptr || source->length() == 0) return bytes;
+  return bytes + std::min(source->block_end(0) + 2 * kLeastMorsel, chunk.length) * size_of(source->kind());
+}
+
 }  // namespace
+
+std::int64_t Feed::bytes_for(const Vector& input) { return bytes_of_blocks(input.chunks()[0]); }
 
 Feed::Feed(Vector input, std::int64_t end, const Memory& memory, const RunTasks& run)
     : input_(std::move(input)), end_(end), memory_(&memory), run_(&run) {}

@@ -14,6 +14,9 @@ class Feed {
   /// The task ends before row `end`. `memory` and `run` must outlive the feed.
   Feed(ir::Vector input, std::int64_t end, const Memory& memory, const ir::RunTasks& run);
 
+  /// About how many bytes the buffers of a feed of `input` hold.
+  static std::int64_t bytes_for(const ir::Vector& input);
+
   /// The row at which a morsel that starts at `first` should end. It does not depend on the threads.
   [[nodiscard]] std::int64_t morsel_end(std::int64_t first) const;
   /// The rows from `first` up to `end`, which is at most `morsel_end(first)`. They last until the next call.

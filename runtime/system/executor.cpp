@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 #include <fmt/format.h>
 #include <oneapi/tbb/global_control.h>
@@ -17,8 +18,8 @@
 #include <spotweld/error.h>
 
 #include "ir/interpreter/watch.h"
-#include "runtime/system/cpu_quota.h"
 #include "runtime/system/fork.h"
+#include "runtime/system/quotas.h"
 
 namespace spotweld::runtime {
 namespace {
@@ -88,13 +89,15 @@ class ScheduledExecutor : public Executor {
 
 }  // namespace
 
-ir::RunTasks tasks_on(Executor& executor) {
-  return [&executor](std::size_t count, const std::function<void(std::size_t)>& task) {
+ir::RunTasks tasks_on(Executor& executor) { return tasks_on(executor, std::numeric_limits<int>::max()); }
+
+ir::RunTasks tasks_on(Executor& executor, std::int64_t most) {
+  return [&executor, most](std::size_t count, const std::function<void(std::size_t)>& task) {
     ir::Watch* watch = ir::Watch::current();
     std::atomic<std::size_t> lowest = count;
     std::exception_ptr failure;
     std::mutex mutex;
-    executor.run(count, [&](std::size_t number) {
+    const auto run_one = [&](std::size_t number) {
       try {
         if (number >= lowest) return;
         poll(watch);
@@ -105,7 +108,15 @@ ir::RunTasks tasks_on(Executor& executor) {
         lowest = number;
         failure = std::current_exception();
       }
-    });
+    };
+    if (std::cmp_less_equal(count, most) || executor.threads() <= most) {
+      executor.run(count, std::ref(run_one));
+    } else {
+      std::atomic<std::size_t> next = 0;
+      executor.run(most, [&](std::size_t /*worker*/) {
+        for (std::size_t number = next++; number < count; number = next++) run_one(number);
+      });
+    }
     if (failure) std::rethrow_exception(failure);
   };
 }

@@ -29,6 +29,8 @@ class Executor {
 
 /// `executor` for tasks that may throw. It must outlive the result.
 ir::RunTasks tasks_on(Executor& executor);
+/// The same, with `most` tasks at most running at once.
+ir::RunTasks tasks_on(Executor& executor, std::int64_t most);
 
 /// The most that `make_executor` takes.
 int most_threads();

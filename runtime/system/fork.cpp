@@ -1,5 +1,6 @@
 #include "runtime/system/fork.h"
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <thread>
@@ -11,8 +12,11 @@ namespace {
 
 std::atomic<std::uint32_t> forks = 0;
 std::atomic<int> forking_threads = 0;
-/// Those that hold a `Mutex`, or wait for one.
-std::atomic<int> busy_threads = 0;
+/// Counts the threads of one stripe that hold a `Mutex`, or wait for one.
+struct alignas(64) Busy {
+  std::atomic<int> threads = 0;
+};
+std::array<Busy, kStripes> busy;
 thread_local int held_here = 0;
 
 void await_zero(const std::atomic<int>& count) {
@@ -21,7 +25,7 @@ void await_zero(const std::atomic<int>& count) {
 
 void before_fork() {
   ++forking_threads;
-  await_zero(busy_threads);
+  for (const Busy& stripe : busy) await_zero(stripe.threads);
 }
 
 void in_parent() { --forking_threads; }
@@ -29,7 +33,7 @@ void in_parent() { --forking_threads; }
 void in_child() {
   ++forks;
   forking_threads = 0;
-  busy_threads = 0;
+  for (Busy& stripe : busy) stripe.threads = 0;
 }
 
 [[maybe_unused]] const int kRegistered = pthread_atfork(before_fork, in_parent, in_child);
@@ -38,8 +42,15 @@ void in_child() {
 
 std::uint32_t fork_count() { return forks; }
 
+std::size_t own_stripe() {
+  static std::atomic<std::size_t> next = 0;
+  thread_local const std::size_t own = next++ % kStripes;
+  return own;
+}
+
 void Mutex::lock() {
   if (held_here++ == 0) {
+    std::atomic<int>& busy_threads = busy[own_stripe()].threads;
     for (++busy_threads; forking_threads != 0; ++busy_threads) {
       --busy_threads;
       await_zero(forking_threads);
@@ -50,7 +61,7 @@ void Mutex::lock() {
 
 void Mutex::unlock() {
   mutex_.unlock();
-  if (--held_here == 0) --busy_threads;
+  if (--held_here == 0) --busy[own_stripe()].threads;
 }
 
 }  // namespace spotweld::runtime

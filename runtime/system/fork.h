@@ -2,6 +2,7 @@
 
 // Living through a `fork` of the host's, after which the child has one thread and a copy of every lock.
 
+#include <cstddef>
 #include <cstdint>
 #include <mutex>
 
@@ -9,6 +10,11 @@ namespace spotweld::runtime {
 
 /// How many forks lie between the process that loaded the library and this one.
 std::uint32_t fork_count();
+
+/// State that every thread changes is split into so many stripes, each on a cache line of its own.
+inline constexpr std::size_t kStripes = 64;
+/// The calling thread's. Threads take them in turn.
+std::size_t own_stripe();
 
 /// A mutex that no thread holds at the moment of a `fork`, which waits until that is so. Its holder may
 /// take other such mutexes, but must wait for no other thread, and must not call the host.

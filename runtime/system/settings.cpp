@@ -30,6 +30,8 @@ constexpr std::string_view kMemoryLimit = "weld.memory.limit";
 constexpr std::string_view kPasses = "weld.optimization.passes";
 constexpr std::string_view kDumpCode = "weld.compile.dumpCode";
 constexpr std::string_view kDumpFolder = "weld.compile.dumpCodeDir";
+constexpr std::string_view kSpillFolder = "spotweld.spill.dir";
+constexpr std::string_view kSpillLimit = "spotweld.spill.limit";
 constexpr std::string_view kDevice = "spotweld.device";
 constexpr std::string_view kGpus = "spotweld.gpu.devices";
 constexpr std::string_view kGpuMemoryLimit = "spotweld.gpu.memory.limit";
@@ -38,9 +40,9 @@ constexpr std::string_view kCacheOnDisk = "spotweld.cache.disk";
 constexpr std::string_view kCacheFolder = "spotweld.cache.dir";
 constexpr std::string_view kCacheDiskLimit = "spotweld.cache.disk.limit";
 
-constexpr std::array kKeys = {kThreads,          kMemoryLimit, kPasses,      kDumpCode,
-                              kDumpFolder,       kDevice,      kGpus,        kGpuMemoryLimit,
-                              kCacheMemoryLimit, kCacheOnDisk, kCacheFolder, kCacheDiskLimit};
+constexpr std::array kKeys = {kThreads,     kMemoryLimit,    kPasses,         kDumpCode,         kDumpFolder,
+                              kDevice,      kGpus,           kGpuMemoryLimit, kCacheMemoryLimit, kCacheOnDisk,
+                              kCacheFolder, kCacheDiskLimit, kSpillFolder,    kSpillLimit};
 
 constexpr auto kIdleKeys = std::to_array<std::string_view>({
     "weld.compile.dumpCodeFilename",
@@ -101,7 +103,7 @@ class Setting {
     double units = 0;
     const auto read = std::from_chars(text_.data(), end(), units);
     const double bytes = units * bytes_in({read.ptr, end()}).value_or(NAN);
-    // A fraction of a byte would round to 0, which is no limit at all.
+    // A fraction of a byte would round to 0, which is the default.
     const bool is_size = read.ec == std::errc() && (bytes == 0 || (bytes >= 1 && bytes < 0x1p63));
     if (!is_size) refuse("a size such as 4GB, 512MiB or 1000000");
     return std::llround(bytes);
@@ -192,6 +194,10 @@ Options with_settings(const Settings& settings, Options options) {
       options.threads = setting.count(std::numeric_limits<int>::max());
     } else if (key == kMemoryLimit) {
       options.memory_limit = setting.size();
+    } else if (key == kSpillFolder) {
+      options.spill.folder = setting.folder();
+    } else if (key == kSpillLimit) {
+      options.spill.limit = setting.size();
     } else if (key == kPasses) {
       options.passes = setting.names();
       compiler::check_pass_names(options.passes);
@@ -242,6 +248,9 @@ Options runtime::with_environment(Options options) {
     options.threads = Setting(kThreadsVariable, threads).count(most_threads());
   if (options.gpu.driver.empty()) options.gpu.driver = variable("SPOTWELD_CUDA_DRIVER");
   if (options.gpu.compiler.empty()) options.gpu.compiler = variable("SPOTWELD_NVRTC");
+  // Unlike /tmp, /var/tmp is seldom held in memory.
+  if (options.spill.folder.empty())
+    options.spill.folder = variable("TMPDIR").empty() ? "/var/tmp" : variable("TMPDIR");
   if (options.cache.on_disk && options.cache.folder.empty()) options.cache.folder = default_code_folder();
   options.cache.on_disk &= !options.cache.folder.empty();
   return options;

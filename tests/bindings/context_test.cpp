@@ -191,7 +191,7 @@ TEST(Options, TheMemoryLimitFailsARunAndNotTheContext) {
     return filter(iota(count), [](auto i) { return i % 2 == 0; });
   };
   EXPECT_THAT([&] { context.evaluate(iota(1 << 20)); },
-              fails_with(ErrorCode::out_of_memory, "memory limit of 1048576"));
+              fails_with(ErrorCode::out_of_memory, "memory limit of 1.049 MB"));
   EXPECT_THAT([&] { context.evaluate(evens(1 << 20)); },
               fails_with(ErrorCode::out_of_memory, "memory limit"));
   EXPECT_EQ(context.evaluate(evens(1 << 16)).size(), 1U << 15U);

@@ -299,7 +299,7 @@ TEST(Ranking, IsSharedByThreadsAndSpansSlabs) {
   const auto matrix = csr(array<int>({0, 400, kWide - 400, kWide}), own(columns), own(columns), {3, kWide});
   const WeightedMinHash hash(kWide, 128);
   // A context with too little memory to rank signs in full.
-  const Context small({.memory_limit = 1 << 22});
+  const Context small({.memory_limit = 1 << 22, .spill = {.limit = 0}});
   const WeightedMinHash unranked(hash.variables());
   const Signatures full = small.evaluate(unranked(matrix));
   EXPECT_TRUE(ranks(unranked, matrix));

@@ -69,10 +69,10 @@ def test_the_last_of_a_repeated_option_wins(cli, start):
 
 
 @pytest.mark.parametrize(
-    ("size", "count"), [("4096", 4096), ("2MB", 2_000_000), ("1.5 MiB", 1_572_864), ("3k", 3000)]
+    ("size", "said"), [("4096", "4.096 kB"), ("2MB", "2 MB"), ("1.5 MiB", "1.573 MB"), ("3k", "3 kB")]
 )
-def test_the_memory_limit_stops_a_run(cli, size, count):
-    assert f"memory limit of {count}\n" in cli.error(1, "run", "-e", MILLION, "--memory-limit", size)
+def test_the_memory_limit_stops_a_run(cli, size, said):
+    assert f"memory limit of {said}\n" in cli.error(1, "run", "-e", MILLION, "--memory-limit", size)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_the_memory_limit_stops_a_run(cli, size, count):
     ],
 )
 def test_a_setting_and_its_option_are_one(cli, line):
-    assert "memory limit of 2000\n" in cli.error(1, *line.split(), "-e", MILLION)
+    assert "memory limit of 2 kB\n" in cli.error(1, *line.split(), "-e", MILLION)
 
 
 def test_code_is_dumped_only_when_the_settings_say_so(cli):

@@ -27,6 +27,7 @@ using ::testing::HasSubstr;
 constexpr std::uint64_t kQuickPrograms = 200;
 constexpr std::uint64_t kQuickGpuPrograms = 60;
 constexpr std::uint64_t kQuickBatchPrograms = 100;
+constexpr std::uint64_t kQuickSpillingPrograms = 100;
 constexpr std::uint64_t kCensusPrograms = 5000;
 constexpr std::uint64_t kProgramsPerReport = 1000;
 
@@ -61,6 +62,13 @@ void expect_agreement(const Judging& judging, Setup (*setup_for)(std::uint64_t),
 TEST(Differential, TheJitAgreesWithTheInterpreter) {
   Referee referee;
   expect_agreement(std::bind_front(&Referee::judge, &referee), random_setup, kQuickPrograms);
+}
+
+TEST(Differential, SpillingAgreesWithTheInterpreter) {
+  Referee referee;
+  expect_agreement(std::bind_front(&Referee::judge, &referee), random_spilling_setup, kQuickSpillingPrograms);
+  std::cout << referee.spilling_runs() << " runs spilled, and " << referee.unfit_runs() << " did not fit\n";
+  EXPECT_GT(referee.spilling_runs(), 4 * referee.unfit_runs());
 }
 
 TEST(Differential, TheBatchAgreesWithTheInterpreter) {

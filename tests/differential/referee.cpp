@@ -6,6 +6,7 @@
 #include "ir/interpreter/foreign.h"
 #include "tests/differential/chance.h"
 #include "tests/differential/host_functions.h"
+#include "tests/differential/stores.h"
 #include "tests/support/gpu.h"
 #include "tests/support/programs.h"
 
@@ -50,10 +51,18 @@ Setup random_gpu_setup(std::uint64_t seed) {
   return {.passes = random_setup(seed).passes, .threads = {kShuffled, 1}, .is_on_gpu = true, .seed = seed};
 }
 
+Setup random_spilling_setup(std::uint64_t seed) {
+  return {.passes = random_setup(seed).passes,
+          .threads = {kShuffled, 1, 2},
+          .memory_limit = seed % 2 == 0 ? 24 << 10 : 64 << 10,
+          .seed = seed};
+}
+
 std::string describe(const Setup& setup) {
   std::string text = fmt::format("passes [{}]", fmt::join(setup.passes, ","));
   if (setup.reparses) text += "; printed and parsed";
   if (setup.interprets) text += "; interpreted after the passes";
+  if (setup.memory_limit != 0) text += fmt::format("; from stores, within {} bytes", setup.memory_limit);
   for (const int threads : setup.threads) {
     text +=
         fmt::format("; {}, {}", setup.is_on_gpu ? "GPUs" : fmt::format("{} vector bits", setup.vector_bits),
@@ -99,7 +108,11 @@ std::optional<Objection> Referee::objection(const Sample& sample, const Setup& s
     return Objection{"the passes take any well-typed program", error.what()};
   }
   const auto examine = [&](const std::function<ir::Value()>& run) {
-    return oracle.objection(attempt(run, sample.program.body.type()), !setup.passes.empty());
+    const Outcome actual = attempt(run, sample.program.body.type());
+    const bool is_unfit =
+        setup.memory_limit != 0 && actual.error && actual.error->code() == ErrorCode::out_of_memory;
+    unfit_runs_ += is_unfit ? 1 : 0;
+    return is_unfit ? std::nullopt : oracle.objection(actual, !setup.passes.empty());
   };
   // This comes first, since compiled code would crash or hang on what it catches.
   std::optional<Objection> found;
@@ -119,16 +132,24 @@ ir::Value Referee::run_compiled(const Sample& optimized, const Setup& setup, int
   executors_[kShuffled] = shuffling_executor(setup.seed);
   if (!executors_.contains(threads)) executors_[threads] = runtime::make_executor(threads);
   threads_ = threads;
-  std::unique_ptr<runtime::Engine>& engine = engines_[setup.is_on_gpu ? 0 : setup.vector_bits];
+  std::unique_ptr<runtime::Engine>& engine =
+      engines_[setup.is_on_gpu ? 0 : setup.memory_limit + setup.vector_bits];
   if (engine == nullptr || engine->statistics().kernels_compiled > kMostKernels) {
     const Options options{.device = setup.is_on_gpu ? Device::automatic : Device::cpu,
+                          .memory_limit = setup.memory_limit,
                           .passes = std::vector<std::string>(),
                           .vector_bits = setup.vector_bits,
                           .functions = host_functions(),
                           .gpu = setup.is_on_gpu ? test_gpu(kAllGpus) : GpuOptions()};
     engine = std::make_unique<runtime::Engine>(options, std::make_unique<ChosenExecutor>(*this));
   }
-  return engine->run(engine->prepare(optimized.program), optimized.arguments);
+  if (setup.memory_limit == 0) return engine->run(engine->prepare(optimized.program), optimized.arguments);
+  const std::vector<ir::Value> arguments = stored_arguments(optimized, engine->memory(), setup.seed);
+  const runtime::Bytes ballast = engine->memory().allocate(setup.memory_limit / 2, 1);
+  const std::int64_t spilled = engine->statistics().bytes_spilled;
+  ir::Value result = engine->run(engine->prepare(optimized.program), arguments);
+  spilling_runs_ += engine->statistics().bytes_spilled > spilled ? 1 : 0;
+  return result;
 }
 
 }  // namespace spotweld::testing

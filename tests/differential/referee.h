@@ -30,6 +30,8 @@ struct Setup {
   std::vector<int> threads;
   /// Whether it runs on GPUs. Then anything but one thread means tiny tasks, shared out among all the GPUs.
   bool is_on_gpu = false;
+  /// Unless 0, it runs from stores, with half of this limit already in use, so that all that can spill does.
+  std::int64_t memory_limit = 0;
   /// Shuffles the blocks.
   std::uint64_t seed = 0;
 };
@@ -37,6 +39,7 @@ struct Setup {
 Setup random_setup(std::uint64_t seed);
 /// With the same passes.
 Setup random_gpu_setup(std::uint64_t seed);
+Setup random_spilling_setup(std::uint64_t seed);
 std::string describe(const Setup& setup);
 
 struct Verdict {
@@ -57,6 +60,9 @@ class Referee {
   Verdict judge(const Sample& sample, const Setup& setup);
   /// Since it last dropped its kernels.
   [[nodiscard]] std::int64_t gpu_launches() const;
+  /// How many runs under a memory limit have spilled, and how many have not fitted it.
+  [[nodiscard]] std::int64_t spilling_runs() const { return spilling_runs_; }
+  [[nodiscard]] std::int64_t unfit_runs() const { return unfit_runs_; }
 
  private:
   class ChosenExecutor;
@@ -67,7 +73,10 @@ class Referee {
   ir::Rewrite extra_pass_;
   std::map<int, std::unique_ptr<runtime::Executor>> executors_;  ///< By threads.
   int threads_ = 1;                                              ///< Those of the run at hand.
-  std::map<int, std::unique_ptr<runtime::Engine>> engines_;      ///< By vector bits, or 0 for GPUs.
+  std::map<std::int64_t, std::unique_ptr<runtime::Engine>>
+      engines_;  ///< By memory limit, vector bits, or 0 for GPUs.
+  std::int64_t spilling_runs_ = 0;
+  std::int64_t unfit_runs_ = 0;
 };
 
 }  // namespace spotweld::testing

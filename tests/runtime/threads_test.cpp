@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/system/cpu_quota.h"
+#include "runtime/system/quotas.h"
 #include "tests/support/contexts.h"
 #include "tests/support/files.h"
 

@@ -2,7 +2,9 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/operations/accumulation.h"
+#include "ir/core/build.h"
 #include "ir/ops/sparse/matrix.h"
+#include "runtime/engine/engine.h"
 #include "runtime/jobs/accumulate.h"
 
 namespace spotweld {
@@ -13,7 +15,10 @@ using detail::unwrap;
 using detail::wrap;
 
 ops::Persist persisting_in(const Context& context) {
-  return [&](const ir::Expr& graph) { return unwrap(context.persist(wrap(graph))); };
+  return [&](const ir::Expr& graph) {
+    return ir::input(detail::Access::engine(context).evaluate(graph, {}, nullptr, runtime::Delivery::working),
+                     graph.type());
+  };
 }
 
 const ops::Accumulation& accumulation_in(const std::shared_ptr<const void>& held) {

@@ -18,6 +18,8 @@ nb::dict statistics_of(const Context& context) {
   named["programs_planned"] = all.programs_planned;
   named["kernels_compiled"] = all.kernels_compiled;
   named["kernels_from_disk"] = all.kernels_from_disk;
+  named["bytes_spilled"] = all.bytes_spilled;
+  named["peak_bytes"] = all.peak_bytes;
   named["compile_seconds"] = all.compile_seconds;
   named["cache_bytes"] = all.cache_bytes;
   named["most_threads"] = all.most_threads;

@@ -21,6 +21,8 @@ class Settings(TypedDict, total=False):
     device: str | None
     threads: int | None
     memory_limit: int | str | None
+    spill_folder: str | os.PathLike[str] | None
+    spill_limit: int | str | None
     passes: Sequence[str] | None
     dump_folder: str | os.PathLike[str] | None
 
@@ -44,6 +46,7 @@ def _by_name(options: Mapping[str, Any], known: frozenset[str]) -> dict[str, str
             ("device", "spotweld.device"),
             ("threads", "weld.threads"),
             ("memory_limit", "weld.memory.limit"),
+            ("spill_limit", "spotweld.spill.limit"),
         )
         if options.get(option) is not None
     }
@@ -51,14 +54,17 @@ def _by_name(options: Mapping[str, Any], known: frozenset[str]) -> dict[str, str
         named["weld.optimization.passes"] = passes if isinstance(passes, str) else ",".join(passes)
     if (folder := options.get("dump_folder")) is not None:
         named |= {"weld.compile.dumpCode": "true", "weld.compile.dumpCodeDir": os.fspath(folder)}
+    if (folder := options.get("spill_folder")) is not None:
+        named["spotweld.spill.dir"] = os.fspath(folder)
     return named
 
 
 class Context:
     """Settings, and a cache of compiled code. Any thread may use it.
 
-    `device` is "cpu", "cuda", "auto" or "interpreter". `memory_limit` is in bytes, or like "4GB". `named`
-    takes any setting by its name, such as "weld.threads". Inside `with context:` it is the default.
+    `device` is "cpu", "cuda", "auto" or "interpreter". `memory_limit` is in bytes, or like "4GB". What does
+    not fit it goes to `spill_folder`, up to `spill_limit`. `named` takes any setting by its name, such as
+    "weld.threads". Inside `with context:` it is the default.
     """
 
     def __init__(self, named: Mapping[str, object] | None = None, /, **settings: Unpack[Settings]) -> None:
@@ -70,7 +76,7 @@ class Context:
         self._core = _core.Context(self._named)
 
     def statistics(self) -> dict[str, float]:
-        """Counts of what has been planned, compiled and launched, and the size of the cache."""
+        """Counts of what has been planned, compiled and launched, and of the bytes held and spilled."""
         return self._core.statistics()
 
     def __enter__(self) -> Self:

@@ -16,7 +16,7 @@ bool stages(const Target& target, Sweep sweep) {
          (target.strategy == Strategy::append && target.builder.is_keyed());
 }
 
-/// `is_first` is true in a block's first morsel, which sets up the memory that the sink was given.
+/// `is_first` is true in a task's first morsel, which sets up the memory that the sink was given.
 SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item& given, Operand is_first) {
   ir::BuilderType builder = target.builder;
   const auto filled = [&](const Type& element, const Operands& scalars, const Item& memory) {
@@ -44,7 +44,6 @@ SinkPointer block_sink(Code& code, const Target& target, Sweep sweep, const Item
         return scatter_sink(given.fields[0], Buffer(code, builder.value, given.fields[1]));
       const Buckets buckets{given.fields[0], given.fields[1].operand, given.fields[2].operand};
       if (sweep == Sweep::stage) return bucket_sink(buckets, given.fields[3]);
-      filled(ScalarKind::i64, {integer(0)}, buckets.numbers);
       return tally_sink(buckets);
     }
     case Strategy::scan:
@@ -108,14 +107,17 @@ Type sink_argument(const Target& target, Sweep sweep) {
   // clang-format on
 }
 
-Type sink_output(const Target& target, Sweep sweep) {
+bool fills_argument(const Target& target, Sweep sweep) {
   const Strategy strategy = target.strategy;
+  return strategy == Strategy::store || strategy == Strategy::partition ||
+         (sweep == Sweep::build && (strategy == Strategy::scan || strategy == Strategy::copies));
+}
+
+Type sink_output(const Target& target, Sweep sweep) {
   if (sweep == Sweep::settle) return Type::vector(ScalarKind::i64);
-  if (sweep == Sweep::stage && strategy == Strategy::copies) return Type::vector(target.builder.merged());
-  if (sweep == Sweep::count && strategy == Strategy::scan) return target.builder.value;
-  const bool owns_its_result =
-      strategy == Strategy::reduce || strategy == Strategy::append || strategy == Strategy::hash;
-  return sweep == Sweep::build && owns_its_result ? target.output() : nothing();
+  if (sweep == Sweep::diagnose || fills_argument(target, sweep)) return nothing();
+  if (target.strategy == Strategy::copies) return Type::vector(target.builder.merged());
+  return target.strategy == Strategy::scan ? target.builder.value : target.output();
 }
 
 Kernel lower_step(const TaskStep& step, Sweep sweep, const Layout& layout) {
@@ -145,13 +147,13 @@ Kernel lower_step(const LoopStep& step, Sweep sweep, const Layout& layout) {
   const Operand first = arguments.read(ScalarKind::i64).operand;
   const Operand count = arguments.read(ScalarKind::i64).operand;
   const Operand resumes = arguments.read(ScalarKind::boolean).operand;
+  const Operand is_first = arguments.read(ScalarKind::boolean).operand;
   const auto sources = read_loop_inputs(lowering, arguments, step.loop);
 
   std::vector<SinkPointer> sinks;
   std::vector<Local> state;
   const Item builder = shaped(step.loop.builder.type(), [&](const Type&) {
-    sinks.push_back(
-        block_sink(code, step.targets[sinks.size()], sweep, given[sinks.size()], code.negation(resumes)));
+    sinks.push_back(block_sink(code, step.targets[sinks.size()], sweep, given[sinks.size()], is_first));
     sinks.back()->for_each_local([&](Local& local) { state.push_back(local); });
     return Item::builder(sinks.back());
   });

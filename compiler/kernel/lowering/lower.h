@@ -27,10 +27,10 @@ enum class Sweep : std::uint8_t {
 ///   append      build     a partitioner's number of keys  the block's values
 ///   scan        count                                     the block's total
 ///               build     {carry, part of the result}
-///   copies      build     memory for a private copy
+///   copies      build     memory for the task's own copy
 ///               stage     the number of keys              the block's {key, value} pairs
 ///   hash        build     the bypass threshold of `hashed_sink`   the block's dictionary
-///   partition   count     {counts, shift, keys}
+///   partition   count     {zeroed counts, shift, keys}
 ///               build     {cursors, the result's values}
 ///               stage     {cursors, shift, keys, pairs}
 ///               settle    {a bucket's pairs, its keys}    the offset of each key in it
@@ -40,13 +40,16 @@ enum class Sweep : std::uint8_t {
 /// result's values.
 Type sink_argument(const Target& target, Sweep sweep);
 Type sink_output(const Target& target, Sweep sweep);
+/// Whether it leaves its work in the memory that it takes, and so gives nothing.
+bool fills_argument(const Target& target, Sweep sweep);
 
 /// Its arguments are the captures, and then a packed vector for each store. Its output is the step's value.
 Kernel lower_step(const TaskStep& step, Sweep sweep, const Layout& layout);
 
 /// Runs one morsel of one block. Its arguments are the captures, what each sink takes, the morsel's first
-/// index and length, whether it resumes the block, and its part of each stored input. Its output is what each
-/// sink gives for the block so far. To `settle`, it is given only what the sink takes.
+/// index and length, whether it resumes the block, whether it is its task's first, and its part of each
+/// stored input. Its output is what each sink gives for the block so far. To `settle`, it is given only what
+/// the sink takes.
 Kernel lower_step(const LoopStep& step, Sweep sweep, const Layout& layout);
 
 }  // namespace spotweld::compiler::kernel

@@ -22,9 +22,6 @@ struct StepProfile {
   std::int64_t rows_out = 0;
   std::int64_t bytes_in = 0;  ///< The size of all that a loop or a task was given, whether or not it read it.
   std::int64_t bytes_out = 0;  ///< The size of what it gave, which may be a view of what it was given.
-  /// For each set of tasks that it ran side by side, the CPU time of each task.
-  std::vector<std::vector<double>> task_seconds;
-  double serial_seconds = 0;  ///< The CPU time that it took outside those tasks, compiling aside.
 };
 
 /// Where the time of one call went, by the clock on the wall. The four times do not overlap.

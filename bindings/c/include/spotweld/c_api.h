@@ -129,7 +129,7 @@ spotweld_status spotweld_settings_add_function(spotweld_settings* settings, cons
 spotweld_status spotweld_context_new(const spotweld_settings* settings, spotweld_context** context);
 void spotweld_context_free(spotweld_context* context);
 /* `name` is "programs_planned", "kernels_compiled", "kernels_from_disk", "cache_bytes", "most_threads",
- * "gpu_launches", "bytes_to_gpu" or "bytes_from_gpu". */
+ * "peak_bytes", "bytes_spilled", "gpu_launches", "bytes_to_gpu" or "bytes_from_gpu". */
 spotweld_status spotweld_context_statistic(const spotweld_context* context, const char* name, int64_t* value);
 
 /* Stopping and watching calls */

@@ -1,0 +1,35 @@
+#pragma once
+
+// Vectors on disk. A spilled column is a view of a mapping, so whatever reads columns reads it too.
+
+#include <cstdint>
+
+#include "runtime/memory/memory.h"
+
+namespace spotweld::runtime {
+
+/// Whether a vector may lie on disk. One that is to be handed out may not.
+enum class Spilling : std::uint8_t { if_short, never };
+
+/// The same chunks, with each column that is in the host's memory on disk instead. If they are too small to
+/// be worth it, or there is no room, they stay where they are.
+ir::Vector spilled(const ir::Vector& vector, const Memory& memory);
+
+/// Like `Memory::allocate`, but on disk if memory is short and the disk has room. Only `copy_elements` can
+/// write to those.
+ir::Chunk spillable_columns(const Memory& memory, const Type& element, std::int64_t length,
+                            Spilling spilling = Spilling::if_short);
+
+/// Whether any of its columns is on disk.
+bool is_spilled(const ir::Chunk& chunk);
+bool is_spilled(const ir::Vector& vector);
+
+/// Copies `count` packed flat elements, from number `first` on, over those of `to` from `position` on.
+void copy_elements(const ir::Chunk& from, std::int64_t first, const ir::Chunk& to, std::int64_t position,
+                   std::int64_t count);
+
+/// Takes what has been read of spilled columns out of the process's resident memory.
+void evict(const ir::Chunk& chunk, std::int64_t first, std::int64_t end);
+void evict(const ir::Value& value);
+
+}  // namespace spotweld::runtime

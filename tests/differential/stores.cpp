@@ -1,0 +1,62 @@
+#include "tests/differential/stores.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "ir/data/source.h"
+#include "runtime/memory/spilling.h"
+#include "tests/differential/chance.h"
+
+namespace spotweld::testing {
+namespace {
+
+using namespace ir;
+
+class ColumnSource : public Source {
+ public:
+  ColumnSource(Chunk scalars, std::int64_t block) : scalars_(std::move(scalars)), block_(block) {}
+
+  [[nodiscard]] ScalarKind kind() const override { return scalars_.column.kind; }
+  [[nodiscard]] std::int64_t length() const override { return scalars_.length; }
+  [[nodiscard]] std::int64_t block_end(std::int64_t position) const override {
+    return std::min((position / block_ + 1) * block_, length());
+  }
+  void read(std::int64_t first, std::int64_t count, std::byte* to, const RunTasks& /*run*/) const override {
+    if (first < 0 || first + count > length())
+      throw Error(ErrorCode::internal, "source", "a read is outside it");
+    for (std::int64_t i = 0; i < count; ++i) {
+      const Scalar scalar = scalars_.column.at(first + i);
+      std::memcpy(to + i * size_of(kind()), &scalar.bits, size_of(kind()));
+    }
+  }
+
+ private:
+  Chunk scalars_;
+  std::int64_t block_;
+};
+
+void store_in_place(Chunk& chunk, Chance& chance) {
+  for (Chunk& child : chunk.children) store_in_place(child, chance);
+  if (chunk.form == Form::scalars && chunk.length > 0)
+    chunk = vector_of(std::make_shared<const ColumnSource>(chunk, 1 + chance.below(9))).chunks()[0];
+}
+
+}  // namespace
+
+std::vector<ir::Value> stored_arguments(const Sample& sample, const runtime::Memory& memory,
+                                        std::uint64_t seed) {
+  Chance chance(seed);
+  const auto store = [&](const Vector& vector, const Type& /*element*/) {
+    if (chance.one_in(2)) return runtime::spilled(vector, memory);
+    std::vector<Chunk> chunks = vector.chunks();
+    for (Chunk& chunk : chunks) store_in_place(chunk, chance);
+    return Vector(std::move(chunks));
+  };
+  std::vector<ir::Value> arguments;
+  for (const Expr& parameter : sample.program.parameters)
+    arguments.push_back(map_vectors(sample.arguments[arguments.size()], parameter.type(), store));
+  return arguments;
+}
+
+}  // namespace spotweld::testing

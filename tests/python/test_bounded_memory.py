@@ -1,0 +1,106 @@
+"""Programs over stores, under a memory limit of a quarter of their data."""
+
+import anndata
+import numpy as np
+import pytest
+import scipy.sparse
+import spotweld as sw
+import zarr
+
+ROWS, COLUMNS, PER_ROW = 60_000, 2000, 100
+LENGTH = 6_000_000
+LIMIT = 12_000_000
+
+
+@pytest.fixture(scope="module")
+def matrix():
+    random = np.random.default_rng(0)
+    indices = np.arange(PER_ROW) * 20 + random.integers(20, size=(ROWS, PER_ROW))
+    values = random.integers(-1, 5, ROWS * PER_ROW).astype("f4")
+    return scipy.sparse.csr_matrix((values, indices.ravel(), np.arange(ROWS + 1) * PER_ROW), (ROWS, COLUMNS))
+
+
+@pytest.fixture(scope="module")
+def stored(matrix, tmp_path_factory):
+    path = tmp_path_factory.mktemp("matrices") / "both.zarr"
+    group = zarr.open_group(path, mode="w")
+    for name, form in (("csr", matrix), ("csc", matrix.tocsc())):
+        anndata.io.write_elem(group, name, form, dataset_kwargs={"chunks": (100_000,), "compressors": None})
+    return path
+
+
+@pytest.fixture
+def array(tmp_path):
+    z = sw.create_zarr(tmp_path / "z.zarr", (LENGTH,), (50_000,))
+    z[:] = np.arange(LENGTH) % 7.0
+    return z
+
+
+@pytest.fixture
+def context(tmp_path):
+    with sw.Context(memory_limit=LIMIT, threads=2, spill_folder=tmp_path) as entered:
+        yield entered
+
+
+def spilled(context):
+    return context.statistics()["bytes_spilled"]
+
+
+def test_a_selection_of_rows_streams_to_a_store(matrix, stored, context, tmp_path):
+    mask = np.arange(ROWS) % 5 > 0
+    sw.write_csr(tmp_path / "kept.zarr", sw.open_csr(stored / "csr")[mask])
+    assert spilled(context) == 0
+    assert (anndata.io.read_elem(zarr.open_group(tmp_path / "kept.zarr")) != matrix[mask]).nnz == 0
+
+
+def test_two_reductions_share_one_pass(matrix, stored, context):
+    m = sw.open_csr(stored / "csr")
+    profile = sw.Profile()
+    by_column, by_row = sw.evaluate((m > 0).sum(0), (m > 0).sum(1), profile=profile)
+    assert spilled(context) == 0
+    assert str(profile).count("parallel for") == 2  # The other makes the zeros to add the columns to.
+    assert by_column.tolist() == (matrix > 0).sum(0).A1.tolist()
+    assert by_row.tolist() == (matrix > 0).sum(1).A1.tolist()
+
+
+@pytest.mark.parametrize("form", ["csr", "csc"])
+def test_a_reduction_over_a_transpose_builds_no_matrix(matrix, stored, context, form):
+    m = sw.open_csr(stored / form)
+    u = np.arange(ROWS) % 3.0
+    assert (m.T @ u).evaluate().tolist() == (matrix.T @ u).tolist()
+    for axis in (0, 1):
+        assert m.sum(axis).evaluate().tolist() == matrix.sum(axis).A1.tolist()
+    assert spilled(context) == 0
+
+
+def test_a_transpose_spills_on_its_way_to_a_store(matrix, stored, context, tmp_path):
+    sw.write_csr(tmp_path / "turned.zarr", sw.open_csr(stored / "csr").T)
+    assert spilled(context) > 0
+    assert (anndata.io.read_elem(zarr.open_group(tmp_path / "turned.zarr")) != matrix.T).nnz == 0
+
+
+def test_an_array_is_changed_in_place(array, context):
+    array[:] = array[:] * 2
+    assert spilled(context) == 0
+    assert np.array_equal(zarr.open_array(array.path)[:], np.arange(LENGTH) % 7 * 2)
+
+
+def test_a_running_total_goes_to_a_store(array, context, tmp_path):
+    out = sw.create_zarr(tmp_path / "out.zarr", (LENGTH,), (50_000,))
+    out[:] = array[:].cumsum()
+    assert spilled(context) == 0
+    assert np.array_equal(zarr.open_array(out.path)[:], (np.arange(LENGTH) % 7).cumsum())
+
+
+def test_a_slice_of_a_formula_reads_one_chunk(array, context):
+    assert (array[:] * 2)[:5].evaluate().tolist() == [0, 2, 4, 6, 8]
+    assert context.statistics()["peak_bytes"] < 50_000 * 8
+
+
+def test_a_sort_spills_unless_it_may_not(array, context, tmp_path):
+    out = sw.create_zarr(tmp_path / "out.zarr", (LENGTH,), (50_000,))
+    out[:] = array[:].sort()
+    assert np.array_equal(zarr.open_array(out.path)[:], np.sort(np.arange(LENGTH) % 7))
+    assert spilled(context) > 0
+    with pytest.raises(MemoryError, match=r"^sort: .* would pass the memory limit of 12 MB$"):
+        array[:].sort()[0].evaluate(spill_limit=0)
