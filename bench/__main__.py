@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from bench import chart, gpu, growth, memory
+from bench import chart, cores, gpu, growth, memory, spill
 from bench.library import Library, NotBuiltError
 from bench.plain import Plain
 from bench.race import RUNS, MismatchError, Race, scaled, time_best
@@ -122,6 +123,15 @@ GPU_ROWS = (
 )
 
 
+# Tables that time no peer. Each module has `ROWS` and `report`.
+TABLES = {
+    "memory": (memory, "measure peak memory"),
+    "growth": (growth, "try inputs ten times as large"),
+    "spill": (spill, "run within a quarter of the input's size"),
+    "cores": (cores, f"work out the speed-up on {cores.CORES} cores"),
+}
+
+
 def read_bandwidth(library: Library, scale: float) -> float:
     """In bytes a millisecond, from a sum of 1 GB on all cores."""
     numbers = np.ones(scaled(125_000_000, scale), np.int64)  # With a power of two, the streams would collide.
@@ -129,7 +139,7 @@ def read_bandwidth(library: Library, scale: float) -> float:
     return total * numbers.itemsize / milliseconds
 
 
-def names(rows: Sequence[Row | memory.Row | growth.Row]) -> str:
+def names(rows: Sequence[Any]) -> str:
     return ", ".join(row.name for row in rows)
 
 
@@ -142,14 +152,14 @@ def main() -> int:
     mode.add_argument(
         "--gpu", action="store_true", help=f"time GPU 0 beside CuPy, with the rows {names(GPU_ROWS)}"
     )
-    mode.add_argument(
-        "--memory", action="store_true", help=f"measure peak memory, with the rows {names(memory.ROWS)}"
-    )
-    mode.add_argument(
-        "--growth",
-        action="store_true",
-        help=f"try inputs ten times as large, with the rows {names(growth.ROWS)}",
-    )
+    for option, (module, purpose) in TABLES.items():
+        mode.add_argument(
+            f"--{option}",
+            dest="table",
+            action="store_const",
+            const=module,
+            help=f"{purpose}, with the rows {names(module.ROWS)}",
+        )
     parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the ratios, as .svg or .png")
     parser.add_argument("--scale", type=float, default=1.0, help="the fraction of the full input to use")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder to time")
@@ -157,7 +167,7 @@ def main() -> int:
     if not 0 < arguments.scale <= 1:
         parser.error("--scale must be above 0 and at most 1")
     rows = GPU_ROWS if arguments.gpu else ROWS
-    known = memory.ROWS if arguments.memory else growth.ROWS if arguments.growth else rows
+    known = arguments.table.ROWS if arguments.table else rows
     for wanted in arguments.rows:
         if not any(row.name.startswith(wanted) for row in known):
             parser.error(f"no row is called {wanted}; there are {names(known)}")
@@ -171,13 +181,9 @@ def main() -> int:
             return 1
 
     library = Library(arguments.build)
-    if arguments.memory:
-        measured = [row for row in memory.ROWS if row.name.startswith(prefixes)]
-        print(f"{machine}.\n\n{memory.report(measured, library, arguments.scale)}")
-        return 0
-    if arguments.growth:
-        grown = [row for row in growth.ROWS if row.name.startswith(prefixes)]
-        print(f"{machine}.\n\n{growth.report(grown, library, arguments.scale)}")
+    if arguments.table:
+        chosen = [row for row in known if row.name.startswith(prefixes)]
+        print(f"{machine}.\n\n{arguments.table.report(chosen, library, arguments.scale)}")
         return 0
     bandwidth = None if arguments.gpu else read_bandwidth(library, arguments.scale)
     lines = []

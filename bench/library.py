@@ -87,9 +87,18 @@ class Library:
         self._module.bench_error.restype = ctypes.c_char_p
         self._module.bench_output.restype = ctypes.POINTER(Output)
         self._module.bench_bytes_to_gpu.restype = ctypes.c_int64
+        self._module.bench_bytes_spilled.restype = ctypes.c_int64
+        self._module.bench_seconds_saved.restype = ctypes.c_double
         self._module.bench_release.argtypes = [ctypes.c_void_p]
         self._module.bench_release.restype = None
-        self._options = {"threads": 0, "vector_bits": 0, "is_fusing": 1, "uses_disk": 1}
+        self._options = {
+            "threads": 0,
+            "vector_bits": 0,
+            "is_fusing": 1,
+            "uses_disk": 1,
+            "memory_limit": 0,
+            "simulated_cores": 0,
+        }
         self._context = self._call("context", *self._options.values())
 
     def changed(self, **options: int) -> "Library":
@@ -98,6 +107,13 @@ class Library:
         other._options = self._options | options
         other._context = self._call("context", *other._options.values())
         return other
+
+    def bytes_spilled(self) -> int:
+        return int(self._module.bench_bytes_spilled(self._context))
+
+    def seconds_saved(self) -> float:
+        """By the simulated cores, since the last call."""
+        return float(self._module.bench_seconds_saved())
 
     def built(self, name: str) -> Path:
         if not (self.build / name).is_file():

@@ -6,9 +6,11 @@
 #include <optional>
 #include <span>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "bench/handles.h"
+#include "bench/simulated_cores.h"
 
 namespace {
 
@@ -32,15 +34,27 @@ BENCH_API const Output* bench_output(const Handle* result, std::int64_t index) {
   return index < std::ssize(result->outputs) ? &result->outputs[index] : nullptr;
 }
 
-BENCH_API Handle* bench_context(int threads, int vector_bits, bool is_fusing, bool uses_disk) {
+BENCH_API Handle* bench_context(int threads, int vector_bits, bool is_fusing, bool uses_disk,
+                                int memory_limit, int simulated_cores) {
   return guarded([&] {
-    sw::Options options{.threads = threads, .vector_bits = vector_bits, .cache = {.on_disk = uses_disk}};
+    sw::Options options{.threads = threads,
+                        .memory_limit = memory_limit,
+                        .vector_bits = vector_bits,
+                        .cache = {.on_disk = uses_disk}};
+    if (simulated_cores > 0) options.scheduler = std::make_shared<SimulatedCores>(simulated_cores);
     if (!is_fusing) {
       options.passes = {"inline-let", "simplify",    "infer-size",    "dead-code",         "hoist-invariants",
                         "cse",        "loop-inputs", "unused-fields", "join-dictionaries", "bounds-check"};
     }
     return Handle{sw::Context(options)};
   });
+}
+
+/// By the simulated cores, since the last call.
+BENCH_API double bench_seconds_saved() { return std::exchange(SimulatedCores::seconds_saved, 0); }
+
+BENCH_API std::int64_t bench_bytes_spilled(const Handle* context) {
+  return context_of(context).statistics().bytes_spilled;
 }
 
 BENCH_API Handle* bench_reindex(const Handle* context, Ids keys, Ids ids) {

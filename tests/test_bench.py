@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bench import gpu, growth, memory
+from bench import cores, gpu, growth, memory, spill
 from bench.__main__ import GPU_ROWS, ROWS, main
 from bench.library import Library
 from bench.race import Peer, Race
@@ -104,6 +104,20 @@ def test_every_growth_row_runs(run_bench):
     status, printed = run_bench("--growth", "--scale", "0.0005")
     assert status == 0, printed.err
     assert [cells[0] for cells in table_in(printed.out)] == [row.name for row in growth.ROWS]
+
+
+def test_every_spill_row_spills(run_bench):
+    status, printed = run_bench("--spill", "--scale", "0.02")
+    assert status == 0, printed.err
+    assert [cells[0] for cells in table_in(printed.out) if float(cells[-1]) > 0] == [
+        row.name for row in spill.ROWS
+    ]
+
+
+def test_every_cores_row_runs(run_bench):
+    status, printed = run_bench("--cores")
+    assert status == 0, printed.err
+    assert [cells[0] for cells in table_in(printed.out)] == [row.name for row in cores.ROWS]
 
 
 def test_each_kind_of_peer_has_its_target():
