@@ -37,7 +37,7 @@ class PartitionFusion {
   PartitionFusion(const For& producer, const For& outer, const For& inner)
       : producer_(producer), outer_(outer), inner_(inner) {}
 
-  // A check would name the position of a whole group.
+  // A check would name the position of a value in place of its group's.
   [[nodiscard]] bool can_move_inner_loop() const {
     const Exprs outside = free_variables(outer_.body);
     const auto is_known = [&](const Expr& variable) {
@@ -105,6 +105,21 @@ bool loops_over_only(const For* loop, const Expr& vector) {
   return loop != nullptr && loop->inputs.size() == 1 && loop->inputs[0].is(vector);
 }
 
+// The loop that `body` is, with any cheap values that it names first moved inside.
+std::optional<For> sole_loop(const Expr& body) {
+  const auto* block = body.as<Let>();
+  const auto* loop = (block != nullptr ? block->body : body).as<For>();
+  if (loop == nullptr) return std::nullopt;
+  For sole = *loop;
+  if (block == nullptr) return sole;
+  const auto is_cheap = [](const Binding& binding) {
+    const Traits& own = traits(binding.value);
+    return !own.has_loop && !own.may_fail && !own.has_check && !holds_builder(binding.value.type());
+  };
+  sole.body.body = let(block->bindings, loop->body.body);
+  return std::ranges::all_of(block->bindings, is_cheap) ? std::optional(sole) : std::nullopt;
+}
+
 // A reduction of `group` that `body` always evaluates.
 std::optional<Expr> find_reduction(const Expr& body, const Expr& group) {
   const For* loop = whole_loop(body);
@@ -120,7 +135,8 @@ std::optional<Expr> find_reduction(const Expr& body, const Expr& group) {
 std::optional<Expr> fuse_input(const For& producer, const For& consumer, std::size_t input) {
   const Expr& group = consumer.element(input);
   const Expr& body = consumer.body.body;
-  if (const For* inner = body.as<For>(); consumer.inputs.size() == 1 && loops_over_only(inner, group)) {
+  if (const auto inner = sole_loop(body);
+      consumer.inputs.size() == 1 && inner && loops_over_only(&*inner, group)) {
     const PartitionFusion fusion(producer, consumer, *inner);
     const bool can_fuse = inner->builder.is(consumer.builder_parameter()) && fusion.can_move_inner_loop() &&
                           (takes_any_order(consumer.builder, BuilderKind::reduce) ||

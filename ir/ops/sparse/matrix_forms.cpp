@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "ir/analysis/annotations.h"
 #include "ir/analysis/constants.h"
 #include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/reindex.h"
 #include "ir/ops/sequence/sequences.h"
+#include "ir/ops/sequence/sorting.h"
 #include "ir/ops/sparse/index_width.h"
 #include "ir/ops/sparse/matrix.h"
 #include "ir/ops/sparse/matrix_cells.h"
@@ -18,15 +22,48 @@ namespace {
 
 Type csc_type(const Type& transposed) { return Type::structure({transposed}, {"transpose"}); }
 
+// The annotation on the rows of a transpose, with the rows and the number of columns of its source.
+constexpr std::string_view kTransposeOf = "transpose of";
+
+// The matrix of which it is known to be the transpose, as one that is stored by columns is.
+std::optional<Expr> known_transpose(const Expr& matrix) {
+  const auto source = annotation(part_of(matrix, kRows), kTransposeOf);
+  if (!source) return std::nullopt;
+  return tuple({(*source)[0], (*source)[1], part_of(matrix, kIsCanonical)});
+}
+
+// The matrix's columns as rows. `index` gives what a row's number becomes in them.
+Expr columns_as_rows(const Expr& matrix, ScalarKind kind, const UnaryFunction& index) {
+  const Expr columns =
+      partitioner(Type::structure({kind, value_type(matrix.type())}), column_count_of(matrix));
+  return collect_entries(part_of(matrix, kRows), columns, [&](const Expr& row, const Expr& entry) {
+    return tuple({cast(ScalarKind::i64, entry[0]), tuple({cast(kind, index(row)), entry[1]})});
+  });
+}
+
 Expr transposed(const std::string& operation, const Expr& matrix) {
   const Expr rows = rows_of(operation, matrix);
   const ScalarKind kind = std::max(column_kind(matrix.type()), index_kind_for(rows));
-  const Expr columns =
-      partitioner(Type::structure({kind, value_type(matrix.type())}), column_count_of(matrix));
-  const Expr turned = collect_entries(rows, columns, [&](const Expr& row, const Expr& entry) {
-    return tuple({cast(ScalarKind::i64, entry[0]), tuple({cast(kind, row), entry[1]})});
+  const std::optional<Expr> source = known_transpose(matrix);
+  if (source && column_kind(source->type()) == kind) return sort_indices(*source);
+  const Expr turned = columns_as_rows(matrix, kind, [](const Expr& row) { return row; });
+  return tuple({annotate(turned, kTransposeOf, {rows, column_count_of(matrix)}),
+                checked_width(operation, row_count_of(matrix), kind), part_of(matrix, kIsCanonical)});
+}
+
+// The rows with only the columns that `index` has, each under its position there.
+Expr chosen_columns(const Expr& matrix, const Expr& wanted, const Expr& index, ScalarKind kind) {
+  if (const std::optional<Expr> source = known_transpose(matrix)) {
+    const Expr ascending = sort_by(wanted, [](const Expr& column) { return column; });
+    const Expr positions = map(ascending, [&](const Expr& column) { return position_of(index, column); });
+    return columns_as_rows(take_rows(*source, ascending), kind,
+                           [&](const Expr& row) { return lookup(positions, row); });
+  }
+  return map(part_of(matrix, kRows), [&](const Expr& row) {
+    const Expr moved = map(
+        row, [&](const Expr& entry) { return tuple({cast(kind, position_of(index, entry[0])), entry[1]}); });
+    return filter(moved, [](const Expr& entry) { return entry[0] >= 0; });
   });
-  return tuple({turned, checked_width(operation, length(rows), kind), part_of(matrix, kIsCanonical)});
 }
 
 }  // namespace
@@ -55,15 +92,11 @@ Expr to_csr(const Expr& csc) {
 }
 
 Expr take_columns(const Expr& matrix, const Expr& indices) {
-  const Expr rows = rows_of("take_columns", matrix);
+  rows_of("take_columns", matrix);
   const Expr wanted = checked_selection("take_columns", "column", indices, column_count_of(matrix));
   const Expr index = make_index(wanted, "take_columns", "column");
   const ScalarKind kind = index_kind_for(indices);
-  const Expr kept = map(rows, [&](const Expr& row) {
-    const Expr moved = map(
-        row, [&](const Expr& entry) { return tuple({cast(kind, position_of(index, entry[0])), entry[1]}); });
-    return filter(moved, [](const Expr& entry) { return entry[0] >= 0; });
-  });
+  const Expr kept = chosen_columns(matrix, wanted, index, kind);
   // A dictionary's entries are pairs too, in the order of its keys.
   const Expr chosen = tuple({kept, checked_width("take_columns", length(indices), kind),
                              part_of(matrix, kIsCanonical) & has_rising_columns(entries(index))});
