@@ -1,5 +1,7 @@
 """Programs over stores, under a memory limit of a quarter of their data."""
 
+import shutil
+
 import anndata
 import numpy as np
 import pytest
@@ -58,7 +60,8 @@ def test_two_reductions_share_one_pass(matrix, stored, context):
     profile = sw.Profile()
     by_column, by_row = sw.evaluate((m > 0).sum(0), (m > 0).sum(1), profile=profile)
     assert spilled(context) == 0
-    assert str(profile).count("parallel for") == 2  # The other makes the zeros to add the columns to.
+    loops = [line.split() for line in str(profile).splitlines() if "parallel for" in line]
+    assert sum(int(bytes_in) > matrix.data.nbytes for *_, bytes_in in (loop[:7] for loop in loops)) == 1
     assert by_column.tolist() == (matrix > 0).sum(0).A1.tolist()
     assert by_row.tolist() == (matrix > 0).sum(1).A1.tolist()
 
@@ -71,6 +74,17 @@ def test_a_reduction_over_a_transpose_builds_no_matrix(matrix, stored, context, 
     for axis in (0, 1):
         assert m.sum(axis).evaluate().tolist() == matrix.sum(axis).A1.tolist()
     assert spilled(context) == 0
+
+
+def test_columns_of_a_matrix_stored_by_columns_read_only_their_chunks(matrix, stored, context, tmp_path):
+    copy = shutil.copytree(stored / "csc", tmp_path / "csc.zarr")
+    for name in ("data", "indices"):
+        for chunk in (copy / name / "c").iterdir():
+            if chunk.name != "0":
+                chunk.write_bytes(b"damaged")
+    found = sw.open_csr(copy)[:, [7, 3]].evaluate()
+    assert (found.to_scipy() != matrix[:, [7, 3]]).nnz == 0
+    assert found.indices.tolist() == sw.lazy(matrix)[:, [7, 3]].evaluate().indices.tolist()
 
 
 def test_a_transpose_spills_on_its_way_to_a_store(matrix, stored, context, tmp_path):

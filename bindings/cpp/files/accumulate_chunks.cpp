@@ -2,7 +2,7 @@
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/operations/accumulation.h"
-#include "ir/core/build.h"
+#include "ir/data/leaves.h"
 #include "ir/ops/sparse/matrix.h"
 #include "runtime/engine/engine.h"
 #include "runtime/jobs/accumulate.h"

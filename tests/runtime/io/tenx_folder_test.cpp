@@ -42,6 +42,14 @@ class Read10x : public ::testing::Test {
   testing::TemporaryFolder folder_;
 };
 
+TEST_F(Read10x, ReadsListsThatASpreadsheetSaved) {
+  write_sample("");
+  for (const char* features : {"G1,TP53\r\n\"G,2\",MYC\r\n", "G1;TP53\nG,2;MYC\n"}) {
+    folder_.write("features.tsv", features);
+    expect_sample();
+  }
+}
+
 TEST_F(Read10x, ReadsVersion3) {
   write_sample("");
   expect_sample();
