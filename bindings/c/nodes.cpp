@@ -85,6 +85,12 @@ spotweld_status spotweld_from_arrow(const ArrowSchema* schema, ArrowArray* array
                          }));
 }
 
+spotweld_status spotweld_from_arrow_deferred(ArrowArrayStream* stream, const char* element_type,
+                                             spotweld_node** node) {
+  return after_releasing(
+      stream, give(node, [&] { return from_arrow_deferred(stream, type_if_given(element_type)); }));
+}
+
 spotweld_status spotweld_from_arrow_stream(ArrowArrayStream* stream, const char* element_type,
                                            spotweld_node** node) {
   return after_releasing(stream, give(node, [&] { return from_arrow(stream, type_if_given(element_type)); }));

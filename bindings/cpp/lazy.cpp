@@ -9,6 +9,7 @@
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/sequence/sequences.h"
 #include "runtime/graph/inputs.h"
+#include "runtime/io/arrow/stream.h"
 
 namespace spotweld {
 
@@ -37,7 +38,8 @@ AnyLazy AnyLazy::field(std::size_t index) const {
       whole.is_structure() && index < whole.fields().size()) {
     if (whole.fields()[index].non_null().is_logical()) ir::expect_supported(whole.fields()[index]);
     const auto* columns = unlabelled(unwrap(*this)).as<ir::Zip>();
-    if (columns != nullptr && type().element().is_structure() && detail::known_length(*this))
+    if (columns != nullptr && type().element().is_structure() &&
+        (detail::known_length(*this) || arrow::are_of_one_stream(columns->vectors)))
       return wrap(ir::with_origins(Type::vector(whole.fields()[index]), columns->vectors[index]));
   }
   return detail::broadcast(*this, [index](const ir::Expr& structure) {

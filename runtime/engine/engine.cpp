@@ -17,6 +17,7 @@
 #include "runtime/graph/dot.h"
 #include "runtime/pipeline/residence.h"
 #include "runtime/sources/loading.h"
+#include "runtime/sources/spilling_input.h"
 #include "runtime/system/quotas.h"
 #include "runtime/system/settings.h"
 
@@ -170,8 +171,10 @@ ir::Value Engine::resolve(const ir::Value& input, Resolved& resolved) {
       return run(prepare(bound, options_.passes), bound.inputs, idle, delivery, resolved);
     };
   };
-  ir::Value value =
-      input.deferred()->resolve({delivering(Delivery::working), tasks(), delivering(Delivery::view)});
+  const ir::Evaluator evaluator{delivering(Delivery::working), tasks(), delivering(Delivery::view)};
+  const auto* spilling = dynamic_cast<const SpillingInput*>(input.deferred());
+  ir::Value value = spilling != nullptr ? spilling->resolve_within(memory_, evaluator)
+                                        : input.deferred()->resolve(evaluator);
   resolved.emplace(input.deferred(), std::pair(input, value));
   return value;
 }

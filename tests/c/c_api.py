@@ -146,13 +146,15 @@ def node(data, element_type=None):
         return new("node", "scalar", name, c_void_p(value.ctypes.data))
     if isinstance(data, pa.Array):
         return new("node", "from_arrow", Schema.of(data.type), Array.of(data), element_type)
+    return stream_node("from_arrow_stream", data, element_type)
+
+
+def stream_node(function, data, element_type=None):
     capsule = data.__arrow_c_stream__()
     pointer_in = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
         ("PyCapsule_GetPointer", ctypes.pythonapi)
     )
-    return new(
-        "node", "from_arrow_stream", c_void_p(pointer_in(capsule, b"arrow_array_stream")), element_type
-    )
+    return new("node", function, c_void_p(pointer_in(capsule, b"arrow_array_stream")), element_type)
 
 
 def call(name, *arguments):

@@ -103,6 +103,25 @@ def test_an_array_comes_back_whole_sliced_and_in_chunks(kind, device):
 
 
 @pytest.mark.parametrize("kind", WRITTEN + ONLY_READ, ids=str)
+def test_a_deferred_stream_comes_back_from_disk_and_frees_its_arrays(cpu, kind):
+    def batches():
+        for first in range(0, 120, 15):
+            column = sample(kind, nulls=first % 2 / 5, seed=first)[first:]
+            expected.extend(values(column))
+            yield pa.record_batch([column, pa.array([bytes(1000)] * len(column))], schema)
+
+    schema, expected = pa.schema({"v": kind, "padding": pa.binary()}), []
+    before = pa.total_allocated_bytes()
+    table = sw.stream_node("from_arrow_deferred", pa.RecordBatchReader.from_batches(schema, batches()))
+    assert expected == []
+    tight = sw.context(weld_memory_limit="500kB")
+    length = sw.evaluate(tight, sw.call("len", sw.field(table, "padding")))
+    assert values(length) == [len(expected)]
+    assert pa.total_allocated_bytes() - before < 1000 * len(expected) / 4
+    assert values(sw.evaluate(cpu, sw.field(table, "v"), kind if kind in WRITTEN else None)) == expected
+
+
+@pytest.mark.parametrize("kind", WRITTEN + ONLY_READ, ids=str)
 def test_a_batch_comes_back_whole_selected_and_gathered(cpu, kind):
     schema = pa.schema({"other": pa.float16(), "v": kind})
     element = sw.text("arrow_type", sw.Schema.of(schema.field("v")))

@@ -139,6 +139,11 @@ void add_arrow(nb::module_& module) {
     const GilRelease others_may_run;
     return from_arrow(stream);
   });
+  module.def("from_arrow_deferred", [](const nb::capsule& capsule) {
+    auto* stream = struct_in<ArrowArrayStream>(capsule, kStream);
+    const GilRelease others_may_run;
+    return from_arrow_deferred(stream);
+  });
   module.def(
       "to_arrow_array",
       [](const Value& value, nb::handle wanted) {

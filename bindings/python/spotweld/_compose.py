@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._array import Array, traced
 from ._codecs import registered
-from ._inputs import column, term, typed
+from ._inputs import column, deferred_stream, term, typed
 from ._lazy import Lazy
 from ._matrix import Csr, Matrix
 from ._terms import Term, nested, number, term_of, text
@@ -33,12 +33,14 @@ def lazy(data: object) -> Any:
 
     NumPy's, Arrow's, DLPack's and SciPy's arrays are read in place, when the graph is evaluated. Lists, and
     types and byte orders that Spotweld lacks, are converted now. A tuple or a dict makes a struct. An object
-    of a registered class evaluates to one again.
+    of a registered class evaluates to one again. A reader of Arrow batches is read by the first evaluation,
+    in bounded memory.
     """
     if isinstance(data, Lazy):
         return data
-    made = wrapped(term(data))
     found = registered(type(data))
+    stream = None if found else deferred_stream(data)
+    made = wrapped(term(data) if stream is None else stream)
     return made.decoded_as(found[0]) if found and found[1].encode and found[1].decode else made
 
 

@@ -233,6 +233,14 @@ def _from_dlpack(tensor: Any) -> Term:
     return Term(Node(values if shape else values[0]), tuple(shape))
 
 
+def deferred_stream(given: Any) -> Term | None:
+    """An Arrow stream that is to be read when it is evaluated. What has a length is taken to be in memory."""
+    other_forms = ("__len__", "__arrow_c_array__", "__spotweld_lazy__")
+    if not hasattr(given, "__arrow_c_stream__") or any(hasattr(given, name) for name in other_forms):
+        return None
+    return term_of(_core.from_arrow_deferred(given.__arrow_c_stream__()))
+
+
 def _node_of(given: Any) -> Node:
     return term(given).node
 

@@ -175,6 +175,10 @@ spotweld_status spotweld_from_arrow(const struct ArrowSchema* schema, struct Arr
 /* The same for all of a stream's arrays, end to end. It reads the stream now, and releases it. */
 spotweld_status spotweld_from_arrow_stream(struct ArrowArrayStream* stream, const char* element_type,
                                            spotweld_node** node);
+/* The same for a stream of any size. It reads only the schema now, which decides what is nullable. The first
+ * evaluation that needs the arrays reads them all, and spills what the context's memory should not hold. */
+spotweld_status spotweld_from_arrow_deferred(struct ArrowArrayStream* stream, const char* element_type,
+                                             spotweld_node** node);
 /* The type of the elements of such arrays, nullable wherever the schema says so. */
 spotweld_status spotweld_arrow_type(const struct ArrowSchema* schema, char** element_type);
 

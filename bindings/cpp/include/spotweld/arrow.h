@@ -26,6 +26,12 @@ namespace spotweld {
 /// The same for all the arrays of a stream, end to end. It reads the stream now, and releases it.
 [[nodiscard]] SPOTWELD_API AnyLazy from_arrow(ArrowArrayStream* stream,
                                               const std::optional<Type>& element = std::nullopt);
+/// The same for a stream of any size. It reads only the schema now, which decides what is nullable. The first
+/// evaluation that needs the arrays reads them all, and spills what the context's memory should not hold.
+/// Later ones see the same elements. A stream with an ordered dictionary is read now, unless `element` has
+/// its categories.
+[[nodiscard]] SPOTWELD_API AnyLazy from_arrow_deferred(ArrowArrayStream* stream,
+                                                       const std::optional<Type>& element = std::nullopt);
 
 /// Shares a vector as an array of its elements, a dictionary as one of its entries, and any other value as an
 /// array of length 1. Only what Arrow stores otherwise is copied, such as bools and decimals.

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ir/data/source.h"
+#include "runtime/memory/memory.h"
+
+namespace spotweld::runtime {
+
+/// A deferred input that keeps its data from one evaluation to the next, in memory or on disk.
+class SpillingInput : public ir::DeferredInput {
+ public:
+  /// `memory` is that of the context which resolves it.
+  [[nodiscard]] virtual ir::Value resolve_within(const Memory& memory,
+                                                 const ir::Evaluator& evaluator) const = 0;
+
+  [[nodiscard]] ir::Value resolve(const ir::Evaluator& evaluator) const final {
+    return resolve_within(Memory(0), evaluator);
+  }
+  [[nodiscard]] std::optional<ir::Exprs> operands() const final { return ir::Exprs(); }
+};
+
+}  // namespace spotweld::runtime
