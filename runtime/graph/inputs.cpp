@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "ir/ops/basic/loops.h"
+#include "ir/ops/basic/operation.h"
 
 namespace spotweld::runtime {
 
@@ -33,8 +34,8 @@ ir::Expr nested_input(const ir::Vector& flat, const Type& element, std::span<con
   for (const std::int64_t extent : shape) counts.push_back(counts.back() * extent);
   ir::Expr nested = ir::input(flat, Type::vector(element));
   for (std::size_t depth = shape.size() - 1; depth > 0; --depth) {
-    const ir::Expr extent = number_input(shape[depth]);
-    const ir::Expr offsets = ir::ops::map(ir::range(number_input(counts[depth]) + 1),
+    const ir::Expr extent = ir::ops::number_input(shape[depth]);
+    const ir::Expr offsets = ir::ops::map(ir::range(ir::ops::number_input(counts[depth]) + 1),
                                           [&](const ir::Expr& i) { return i * extent; });
     nested = ir::segments(offsets, nested);
   }

@@ -12,17 +12,6 @@
 
 namespace spotweld::runtime {
 
-/// A number as a parameter of the program, so that another compiles nothing.
-inline ir::Expr number_input(std::int64_t number) {
-  return ir::input(ir::Scalar::of(number), ScalarKind::i64);
-}
-
-/// The data of an input that is not deferred. Null for any other node.
-inline const ir::Value* held_value(const ir::Expr& expr) {
-  const auto* input = expr.as<ir::Input>();
-  return input != nullptr && input->value->deferred() == nullptr ? input->value.get() : nullptr;
-}
-
 /// Packed scalars, which are read in place.
 ir::Chunk view_of(ScalarKind kind, const void* data, std::int64_t length, std::shared_ptr<const void> owner);
 inline ir::Chunk view_of(std::span<const std::int64_t> numbers, std::shared_ptr<const void> owner) {

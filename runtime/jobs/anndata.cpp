@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "ir/ops/basic/loops.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sparse/matrix.h"
 #include "ir/ops/sparse/matrix_forms.h"
-#include "runtime/graph/inputs.h"
 #include "runtime/io/zarr/metadata/anndata.h"
 #include "runtime/io/zarr/store/group.h"
 #include "runtime/jobs/zarr_reading.h"
@@ -69,8 +69,8 @@ ir::Expr read_sparse(const fs::path& group) {
   const ir::Expr data = read_vector(member_array(group, "data"));
   const ir::Expr stored = ir::ops::csr(spanning(read_vector(member_array(group, "indptr")), data),
                                        read_vector(member_array(group, "indices")), data,
-                                       runtime::number_input(is_by_columns ? columns : rows),
-                                       runtime::number_input(is_by_columns ? rows : columns));
+                                       ir::ops::number_input(is_by_columns ? columns : rows),
+                                       ir::ops::number_input(is_by_columns ? rows : columns));
   return is_by_columns ? ir::ops::transpose(stored) : stored;
 }
 

@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/similarity/search/families.h"
-#include "runtime/graph/inputs.h"
 
 namespace spotweld::jobs {
 namespace {
@@ -34,7 +34,8 @@ CorpusSearch::CorpusSearch(ops::DuplicateSearch search, runtime::Engine& engine)
 
 CompiledGraph CorpusSearch::plan_families() const {
   const ir::Expr signatures = signatures_parameter();
-  const ir::Expr only_shard = ir::tuple({runtime::number_input(0), runtime::number_input(1)});
+  const ir::Expr only_shard =
+      ir::tuple({ops::number_input(std::int64_t{0}), ops::number_input(std::int64_t{1})});
   const ir::Expr families = search_.families(signatures, only_shard);
   return {*engine_, {signatures}, ir::tuple({families, ops::rows_with_relatives(families)})};
 }

@@ -7,10 +7,11 @@
 
 #include <fmt/core.h>
 
+#include "ir/data/leaves.h"
 #include "ir/ops/basic/loops.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/sparse/index_width.h"
 #include "ir/ops/sparse/matrix.h"
-#include "runtime/graph/inputs.h"
 #include "runtime/io/zarr/metadata/anndata.h"
 #include "runtime/io/zarr/writing/new_folder.h"
 #include "runtime/jobs/growing_array.h"
@@ -70,7 +71,7 @@ struct CsrWriter::Files {
       const std::int64_t first = rows.offset(0);
       const ir::Chunk entries = rows.children[0].slice(first, rows.offset(rows.length) - first);
       const ir::Expr ends = scalars_input(ir::Chunk::of(rows.column, rows.length + 1).slice(1, rows.length));
-      const ir::Expr shift = runtime::number_input(data.length() - first);
+      const ir::Expr shift = ir::ops::number_input(data.length() - first);
       indptr.add(
           ir::ops::map(ends, [&](const ir::Expr& end) { return ir::cast(ScalarKind::i64, end) + shift; }));
       indices.add(scalars_input(entries.children[0]));

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "ir/analysis/constants.h"
 #include "ir/data/elements.h"
 #include "runtime/graph/inputs.h"
 #include "runtime/io/files/input_file.h"
@@ -91,7 +92,7 @@ void save_npy(const std::filesystem::path& path, const ir::Expr& values, runtime
   while (flat.form == ir::Form::vectors) flat = without_axis(path, flat, shape);
 
   const ir::Expr items = to_items(path, ir::input(ir::Vector(flat), Type::vector(element)), item);
-  if (runtime::held_value(items) == nullptr) flat = engine.evaluate(items).vector().chunks().front();
+  if (ir::held_value(items) == nullptr) flat = engine.evaluate(items).vector().chunks().front();
   io::write_npy_items(path, item, {flat.column.kind, shape, {std::shared_ptr<void>(), flat.column.data}});
 }
 

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "ir/analysis/constants.h"
 #include "ir/core/build.h"
 #include "ir/data/leaves.h"
-#include "runtime/graph/inputs.h"
 #include "runtime/jobs/numpy_items.h"
 #include "runtime/system/file_error.h"
 
@@ -26,7 +26,7 @@ zarr::Workers workers_of(const runtime::Engine& engine) {
 }
 
 ir::Chunk packed_scalars(const ir::Expr& numbers, runtime::Engine& engine) {
-  if (const ir::Value* held = runtime::held_value(numbers)) {
+  if (const ir::Value* held = ir::held_value(numbers)) {
     const std::vector<ir::Chunk>& chunks = held->vector().chunks();
     const ir::Column& column = chunks.front().column;
     if (chunks.size() == 1 && column.is_packed() && column.space == nullptr && column.source == nullptr)
@@ -51,13 +51,13 @@ zarr::Feed feed_of(const fs::path& path, const ir::Expr& given, runtime::Engine&
     const auto take_part = [&](const ir::Vector& part) {
       take(bytes_in(packed_scalars(ir::input(part, values.type()), engine)));
     };
-    const ir::Value* held = runtime::held_value(values);
+    const ir::Value* held = ir::held_value(values);
     if (held == nullptr) return engine.evaluate_in_parts(values, {part_length, take_part});
     const ir::Vector& whole = held->vector();
     for (std::int64_t first = 0; first < whole.length(); first += part_length)
       take_part(whole.slice(first, std::min(part_length, whole.length() - first)));
   };
-  const ir::Value* held = runtime::held_value(source);
+  const ir::Value* held = ir::held_value(source);
   const std::int64_t length =
       held != nullptr ? held->vector().length() : engine.evaluate(ir::length(source)).integer();
   return {values.type().element(), length, run, reads_in(given)};
@@ -70,7 +70,7 @@ void write_array(const fs::path& path, const std::vector<zarr::Subscript>& subsc
   };
   if (!ir::is_single(values.type().non_null())) return assign(feed_of(path, values, engine));
   const ir::Expr item = to_items(path, values, item_at(path));
-  const ir::Value* held = runtime::held_value(item);
+  const ir::Value* held = ir::held_value(item);
   assign(item.type(), (held != nullptr ? *held : engine.evaluate(item)).scalar(), reads_in(values));
 }
 
