@@ -20,9 +20,9 @@ class Sweeper {
   Sweeper& operator=(const Sweeper&) = delete;
   virtual ~Sweeper() = default;
 
-  /// Runs the counting sweep as block 0 over a few rows, about `share` of the way through the loop. Gives
-  /// false if it cannot.
-  virtual bool count_sample(double share) = 0;
+  /// Runs a sweep as block 0 over so much work, about `share` of the way through the loop, and gives its
+  /// output if it can.
+  virtual std::optional<ir::Value> sample(compiler::kernel::Sweep sweep, double share, std::int64_t work) = 0;
   /// Runs the settling kernel. Any thread may.
   virtual ir::Value settle(const ir::Value& argument) = 0;
 };

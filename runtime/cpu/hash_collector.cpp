@@ -24,17 +24,19 @@ class HashCollector : public Collector {
         entries_(resources.memory, Spilling::if_short) {}
 
   // Where no float is combined, the tasks cannot change the result, so the threads may set them.
-  void choose_sweep(std::int64_t /*work*/, bool has_inner_loop) override {
+  void choose_sweep(std::int64_t work, bool has_inner_loop) override {
     const auto is_exact = [](const Type& leaf) { return !is_float(leaf.scalar()); };
     follows_threads_ = !has_inner_loop && builder_.combiner.custom == nullptr &&
                        std::ranges::all_of(leaves(builder_.value), is_exact);
+    if (!follows_threads_ && work > kLongTask && are_more_tables_cheap())
+      rows_per_table_ = kRowsPerCheapTable;
   }
 
   // The merge sees a key once for each block that has it.
   [[nodiscard]] std::int64_t most_tasks(std::int64_t work) const override {
     const std::int64_t threads = resources_.executor.threads();
     return follows_threads_ ? threads * (work / threads < kLongTask ? 1 : 2)
-                            : std::max(work / kRowsPerTable, kUsualTables);
+                            : std::max(work / rows_per_table_, kUsualTables);
   }
 
   [[nodiscard]] bool grows() const override { return true; }
@@ -68,6 +70,15 @@ class HashCollector : public Collector {
   }
 
  private:
+  // They are if a sample has very few keys, or if hardly any repeats, so that rows will bypass the tables.
+  [[nodiscard]] bool are_more_tables_cheap() const {
+    const std::optional<Value> table = resources_.loop->sample(Sweep::build, 0.5, kSampledWork);
+    const std::int64_t keys = table ? table->fields()[kEntries].vector().length() : 0;
+    return table && (keys <= kSampledWork / 4 || keys >= kSampledWork - kSampledWork / 512);
+  }
+
+  static constexpr std::int64_t kSampledWork = 1 << 13;
+  static constexpr std::int64_t kRowsPerCheapTable = 1 << 17;
   static constexpr std::int64_t kUsualTables = 16;
   static constexpr std::int64_t kRowsPerTable = 1 << 20;
   static constexpr std::int64_t kLongTask = 1 << 22;
@@ -78,6 +89,7 @@ class HashCollector : public Collector {
   std::int64_t rows_;
   Resources resources_;
   bool follows_threads_ = false;
+  std::int64_t rows_per_table_ = kRowsPerTable;
   std::int64_t bypass_threshold_ = std::numeric_limits<std::int64_t>::max();
   std::optional<Value> only_table_;
   AppendSink entries_;

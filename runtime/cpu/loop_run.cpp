@@ -7,6 +7,7 @@
 #include <span>
 #include <thread>
 
+#include "ir/core/traverse.h"
 #include "runtime/cpu/collectors.h"
 #include "runtime/cpu/huge_rows.h"
 #include "runtime/cpu/morsels.h"
@@ -79,16 +80,16 @@ class LoopRun : Sweeper {
     return inputs;
   }
 
-  bool count_sample(double share) override {
-    const auto rows = workload_.sample(share);
-    if (!rows || has_source(inputs_)) return false;
+  std::optional<Value> sample(Sweep which, double share, std::int64_t work) override {
+    const std::optional<Rows> rows = workload_.sample(share, work);
+    // Only a loop that runs twice anyway may call the host's functions again.
+    if (!rows || has_source(inputs_) || (!step_.is_replayed() && contains<ir::Extern>(step_.loop.body.body)))
+      return std::nullopt;
     try {
-      const Block block{.rows = {rows->first, rows->second}};
-      Morsels morsels(inputs_, block.rows, rows_.first, resources_.memory, reading_);
-      run_block(Sweep::count, block, morsels, nullptr);
-      return true;
+      Morsels morsels(inputs_, *rows, rows_.first, resources_.memory, reading_);
+      return run_block(which, {.rows = *rows}, morsels, nullptr)[0];
     } catch (const Undiagnosed&) {
-      return false;
+      return std::nullopt;
     }
   }
 

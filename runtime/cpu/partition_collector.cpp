@@ -101,6 +101,7 @@ class PartitionCollector : public Collector {
     placed_ = spillable_columns(resources_.memory, placed_type(), total,
                                 planned_for_ > 0 ? spilling_ : Spilling::never);
     is_spilled_ = is_spilled(placed_);
+    if (!is_spilled_ && resources_.executor.threads() >= kManyThreads) touch_pages(placed_);
     shift_ == 0 && std::in_range<std::int32_t>(total) ? place<std::int32_t>(starts)
                                                       : place<std::int64_t>(starts);
     return true;
@@ -127,6 +128,7 @@ class PartitionCollector : public Collector {
   // So many groups can be written to at once within a core's own cache.
   static constexpr std::int64_t kCachedGroups = 1 << 13;
   static constexpr std::int64_t kRowsPerCachedGroup = 64;
+  static constexpr std::int64_t kSampledWork = 2048;
   // A bucket is sorted within that cache.
   static constexpr std::int64_t kBucketEntries = 1 << 15;
   static constexpr std::int64_t kFewestBuckets = 64;
@@ -134,6 +136,9 @@ class PartitionCollector : public Collector {
   static constexpr std::int64_t kMostBuckets = 256;
   // Going by buckets is up to about four times the work of placing sorted values directly.
   static constexpr std::int64_t kCostOfBuckets = 4;
+  static constexpr int kManyThreads = 8;
+  static constexpr std::int64_t kHugePage = 1 << 21;
+  static constexpr std::int64_t kPage = 4096;
   // A shorter write costs more than a second round does.
   static constexpr std::int64_t kShortestWrite = 8192;
 
@@ -188,12 +193,23 @@ class PartitionCollector : public Collector {
     const std::span counts(cursors(0), buckets());
     int votes = 0;
     for (const double share : {0.15, 0.5, 0.85}) {
-      if (!resources_.loop->count_sample(share)) return false;
+      if (!resources_.loop->sample(Sweep::count, share, kSampledWork)) return false;
       const std::int64_t reached = std::ssize(counts) - std::ranges::count(counts, 0);
       const bool is_even = 4 * std::ranges::max(counts) < std::reduce(counts.begin(), counts.end());
       votes += static_cast<int>(is_even && (reached << shift_) > cached_groups);
     }
     return votes >= 2;
+  }
+
+  // Every task writes to every page, so they would all wait for the system to clear the same ones.
+  void touch_pages(const Chunk& columns) const {
+    for (const Chunk& field : columns.children) touch_pages(field);
+    if (columns.form != Form::scalars) return;
+    const std::int64_t bytes = columns.length * columns.column.stride;
+    resources_.executor.run(bytes / kHugePage, [&](std::size_t page) {
+      std::byte* start = writable<std::byte>(columns.column) + page * kHugePage;
+      for (std::int64_t offset = 0; offset < kHugePage; offset += kPage) start[offset] = {};
+    });
   }
 
   template <class Offset>

@@ -20,8 +20,8 @@
 namespace spotweld::runtime {
 namespace {
 
-// A fault maps this much around its address. It is a multiple of any page size.
-constexpr std::int64_t kFaultAround = 65536;
+// A fault may map all of the aligned range of this size that holds its address.
+constexpr std::int64_t kFaultAround = std::int64_t{2} << 20;
 // Files are sparse. Each is a share of all that is held, so that there are few descriptors and mappings.
 constexpr std::int64_t kSmallestFile = std::int64_t{16} << 20;
 constexpr std::int64_t kFilesPerDoubling = 8;
@@ -129,9 +129,8 @@ void read_extent(const std::shared_ptr<const void>& extent, const std::byte* fro
 void evict_extent(const std::shared_ptr<const void>& extent, std::span<const std::byte> read) {
   const SpillFile& file = *std::get_deleter<FreeExtent>(extent)->file;
   const std::int64_t offset = read.data() - file.start;
-  const std::int64_t first = std::max<std::int64_t>(offset / kFaultAround - 1, 0) * kFaultAround;
-  const std::int64_t end =
-      std::min(rounded_up(offset + std::ssize(read), kFaultAround) + kFaultAround, file.size);
+  const std::int64_t first = offset / kFaultAround * kFaultAround;
+  const std::int64_t end = std::min(rounded_up(offset + std::ssize(read), kFaultAround), file.size);
   if (first < end) ::madvise(file.start + first, end - first, MADV_DONTNEED);
 }
 

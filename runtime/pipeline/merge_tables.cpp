@@ -75,8 +75,9 @@ Expr as_first_seen(const Records& records, const Expr& distinct, const Expr& cou
                    const Expr& partition_bits) {
   const auto by_position = [](const Expr&, const Expr& record) { return tuple({record[2], record}); };
   const auto in_order = [&](const Expr& ordered, const Expr& size, const Expr& partition) {
-    const Expr numbers =
-        compiler::scatter_within(size, partition, [](const Expr& i, const Expr&) { return i + 1; });
+    // Where keys repeat, most are first seen early, and the later partitions are empty.
+    const Expr numbers = compiler::scatter_within(if_else(length(partition) > 0, size, integer(0)), partition,
+                                                  [](const Expr& i, const Expr&) { return i + 1; });
     return for_each(numbers, ordered, [&](const Expr& b, const Expr&, const Expr& number) {
       const Expr entry = let("record", lookup(partition, cast(ScalarKind::i64, number) - 1)[1],
                              [&](const Expr& record) { return tuple({records.key_of(record), record[1]}); });

@@ -15,7 +15,6 @@ constexpr std::int64_t kOpaqueGrain = 64;
 constexpr std::int64_t kUsualBlocks = 256;
 constexpr std::int64_t kLargeBlock = 1 << 18;
 constexpr std::int64_t kMostBlocks = 1024;
-constexpr std::int64_t kSampledWork = 2048;
 constexpr std::int64_t kSampledShare = 64;
 // Blocks of plain rows start on a cache line, and end with a whole group of lanes.
 constexpr std::int64_t kRowAlignment = 64;
@@ -102,11 +101,10 @@ std::vector<std::int64_t> Workload::rows_with(std::int64_t least) const {
   return rows;
 }
 
-std::optional<std::pair<std::int64_t, std::int64_t>> Workload::sample(double share) const {
+std::optional<Rows> Workload::sample(double share, std::int64_t work) const {
   const auto unit = static_cast<std::int64_t>(share * static_cast<double>(total()));
-  const std::pair rows(row_after(unit + 1) - 1, row_after(unit + kSampledWork));
-  const bool is_few =
-      before(rows.second) - before(rows.first) <= std::max(2 * kSampledWork, total() / kSampledShare);
+  const Rows rows{row_after(unit + 1) - 1, row_after(unit + work)};
+  const bool is_few = before(rows.end) - before(rows.first) <= std::max(2 * work, total() / kSampledShare);
   return is_few ? std::optional(rows) : std::nullopt;
 }
 

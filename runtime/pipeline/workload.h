@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "ir/data/value.h"
@@ -36,9 +35,8 @@ class Workload {
   [[nodiscard]] std::int64_t end_of(std::int64_t first, std::int64_t work) const;
   /// The rows with at least so much work, in order.
   [[nodiscard]] std::vector<std::int64_t> rows_with(std::int64_t least) const;
-  /// The first and the end of a few rows, about `share` of the way through the work, unless they hold much of
-  /// it.
-  [[nodiscard]] std::optional<std::pair<std::int64_t, std::int64_t>> sample(double share) const;
+  /// Rows with about so much `work`, about `share` of the way through all of it, unless they hold much more.
+  [[nodiscard]] std::optional<Rows> sample(double share, std::int64_t work) const;
 
  private:
   struct NestedInput {
