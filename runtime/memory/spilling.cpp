@@ -1,6 +1,7 @@
 #include "runtime/memory/spilling.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <span>
 #include <vector>
@@ -104,6 +105,15 @@ void copy_elements(const Chunk& from, std::int64_t first, const Chunk& to, std::
   if (is_extent(from.column.owner))
     return read_extent(from.column.owner, given.data(), {place, given.size()});
   std::memcpy(place, given.data(), given.size());
+}
+
+std::int64_t peek_offset(const Chunk& vectors, std::int64_t row) {
+  const Column& offsets = vectors.column;
+  if (!is_extent(offsets.owner)) return vectors.offset(row);
+  std::array<std::byte, sizeof(std::int64_t)> bytes{};
+  read_extent(offsets.owner, offsets.data + row * offsets.stride,
+              std::span(bytes).first(size_of(offsets.kind)));
+  return Scalar::load(offsets.kind, bytes.data()).as<std::int64_t>();
 }
 
 void evict(const Chunk& chunk, std::int64_t first, std::int64_t end) {

@@ -28,6 +28,9 @@ bool is_spilled(const ir::Vector& vector);
 void copy_elements(const ir::Chunk& from, std::int64_t first, const ir::Chunk& to, std::int64_t position,
                    std::int64_t count);
 
+/// Like `Chunk::offset`, but it maps no page of a spilled column, so that a search leaves none resident.
+std::int64_t peek_offset(const ir::Chunk& vectors, std::int64_t row);
+
 /// Takes what has been read of spilled columns out of the process's resident memory.
 void evict(const ir::Chunk& chunk, std::int64_t first, std::int64_t end);
 void evict(const ir::Value& value);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runtime/memory/spilling.h"
+
 namespace spotweld::runtime {
 namespace {
 
@@ -25,8 +27,10 @@ bool is_nested(const ir::Chunk& chunk) {
 
 // Rises with `row` by the number of elements, at any depth, in each row.
 std::int64_t elements_to(const ir::Chunk& chunk, std::int64_t row) {
-  if (chunk.form == ir::Form::vectors)
-    return chunk.offset(row) + elements_to(chunk.children[0], chunk.offset(row));
+  if (chunk.form == ir::Form::vectors) {
+    const std::int64_t offset = peek_offset(chunk, row);
+    return offset + elements_to(chunk.children[0], offset);
+  }
   std::int64_t total = 0;
   for (const ir::Chunk& field : chunk.children) total += elements_to(field, row);
   return total;
@@ -39,9 +43,9 @@ std::int64_t elements_before(const ir::Chunk& chunk, std::int64_t row) {
 std::int64_t bytes_of(const ir::Chunk& chunk) {
   if (chunk.form == ir::Form::scalars) return chunk.length * size_of(chunk.column.kind);
   if (chunk.form == ir::Form::vectors) {
-    const std::int64_t first = chunk.offset(0);
+    const std::int64_t first = peek_offset(chunk, 0);
     return chunk.length * size_of(chunk.column.kind) +
-           bytes_of(chunk.children[0].slice(first, chunk.offset(chunk.length) - first));
+           bytes_of(chunk.children[0].slice(first, peek_offset(chunk, chunk.length) - first));
   }
   std::int64_t bytes = 0;
   for (const ir::Chunk& field : chunk.children) bytes += bytes_of(field);

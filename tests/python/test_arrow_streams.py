@@ -32,7 +32,7 @@ def summary(batches):
     x = table["x"]
     totals = sw.evaluate(x.sum(), x.max(), table[table["key"] % 2 == 1]["x"].sum())
     keys, sums = x.group_by(table["key"]).sum().evaluate()
-    return table, [*map(int, totals), sums.tolist()]
+    return [*map(int, totals), sums.tolist(), int(table[table["name"] == "b"]["x"].sum().evaluate())]
 
 def status(name):
     return 1024 * int(re.search(name + r":\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
@@ -40,10 +40,8 @@ def status(name):
 with sw.Context(memory_limit=limit, threads=2):
     summary(2)
     before = status("VmRSS")
-    table, results = summary(count)
+    results = summary(count)
     growth = status("VmHWM") - before
-    # Splitting a loop over strings maps pages of the file cache, which count as resident.
-    results.append(int(table[table["name"] == "b"]["x"].sum().evaluate()))
     print(json.dumps([results, growth]))
 """
 
