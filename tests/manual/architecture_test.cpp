@@ -27,7 +27,9 @@ TEST(ArchitecturePage, OneExpression) {
 }
 
 TEST(ArchitecturePage, AnOperation) {
-  EXPECT_THAT(evaluate(center(array<double>({1, 2, 6}))), ::testing::ElementsAre(-2, -1, 3));
+  const Array<double> centered(detail::wrap(ir::center(detail::unwrap(array<double>({1, 2, 6})))));
+  EXPECT_THAT(evaluate(centered), ::testing::ElementsAre(-2, -1, 3));
+  EXPECT_EQ(evaluate(cosine(array<double>({3, 4}), array<double>({4, 3}))), 0.96);
 }
 
 TEST(ArchitecturePage, APass) {
