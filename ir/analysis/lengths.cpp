@@ -12,7 +12,7 @@ namespace {
 // Only a table's columns and their decoders are looked through, so that a long chain costs nothing.
 constexpr int kDeepestKnownLength = 2;
 
-const Expr& unlabelled(const Expr& expr) {
+Expr unlabelled(const Expr& expr) {
   const auto* label = expr.as<As>();
   return label == nullptr ? expr : unlabelled(label->operand);
 }

@@ -119,8 +119,8 @@ void CodeFolder::write(const Digest& key, std::string_view code) const {
     file.write(contents);
     file.close();
     staged.publish(name, name);
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): the code is only absent, and trimming may make room.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // The code is only absent, and trimming may make room.
   }
 
   // By chance, since no process knows what the others have written.

@@ -119,7 +119,8 @@ def test_the_result_is_the_same_with_signatures_past_the_memory_limit(cli):
     assert expected["duplicates"] > 1000
     assert dedup(cli, *options, "--memory-limit", "5MB", "--threads", 1) == expected
     assert dedup(cli, *options, "--memory-limit", "5MB", "--threads", 3) == expected
-    assert "for each of the 20000 documents" in cli.error(1, "dedup", *options, "--memory-limit", "1MB")
+    assert dedup(cli, *options, "--memory-limit", "1MB") == expected
+    assert "for each of the 20000 documents" in cli.error(1, "dedup", *options, "--memory-limit", "200kB")
     absent = os.environ | {"TMPDIR": str(cli.folder / "absent")}
     assert "TMPDIR" in cli.error(1, "dedup", *options, "--memory-limit", "5MB", env=absent)
 

@@ -490,7 +490,7 @@ def test_a_flipped_bit_is_an_error_here_and_in_zarr_python(tmp_path, version):
     whole = file.read_bytes()
     for place in np.linspace(20, len(whole) - 1, 51, dtype=int):
         file.write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
-        with refused(ValueError, "damaged"):
+        with refused(ValueError, "zstd data is corrupt"):
             z[:5].evaluate()
     with pytest.raises(RuntimeError, match="checksum"):
         zarr.open_array(z.path)[:]

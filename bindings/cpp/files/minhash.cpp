@@ -1,5 +1,6 @@
 // The files of signatures, and of a generator's variables.
 
+#include <spotweld/error.h>
 #include <spotweld/minhash.h>
 
 #include "bindings/cpp/similarity/stored_signatures.h"

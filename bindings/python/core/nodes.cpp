@@ -5,6 +5,7 @@
 #include <spotweld/arithmetic.h>
 #include <spotweld/binding.h>
 #include <spotweld/dictionaries.h>
+#include <spotweld/error.h>
 #include <spotweld/sequences.h>
 #include <spotweld/text.h>
 

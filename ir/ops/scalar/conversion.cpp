@@ -8,6 +8,7 @@
 #include "ir/ops/numbers/decimals.h"
 #include "ir/ops/numbers/half.h"
 #include "ir/ops/scalar/categories.h"
+#include "ir/ops/scalar/checked.h"
 #include "ir/ops/time/times.h"
 
 namespace spotweld::ir::ops {

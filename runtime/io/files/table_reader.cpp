@@ -10,6 +10,8 @@ namespace spotweld::io {
 namespace {
 
 constexpr std::size_t kAbsent = std::string_view::npos;
+// A field takes 32 bytes here, and may take one in the file.
+constexpr std::size_t kMostFields = 1 << 20;
 
 // Pasted text brings no-break and zero-width spaces, and joined files bring byte-order marks.
 constexpr std::string_view kInvisible[] = {" ", "\t", "\xC2\xA0", "\xE2\x80\x8B", kUtf8Mark};
@@ -38,11 +40,13 @@ bool TableReader::next(std::vector<std::string>& fields) {
   line_ = lines_.line_number();
   rest_ = *line;
   // The strings keep their memory from row to row.
+  std::string dropped;
   for (std::size_t count = 1;; ++count, rest_.remove_prefix(1)) {
-    if (fields.size() < count) fields.emplace_back();
-    take_field(fields[count - 1]);
+    const std::size_t kept = std::min(count, kMostFields);
+    if (fields.size() < kept) fields.emplace_back();
+    take_field(count == kept ? fields[count - 1] : dropped);
     if (!rest_.empty()) continue;
-    fields.resize(count);
+    fields.resize(kept);
     return true;
   }
 }
@@ -65,7 +69,8 @@ void TableReader::infer_separator(std::string_view line) {
     if (!is_quoted && (byte == '\t' || (separator_ == '\n' && (byte == ',' || byte == ';'))))
       separator_ = byte;
   }
-  if ((separator_ == ',' || separator_ == ';') && !trim(line).starts_with('"')) inferred_ = separator_;
+  // Whatever quoted one field would have quoted any other that held the separator.
+  if ((separator_ == ',' || separator_ == ';') && line.find('"') == kAbsent) inferred_ = separator_;
 }
 
 void TableReader::take_field(std::string& field) {

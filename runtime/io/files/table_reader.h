@@ -18,7 +18,7 @@ class TableReader {
   /// tab, or else the first comma or semicolon. If that row has none, each row is one field.
   TableReader(InputFile& input, std::optional<char> separator) : lines_(input), separator_(separator) {}
 
-  /// Replaces `fields` with those of the next row, unquoted and trimmed. False at the end.
+  /// Replaces `fields` with those of the next row, up to 2^20, unquoted and trimmed. False at the end.
   bool next(std::vector<std::string>& fields);
 
   /// The line on which the last row started.
