@@ -23,7 +23,7 @@ for part in (
 
 files = sorted({file.resolve() for file in Path("/usr/share/doc").glob("*/copyright") if file.is_file()})
 files = [file for file in files if file.read_bytes().isascii()]
-groups = sw.lsh_clusters(sw.MinHash(128)(sw.shingles([file.read_text() for file in files]))).evaluate()
+groups = sw.near_duplicates([file.read_text() for file in files]).evaluate()
 printed = subprocess.check_output(
     [prefix / "bin/spotweld", "dedup", *files], stderr=subprocess.STDOUT, text=True
 )
