@@ -268,8 +268,8 @@ const void* Export::views(const Chunk& strings, std::int64_t start, std::int64_t
     const auto size = static_cast<std::int32_t>(strings.offset(start + i + 1) - first - offset);
     // A long one has its first four bytes, the number of its buffer, and its offset there.
     all[i] = {size, 0, 0, size > kLongestInline ? offset : 0};
-    std::memcpy(reinterpret_cast<std::byte*>(all + i) + sizeof(size), bytes + offset,
-                size > kLongestInline ? 4 : size);
+    std::copy_n(bytes + offset, size > kLongestInline ? 4 : size,
+                reinterpret_cast<std::byte*>(all + i) + sizeof(size));
   }
   return all;
 }
