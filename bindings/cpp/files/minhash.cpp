@@ -8,11 +8,7 @@
 
 namespace spotweld {
 
-void Signatures::save(const std::filesystem::path& path) const {
-  io::write_signature_file(path, {array(), detail::origin_numbers(origin())});
-}
-
-void SetSignatures::save(const std::filesystem::path& path) const {
+void detail::SignatureWords::save(const std::filesystem::path& path) const {
   io::write_signature_file(path, {array(), detail::origin_numbers(origin())});
 }
 

@@ -20,12 +20,14 @@ namespace {
 
 constexpr std::size_t kOrigin = 3;
 
-/// The address of the words of signatures.
-const std::uint32_t* checked_words(const Value& signatures) {
+bool are_weighted(const Value& signatures) { return signatures[0].type().element() == ScalarKind::u64; }
+
+std::span<const std::uint32_t> checked_words(const Value& signatures) {
   const std::int64_t count =
       runtime::element_count(signatures[1].as<std::int64_t>(), signatures[2].as<std::int64_t>());
   if (count != signatures[0].size()) ir::type_error("signatures", "the shape does not match the data");
-  return static_cast<const std::uint32_t*>(signatures[0].data());
+  return {static_cast<const std::uint32_t*>(signatures[0].data()),
+          static_cast<std::size_t>(are_weighted(signatures) ? 2 * count : count)};
 }
 
 io::OriginNumbers numbers_of(const SignatureOrigin& origin) {
@@ -44,12 +46,6 @@ SignatureOrigin signature_origin(const io::OriginNumbers& numbers) {
   if (seed >= 0) origin.seed = static_cast<std::uint32_t>(seed);
   if (version >= 0) origin.shingles = {static_cast<ShingleUnit>(unit), size, static_cast<int>(version)};
   return origin;
-}
-
-SignatureOrigin origin_in(const Value& signatures) {
-  io::OriginNumbers numbers{};
-  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = signatures[kOrigin][i].as<std::int64_t>();
-  return signature_origin(numbers);
 }
 
 Value as_value(const SignatureOrigin& origin) {
@@ -74,44 +70,37 @@ Value view_signatures(const DenseArray& array, ScalarKind word, const SignatureO
                            Value(shape[0]), Value(shape[1]), as_value(origin)});
 }
 
-DenseArray share_words(const Value& signatures, std::vector<std::int64_t> shape) {
-  return {
-      ScalarKind::u32, std::move(shape), {std::make_shared<const Value>(signatures), signatures[0].data()}};
-}
-
 }  // namespace
 
 AnyLazy detail::with_origin(const AnyLazy& signatures, const SignatureOrigin& origin) {
   return wrap(ir::ops::with_origin(unwrap(signatures), numbers_of(origin)));
 }
 
-Signatures::Signatures(const Value& value)
+detail::SignatureWords::SignatureWords(const Value& value)
     : value_(value),
       data_(checked_words(value)),
       rows_(value[1].as<std::int64_t>()),
       samples_(value[2].as<std::int64_t>()) {}
 
-Signatures::Signatures(const DenseArray& array, const SignatureOrigin& origin)
-    : Signatures(view_signatures(array, ScalarKind::u64, origin)) {}
+detail::SignatureWords::SignatureWords(const DenseArray& array, ScalarKind word,
+                                       const SignatureOrigin& origin)
+    : SignatureWords(view_signatures(array, word, origin)) {}
 
-DenseArray Signatures::array() const { return share_words(value_, {rows_, samples_, 2}); }
-SignatureOrigin Signatures::origin() const { return origin_in(value_); }
+DenseArray detail::SignatureWords::array() const {
+  std::vector shape = {rows_, samples_};
+  if (are_weighted(value_)) shape.push_back(2);
+  return {ScalarKind::u32, std::move(shape), {std::make_shared<const Value>(value_), data_.data()}};
+}
+
+SignatureOrigin detail::SignatureWords::origin() const {
+  io::OriginNumbers numbers{};
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = value_[kOrigin][i].as<std::int64_t>();
+  return signature_origin(numbers);
+}
 
 Array<std::int64_t> to_datasketch(const Lazy<Signatures>& signatures) {
   return Array<std::int64_t>(detail::wrap(ir::ops::signed_halves(detail::unwrap(signatures))));
 }
-
-SetSignatures::SetSignatures(const Value& value)
-    : value_(value),
-      data_(checked_words(value)),
-      rows_(value[1].as<std::int64_t>()),
-      samples_(value[2].as<std::int64_t>()) {}
-
-SetSignatures::SetSignatures(const DenseArray& array, const SignatureOrigin& origin)
-    : SetSignatures(view_signatures(array, ScalarKind::u32, origin)) {}
-
-DenseArray SetSignatures::array() const { return share_words(value_, {rows_, samples_}); }
-SignatureOrigin SetSignatures::origin() const { return origin_in(value_); }
 
 io::OriginNumbers detail::origin_numbers(const SignatureOrigin& origin) { return numbers_of(origin); }
 
