@@ -1,6 +1,8 @@
 #include "ir/ops/similarity/signing/generators.h"
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -21,6 +23,39 @@ Expr drawn_permutations(std::int64_t samples, std::uint32_t seed) {
   draw_permutations(seed, cells_of<Word>(multipliers), cells_of<Word>(addends));
   return input(zip(std::array{Vector(multipliers), Vector(addends)}),
                Type::vector(Type::structure({kind_of<Word>, kind_of<Word>})));
+}
+
+void check_limits(MinHashVariable variable, const VariableArray& array, std::int64_t dim) {
+  // Within these, no step of the formula overflows, so every row with a weight draws a column.
+  constexpr std::array<std::pair<float, float>, 3> kLimits = {{{1e-30F, 1e30F}, {-1e30F, 1e30F}, {0, 1}}};
+  const std::pair<float, float> limits = kLimits[variable];
+  const auto bad = std::ranges::find_if_not(
+      array.values, [&](float value) { return value >= limits.first && value <= limits.second; });
+  if (bad == array.values.end()) return;
+  const std::int64_t position = bad - array.values.begin();
+  throw Error(ErrorCode::invalid_value, "minhash",
+              fmt::format("{} is {} for sample {} and column {}, outside {}..{}", array.name, *bad,
+                          position / dim, position % dim, limits.first, limits.second),
+              position);
+}
+
+/// Calls `visit` with each position in one variable's array and in the table. It goes column by column, so
+/// that the lines of both stay in the cache.
+template <class Visit>
+void for_each_position(MinHashVariable variable, std::int64_t dim, std::int64_t samples, const Visit& visit) {
+  for (std::int64_t column = 0; column < dim; ++column) {
+    for (std::int64_t sample = 0; sample < samples; ++sample)
+      visit(sample * dim + column, table_position(column, variable, sample, samples));
+  }
+}
+
+WeightedGenerator filled_generator(std::int64_t dim, std::int64_t samples,
+                                   const std::function<void(std::span<float>)>& fill) {
+  WeightedGenerator::check_shape(dim, samples);
+  const Chunk cells = allocate_table(ScalarKind::f32, samples, dim * kMinHashVariableCount);
+  if (cells.length > 0) fill(cells_of<float>(cells));
+  const Vector table(cells);
+  return {dim, samples, input(table, Type::vector(ScalarKind::f32)), LazyRanking::of(table, dim, samples)};
 }
 
 Origin origin_of(Scheme scheme, std::int64_t seed,
@@ -86,6 +121,12 @@ Expr SetGenerator::sign(const Expr& sets, const std::array<std::int64_t, 3>& shi
   return with_origin(set_minhash(sets, permutations_), origin_of(scheme_, seed_, shingles));
 }
 
+void copy_variable(MinHashVariable variable, std::int64_t dim, std::int64_t samples, const float* table,
+                   float* array) {
+  for_each_position(variable, dim, samples,
+                    [&](std::int64_t in_array, std::int64_t in_table) { array[in_array] = table[in_table]; });
+}
+
 void WeightedGenerator::check_shape(std::int64_t dim, std::int64_t samples) {
   checked_samples("minhash", samples);
   if (dim < 0 || dim > kEmptyWord)
@@ -93,17 +134,21 @@ void WeightedGenerator::check_shape(std::int64_t dim, std::int64_t samples) {
                 fmt::format("dim is {}, outside 0..{}", dim, kEmptyWord));
 }
 
-WeightedGenerator WeightedGenerator::filled(std::int64_t dim, std::int64_t samples,
-                                            const std::function<void(std::span<float>)>& fill) {
-  check_shape(dim, samples);
-  const Chunk cells = allocate_table(ScalarKind::f32, samples, dim * kMinHashVariableCount);
-  if (cells.length > 0) fill(cells_of<float>(cells));
-  const Vector table(cells);
-  return {dim, samples, input(table, Type::vector(ScalarKind::f32)), LazyRanking::of(table, dim, samples)};
+WeightedGenerator WeightedGenerator::given(std::int64_t dim, std::int64_t samples,
+                                           const std::array<VariableArray, kMinHashVariableCount>& arrays) {
+  for (const auto variable : {kR, kLnC, kBeta}) check_limits(variable, arrays[variable], dim);
+  return filled_generator(dim, samples, [&](std::span<float> table) {
+    for (const auto variable : {kR, kLnC, kBeta}) {
+      const std::span<const float> values = arrays[variable].values;
+      for_each_position(variable, dim, samples, [&](std::int64_t in_array, std::int64_t in_table) {
+        table[in_table] = values[in_array];
+      });
+    }
+  });
 }
 
 WeightedGenerator WeightedGenerator::drawn(std::int64_t dim, std::int64_t samples, std::uint32_t seed) {
-  WeightedGenerator generator = filled(
+  WeightedGenerator generator = filled_generator(
       dim, samples, [&](std::span<float> table) { draw_minhash_variables(dim, samples, seed, table); });
   generator.seed = seed;
   return generator;

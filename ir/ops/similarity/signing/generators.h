@@ -2,9 +2,10 @@
 
 // The three kinds of minhash, each with its random tables and the origin of its signatures.
 
-#include <functional>
+#include <array>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "ir/ops/similarity/signing/lazy_ranking.h"
 #include "ir/ops/similarity/signing/minhash.h"
@@ -26,13 +27,23 @@ class SetGenerator {
   Expr permutations_;
 };
 
+/// One of weighted minhash's variables as users have it, with `dim` values for each sample in turn.
+struct VariableArray {
+  std::string_view name;  ///< For errors.
+  std::span<const float> values;
+};
+
+/// Copies one variable from a generator's table to such an array.
+void copy_variable(MinHashVariable variable, std::int64_t dim, std::int64_t samples, const float* table,
+                   float* array);
+
 /// Weighted minhash with a table of variables.
 struct WeightedGenerator {
   /// Throws unless a generator can have that shape.
   static void check_shape(std::int64_t dim, std::int64_t samples);
-  /// `fill` writes the table.
-  static WeightedGenerator filled(std::int64_t dim, std::int64_t samples,
-                                  const std::function<void(std::span<float>)>& fill);
+  /// Copies the variables. Throws if one could make the formula overflow.
+  static WeightedGenerator given(std::int64_t dim, std::int64_t samples,
+                                 const std::array<VariableArray, kMinHashVariableCount>& arrays);
   /// With the variables that datasketch draws.
   static WeightedGenerator drawn(std::int64_t dim, std::int64_t samples, std::uint32_t seed);
 
