@@ -1,16 +1,15 @@
+#include "runtime/io/arrow/outgoing.h"
+
 #include <cerrno>
+#include <exception>
 #include <utility>
 
-#include <spotweld/arrow.h>
-#include <spotweld/context.h>
-
-#include "bindings/cpp/access.h"
-#include "ir/ops/sequence/sequences.h"
+#include "ir/data/leaves.h"
+#include "ir/ops/basic/loops.h"
 #include "runtime/io/arrow/encoder.h"
-#include "runtime/io/arrow/export.h"
 #include "runtime/io/arrow/origin.h"
 
-namespace spotweld {
+namespace spotweld::arrow {
 namespace {
 
 using ir::Chunk;
@@ -35,50 +34,57 @@ Chunk as_one_element(const ir::Value& value, const Type& type) {
   return chunk;
 }
 
-Value as_vector(const Value& given) {
-  const Value value = given.to_host();
-  if (value.type().is_vector()) return value;
-  if (value.type().is_dictionary())
-    return detail::wrap(detail::unwrap(value.entries()), arrow::entry_list(value.type()));
-  return detail::wrap(ir::Vector(as_one_element(detail::unwrap(value), value.type())),
-                      Type::vector(value.type()));
+struct TypedVector {
+  ir::Vector vector;
+  Type element;
+};
+
+TypedVector as_vector(const ir::Value& value, const Type& type) {
+  if (type.is_vector()) return {value.vector(), type.element()};
+  if (type.is_dictionary()) return {value.fields()[ir::kEntries].vector(), entry_list(type).element()};
+  return {ir::Vector(as_one_element(value, type)), type};
 }
 
 // A table goes column by column, so that those which need no converting are shared.
-Value encoded(const Value& vector, const arrow::Field& field, const std::string& parent = "") {
-  const Type& element = vector.type().element();
-  if (field.layout == arrow::Layout::structure && element.is_structure() && !element.fields().empty()) {
-    const std::string place = arrow::place_in_result(field, parent);
+TypedVector encode_all(const TypedVector& given, const Field& field, Export::Evaluate evaluate,
+                       const std::string& parent = "") {
+  const Type& element = given.element;
+  if (field.layout == Layout::structure && element.is_structure() && !element.fields().empty()) {
+    const std::string place = place_in_result(field, parent);
     check_children(field, element, place);
-    std::vector<Value> columns;
-    for (const arrow::Field& child : field.children)
-      columns.push_back(encoded(vector.column(columns.size()), child, place));
-    return Value::zip(columns);
+    std::vector<ir::Vector> columns;
+    std::vector<Type> types;
+    for (std::size_t i = 0; i < field.children.size(); ++i) {
+      const Type& type = element.fields()[i];
+      if (type.is_logical()) ir::expect_supported(type);
+      const TypedVector column =
+          encode_all({field_of(given.vector, i), type}, field.children[i], evaluate, place);
+      columns.push_back(column.vector);
+      types.push_back(column.element);
+    }
+    return {ir::zip(columns), Type::structure(std::move(types))};
   }
   const ir::Expr x = ir::variable("x", element);
-  if (encode(x, field, parent).is(x)) return vector;
-  return evaluate(detail::wrap(ir::ops::map(
-      detail::unwrap(AnyLazy(vector)), [&](const ir::Expr& one) { return encode(one, field, parent); })));
+  if (encode(x, field, parent).is(x)) return given;
+  const ir::Expr all = ir::ops::map(ir::input(given.vector, Type::vector(element)),
+                                    [&](const ir::Expr& one) { return encode(one, field, parent); });
+  return {evaluate(all).vector(), all.type().element()};
 }
 
 /// A value on its way out, chunk by chunk.
 class Outgoing {
  public:
-  Outgoing(const Value& value, const ArrowSchema* wanted)
-      : Outgoing(as_vector(value),
-                 wanted != nullptr ? std::optional(arrow::read_schema(*wanted)) : std::nullopt) {}
+  explicit Outgoing(const ExportRequest& request)
+      : Outgoing(request, as_vector(request.value, request.type)) {}
 
-  [[nodiscard]] const std::vector<Chunk>& chunks() const {
-    return detail::unwrap(*vector_).vector().chunks();
-  }
+  [[nodiscard]] const std::vector<Chunk>& chunks() const { return encoded_->vector.chunks(); }
   void write_schema(ArrowSchema* schema) const { arrow::write_schema(writing_.field, schema); }
 
   void write_next(ArrowArray* array) {
     *array = {};
     if (next_ == chunks().size()) return;
     const runtime::Memory memory(0);
-    arrow::Export::make(memory, detail::evaluate_by_default, vector_)
-        ->write(writing_, chunks()[next_], array);
+    Export::make(memory, evaluate_, encoded_)->write(writing_, chunks()[next_], array);
     ++next_;
   }
 
@@ -102,18 +108,22 @@ class Outgoing {
   [[nodiscard]] const char* message() const { return message_; }
 
  private:
-  Outgoing(const Value& vector, const std::optional<arrow::Field>& wanted)
-      : Outgoing(vector, wanted ? *wanted : natural_field(vector.type().element(), arrow::Audience::values),
-                 !wanted) {}
+  Outgoing(const ExportRequest& request, const TypedVector& given)
+      : Outgoing(request, given,
+                 request.wanted != nullptr ? read_schema(*request.wanted)
+                                           : natural_field(given.element, Audience::values)) {}
 
-  Outgoing(const Value& vector, const arrow::Field& field, bool may_widen)
-      : vector_(std::make_shared<const Value>(encoded(vector, field))),
-        writing_(vector_->type().element(), field) {
-    for (const Chunk& chunk : may_widen ? chunks() : std::span<const Chunk>()) writing_.widen_for(chunk);
+  Outgoing(const ExportRequest& request, const TypedVector& given, const Field& field)
+      : evaluate_(request.evaluate),
+        encoded_(std::make_shared<const TypedVector>(encode_all(given, field, evaluate_))),
+        writing_(encoded_->element, field) {
+    if (request.wanted != nullptr) return;
+    for (const Chunk& chunk : chunks()) writing_.widen_for(chunk);
   }
 
-  std::shared_ptr<const Value> vector_;
-  arrow::Writing writing_;
+  Export::Evaluate evaluate_;
+  std::shared_ptr<const TypedVector> encoded_;
+  Writing writing_;
   std::size_t next_ = 0;
   std::exception_ptr failure_;  ///< Keeps the message alive.
   const char* message_ = nullptr;
@@ -121,8 +131,8 @@ class Outgoing {
 
 }  // namespace
 
-void to_arrow(const Value& value, ArrowSchema* schema, ArrowArray* array, const ArrowSchema* wanted) {
-  Outgoing outgoing(value, wanted);
+void export_array(const ExportRequest& request, ArrowSchema* schema, ArrowArray* array) {
+  Outgoing outgoing(request);
   if (outgoing.chunks().size() > 1)
     throw Error(ErrorCode::invalid_value, "to_arrow",
                 "this vector is in chunks; evaluate it to join them, or ask for a stream");
@@ -135,7 +145,7 @@ void to_arrow(const Value& value, ArrowSchema* schema, ArrowArray* array, const 
   }
 }
 
-void to_arrow(const Value& value, ArrowArrayStream* stream, const ArrowSchema* wanted) {
+void export_stream(const ExportRequest& request, ArrowArrayStream* stream) {
   using Stream = ArrowArrayStream;
   if (stream == nullptr) throw Error(ErrorCode::invalid_value, "to_arrow", "the stream is a null pointer");
   *stream = {
@@ -153,7 +163,7 @@ void to_arrow(const Value& value, ArrowArrayStream* stream, const ArrowSchema* w
             delete static_cast<Outgoing*>(self->private_data);
             self->release = nullptr;
           },
-      .private_data = new Outgoing(value, wanted)};
+      .private_data = new Outgoing(request)};
 }
 
-}  // namespace spotweld
+}  // namespace spotweld::arrow
