@@ -7,9 +7,9 @@
 #include <spotweld/binding.h>
 
 #include "bindings/cpp/operands.h"
+#include "ir/analysis/inputs.h"
 #include "ir/core/logical_type.h"
 #include "ir/core/print.h"
-#include "ir/core/traverse.h"
 #include "ir/data/leaves.h"
 #include "ir/data/value.h"
 #include "ir/graph/bind.h"
@@ -20,29 +20,9 @@
 #include "ir/ops/scalar/notation.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/text/parse.h"
+#include "runtime/graph/aliasing.h"
 
 namespace spotweld::detail {
-namespace {
-
-void unmark(ir::Chunk& chunk) {
-  if (chunk.column.space == nullptr) chunk.column.is_result = false;
-  for (ir::Chunk& child : chunk.children) unmark(child);
-}
-
-bool overlaps(const ir::Chunk& chunk, std::span<const std::byte> memory) {
-  if (std::ranges::any_of(chunk.children, [&](const ir::Chunk& child) { return overlaps(child, memory); }))
-    return true;
-  if (chunk.form == ir::Form::structs || chunk.length == 0) return false;
-  const ir::Column& column = chunk.column;
-  const std::uint64_t unit = column.is_bitmap() ? 8 : 1;
-  const std::uint64_t first = column.address() / unit;
-  const std::uint64_t last = column.address(chunk.length - (chunk.form == ir::Form::scalars ? 1 : 0)) / unit;
-  const auto begin = reinterpret_cast<std::uint64_t>(memory.data());
-  return std::min(first, last) < begin + memory.size() &&
-         begin < std::max(first, last) + size_of(column.kind);
-}
-
-}  // namespace
 
 AnyLazy apply_to_each(std::string_view function, const std::vector<AnyLazy>& operands) {
   const ir::Lambda parsed = ir::parse(function);
@@ -63,20 +43,7 @@ AsText as_text(const AnyLazy& body, const std::vector<AnyLazy>& parameters) {
 }
 
 bool reads_origin(const AnyLazy& graph, std::string_view origin) {
-  const std::function<bool(const Type&)> has_it = [&](const Type& type) {
-    return type.origin() == origin ||
-           (!ir::is_single(type) && std::ranges::any_of(ir::child_types(type), has_it));
-  };
-  ir::ExprSet seen;
-  for (ir::Exprs left = {unwrap(graph)}; !left.empty();) {
-    const ir::Expr node = left.back();
-    left.pop_back();
-    if (node.as<ir::Input>() != nullptr && has_it(node.type())) return true;
-    for_each_child(node, [&](const ir::Expr& child) {
-      if (seen.insert(child).second) left.push_back(child);
-    });
-  }
-  return false;
+  return ir::reads_origin(unwrap(graph), origin);
 }
 
 Value with_origin_on_floats(const Value& value, const std::string& origin) {
@@ -150,26 +117,11 @@ std::vector<AnyLazy> unify(const std::vector<Argument>& operands) {
 }
 
 bool may_read(const AnyLazy& graph, std::span<const std::byte> memory) {
-  const auto [program, inputs] = ir::bind_graph(unwrap(graph));
-  bool is_found = false;
-  const auto search = [&](const ir::Vector& vector, const Type& /*element*/) {
-    for (const ir::Chunk& chunk : vector.chunks()) is_found = is_found || overlaps(chunk, memory);
-    return vector;
-  };
-  // A deferred input is resolved before the program runs.
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].deferred() == nullptr) map_vectors(inputs[i], program.parameters[i].type(), search);
-  }
-  return is_found;
+  return runtime::may_read(unwrap(graph), memory);
 }
 
 Value as_input(const Value& result) {
-  const auto unmarked = [](const ir::Vector& vector, const Type& /*element*/) {
-    std::vector<ir::Chunk> chunks = vector.chunks();
-    for (ir::Chunk& chunk : chunks) unmark(chunk);
-    return ir::Vector(std::move(chunks));
-  };
-  return wrap(map_vectors(unwrap(result), result.type(), unmarked), result.type());
+  return wrap(runtime::as_input(unwrap(result), result.type()), result.type());
 }
 
 }  // namespace spotweld::detail

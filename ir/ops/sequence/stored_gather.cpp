@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/analysis/inputs.h"
 #include "ir/core/graph.h"
 #include "ir/data/leaves.h"
 #include "ir/data/picked_source.h"
@@ -13,20 +14,6 @@ namespace {
 
 // To pick a scalar costs about as much as to read this many.
 constexpr std::int64_t kCostOfPicking = 16;
-// A view that is deeper than this is taken for a computation.
-constexpr int kDeepestView = 8;
-
-bool views_deferred(const Expr& vector, int depth = 0) {
-  const auto views = [&](const Expr& part) {
-    return depth < kDeepestView && views_deferred(part, depth + 1);
-  };
-  if (const auto* data = vector.as<Input>()) return data->value->deferred() != nullptr;
-  if (const auto* zipped = vector.as<Zip>()) return std::ranges::all_of(zipped->vectors, views);
-  if (const auto* nested = vector.as<Segments>()) return views(nested->values);
-  if (const auto* part = vector.as<Slice>()) return views(part->vector);
-  if (const auto* labelled = vector.as<As>()) return views(labelled->operand);
-  return false;
-}
 
 // Whether it holds no vectors, and all its scalars lie in sources.
 bool is_flat_and_stored(const Chunk& chunk) {

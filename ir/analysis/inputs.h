@@ -1,0 +1,17 @@
+#pragma once
+
+// Which inputs a graph reads.
+
+#include <string_view>
+
+#include "ir/core/expr.h"
+
+namespace spotweld::ir {
+
+/// Whether a vector is deferred inputs under a few zips, slices, segments and labels, which compute nothing.
+bool views_deferred(const Expr& vector);
+
+/// Whether a graph has an input with that origin, at any depth of its type.
+bool reads_origin(const Expr& graph, std::string_view origin);
+
+}  // namespace spotweld::ir
