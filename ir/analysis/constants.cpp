@@ -4,6 +4,7 @@
 
 #include "ir/core/build.h"
 #include "ir/core/traverse.h"
+#include "ir/data/elements.h"
 
 namespace spotweld::ir {
 namespace {
@@ -35,6 +36,22 @@ const Value* held_value(const Expr& expr) {
 std::optional<Scalar> known_scalar(const Expr& expr) {
   const Value* data = held_value(expr);
   return data != nullptr && expr.type().is_scalar() ? std::optional(data->scalar()) : literal_value(expr);
+}
+
+std::optional<Value> known_value(const Expr& expr) {
+  if (const Value* data = held_value(expr)) return *data;
+  if (const std::optional<Scalar> number = literal_value(expr)) return Value(*number);
+  if (const auto* labelled = expr.as<As>()) return known_value(labelled->operand);
+  const auto* structure = expr.as<MakeStruct>();
+  const auto* vector = expr.as<MakeVector>();
+  if (structure == nullptr && vector == nullptr) return std::nullopt;
+  Value::Fields parts;
+  for (const Expr& written : structure != nullptr ? structure->values : vector->values) {
+    const std::optional<Value> part = known_value(written);
+    if (!part) return std::nullopt;
+    parts.push_back(*part);
+  }
+  return structure != nullptr ? Value(std::move(parts)) : Value(make_vector(expr.type().element(), parts));
 }
 
 bool fits(Scalar number, ScalarKind kind) {

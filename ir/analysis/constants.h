@@ -15,6 +15,9 @@ const Value* held_value(const Expr& expr);
 /// The value of a literal, or of an input of a scalar type.
 std::optional<Scalar> known_scalar(const Expr& expr);
 
+/// The value of literals and of data on hand, and of the structs and vectors that are written out of them.
+std::optional<Value> known_value(const Expr& expr);
+
 /// Whether `kind` holds `number` exactly, or is a float that holds it without overflow.
 bool fits(Scalar number, ScalarKind kind);
 

@@ -17,11 +17,11 @@ namespace spotweld::ir::ops {
 // themselves, so that no linker drops one and none depends on the order in which statics are made.
 using Declare = void(Operations&);
 Declare declare_language, declare_sequences, declare_aggregates, declare_sorting, declare_grouping,
-    declare_joins, declare_nulls, declare_null_choices, declare_strings, declare_elementary, declare_checked,
-    declare_serialization, declare_reindex, declare_accumulate, declare_scatter_csr, declare_matrix,
-    declare_matrix_forms, declare_matrix_cells, declare_matrix_arithmetic, declare_crop_ranges,
-    declare_range_batches, declare_pack, declare_shingles, declare_generators, declare_signatures,
-    declare_lsh, declare_near_duplicates;
+    declare_joins, declare_partials, declare_nulls, declare_null_choices, declare_strings, declare_elementary,
+    declare_checked, declare_serialization, declare_reindex, declare_accumulate, declare_scatter_csr,
+    declare_matrix, declare_matrix_forms, declare_matrix_cells, declare_matrix_mask,
+    declare_matrix_arithmetic, declare_crop_ranges, declare_range_batches, declare_pack, declare_shingles,
+    declare_generators, declare_signatures, declare_lsh, declare_near_duplicates;
 
 namespace {
 
@@ -33,6 +33,7 @@ struct Registry {
     add_group("Sorting", {declare_sorting});
     add_group("Grouping", {declare_grouping});
     add_group("Joins", {declare_joins});
+    add_group("Partial results", {declare_partials});
     add_group("Nulls", {declare_nulls, declare_null_choices});
     add_group("Strings", {declare_strings});
     add_group("Numbers", {declare_elementary});
@@ -40,7 +41,7 @@ struct Registry {
     add_group("Serialisation", {declare_serialization});
     add_group("Ids", {declare_reindex, declare_accumulate});
     add_group("Sparse matrices", {declare_scatter_csr, declare_matrix, declare_matrix_forms,
-                                  declare_matrix_cells, declare_matrix_arithmetic});
+                                  declare_matrix_cells, declare_matrix_mask, declare_matrix_arithmetic});
     add_group("Ranges", {declare_crop_ranges, declare_range_batches, declare_pack});
     add_group("Signatures", {declare_shingles, declare_generators, declare_signatures});
     add_group("Near-duplicates", {declare_lsh, declare_near_duplicates});

@@ -140,6 +140,20 @@ def test_zipped_counts_merge_by_key():
     assert (keys.tolist(), counts.tolist()) == ([0, 1, 2], [10, 10, 10])
 
 
+def test_a_task_merges_many_results_and_a_field_may_have_a_function():
+    numbers = dask.array.arange(40, chunks=2)
+    for last in ("max", np.maximum):
+        total, odd, top = spotweld.dask.map_reduce(
+            lambda x: (x.sum(), x[x % 2 == 1], x.max()),
+            numbers,
+            merge=("sum", "concat", last),
+            split_every=20,
+        ).compute()
+        assert (total, odd.tolist(), top) == (780, list(range(1, 40, 2)), 39)
+        with refused(TypeError, "2 ways to merge do not fit i64"):
+            spotweld.dask.map_reduce(np.sum, [[1], [2]], merge=("sum", last)).compute()
+
+
 def test_results_that_cannot_merge_are_refused():
     for merge in ("concat", "sum"):
         with refused(ValueError, r"the shape \(2, 3\), and another \(3, 2\)"):

@@ -9,7 +9,7 @@ _Array: TypeAlias = NDArray[Any]
 _Path: TypeAlias = str | os.PathLike[str]
 _Sizes: TypeAlias = tuple[int, int]
 _Shingling: TypeAlias = tuple[bool, int, int]
-_Argument: TypeAlias = Node | float | str | tuple[int, ...] | Callable[[Node], Node]
+_Argument: TypeAlias = Node | float | str | tuple[object, ...] | Callable[[Node], Node]
 _Counts: TypeAlias = tuple[int, int, dict[str, int]]
 
 version: str

@@ -6,8 +6,18 @@ from typing import Any
 from . import _core, _reductions
 from ._array import Array, traced
 from ._core import Node
-from ._terms import each_with_nulls, text
-from ._types import has_own_rules, type_named
+from ._types import DType, has_own_rules
+
+
+def _results(pairs: Node, dtype: DType | None = None) -> Array:
+    """An array of (key, result), with the results cast if there is a `dtype`."""
+    if dtype is None:
+        return Array(pairs, (None,))
+
+    def cast(pair: Node) -> Node:
+        return _core.structure([pair.field(0), _reductions.cast(pair.field(1), dtype)], [])
+
+    return Array(_core.apply("map", pairs, cast), (None,))
 
 
 class Groups:
@@ -21,16 +31,15 @@ class Groups:
         self._keys = keys
         self._values = values
 
-    def _fold(self, values: Node, op: str, finish: str = "x") -> Array:
-        body = f"map(reducebykey(zip(k, v), {op}), |pair| let x = pair.$1; {{pair.$0, {finish}}})"
-        return Array(text(body, k=self._keys, v=values), (None,))
+    def _fold(self, values: Node, op: str) -> Node:
+        return _core.apply("reducebykey", _core.apply("zip", self._keys, values), op)
 
     def _total(self, operation: str, op: str) -> Array:
         values = _reductions.summands(operation, self._values)
         if has_own_rules(values.type):
-            return self._fold(values, op)
+            return _results(self._fold(values, op))
         working, result = _reductions.total_dtypes(operation, values)
-        return self._fold(_reductions.cast(values, working), op, f"{type_named(result)}(x)")
+        return _results(self._fold(_reductions.cast(values, working), op), result)
 
     def sum(self) -> Array:
         """Bools and integers add in 64 bits. Floats add as float64, and keep their type. Decimals widen."""
@@ -43,24 +52,24 @@ class Groups:
     def min(self) -> Array:
         """Each group's least number. One with any NaN gives NaN, and one with only nulls gives null."""
         _reductions.expect_ordered("min", self._values)
-        return self._fold(self._values, "min")
+        return _results(self._fold(self._values, "min"))
 
     def max(self) -> Array:
         """Each group's greatest number. One with any NaN gives NaN, and one with only nulls gives null."""
         _reductions.expect_ordered("max", self._values)
-        return self._fold(self._values, "max")
+        return _results(self._fold(self._values, "max"))
 
     def count(self) -> Array:
         """How many of each group's values are not null, which may be 0."""
-        return self._fold(each_with_nulls("i64(isvalid(x))", x=self._values), "+")
+        return _results(_core.apply("group_counts", self._keys, self._values))
 
     def mean(self) -> Array:
         """Worked out in float64. Floats keep their type, and other numbers give float64."""
         values = _reductions.summands("mean", self._values)
         if has_own_rules(values.type):
-            return self._fold(values, "mean")
-        result = type_named(_reductions.mean_dtype(values))
-        return self._fold(each_with_nulls(_reductions.COUNTED, x=values), "+", f"{result}(x.$0 / x.$1)")
+            return _results(_core.apply("group_means", self._keys, values))
+        result = _reductions.mean_dtype(values)
+        return _results(_core.apply("group_means", self._keys, _reductions.cast(values, "f8")), result)
 
     def map(self, function: Callable[[Array], Any]) -> Array:
         """`function` of each group's values, which it is given as a lazy array, in their order."""

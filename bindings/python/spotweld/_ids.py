@@ -35,7 +35,7 @@ class Indexer:
         return f"<Indexer of {len(self)} keys>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        keys = computed(text("map(tovec(index), |entry| entry.$0)", index=self._node))
+        keys = computed(_core.apply("tovec", self._node).field(0))
         return Indexer, (Array(Node(keys), (len(self),)),)
 
 

@@ -139,17 +139,7 @@ class Matrix(Operators, Lazy[Csr]):
     def _masked(self, mask: "Matrix") -> Array:
         """An extent that is not known yet is checked when it is evaluated."""
         _indexing.expect_mask(mask._shape, self._shape)
-        fitting = text(
-            'check(len(k.$0) == len(m.$0) && k.$1 == m.$1, k, out_of_range, "index", '
-            '"a mask of shape ({0}, {1}) does not fit the shape ({2}, {3})", '
-            "len(k.$0), k.$1, len(m.$0), m.$1)",
-            k=mask._node,
-            m=self._node,
-        )
-        rows, columns, _ = (
-            Matrix(fitting, self._shape).sum_duplicates().filter(lambda is_set: is_set).entries()
-        )
-        return Array(_core.apply("take_cells", self._node, rows._node, columns._node), (None,))
+        return Array(_core.apply("take_masked", self._node, mask._node), (None,))
 
     @property
     def T(self) -> "Matrix":

@@ -35,5 +35,5 @@ def freeze(node: Node, parameters: Sequence[Node] = ()) -> Frozen:
         raise TypeMismatchError(
             "pickle: this value reads a stream or a stored array; persist it first, or pickle its source"
         )
-    stored = [(part.type.text, computed(text("serialize(x)", x=part)).numbers()) for part in data]
+    stored = [(part.type.text, computed(_core.apply("serialize", part)).numbers()) for part in data]
     return Frozen(function, stored, node.type.text)

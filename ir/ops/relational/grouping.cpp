@@ -4,6 +4,8 @@
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/dictionaries.h"
+#include "ir/ops/scalar/combiners.h"
+#include "ir/ops/sequence/aggregates.h"
 #include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
@@ -63,6 +65,21 @@ Expr reduce_pairs(const Call& a) {
   return reduce_by_key(a[0], is_pair ? a.combiner(pair.fields()[1]) : Combiner());
 }
 
+Expr group_counts(const Expr& keys, const Expr& values) {
+  expect_key("group_counts", element_type("group_counts", "the keys", keys));
+  element_type("group_counts", "the values", values);
+  const Expr ones = map(values, [](const Expr& x) { return cast(ScalarKind::i64, is_valid(x)); });
+  return reduce_by_key(zip({keys, ones}), BinaryOp::add);
+}
+
+Expr group_means(const Expr& keys, const Expr& values) {
+  expect_key("group_means", element_type("group_means", "the keys", keys));
+  const Type& value = element_type("group_means", "the values", values);
+  if (!value.non_null().is_scalar()) return reduce_by_key(zip({keys, values}), mean_combiner(value));
+  return map(reduce_by_key(zip({keys, map(values, counted)}), BinaryOp::add),
+             [](const Expr& group) { return tuple({group[0], mean_of_counted(group[1])}); });
+}
+
 }  // namespace
 
 void declare_grouping(Operations& operations) {
@@ -84,6 +101,9 @@ void declare_grouping(Operations& operations) {
       });
   operations.add_tree("reducebykey(pairs, op: combiner)",
                       "One `{key, value}` for each key, with its values combined", reduce_pairs);
+  operations.add_tree("group_counts(keys, values)",
+                      "One `{key, count}` for each key, of its values that are not null", group_counts);
+  operations.add_tree("group_means(keys, values)", "One `{key, mean}` for each key", group_means);
   operations.add("dictionary(keys, values)",
                  "A dictionary from each key to the value at its position. A repeated key is an error",
                  distinct_dictionary);

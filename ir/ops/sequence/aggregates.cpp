@@ -64,11 +64,15 @@ Expr argmax(const Expr& vector) { return extreme_position("argmax", BinaryOp::ma
 Expr mean(const Expr& vector) {
   const Type& element = element_type("mean", "the input", vector);
   if (!element.non_null().is_scalar()) return reduce(vector, mean_combiner(element));
-  // Plain sums, which back ends have the fastest ways to add.
-  const Expr counted = map(vector, [](const Expr& x) {
-    return tuple({lifted_cast(ScalarKind::f64, x), cast(ScalarKind::f64, is_valid(x))});
-  });
-  return let("totals", reduce(counted, BinaryOp::add),
+  return mean_of_counted(reduce(map(vector, counted), BinaryOp::add));
+}
+
+Expr counted(const Expr& number) {
+  return tuple({lifted_cast(ScalarKind::f64, number), cast(ScalarKind::f64, is_valid(number))});
+}
+
+Expr mean_of_counted(const Expr& sums) {
+  return let("totals", sums,
              [](const Expr& totals) { return lifted_binary(BinaryOp::divide, totals[0], totals[1]); });
 }
 

@@ -14,6 +14,11 @@ Expr argmax(const Expr& vector);
 /// As `mean_combiner` has it.
 Expr mean(const Expr& vector);
 
+/// The two halves of a mean of numbers: {a number as f64, 1}, or {null, 0}, and the mean from their sums.
+/// Back ends have the fastest ways to add such plain sums.
+Expr counted(const Expr& number);
+Expr mean_of_counted(const Expr& sums);
+
 /// How many elements are not null.
 Expr count(const Expr& vector);
 

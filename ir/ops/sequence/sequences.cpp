@@ -60,6 +60,16 @@ Expr enumerate(const Expr& vector) {
                         [](const Expr& index, const Expr& element) { return tuple({index, element}); });
 }
 
+Expr explode(const Expr& rows) {
+  const Type& row = element_type("explode", "the input", rows);
+  const Type element = element_type("explode", "a row", variable("row", row));
+  const auto add_row = [](const Expr& pairs, const Expr& index, const Expr& one) {
+    return for_each(one, pairs,
+                    [&](const Expr& b, const Expr&, const Expr& x) { return merge(b, tuple({index, x})); });
+  };
+  return result(for_each(rows, appender(Type::structure({ScalarKind::i64, element})), add_row));
+}
+
 Expr iota(const Expr& count) { return map(range(as_index("iota", "the count", count)), std::identity()); }
 
 Expr compress(const Expr& vector, const Expr& mask) {
@@ -105,6 +115,8 @@ void declare_sequences(Operations& operations) {
   operations.add_tree("flatnonzero(v)", "The positions of the elements that are neither zero nor null",
                       nonzero_positions);
   operations.add_tree("enumerate(v)", "`{index, element}` for each element", enumerate);
+  operations.add_tree("explode(rows)", "`{row's index, element}` for each element of a vector of vectors",
+                      explode);
   operations.add_tree("iota(count)", "The `i64`s from 0 up to `count`", iota);
   operations.add_tree("reduce_by_index(initial, indices, values, op: combiner)",
                       "`initial`, with each value combined into the element at its index", reduce_by_index);

@@ -1,7 +1,7 @@
 """Any program over partitions, if its results merge."""
 
-from collections.abc import Callable
-from functools import partial, reduce
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from dask import delayed
@@ -12,70 +12,36 @@ from .._compose import lazy, wrapped
 from .._core import Node
 from .._lazy import Lazy
 from .._program import Program, compile
-from .._terms import each_with_nulls, term_of, text
-from .._types import choice, integer, item_of
+from .._terms import term_of
+from .._types import choice, integer
 from ..errors import InvalidValueError, TypeMismatchError
 from ._partitions import aligned, partitions_of
 
 Merge = str | tuple["Merge", ...] | Callable[[Any, Any], Any]
-_OPS = {"sum": "+", "prod": "*", "min": "min", "max": "max", "concat": ""}
+_WAYS = {word: word for word in ("sum", "prod", "min", "max", "concat")}
+_MOST_AT_ONCE = 8
+"""Of the results that one program merges, which bounds the time to compile it."""
 
 
-def _check(merge: Merge) -> None:
-    if isinstance(merge, tuple):
-        for way in merge:
-            _check(way)
-    elif not callable(merge):
-        choice("merge", merge, _OPS)
+def _ways(merge: Merge) -> list[Merge]:
+    return [way for field in merge for way in _ways(field)] if isinstance(merge, tuple) else [merge]
 
 
-def _alike(left: Node, right: Node) -> tuple[Node, Node]:
-    """One partition may have nulls where another has none."""
-    if str(left.type).replace("?", "") != str(right.type).replace("?", ""):
-        raise TypeMismatchError(f"map_reduce: one partition gives {left.type}, and another {right.type}")
-    if left.type.is_same(right.type):
-        return left, right
-    return text("if(true, a, b)", a=left, b=right), text("if(false, a, b)", a=left, b=right)
+def _has_function(merge: Merge) -> bool:
+    return any(map(callable, _ways(merge)))
 
 
-def _merged(left: Node, right: Node, merge: Merge) -> Node:
-    kind = left.type
+def _merged(merge: Merge, parts: Sequence[Node]) -> Node:
+    """There are two parts if `merge` has a function."""
     if callable(merge):
-        return _applied(merge, wrapped(term_of(left)), wrapped(term_of(right)))._node
-    if kind.is_structure and not _core.is_matrix(kind):
-        ways = merge if isinstance(merge, tuple) else (merge,) * len(kind.fields)
-        if len(ways) == len(kind.fields):
-            fields = [_merged(left.field(i), right.field(i), way) for i, way in enumerate(ways)]
-            return _core.structure(fields, kind.field_names)
-    if isinstance(merge, tuple):
+        return _applied(merge, *(wrapped(term_of(part)) for part in parts))._node
+    if not _has_function(merge):
+        return _core.apply("merge_partials", merge, *parts)
+    kind = parts[0].type
+    if not kind.is_structure or _core.is_matrix(kind) or len(merge) != len(kind.fields):
         raise TypeMismatchError(f"map_reduce: {len(merge)} ways to merge do not fit {kind}")
-    if kind.is_dictionary:
-        entries = _core.apply("concat", *_alike(text("tovec(d)", d=left), text("tovec(d)", d=right)))
-        builder, merging = f"dictmerger[?, ?, {_OPS[merge]}]", "merge(b, x)"
-        if merge == "concat":
-            builder, merging = "groupmerger[?, ?]", "for(x.$1, b, |b, j, one| merge(b, {x.$0, one}))"
-        return text(f"result(for(v, {builder}, |b, i, x| {merging}))", v=entries)
-    left, right = _alike(left, right)
-    if merge == "concat":
-        return _stacked(left, right) if _core.is_matrix(kind) else _core.apply("concat", left, right)
-    if _core.is_matrix(kind):
-        raise TypeMismatchError(f"map_reduce: {merge!r} merges numbers, and not matrices")
-    if merge in ("sum", "prod") and str(item_of(kind).non_null) == "bool":
-        raise TypeMismatchError(f"map_reduce: {merge!r} merges numbers; for bools, use 'max' or 'min'")
-    if kind.is_vector and kind.element.is_structure and len(kind.element.fields) == 2:
-        return text(f"reducebykey(v, {_OPS[merge]})", v=_core.apply("concat", left, right))
-    if kind.is_vector and kind.element.is_vector:
-        return _core.apply(
-            "map", _core.apply("zip", left, right), lambda rows: _merged(rows.field(0), rows.field(1), merge)
-        )
-    return each_with_nulls(f"result(merge(merge(merger[?, {_OPS[merge]}], x), y))", x=left, y=right)
-
-
-def _stacked(top: Node, bottom: Node) -> Node:
-    message = '"map_reduce", "the matrices have {0} and {1} columns"'
-    width = f"check(a.$1 == b.$1, a.$1, invalid_value, {message}, a.$1, b.$1)"
-    rows = _core.apply("concat", top.field(0), bottom.field(0))
-    return text(f"{{rows, {width}, a.$2 && b.$2}}", rows=rows, a=top, b=bottom)
+    fields = [_merged(way, [part.field(i) for part in parts]) for i, way in enumerate(merge)]
+    return _core.structure(fields, kind.field_names)
 
 
 def _applied(function: Callable[..., Any], *arguments: Any) -> Lazy[Any]:
@@ -92,20 +58,25 @@ def _computed(function: Callable[..., Any], *parts: Any) -> Lazy[Any] | None:
     return _applied(function, *parts).persist()
 
 
-def _combined(merge: Merge, *partials: Lazy[Any] | None) -> Lazy[Any] | None:
-    def pair(left: Lazy[Any], right: Lazy[Any]) -> Lazy[Any]:
-        if callable(merge):
-            return _applied(merge, left, right).persist()
-        if not _core.is_matrix(left._node.type) and left._shape[1:] != right._shape[1:]:
+def _joined(merge: Merge, first: Lazy[Any], *others: Lazy[Any]) -> Lazy[Any]:
+    if callable(merge):
+        return _applied(merge, first, *others)
+    for other in others:
+        if not _core.is_matrix(first._node.type) and first._shape[1:] != other._shape[1:]:
             raise InvalidValueError(
-                f"map_reduce: one partition gives the shape {left._shape}, and another {right._shape}"
+                f"map_reduce: one partition gives the shape {first._shape}, and another {other._shape}"
             )
-        whole = left._holding(_merged(left._node, right._node, merge))
-        whole._shape = (None, *left._shape[1:]) if left._shape else ()
-        return whole.persist()
+    whole = first._holding(_merged(merge, [one._node for one in (first, *others)]))
+    whole._shape = (None, *first._shape[1:]) if first._shape else ()
+    return whole
 
-    present = [one for one in partials if one is not None]
-    return reduce(pair, present) if present else None
+
+def _combined(merge: Merge, *partials: Lazy[Any] | None) -> Lazy[Any] | None:
+    left = [one for one in partials if one is not None]
+    count = 2 if _has_function(merge) else _MOST_AT_ONCE
+    while len(left) > 1:
+        left[:count] = [_joined(merge, *left[:count]).persist()]
+    return left[0] if left else None
 
 
 def _result(function: Callable[..., Any], count: int, merged: Lazy[Any] | None) -> Any:
@@ -129,7 +100,9 @@ def map_reduce(
     """
     if isinstance(function, str):
         function = compile(function)
-    _check(merge)
+    for way in _ways(merge):
+        if not callable(way):
+            choice("merge", way, _WAYS)
     width = integer("split_every", split_every, 2)
     inputs = [partitions_of("map_reduce", collection) for collection in aligned(collections)]
     if len({len(parts) for parts in inputs}) != 1:

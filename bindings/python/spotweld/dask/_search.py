@@ -14,10 +14,12 @@ from dask.delayed import Delayed
 
 from .. import _core, _lsh
 from .._array import Array
-from .._compose import expression, lazy
+from .._compose import lazy
+from .._compose import zip as zip_arrays
 from .._core import Node
 from .._ids import reindex
 from .._minhash import signatures_of
+from .._operations import apply
 from .._shingles import texts_of
 from .._terms import number
 from .._types import AnyArray, integer
@@ -29,16 +31,14 @@ Stages = Callable[[], _core.DuplicateStages]
 
 def _keys(signatures: AnyArray, bands: tuple[int, int], shards: int) -> list[Any]:
     """For each shard, the keys of bands that fall to it, and their rows."""
-    numbered = "result(for(keys, appender, |b, row, all| for(all, b, |b, i, key| merge(b, {key, row}))))"
-    keys, rows = expression(numbered, keys=_lsh.band_keys(signatures, bands))
+    rows, keys = apply("explode", _lsh.band_keys(signatures, bands))
     return parcels((keys % shards).astype(np.int64), [keys, rows], shards)
 
 
 def _requests(received: list[Any]) -> list[AnyArray]:
     """For each partition, its rows that have a key in this shard which another row has too."""
-    keys = np.concatenate([lazy(keys) for keys, _ in received])
-    tally = "result(for(keys, dictmerger[u64, i64, +], |b, i, key| merge(b, {key, 1L})))"
-    counts = expression(tally, keys=keys).persist()
+    keys = _joined(received, 0)
+    counts = apply("dictionary", keys, keys.map(lambda _: 1), "+").persist()
     return [lazy(rows)[counts[keys] > 1].unique().evaluate() for keys, rows in received]
 
 
@@ -48,8 +48,8 @@ def _answers(signatures: AnyArray, first: int, requests: list[AnyArray]) -> list
 
 def _moved(rows: Array, targets: Node) -> Any:
     """The pairs of a row and its target, for those of `rows` whose target, a position in them, is another."""
-    pairs = "filter(zip(rows, others), |pair| pair.$0 != pair.$1)"
-    return expression(pairs, rows=rows, others=rows[Array(targets, (None,))]).evaluate()
+    pairs = zip_arrays(rows, rows[Array(targets, (None,))])
+    return pairs.filter(lambda row, target: row != target).evaluate()
 
 
 def _joined(received: Sequence[Sequence[Any]], part: int) -> Array:
@@ -65,7 +65,7 @@ def _links(stages: Stages, received: list[tuple[AnyArray, AnyArray]], shard: int
 
 
 def _groups(links: list[Any], starts: AnyArray) -> AnyArray:
-    edges = expression("zip(a, b)", a=_joined(links, 0), b=_joined(links, 1))
+    edges = zip_arrays(_joined(links, 0), _joined(links, 1))
     groups: AnyArray = Array(
         _core.apply("connected_groups", number(int(starts[-1])), edges._node), (None,)
     ).evaluate()
