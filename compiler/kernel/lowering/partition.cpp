@@ -39,7 +39,22 @@ void by_key(Code& code, Operand key, const RunHandler& handle) {
     });
     code.branch(code.negation(code.both(is_bunched, is_in_run)), one_by_one);
   };
-  code.branch(code.all_lanes(code.equal(key, first)), [&] { handle(first, boolean(true)); }, by_runs);
+  // Shuffled keys skip the search for runs, for which each of their stores would wait.
+  const auto mixed = [&] {
+    const Operand last = code.compute(Opcode::last_lane, key.kind, {key});
+    const Operand is_like_an_end =
+        code.binary(ir::BinaryOp::bit_or, code.equal(key, first), code.equal(key, last));
+    code.branch(code.less(integer(2), code.compute(Opcode::active_lanes, kCount, {is_like_an_end})), by_runs,
+                one_by_one);
+  };
+  code.branch(code.all_lanes(code.equal(key, first)), [&] { handle(first, boolean(true)); }, mixed);
+}
+
+// There are more cursors than the CPU follows streams, so each asks for its own next line.
+void prefetch_next_lines(Code& code, const Storage& destination, Operand cursor) {
+  for (const Storage& column : columns_of(destination))
+    code.prefetch(column.address, code.add(cursor, integer(kCursorAhead / size_of(column.kind))),
+                  column.stride);
 }
 
 class TallySink : public Sink {
@@ -70,8 +85,9 @@ class TallySink : public Sink {
 
 class ScatterSink : public Sink {
  public:
-  ScatterSink(Item cursors, Buffer destination)
-      : cursors_(std::move(cursors)), destination_(std::move(destination)) {}
+  /// `is_cached` says that all of the destination is likely to be in a core's own cache.
+  ScatterSink(Item cursors, Buffer destination, bool is_cached)
+      : cursors_(std::move(cursors)), destination_(std::move(destination)), is_cached_(is_cached) {}
 
   void merge(Code& code, const Item& value) override {
     by_key(code, checked_key(code, BuilderKind::partition, value, cursors_.length()),
@@ -79,6 +95,7 @@ class ScatterSink : public Sink {
              const Local cursor = code.declare(code.load(kCount, cursors_.storage.address, key));
              code.branch(has_key, [&] { destination_.place(code, cursor, scalars(value.fields[1]), true); });
              code.store(cursors_.storage.address, key, code.read(cursor));
+             if (!is_cached_) prefetch_next_lines(code, destination_.view(code).storage, code.read(cursor));
            });
   }
 
@@ -89,6 +106,7 @@ class ScatterSink : public Sink {
  private:
   Item cursors_;
   Buffer destination_;
+  bool is_cached_;
 };
 
 class BucketSink : public Sink {
@@ -96,7 +114,6 @@ class BucketSink : public Sink {
   BucketSink(Buckets buckets, Storage destination)
       : buckets_(std::move(buckets)), destination_(std::move(destination)) {}
 
-  // There are more buckets than the CPU follows streams, so each asks for its own next line.
   void merge(Code& code, const Item& value) override {
     const Operand key = checked_key(code, BuilderKind::partition, value, buckets_.limit);
     const Operand bucket = code.binary(ir::BinaryOp::shift_right, key, buckets_.shift);
@@ -107,9 +124,7 @@ class BucketSink : public Sink {
       const Operand cursor = code.load(kCount, cursors, bucket);
       code.store(cursors, bucket, code.add(cursor, integer(1)));
       store_element(code, destination_, cursor, scalars(pair));
-      for (const Storage& column : columns_of(destination_))
-        code.prefetch(column.address, code.add(cursor, integer(kCursorAhead / size_of(column.kind))),
-                      column.stride);
+      prefetch_next_lines(code, destination_, cursor);
     });
   }
 
@@ -188,7 +203,7 @@ Item grouped(Code& code, const Type& value, const Item& pairs, Operand groups) {
   });
   const Buffer values(code, value);
   values.reserve(code, pairs.length());
-  replay(ScatterSink(Item::vector(groups, advance(code, offsets, integer(1))), values));
+  replay(ScatterSink(Item::vector(groups, advance(code, offsets, integer(1))), values, /*is_cached=*/true));
   return Item::vector(groups, Storage::nested(offsets.address, values.view(code).storage));
 }
 
@@ -199,7 +214,7 @@ SinkPointer bucket_sink(const Buckets& buckets, const Item& destination) {
 }
 
 SinkPointer scatter_sink(const Item& cursors, Buffer destination) {
-  return std::make_shared<ScatterSink>(cursors, std::move(destination));
+  return std::make_shared<ScatterSink>(cursors, std::move(destination), /*is_cached=*/false);
 }
 
 SinkPointer staging_sink(Code& code, const ir::BuilderType& builder, Operand limit) {
