@@ -54,6 +54,10 @@ class LoopRun : Sweeper {
         has_inner_loop_(traits(step.loop.body.body).has_loop),
         workload_(inputs_, rows.size(), has_inner_loop_) {
     for (const compiler::Target& target : step.targets) {
+      if (auto nested = make_nested_collector(step, target, frame, rows, resources_)) {
+        collectors_.push_back(std::move(nested));
+        continue;
+      }
       collectors_.push_back(make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(),
                                            rows.size(), resources_, frame.destination_of(target)));
     }

@@ -58,6 +58,9 @@ Buffer BufferPool::search(std::int64_t least, const auto& choose) {
 }
 
 Buffer BufferPool::take(std::int64_t size) {
+  // Small pages take several times as long to fault in, which is worth a little waste.
+  const std::int64_t rest = (kHugePage - size % kHugePage) % kHugePage;
+  if (allocator_ == nullptr && rest <= std::min(size / 8, kHugePage / 4)) size += rest;
   if (size >= kLeastKept) {
     const Buffer kept = search(size, [&](KeptBuffers& shelf) { return shelf.take(size); });
     if (kept.address != nullptr) return note_lent(kept);

@@ -34,6 +34,17 @@ std::int64_t flat_size(const Type& element) {
   return bytes;
 }
 
+struct Memory::GiveBack {
+  std::shared_ptr<Shared> shared;
+  Buffer buffer;
+  std::int64_t bytes;
+
+  void operator()(std::byte* /*address*/) const {
+    shared->pool.give_back(buffer);
+    shared->used -= bytes;
+  }
+};
+
 Memory::Memory(std::int64_t limit, std::shared_ptr<Allocator> allocator, SpillOptions spill)
     : limit_(limit == 0 ? 2 * kImpossible : limit),
       shared_(std::make_shared<Shared>(limit, std::move(allocator), std::move(spill))) {}
@@ -65,10 +76,12 @@ Bytes Memory::allocate(std::int64_t count, std::int64_t size) const {
                                   in_units(bytes)));
   }
   raise_to(shared_->peak, used);
-  return {buffer.address, [shared = shared_, buffer, bytes](std::byte* /*address*/) {
-            shared->pool.give_back(buffer);
-            shared->used -= bytes;
-          }};
+  return {buffer.address, GiveBack{shared_, buffer, bytes}};
+}
+
+Buffer Memory::system_buffer(const std::shared_ptr<const void>& owner) {
+  const GiveBack* lent = std::get_deleter<GiveBack>(owner);
+  return lent == nullptr || lent->shared->pool.has_allocator() ? Buffer() : lent->buffer;
 }
 
 std::shared_ptr<void> Memory::reuse_buffers() const {

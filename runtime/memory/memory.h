@@ -45,6 +45,10 @@ class Memory {
   /// Packed result columns for `length` flat elements.
   [[nodiscard]] ir::Chunk allocate(const Type& element, std::int64_t length) const;
 
+  /// All of the buffer that `owner` keeps alive, if `allocate` took it from the system. Otherwise it is
+  /// empty.
+  [[nodiscard]] static Buffer system_buffer(const std::shared_ptr<const void>& owner);
+
   /// Throws `OutOfMemory`: `bytes` more do not fit the limit.
   [[noreturn]] void refuse(std::int64_t bytes) const;
 
@@ -57,6 +61,8 @@ class Memory {
     std::atomic<std::int64_t> used = 0;
     std::atomic<std::int64_t> peak = 0;
   };
+
+  struct GiveBack;
 
   std::int64_t limit_;
   std::shared_ptr<Shared> shared_;

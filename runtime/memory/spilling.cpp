@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <span>
 #include <vector>
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 namespace spotweld::runtime {
 namespace {
@@ -104,7 +108,7 @@ void copy_elements(const Chunk& from, std::int64_t first, const Chunk& to, std::
   if (is_extent(to.column.owner)) return write_extent(to.column.owner, place, given);
   if (is_extent(from.column.owner))
     return read_extent(from.column.owner, given.data(), {place, given.size()});
-  std::memcpy(place, given.data(), given.size());
+  std::memmove(place, given.data(), given.size());
 }
 
 std::int64_t peek_offset(const Chunk& vectors, std::int64_t row) {
@@ -121,6 +125,25 @@ void evict(const Chunk& chunk, std::int64_t first, std::int64_t end) {
   for_each_column(chunk, first, end, [](const Column& column, std::int64_t low, std::int64_t high) {
     if (is_extent(column.owner)) evict_extent(column.owner, span_of(column, low, high));
   });
+}
+
+// Each call starts at the buffer's start, and the last takes its spare room too. Only so does the system drop
+// the tables of small pages, and give huge ones there again.
+void discard_front(const Chunk& flat, std::int64_t count) {
+  evict(flat, 0, count);
+  for_each_column(flat, 0, count, [&](const Column& column, std::int64_t /*first*/, std::int64_t /*end*/) {
+    const auto [start, size] = Memory::system_buffer(column.owner);
+    if (start == nullptr || !column.is_packed() || column.owner.use_count() != 1) return;
+    const std::int64_t dead = count == flat.length ? size : column.data + count * column.stride - start;
+    const std::int64_t page = ::getpagesize();
+    const std::int64_t skipped = (page - std::bit_cast<std::intptr_t>(start) % page) % page;
+    if (dead >= skipped + page) ::madvise(start + skipped, (dead - skipped) / page * page, MADV_DONTNEED);
+  });
+}
+
+void mark_as_shared(Chunk& chunk) {
+  chunk.column.is_result = false;
+  for (Chunk& child : chunk.children) mark_as_shared(child);
 }
 
 void evict(const Value& value) {

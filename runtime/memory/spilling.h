@@ -24,7 +24,8 @@ ir::Chunk spillable_columns(const Memory& memory, const Type& element, std::int6
 bool is_spilled(const ir::Chunk& chunk);
 bool is_spilled(const ir::Vector& vector);
 
-/// Copies `count` packed flat elements, from number `first` on, over those of `to` from `position` on.
+/// Copies `count` packed flat elements, from number `first` on, over those of `to` from `position` on. In
+/// memory, they may overlap.
 void copy_elements(const ir::Chunk& from, std::int64_t first, const ir::Chunk& to, std::int64_t position,
                    std::int64_t count);
 
@@ -34,5 +35,13 @@ std::int64_t peek_offset(const ir::Chunk& vectors, std::int64_t row);
 /// Takes what has been read of spilled columns out of the process's resident memory.
 void evict(const ir::Chunk& chunk, std::int64_t first, std::int64_t end);
 void evict(const ir::Value& value);
+
+/// Gives the system the pages of the first `count` flat elements, which must never be read again. It leaves
+/// alone any column that another chunk views too, and what a host's allocator gave. The limit still counts
+/// them.
+void discard_front(const ir::Chunk& flat, std::int64_t count);
+
+/// Makes it unfit to hand out, so that it is copied instead.
+void mark_as_shared(ir::Chunk& chunk);
 
 }  // namespace spotweld::runtime

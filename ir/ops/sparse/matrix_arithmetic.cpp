@@ -1,11 +1,13 @@
 #include "ir/ops/sparse/matrix_arithmetic.h"
 
+#include <cstdint>
 #include <limits>
 #include <string>
 #include <string_view>
 
 #include <spotweld/promotion.h>
 
+#include "ir/analysis/lengths.h"
 #include "ir/ops/basic/operation.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sparse/matrix.h"
@@ -29,8 +31,13 @@ Expr sum_of(const Expr& row, ScalarKind kind) {
   return reduce(map(row, [&](const Expr& entry) { return cast(kind, entry[1]); }), BinaryOp::add);
 }
 
-Expr map_values(const Expr& row, const UnaryFunction& function) {
-  return map(row, [&](const Expr& entry) { return tuple({entry[0], function(entry)}); });
+// A result's columns are i32 if they fit, and narrowing them later would hold them twice.
+Expr map_values(const Expr& matrix, const Expr& row, const UnaryFunction& function) {
+  constexpr std::int64_t kMost = std::numeric_limits<std::int32_t>::max();
+  const bool fits = size_bound(column_count_of(matrix), kMost).value_or(kMost + 1) <= kMost;
+  return map(row, [&](const Expr& entry) {
+    return tuple({fits ? cast(i32, entry[0]) : entry[0], function(entry)});
+  });
 }
 
 Expr product(ScalarKind kind, const Expr& left, const Expr& right) {
@@ -55,7 +62,7 @@ Expr with_addable_entries(std::string_view operation, const Expr& matrix) {
 
 Expr map_entries(const Expr& matrix, const UnaryFunction& function) {
   const auto mapped = [&](const Expr& number, const Expr& row) {
-    return map_values(row, [&](const Expr& entry) {
+    return map_values(matrix, row, [&](const Expr& entry) {
       const Expr value = function(located_entry(number, entry));
       if (!value.type().is_scalar())
         type_error("map_entries", "the function must give a number, not " + value.type().to_string());
@@ -95,7 +102,7 @@ Expr scale_rows(const Expr& matrix, const Expr& factors, ScalarKind kind) {
   const Expr addable = with_addable_entries("scale_rows", matrix);
   const Expr rows = part_of(addable, kRows);
   const auto scaled = [&](const Expr& pair) {
-    return map_values(field(pair, 0),
+    return map_values(matrix, field(pair, 0),
                       [&](const Expr& entry) { return product(kind, entry[1], field(pair, 1)); });
   };
   return with_rows(addable,
@@ -110,12 +117,13 @@ Expr normalize_rows(const Expr& matrix, const Expr& total) {
     const Expr sum = sum_of(row, f64);
     const Expr factor = if_else(sum == 0, literal(1.0), total / sum);
     if (value_type(matrix.type()) != f64)
-      return map_values(row, [&](const Expr& entry) { return cast(kind, cast(f64, entry[1]) * factor); });
+      return map_values(matrix, row,
+                        [&](const Expr& entry) { return cast(kind, cast(f64, entry[1]) * factor); });
     // Only doubles can have a sum so small that the factor overflows. Scaling by a power of two is exact.
     const Expr overflows = unary(UnaryOp::abs, factor) == literal(std::numeric_limits<double>::infinity());
     const Expr boost = if_else(overflows, literal(0x1p1023), literal(1.0));
     const Expr rest = if_else(overflows, total / (sum * boost), factor);
-    return map_values(row, [&](const Expr& entry) { return entry[1] * boost * rest; });
+    return map_values(matrix, row, [&](const Expr& entry) { return entry[1] * boost * rest; });
   };
   return with_rows(addable, map(rows, normalized));
 }
