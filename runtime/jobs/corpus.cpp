@@ -4,22 +4,15 @@
 #include <utility>
 #include <vector>
 
-#include <unistd.h>
-
 #include "runtime/graph/inputs.h"
 
 namespace spotweld::jobs {
-
-std::size_t memory_budget(const runtime::Engine& engine) {
-  const std::int64_t limit = engine.options().memory_limit;
-  return limit > 0 ? limit : ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
-}
 
 io::CorpusReading plan_reading(const JsonFields& fields, std::size_t bytes_for_each,
                                const runtime::Engine& engine) {
   constexpr std::size_t kLargestBatch = std::size_t{16} << 20;
   constexpr std::size_t kMostTexts = std::size_t{1} << 30;
-  const std::size_t share = memory_budget(engine) / 16;
+  const std::size_t share = engine.memory().limit() / 16;
   const std::size_t batch = std::clamp<std::size_t>(share, 1, kLargestBatch);
   return {.fields = fields,
           .batch_bytes = batch,
@@ -27,7 +20,8 @@ io::CorpusReading plan_reading(const JsonFields& fields, std::size_t bytes_for_e
           .most_held = share,
           .most_texts = std::min(2 * share, kMostTexts),
           .reads_ahead = engine.options().threads != 1,
-          .run = engine.tasks()};
+          .run = engine.tasks(),
+          .memory = &engine.memory()};
 }
 
 ir::Vector view_texts(const io::SharedTexts& runs) {

@@ -9,9 +9,6 @@
 
 namespace spotweld::jobs {
 
-/// The engine's memory limit, or else the machine's memory.
-std::size_t memory_budget(const runtime::Engine& engine);
-
 /// Bounds a batch's text, and also what is made of it, at `bytes_for_each` document.
 io::CorpusReading plan_reading(const JsonFields& fields, std::size_t bytes_for_each,
                                const runtime::Engine& engine);

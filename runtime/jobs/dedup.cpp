@@ -46,7 +46,7 @@ SignedDocuments sign_listed(io::CorpusFiles listing, const CorpusSigning& signin
                             runtime::Engine& engine) {
   const ir::Expr texts = ir::variable("texts", texts_type());
   const CompiledGraph sign(engine, {texts}, signing.sign(texts));
-  io::SpillBuffer words(memory_budget(engine) / 2);
+  io::SpillBuffer words(engine.memory().limit() / 2, engine.memory());
   const std::int64_t total = listing.total_size;
   signing.report(DedupStep::read, 0, total);
   const auto sign_batch = [&](const io::SharedTexts& runs, const io::BatchFacts& facts) {

@@ -28,6 +28,10 @@ constexpr std::int64_t kFilesPerDoubling = 8;
 
 std::int64_t rounded_up(std::int64_t bytes, std::int64_t unit) { return (bytes + unit - 1) / unit * unit; }
 
+std::int64_t in_whole_pages(std::int64_t bytes) {
+  return rounded_up(std::max<std::int64_t>(bytes, 1), ::sysconf(_SC_PAGESIZE));
+}
+
 [[noreturn]] void throw_errno(int number = errno) {
   throw std::system_error(number, std::generic_category());
 }
@@ -62,6 +66,15 @@ class SpillFile {
   SpillFile(const SpillFile&) = delete;
   SpillFile& operator=(const SpillFile&) = delete;
   ~SpillFile() { ::munmap(start, size); }
+
+  void resize(std::int64_t length) {
+    if (length > largest_file()) throw_errno(EFBIG);
+    if (::ftruncate(descriptor.number(), length) != 0) throw_errno();
+    void* mapped = ::mremap(start, size, length, MREMAP_MAYMOVE);
+    if (mapped == MAP_FAILED) throw_errno();
+    start = static_cast<std::byte*>(mapped);
+    size = length;
+  }
 
   /// False in a forked child, which must leave its parent's files alone.
   [[nodiscard]] bool is_own() const { return forks == fork_count(); }
@@ -135,27 +148,55 @@ void evict_extent(const std::shared_ptr<const void>& extent, std::span<const std
 }
 
 Extent SpillSpace::reserve(std::int64_t bytes) {
-  if (options_.limit == 0) return nullptr;
-  const std::int64_t size = rounded_up(std::max<std::int64_t>(bytes, 1), ::sysconf(_SC_PAGESIZE));
+  const std::int64_t size = in_whole_pages(bytes);
+  Extent extent;
+  if (!claim(bytes, size, [&]() -> const Extent& { return extent = carve(size); })) return nullptr;
+  total_ += bytes;
+  return extent;
+}
+
+// Such an extent has a file to itself.
+bool SpillSpace::grow(Extent& extent, std::int64_t bytes) {
+  const std::int64_t size = in_whole_pages(bytes);
+  const std::int64_t more = size - (extent == nullptr ? 0 : std::get_deleter<FreeExtent>(extent)->size);
+  if (more <= 0) return true;
+  Extent grown = extent;
+  const bool has_room = claim(bytes, more, [&]() -> const Extent& {
+    if (grown == nullptr) {
+      const auto file = std::make_shared<SpillFile>(options_.folder, std::min(size, largest_file()));
+      grown = {file->start, FreeExtent{file, held_, 0, 0}};
+    }
+    FreeExtent& place = *std::get_deleter<FreeExtent>(grown);
+    place.file->resize(size);
+    place.size = size;
+    *held_ += more;
+    return grown = {grown, place.file->start};
+  });
+  if (has_room) total_ += more;
+  if (has_room || extent != nullptr) extent = std::move(grown);
+  return has_room;
+}
+
+bool SpillSpace::claim(std::int64_t bytes, std::int64_t size, const std::function<const Extent&()>& take) {
+  if (options_.limit == 0) return false;
   const auto refuse = [&](const std::string& cause) {
     set_obstacle(cannot_spill(bytes, options_.folder, cause));
-    return nullptr;
+    return false;
   };
   try {
     // Asking for more than there is would fill the disk for a moment.
     if (const auto room = std::filesystem::space(options_.folder).available; std::cmp_greater(size, room))
       return refuse(fmt::format("its disk has only {} free", in_units(static_cast<std::int64_t>(room))));
-    Extent extent = carve(size);
+    const FreeExtent& place = *std::get_deleter<FreeExtent>(take());
     if (options_.limit && *held_ > *options_.limit)
       return refuse("that would pass the spill limit of " + in_units(*options_.limit));
-    const FreeExtent& place = *std::get_deleter<FreeExtent>(extent);
     // Where room cannot be reserved, a write reports the lack of it.
-    while (::fallocate(place.file->descriptor.number(), 0, place.offset, size) != 0 && errno != EOPNOTSUPP) {
+    while (::fallocate(place.file->descriptor.number(), 0, place.offset + place.size - size, size) != 0 &&
+           errno != EOPNOTSUPP) {
       if (errno != EINTR) throw_errno();
     }
-    total_ += bytes;
     set_obstacle("");
-    return extent;
+    return true;
   } catch (const std::system_error& error) {
     return refuse(error.code().message());
   }

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -38,12 +39,18 @@ class SpillSpace {
 
   /// Null if there is no room, for a reason that `obstacle` then gives.
   [[nodiscard]] Extent reserve(std::int64_t bytes);
-  /// Why the last `reserve` failed. Empty if it did not.
+  /// Makes `extent` hold `bytes`, with what it held, but perhaps at another address. It is null, or what this
+  /// gave, and has no copies. False if there is no room, and then it holds what it did, and must grow no
+  /// more unless it is still null.
+  [[nodiscard]] bool grow(Extent& extent, std::int64_t bytes);
+  /// Why the last of those failed. Empty if it did not.
   [[nodiscard]] std::string obstacle();
   /// All the bytes that it has ever reserved.
   [[nodiscard]] std::int64_t total() const { return total_; }
 
  private:
+  /// Whether `take` gave an extent whose last `size` bytes now have room. `bytes` is for the message.
+  bool claim(std::int64_t bytes, std::int64_t size, const std::function<const Extent&()>& take);
   Extent carve(std::int64_t bytes);
   void set_obstacle(std::string obstacle);
 

@@ -123,6 +123,12 @@ def test_the_result_is_the_same_with_signatures_past_the_memory_limit(cli):
     assert "for each of the 20000 documents" in cli.error(1, "dedup", *options, "--memory-limit", "200kB")
     absent = os.environ | {"TMPDIR": str(cli.folder / "absent")}
     assert "TMPDIR" in cli.error(1, "dedup", *options, "--memory-limit", "5MB", env=absent)
+    tight = [*options, "--memory-limit", "5MB"]
+    assert dedup(cli, *tight, "--spill-folder", cli.folder, env=absent) == expected
+    assert "absent: No such file" in cli.error(1, "dedup", *tight, "--spill-folder", "absent")
+    assert "the spill limit of 4 MB" in cli.error(1, "dedup", *tight, "--spill-limit", "4MB")
+    assert "spilling is off" in cli.error(1, "dedup", *tight, "--spill-limit", 0)
+    assert dedup(cli, *options, "--memory-limit", "16MB", "--spill-limit", 0) == expected
 
 
 def test_the_text_of_the_result(cli):

@@ -52,6 +52,12 @@ void add_common_options(CLI::App& app, Invocation& invocation) {
                  set("weld.threads")),
       add_option(app, "--memory-limit", "SIZE",
                  "The most that results and working buffers may hold, such as 4GB", set("weld.memory.limit")),
+      add_option(app, "--spill-folder", "FOLDER",
+                 "Where data go that do not fit the memory limit (default: TMPDIR, or /var/tmp)",
+                 set("spotweld.spill.dir")),
+      add_option(app, "--spill-limit", "SIZE",
+                 "The most to hold there, or 0 not to spill (default: no limit)",
+                 set("spotweld.spill.limit")),
       app.add_flag_callback(
           "--verbose", [&] { invocation.is_verbose = true; },
           "Print the time of each phase on standard error"),

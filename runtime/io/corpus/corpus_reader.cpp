@@ -135,7 +135,9 @@ class OddRecordTally {
 /// The parts of a `CorpusIndex` that grow with the documents.
 struct DocumentStore {
   explicit DocumentStore(const CorpusReading& reading)
-      : entries(reading.most_held), ids(reading.most_held), texts(reading.most_texts) {}
+      : entries(reading.most_held, *reading.memory),
+        ids(reading.most_held, *reading.memory),
+        texts(reading.most_texts, *reading.memory) {}
 
   void add(const RawBatch& batch, const std::vector<ParsedRun>& runs, const std::vector<TextRun>& their_texts,
            const CorpusFiles& listing, const CorpusReading& reading) {

@@ -10,6 +10,7 @@
 #include "ir/data/source.h"
 #include "runtime/io/corpus/corpus_scanner.h"
 #include "runtime/io/files/mapped_file.h"
+#include "runtime/memory/memory.h"
 
 namespace spotweld::io {
 
@@ -50,7 +51,7 @@ struct CorpusReading {
   /// A batch ends with the document that reaches either of these.
   std::size_t batch_bytes = 0;
   std::size_t batch_documents = 0;
-  std::size_t most_held = 0;   ///< The bytes of entries, and of ids, past which they go to a temporary file.
+  std::size_t most_held = 0;   ///< The bytes of entries, and of ids, past which they spill.
   std::size_t most_texts = 0;  ///< The same for texts that are held, or read again.
   /// Whether to hold texts for `read_again`: those of streams, and for as long as they fit in memory, those
   /// of compressed files and of a corpus that is small.
@@ -58,6 +59,7 @@ struct CorpusReading {
   bool reads_ahead =
       false;         ///< Whether a thread of its own reads the next batch meanwhile, and one stores this.
   ir::RunTasks run;  ///< Parses lines.
+  const runtime::Memory* memory = nullptr;  ///< Gives the room to spill to.
 };
 
 struct BatchFacts {

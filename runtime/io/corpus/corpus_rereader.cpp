@@ -161,7 +161,7 @@ SomeTexts read_again(const CorpusIndex& index, const MappedFile& held, Documents
     texts.stored = held;
     return texts;
   }
-  SpillBuffer stored(reading.most_texts);
+  SpillBuffer stored(reading.most_texts, *reading.memory);
   std::mutex mutex;
   const auto take = [&](std::int64_t document, std::string_view text) {
     const std::lock_guard lock(mutex);

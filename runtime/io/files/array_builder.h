@@ -39,6 +39,7 @@ class ArrayBuilder {
     return value;
   }
 
+  [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::span<char> bytes() { return {data_.get(), size_}; }
 
   /// The array's `data` is never null.

@@ -10,6 +10,7 @@
 #include "runtime/system/file_error.h"
 
 namespace spotweld::io {
+namespace {
 
 MappedFile map_descriptor(int descriptor, const std::string& name) {
   struct stat status{};
@@ -20,6 +21,8 @@ MappedFile map_descriptor(int descriptor, const std::string& name) {
   return {{static_cast<const char*>(address), size},
           std::shared_ptr<void>(address, [size](void* start) { ::munmap(start, size); })};
 }
+
+}  // namespace
 
 MappedFile map_file(InputFile& input) {
   if (!input.is_plain_file()) {

@@ -14,9 +14,6 @@ struct MappedFile {
   std::shared_ptr<const void> owner;
 };
 
-/// Maps the open file `name`, which is not empty. It may then be closed.
-[[nodiscard]] MappedFile map_descriptor(int descriptor, const std::string& name);
-
 /// Maps a plain file that is not empty, of which nothing has been consumed. A pipe or a compressed file is
 /// read into memory.
 [[nodiscard]] MappedFile map_file(InputFile& input);

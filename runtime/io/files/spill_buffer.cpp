@@ -1,63 +1,57 @@
 #include "runtime/io/files/spill_buffer.h"
 
-#include <cerrno>
-#include <cstdlib>
 #include <cstring>
-#include <filesystem>
-#include <system_error>
+#include <memory>
+#include <string>
 #include <utility>
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include "runtime/system/file_error.h"
+#include "runtime/memory/out_of_memory.h"
 
 namespace spotweld::io {
 
 void SpillBuffer::append(std::span<const std::byte> bytes) {
+  constexpr std::size_t kShortestWrite = std::size_t{256} << 10;
   if (bytes.empty()) return;
-  size_ += bytes.size();
-  if (!file_ && size_ > most_held_) spill();
-  if (file_) return write(bytes);
+  const std::size_t most_held = extent_ != nullptr ? kShortestWrite : most_held_;
+  if (held_.size() + bytes.size() > most_held) {
+    if (spill(bytes)) return;
+    // With no room on disk, the bytes stay in memory for as long as the limit allows.
+    if (extent_ != nullptr || std::cmp_greater(size() + bytes.size(), memory_->limit())) refuse();
+    most_held_ = memory_->limit();
+  }
   std::memcpy(held_.extend(bytes.size()).data(), bytes.data(), bytes.size());
 }
 
 MappedFile SpillBuffer::finish() && {
-  if (!file_) {
+  const std::size_t count = size();
+  if (extent_ == nullptr) {
     const DenseArray array = std::move(held_).finish(ScalarKind::u8, {});
-    return {{static_cast<const char*>(array.data.get()), size_}, array.data};
+    return {{static_cast<const char*>(array.data.get()), count}, array.data};
   }
-  if (std::fflush(file_.get()) != 0) fail_to("write");
-  return map_descriptor(::fileno(file_.get()), folder_);
+  if (!spill({})) refuse();
+  // Loops would evict an extent after each reading, and these bytes are read by many in a row.
+  return {{reinterpret_cast<const char*>(extent_.get()), count}, std::make_shared<runtime::Extent>(extent_)};
 }
 
-void SpillBuffer::spill() {
-  std::error_code error;
-  folder_ = std::filesystem::temp_directory_path(error);
-  if (error) fail("TMPDIR", "cannot hold a temporary file: " + error.message(), ErrorCode::io);
-  std::string path = folder_ + "/spotweld-XXXXXX";
-  const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) fail_to("create");
-  ::unlink(path.c_str());
-  file_.reset(::fdopen(descriptor, "wb"));
-  if (!file_) {
-    ::close(descriptor);
-    fail_to("create");
+bool SpillBuffer::spill(std::span<const std::byte> more) {
+  if (!memory_->spill_space().grow(extent_, static_cast<std::int64_t>(size() + more.size()))) return false;
+  for (const std::span<const std::byte> bytes : {std::as_bytes(held_.bytes()), more}) {
+    runtime::write_extent(extent_, extent_.get() + spilled_, bytes);
+    spilled_ += bytes.size();
   }
-  if (!held_.bytes().empty()) write(std::as_bytes(held_.bytes()));
   held_ = {};
+  return true;
 }
 
-void SpillBuffer::write(std::span<const std::byte> bytes) {
-  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) < bytes.size()) fail_to("write");
-}
-
-void SpillBuffer::fail_to(const std::string& action) const {
-  fail(folder_,
-       fmt::format("cannot {} a temporary file: {}\n  hint: set TMPDIR to a folder that has room", action,
-                   std::generic_category().message(errno)),
-       ErrorCode::io);
+void SpillBuffer::refuse() const {
+  const std::string obstacle = memory_->spill_space().obstacle();
+  throw runtime::OutOfMemory(
+      fmt::format("what is kept of the input has outgrown its share of the memory limit of {}; {}\n"
+                  "  hint: raise the limits, or choose a spill folder that has room. The default is TMPDIR",
+                  runtime::in_units(memory_->limit()), obstacle.empty() ? "spilling is off" : obstacle),
+      "spill");
 }
 
 }  // namespace spotweld::io
