@@ -143,6 +143,11 @@ class Library:
         inputs = map(borrow, (indptr, indices, data, vector), (np.int32, np.int32, np.float64, np.float64))
         return self._evaluate("matvec", self._context, *inputs)[0]
 
+    def normalize_rows(self, indptr: Array, indices: Array, data: Array, columns: int) -> list[Array]:
+        """Gives indptr, indices and data."""
+        inputs = map(borrow, (indptr, indices, data), (np.int32, np.int32, np.float32))
+        return self._evaluate("normalize_rows", self._context, *inputs, ctypes.c_int64(columns))
+
     def sign_texts(self, offsets: Array, text: Array, samples: int) -> Array:
         """Gives uint32 of shape (texts, samples)."""
         inputs = (borrow(offsets, np.int64), borrow(text, np.uint8), ctypes.c_int64(samples))

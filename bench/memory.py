@@ -46,6 +46,13 @@ def matrix(order: csr.Order, is_stream: bool, library: Library, scale: float) ->
     return peak, sum(array.nbytes for array in arrays)
 
 
+def mapped(library: Library, scale: float) -> tuple[int, int]:
+    given = csr.make_input("sorted", scale)
+    indptr, indices, data = library.accumulate(borrow_entries(*given))
+    peak, arrays = peak_of(lambda: library.normalize_rows(indptr, indices, data, csr.COLUMNS))
+    return peak, sum(array.nbytes for array in arrays)
+
+
 def stored(library: Library, scale: float) -> tuple[int, int]:
     values = chunked.make_input(scale)
     side = 500
@@ -74,8 +81,10 @@ ROWS = (
     Row("q6", "1 MiB", 16, fused),
     Row("csr-sorted", "the result", 1.25, partial(matrix, "sorted", False)),
     Row("csr-tiled", "the result", 1.25, partial(matrix, "tiled", False)),
-    Row("csr-shuffled", "the result", 2.6, partial(matrix, "shuffled", False)),
-    Row("csr-stream", "the result", 2.6, partial(matrix, "shuffled", True)),
+    Row("csr-shuffled", "the result", 1.5, partial(matrix, "shuffled", False)),
+    Row("csr-stream-sorted", "the result", 1.25, partial(matrix, "sorted", True)),
+    Row("csr-stream", "the result", 1.5, partial(matrix, "shuffled", True)),
+    Row("sparse-map", "the result", 1.1, mapped),
     Row("chunked-sum", "a chunk for each thread", 4, stored),
 )
 

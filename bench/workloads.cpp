@@ -119,6 +119,14 @@ BENCH_API Handle* bench_matvec(const Handle* context, Ints indptr, Ints indices,
   });
 }
 
+BENCH_API Handle* bench_normalize_rows(const Handle* context, Ints indptr, Ints indices, Floats data,
+                                       std::int64_t columns) {
+  return guarded([&] {
+    const auto matrix = sw::csr(view(indptr), view(indices), view(data), {indptr.length - 1, columns});
+    return arrays_of(evaluate_in(context, sw::normalize_rows(matrix)));
+  });
+}
+
 BENCH_API Handle* bench_sign_texts(const Handle* context, Ids offsets, Input<std::uint8_t> bytes,
                                    std::int64_t samples) {
   return guarded([&] {

@@ -4,6 +4,7 @@
 #include <exception>
 #include <memory>
 #include <new>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -12,72 +13,58 @@
 #include "ir/data/leaves.h"
 #include "ir/data/source.h"
 #include "ir/ops/sparse/matrix.h"
+#include "runtime/jobs/csr_sink.h"
+#include "runtime/pipeline/streaming.h"
+#include "runtime/sources/spilling_input.h"
 
 namespace spotweld::jobs {
 namespace {
 
 namespace ops = ir::ops;
 
-class StreamedMatrix final : public ir::DeferredInput {
+ops::Persist persisting_with(const ir::Evaluator& evaluator) {
+  return [&](const ir::Expr& graph) { return ir::input(evaluator.evaluate(graph), graph.type()); };
+}
+
+/// Gives each chunk's staged entries. It borrows `built`.
+class EntrySource final : public runtime::StreamSource {
  public:
-  StreamedMatrix(ops::Accumulation accumulation, EntryStream stream, bool sorts, bool sums)
-      : accumulation_(std::move(accumulation)),
-        next_(std::move(stream.next)),
+  EntrySource(const ops::Accumulation& built, EntryStream stream)
+      : built_(built),
         kind_(stream.kind),
-        index_kind_(accumulation_.shape().index_kind),
-        prefetch_(stream.prefetch),
-        sorts_(sorts),
-        sums_(sums),
-        name_(stream.name.empty() ? "the stream" : "the stream '" + stream.name + "'") {}
+        name_(std::move(stream.name)),
+        chunks_(std::in_place, std::move(stream.next), stream.prefetch) {}
 
-  [[nodiscard]] Type type() const { return ops::matrix_type(index_kind_, kind_); }
+  bool fetch(const runtime::Memory& /*memory*/) override {
+    if (!chunk_ && chunks_) chunk_ = next();
+    if (!chunk_) chunks_.reset();  // What the user's source holds is freed before the matrix is built.
+    return chunk_.has_value();
+  }
 
-  [[nodiscard]] ir::Value resolve(const ir::Evaluator& evaluator) const override {
-    const ops::Persist persist = [&](const ir::Expr& graph) {
-      return ir::input(evaluator.evaluate(graph), graph.type());
-    };
-    ir::Expr matrix = scatter(persist);
-    if (sorts_ || sums_) {
-      const auto tidy = [this](const ir::Expr& rows) { return ops::tidied(rows, sorts_, sums_); };
-      matrix = ops::tidy_by_row_ranges(matrix, tidy, persist);
+  ir::Value evaluate(const ir::Evaluator& evaluator) override {
+    try {
+      return *stage_entries(built_, *chunk_, kind_, persisting_with(evaluator)).as<ir::Input>()->value;
+    } catch (const Error& error) {
+      std::string_view cause = error.what();
+      if (error.operation() == "accumulate") cause.remove_prefix(error.operation().size() + 2);
+      throw Error(error.code(), "accumulate", fmt::format("chunk {} of {}: {}", number_, name_, cause),
+                  error.position());
     }
-    return *matrix.as<ir::Input>()->value;
+  }
+
+  void release() override {
+    chunk_.reset();
+    ++number_;
   }
 
  private:
-  [[nodiscard]] ir::Expr scatter(const ops::Persist& persist) const {
-    const ops::Accumulation built = accumulation_.built(persist);
-    if (is_read_.exchange(true)) {
-      throw Error(ErrorCode::invalid_value, "accumulate",
-                  name_ +
-                      " was read by an earlier evaluation, and cannot be read twice\n"
-                      "  hint: persist its matrix, or evaluate together all that needs it");
-    }
-    ir::Exprs staged;
-    for (Prefetcher chunks(std::exchange(next_, nullptr), prefetch_);;) {
-      const std::optional<ir::Expr> entries = fetch(chunks, staged.size());
-      if (!entries) break;
-      try {
-        staged.push_back(stage_entries(built, *entries, kind_, persist));
-      } catch (const Error& error) {
-        std::string_view cause = error.what();
-        if (error.operation() == "accumulate") cause.remove_prefix(error.operation().size() + 2);
-        throw Error(error.code(), "accumulate",
-                    fmt::format("chunk {} of {}: {}", staged.size(), name_, cause), error.position());
-      }
-    }
-    ops::MatrixShape shape = built.shape();
-    shape.index_kind = index_kind_;
-    return persist(ops::scatter_csr(built.join(staged, kind_), shape));
-  }
-
-  std::optional<ir::Expr> fetch(Prefetcher& chunks, std::size_t number) const {
+  std::optional<ir::Expr> next() {
     const auto failure = [&](ErrorCode code, std::string_view cause) {
       return Error(code, "accumulate",
-                   fmt::format("chunk {} of {} was not fetched: {}", number, name_, cause));
+                   fmt::format("chunk {} of {} was not fetched: {}", number_, name_, cause));
     };
     try {
-      return chunks.next();
+      return chunks_->next();
     } catch (const Error& error) {
       std::throw_with_nested(failure(error.code(), error.what()));
     } catch (const std::bad_alloc&) {
@@ -89,22 +76,51 @@ class StreamedMatrix final : public ir::DeferredInput {
     }
   }
 
+  const ops::Accumulation& built_;
+  ScalarKind kind_;
+  std::string name_;
+  std::optional<Prefetcher> chunks_;
+  std::optional<ir::Expr> chunk_;
+  std::size_t number_ = 0;
+};
+
+class AccumulatedInput final : public runtime::SpillingInput {
+ public:
+  AccumulatedInput(ops::Accumulation accumulation, EntryStream stream, CsrForm form)
+      : accumulation_(std::move(accumulation)), stream_(std::move(stream)), form_(form) {}
+
+  [[nodiscard]] ir::Value resolve_within(const runtime::Memory& memory,
+                                         const ir::Evaluator& evaluator) const override {
+    const ops::Accumulation built = accumulation_.built(persisting_with(evaluator));
+    EntrySource source(built, take_stream());
+    CsrSink sink(built, form_, memory, evaluator);
+    return runtime::run_stream(source, sink, memory, evaluator);
+  }
+
+ private:
+  [[nodiscard]] EntryStream take_stream() const {
+    if (!is_read_.exchange(true))
+      return {std::exchange(stream_.next, nullptr), stream_.kind, stream_.prefetch, stream_.name};
+    throw Error(ErrorCode::invalid_value, "accumulate",
+                stream_.name +
+                    " was read by an earlier evaluation, and cannot be read twice\n"
+                    "  hint: persist its matrix, or evaluate together all that needs it");
+  }
+
   ops::Accumulation accumulation_;
   mutable std::atomic<bool> is_read_ = false;
-  mutable Prefetcher::Fetch next_;  ///< Whoever sets `is_read_` takes it.
-  ScalarKind kind_;
-  ScalarKind index_kind_;
-  std::size_t prefetch_;
-  bool sorts_;
-  bool sums_;
-  std::string name_;
+  mutable EntryStream stream_;  ///< Whoever sets `is_read_` takes its function.
+  CsrForm form_;
 };
 
 }  // namespace
 
 ir::Expr accumulate_stream(const ops::Accumulation& accumulation, EntryStream stream, bool sorts, bool sums) {
-  const auto matrix = std::make_shared<const StreamedMatrix>(accumulation, std::move(stream), sorts, sums);
-  return ir::input(std::shared_ptr<const ir::DeferredInput>(matrix), matrix->type());
+  const CsrForm form{accumulation.shape().index_kind, stream.kind, sorts, sums};
+  stream.name = stream.name.empty() ? "the stream" : "the stream '" + stream.name + "'";
+  const std::shared_ptr<const ir::DeferredInput> matrix =
+      std::make_shared<const AccumulatedInput>(accumulation, std::move(stream), form);
+  return ir::input(matrix, ops::matrix_type(form.index_kind, form.value_kind));
 }
 
 ir::Expr stage_entries(const ops::Accumulation& built, const ir::Expr& entries, ScalarKind kind,

@@ -5,7 +5,7 @@
 
 namespace spotweld::runtime {
 
-/// A deferred input that keeps its data from one evaluation to the next, in memory or on disk.
+/// A deferred input that holds data of its own, in memory or on disk.
 class SpillingInput : public ir::DeferredInput {
  public:
   /// `memory` is that of the context which resolves it.
@@ -15,7 +15,6 @@ class SpillingInput : public ir::DeferredInput {
   [[nodiscard]] ir::Value resolve(const ir::Evaluator& evaluator) const final {
     return resolve_within(Memory(0), evaluator);
   }
-  [[nodiscard]] std::optional<ir::Exprs> operands() const final { return ir::Exprs(); }
 };
 
 }  // namespace spotweld::runtime

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -32,11 +31,6 @@ Expr position_below(const Expr& count, const Expr& id) {
 }
 
 const Value& held_by(const Expr& input) { return *input.as<Input>()->value; }
-
-Expr widened(const Expr& position) {
-  if (position.type().is_scalar()) return position;
-  return cast(ScalarKind::i32, position[0]) | (cast(ScalarKind::i32, position[1]) << 16);
-}
 
 // As {row, column, value}.
 Expr positions(const Accumulation& accumulation, const Expr& entries) {
@@ -74,11 +68,14 @@ Axis Axis::built(const Persist& persist) const {
   return axis;
 }
 
-Expr Axis::narrowed(const Expr& position) const {
+std::int64_t Axis::count() const {
   const Value& held = held_by(index_);
-  const std::int64_t count = held.is_scalar() ? held.integer() : held.fields()[kEntries].vector().length();
-  if (count <= std::int64_t{1} << 16) return cast(ScalarKind::u16, position);
-  if (count > std::int64_t{1} << 24) return cast(index_kind_, position);
+  return held.is_scalar() ? held.integer() : held.fields()[kEntries].vector().length();
+}
+
+Expr Axis::narrowed(const Expr& position) const {
+  if (count() <= std::int64_t{1} << 16) return cast(ScalarKind::u16, position);
+  if (count() > std::int64_t{1} << 24) return cast(index_kind_, position);
   return tuple({cast(ScalarKind::u16, position), cast(ScalarKind::u8, position >> 16)});
 }
 
@@ -102,35 +99,21 @@ Expr Accumulation::stage(const Expr& entries, const Persist& persist) const {
   return drops_missing ? persist(map(narrow, std::identity())) : narrow;
 }
 
+Type Accumulation::staged_type(ScalarKind value) const {
+  return Type::structure({rows.narrowed(integer(0)).type(), columns.narrowed(integer(0)).type(), value});
+}
+
 Expr Accumulation::join(std::span<const Expr> staged, ScalarKind value) const {
-  const Type entry =
-      Type::structure({rows.narrowed(integer(0)).type(), columns.narrowed(integer(0)).type(), value});
+  const Type entry = staged_type(value);
   std::vector<Vector> parts = {Vector(Chunk::empty(entry))};
   for (const Expr& chunk : staged) parts.push_back(held_by(chunk).vector());
   return map(input(chain(parts), Type::vector(entry)),
              [](const Expr& each) { return tuple({widened(each[0]), widened(each[1]), each[2]}); });
 }
 
-Expr tidy_by_row_ranges(const Expr& matrix, const UnaryFunction& tidy, const Persist& persist) {
-  constexpr std::int64_t kRowRanges = 16;
-  constexpr std::int64_t kFewestEntries = 1 << 16;
-  const Chunk& rows = held_by(matrix).fields()[kRows].vector().chunks()[0];
-  const std::int64_t step = std::max(rows.children[0].length / kRowRanges, kFewestEntries);
-  std::vector<Vector> tidied_rows;
-  Value::Fields whole;
-  for (std::int64_t first = 0; tidied_rows.empty() || first < rows.length;) {
-    const std::int64_t limit = rows.offset(first) + step;
-    const auto later = std::views::iota(first, rows.length);
-    const auto starts_before = [&](std::int64_t row) { return rows.offset(row) < limit; };
-    const std::int64_t count = std::ranges::partition_point(later, starts_before) - later.begin();
-    Value::Fields some_rows = held_by(matrix).fields();
-    some_rows[kRows] = Vector(rows.slice(first, count));
-    whole = held_by(persist(tidy(input(std::move(some_rows), matrix.type())))).fields();
-    tidied_rows.push_back(whole[kRows].vector());
-    first += count;
-  }
-  whole[kRows] = chain(tidied_rows);
-  return input(std::move(whole), matrix.type());
+Expr widened(const Expr& position) {
+  if (position.type().is_scalar()) return position;
+  return cast(ScalarKind::i32, position[0]) | (cast(ScalarKind::i32, position[1]) << 16);
 }
 
 ScalarKind value_kind_of(const Expr& entries) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
@@ -25,6 +26,8 @@ class Axis {
 
   /// The same axis, with its index built.
   [[nodiscard]] Axis built(const Persist& persist) const;
+  /// The size of an axis that is built.
+  [[nodiscard]] std::int64_t count() const;
   /// A position on an axis that is built, in the fewest bytes: an integer, or its {u16, u8} halves.
   [[nodiscard]] Expr narrowed(const Expr& position) const;
 
@@ -51,13 +54,14 @@ struct Accumulation {
   [[nodiscard]] Accumulation built(const Persist& persist) const;
   /// An input that holds {row, column, value} for `entries`, in the least memory. The axes must be built.
   [[nodiscard]] Expr stage(const Expr& entries, const Persist& persist) const;
+  /// The type of such an entry.
+  [[nodiscard]] Type staged_type(ScalarKind value) const;
   /// The entries of such inputs, end to end and with no copy. There may be none.
   [[nodiscard]] Expr join(std::span<const Expr> staged, ScalarKind value) const;
 };
 
-/// What `tidy` makes of an input that holds a scattered matrix, as an input. Tidied rows are held twice until
-/// they are packed, so it takes a few ranges of them in turn.
-Expr tidy_by_row_ranges(const Expr& matrix, const UnaryFunction& tidy, const Persist& persist);
+/// The integer that a narrowed position stands for.
+Expr widened(const Expr& position);
 
 /// Throws a type error unless `entries` is a vector of {id, id, scalar}. Gives the scalars' type.
 ScalarKind value_kind_of(const Expr& entries);

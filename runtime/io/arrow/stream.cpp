@@ -21,6 +21,7 @@
 #include "runtime/io/arrow/footprint.h"
 #include "runtime/io/arrow/imported.h"
 #include "runtime/memory/spilling.h"
+#include "runtime/pipeline/streaming.h"
 #include "runtime/sources/spilling_input.h"
 
 namespace spotweld::arrow {
@@ -77,12 +78,6 @@ bool has_ordered_dictionary(const Field& field) {
   return field.is_ordered() || std::ranges::any_of(field.children, has_ordered_dictionary);
 }
 
-// What later evaluations read too must not be handed out, since a caller may write to a result.
-void mark_as_shared(ir::Chunk& chunk) {
-  chunk.column.is_result = false;
-  for (ir::Chunk& child : chunk.children) mark_as_shared(child);
-}
-
 bool is_about_data(const Error& error) {
   const ErrorCode code = error.code();
   return code == ErrorCode::invalid_value || code == ErrorCode::out_of_range || code == ErrorCode::overflow;
@@ -105,49 +100,56 @@ ir::Vector computed_column(const ir::Expr& column, std::int64_t first_row,
   throw Error(error.code(), error.operation(), message, row);
 }
 
-/// All that a stream has given: its earlier arrays, decoded and spilled, and then the latest, as they came.
-/// Any thread may use it.
-class StreamContents {
+/// What has been decoded of a stream, and kept for every evaluation.
+struct KeptColumns {
+  std::vector<std::vector<ir::Vector>> parts;  ///< For each column.
+  std::int64_t unspilled_bytes = 0;
+};
+
+/// Its batches are as many arrays as memory should hold, and their outputs have a field for each column. The
+/// arrays after the last batch stay as they came.
+class ArraySource final : public runtime::StreamSource {
  public:
-  StreamContents(std::unique_ptr<OpenStream> stream, std::shared_ptr<const Reader> reader)
+  ArraySource(std::unique_ptr<OpenStream> stream, std::shared_ptr<const Reader> reader)
       : stream_(std::move(stream)),
         reader_(std::move(reader)),
         latest_(std::make_shared<ImportedArrays>(reader_)),
-        columns_(latest_->columns()),
-        earlier_(columns_.size()),
-        failures_(columns_.size()) {}
+        failures_(latest_->columns().size()) {}
 
-  /// Before any evaluation, these tell the columns' types.
-  [[nodiscard]] const ir::Exprs& latest_columns() const { return columns_; }
+  [[nodiscard]] const ImportedArrays& latest() const { return *latest_; }
+  [[nodiscard]] std::int64_t latest_bytes() const { return latest_bytes_; }
+  [[nodiscard]] bool has_failed() const { return failure_ != nullptr; }
+  [[nodiscard]] bool is_read_by_this_thread() const { return reading_thread_ == std::this_thread::get_id(); }
+  /// Null unless a value of that column did not decode, which is an error only for those who use it.
+  [[nodiscard]] const std::exception_ptr& failure_of(std::size_t column) const { return failures_[column]; }
 
-  /// Reads the rest of the stream first. If that is cancelled or lacks room, a later call goes on with it.
-  ir::Vector column(std::size_t number, const runtime::Memory& memory, const ir::Evaluator& evaluator) {
-    if (reading_thread_ == std::this_thread::get_id())
-      throw Error(ErrorCode::invalid_program, "from_arrow",
-                  "the stream's source evaluates the stream itself");
-    {
-      const std::scoped_lock lock(mutex_);
-      if (failure_) std::rethrow_exception(failure_);
-      if (stream_ != nullptr) read_rest(memory, evaluator);
+  bool fetch(const runtime::Memory& memory) override {
+    if (failure_) std::rethrow_exception(failure_);
+    while (stream_ != nullptr) {
+      if (latest_bytes_ > most_held(memory)) return true;
+      ir::poll();
+      read_next();
     }
-    if (failures_[number]) std::rethrow_exception(failures_[number]);
-    std::vector<ir::Vector> parts = earlier_[number];
-    parts.push_back(computed_column(columns_[number], latest_->first_row(), evaluator.view));
-    return ir::chain(parts);
+    return false;
+  }
+
+  /// A column that has failed gives an empty struct.
+  ir::Value evaluate(const ir::Evaluator& evaluator) override {
+    ir::Value::Fields decoded;
+    for (const ir::Expr& column : latest_->columns())
+      decoded.push_back(valid_column(decoded.size(), column, evaluator));
+    return decoded;
+  }
+
+  void release() override {
+    latest_ = std::make_shared<ImportedArrays>(reader_, latest_->end_row());
+    latest_bytes_ = 0;
+    has_spilled_ = true;
   }
 
  private:
-  void read_rest(const runtime::Memory& memory, const ir::Evaluator& evaluator) {
-    do {
-      if (latest_bytes_ > most_held(memory)) spill_latest(memory, evaluator);
-      ir::poll();
-    } while (read_next());
-    columns_ = latest_->columns();
-    stream_ = nullptr;
-  }
-
   // An array that fails is lost, and so no later evaluation may succeed.
-  bool read_next() {
+  void read_next() {
     reading_thread_ = std::this_thread::get_id();
     Owned<ArrowArray> array;
     bool has_array = false;
@@ -159,13 +161,11 @@ class StreamContents {
       }
     } catch (...) {
       failure_ = std::current_exception();
+      latest_ = nullptr;
     }
     reading_thread_ = std::thread::id();
-    if (!failure_) return has_array;
-    latest_ = nullptr;
-    earlier_.clear();
-    stream_ = nullptr;
-    std::rethrow_exception(failure_);
+    if (failure_ || !has_array) stream_ = nullptr;
+    if (failure_) std::rethrow_exception(failure_);
   }
 
   [[nodiscard]] std::int64_t most_held(const runtime::Memory& memory) const {
@@ -173,30 +173,8 @@ class StreamContents {
     return std::min(memory.limit() / kShareOnceSpilling, kMostHeldOnceSpilling);
   }
 
-  // The columns go to disk together, since any one that stayed would keep whole arrays alive.
-  void spill_latest(const runtime::Memory& memory, const ir::Evaluator& evaluator) {
-    const ir::Exprs columns = latest_->columns();
-    std::vector<std::size_t> numbers;
-    std::vector<ir::Vector> vectors;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (const std::optional<ir::Vector> vector = valid_column(i, columns[i], evaluator)) {
-        numbers.push_back(i);
-        vectors.push_back(*vector);
-      }
-    }
-    if (!vectors.empty()) {
-      const ir::Vector table = on_disk(ir::zip(vectors), memory);
-      for (std::size_t i = 0; i < numbers.size(); ++i) earlier_[numbers[i]].push_back(field_of(table, i));
-    }
-    latest_ = std::make_shared<ImportedArrays>(reader_, latest_->end_row());
-    latest_bytes_ = 0;
-    has_spilled_ = true;
-  }
-
-  // A value that does not decode is an error only for those who use its column.
-  std::optional<ir::Vector> valid_column(std::size_t number, const ir::Expr& column,
-                                         const ir::Evaluator& evaluator) {
-    if (failures_[number]) return std::nullopt;
+  ir::Value valid_column(std::size_t number, const ir::Expr& column, const ir::Evaluator& evaluator) {
+    if (failures_[number]) return ir::Value::Fields();
     // A view alone would have a chunk for each task, and the list of chunks stays in memory.
     const auto joined = [&](const ir::Expr& decoded) {
       return evaluator.view(ir::input(evaluator.evaluate(decoded), decoded.type()));
@@ -206,35 +184,106 @@ class StreamContents {
     } catch (const Error& error) {
       if (!is_about_data(error)) throw;
       failures_[number] = std::current_exception();
-      return std::nullopt;
+      return ir::Value::Fields();
     }
-  }
-
-  // With no room on disk, the arrays stay in memory for as long as the limit allows.
-  ir::Vector on_disk(const ir::Vector& table, const runtime::Memory& memory) {
-    const ir::Vector moved = runtime::spilled(table, memory);
-    if (moved.identity() == table.identity()) {
-      if (unspilled_bytes_ + latest_bytes_ > memory.available())
-        memory.refuse(unspilled_bytes_ + latest_bytes_);
-      unspilled_bytes_ += latest_bytes_;
-    }
-    std::vector<ir::Chunk> chunks = moved.chunks();
-    for (ir::Chunk& chunk : chunks) mark_as_shared(chunk);
-    return ir::Vector(std::move(chunks));
   }
 
   std::atomic<std::thread::id> reading_thread_;
-  std::mutex mutex_;  ///< Guards all below, none of which changes once the stream has ended.
   std::unique_ptr<OpenStream> stream_;  ///< Null once it has ended.
   std::shared_ptr<const Reader> reader_;
   std::shared_ptr<ImportedArrays> latest_;
-  ir::Exprs columns_;                             ///< Of `latest_`, once the stream has ended.
-  std::vector<std::vector<ir::Vector>> earlier_;  ///< For each column.
-  std::vector<std::exception_ptr> failures_;      ///< Likewise.
-  std::exception_ptr failure_;                    ///< Of the stream.
+  std::vector<std::exception_ptr> failures_;  ///< For each column.
+  std::exception_ptr failure_;                ///< Of the stream.
   std::int64_t latest_bytes_ = 0;
-  std::int64_t unspilled_bytes_ = 0;
   bool has_spilled_ = false;
+};
+
+/// Spills the outputs of an `ArraySource`, and adds them to `kept`. It borrows all three.
+class ColumnSink final : public runtime::Sink {
+ public:
+  ColumnSink(const ArraySource& source, KeptColumns& kept, const runtime::Memory& memory)
+      : source_(source), kept_(kept), memory_(memory) {}
+
+  // The columns go to disk together, since any one that stayed would keep whole arrays alive.
+  void consume(runtime::Rows /*rows*/, ir::Value output) override {
+    std::vector<std::size_t> numbers;
+    std::vector<ir::Vector> vectors;
+    for (std::size_t i = 0; i < output.fields().size(); ++i) {
+      if (!output.fields()[i].is_vector()) continue;
+      numbers.push_back(i);
+      vectors.push_back(output.fields()[i].vector());
+    }
+    if (vectors.empty()) return;
+    const ir::Vector table = on_disk(ir::zip(vectors));
+    for (std::size_t i = 0; i < numbers.size(); ++i) kept_.parts[numbers[i]].push_back(field_of(table, i));
+  }
+
+  ir::Value finish() override { return ir::Value::Fields(); }
+
+ private:
+  // With no room on disk, the arrays stay in memory for as long as the limit allows.
+  ir::Vector on_disk(const ir::Vector& table) {
+    const ir::Vector moved = runtime::spilled(table, memory_);
+    if (moved.identity() == table.identity()) {
+      const std::int64_t bytes = kept_.unspilled_bytes + source_.latest_bytes();
+      if (bytes > memory_.available()) memory_.refuse(bytes);
+      kept_.unspilled_bytes = bytes;
+    }
+    // What later evaluations read too must not be handed out, since a caller may write to a result.
+    std::vector<ir::Chunk> chunks = moved.chunks();
+    for (ir::Chunk& chunk : chunks) runtime::mark_as_shared(chunk);
+    return ir::Vector(std::move(chunks));
+  }
+
+  const ArraySource& source_;
+  KeptColumns& kept_;
+  const runtime::Memory& memory_;
+};
+
+/// All that a stream has given: its earlier arrays, decoded and spilled, and then the latest, as they came.
+/// Any thread may use it.
+class StreamContents {
+ public:
+  StreamContents(std::unique_ptr<OpenStream> stream, std::shared_ptr<const Reader> reader)
+      : source_(std::move(stream), std::move(reader)), columns_(source_.latest().columns()) {
+    kept_.parts.resize(columns_.size());
+  }
+
+  /// Before any evaluation, these tell the columns' types.
+  [[nodiscard]] const ir::Exprs& latest_columns() const { return columns_; }
+
+  /// Reads the rest of the stream first. If that is cancelled or lacks room, a later call goes on with it.
+  ir::Vector column(std::size_t number, const runtime::Memory& memory, const ir::Evaluator& evaluator) {
+    if (source_.is_read_by_this_thread())
+      throw Error(ErrorCode::invalid_program, "from_arrow",
+                  "the stream's source evaluates the stream itself");
+    read_rest(memory, evaluator);
+    if (source_.failure_of(number)) std::rethrow_exception(source_.failure_of(number));
+    std::vector<ir::Vector> parts = kept_.parts[number];
+    parts.push_back(computed_column(columns_[number], source_.latest().first_row(), evaluator.view));
+    return ir::chain(parts);
+  }
+
+ private:
+  void read_rest(const runtime::Memory& memory, const ir::Evaluator& evaluator) {
+    const std::scoped_lock lock(mutex_);
+    if (has_ended_) return;
+    try {
+      ColumnSink sink(source_, kept_, memory);
+      runtime::run_stream(source_, sink, memory, evaluator);
+    } catch (...) {
+      if (source_.has_failed()) kept_ = {};
+      throw;
+    }
+    columns_ = source_.latest().columns();
+    has_ended_ = true;
+  }
+
+  std::mutex mutex_;  ///< Guards all below, none of which changes once the stream has ended.
+  ArraySource source_;
+  KeptColumns kept_;
+  ir::Exprs columns_;  ///< Of the latest arrays, once the stream has ended.
+  bool has_ended_ = false;
 };
 
 class StreamColumn final : public runtime::SpillingInput {
@@ -248,6 +297,7 @@ class StreamColumn final : public runtime::SpillingInput {
                                          const ir::Evaluator& evaluator) const override {
     return contents_->column(number_, memory, evaluator);
   }
+  [[nodiscard]] std::optional<ir::Exprs> operands() const override { return ir::Exprs(); }
 
  private:
   std::shared_ptr<StreamContents> contents_;
