@@ -56,22 +56,28 @@ void CsrSink::flush() {
   if (std::exchange(pending_count_, 0) == 0) return pending_.clear();
   ir::Vector staged = ir::chain(std::exchange(pending_, {}));
   if (evaluator_.evaluate(buckets_.are_in_order(as_input(staged))).scalar().as<bool>()) {
-    staged = evaluator_.evaluate(as_input(staged)).vector();
-    const ir::Vector starts = evaluator_.view(buckets_.starts(as_input(staged))).vector();
-    Run& run = runs_.emplace_back(Run{buckets_.bucketed(staged.chunks()[0])});
-    for (std::int64_t i = 0; i < starts.length(); ++i) run.starts.push_back(starts.at(i).integer());
-    count_ += staged.length();
+    // Short chunks are joined, since only whole pages can be given back.
+    if (staged.length() / std::ssize(staged.chunks()) < kShortestRun / 4)
+      staged = evaluator_.evaluate(as_input(staged)).vector();
+    for (const ir::Chunk& chunk : staged.chunks()) add_ordered(chunk);
   } else if (staged.chunks().size() > 1) {
     add_partitioned(staged);
   } else {
     ir::Chunk only = staged.chunks()[0];
     staged = ir::Vector(ir::Chunk::empty(staged_type_));  // So that `only` alone holds its buffers.
-    add_runs(std::move(only));
+    add_in_slices(std::move(only));
   }
 }
 
+void CsrSink::add_ordered(const ir::Chunk& staged) {
+  const ir::Vector starts = evaluator_.view(buckets_.starts(as_input(ir::Vector(staged)))).vector();
+  Run& run = runs_.emplace_back(Run{buckets_.bucketed(staged)});
+  for (std::int64_t i = 0; i < starts.length(); ++i) run.starts.push_back(starts.at(i).integer());
+  count_ += staged.length;
+}
+
 // One chunk may be much of the stream.
-void CsrSink::add_runs(ir::Chunk staged) {
+void CsrSink::add_in_slices(ir::Chunk staged) {
   const std::int64_t longest = std::max(4 * kShortestRun, (count_ + staged.length) / kScatteredShare);
   for (std::int64_t first = 0; first < staged.length; first += longest) {
     runtime::discard_front(staged, first);

@@ -40,7 +40,8 @@ class CsrSink final : public runtime::Sink {
   [[nodiscard]] ir::ops::MatrixShape shape() const;
   [[nodiscard]] ir::Value scatter_at_once() const;
   void flush();
-  void add_runs(ir::Chunk staged);
+  void add_ordered(const ir::Chunk& staged);
+  void add_in_slices(ir::Chunk staged);
   void add_partitioned(const ir::Vector& staged);
   [[nodiscard]] std::int64_t entries_before(std::int64_t bucket) const;
   [[nodiscard]] ir::Value scatter(std::int64_t first_bucket, std::int64_t end_bucket) const;

@@ -87,7 +87,7 @@ def accumulated(given, row_count, chunk_length, form, **options):
 def test_a_long_stream_gives_what_a_list_does(order, row_count):
     given = entries(order, row_count)
     expected = accumulated(given, row_count, 600_000, list)
-    for chunk_length in (70_001, 600_000):
+    for chunk_length in (70_001, 200_000, 600_000):
         assert_same(accumulated(given, row_count, chunk_length, iter), expected)
 
 
@@ -101,6 +101,14 @@ def test_a_long_stream_is_tidied_and_spills(row_count, option, limit):
         found = accumulated(given, row_count, 100_000, iter, **{option: True})
         assert (context.statistics()["bytes_spilled"] > 0) == (limit > 0)
     assert_same(found, expected)
+
+
+@pytest.mark.parametrize("device", ["cuda", "interpreter"])
+def test_a_long_stream_on_other_devices(device, standin_gpu):
+    given = entries("half-sorted", 300_001, 600_000)
+    with sw.Context(device=device):
+        found = accumulated(given, 300_001, 280_000, iter)
+    assert_same(found, accumulated(given, 300_001, 280_000, list))
 
 
 def test_one_chunk_may_be_the_whole_stream_and_is_left_intact():
