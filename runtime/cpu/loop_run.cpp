@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <set>
 #include <span>
-#include <thread>
 
 #include "ir/core/traverse.h"
 #include "runtime/cpu/collectors.h"
 #include "runtime/cpu/huge_rows.h"
 #include "runtime/cpu/morsels.h"
-#include "runtime/memory/out_of_memory.h"
+#include "runtime/pipeline/scheduler.h"
 #include "runtime/pipeline/workload.h"
 #include "runtime/sources/cuts.h"
 #include "runtime/sources/feed.h"
@@ -39,6 +37,21 @@ constexpr std::int64_t kBytesPerWork = 64;
 constexpr std::int64_t kCaution = 1024;
 // An output that grows holds its old buffer and its new one for a moment.
 constexpr std::int64_t kBudgetsPerTask = 3;
+
+/// Lists what each block gave in the counting sweep.
+class CountSink : public Sink {
+ public:
+  explicit CountSink(const Schedule& schedule) : schedule_(schedule), counts_(schedule.blocks.size() - 1) {}
+
+  void consume(Rows rows, Value output) override {
+    counts_[schedule_.block_at(rows.first)] = std::move(output);
+  }
+  Value finish() override { return std::move(counts_); }
+
+ private:
+  const Schedule& schedule_;
+  Value::Fields counts_;
+};
 
 /// One run of a parallel loop, or of some of its rows.
 class LoopRun : Sweeper {
@@ -68,7 +81,9 @@ class LoopRun : Sweeper {
     plan_schedule();
     while (step_.is_replayed() && !count()) plan_schedule();
     run_huge_rows();
-    checked_sweep(collectors_[0]->sweep());
+    std::vector<Sink*> sinks;
+    for (const auto& collector : collectors_) sinks.push_back(collector.get());
+    checked_sweep(collectors_[0]->sweep(), sinks);
     for (const Value& value : captured_.values) evict(value);
     Value::Fields results;
     for (const auto& collector : collectors_) results.push_back(collector->finish());
@@ -183,44 +198,27 @@ class LoopRun : Sweeper {
   }
 
   bool count() {
-    counts_.assign(schedule_.blocks.size() - 1, {});
-    checked_sweep(Sweep::count);
-    return collectors_[0]->counted(counts_);
+    CountSink counts(schedule_);
+    checked_sweep(Sweep::count, {&counts});
+    return collectors_[0]->counted(counts.finish().fields());
   }
 
-  void checked_sweep(Sweep which) {
-    run_or_diagnose([&] { sweep(which); }, [&] { sweep(Sweep::diagnose); });
+  void checked_sweep(Sweep which, const std::vector<Sink*>& sinks) {
+    run_or_diagnose([&] { sweep(which, sinks); }, [&] { sweep(Sweep::diagnose, {}); });
   }
 
-  // Of the tasks that fail, the first one's failure is thrown. If they run out of memory together, what is
-  // left of them runs again on fewer threads.
-  void sweep(Sweep which) {
+  void sweep(Sweep which, const std::vector<Sink*>& sinks) {
     if (frame_.watch != nullptr) frame_.watch->begin_loop(rows_.size());
-    const std::size_t count = schedule_.tasks.size() - 1;
-    if (count == 1) {
-      run_task(which, 0, 0, false);
-      return resources_.backend.host().journal.loop_ran(1);
-    }
-    const bool can_retry =
+    const bool can_rerun =
         which == Sweep::count ||
-        (which != Sweep::diagnose && std::ranges::all_of(collectors_, [](const auto& collector) {
-           return collector->can_rerun_blocks();
-         }));
-    std::vector<std::int64_t> next_rows = schedule_.tasks;
-    std::vector<std::thread::id> threads(count);
-    std::int64_t workers = std::min<std::int64_t>(resources_.executor.threads(),
-                                                  resources_.memory.tasks_that_fit(bytes_per_task()));
-    for (std::atomic<bool> is_short = true; is_short.exchange(false); workers /= 2) {
-      tasks_on(resources_.executor, workers)(count, [&](std::size_t task) {
-        const std::int64_t end = schedule_.tasks[task + 1];
-        if (is_short || next_rows[task] == end) return;
-        threads[task] = std::this_thread::get_id();
-        next_rows[task] = run_task(which, task, next_rows[task], can_retry && workers > 1);
-        if (next_rows[task] < end) is_short = true;
-      });
-    }
-    resources_.backend.host().journal.loop_ran(
-        static_cast<int>(std::set(threads.begin(), threads.end()).size()));
+        (which != Sweep::diagnose && std::ranges::all_of(collectors_, &Collector::can_rerun_blocks));
+    const Pipeline pipeline{
+        .tasks = schedule_.tasks,
+        .open = [&](std::size_t task, Rows rows) { return open_task(which, task, rows); },
+        .sinks = sinks,
+        .workers = schedule_.tasks.size() > 2 ? resources_.memory.tasks_that_fit(bytes_per_task()) : 1,
+        .retry = can_rerun ? Retry::fewer_workers : Retry::never};
+    resources_.backend.host().journal.loop_ran(run_pipeline(pipeline, resources_.executor, frame_.watch));
   }
 
   [[nodiscard]] bool has_growing_output() const {
@@ -246,31 +244,18 @@ class LoopRun : Sweeper {
     return bytes;
   }
 
-  // Runs it from row `first` on. Gives its end, or if it `may_yield` to a lack of memory, the row that it
-  // reached.
-  std::int64_t run_task(Sweep which, std::size_t task, std::int64_t first, bool may_yield) {
-    const std::int64_t end = schedule_.tasks[task + 1];
-    if (finished_rows_.contains(first)) {
+  BlockRunner open_task(Sweep which, std::size_t task, Rows rows) {
+    if (finished_rows_.contains(rows.first)) {
       if (frame_.watch != nullptr) frame_.watch->advance(1);
-      return end;
+      return [](Rows row) { return BlockOutput{row.end, {}}; };
     }
-    Morsels morsels(inputs_, {first, end}, rows_.first, resources_.memory, reading_);
-    do {
-      const std::size_t block = schedule_.block_at(first);
-      Value::Fields outputs;
-      try {
-        outputs =
-            run_block(which, {task, block, {first, schedule_.blocks[block + 1]}}, morsels, frame_.watch);
-      } catch (const OutOfMemory&) {
-        if (!may_yield) throw;
-        return first;
-      }
-      if (which == Sweep::count) counts_[block] = std::move(outputs[0]);
-      for (std::size_t i = 0; which == collectors_[0]->sweep() && i < outputs.size(); ++i)
-        collectors_[i]->consume({first, morsels.row()}, std::move(outputs[i]));
-      first = morsels.row();
-    } while (first < end);
-    return end;
+    const auto morsels = std::make_shared<Morsels>(inputs_, rows, rows_.first, resources_.memory, reading_);
+    return [this, which, task, morsels](Rows rest) {
+      const std::size_t block = schedule_.block_at(rest.first);
+      Value::Fields outputs =
+          run_block(which, {task, block, {rest.first, schedule_.blocks[block + 1]}}, *morsels, frame_.watch);
+      return BlockOutput{morsels->row(), std::move(outputs)};
+    };
   }
 
   // Stops early if the outputs outgrow the budget. Where a kernel fills its argument, this gives that.
@@ -333,7 +318,6 @@ class LoopRun : Sweeper {
   Schedule schedule_;
   std::vector<std::int64_t> huge_rows_;
   std::set<std::int64_t> finished_rows_;  ///< Those of them that no kernel need run.
-  std::vector<Value> counts_;             ///< What each block gave in the counting sweep.
   std::vector<std::unique_ptr<Collector>> collectors_;
 };
 

@@ -16,6 +16,7 @@
 #include "runtime/engine/listings.h"
 #include "runtime/graph/dot.h"
 #include "runtime/pipeline/residence.h"
+#include "runtime/pipeline/write_result.h"
 #include "runtime/sources/loading.h"
 #include "runtime/sources/spilling_input.h"
 #include "runtime/system/quotas.h"
@@ -190,12 +191,12 @@ ir::Value Engine::evaluate(const ir::Expr& graph, const compiler::PassSelection&
   return run(prepared, bound.inputs, profiler, delivering);
 }
 
-void Engine::evaluate_in_parts(const ir::Expr& graph, const PartSink& sink) {
+void Engine::evaluate_in_parts(const ir::Expr& graph, const PartWriter& writer) {
   if (backend_ == nullptr) {
     const ir::Vector whole = evaluate(graph).vector();
-    for (std::int64_t first = 0; first < whole.length(); first += std::min(sink.length, whole.length())) {
-      const ir::Vector part = whole.slice(first, std::min(sink.length, whole.length() - first));
-      sink.consume(evaluate(ir::input(part, graph.type())).vector());
+    for (std::int64_t first = 0; first < whole.length(); first += std::min(writer.length, whole.length())) {
+      const ir::Vector part = whole.slice(first, std::min(writer.length, whole.length() - first));
+      writer.write(evaluate(ir::input(part, graph.type())).vector());
     }
     return;
   }
@@ -205,8 +206,8 @@ void Engine::evaluate_in_parts(const ir::Expr& graph, const PartSink& sink) {
     const Profiler idle(nullptr);
     Resolved resolved;
     std::vector<ir::Value> made;
-    run_in_parts(*prepared.backend, *prepared.executable, ready(prepared, bound.inputs, resolved, made),
-                 sink);
+    write_result(*prepared.backend, *prepared.executable, ready(prepared, bound.inputs, resolved, made),
+                 writer);
   });
 }
 

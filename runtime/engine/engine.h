@@ -7,7 +7,7 @@
 
 #include "ir/graph/bind.h"
 #include "runtime/pipeline/backend.h"
-#include "runtime/pipeline/parts.h"
+#include "runtime/pipeline/writer_sink.h"
 #include "runtime/system/executor.h"
 
 namespace spotweld::runtime {
@@ -65,8 +65,8 @@ class Engine {
   /// Binds, prepares and runs a lazy graph. `passes` take the place of those in the options.
   ir::Value evaluate(const ir::Expr& graph, const compiler::PassSelection& passes = {},
                      Profile* profile = nullptr, const Delivering& delivering = {});
-  /// The same for a graph that gives a vector, which goes to `sink`.
-  void evaluate_in_parts(const ir::Expr& graph, const PartSink& sink);
+  /// The same for a graph that gives a vector, which goes to `writer`.
+  void evaluate_in_parts(const ir::Expr& graph, const PartWriter& writer);
 
   /// Kernels are shown as they would be for packed inputs with 32-bit offsets.
   [[nodiscard]] std::string explain(const ir::Lambda& program, Stage stage) const;

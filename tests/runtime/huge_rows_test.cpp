@@ -50,7 +50,7 @@ class WidestRun : public runtime::Executor {
  public:
   explicit WidestRun(std::size_t& tasks) : tasks_(tasks) {}
 
-  [[nodiscard]] int threads() const override { return 1; }
+  [[nodiscard]] int threads() const override { return 2; }
   void run(std::size_t count, const std::function<void(std::size_t)>& task) override {
     tasks_ = std::max(tasks_, count);
     for (std::size_t i = 0; i < count; ++i) task(i);
