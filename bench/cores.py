@@ -1,5 +1,6 @@
 """The speed-up that 64 cores would allow, worked out from the time of each task on one."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +10,7 @@ import numpy as np
 from bench import growth
 from bench.growth import Job
 from bench.library import Library
-from bench.race import RUNS, time_once
+from bench.race import RUNS
 from bench.report import figure
 from bench.rows import q6, relational
 
@@ -40,7 +41,10 @@ class Row:
         times = []
         for _ in range(1 + RUNS):
             library.seconds_saved()
-            in_turn = time_once(job)[0]
+            start = time.thread_time()
+            result = job()
+            in_turn = 1e3 * (time.thread_time() - start)
+            del result
             times.append((in_turn - 1e3 * library.seconds_saved(), in_turn))
         at_once, in_turn = min(times[1:])
         return f"| {self.name} | {figure(in_turn)} | {figure(at_once)} | {figure(in_turn / at_once)} |"

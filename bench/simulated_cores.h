@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
+#include <ctime>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -20,19 +20,25 @@ class SimulatedCores : public spotweld::Scheduler {
   [[nodiscard]] int threads() const override { return cores_; }
 
   void run(std::size_t count, const Task& task) override {
-    using Clock = std::chrono::steady_clock;
     const bool is_nested = std::exchange(is_running_, true);
     std::vector<double> busy(cores_);
     for (std::size_t number = 0; number < count; ++number) {
-      const Clock::time_point start = Clock::now();
+      const double start = thread_seconds();
       task(number);
-      *std::ranges::min_element(busy) += std::chrono::duration<double>(Clock::now() - start).count();
+      *std::ranges::min_element(busy) += thread_seconds() - start;
     }
     is_running_ = is_nested;
     if (!is_nested) seconds_saved += std::reduce(busy.begin(), busy.end()) - std::ranges::max(busy);
   }
 
  private:
+  // One interruption by another process would otherwise make its task the longest.
+  static double thread_seconds() {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+  }
+
   int cores_;
   bool is_running_ = false;
 };

@@ -62,6 +62,8 @@ class Collector : public Sink {
   virtual void choose_sweep(std::int64_t /*work*/, bool /*has_inner_loop*/) {}
   /// The sweep that is to build its value.
   [[nodiscard]] virtual Sweep sweep() const { return Sweep::build; }
+  /// The least work that is worth a task, if the usual figure is for the cheapest of rows.
+  [[nodiscard]] virtual std::int64_t grain(std::int64_t usual) const { return usual; }
   /// How many tasks a loop with so much work can afford.
   [[nodiscard]] virtual std::int64_t most_tasks(std::int64_t work) const { return work; }
   /// With so many equal blocks, the memory that it gives each is within a task's budget.

@@ -32,6 +32,11 @@ class HashCollector : public Collector {
       rows_per_table_ = kRowsPerCheapTable;
   }
 
+  // A row costs several times what it does in a plain loop.
+  [[nodiscard]] std::int64_t grain(std::int64_t usual) const override {
+    return follows_threads_ && is_probed_ ? usual / kCostOfRow : usual;
+  }
+
   // The merge sees a key once for each block that has it.
   [[nodiscard]] std::int64_t most_tasks(std::int64_t work) const override {
     const std::int64_t threads = resources_.executor.threads();
@@ -77,6 +82,7 @@ class HashCollector : public Collector {
     return table && (keys <= kSampledWork / 4 || keys >= kSampledWork - kSampledWork / 512);
   }
 
+  static constexpr std::int64_t kCostOfRow = 8;
   static constexpr std::int64_t kSampledWork = 1 << 13;
   static constexpr std::int64_t kRowsPerCheapTable = 1 << 17;
   static constexpr std::int64_t kUsualTables = 16;

@@ -13,7 +13,7 @@ namespace {
 
 using namespace ir;
 
-constexpr std::int64_t kGrain = 1 << 15;
+constexpr std::int64_t kGrain = 1 << 13;
 constexpr std::int64_t kPrefetchDistance = 48;
 // Lanes wait for the longest of their searches, so up to this many slots a table is a quarter full at most.
 constexpr std::uint64_t kMostSparseSlots = 1 << 22;

@@ -128,7 +128,7 @@ class LoopRun : Sweeper {
     std::int64_t most_tasks = rows_.size();
     for (const auto& collector : collectors_)
       most_tasks = std::min(most_tasks, collector->most_tasks(workload_.total()));
-    const std::int64_t grain = resources_.executor.grain(workload_.grain());
+    const std::int64_t grain = resources_.executor.grain(collectors_[0]->grain(workload_.grain()));
     schedule_.tasks = workload_.split(grain, most_tasks);
     has_source(inputs_) ? fit_to_sources() : set_huge_rows_apart();
     cut_blocks();

@@ -43,8 +43,10 @@ class PartitionCollector : public Collector {
   [[nodiscard]] std::int64_t most_tasks(std::int64_t work) const override {
     const int threads = resources_.executor.threads();
     const std::int64_t cursors = std::min(work / 2, resources_.memory.available() / 4 / kCursorBytes);
-    return std::min<std::int64_t>(cursors / std::max<std::int64_t>(buckets(), 1),
-                                  threads == 1 ? 1 : 2 * threads);
+    const std::int64_t affordable = cursors / std::max<std::int64_t>(buckets(), 1);
+    // Equal tasks take whole rounds of the threads.
+    return threads > 1 && affordable / 2 >= threads ? 2 * threads
+                                                    : std::min<std::int64_t>(affordable, threads);
   }
 
   [[nodiscard]] std::int64_t fewest_blocks() const override {

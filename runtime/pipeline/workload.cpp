@@ -1,6 +1,7 @@
 #include "runtime/pipeline/workload.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <ranges>
 
 #include "runtime/memory/spilling.h"
@@ -18,6 +19,8 @@ constexpr std::int64_t kUsualBlocks = 256;
 constexpr std::int64_t kLargeBlock = 1 << 18;
 constexpr std::int64_t kMostBlocks = 1024;
 constexpr std::int64_t kSampledShare = 64;
+// A block's end may be off by one part in so many of its work.
+constexpr std::int64_t kEvenness = 16;
 // Blocks of plain rows start on a cache line, and end with a whole group of lanes.
 constexpr std::int64_t kRowAlignment = 64;
 
@@ -74,6 +77,7 @@ Workload::Workload(const std::vector<ir::Vector>& inputs, std::int64_t length, b
       totals.push_back(totals.back() + elements_before(chunk, chunk.length));
     nested_.push_back({input, std::move(totals)});
   }
+  total_ = before(length);
 }
 
 std::int64_t Workload::before(std::int64_t row) const {
@@ -89,6 +93,14 @@ std::int64_t Workload::row_after(std::int64_t work) const {
   const auto rows = std::views::iota(std::int64_t{0}, length_);
   return std::ranges::partition_point(rows, [&](std::int64_t row) { return before(row) < work; }) -
          rows.begin();
+}
+
+// Each step of a search misses the cache, and most rows are even enough for a guess to do.
+std::int64_t Workload::row_near(std::int64_t from, std::int64_t work, std::int64_t tolerance) const {
+  const double rows_per_work = static_cast<double>(length_) / static_cast<double>(total());
+  const auto rows_ahead = static_cast<std::int64_t>(static_cast<double>(work - before(from)) * rows_per_work);
+  const std::int64_t guess = std::clamp<std::int64_t>(from + rows_ahead, 0, length_);
+  return std::abs(before(guess) - work) <= tolerance ? guess : row_after(work);
 }
 
 std::int64_t Workload::end_of(std::int64_t first, std::int64_t work) const {
@@ -124,7 +136,8 @@ std::vector<std::int64_t> Workload::split(std::int64_t grain, std::int64_t most)
   std::vector<std::int64_t> starts = {0};
   for (std::int64_t block = 1; block < count; ++block) {
     const std::int64_t share = work / count * block;
-    const std::int64_t row = nested_.empty() ? share - share % kRowAlignment : row_after(share);
+    const std::int64_t row = nested_.empty() ? share - share % kRowAlignment
+                                             : row_near(starts.back(), share, work / count / kEvenness);
     if (row > starts.back() && row < length_) starts.push_back(row);
   }
   starts.push_back(length_);

@@ -25,7 +25,7 @@ class Workload {
   /// `inputs` are the loop's stored inputs. `has_inner_loop` says that a row costs far more than one step.
   Workload(const std::vector<ir::Vector>& inputs, std::int64_t length, bool has_inner_loop);
 
-  [[nodiscard]] std::int64_t total() const { return before(length_); }
+  [[nodiscard]] std::int64_t total() const { return total_; }
   /// The least work that is worth a block.
   [[nodiscard]] std::int64_t grain() const;
   /// The first row of each block, and then the length. There is one block at least, and `most` at most.
@@ -47,9 +47,12 @@ class Workload {
   [[nodiscard]] std::int64_t before(std::int64_t row) const;
   /// The first row, or the length, that has so much work before it.
   [[nodiscard]] std::int64_t row_after(std::int64_t work) const;
+  /// The same but for `tolerance`, given an earlier row.
+  [[nodiscard]] std::int64_t row_near(std::int64_t from, std::int64_t work, std::int64_t tolerance) const;
 
   std::vector<NestedInput> nested_;
   std::int64_t length_;
+  std::int64_t total_ = 0;
   bool has_inner_loop_;
 };
 
