@@ -87,7 +87,9 @@ class InputChooser {
       Exprs unchecked = sizes_.of(input);
       std::erase_if(unchecked, [&](const Expr& size) { return has_size(checked_sizes, size); });
       checked_sizes.insert(checked_sizes.end(), unchecked.begin(), unchecked.end());
-      if (is_needed(i) || (counts_from_zero(input) && !unchecked.empty())) {
+      // From a range, the planner can tell how much an inner loop adds to the builder of an outer one.
+      const bool tells_size = loop.builder.as<NewBuilder>() == nullptr && i == 0;
+      if (is_needed(i) || (counts_from_zero(input) && (!unchecked.empty() || tells_size))) {
         add_input(kept, input, loop.element(i));
       } else if (counts_from_zero(input)) {
         kept.body.body = substitute(kept.body.body, {{loop.element(i), loop.index()}});

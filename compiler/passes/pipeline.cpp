@@ -8,6 +8,9 @@
 
 #include <fmt/format.h>
 
+#include "compiler/arrays/fuse_arrays.h"
+#include "compiler/arrays/fuse_rows.h"
+#include "compiler/arrays/lower_arrays.h"
 #include "compiler/lowering/erase_labels.h"
 #include "compiler/passes/choose_loop_inputs.h"
 #include "compiler/passes/count_elements.h"
@@ -24,6 +27,7 @@
 #include "compiler/passes/remove_unused_fields.h"
 #include "compiler/passes/share_subexpressions.h"
 #include "compiler/passes/simplify.h"
+#include "compiler/passes/unroll_loops.h"
 #include "ir/core/error.h"
 #include "ir/core/verify.h"
 
@@ -44,11 +48,25 @@ ir::Expr silent(const ir::Expr& program, Remarks& /*remarks*/) {
 constexpr Pass kInlineLets = {"inline-let", silent<inline_lets>};
 constexpr Pass kSimplify = {"simplify", silent<simplify>};
 constexpr Pass kDeadCode = {"dead-code", silent<remove_dead_code>};
+constexpr Pass kShare = {"cse", silent<share_subexpressions>};
 constexpr Pass kFuseLoops = {"loop-fusion", fuse_loops, true};
 constexpr Pass kProveBounds = {"bounds-check", silent<prove_bounds>};
 
 // Joins the pieces of a loop that a user has named apart.
 constexpr auto kStart = std::to_array<Pass>({kInlineLets});
+
+// Only for a program with axes, which are then lowered.
+constexpr auto kArrays = std::to_array<Pass>({
+    kSimplify,
+    kShare,
+    kDeadCode,
+    {"array-fusion", silent<fuse_arrays>},
+    kSimplify,
+    kShare,
+    kDeadCode,
+    {"row-fusion", silent<fuse_rows>},
+    kSimplify,
+});
 
 constexpr auto kRound = std::to_array<Pass>({
     kSimplify,
@@ -57,7 +75,7 @@ constexpr auto kRound = std::to_array<Pass>({
     kDeadCode,
     {"hoist-invariants", silent<hoist_invariants>,
      true},  // Before fusion ties a producer to a varying consumer.
-    {"cse", silent<share_subexpressions>},
+    kShare,
     {"loop-inputs", silent<choose_loop_inputs>, true},
     kDeadCode,
     {kFuseLoops.name, silent<count_elements>},
@@ -68,6 +86,9 @@ constexpr auto kRound = std::to_array<Pass>({
     {"unused-fields", silent<remove_unused_fields>, true},
     {"join-dictionaries", silent<join_dictionaries>, true},
 });
+
+// Last, since what is written out no longer fuses.
+constexpr auto kUnroll = std::to_array<Pass>({{"unroll-static-loop", silent<unroll_loops>, true}});
 
 constexpr auto kTidy = std::to_array<Pass>({kSimplify, kDeadCode});
 
@@ -92,7 +113,6 @@ constexpr auto kWeldNames = std::to_array<WeldName>({
     {"inline-apply", ""},
     {"predicate", ""},
     {"short-circuit-booleans", ""},
-    {"unroll-static-loop", ""},
     {"vectorize", ""},
 });
 
@@ -113,9 +133,15 @@ class Driver {
 
   Optimized optimize(const ir::Rewrite& extra_pass) && {
     run(kStart);
+    const bool had_axes = has_axes(optimized_.program.body);
+    if (had_axes) {
+      run(kArrays);
+      apply("that lowers arrays", lower_arrays);
+    }
     bool again = run(kRound);
     apply("of the test", extra_pass);
     for (int round = 1; again && round < kMostRounds; ++round) again = run(kRound);
+    if (had_axes && run(kUnroll)) run(kRound);
     run(kTidy);
     optimized_.remarks.note_unfused(optimized_.program.body, is_selected(kFuseLoops.name, selection_));
     run(kFinish);
@@ -155,7 +181,7 @@ class Driver {
 std::vector<std::string> pass_names() {
   std::vector<std::string> names;
   for (const std::span<const Pass> passes :
-       std::array<std::span<const Pass>, 4>{kStart, kRound, kTidy, kFinish}) {
+       std::array<std::span<const Pass>, 6>{kStart, kRound, kArrays, kUnroll, kTidy, kFinish}) {
     for (const Pass& pass : passes) {
       if (std::ranges::find(names, pass.name) == names.end()) names.emplace_back(pass.name);
     }

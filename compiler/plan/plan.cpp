@@ -42,6 +42,7 @@ Exprs operands(const LoopStep& step) {
   Exprs all = step.captures.values;
   all.insert(all.end(), step.loop.inputs.begin(), step.loop.inputs.end());
   all.push_back(step.length);
+  if (step.inner_work) all.push_back(*step.inner_work);
   for (const Target& target : step.targets) {
     if (target.operand) all.push_back(*target.operand);
   }

@@ -77,6 +77,11 @@ struct LoopStep {
   bool has_positions =
       true;  ///< False for a loop that the planner made up, whose index no error should name.
 
+  /// Whether a CPU cuts it into runs, as compiler/analysis/runs.h has them.
+  bool has_runs = false;
+  /// About how many iterations of inner loops each of its own has, if that is known before it starts.
+  std::optional<ir::Expr> inner_work;
+
   /// Whether the loop runs twice, first to count.
   [[nodiscard]] bool is_replayed() const;
   /// Whether the outputs of runs over parts of the rows can be joined with no look at their elements.

@@ -39,7 +39,7 @@ bool checks_bounds(const Node& node) {
   const auto* merge = std::get_if<Merge>(&node);
   const auto* fresh = std::get_if<NewBuilder>(&node);
   if (merge == nullptr && fresh == nullptr)
-    return is_any_of<Lookup, Slice, Zip, WithValues, Segments, Range>(node);
+    return is_any_of<Lookup, Slice, Zip, WithValues, Segments, Range, Index, MatMul>(node);
   const BuilderKind kind = as_builder(merge != nullptr ? merge->builder.type() : fresh->type)->kind;
   return kind == BuilderKind::indexed || kind == BuilderKind::partition;
 }
@@ -60,22 +60,24 @@ Traits own_traits(const Node& node) {
   return {.may_fail = is_any_of<Check, Iterate, Extern>(node) || checks_bounds(node) ||
                       may_divide_by_zero(node) || may_overflow(node),
           .has_check = check != nullptr && !check->is_droppable,
-          .has_loop = is_any_of<For, Iterate, Sort, Segments>(node)};
+          .has_loop = is_any_of<For, Iterate, Sort, Segments, Tabulate, MatMul>(node)};
 }
 
 Expr make(Node node) {
   static std::atomic<std::uint64_t> made = 0;
   Type type = infer_type(node);
   Traits traits = own_traits(node);
+  std::uint32_t height = 0;
   std::size_t hash = node.index();
   if (const auto* literal = std::get_if<Literal>(&node)) hash += literal->value.bits * 31;
   for_each_child(node, [&](const Expr& child) {
     traits.may_fail |= child.data().traits.may_fail;
     traits.has_check |= child.data().traits.has_check;
     traits.has_loop |= child.data().traits.has_loop;
+    height = std::max(height, child.data().height + 1);
     hash = hash * 1'000'003 + child.data().shape_hash;
   });
-  return Expr({new ExprData{std::move(node), std::move(type), traits, hash, ++made}, destroy});
+  return Expr({new ExprData{std::move(node), std::move(type), traits, height, hash, ++made}, destroy});
 }
 
 Expr Expr::operator[](std::size_t index) const { return make(GetField{*this, index}); }

@@ -72,7 +72,10 @@ struct Variable {
 struct Input {
   std::shared_ptr<const Value> value;
   Type type;
-  [[nodiscard]] auto fields() const { return std::tie(value, type); }
+  /// Unless it is 0, scalars of this group that are equal become one parameter. Extents use it, so that the
+  /// passes can see which arrays have one shape.
+  std::uint8_t group = 0;
+  [[nodiscard]] auto fields() const { return std::tie(value, type, group); }
 };
 
 /// Evaluates the bindings in order, each in the scope of those before it, and then `body`.
@@ -212,6 +215,35 @@ struct Range {
   [[nodiscard]] auto fields() const { return std::tie(start, end, stride); }
 };
 
+/// An array with axes: what `body` gives for each list of indices within the `extents`, as a vector in C
+/// order. A negative extent counts as 0.
+struct Tabulate {
+  Exprs extents;
+  Lambda body;
+  [[nodiscard]] auto fields() const { return std::tie(extents, body); }
+};
+
+/// An element of `vector`, which is read as an array of those `extents` in C order.
+struct Index {
+  Expr vector;
+  Exprs extents;
+  Exprs indices;
+  /// Whether the writer promises that each index is within its extent, and that the extents fill the vector.
+  /// If that is false, compiled code may give any element, but reads no other memory.
+  bool is_unchecked = false;
+  [[nodiscard]] auto fields() const { return std::tie(vector, extents, indices, is_unchecked); }
+};
+
+/// The products of batches of matrices, in C order. Its sums may be grouped in any way, and may use FMA.
+struct MatMul {
+  Expr left;
+  Expr right;
+  Exprs extents;  ///< {batches, rows, inner, columns}
+  Exprs strides;  ///< In elements, between the batches, the rows and the columns of `left`, and then of
+                  ///< `right`.
+  [[nodiscard]] auto fields() const { return std::tie(left, right, extents, strides); }
+};
+
 /// A stable sort. `compare` gives a positive i32 if its first argument belongs after its second.
 struct Sort {
   Expr vector;
@@ -270,9 +302,10 @@ struct Result {
   [[nodiscard]] auto fields() const { return std::tie(builder); }
 };
 
-using Node = std::variant<Literal, Variable, Input, Let, Unary, Binary, Cast, Bitcast, As, Hash, Extern, If,
-                          Check, Iterate, MakeStruct, GetField, MakeVector, Length, Lookup, Slice, Zip,
-                          Segments, Range, Sort, Find, Entries, WithValues, NewBuilder, Merge, For, Result>;
+using Node =
+    std::variant<Literal, Variable, Input, Let, Unary, Binary, Cast, Bitcast, As, Hash, Extern, If, Check,
+                 Iterate, MakeStruct, GetField, MakeVector, Length, Lookup, Slice, Zip, Segments, Range, Sort,
+                 Find, Entries, WithValues, NewBuilder, Merge, For, Result, Tabulate, Index, MatMul>;
 
 /// What is true of a node or of anything under it.
 struct Traits {
@@ -285,6 +318,7 @@ struct ExprData {
   Node node;
   Type type;
   Traits traits;
+  std::uint32_t height = 0;                     ///< The longest path from it to a leaf.
   std::size_t shape_hash = 0;                   ///< Equal for nodes that differ only in their variables.
   std::uint64_t serial = 0;                     ///< From 1, and higher than that of any node made before it.
   mutable const ExprData* next_dead = nullptr;  ///< Used only to destroy long chains without recursion.

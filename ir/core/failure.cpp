@@ -70,6 +70,7 @@ namespace failures {
 using enum ErrorCode;
 
 Failure lookup() { return {out_of_range, "lookup", "index {0} is outside a vector of length {1}"}; }
+Failure index() { return {out_of_range, "index", "{0} is outside an axis of length {1}"}; }
 Failure division() { return {division_by_zero, "divide", "an integer is divided by zero"}; }
 Failure slice() {
   return {out_of_range, "slice", "start {0} and size {1} do not suit a vector of length {2}"};

@@ -38,6 +38,7 @@ std::optional<ErrorCode> find_error_code(std::string_view name);
 // The failures of the language's own constructs, worded once for every back end.
 namespace failures {
 Failure lookup();                       ///< Details: the index, the length.
+Failure index();                        ///< Details: the index, the extent.
 Failure division();                     ///< No details.
 Failure slice();                        ///< Details: the start, the size, the length.
 Failure zip();                          ///< Details: two lengths.

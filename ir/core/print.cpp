@@ -90,6 +90,24 @@ class Printer::NodePrinter {
     return call(node.is_proved ? "@(in_bounds: true) lookup" : "lookup");
   }
 
+  std::string operator()(const Tabulate& node) const {
+    const std::string extents = list(node.extents);
+    return "tabulate(" + extents + ", " + printer_.print(node.body, indent_) + ")";
+  }
+
+  std::string operator()(const Index& node) const {
+    std::string text = (node.is_unchecked ? "uncheckedindex(" : "index(") + operand(node.vector, 1);
+    text += ", " + list(node.extents);
+    return text + ", " + list(node.indices) + ")";
+  }
+
+  std::string operator()(const MatMul& node) const {
+    std::string text = "matmul(" + operand(node.left, 1);
+    text += ", " + operand(node.right, 1);
+    text += ", " + list(node.extents);
+    return text + ", " + list(node.strides) + ")";
+  }
+
   std::string operator()(const As& node) const {
     if (node.type == node.operand.type()) return call("as[" + node.type.to_string_with_origins() + "]");
     const auto* bytes = node.type.is_string() ? node.operand.as<MakeVector>() : nullptr;
@@ -173,6 +191,8 @@ class Printer::NodePrinter {
     const std::string first = operand(left, text::precedence(symbol));
     return first + " " + std::string(symbol) + " " + operand(right, text::precedence(symbol) + 1);
   }
+
+  [[nodiscard]] std::string list(const Exprs& values) const { return printer_.print(tuple(values), indent_); }
 
   [[nodiscard]] std::string parts() const {
     std::string text;

@@ -193,6 +193,45 @@ Type type_of(const Range& node) {
   return Type::vector(kIndex);
 }
 
+void expect_positions(std::string_view operation, std::string_view role, const Exprs& given,
+                      std::size_t count) {
+  if (given.size() != count)
+    type_error(operation, fmt::format("takes {} of its {}, not {}", count, role, given.size()));
+  for (const Expr& one : given) expect_operand(operation, fmt::format("one of its {}", role), one, kIndex);
+}
+
+void expect_extents(std::string_view operation, const Exprs& extents) {
+  if (extents.empty()) type_error(operation, "takes one extent or more");
+  for (const Expr& extent : extents) expect_operand(operation, "an extent", extent, kIndex);
+}
+
+Type type_of(const Tabulate& node) {
+  expect_extents("tabulate", node.extents);
+  const Type& element = node.body.body.type();
+  expect_function("tabulate", node.body, std::vector<Type>(node.extents.size(), kIndex), element);
+  if (holds_builder(element)) refuse_operand("tabulate", "an element", node.body.body, "no builder");
+  return Type::vector(element);
+}
+
+Type type_of(const Index& node) {
+  expect_extents("index", node.extents);
+  if (node.indices.size() != node.extents.size())
+    type_error("index",
+               fmt::format("there are {} indices for {} axes", node.indices.size(), node.extents.size()));
+  for (const Expr& index : node.indices) expect_operand("index", "an index", index, kIndex);
+  return element_of("index", node.vector);
+}
+
+Type type_of(const MatMul& node) {
+  expect_positions("matmul", "extents", node.extents, 4);
+  expect_positions("matmul", "strides", node.strides, 6);
+  const Type& element = element_of("matmul", node.left);
+  if (!element.is_scalar() || !is_float(element.scalar()))
+    refuse_operand("matmul", "the first operand", node.left, "vec[f32] or vec[f64]");
+  expect_operand("matmul", "the second operand", node.right, node.left.type());
+  return Type::vector(element.scalar());
+}
+
 Type type_of(const Sort& node) {
   const Type& element = element_of("sort", node.vector);
   expect_function("sort", node.compare, {element, element}, ScalarKind::i32);

@@ -65,6 +65,11 @@ class Binder {
       inputs_.push_back(*input.value);
       return parameters_.emplace_back(variable(input.type.is_scalar() ? "scalar" : "input", input.type));
     };
+    if (input.group != 0) {
+      const std::pair key(input.group, input.value->scalar().bits);
+      const auto same = scalars_.find(key);
+      return same != scalars_.end() ? same->second : scalars_.emplace(key, add()).first->second;
+    }
     if (!input.type.is_vector() || input.value->deferred() != nullptr) return add();
     std::vector<std::int64_t> identity;
     for (const Chunk& chunk : input.value->vector().chunks()) describe_memory(chunk, identity);
@@ -114,7 +119,7 @@ class Binder {
     if (node.as<Range>() != nullptr) return false;
     if (placement.uses > 1 || placement.is_from_inside) return true;
     return !holds_builder(node.type()) && placement.uses > 0 &&
-           (node.as<Result>() != nullptr || depth > kDeepestUnnamed);
+           (node.as<Result>() != nullptr || node.as<Tabulate>() != nullptr || depth > kDeepestUnnamed);
   }
 
   [[nodiscard]] const Expr& resolve(const Expr& node) const {
@@ -182,6 +187,7 @@ class Binder {
   Exprs parameters_;
   std::vector<Value> inputs_;
   std::map<std::vector<std::int64_t>, Exprs> vectors_;
+  std::map<std::pair<std::uint8_t, std::uint64_t>, Expr> scalars_;
   ExprMap<Expr> bound_;  ///< What stands for a node in the scope that is being written.
   ExprMap<Expr> named_;  ///< The values of the variables that lets bind.
   ExprMap<Exprs> open_;  ///< The parameters of enclosing lambdas that a node reads.

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "ir/core/arrays.h"
 #include "ir/core/error.h"
 #include "ir/data/elements.h"
 #include "ir/data/key_hash.h"
@@ -32,7 +33,7 @@ class Interpreter {
     std::function<Value(std::int64_t)> at;
   };
 
-  struct Index {
+  struct KeyIndex {
     Vector entries;  ///< Held so that its identity is not reused.
     std::map<KeyBits, std::int64_t> positions;
   };
@@ -164,6 +165,44 @@ class Interpreter {
     return make_vector(node.values.type(), segments);
   }
 
+  Value run(const Tabulate& node) {
+    const Value::Fields extents = evaluate(node.extents);
+    std::vector<Value> elements;
+    for_each_position(count_of(extents), [&](std::int64_t position) {
+      Value::Fields indices(extents.size());
+      for (std::size_t axis = extents.size(); axis-- > 0; position /= extents[axis].integer())
+        indices[axis] = Scalar::of(position % extents[axis].integer());
+      elements.push_back(call(node.body, std::move(indices)));
+    });
+    return make_vector(node.body.body.type(), elements);
+  }
+
+  Value run(const Index& node) {
+    const Vector vector = evaluate(node.vector).vector();
+    const Value::Fields extents = evaluate(node.extents);
+    const Value::Fields indices = evaluate(node.indices);
+    if (node.is_unchecked) expect_lengths(count_of(extents), vector.length());
+    std::uint64_t wrapped = 0;
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+      const std::int64_t index = indices[axis].integer();
+      const std::int64_t extent = extents[axis].integer();
+      if (index < 0 || index >= extent) fail(failures::index(), {index, extent});
+      wrapped = wrapped * extent + index;
+    }
+    const auto position = static_cast<std::int64_t>(wrapped);
+    if (position < 0 || position >= vector.length()) fail(failures::lookup(), {position, vector.length()});
+    return vector.at(position);
+  }
+
+  Value run(const MatMul& node) { return evaluate(expanded(node)); }
+
+  static std::int64_t count_of(const Value::Fields& extents) {
+    double count = 1;
+    for (const Value& extent : extents)
+      count *= static_cast<double>(std::max<std::int64_t>(extent.integer(), 0));
+    return convert(Scalar::of(count), ScalarKind::i64).as<std::int64_t>();
+  }
+
   Value run(const Sort& node) {
     std::vector<Value> values = elements_of(evaluate(node.vector).vector());
     // A merge sort of our own, since std::stable_sort may read out of bounds if `compare` is no order.
@@ -187,7 +226,7 @@ class Interpreter {
   Value run(const Find& node) {
     const Vector entries = evaluate(node.dictionary).fields()[kEntries].vector();
     const KeyBits key = key_bits(key_of(node.key));
-    const auto [index, is_new] = indexes_.try_emplace(entries.identity(), Index{entries, {}});
+    const auto [index, is_new] = indexes_.try_emplace(entries.identity(), KeyIndex{entries, {}});
     auto& positions = index->second.positions;
     for (std::int64_t i = 0; is_new && i < entries.length(); ++i)
       positions.emplace(key_bits(entries.at(i).fields()[0]), i);
@@ -273,7 +312,7 @@ class Interpreter {
   Environment& environment_;
   Watch* watch_ = Watch::current();
   std::optional<std::int64_t> position_;
-  std::map<const void*, Index> indexes_;
+  std::map<const void*, KeyIndex> indexes_;
 };
 
 }  // namespace

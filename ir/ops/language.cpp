@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "ir/analysis/constants.h"
+#include "ir/core/arrays.h"
 #include "ir/data/leaves.h"
 #include "ir/ops/basic/indices.h"
 #include "ir/ops/basic/nulls.h"
@@ -187,6 +188,50 @@ void declare_collections(Operations& operations) {
                       [](const Call& a) { return with_values(a[0], a[1]); });
 }
 
+// One integer, or a struct of them.
+Exprs positions_in(std::string_view operation, const Expr& given, Names& names) {
+  if (!given.type().is_structure()) return {as_index(operation, "a position", given)};
+  const auto* written = given.as<MakeStruct>();
+  const Expr whole = written != nullptr ? given : names("positions", given);
+  Exprs positions;
+  for (std::size_t i = 0; i < given.type().fields().size(); ++i)
+    positions.push_back(
+        as_index(operation, "a position", written != nullptr ? written->values[i] : whole[i]));
+  return positions;
+}
+
+Expr any_index(const Call& a, bool is_unchecked) {
+  Names names;
+  const Expr vector =
+      a[1].as<MakeStruct>() != nullptr && a[2].as<MakeStruct>() != nullptr ? a[0] : names("v", a[0]);
+  return names.in(make(
+      Index{vector, positions_in("index", a[1], names), positions_in("index", a[2], names), is_unchecked}));
+}
+
+void declare_axes(Operations& operations) {
+  operations.add_tree(
+      "tabulate(extents, f: function)", "`f` of each list of indices within a struct of extents, in C order",
+      [](const Call& a) {
+        Names names;
+        return names.in(tabulate(positions_in("tabulate", a[0], names), a.functions[0].apply));
+      });
+  operations.add_tree("index(v, extents, indices)",
+                      "An element of `v`, read as an array of those extents in C order",
+                      [](const Call& a) { return any_index(a, false); });
+  operations.add_tree(
+      "uncheckedindex(v, extents, indices)",
+      "The same, but the extents must fill `v`, and an index outside its axis may give any element",
+      [](const Call& a) { return any_index(a, true); });
+  operations.add_tree("matmul(left, right, extents, strides)",
+                      "Products of float matrices. It takes `{batches, rows, inner, columns}`, and three "
+                      "strides of each operand",
+                      [](const Call& a) {
+                        Names names;
+                        return names.in(make(MatMul{a[0], a[1], positions_in("matmul", a[2], names),
+                                                    positions_in("matmul", a[3], names)}));
+                      });
+}
+
 void declare_loops(Operations& operations) {
   operations.add_tree("for(v, builder, body: function)",
                       "Threads a builder through `body(builder, index, element)`",
@@ -216,6 +261,7 @@ void declare_language(Operations& operations) {
   declare_control(operations);
   declare_collections(operations);
   declare_loops(operations);
+  declare_axes(operations);
 }
 
 }  // namespace spotweld::ir::ops

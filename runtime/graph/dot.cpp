@@ -59,7 +59,8 @@ const For* loop_in(const Expr& expr) {
 }
 
 bool is_loop(const Expr& expr) {
-  return loop_in(expr) != nullptr || expr.as<Iterate>() != nullptr || expr.as<Sort>() != nullptr;
+  return loop_in(expr) != nullptr || expr.as<Iterate>() != nullptr || expr.as<Sort>() != nullptr ||
+         expr.as<Tabulate>() != nullptr || expr.as<MatMul>() != nullptr;
 }
 
 class Drawing {

@@ -29,6 +29,9 @@ class ExpressionLowering::NodeLowering {
   Item operator()(const ir::Variable& /*node*/) const { return owner_.items_.at(expr_); }
   Item operator()(const ir::Input& /*node*/) const { internal_error("data in a kernel's code"); }
   Item operator()(const ir::Range& /*node*/) const { internal_error("a range outside a loop"); }
+  Item operator()(const ir::Tabulate& /*node*/) const { internal_error("axes in a kernel's code"); }
+  Item operator()(const ir::Index& /*node*/) const { internal_error("axes in a kernel's code"); }
+  Item operator()(const ir::MatMul& /*node*/) const { internal_error("axes in a kernel's code"); }
   Item operator()(const ir::Unary& node) const {
     return Item::scalar(code_.unary(node.op, scalar(node.operand)));
   }
@@ -60,7 +63,9 @@ class ExpressionLowering::NodeLowering {
       code_.require(code_.binary(BinaryOp::not_equal, right, constant({right.kind, 0})),
                     ir::failures::division(), {});
     }
-    return Item::scalar(code_.binary(node.op, left, right));
+    const auto cut = owner_.cuts_.find(expr_);
+    if (cut == owner_.cuts_.end()) return Item::scalar(code_.binary(node.op, left, right));
+    return Item::scalar(node.op == BinaryOp::remainder ? code_.add(cut->second, owner_.step_) : cut->second);
   }
 
   Item operator()(const ir::If& node) const {

@@ -5,6 +5,10 @@
 #include "compiler/kernel/lowering/item.h"
 #include "ir/core/expr.h"
 
+namespace spotweld::compiler {
+class Runs;
+}
+
 namespace spotweld::compiler::kernel {
 
 /// Writes the code for IR expressions, all within one task.
@@ -43,6 +47,11 @@ class ExpressionLowering {
     Operand i;  ///< Within the span.
   };
 
+  void run_in_runs(const ir::For& loop, const Runs& runs, const std::vector<LoopInput>& sources,
+                   const Span& span, const Item& builder);
+  void run_in_lanes(const ir::For& loop, const std::vector<LoopInput>& sources, const Span& span,
+                    Item builder);
+  void run_iteration(const Iteration& now, const Item& builder);
   void bind_elements(const Iteration& iteration);
   void look_ahead(const Iteration& now, const std::vector<Item*>& builders);
   void prefetch_inputs(const Iteration& now);
@@ -54,6 +63,9 @@ class ExpressionLowering {
   Code& code_;
   bool runs_checks_;
   ir::ExprMap<Item> items_;
+  ir::ExprMap<Operand>
+      cuts_;      ///< What the nodes that cut a loop into runs give in the first iteration of this run.
+  Operand step_;  ///< The iteration within that run.
   const Iteration* enclosing_ = nullptr;  ///< Of the innermost loop whose body is being written.
 };
 

@@ -32,7 +32,8 @@ Operand all_exist(Code& code, Operand rows, Operand count) {
 void ExpressionLowering::look_ahead(const Iteration& now, const std::vector<Item*>& builders) {
   if (!code_.in_lanes()) return;
   now.span.is_outermost ? prefetch_inputs(now) : prefetch_ranges(now);
-  prefetch_tables(now, builders);
+  // A run walks its tables in order, or nearly.
+  if (cuts_.empty()) prefetch_tables(now, builders);
 }
 
 void ExpressionLowering::prefetch_inputs(const Iteration& now) {

@@ -6,6 +6,7 @@
 #include "compiler/analysis/fusion.h"
 #include "compiler/analysis/lanes.h"
 #include "compiler/analysis/merges.h"
+#include "compiler/analysis/runs.h"
 #include "compiler/kernel/lowering/expressions.h"
 #include "compiler/kernel/lowering/sink.h"
 #include "ir/core/traverse.h"
@@ -88,21 +89,29 @@ void ExpressionLowering::bind_elements(const Iteration& iteration) {
   }
 }
 
+void ExpressionLowering::run_iteration(const Iteration& now, const Item& builder) {
+  code_.iteration(now.span.has_positions ? code_.add(now.span.first, now.i) : integer(-1), [&] {
+    bind(now.loop.builder_parameter(), builder);
+    bind_elements(now);
+    const Iteration* outer = std::exchange(enclosing_, &now);
+    lower(now.loop.body.body);
+    enclosing_ = outer;
+  });
+}
+
 void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<LoopInput>& sources,
                                   const Span& span, Item builder) {
-  const std::vector<Item*> builders = leaves(builder);
-  const auto run_body = [&](Operand i) {
-    code_.iteration(span.has_positions ? code_.add(span.first, i) : integer(-1), [&] {
-      bind(loop.builder_parameter(), builder);
-      const Iteration now{loop, sources, span, i};
-      bind_elements(now);
-      const Iteration* outer = std::exchange(enclosing_, &now);
-      lower(loop.body.body);
-      enclosing_ = outer;
-    });
-  };
-  if (!code_.can_open_lanes() || lane_obstacle(loop)) return code_.serial_for(span.count, run_body);
+  if (!code_.can_open_lanes() || lane_obstacle(loop))
+    return code_.serial_for(span.count, [&](Operand i) { run_iteration({loop, sources, span, i}, builder); });
+  if (span.is_outermost && code_.machine() == Machine::cpu) {
+    if (const Runs runs(loop); !runs.cuts().empty()) return run_in_runs(loop, runs, sources, span, builder);
+  }
+  run_in_lanes(loop, sources, span, std::move(builder));
+}
 
+void ExpressionLowering::run_in_lanes(const ir::For& loop, const std::vector<LoopInput>& sources,
+                                      const Span& span, Item builder) {
+  const std::vector<Item*> builders = leaves(builder);
   const std::vector<ir::BuilderType> types = ir::builders_in(loop.builder.type());
   const std::vector<Merges> merges = count_merges(loop);
   const auto reserve = [&](Operand count) {
@@ -113,7 +122,10 @@ void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<LoopInp
   // A filter over a whole block may keep next to nothing, so there the room grows as it is needed.
   if (!span.is_outermost) reserve(span.count);
   const auto run_lanes = [&](Operand i) {
-    if (span.is_outermost) reserve(integer(kMaxLanes));
+    if (span.is_outermost) {
+      step_ = i;
+      reserve(integer(kMaxLanes));
+    }
     look_ahead({loop, sources, span, i}, builders);
     std::vector<std::shared_ptr<DeferringSink>> deferred;
     for (std::size_t leaf = 0; leaf < builders.size(); ++leaf) {
@@ -122,7 +134,7 @@ void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<LoopInp
       sink = deferred.emplace_back(
           std::make_shared<DeferringSink>(code_, sink, types[leaf].merged(), merges[leaf].is_once()));
     }
-    run_body(i);
+    run_iteration({loop, sources, span, i}, builder);
     for (const auto& sink : deferred) sink->flush(code_);
   };
   std::vector<SinkPointer> sinks;
