@@ -53,6 +53,9 @@ inline std::vector<Value> wrap_fields(const ir::Value& structure, const Type& ty
   return values;
 }
 
+/// A function in IR text. Short ones are parsed once by each thread.
+ir::Lambda parsed(std::string_view function);
+
 /// A copy of a verified program's body, as part of a lazy graph. The arguments are coerced to the parameters.
 ir::Expr applied(const ir::Lambda& program, const ir::Exprs& arguments);
 

@@ -19,13 +19,12 @@
 #include "ir/ops/scalar/conversion.h"
 #include "ir/ops/scalar/notation.h"
 #include "ir/ops/sequence/sequences.h"
-#include "ir/text/parse.h"
 #include "runtime/graph/aliasing.h"
 
 namespace spotweld::detail {
 
 AnyLazy apply_to_each(std::string_view function, const std::vector<AnyLazy>& operands) {
-  const ir::Lambda parsed = ir::parse(function);
+  const ir::Lambda parsed = detail::parsed(function);
   const auto call = [&](const ir::Exprs& arguments) { return applied(parsed, arguments); };
   if (std::ranges::any_of(parsed.parameters, [](const ir::Expr& one) { return one.type().is_nullable(); }))
     return broadcast(unwrap(operands), call);

@@ -122,6 +122,28 @@ bool Merges::is_once() const {
 
 Counts count_merges(const For& loop) { return MergeCounter(loop).visit(loop.body); }
 
+std::optional<Expr> inner_work(const For& loop) {
+  if (!traits(loop.body.body).has_loop) return std::nullopt;
+  const Exprs captured = free_variables(loop.body);
+  const ExprSet outside(captured.begin(), captured.end());
+  bool is_known = true;
+  const Rewrite work_of = [&](const Expr& code) {
+    Expr work = literal(0.0);
+    for_each_child(code, [&](const Expr& child) {
+      if (is_known && traits(child).has_loop) work = work + work_of(child);
+    });
+    const For* inner = code.as<For>();
+    if (!own_traits(code.data().node).has_loop) return work;
+    const Range* range = inner != nullptr ? inner->inputs[0].as<Range>() : nullptr;
+    is_known &= range != nullptr && literal_value(range->start) == Scalar{} && is_atom(range->end) &&
+                literal_value(range->stride) == Scalar::of(std::int64_t{1}) &&
+                reads_only(range->end, outside);
+    return is_known ? cast(ScalarKind::f64, max(range->end, 0)) * (work + literal(1.0)) : work;
+  };
+  const Expr work = work_of(loop.body.body);
+  return is_known ? std::optional(work) : std::nullopt;
+}
+
 const For* whole_loop(const Expr& expr) {
   const auto* finished = expr.as<Result>();
   const For* loop = finished == nullptr ? nullptr : finished->builder.as<For>();

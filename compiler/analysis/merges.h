@@ -24,6 +24,10 @@ struct Merges {
 /// One for each builder of `loop`, in order.
 std::vector<Merges> count_merges(const ir::For& loop);
 
+/// About how many iterations of inner loops each of `loop`'s has, as an f64 that reads no variable of the
+/// loop. Nothing, unless it has some and each is over such a range.
+std::optional<ir::Expr> inner_work(const ir::For& loop);
+
 /// The loop of `result(for(inputs, new builder, body))`, or null for any other expression. The builder may
 /// be a struct of new builders.
 const ir::For* whole_loop(const ir::Expr& expr);

@@ -28,7 +28,10 @@ class InputChooser {
       for (const Binding& binding : block->bindings) sizes_.note(binding);
     }
     if (!traits(expr).has_loop) return expr;
+    const int opened = expr.as<For>() != nullptr ? 1 : 0;
+    open_loops_ += opened;
     Expr rewritten = map_children(expr, [this](const Expr& child) { return rewrite(child); });
+    open_loops_ -= opened;
     const auto* loop = rewritten.as<For>();
     if (loop == nullptr) return rewritten;
     For chosen = without_unread(with_looked_up(*loop));
@@ -87,8 +90,8 @@ class InputChooser {
       Exprs unchecked = sizes_.of(input);
       std::erase_if(unchecked, [&](const Expr& size) { return has_size(checked_sizes, size); });
       checked_sizes.insert(checked_sizes.end(), unchecked.begin(), unchecked.end());
-      // From a range, the planner can tell how much an inner loop adds to the builder of an outer one.
-      const bool tells_size = loop.builder.as<NewBuilder>() == nullptr && i == 0;
+      // From its range, the planner can tell how much an inner loop does.
+      const bool tells_size = open_loops_ > 0 && i == 0;
       if (is_needed(i) || (counts_from_zero(input) && (!unchecked.empty() || tells_size))) {
         add_input(kept, input, loop.element(i));
       } else if (counts_from_zero(input)) {
@@ -101,6 +104,7 @@ class InputChooser {
   }
 
   Sizes sizes_;
+  int open_loops_ = 0;
 };
 
 }  // namespace

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/analysis/lanes.h"
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/requirements.h"
+#include "compiler/analysis/runs.h"
 #include "compiler/plan/builder_state.h"
 #include "compiler/plan/merge_sort.h"
 #include "compiler/plan/one_iteration.h"
@@ -223,6 +225,8 @@ class Planner {
     LoopStep step{planned, common_length(planned.inputs),
                   capture(free_variables(Lambda{loop.body.parameters, tuple(ranges)}))};
     step.has_positions = !loop.inputs[0].is(once_);
+    step.has_runs = !lane_obstacle(loop) && !Runs(loop).cuts().empty();
+    if (const std::optional<Expr> work = inner_work(loop)) step.inner_work = lower(*work);
     const std::vector<BuilderType> builders = builders_in(loop.builder.type());
     const std::vector<Merges> merges = count_merges(loop);
     for (std::size_t i = 0; i < builders.size(); ++i) {

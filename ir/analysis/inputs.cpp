@@ -32,6 +32,27 @@ bool has_origin(const Type& type, std::string_view origin) {
 
 bool views_deferred(const Expr& vector) { return views_deferred_at(vector, 0); }
 
+bool views_memory(const Expr& vector) {
+  const Expr* node = &vector;
+  while (node->as<As>() != nullptr || node->as<Slice>() != nullptr)
+    node = node->as<As>() != nullptr ? &node->as<As>()->operand : &node->as<Slice>()->vector;
+  const auto* data = node->as<Input>();
+  return data != nullptr ? data->value->deferred() == nullptr : node->as<Variable>() != nullptr;
+}
+
+bool is_near_deferred(const Expr& graph) {
+  constexpr std::size_t kMostNodes = 512;
+  std::vector<const Expr*> nodes = {&graph};
+  for (std::size_t next = 0; next < nodes.size() && next < kMostNodes; ++next) {
+    const auto* data = nodes[next]->as<Input>();
+    if (data != nullptr && data->value->deferred() != nullptr) return true;
+    for_each_child(*nodes[next], [&](const Expr& child) {
+      if (!is_atom(child)) nodes.push_back(&child);
+    });
+  }
+  return false;
+}
+
 bool reads_origin(const Expr& graph, std::string_view origin) {
   ExprSet seen;
   for (Exprs left = {graph}; !left.empty();) {

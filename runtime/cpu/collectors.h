@@ -58,6 +58,8 @@ class Collector : public Sink {
  public:
   using Sweep = compiler::kernel::Sweep;
 
+  /// Says that the loop is cut into runs, in which a merge costs no more than a store.
+  virtual void expect_runs() {}
   /// Offered to a loop's only builder, which may then choose its `sweep`.
   virtual void choose_sweep(std::int64_t /*work*/, bool /*has_inner_loop*/) {}
   /// The sweep that is to build its value.

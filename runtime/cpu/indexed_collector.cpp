@@ -54,12 +54,15 @@ class IndexedCollector : public Collector {
         spilling_(spilling),
         staged_(resources.memory, Spilling::if_short) {}
 
+  void expect_runs() override { has_runs_ = true; }
+
   void choose_sweep(std::int64_t work, bool has_inner_loop) override {
     const bool is_large = (work >> resources_.backend.partition_bits()) >= compiler::kFewestPartitions;
     const bool has_idle_threads =
         resources_.executor.threads() >= kCostOfStaging * std::max<std::int64_t>(most_tasks(work), 1);
     const bool is_too_large = size() * flat_size(builder_.value) > resources_.memory.limit() / 4;
-    stages_ = is_too_large || (!has_inner_loop && is_large && has_idle_threads);
+    // A run's values are totalled first, so the bits depend on where staging would cut the runs.
+    stages_ = is_too_large || (!has_inner_loop && !has_runs_ && is_large && has_idle_threads);
   }
 
   [[nodiscard]] Sweep sweep() const override { return stages_ ? Sweep::stage : Sweep::build; }
@@ -68,7 +71,9 @@ class IndexedCollector : public Collector {
   [[nodiscard]] std::int64_t most_tasks(std::int64_t work) const override {
     const std::int64_t fitting =
         kBudgetsForCopies * resources_.memory.task_budget() / (size() * flat_size(builder_.value) + 1);
-    return std::min({work / 2 / (size() + 1), kMostCopies, fitting});
+    const std::int64_t copies = work / 2 / (size() + 1);
+    return std::min({has_runs_ ? std::max(copies / kSpeedOfRuns, std::min(copies, kFewCopies)) : copies,
+                     kMostCopies, fitting});
   }
   [[nodiscard]] bool grows() const override { return stages_; }
   [[nodiscard]] bool can_rerun_blocks() const override { return stages_; }
@@ -101,6 +106,8 @@ class IndexedCollector : public Collector {
   }
 
  private:
+  static constexpr std::int64_t kSpeedOfRuns = 16;
+  static constexpr std::int64_t kFewCopies = 4;
   static constexpr std::int64_t kMostCopies = 256;
   static constexpr std::int64_t kBudgetsForCopies = 8;
   // Staging and partitioning are about three times the work of merging into a copy.
@@ -119,6 +126,7 @@ class IndexedCollector : public Collector {
   Vector initial_;
   Resources resources_;
   Spilling spilling_;
+  bool has_runs_ = false;
   bool stages_ = false;
   std::vector<std::int64_t> first_rows_;  ///< Of each copy.
   Chunk copies_;

@@ -74,6 +74,9 @@ class LoopRun : Sweeper {
       collectors_.push_back(make_collector(target, target.operand ? frame.evaluate(*target.operand) : Value(),
                                            rows.size(), resources_, frame.destination_of(target)));
     }
+    if (step.has_runs) {
+      for (const auto& collector : collectors_) collector->expect_runs();
+    }
     if (collectors_.size() == 1) collectors_[0]->choose_sweep(workload_.total(), has_inner_loop_);
   }
 
@@ -124,11 +127,16 @@ class LoopRun : Sweeper {
         .read(sink_output(step_.targets[0], Sweep::settle));
   }
 
+  [[nodiscard]] std::int64_t usual_grain() const {
+    if (!step_.inner_work) return workload_.grain();
+    return workload_.grain(frame_.evaluate(*step_.inner_work).scalar().as<double>());
+  }
+
   void plan_schedule() {
     std::int64_t most_tasks = rows_.size();
     for (const auto& collector : collectors_)
       most_tasks = std::min(most_tasks, collector->most_tasks(workload_.total()));
-    const std::int64_t grain = resources_.executor.grain(collectors_[0]->grain(workload_.grain()));
+    const std::int64_t grain = resources_.executor.grain(collectors_[0]->grain(usual_grain()));
     schedule_.tasks = workload_.split(grain, most_tasks);
     has_source(inputs_) ? fit_to_sources() : set_huge_rows_apart();
     cut_blocks();
@@ -306,7 +314,7 @@ class LoopRun : Sweeper {
   }
 
   const LoopStep& step_;
-  const Frame& frame_;
+  Frame& frame_;
   Resources resources_;
   KernelCache& kernels_;
   Captured captured_;

@@ -129,6 +129,11 @@ std::int64_t Workload::grain() const {
   return nested_.empty() ? kOpaqueGrain : kNestedGrain;
 }
 
+std::int64_t Workload::grain(double inner_work) const {
+  if (!nested_.empty()) return grain();
+  return static_cast<std::int64_t>(std::max(kPlainGrain / (inner_work + 1), 2.0));
+}
+
 std::vector<std::int64_t> Workload::split(std::int64_t grain, std::int64_t most) const {
   const std::int64_t work = total();
   const std::int64_t count =
@@ -136,8 +141,9 @@ std::vector<std::int64_t> Workload::split(std::int64_t grain, std::int64_t most)
   std::vector<std::int64_t> starts = {0};
   for (std::int64_t block = 1; block < count; ++block) {
     const std::int64_t share = work / count * block;
-    const std::int64_t row = nested_.empty() ? share - share % kRowAlignment
-                                             : row_near(starts.back(), share, work / count / kEvenness);
+    const std::int64_t row = nested_.empty()
+                                 ? share - share % (work / count < kRowAlignment ? 1 : kRowAlignment)
+                                 : row_near(starts.back(), share, work / count / kEvenness);
     if (row > starts.back() && row < length_) starts.push_back(row);
   }
   starts.push_back(length_);

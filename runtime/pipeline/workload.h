@@ -28,6 +28,8 @@ class Workload {
   [[nodiscard]] std::int64_t total() const { return total_; }
   /// The least work that is worth a block.
   [[nodiscard]] std::int64_t grain() const;
+  /// The same if each row has so many iterations of inner loops.
+  [[nodiscard]] std::int64_t grain(double inner_work) const;
   /// The first row of each block, and then the length. There is one block at least, and `most` at most.
   [[nodiscard]] std::vector<std::int64_t> split(std::int64_t grain, std::int64_t most) const;
   /// The end of the rows from `first` on that have about so much work. It is past `first`, and may be past

@@ -105,6 +105,12 @@ class Generator {
   Expr segmented(const Expr& values);
   Expr dictionary(const Type& key, const Type& values, int depth);
 
+  // generate_arrays.cpp
+  Expr array(const Type& element, int depth);
+  Expr array_program(int depth);
+  Expr matrix_product();
+  Expr run_position(const Expr& index);
+
   // generate_loops.cpp
   Expr built(const Expr& fresh, int depth);
   Expr some_builder();

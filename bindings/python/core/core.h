@@ -38,6 +38,7 @@ nb::object to_numpy(const DenseArray& array);
 void add_errors();
 void add_values(nb::module_& module);
 void add_nodes(nb::module_& module);
+void add_tensors(nb::module_& module);
 void add_logical(nb::module_& module);
 void add_contexts(nb::module_& module);
 void add_stateful(nb::module_& module);

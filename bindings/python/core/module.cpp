@@ -8,6 +8,7 @@ NB_MODULE(_core, module) {
   add_errors();
   add_values(module);
   add_nodes(module);
+  add_tensors(module);
   add_logical(module);
   add_contexts(module);
   add_stateful(module);

@@ -8,13 +8,22 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _indexing, _logical, _reductions, _ufuncs
-from ._core import Node
-from ._exchange import Exported
-from ._inputs import column, retyped_if_blank, term, typed
+from . import _assignment, _core, _indexing, _logical, _reductions, _ufuncs
+from ._core import Node, Tensor
+from ._inputs import array_term, column, retyped_if_blank, term, typed
 from ._operators import Operators
 from ._reductions import Axis
-from ._terms import Term, broadcast, each_with_nulls, flat, is_nullable_row, size_of, term_of, vector_of
+from ._terms import (
+    Term,
+    cast_term,
+    combined,
+    each_element_with_nulls,
+    is_nullable_row,
+    known,
+    size_of,
+    term_of,
+    vector_of,
+)
 from ._types import (
     DType,
     Shape,
@@ -25,7 +34,10 @@ from ._types import (
     kind_of,
     numeric_dtype,
     time_dtype,
+    type_named,
+    type_of,
 )
+from ._views import Viewable
 from .errors import InvalidValueError, TypeMismatchError
 
 if TYPE_CHECKING:
@@ -56,7 +68,7 @@ def traced(
     count = count_of_parameters(function)
 
     def call(element: Node) -> Node:
-        whole = Array(*term_of(element))
+        whole = Array.of(term_of(element))
         if count > 1 and (not element.type.is_structure or len(element.type.fields) != count):
             raise TypeMismatchError(f"function: takes {count} values, but an element is {element.type}")
         return as_node(function(*whole) if count > 1 else function(whole))
@@ -74,7 +86,7 @@ def call_numpy(name: str, key: Callable[..., Any], arguments: Sequence[Any], nam
     return NUMPY_FUNCTIONS[key](*arguments, **named)
 
 
-class Array(Operators, Exported):
+class Array(Operators, Viewable):
     """A lazy array, or with no axes a single value. `spotweld.lazy` makes one.
 
     Operators, indexing, reductions and NumPy's ufuncs give other lazy arrays, with NumPy's types and results.
@@ -95,17 +107,13 @@ class Array(Operators, Exported):
     @property
     def size(self) -> int | None:
         """The number of elements, nulls included, or None where only evaluation tells it."""
-        return None if is_nullable_row(self._node) else size_of(self._shape)
+        return None if is_nullable_row(self._term) else size_of(self._shape)
 
     @property
     def dtype(self) -> DType:
         """`object`, unless the elements are numbers, dates, timestamps or durations."""
-        kind = self._node.type
+        kind = self._term.type
         return dtype_of(kind) or time_dtype(kind) or np.dtype(object)
-
-    @property
-    def _term(self) -> Term:
-        return Term(self._node, self._shape)
 
     def __len__(self) -> int:
         if not self._shape or self._shape[0] is None:
@@ -128,31 +136,97 @@ class Array(Operators, Exported):
 
     def __iter__(self) -> Iterator["Array"]:
         """The fields of a struct, or the columns of an array of them."""
-        struct = item_of(self._node.type).non_null
+        struct = item_of(self._term.type).non_null
         if not struct.is_structure:
             raise TypeMismatchError("a lazy array cannot be looped over; use map, or evaluate it")
         return map(self.field, range(len(struct.fields)))
 
     def __getitem__(self, key: Any) -> "Array":
-        """Integers, slices, a mask, an array of indices, the name of a field, or keys of a dictionary."""
-        return Array(*_indexing.index(self._term, key))
+        """NumPy's indexing, the name of a field, or keys of a dictionary. Integers and slices give a view."""
+        if not _indexing.is_view(self._term, key):
+            return Array.of(_indexing.index(self._term, key))
+        parts = _indexing.parts_of(key)
+        view = self._view(lambda base: base.at(parts), lambda base, new: base.updated(parts, new), parts)
+        return view if view._shape else Array.of(term_of(view._node))
+
+    def __setitem__(self, key: Any, values: Any) -> None:
+        """Changes this lazy array and its views, but neither its data nor what was built from it before."""
+        if isinstance(key, str) or not self._shape:
+            raise TypeMismatchError(
+                f"assign: takes an array's elements, and not {'a field' if self._shape else 'a single value'}"
+            )
+        is_basic = _indexing.is_view(self._term, key)
+        # `x[1:] += 1` has changed the view already.
+        if not (is_basic and isinstance(values, Array) and values._is_view(self, _indexing.parts_of(key))):
+            self._replace(_assignment.assigned(self._term, key, values))
+
+    def _operate_in_place(self, ufunc: np.ufunc, other: Any) -> Self:
+        result = self._operate(ufunc, self, other)
+        if not self._shape:
+            return result
+        self._receive(ufunc.__name__, result)
+        return self
+
+    def _receive(self, operation: str, result: "Array") -> None:
+        """As NumPy writes to `out`."""
+        if self.dtype != object and not np.can_cast(result.dtype, self.dtype, "same_kind"):
+            raise TypeMismatchError(
+                f"{operation}: gives {result.dtype}, which an array of {self.dtype} cannot take in place; "
+                "convert the array with astype"
+            )
+        if result.ndim > self.ndim:
+            raise InvalidValueError(
+                f"{operation}: the shape {result.shape} does not broadcast to {self._shape}"
+            )
+        self[...] = result
+
+    def copy(self) -> "Array":
+        """An array with these elements in C order, which shares no changes. It copies nothing now."""
+        tensor = self._term.tensor
+        is_in_order = tensor.computed_order() == list(range(self.ndim))
+        return Array.of(self._term if is_in_order else Term(self._node, self._shape))
 
     def field(self, key: str | int) -> "Array":
         """One field of each struct, by its name or its place."""
-        return Array(*_indexing.field(self._term, key))
+        return Array.of(_indexing.field(self._term, key))
 
     def reshape(self, *shape: int | Sequence[int]) -> "Array":
-        """One extent may be -1."""
-        return Array(*_indexing.reshape(self._term, tuple(np.ravel(shape).tolist())))
+        """One extent may be -1. It is a view where NumPy's is."""
+        wanted = [integer("an extent", extent, -1) for extent in np.ravel(shape).tolist()]
+        reshaped = Term.of(self._term.tensor.reshape(wanted))
+        is_view = (
+            not self._shape
+            or None in self._shape
+            or Tensor.reshapes_in_place(
+                known("reshape", self._shape), self._numpy_strides(), known("reshape", reshaped.shape)
+            )
+        )
+        if not is_view:
+            return Array.of(reshaped)
+        own = [-1 if extent is None else extent for extent in self._shape]
+        return self._view(lambda base: base.reshape(wanted), lambda _, new: new.reshape(own))
 
     def ravel(self) -> "Array":
         """The elements in one axis, in C order. Ragged rows stay rows; `flatten` joins them."""
-        return self.reshape(-1)
+        flat = self.reshape(-1)
+        is_packed = (
+            flat._link is None or None in flat._shape or len(flat) < 2 or list(flat._numpy_strides()) == [1]
+        )
+        return flat if is_packed else flat.copy()
+
+    def transpose(self, *axes: int | Sequence[int] | None) -> "Array":
+        """A view with the axes in that order, by default reversed."""
+        given = [] if axes == (None,) else np.ravel(axes).tolist()
+        order = [integer("axis", axis) for axis in given] or list(range(self.ndim))[::-1]
+        return self._view(
+            lambda base: base.transpose(order),
+            lambda _, new: new.transpose(np.argsort(np.mod(order, len(order))).tolist()),
+        )
 
     @property
     def T(self) -> "Array":
         """The axes reversed. With two or more, every extent must be known."""
-        return Array(*_indexing.transpose(self._term))
+        return self.transpose()
 
     def astype(self, dtype: DTypeLike | object) -> "Array":
         """To a dtype, an Arrow type, or a type in IR text such as "decimal[10, 2]".
@@ -160,14 +234,14 @@ class Array(Operators, Exported):
         Integers wrap. Floats saturate to integers, and NaN gives 0. Times and decimals convert by value, and
         one that does not fit is an error.
         """
-        return Array(_logical.astype(self._node, dtype), self._shape)
+        return Array.of(combined("astype", [self._term], lambda node: _logical.astype(node, dtype)))
 
     def storage(self) -> "Array":
         """The integers that store times, decimals or ordered categories, with no copy."""
         return Array(_core.storage(self._node), self._shape)
 
     def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
-        return type(self)(*_ufuncs.apply(ufunc, operands))
+        return type(self).of(_ufuncs.apply(ufunc, operands))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **named: Any) -> Any:
         if method != "__call__" or ufunc in NUMPY_FUNCTIONS:
@@ -176,7 +250,10 @@ class Array(Operators, Exported):
         (out,), dtype = named.pop("out", (None,)), named.pop("dtype", None)
         if named:
             raise TypeMismatchError(f"{ufunc.__name__}: Spotweld lacks the argument {min(named)!r}")
-        result = Array(*_ufuncs.apply(ufunc, operands, None if dtype is None else np.dtype(dtype)))
+        result = Array.of(_ufuncs.apply(ufunc, operands, None if dtype is None else np.dtype(dtype)))
+        if isinstance(out, Array):
+            out._receive(ufunc.__name__, result)
+            return out
         return result if out is None else np.broadcast_to(result, np.shape(out)).evaluate(out)  # type: ignore[attr-defined]
 
     def __array_function__(
@@ -185,23 +262,37 @@ class Array(Operators, Exported):
         return call_numpy(function.__name__, function, arguments, named)
 
     def __matmul__(self, other: Any) -> "Array":
-        return self.dot(other)
+        left, right = self._term, array_term(other)
+        dtypes = [numeric_dtype("matmul", one.type) for one in (left, right) if not has_own_rules(one.type)]
+        if len(dtypes) < 2:
+            if len(right.shape) != 1:
+                raise TypeMismatchError(
+                    f"matmul: {left.type} and {right.type} multiply only if the second has one axis"
+                )
+            return (self * Array.of(right)).sum(-1)
+        common = np.result_type(*dtypes)
+        left, right = (cast_term(one, type_of(common)) for one in (left, right))
+        return Array.of(cast_term(Term.of(left.tensor.matmul(right.tensor)), type_named(common)))
 
     def __rmatmul__(self, other: Any) -> "Array":
-        return Array(*term(other)).dot(self)
+        return Array.of(array_term(other)) @ self
+
+    def __imatmul__(self, other: Any) -> "Array":
+        self._receive("matmul", self @ other)
+        return self
 
     def dot(self, other: Any) -> "Array":
-        """Along the last axis, with an array of one axis."""
-        vector = term(other)
-        if len(vector.shape) != 1 or not self._shape:
-            raise TypeMismatchError("dot: Spotweld lacks this, unless the second operand has one axis")
-        if None not in (self._shape[-1], *vector.shape) and self._shape[-1] != vector.shape[0]:
-            raise InvalidValueError(f"dot: the shapes {self._shape} and {vector.shape} do not meet")
-        products = self * Array(*vector)
-        return products.sum(-1, dtype_of(products._node.type))
+        """As `np.dot`."""
+        right = Array.of(array_term(other))
+        if not self.ndim or not right.ndim:
+            return self * right
+        if right.ndim <= 2 or self.ndim == 1:
+            return self @ right
+        rows = self[(..., *[None] * (right.ndim - 1), slice(None))]
+        return (rows @ right)[..., 0, :]
 
     def _refuse_a_cell(self) -> None:
-        if not self._shape and not is_nullable_row(self._node) and _IS_TRACING_CELLS.get():
+        if not self._shape and not is_nullable_row(self._term) and _IS_TRACING_CELLS.get():
             raise TypeMismatchError(
                 "function: it reduces a single value, and is given single elements of an array of several "
                 "axes; as_rows() gives the rows"
@@ -210,10 +301,10 @@ class Array(Operators, Exported):
     def _reduced(self, result: Term, axis: Axis, keepdims: bool) -> "Array":
         self._refuse_a_cell()
         if not keepdims:
-            return Array(*result)
-        axes = _reductions.axes_of("keepdims", self._term, axis)
-        shape = tuple(1 if i in axes else extent for i, extent in enumerate(self._shape))
-        return Array(flat(result) if shape else result.node, shape)
+            return Array.of(result)
+        return Array.of(
+            Term.of(result.tensor.with_unit_axes(_reductions.axes_of("keepdims", self._term, axis)))
+        )
 
     def sum(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Floats add as float64, and keep their type. Like every reduction, it skips nulls."""
@@ -254,29 +345,29 @@ class Array(Operators, Exported):
     def mean(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Worked out in float64, then cast to `dtype`: by default a float's own type, or else float64."""
         exact = self._reduced(_reductions.mean(self._term, axis), axis, keepdims)
-        if dtype is None and has_own_rules(exact._node.type):
+        if dtype is None and has_own_rules(exact._term.type):
             return exact
-        return exact.astype(dtype or _reductions.mean_dtype(self._node))
+        return exact.astype(dtype or _reductions.mean_dtype(self._term))
 
     def var(self, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> "Array":
         """In two passes."""
         squares = (self - self.mean(axis, "f8", keepdims=axis is not None)) ** 2
         freedom = np.maximum(self.count(axis, keepdims=keepdims) - ddof, 0)
-        return (squares.sum(axis, keepdims=keepdims) / freedom).astype(_reductions.mean_dtype(self._node))
+        return (squares.sum(axis, keepdims=keepdims) / freedom).astype(_reductions.mean_dtype(self._term))
 
     def std(self, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> "Array":
         """The square root of `var`, whose divisor is `count` less `ddof`."""
         return self.var(axis, ddof=ddof, keepdims=keepdims) ** 0.5
 
     def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
-        """Running sums in one axis, skipping nulls. An array of several axes takes no `axis`."""
+        """Running sums along `axis`, or of all the elements. It skips nulls."""
         self._refuse_a_cell()
-        return Array(*_reductions.running("cumsum", "+", self._term, axis, dtype))
+        return Array.of(_reductions.running("cumsum", "+", self._term, axis, dtype))
 
     def cumprod(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
-        """Running products in one axis, skipping nulls. An array of several axes takes no `axis`."""
+        """Running products along `axis`, or of all the elements. It skips nulls."""
         self._refuse_a_cell()
-        return Array(*_reductions.running("cumprod", "*", self._term, axis, dtype))
+        return Array.of(_reductions.running("cumprod", "*", self._term, axis, dtype))
 
     def clip(self, min: Any = None, max: Any = None) -> "Array":
         """Each element held between the bounds. Either may be None, and where they cross `max` wins."""
@@ -284,22 +375,22 @@ class Array(Operators, Exported):
             limits = np.iinfo(self.dtype)
             min = None if type(min) is int and min <= limits.min else min
             max = None if type(max) is int and max >= limits.max else max
-        raised = self if min is None else self._operate(np.maximum, self, min)
+        raised = self.copy() if min is None else self._operate(np.maximum, self, min)
         return raised if max is None else self._operate(np.minimum, raised, max)
 
     def round(self, decimals: int = 0) -> "Array":
         """Halves go to the even neighbour, and those of a decimal away from zero."""
-        if kind_of(self._node.type) == "decimal":
+        if kind_of(self._term.type) == "decimal":
             digits = integer("decimals", decimals, -37)
             return self.map(lambda x: Array(_core.apply("round_decimal", x._node, digits)))
-        dtype, scale = numeric_dtype("round", self._node.type), 10.0 ** abs(decimals)
+        dtype, scale = numeric_dtype("round", self._term.type), 10.0 ** abs(decimals)
         if decimals >= 0:
-            return self._operate(np.rint, self * scale) / scale if dtype.kind == "f" else self
+            return self._operate(np.rint, self * scale) / scale if dtype.kind == "f" else self.copy()
         return (self._operate(np.rint, self / scale) * scale).astype(dtype)
 
     def _traced(self, function: Callable[..., Any]) -> Callable[[Node], Node]:
         call, context = traced(function), copy_context()
-        context.run(_IS_TRACING_CELLS.set, self.ndim > 1 and not self._node.type.element.non_null.is_vector)
+        context.run(_IS_TRACING_CELLS.set, self.ndim > 1 and not self._term.type.element.non_null.is_vector)
         return lambda element: context.run(call, element)
 
     def as_rows(self) -> "Array":
@@ -308,12 +399,10 @@ class Array(Operators, Exported):
 
     def map(self, function: Callable[..., Any]) -> "Array":
         """`function` of each element. It is called once, now, on a lazy element or on each of its fields."""
-        mapped = (
-            _core.apply("map", self._node, self._traced(function))
-            if self._shape
-            else traced(function)(self._node)
-        )
-        return Array(mapped, self._shape) if self._shape else Array(*term_of(mapped))
+        if not self._shape:
+            return Array.of(term_of(traced(function)(self._node)))
+        call = self._traced(function)
+        return Array.of(Term.of(Tensor.map("map", [self._term.tensor], lambda one: call(one[0]))))
 
     def filter(self, keep: Callable[..., Any]) -> "Array":
         """The elements for which `keep`, which is traced as in `map`, is true."""
@@ -323,26 +412,30 @@ class Array(Operators, Exported):
         self, function: Callable[[Any, Any], Any], identity: Any, *, commutative: bool = False
     ) -> "Array":
         """The elements combined by an associative function, which reads only its arguments and numbers."""
-        element = item_of(self._node.type)
+        element = item_of(self._term.type)
 
         def combine(left: Node, right: Node) -> Node:
             return term(function(Array(left), Array(right))).node
 
         return Array(_core.reduce(self._node, typed("identity", identity, element), combine, commutative))
 
-    def sort(self, key: Callable[..., Any] | None = None, *, descending: bool = False) -> "Array":
-        """A sorted copy of an array of one axis. It is stable, and puts NaNs and then nulls last."""
-        if self.ndim != 1:
-            raise TypeMismatchError(f"sort: takes an array of one axis, not {self.ndim}")
-        name = "sortbydesc" if descending else "sortby"
-        return Array(_core.apply(name, self._node, traced(key or (lambda x: x))), self._shape)
+    def sort(
+        self, key: Callable[..., Any] | None = None, *, axis: int = -1, descending: bool = False
+    ) -> "Array":
+        """A copy that is sorted along `axis`. It is stable, and puts NaNs and then nulls last."""
+        name, key_of = "sortbydesc" if descending else "sortby", traced(key or (lambda x: x))
+        return self._along("sort", axis, lambda line: _core.apply(name, line, key_of))
 
-    def argsort(self, *, descending: bool = False) -> "Array":
-        """The indices that `sort` an array of one axis: stably, with NaNs and then nulls last."""
-        if self.ndim != 1:
-            raise TypeMismatchError(f"argsort: takes an array of one axis, not {self.ndim}")
-        return Array(
-            _core.apply("argsort", self._node, "descending" if descending else "ascending"), self._shape
+    def argsort(self, axis: int = -1, *, descending: bool = False) -> "Array":
+        """The indices that `sort` along `axis`: stably, with NaNs and then nulls last."""
+        order = "descending" if descending else "ascending"
+        return self._along("argsort", axis, lambda line: _core.apply("argsort", line, order))
+
+    def _along(self, operation: str, axis: int, function: Callable[[Node], Node]) -> "Array":
+        if not self._shape:
+            raise TypeMismatchError(f"{operation}: takes an array, not a single value")
+        return Array.of(
+            Term.of(self._term.tensor.along(_reductions.axes_of(operation, self._term, axis)[0], function))
         )
 
     def unique(self) -> "Array":
@@ -357,13 +450,13 @@ class Array(Operators, Exported):
 
     def is_null(self) -> "Array":
         """Whether each element is null. NaN is not, unless it came from pandas."""
-        return Array(each_with_nulls("isnull(x)", x=self._node), self._shape)
+        return Array.of(each_element_with_nulls("is_null", "isnull(x)", x=self._term))
 
     def fill_null(self, value: Any) -> "Array":
         """Each null replaced by `value`, which is broadcast and promoted as an operand is."""
         filled = Array(retyped_if_blank(self._term, "str"), self._shape) if isinstance(value, str) else self
-        (x, y), shape = broadcast("fill_null", _ufuncs.promoted([filled, value]))
-        return Array(each_with_nulls("coalesce(x, y)", x=x, y=y), shape)
+        x, y = _ufuncs.promoted([filled, value])
+        return Array.of(each_element_with_nulls("fill_null", "coalesce(x, y)", x=x, y=y))
 
     def drop_nulls(self) -> "Array":
         """The elements that are not null, in one axis whose length only evaluation tells. NaNs stay."""
@@ -371,8 +464,8 @@ class Array(Operators, Exported):
 
     def flatten(self) -> "Array":
         """The elements in one axis, and so those of ragged rows end to end."""
-        is_ragged = self._shape and self._node.type.element.is_vector
-        return Array(_core.apply("flatten", self._node), (None,)) if is_ragged else self.ravel()
+        is_ragged = self._shape and self._term.type.element.is_vector
+        return Array(_core.apply("flatten", self._node), (None,)) if is_ragged else self.reshape(-1).copy()
 
     @property
     def str(self) -> "Strings":

@@ -17,9 +17,9 @@ from .errors import ProgramError, TypeMismatchError
 
 
 def wrapped(found: Term) -> Any:
-    if _core.is_matrix(found.node.type):
+    if _core.is_matrix(found.type):
         return Matrix(found.node, found.shape or (None, None))
-    return Array(*found)
+    return Array.of(found)
 
 
 @overload
@@ -41,6 +41,8 @@ def lazy(data: object) -> Any:
     found = registered(type(data))
     stream = None if found else deferred_stream(data)
     made = wrapped(term(data) if stream is None else stream)
+    if isinstance(data, np.ndarray) and not data.flags.c_contiguous:
+        made._strides = made._term.tensor.strides
     return made.decoded_as(found[0]) if found and found[1].encode and found[1].decode else made
 
 
@@ -90,4 +92,4 @@ def iterate(start: object, step: Callable[..., tuple[Any, Any]]) -> Array:
     first = term(start).node
     outcome = _core.Type(f"{{{first.type}, bool}}")
     advance = traced(step, lambda result: typed("iterate", result, outcome))
-    return Array(*term_of(_core.apply("iterate", first, advance)))
+    return Array.of(term_of(_core.apply("iterate", first, advance)))

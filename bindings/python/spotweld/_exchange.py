@@ -1,6 +1,6 @@
 """An array on its way out: into a buffer, or by the protocols of NumPy, Arrow and DLPack."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._context import Options, calling, computed, context_for
-from ._core import Value
+from ._core import Node, Value
 from ._lazy import Lazy, evaluate
 from ._terms import Term, known, nested
 from ._types import DLPACK_CUDA, DLPACK_HOST, AnyArray, Shape, item_of, numeric_dtype, time_dtype
@@ -17,12 +17,15 @@ from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 _T = TypeVar("_T")
 
 
-def _shaped(column: Any, shape: Shape) -> Any:
+def _shaped(column: Any, shape: Shape, order: Sequence[int]) -> Any:
+    """`column` has the axes in that `order`."""
     if isinstance(column, tuple):
-        return tuple(_shaped(field, shape) for field in column)
+        return tuple(_shaped(field, shape, order) for field in column)
     if isinstance(column, dict):
-        return {name: _shaped(field, shape) for name, field in column.items()}
-    return column.reshape(shape) if isinstance(column, np.ndarray) else column
+        return {name: _shaped(field, shape, order) for name, field in column.items()}
+    if not isinstance(column, np.ndarray):
+        return column
+    return column.reshape([shape[axis] for axis in order]).transpose(np.argsort(order))
 
 
 def _without_nulls(result: Any) -> Any:
@@ -66,7 +69,7 @@ class Exported(Lazy[Any]):
         return filled
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> AnyArray:
-        result = self._decode(computed(self._node))
+        result = self._decode(computed(self._evaluated()))
         if isinstance(result, tuple | dict):
             raise TypeMismatchError(
                 f"a NumPy array cannot be made of {self.type}; take a field, or evaluate it"
@@ -106,4 +109,14 @@ class Exported(Lazy[Any]):
 
     def _decode(self, value: Value) -> Any:
         result = super()._decode(value)
-        return _shaped(result, self._shape_of(value)) if len(self._shape) > 1 else result
+        return _shaped(result, self._shape_of(value), self._order()) if len(self._shape) > 1 else result
+
+    def _order(self) -> Sequence[int]:
+        """As in NumPy, numbers that are computed from Fortran's order keep it."""
+        tensor = self._term.tensor
+        return tensor.computed_order() if tensor.plain_kind >= 0 else range(len(self._shape))
+
+    def _evaluated(self) -> Node:
+        if len(self._shape) < 2 or list(order := self._order()) == sorted(order):
+            return self._node
+        return self._term.tensor.transpose(order).flat()

@@ -6,24 +6,22 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._core import Node
+from ._core import Node, Tensor
 from ._inputs import array_term
+from ._lazy import Lazy
 from ._terms import (
     Term,
     each,
+    each_element,
     each_with_nulls,
     first_extent,
-    flat,
     known,
     masked,
     number,
-    size_of,
-    strided,
-    strides_of,
     term_of,
     text,
 )
-from ._types import POSITIONS_ORIGIN, dtype_of, integer, item_of
+from ._types import POSITIONS_ORIGIN, dtype_of, item_of
 from .errors import InvalidValueError, MissingKeyError, OutOfRangeError, TypeMismatchError
 
 _FAR = 2**62
@@ -78,27 +76,31 @@ def picked(part: Any, extent: int) -> int | range:
 
 def positions(key: Any, length: Node | int, extent: int | None) -> Term:
     """What a key takes of an axis: one i64 from 0 up, or a vector of them."""
-    count = length if isinstance(length, Node) else number(length)
+    count = _as_node(length)
     if isinstance(key, slice):
         return _slice_positions(key, count, extent)
-    node, shape = array_term(key)
+    node, shape = _indices(key)
     dtype = dtype_of(node.type)
-    if dtype is not None and dtype.kind in "iu" and item_of(node.type).is_nullable:
-        node = each_with_nulls(
-            "check(isvalid(x), as[{"
-            + item_of(node.type).non_null.text
-            + ', bool}](x).$0, invalid_value, "index", "an index is null")',
-            x=node,
-        )
-    if dtype is None or dtype.kind == "f" or (dtype.kind == "b" and not shape):
-        raise TypeMismatchError(f"index: takes integers, slices and masks, not {node.type}")
-    if dtype.kind == "b":
+    if dtype == np.dtype(bool):
         expect_mask(shape, (extent,))
         return masked(_core.apply("iota", count), node)
-    if item_of(node.type).origin == POSITIONS_ORIGIN:
-        node = each(_PRESENT, x=node)
     whole = f"i64(min(x, u64({_FAR}L)))" if dtype == np.uint64 else "i64(x)"
     return Term(each(f"let at = {whole}; {_CHECKED}", x=node, n=count), shape)
+
+
+def _indices(key: Any) -> Term:
+    """Integers, none of which is null or absent, or else a mask."""
+    given = array_term(key)
+    dtype, element = dtype_of(given.type), item_of(given.type)
+    if dtype is None or dtype.kind == "f" or (dtype.kind == "b" and not given.shape):
+        raise TypeMismatchError(f"index: takes integers, slices and masks, not {given.type}")
+    if dtype.kind in "iu" and element.is_nullable:
+        stored = f"as[{{{element.non_null.text}, bool}}](x).$0"
+        checked = f'check(isvalid(x), {stored}, invalid_value, "index", "an index is null")'
+        given = Term(each_with_nulls(checked, x=given.node), given.shape)
+    if item_of(given.type).origin == POSITIONS_ORIGIN:
+        given = Term(each(_PRESENT, x=given.node), given.shape)
+    return given
 
 
 def _slice_positions(key: slice, count: Node, extent: int | None) -> Term:
@@ -139,8 +141,44 @@ def field(term: Term, key: str | int) -> Term:
     return Term(node, term.shape) if term.shape else term_of(node)
 
 
+def parts_of(key: Any) -> tuple[Any, ...]:
+    return key if isinstance(key, tuple) else (key,)
+
+
+def _is_basic_part(part: Any) -> bool:
+    return type(part) is slice or part is None or part is ... or is_integer(part)
+
+
+def is_view(term: Term, key: Any) -> bool:
+    """Whether a key of integers and slices can be applied now."""
+    parts = parts_of(key)
+    if not all(map(_is_basic_part, parts)) or not term.shape:
+        return False
+    return term.shape[0] is not None or spelled_out(key, len(term.shape))[0] == slice(None)
+
+
+def whole_mask(term: Term, key: Any) -> Term | None:
+    """The key, if it is a mask of all the axes."""
+    parts = parts_of(key)
+    if len(parts) != 1 or _is_basic_part(parts[0]):
+        return None
+    mask = array_term(parts[0])
+    if not mask.shape or dtype_of(mask.type) != np.dtype(bool) or len(mask.shape) != len(term.shape):
+        return None
+    expect_mask(mask.shape, term.shape)
+    return mask
+
+
+def element_or_array(tensor: Tensor) -> Term:
+    """An element that is a row has an axis."""
+    found = Term.of(tensor)
+    return found if found.shape else term_of(found.node)
+
+
 def index(term: Term, key: Any) -> Term:
-    kind = term.node.type
+    if is_view(term, key):
+        return element_or_array(term.tensor.at(parts_of(key)))
+    kind = term.type
     if kind.is_dictionary:
         keys = array_term(key)
         return Term(_core.lookup(term.node, keys.node), keys.shape)
@@ -148,81 +186,83 @@ def index(term: Term, key: Any) -> Term:
         return field(term, key)
     if not kind.is_vector and not kind.non_null.is_scalar and not kind.non_null.is_logical:
         raise TypeMismatchError(f"index: {kind} takes no such index")
-    parts = key if isinstance(key, tuple) else (key,)
-    are_basic = all(
-        isinstance(part, slice) or is_integer(part) or part is None or part is ... for part in parts
-    )
-    if are_basic and None not in term.shape:
-        return _basic(term, spelled_out(key, len(term.shape)))
-    if (
-        len(parts) == 1
-        and not are_basic
-        and (mask := array_term(key)).shape
-        and dtype_of(mask.node.type) == np.dtype(bool)
-        and len(mask.shape) == len(term.shape)
-    ):
-        expect_mask(mask.shape, term.shape)
+    parts = parts_of(key)
+    if not term.shape and all(map(_is_basic_part, parts)):
+        return Term.of(term.tensor.at(parts))
+    if mask := whole_mask(term, key):
         return masked(term.node, mask.node)
-    first, *others = spelled_out(key, len(term.shape))
-    if first is None or not all(isinstance(part, slice) and part == slice(None) for part in others):
-        raise TypeMismatchError(
-            "index: by an array, or before the length is known, only the first axis can be indexed"
+    if len(term.shape) == 1 and len(parts) == 1 and parts[0] is not None:
+        rows = positions(parts[0], first_extent(term), term.shape[0])
+        node = _core.apply("gather", term.node, rows.node)
+        return Term(node, rows.shape) if rows.shape else term_of(node)
+    return _take(term, parts)
+
+
+def _mask_indices(mask: Term, key: Any, extents: tuple[int | None, ...]) -> list[Term]:
+    """One array for each of its axes. Only a lazy mask leaves their length unknown."""
+    expect_mask(mask.shape, extents)
+    if not isinstance(key, Lazy) and not item_of(mask.type).is_nullable:
+        return [array_term(indices) for indices in np.nonzero(key)]
+    if len(extents) == 1:
+        return [Term(_core.apply("flatnonzero", mask.node), (None,))]
+    places, inner = Term(_core.apply("flatnonzero", mask.node), (None,)), known("index", extents[1:])
+    found = []
+    for axis in range(len(extents)):
+        step, extent = (
+            Term(number(max(n, 1)), ()) for n in (prod(inner[axis:]), inner[axis - 1] if axis else _FAR)
         )
-    return _take(term, first)
+        found.append(each_element("index", "x / step % extent", x=places, step=step, extent=extent))
+    return found
 
 
-def _basic(term: Term, parts: list[Any]) -> Term:
-    extents = known("index", term.shape)
-    axes = iter(zip(extents, strides_of(extents), strict=True))
-    offset, shape, strides = 0, [], []
-    for part in parts:
-        extent, stride = (1, 0) if part is None else next(axes)
-        taken = range(1) if part is None else picked(part, extent)
-        offset += stride * (taken.start if isinstance(taken, range) else taken)
-        if isinstance(taken, range):
-            shape.append(len(taken))
-            strides.append(stride * taken.step)
-    if tuple(shape) == extents and strides == strides_of(extents):
-        return term
-    found = strided(flat(term), offset, shape, strides)
-    return found if shape else term_of(found.node)
-
-
-def _take(term: Term, key: Any) -> Term:
-    """Along the first axis."""
-    extent, rest = term.shape[0], known("index", term.shape[1:])
-    width = prod(rest)
-    rows, shape = positions(key, first_extent(term), extent)
-    if not rest:
-        node = _core.apply("gather", term.node, rows)
-        return Term(node, shape) if shape else term_of(node)
-    if not width and None in shape:
+def _take(term: Term, key: tuple[Any, ...]) -> Term:
+    """By arrays, or before the length is known."""
+    given = [part if _is_basic_part(part) else _indices(part) for part in key]
+    has_arrays = any(isinstance(part, Term) for part in given)
+    widths = [
+        len(part.shape)
+        if isinstance(part, Term) and dtype_of(part.type) == np.dtype(bool)
+        else int(part is not None and part is not ...)
+        for part in given
+    ]
+    rest = len(term.shape) - sum(widths)
+    if rest < 0 or sum(part is ... for part in given) > 1:
+        raise OutOfRangeError(f"index: there are too many indices for {len(term.shape)} axes")
+    tensor = term.tensor
+    basic: list[Any] = []
+    arrays: dict[int, Term] = {}
+    chosen: list[int] = []  # The parts of the key that are arrays, or count as such.
+    axis = 0
+    for place, (part, width) in enumerate(zip(given, widths, strict=True)):
+        if isinstance(part, Term) or (is_integer(part) and (has_arrays or term.shape[axis] is None)):
+            found = part if isinstance(part, Term) else array_term(part)
+            is_mask = dtype_of(found.type) == np.dtype(bool)
+            if is_mask and width == 1 and term.shape[axis] is None:
+                found, is_mask = positions(key[place], first_extent(term), None), False
+            for indices in (
+                _mask_indices(found, key[place], term.shape[axis : axis + width]) if is_mask else [found]
+            ):
+                arrays[len(basic)] = indices
+                basic.append(slice(None))
+            chosen.append(place)
+        elif isinstance(part, slice) and term.shape[axis] is None and part != slice(None):
+            tensor = tensor.take([0], [_slice_positions(part, _as_node(first_extent(term)), None).tensor], 0)
+            basic.append(slice(None))
+        else:
+            basic += [slice(None)] * rest if part is ... else [part]
+        axis += rest if part is ... else width
+    if not arrays:
+        return element_or_array(tensor.at(tuple(basic)))
+    axes = [place - sum(map(is_integer, basic[:place])) for place in arrays]
+    are_neighbours = chosen[-1] - chosen[0] == len(chosen) - 1
+    indices_of = [one.tensor for one in arrays.values()]
+    taken = tensor.at(tuple(basic)).take(axes, indices_of, axes[0] if are_neighbours else 0)
+    if None in taken.shape and 0 in taken.shape:
         raise InvalidValueError(
             "index: rows of no elements cannot be counted; index with np.flatnonzero(mask)"
         )
-    row = "slice(v, row * width, width)"
-    body = f"flatten(map(rows, |row| {row}))" if shape else f"let row = rows; {row}"
-    return Term(text(body, v=term.node, rows=rows, width=width), shape + rest)
+    return element_or_array(taken)
 
 
-def reshape(term: Term, shape: tuple[int, ...]) -> Term:
-    wanted = [integer("an extent", extent, -1) for extent in shape]
-    size, rest = size_of(term.shape), prod(extent for extent in wanted if extent != -1)
-    node = flat(term)
-    if size is None and wanted and wanted[0] == -1 and -1 not in wanted[1:] and rest:
-        message = '"{0} elements do not make rows of {1}"'
-        checked = f'check(len(v) % n == 0L, v, invalid_value, "reshape", {message}, len(v), n)'
-        return Term(node if rest == 1 else text(checked, v=node, n=rest), (None, *wanted[1:]))
-    size = prod(known("reshape", term.shape))
-    if wanted.count(-1) == 1 and rest:
-        wanted[wanted.index(-1)] = size // rest
-    if -1 in wanted or prod(wanted) != size:
-        raise InvalidValueError(f"reshape: {size} elements do not fill the shape {shape}")
-    return Term(node, tuple(wanted)) if wanted else strided(node, 0, (), ())
-
-
-def transpose(term: Term) -> Term:
-    if len(term.shape) < 2:
-        return term
-    extents = known("transpose", term.shape)
-    return strided(term.node, 0, extents[::-1], strides_of(extents)[::-1])
+def _as_node(length: Node | int) -> Node:
+    return length if isinstance(length, Node) else number(length)

@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._codecs import registered
 from ._context import computed, current_context
-from ._core import Node, Type, Value
+from ._core import Node, Tensor, Type, Value
 from ._duckdb import from_relation
 from ._lazy import Lazy
 from ._objects import is_logical
@@ -28,6 +28,7 @@ from ._types import (
     item_of,
     kind_of,
     numeric_dtype,
+    stored_dtype,
 )
 from ._values import exactly, first_leaf, from_items, from_numpy, has_masks, is_missing_type, scalar
 from .errors import InvalidValueError, TypeMismatchError
@@ -35,7 +36,7 @@ from .errors import InvalidValueError, TypeMismatchError
 
 def term(given: Any) -> Term:
     if isinstance(given, Lazy):
-        return Term(given._node, given._shape)
+        return given._term
     if (found := registered(type(given))) and (encode := found[1].encode):
         return term(encode(given))
     if isinstance(given, np.ndarray | np.generic):
@@ -174,7 +175,29 @@ def plain_numbers(node: Node) -> Node:
     return _core.cast(Type("f32"), with_nans(node)) if kind_of(node.type) == "f16" else with_nans(node)
 
 
+def _is_strided(array: AnyArray) -> bool:
+    """Whether it can be read in place, but not as one run of elements."""
+    return (
+        array.ndim > 1
+        and not array.flags.c_contiguous
+        and not np.ma.isMaskedArray(array)
+        and array.dtype.kind in "biuf"
+        and array.dtype == stored_dtype(array.dtype)
+        and not any(stride % array.itemsize for stride in array.strides)
+    )
+
+
 def _from_array(array: AnyArray) -> Term:
+    if _is_strided(array):
+        strides = [stride // array.itemsize for stride in array.strides]
+        reaches = [(extent - 1) * stride for extent, stride in zip(array.shape, strides, strict=True)]
+        rising = np.asarray(array)[tuple(slice(None, None, -1 if stride < 0 else 1) for stride in strides)]
+        memory = np.lib.stride_tricks.as_strided(
+            rising, [sum(map(abs, reaches)) + 1], [array.itemsize], writeable=False
+        )
+        return Term.of(
+            Tensor.strided(from_numpy(memory), -sum(min(reach, 0) for reach in reaches), array.shape, strides)
+        )
     values = from_numpy(array)
     return Term(Node(values if array.ndim else values[0]), array.shape)
 

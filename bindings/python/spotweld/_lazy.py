@@ -12,6 +12,7 @@ from ._core import Node, Value
 from ._drawing import as_html
 from ._pickling import Frozen, freeze
 from ._results import decode, unshared
+from ._terms import Term
 from ._types import NAN_ORIGIN, AnyArray, Shape
 from .errors import TypeMismatchError
 
@@ -31,13 +32,24 @@ class Lazy(Generic[_T_co]):
     """A call that gives this value again, for one that is pickled by its path."""
 
     def __init__(self, node: Node, shape: Shape = ()) -> None:
-        self._node = node
-        self._shape = shape
+        self._value = Term(node, shape)
+
+    @property
+    def _term(self) -> Term:
+        return self._value
+
+    @property
+    def _node(self) -> Node:
+        return self._term.node
+
+    @property
+    def _shape(self) -> Shape:
+        return self._value.shape
 
     @property
     def type(self) -> str:
         """Its type in the IR, such as "vec[f64?]"."""
-        return str(self._node.type)
+        return str(self._term.type)
 
     def evaluate(self, **options: Unpack[Options]) -> _T_co:
         """Computes the value. `spotweld.evaluate` lists the options."""
@@ -50,9 +62,7 @@ class Lazy(Generic[_T_co]):
             (value,) = context_for(options)._core.evaluate([self._node], call)
         if self._gives_nans(value):
             value = _core.with_origin_on_floats(value, NAN_ORIGIN)
-        held = self._holding(Node(value.as_input()))
-        held._shape = self._shape_of(value)
-        return held
+        return self._holding(Node(value.as_input()), self._shape_of(value))
 
     def decoded_as(self, cls: builtins.type[_U]) -> "Lazy[_U]":
         """The same value, which evaluates to an object of a class that has been registered."""
@@ -94,13 +104,17 @@ class Lazy(Generic[_T_co]):
         """All but the node, as `restored` takes it."""
         return type(self), self._shape, self._decoded_as
 
-    def _holding(self, node: Node) -> Self:
-        twin: Self = restored(node, *self._form())
+    def _holding(self, node: Node, shape: Shape | None = None) -> Self:
+        twin: Self = restored(node, type(self), self._shape if shape is None else shape, self._decoded_as)
         return twin
 
     def _shape_of(self, value: Value) -> Shape:
         """The shape, now that the value tells what was unknown."""
         return self._shape
+
+    def _evaluated(self) -> Node:
+        """The node whose value `_decode` takes."""
+        return self._node
 
     def _decode(self, value: Value) -> Any:
         return decode(value, self._gives_nans(value))
@@ -159,6 +173,6 @@ def evaluate(*values: Lazy[Any], **options: Unpack[Options]) -> Any:
             raise TypeMismatchError(f"evaluate: takes lazy values, not a {type(value).__name__}")
     context = context_for(options)
     with calling(options) as call:
-        computed = context._core.evaluate([value._node for value in values], call)
+        computed = context._core.evaluate([value._evaluated() for value in values], call)
     results = results_of(values, computed, options)
     return results[0] if len(results) == 1 else tuple(results)

@@ -6,7 +6,7 @@ from typing import Any
 from . import _core
 from ._core import Node, Type
 from ._inputs import array_term
-from ._terms import Term, broadcast, each, each_with_nulls
+from ._terms import Term, combined, each_element, each_element_with_nulls
 from ._types import item_of, kind_of, time_dtype, type_named
 from ._values import from_items
 
@@ -53,18 +53,19 @@ def plain_values(node: Node) -> Node:
 
 def apply(name: str, terms: Sequence[Term], are_weak: Sequence[bool]) -> Term | None:
     """None if the function should be given `plain_values` instead."""
-    has_categories = any(kind_of(term.node.type) == "enum" for term in terms)
+    has_categories = any(kind_of(term.type) == "enum" for term in terms)
     if has_categories and name not in _ORDERING:
         return None
-    nodes, shape = broadcast(name, terms)
-    if name == "floor_divide" and [kind_of(node.type) == "duration" for node in nodes] == [True, False]:
+    if name == "floor_divide" and [kind_of(term.type) == "duration" for term in terms] == [True, False]:
         name = "divide"  # NumPy truncates a duration, with either operator.
     if name in _OPERATORS:
-        return Term(_core.binary(_OPERATORS[name], *zip(nodes, are_weak, strict=True)), shape)
-    if name in ("isnat", "isnan", "isfinite") and time_dtype(nodes[0].type) is not None:
-        return Term(each_with_nulls("isvalid(x)" if name == "isfinite" else "isnull(x)", x=nodes[0]), shape)
+        return combined(
+            name, terms, lambda *nodes: _core.binary(_OPERATORS[name], *zip(nodes, are_weak, strict=True))
+        )
+    if name in ("isnat", "isnan", "isfinite") and time_dtype(terms[0].type) is not None:
+        return each_element_with_nulls(name, "isvalid(x)" if name == "isfinite" else "isnull(x)", x=terms[0])
     return (
-        Term(each(_BODIES[name], **dict(zip("xy", nodes, strict=False))), shape) if name in _BODIES else None
+        each_element(name, _BODIES[name], **dict(zip("xy", terms, strict=False))) if name in _BODIES else None
     )
 
 

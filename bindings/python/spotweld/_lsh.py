@@ -81,7 +81,7 @@ def jaccard(signatures: Any, pairs: Any, *, others: Any = None) -> Array:
     right = left if others is None else signatures_of("jaccard", others)._node
     is_two = isinstance(pairs, tuple) and len(pairs) == 2
     are_columns = is_two and all(isinstance(one, np.ndarray | Array) for one in pairs)
-    given = zip_arrays(*pairs) if are_columns else Array(*array_term(pairs))
+    given = zip_arrays(*pairs) if are_columns else Array.of(array_term(pairs))
     if given.shape == (0,) and given.dtype != object:
         given = given.astype(int).reshape(0, 2)
     node = column(

@@ -14,7 +14,7 @@ from ._core import Node, Value
 from ._inputs import array_term, column, plain_numbers, term, zipped
 from ._lazy import Lazy
 from ._operators import Operators
-from ._terms import Term, broadcast, flat, known, number, size_of, text
+from ._terms import Term, each_element, flat, known, number, size_of, text
 from ._types import AnyArray, DType, Shape, dtype_of, integer, numeric_dtype
 from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 
@@ -123,11 +123,10 @@ class Matrix(Operators, Lazy[Csr]):
         if is_outer or sum(axes) == 1:
             return self._along(rows, 0)._along(columns, 1)
         if max(axes) == 2:
-            nodes, shape = broadcast("index", [rows, columns])
-            down, across = (
-                flat(Term(node, one.shape)) for node, one in zip(nodes, (rows, columns), strict=True)
+            down, across = (each_element("index", name, x=rows, y=columns) for name in "xy")
+            return from_dense(
+                Array(_core.apply("take_cells", self._node, down.node, across.node), down.shape)
             )
-            return from_dense(Array(_core.apply("take_cells", self._node, down, across), shape))
         cells = _core.apply("take_cells", self._node, flat(rows), flat(columns))
         if max(axes) == 0:
             return Array(text("lookup(v, 0L)", v=cells), ())
@@ -235,7 +234,7 @@ class Matrix(Operators, Lazy[Csr]):
         )
 
         def function(value: Array) -> Array:
-            return Array(*_ufuncs.apply(ufunc, [value if one is self else one for one in operands]))
+            return Array.of(_ufuncs.apply(ufunc, [value if one is self else one for one in operands]))
 
         return self._holding((self if only_scales else self.sum_duplicates()).map(function)._node)
 

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from math import prod
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,19 +9,10 @@ from numpy.typing import DTypeLike
 
 from . import _core, _reductions
 from ._array import NUMPY_FUNCTIONS, Array
+from ._core import Tensor
 from ._inputs import array_term, column
-from ._terms import (
-    Term,
-    broadcast,
-    broadcast_to,
-    each,
-    flat,
-    size_of,
-    strided,
-    text,
-    with_length,
-)
-from ._types import dtype_of, integer, numeric_dtype
+from ._terms import Term, cast_term, combined, each, flat, known, size_of, text
+from ._types import dtype_of, integer, numeric_dtype, type_of
 from ._ufuncs import promoted
 from .errors import InvalidValueError, TypeMismatchError
 
@@ -38,7 +28,7 @@ def _stands_for(*functions: Callable[..., Any]) -> Callable[[_F], _F]:
 
 
 def _array(given: Any) -> Array:
-    return Array(*array_term(given))
+    return Array.of(array_term(given))
 
 
 @_stands_for(np.where)
@@ -48,10 +38,9 @@ def where(condition: Any, if_true: Any, if_false: Any) -> Array:
     None is a null, and a null condition is false. In a traced function, only one side runs.
     """
     test = array_term(condition)
-    numeric_dtype("where", test.node.type)
-    terms = [Term(_reductions.cast(test.node, bool), test.shape), *promoted([if_true, if_false])]
-    nodes, shape = broadcast("where", terms)
-    return Array(_core.choose(*nodes), shape)
+    numeric_dtype("where", test.type)
+    terms = [cast_term(test, type_of(bool)), *promoted([if_true, if_false])]
+    return Array.of(combined("where", terms, _core.choose))
 
 
 def _add_method(function: Callable[..., Any], method: Callable[..., Array], **defaults: Any) -> None:
@@ -68,7 +57,8 @@ for _function, _method in (
     (np.amin, Array.min),
     (np.amax, Array.max),
     (np.around, Array.round),
-    (np.matmul, Array.dot),
+    (np.matmul, Array.__matmul__),
+    (np.copy, Array.copy),
 ):
     _add_method(_function, _method)
 for _ufunc, _name in (
@@ -86,14 +76,18 @@ NUMPY_FUNCTIONS.update(
         np.shape: lambda a: a.shape,
         np.ndim: lambda a: a.ndim,
         np.size: lambda a: a.size,
-        np.transpose: lambda a: a.T,
+        np.transpose: lambda a, axes=None: a.transpose(axes),
         np.reshape: lambda a, shape: a.reshape(shape),
         np.divmod: lambda a, b: (a // b, a % b),
         np.clip: lambda a, a_min=None, a_max=None, *, min=None, max=None: _array(a).clip(
             min if a_min is None else a_min, max if a_max is None else a_max
         ),
-        np.sort: lambda a, *, kind=None, stable=None: a.sort(),
-        np.argsort: lambda a, *, kind=None, stable=None: a.argsort(),
+        np.sort: lambda a, axis=-1, kind=None, *, stable=None: (
+            a.ravel().sort() if axis is None else a.sort(axis=axis)
+        ),
+        np.argsort: lambda a, axis=-1, kind=None, *, stable=None: (
+            a.ravel().argsort() if axis is None else a.argsort(axis)
+        ),
         np.count_nonzero: lambda a, axis=None: a.astype(bool).sum(axis),
         np.nansum: lambda a, axis=None: (
             where(np.isnan(a), a.dtype.type(0), a) if a.dtype.kind == "f" else a
@@ -103,8 +97,8 @@ NUMPY_FUNCTIONS.update(
         ),
         np.add.accumulate: lambda a: a.cumsum(0),
         np.multiply.accumulate: lambda a: a.cumprod(0),
-        np.minimum.accumulate: lambda a: Array(*_reductions.running("accumulate", "min", a._term, 0)),
-        np.maximum.accumulate: lambda a: Array(*_reductions.running("accumulate", "max", a._term, 0)),
+        np.minimum.accumulate: lambda a: Array.of(_reductions.running("accumulate", "min", a._term, 0)),
+        np.maximum.accumulate: lambda a: Array.of(_reductions.running("accumulate", "max", a._term, 0)),
     }
 )
 
@@ -117,25 +111,27 @@ def _astype(array: Array, dtype: DTypeLike) -> Array:
 @_stands_for(np.broadcast_to)
 def _broadcast_to(array: Array, shape: int | Sequence[int]) -> Array:
     extents = tuple(np.ravel(shape).astype(int).tolist())
-    if not array.shape and extents:
-        return Array(*strided(flat(array._term), 0, extents, [0] * len(extents)))
-    node = broadcast_to("broadcast_to", array._term, extents)
-    return Array(with_length("broadcast_to", node, prod(extents)) if None in array.shape else node, extents)
+    return array._view(lambda base: base.broadcast_to(extents, "broadcast_to"))
 
 
 @_stands_for(np.concatenate)
-def _concatenate(arrays: Sequence[Any], axis: int = 0) -> Array:
-    terms = promoted(arrays)
-    if axis != 0:
-        raise TypeMismatchError("concatenate: Spotweld lacks this along any axis but 0")
-    if any(not term.shape or term.shape[1:] != terms[0].shape[1:] for term in terms):
-        raise InvalidValueError(f"concatenate: the shapes {[term.shape for term in terms]} do not meet")
-    nodes = [term.node for term in terms]
-    if any(node.type.element.is_nullable for node in nodes):
-        nodes = [text("map(v, nullable)", v=node) for node in nodes]
-    extents = [term.shape[0] for term in terms]
-    length = None if None in extents else sum(extent or 0 for extent in extents)
-    return Array(_core.apply("concat", *nodes), (length, *terms[0].shape[1:]))
+def _concatenate(arrays: Sequence[Any], axis: int | None = 0) -> Array:
+    tensors = [term.tensor for term in promoted(arrays)]
+    if axis is None:
+        tensors = [tensor.reshape([-1]) for tensor in tensors]
+    if not all(tensor.shape for tensor in tensors):
+        raise InvalidValueError("concatenate: the shapes of single values do not meet")
+    return Array.of(Term.of(Tensor.concatenate(tensors, integer("axis", axis or 0))))
+
+
+@_stands_for(np.roll)
+def _roll(array: Array, shift: int | Sequence[int], axis: int | Sequence[int] | None = None) -> Array:
+    if axis is None:
+        return _roll(array.ravel(), shift, 0).reshape(known("roll", array.shape)).copy()
+    tensor = array._term.tensor
+    for steps, along in np.broadcast(shift, axis):
+        tensor = tensor.roll(integer("axis", along), integer("shift", steps))
+    return Array.of(Term.of(tensor))
 
 
 @_stands_for(np.take)
@@ -164,7 +160,7 @@ def _isin(elements: Any, wanted: Any) -> Array:
         return Array(each("false", x=sought.node), sought.shape)
     dtypes = [dtype_of(term.node.type) for term in (sought, among)]
     if any(dtype is not None and dtype.kind in "bf" for dtype in dtypes):
-        sought, among = promoted([Array(*sought), Array(*among)])
+        sought, among = promoted([Array.of(sought), Array.of(among)])
         found = each(
             "keyexists(keys, x) & (x == x)", keys=text("keyset(dropnulls(v))", v=among.node), x=sought.node
         )

@@ -23,20 +23,10 @@ def _reflected(ufunc: np.ufunc) -> Callable[[_T, Any], _T]:
 
 
 def _augmented(ufunc: np.ufunc) -> Callable[[_T, Any], _T]:
-    def operate(self: _T, other: Any) -> _T:
-        result = self._operate(ufunc, self, other)
-        result._in_place = ufunc.__name__, self.dtype
-        return result
-
-    return operate
+    return lambda self, other: self._operate_in_place(ufunc, other)
 
 
 class Operators:
-    """Unlike in NumPy's own mixin, `x += 1` makes a new value, since lazy ones never change."""
-
-    _in_place: tuple[str, DType] | None = None
-    """For the result of `x += y`, its operation and the dtype of `x`, which NumPy would have it keep."""
-
     @property
     def dtype(self) -> DType:
         """That of the elements."""
@@ -44,6 +34,9 @@ class Operators:
 
     def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
         raise NotImplementedError
+
+    def _operate_in_place(self, ufunc: np.ufunc, other: Any) -> Self:
+        return self._operate(ufunc, self, other)
 
     __add__, __radd__ = _forward(np.add), _reflected(np.add)
     __sub__, __rsub__ = _forward(np.subtract), _reflected(np.subtract)

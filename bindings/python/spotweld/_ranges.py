@@ -34,7 +34,7 @@ def crop_ranges(offsets: Any, begins: Any, ends: Any, lo: Any, hi: Any) -> Lazy[
 
     `lo` and `hi` are each one integer, or an array with one for each document.
     """
-    documents = segments(offsets, (Array(*array_term(begins)), Array(*array_term(ends))))
+    documents = segments(offsets, (Array.of(array_term(begins)), Array.of(array_term(ends))))
     return Array(
         _core.apply("crop_ranges", documents._node, array_term(lo).node, array_term(hi).node), documents.shape
     ).decoded_as(Ranges)

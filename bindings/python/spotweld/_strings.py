@@ -5,7 +5,7 @@ from typing import Any
 from ._array import Array
 from ._inputs import retyped_if_blank, term
 from ._logical import plain_values
-from ._terms import Term, broadcast, each
+from ._terms import Term, each_element
 
 
 class Strings:
@@ -15,10 +15,9 @@ class Strings:
         self._strings = Term(plain_values(retyped_if_blank(strings, "str")), strings.shape)
 
     def _call(self, function: str, *others: Any) -> Array:
-        nodes, shape = broadcast(function, [self._strings, *map(term, others)])
-        named = dict(zip("xyz", nodes, strict=False))
-        node = each(f"{function}({', '.join(named)})", **named)
-        return Array(node, shape or ((None,) if node.type.is_vector else ()))
+        named = dict(zip("xyz", [self._strings, *map(term, others)], strict=False))
+        found = each_element(function, f"{function}({', '.join(named)})", **named)
+        return Array(found.node, (None,)) if found.type.is_vector and not found.shape else Array.of(found)
 
     def len(self) -> Array:
         """The number of code points, and not of bytes."""

@@ -1,23 +1,54 @@
 """Nodes with a shape, and building them from IR text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import prod
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._core import Node, Type
+from ._core import Node, Tensor, Type
 from ._types import Shape, item_of
 from ._values import scalar
 from .errors import InvalidValueError, TypeMismatchError
 
 
-class Term(NamedTuple):
-    """An array is a flat vector in C order, and only its first extent may be unknown."""
+class Term:
+    """A value with a shape, of which only the first extent may be unknown. It unpacks as (node, shape)."""
 
-    node: Node
-    shape: Shape
+    __slots__ = ("_node", "_tensor", "shape")
+
+    def __init__(self, node: Node, shape: Shape) -> None:
+        self._node: Node | None = node
+        self._tensor: Tensor | None = None
+        self.shape = shape
+
+    @classmethod
+    def of(cls, tensor: Tensor) -> "Term":
+        made = object.__new__(cls)
+        made._node, made._tensor, made.shape = None, tensor, tensor.shape
+        return made
+
+    @property
+    def node(self) -> Node:
+        """An array's elements are a flat vector, in C order."""
+        if self._node is None:
+            self._node = self.tensor.flat()
+        return self._node
+
+    @property
+    def tensor(self) -> Tensor:
+        if self._tensor is None:
+            self._tensor = Tensor(self.node, self.shape)
+        return self._tensor
+
+    @property
+    def type(self) -> Type:
+        """That of `node`, which this need not build."""
+        return self.tensor.type if self._node is None else self._node.type
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.node, self.shape))
 
 
 def term_of(node: Node) -> Term:
@@ -27,7 +58,7 @@ def term_of(node: Node) -> Term:
     return Term(node, (node.known_length(),))
 
 
-def is_nullable_row(node: Node) -> bool:
+def is_nullable_row(node: Node | Term) -> bool:
     """Such a value has no axes, though it is no single element."""
     return node.type.is_nullable and node.type.non_null.is_vector
 
@@ -77,14 +108,6 @@ def masked(values: Node, mask: Node) -> Term:
     return Term(_core.apply("compress", values, mask), (None,))
 
 
-def quotient(dividend: str, divisor: str) -> str:
-    """Of i64s from 0 to 2^50, in IR text.
-
-    It is exact there, and unlike an integer division it runs in lanes.
-    """
-    return f"i64((f64({dividend}) + 0.5) * (1.0 / f64({divisor})))"
-
-
 def known(operation: str, shape: Shape) -> tuple[int, ...]:
     extents = tuple(extent for extent in shape if extent is not None)
     if len(extents) < len(shape):
@@ -110,90 +133,33 @@ def vector_of(operation: str, term: Term) -> Node:
     return node
 
 
-def strides_of(shape: Sequence[int]) -> list[int]:
-    return [prod(shape[axis + 1 :]) for axis in range(len(shape))]
-
-
-def strided(node: Node, offset: int, shape: Sequence[int], strides: Sequence[int]) -> Term:
-    """The elements that an array with that layout would find in a vector."""
-    axes = [axis for axis, extent in enumerate(shape) if extent != 1]
-    packed = strides_of(shape)
-    if not shape:
-        return Term(text("lookup(v, offset)", v=node, offset=offset), ())
-    if not prod(shape) or all(strides[axis] == packed[axis] for axis in axes):
-        start = offset if prod(shape) else 0
-        return Term(text("slice(v, start, n)", v=node, start=start, n=prod(shape)), tuple(shape))
-    rows, *extents = (shape[axis] for axis in axes)
-    return Term(_gathered(node, offset, extents, [strides[axis] for axis in axes], rows), tuple(shape))
-
-
-def _gathered(
-    node: Node, offset: int, extents: Sequence[int], strides: Sequence[int], rows: Node | int
-) -> Node:
-    """`extents` are those after the first, which is `rows`.
-
-    It is one flat loop, and so fuses with its reader.
-    """
-    named: dict[str, Node | int] = {
-        "offset": offset,
-        "rows": rows,
-        "width": prod(extents),
-        "step0": strides[0],
-    }
-    lets, place = "", "offset + i0 * step0"
-    for axis in range(len(extents), 0, -1):
-        named[f"n{axis}"], named[f"step{axis}"] = extents[axis - 1], strides[axis]
-        lets += f"let i{axis - 1} = {quotient(f'i{axis}', f'n{axis}')};"
-        place += f" + (i{axis} - i{axis - 1} * n{axis}) * step{axis}"
-    return text(
-        f"map(rangeiter(0L, rows * width, 1L), |i{len(extents)}| {lets} lookup(v, {place}))", v=node, **named
-    )
-
-
 def first_extent(term: Term) -> Node | int:
     if term.shape[0] is not None:
         return term.shape[0]
     return text("len(v) / width", v=term.node, width=max(1, prod(known("shape", term.shape[1:]))))
 
 
-def broadcast_to(operation: str, term: Term, shape: Shape, like: Term | None = None) -> Node:
-    """A single value stays one. If the first extent is not known, it is that of `like`.
-
-    Where one side's length is not known, the caller must see that evaluation compares them.
-    """
-    source = (1,) * (len(shape) - len(term.shape)) + term.shape
-    if not term.shape or source == shape:
-        return term.node
-    if source[1:] == shape[1:] and source[0] != 1 and None in (source[0], shape[0]):
-        return term.node
-    if len(source) > len(shape) or any(
-        None not in (a, b) and a not in (1, b) for a, b in zip(source, shape, strict=True)
-    ):
-        raise InvalidValueError(f"{operation}: the shape {term.shape} does not broadcast to {shape}")
-    packed = strides_of((1, *known(operation, source[1:])))
-    strides = [0 if extent == 1 else stride for extent, stride in zip(source, packed, strict=True)]
-    if like is None:
-        known(operation, source)
-        return strided(term.node, 0, known(operation, shape), strides).node
-    rows = first_extent(term if source[0] is None else like)
-    return _gathered(term.node, 0, known(operation, shape[1:]), strides, rows)
+def combined(operation: str, terms: Sequence[Term], function: Callable[..., Node]) -> Term:
+    """`function` at each position of the broadcast terms. It must take vectors as well as single values."""
+    return Term.of(Tensor.combine(operation, [term.tensor for term in terms], lambda nodes: function(*nodes)))
 
 
-def broadcast(operation: str, terms: Sequence[Term]) -> tuple[list[Node], Shape]:
-    """NumPy's broadcasting. A length that is not known yet is taken not to be 1."""
-    shapes = {term.shape for term in terms if term.shape}
-    if len(shapes) <= 1:
-        return [term.node for term in terms], next(iter(shapes), ())
-    try:
-        shape: Shape = np.broadcast_shapes(*[[1 if n is None else n for n in one] for one in shapes])
-    except ValueError:
-        given = " and ".join(str(term.shape) for term in terms)
-        raise InvalidValueError(f"{operation}: the shapes {given} do not broadcast") from None
-    like = next(
-        (term for term in terms if shape[0] == 1 and None in term.shape and len(term.shape) == len(shape)),
-        None,
+def each_element(operation: str, body: str, /, **named: Term) -> Term:
+    """As `each`, for terms that are broadcast."""
+    return combined(
+        operation, list(named.values()), lambda *nodes: each(body, **dict(zip(named, nodes, strict=True)))
     )
-    if like is not None:
-        shape = (None, *shape[1:])
-        terms = [strided(term.node, 0, (), ()) if set(term.shape) == {1} else term for term in terms]
-    return [broadcast_to(operation, term, shape, like) for term in terms], shape
+
+
+def each_element_with_nulls(operation: str, body: str, /, **named: Term) -> Term:
+    return combined(
+        operation,
+        list(named.values()),
+        lambda *nodes: each_with_nulls(body, **dict(zip(named, nodes, strict=True))),
+    )
+
+
+def cast_term(term: Term, kind: Type) -> Term:
+    if item_of(term.type).is_same(kind) and not item_of(term.type).origin:
+        return term
+    return combined("astype", [term], lambda node: _core.cast(kind, node))

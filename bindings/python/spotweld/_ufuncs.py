@@ -11,7 +11,7 @@ from ._core import Node
 from ._inputs import array_term
 from ._lazy import Lazy
 from ._logical import COMPARISONS
-from ._terms import Term, broadcast, each, each_with_nulls
+from ._terms import Term, cast_term, combined, each_element, each_element_with_nulls
 from ._types import (
     HALF,
     NAN_ORIGIN,
@@ -99,10 +99,10 @@ def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) 
     if (name not in _BODIES and name != "isnat") or getattr(np, name) is not ufunc:
         raise TypeMismatchError(f"{name}: Spotweld lacks this function; evaluate the operands first")
     terms = [None if is_weak(operand) else array_term(operand) for operand in operands]
-    if any(term and has_own_rules(term.node.type) for term in terms):
+    if any(term and has_own_rules(term.type) for term in terms):
         return _apply_to_logical(ufunc, operands, terms, dtype)
     given = [
-        type(operand) if term is None else dtype_of(term.node.type)
+        type(operand) if term is None else dtype_of(term.type)
         for operand, term in zip(operands, terms, strict=True)
     ]
     if any(one is None for one in given):
@@ -127,24 +127,22 @@ def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) 
         raise TypeMismatchError(f"{name}: Spotweld lacks this function for {loop[0]}")
     if name == "power" and terms[1] is None and (loop[0].kind == "f" or operands[1] == 2):
         body = _POWERS.get(operands[1], body)
-    nodes, shape = broadcast(
-        name,
-        [
-            term or Term(Node(scalar(bool(one) if kind.kind == "b" else one, kind)), ())
-            for one, term, kind in zip(operands, terms, loop, strict=True)
-        ],
-    )
+    named = {
+        letter: term or Term(Node(scalar(bool(one) if kind.kind == "b" else one, kind)), ())
+        for letter, one, term, kind in zip("xy", operands, terms, loop, strict=False)
+    }
     kind = type_of(loop[0])
-    casts = "".join(f"let {to} = {kind}({of}); " for to, of in zip("ab", "xy"[: len(nodes)], strict=False))
+    casts = "".join(f"let {to} = {kind}({of}); " for to, of in zip("ab", named, strict=False))
     body = casts + body.format(T=kind)
     if has_halves and gives == HALF:
         body = f"f16(({body}))"
-    if name in _OF_NAN and item_of(nodes[0].type).is_nullable and _core.reads_origin(nodes[0], NAN_ORIGIN):
-        return Term(each_with_nulls(f"coalesce(x, {_OF_NAN[name]})", x=each(body, x=nodes[0])), shape)
+    first = named["x"]
+    if name in _OF_NAN and item_of(first.type).is_nullable and _core.reads_origin(first.node, NAN_ORIGIN):
+        return each_element_with_nulls(
+            name, f"coalesce(x, {_OF_NAN[name]})", x=each_element(name, body, x=first)
+        )
     sees_nulls = name in _THREE_VALUED and loop[0].kind == "b"
-    return Term(
-        (each_with_nulls if sees_nulls else each)(body, **dict(zip("xy", nodes, strict=False))), shape
-    )
+    return (each_element_with_nulls if sees_nulls else each_element)(name, body, **named)
 
 
 def _apply_to_logical(
@@ -153,9 +151,13 @@ def _apply_to_logical(
     terms = [term or _logical.operand_term(one) for one, term in zip(operands, known, strict=True)]
     found = _logical.apply(ufunc.__name__, terms, list(map(is_weak, operands)))
     if found is not None:
-        return found if dtype is None else Term(_logical.astype(found.node, dtype), found.shape)
+        return (
+            found
+            if dtype is None
+            else combined(ufunc.__name__, [found], lambda node: _logical.astype(node, dtype))
+        )
     nodes = [_logical.plain_values(term.node) for term in terms]
-    if all(node.type.is_same(term.node.type) for node, term in zip(nodes, terms, strict=True)):
+    if all(node.type.is_same(term.type) for node, term in zip(nodes, terms, strict=True)):
         types = " and ".join(str(item_of(node.type)) for node in nodes)
         raise TypeMismatchError(f"{ufunc.__name__}: does not take {types}")
     plain: list[Any] = [
@@ -169,7 +171,7 @@ def _compare_unlike(
     name: str, operands: Sequence[Any], terms: Sequence[Term | None], loop: Sequence[DType]
 ) -> Term | None:
     """Integers compare by value, even where no type holds both. As in NumPy, bools do not."""
-    if loop[0].kind not in "iu" or any(term and dtype_of(term.node.type) == np.bool for term in terms):
+    if loop[0].kind not in "iu" or any(term and dtype_of(term.type) == np.bool for term in terms):
         return None
     limits = np.iinfo(loop[0])
     if any(
@@ -185,20 +187,19 @@ def _compare_unlike(
         )
     if loop[0] == loop[1]:
         return None
-    (x, y), shape = broadcast(name, [array_term(operand) for operand in operands])
+    x, y = map(array_term, operands)
     sign = COMPARISONS[name]
     test, outcome = ("i64(x) < 0L", f"0 {sign} 1") if loop[0].kind == "i" else ("i64(y) < 0L", f"1 {sign} 0")
-    return Term(each(f"if({test}, {outcome}, u64(x) {sign} u64(y))", x=x, y=y), shape)
+    return each_element(name, f"if({test}, {outcome}, u64(x) {sign} u64(y))", x=x, y=y)
 
 
 def _compare_others(name: str, terms: Sequence[Term]) -> Term:
     """Strings and structs have an order, and strings add."""
-    nodes, shape = broadcast(name, terms)
-    types = [item_of(node.type).non_null for node in nodes]
+    types = [item_of(term.type).non_null for term in terms]
     if name in COMPARISONS and types[0].is_same(types[1]):
-        return Term(each(f"x {COMPARISONS[name]} y", x=nodes[0], y=nodes[1]), shape)
+        return each_element(name, f"x {COMPARISONS[name]} y", x=terms[0], y=terms[1])
     if name == "add" and all(kind.is_string for kind in types):
-        return Term(each("concat(x, y)", x=nodes[0], y=nodes[1]), shape)
+        return each_element(name, "concat(x, y)", x=terms[0], y=terms[1])
     wanted = "numbers, or values of one type" if name in COMPARISONS else "numbers"
     raise TypeMismatchError(f"{name}: takes {wanted}, not {' and '.join(map(str, types))}")
 
@@ -211,16 +212,16 @@ def promoted(operands: Sequence[Any]) -> list[Term]:
     if all(one is None for one in operands):
         raise TypeMismatchError("no operand tells the type of the result")
     terms = {i: array_term(one) for i, one in enumerate(operands) if one is not None and not is_weak(one)}
-    dtypes = [dtype_of(term.node.type) for term in terms.values()]
-    if any(has_own_rules(term.node.type) for term in terms.values()):
+    dtypes = [dtype_of(term.type) for term in terms.values()]
+    if any(has_own_rules(term.type) for term in terms.values()):
         terms |= {i: _logical.operand_term(one) for i, one in enumerate(operands) if is_weak(one)}
         nodes = _core.unify([(term.node, is_weak(operands[i])) for i, term in terms.items()])
         terms = {i: Term(node, term.shape) for (i, term), node in zip(terms.items(), nodes, strict=True)}
     elif all(dtype is not None for dtype in dtypes):
         common = np.result_type(*dtypes, *filter(is_weak, operands))
-        terms = {i: Term(_core.cast(type_named(common), node), shape) for i, (node, shape) in terms.items()}
+        terms = {i: cast_term(term, type_named(common)) for i, term in terms.items()}
         terms |= {i: Term(Node(scalar(one, common)), ()) for i, one in enumerate(operands) if is_weak(one)}
     else:
         terms |= {i: array_term(one) for i, one in enumerate(operands) if is_weak(one)}
-    null = Term(Node(_core.Value.null(item_of(next(iter(terms.values())).node.type))), ())
+    null = Term(Node(_core.Value.null(item_of(next(iter(terms.values())).type))), ())
     return [terms.get(i, null) for i in range(len(operands))]

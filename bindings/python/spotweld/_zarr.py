@@ -20,7 +20,7 @@ from ._indexing import index, picked, spelled_out
 from ._inputs import array_term, plain_numbers, with_nans
 from ._objects import is_logical
 from ._reductions import cast
-from ._terms import Term, broadcast_to, each, flat, text, with_length
+from ._terms import Term, each, flat, text, with_length
 from ._types import (
     HALF,
     AnyArray,
@@ -127,8 +127,6 @@ class ZarrArray:
         if dtype.kind in "mM" or has_own_rules(node.type):
             return Term(node, shape)
         given = numeric_dtype("write", node.type)
-        if isinstance(values, Array) and values._in_place and values._in_place[1] == dtype:
-            _check_in_place(values._in_place[0], given, dtype)
         node = with_nans(node) if given == dtype else plain_numbers(node)
         if dtype.kind in "iu" and not np.can_cast(given, dtype):
             return Term(each(f"checkedcast[{type_of(dtype)}](x)", x=node), shape)
@@ -142,7 +140,10 @@ class ZarrArray:
             given = index(given, 0)
         if len(given.shape) > len(shape):
             raise InvalidValueError(f"write: the shape {given.shape} does not broadcast to {shape}")
-        node = broadcast_to("write", given, shape)
+        is_as_given = not given.shape or (
+            given.shape[0] is None and given.shape[1:] == shape[1:] and len(given.shape) == len(shape)
+        )
+        node = given.node if is_as_given else given.tensor.broadcast_to(shape, "write").flat()
         with calling({}) as call:
             self._core.write(selection, node, current_context()._core, call)
 
@@ -226,14 +227,6 @@ def _fill(given: Any, element: Type) -> Value | None:
     if dtype is not None and dtype.kind not in "mM" and not _has_own_rules(given):
         return scalar(given, np.dtype("f8") if dtype == HALF else dtype)
     return from_numpy(np.asarray(given if dtype is None else _from_python(given, dtype)))[0]
-
-
-def _check_in_place(operation: str, result: DType, dtype: DType) -> None:
-    if not np.can_cast(result, dtype, "same_kind"):
-        raise TypeMismatchError(
-            f"write: {operation} gives {result}, which an array of {dtype} cannot take in place; "
-            "convert the result with astype"
-        )
 
 
 def _extents(shape: int | Sequence[int]) -> list[int]:

@@ -37,5 +37,6 @@
 #include <spotweld/shingles.h>
 #include <spotweld/sparse.h>
 #include <spotweld/strings.h>
+#include <spotweld/tensor.h>
 #include <spotweld/text.h>
 #include <spotweld/zarr.h>

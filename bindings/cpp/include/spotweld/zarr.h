@@ -11,18 +11,11 @@
 #include <vector>
 
 #include <spotweld/context.h>
+#include <spotweld/slice.h>
 
 namespace spotweld {
 
-/// Python's `start:stop:step`. A negative end counts from the end of the axis, and one beyond the axis is
-/// clamped. The step is positive.
-struct Slice {
-  std::optional<std::int64_t> start;
-  std::optional<std::int64_t> stop;
-  std::int64_t step = 1;
-};
-
-/// An index or a slice for each of the first axes. The others are taken whole.
+/// An index or a slice for each of the first axes. The others are taken whole. A step must be positive.
 using Selection = std::vector<std::variant<std::int64_t, Slice>>;
 
 enum class ZarrMode : std::uint8_t { read, read_write };

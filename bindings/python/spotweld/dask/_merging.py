@@ -66,9 +66,8 @@ def _joined(merge: Merge, first: Lazy[Any], *others: Lazy[Any]) -> Lazy[Any]:
             raise InvalidValueError(
                 f"map_reduce: one partition gives the shape {first._shape}, and another {other._shape}"
             )
-    whole = first._holding(_merged(merge, [one._node for one in (first, *others)]))
-    whole._shape = (None, *first._shape[1:]) if first._shape else ()
-    return whole
+    shape = (None, *first._shape[1:]) if first._shape else ()
+    return first._holding(_merged(merge, [one._node for one in (first, *others)]), shape)
 
 
 def _combined(merge: Merge, *partials: Lazy[Any] | None) -> Lazy[Any] | None:
