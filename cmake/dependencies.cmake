@@ -41,6 +41,11 @@ if(PkgConfig_FOUND)
   need_module(libsimdjson-dev simdjson simdjson)
   need_module(libutf8proc-dev utf8proc libutf8proc)
 endif()
+# The build that starts no threads, linked in, so that it is no concern of a host that has a BLAS of its own.
+find_library(SPOTWELD_OPENBLAS libopenblas.a HINTS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-serial)
+if(NOT SPOTWELD_OPENBLAS)
+  list(APPEND missing_packages libopenblas-serial-dev)
+endif()
 if(SPOTWELD_PYTHON)
   need_package(python3-dev Python 3.11 COMPONENTS Interpreter Development.Module)
 endif()
@@ -53,7 +58,7 @@ llvm_map_components_to_libnames(llvm_libraries orcjit native passes)
 add_library(spotweld_dependencies INTERFACE)
 target_include_directories(spotweld_dependencies SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(spotweld_dependencies INTERFACE ${llvm_libraries} fmt::fmt TBB::tbb PkgConfig::sleef
-                      ${simdjson_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+                      ${simdjson_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES} ${SPOTWELD_OPENBLAS} ${CMAKE_DL_LIBS})
 
 add_library(spotweld_io_dependencies INTERFACE)
 target_link_libraries(spotweld_io_dependencies INTERFACE ZLIB::ZLIB FastFloat::fast_float nlohmann_json::nlohmann_json

@@ -32,7 +32,7 @@ bool walks_own_vector(const Expr& expr, const ExprSet& outside) {
 
 bool allocates(const Expr& expr) {
   if (const auto* fresh = expr.as<NewBuilder>()) return as_builder(fresh->type)->kind != BuilderKind::reduce;
-  return expr.as<Sort>() != nullptr || expr.as<MakeVector>() != nullptr;
+  return expr.as<Sort>() != nullptr || expr.as<MakeVector>() != nullptr || expr.as<MatMul>() != nullptr;
 }
 
 }  // namespace

@@ -36,6 +36,16 @@ Runs::Runs(const For& loop) {
   visit(loop.body.body);
   if (cuts_.empty()) return;
   const std::vector<Merges> merges = count_merges(loop);
+  const Binary& first = *cuts_[0].as<Binary>();
+  bool is_unordered = true;
+  for (std::size_t i = 0; i < builders.size(); ++i) {
+    is_unordered &= builders[i].kind == BuilderKind::append
+                        ? merges[i].is_once() && is_flat(builders[i].value)
+                        : builders[i].kind == BuilderKind::reduce && builders[i].combiner.is_commutative();
+  }
+  if (reads_columns_ && is_unordered && is_division(first.op) && first.left.is(loop.index()) &&
+      is_atom(first.right) && definition(first.right) == nullptr && !first.right.is(loop.index()))
+    tiled_row_ = first.right;
   for (std::size_t i = 0; i < builders.size(); ++i) {
     if (builders[i].kind != BuilderKind::indexed || !builders[i].combiner.is_commutative() ||
         !merges[i].is_once() || merges[i].sites != 1)
@@ -69,6 +79,7 @@ Runs::Kind Runs::visit(const Expr& expr) {
   }
   if (const auto* binary = expr.as<Binary>()) return kinds_[expr] = visit(expr, *binary);
   for_each_child(expr, [this](const Expr& child) { visit(child); });
+  if (const auto* read = expr.as<Lookup>()) reads_columns_ |= kind_of(read->index) == Kind::striding;
   return Kind::varying;
 }
 
@@ -77,6 +88,12 @@ Runs::Kind Runs::visit(const Expr& expr, const Binary& node) {
   const Kind right = visit(node.right);
   if (left == Kind::varying || right == Kind::varying || node.left.type() != ScalarKind::i64)
     return Kind::varying;
+  if (left == Kind::striding || right == Kind::striding)
+    return node.op == BinaryOp::add && (left == Kind::fixed || right == Kind::fixed) ? Kind::striding
+                                                                                     : Kind::varying;
+  if (node.op == BinaryOp::multiply && left == Kind::stepping && right == Kind::fixed &&
+      !is_short(node.right))
+    return Kind::striding;
   if (left == right) return left == Kind::fixed ? Kind::fixed : Kind::varying;
   if (node.op == BinaryOp::add || (node.op == BinaryOp::subtract && left == Kind::stepping))
     return Kind::stepping;

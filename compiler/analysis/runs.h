@@ -16,6 +16,7 @@ class Runs {
     varying,
     fixed,     ///< The same throughout a run.
     stepping,  ///< An i64 that grows by one in each iteration of a run.
+    striding,  ///< The same, but by a step that may be long.
   };
 
   explicit Runs(const ir::For& loop);
@@ -30,6 +31,10 @@ class Runs {
   /// iteration merges once, at a key that is fixed.
   [[nodiscard]] const std::optional<ir::Expr>& fixed_key(std::size_t builder) const { return keys_[builder]; }
 
+  /// If the loop walks rows but reads an array down its columns, the length of a row. Its iterations may then
+  /// go in any order.
+  [[nodiscard]] const std::optional<ir::Expr>& tiled_row() const { return tiled_row_; }
+
  private:
   Kind visit(const ir::Expr& expr);
   Kind visit(const ir::Expr& expr, const ir::Binary& node);
@@ -37,6 +42,8 @@ class Runs {
   ir::ExprMap<Kind> kinds_;
   ir::ExprMap<ir::Expr> definitions_;
   ir::Exprs cuts_;
+  bool reads_columns_ = false;
+  std::optional<ir::Expr> tiled_row_;
   std::vector<std::optional<ir::Expr>> keys_;
 };
 

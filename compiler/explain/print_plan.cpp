@@ -121,6 +121,12 @@ class PlanPrinter {
     inner_block(*step.in_parallel);
   }
 
+  void print(const std::string& output, const ProductStep& step) {
+    line("{} = {}, by BLAS if the strides allow", output, host(step.product));
+    line("else");
+    inner_block(*step.loops);
+  }
+
   void print(const std::string& output, const RepeatStep& step) {
     line("{} = repeat from {} = {}", output, host(step.state), host(step.initial));
     inner_block(*step.body);

@@ -8,14 +8,14 @@
 
 #include <fmt/format.h>
 
-#include "compiler/arrays/fuse_arrays.h"
-#include "compiler/arrays/fuse_rows.h"
-#include "compiler/arrays/lower_arrays.h"
 #include "compiler/lowering/erase_labels.h"
+#include "compiler/lowering/lower_arrays.h"
 #include "compiler/passes/choose_loop_inputs.h"
 #include "compiler/passes/count_elements.h"
+#include "compiler/passes/fuse_arrays.h"
 #include "compiler/passes/fuse_loops.h"
 #include "compiler/passes/fuse_partitions.h"
+#include "compiler/passes/fuse_rows.h"
 #include "compiler/passes/fuse_siblings.h"
 #include "compiler/passes/hoist_invariants.h"
 #include "compiler/passes/infer_sizes.h"

@@ -19,11 +19,13 @@ Exprs operands(const BranchStep& step) {
   return {step.condition, step.on_true->result, step.on_false->result};
 }
 Exprs operands(const SortStep& step) { return {step.length, step.whole->result, step.in_parallel->result}; }
+Exprs operands(const ProductStep& step) { return {step.product, step.loops->result}; }
 Exprs operands(const RepeatStep& step) { return {step.initial, step.body->result}; }
 
 void visit_with_inner(const Step& step, const std::function<void(const Step&)>& visit) {
   visit(step);
   if (const auto* repeat = std::get_if<RepeatStep>(&step.action)) for_each_step(*repeat->body, visit);
+  if (const auto* product = std::get_if<ProductStep>(&step.action)) for_each_step(*product->loops, visit);
   if (const auto* sort = std::get_if<SortStep>(&step.action)) {
     for_each_step(*sort->whole, visit);
     for_each_step(*sort->in_parallel, visit);

@@ -120,6 +120,12 @@ struct SortStep {
   std::shared_ptr<const Plan> in_parallel;
 };
 
+/// Multiplies matrices by BLAS, or if their strides do not suit it, by `loops`.
+struct ProductStep {
+  ir::Expr product;  ///< A `MatMul` of host expressions.
+  std::shared_ptr<const Plan> loops;
+};
+
 /// Runs `body`, which reads `state` and gives {next state, bool}, until it gives false.
 struct RepeatStep {
   ir::Expr initial;
@@ -129,7 +135,7 @@ struct RepeatStep {
 
 struct Step {
   using Action = std::variant<HostStep, TaskStep, LoopStep, ChainStep, SegmentsStep, IndexStep, BranchStep,
-                              SortStep, RepeatStep>;
+                              SortStep, RepeatStep, ProductStep>;
 
   ir::Expr output;
   Action action;

@@ -7,6 +7,7 @@
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/requirements.h"
 #include "compiler/analysis/runs.h"
+#include "compiler/lowering/lower_arrays.h"
 #include "compiler/plan/builder_state.h"
 #include "compiler/plan/merge_sort.h"
 #include "compiler/plan/one_iteration.h"
@@ -128,6 +129,13 @@ class Planner {
     return add("sorted", expr.type(), SortStep{length(sort.vector), bits, in_one_task, in_parallel});
   }
 
+  Expr lower(const Expr& expr, const MatMul& /*node*/) {
+    const Expr product = with_named_operands(expr);
+    const Expr loops = lower_product(*product.as<MatMul>());
+    if (machine_ == Machine::gpu) return lower(loops);
+    return add("product", expr.type(), ProductStep{product, std::make_shared<const Plan>(plan(loops))});
+  }
+
   Expr lower(const Expr& /*expr*/, const Let& node) {
     for (const auto& [variable, value] : node.bindings) {
       const std::size_t before = steps_.size();
@@ -157,7 +165,7 @@ class Planner {
   }
 
   Expr lower(const Expr& expr, const Iterate& node) {
-    if (!contains<For>(node.step.body))
+    if (!contains<For>(node.step.body) && !contains<MatMul>(node.step.body))
       return holds_builder(expr.type()) ? lower(as_one_iteration(node, once_)) : lower(expr, expr);
     const Expr initial = lower(node.initial);
     const Expr state = state_variable(node.step.parameters[0]);

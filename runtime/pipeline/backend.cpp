@@ -14,6 +14,7 @@
 #include "runtime/memory/out_of_memory.h"
 #include "runtime/pipeline/indexing.h"
 #include "runtime/pipeline/packing.h"
+#include "runtime/pipeline/products.h"
 #include "runtime/sources/loading.h"
 #include "runtime/sources/reordering.h"
 
@@ -33,6 +34,7 @@ const char* operation_of(const compiler::Step::Action& action) {
   if (std::holds_alternative<compiler::SortStep>(action)) return "sort";
   if (std::holds_alternative<compiler::IndexStep>(action)) return "index";
   if (std::holds_alternative<compiler::SegmentsStep>(action)) return "segments";
+  if (std::holds_alternative<compiler::ProductStep>(action)) return "matmul";
   if (std::holds_alternative<compiler::TaskStep>(action)) return "task";
   const auto* loop = std::get_if<compiler::LoopStep>(&action);
   if (loop == nullptr) return nullptr;
@@ -141,6 +143,11 @@ class Backend::StepRunner {
       if (!ir::is_failure_of_program(error.code())) throw;
       return backend_.run_plan(*step.whole, frame_);
     }
+  }
+
+  Value operator()(const compiler::ProductStep& step) const {
+    std::optional<ir::Vector> product = multiply(backend_, *step.product.as<ir::MatMul>(), frame_);
+    return product ? std::move(*product) : backend_.run_plan(*step.loops, frame_);
   }
 
   Value operator()(const compiler::RepeatStep& step) const {

@@ -97,6 +97,7 @@ std::int64_t Workload::row_after(std::int64_t work) const {
 
 // Each step of a search misses the cache, and most rows are even enough for a guess to do.
 std::int64_t Workload::row_near(std::int64_t from, std::int64_t work, std::int64_t tolerance) const {
+  if (tolerance < kRowAlignment) return row_after(work);
   const double rows_per_work = static_cast<double>(length_) / static_cast<double>(total());
   const auto rows_ahead = static_cast<std::int64_t>(static_cast<double>(work - before(from)) * rows_per_work);
   const std::int64_t guess = std::clamp<std::int64_t>(from + rows_ahead, 0, length_);

@@ -28,6 +28,8 @@ constexpr std::uint64_t kQuickPrograms = 200;
 constexpr std::uint64_t kQuickGpuPrograms = 60;
 constexpr std::uint64_t kQuickBatchPrograms = 100;
 constexpr std::uint64_t kQuickSpillingPrograms = 100;
+// For so many programs, there is one more with axes.
+constexpr std::uint64_t kShareWithAxes = 4;
 constexpr std::uint64_t kCensusPrograms = 5000;
 constexpr std::uint64_t kProgramsPerReport = 1000;
 
@@ -46,12 +48,16 @@ void expect_agreement(const Judging& judging, Setup (*setup_for)(std::uint64_t),
     const auto judge = [&] { return judging(trial.sample, trial.setup); };
     return is_isolated ? judge_apart(judge) : judge();
   });
-  for (std::uint64_t done = 1; done <= count; ++done) {
-    const std::uint64_t seed = first + done - 1;
-    if (const auto finding = campaign.run(seed, setup_for(seed))) ADD_FAILURE() << describe(*finding);
-    if (done % kProgramsPerReport == 0 || done == count)
-      std::cout << "seeds " << first << " to " << seed << ", " << campaign.summary() << '\n' << std::flush;
-  }
+  const auto run = [&](std::uint64_t from, std::uint64_t programs) {
+    for (std::uint64_t done = 1; done <= programs; ++done) {
+      const std::uint64_t seed = from + done - 1;
+      if (const auto finding = campaign.run(seed, setup_for(seed))) ADD_FAILURE() << describe(*finding);
+      if (done % kProgramsPerReport == 0 || done == programs)
+        std::cout << "seeds " << from << " to " << seed << ", " << campaign.summary() << '\n' << std::flush;
+    }
+  };
+  run(first, count);
+  if (first < kFirstSeedWithAxes) run(kFirstSeedWithAxes + first / kShareWithAxes, count / kShareWithAxes);
   if (count >= kQuickPrograms) {
     EXPECT_GE(campaign.succeeded(), count * 3 / 4)
         << "too many programs fail for the comparison to mean much";
@@ -112,6 +118,9 @@ TEST(Differential, TheQuickRunHoldsTheWholeLanguage) {
   Census census;
   for (std::uint64_t seed = 0; seed < kQuickPrograms; ++seed)
     for_each_node(generate_sample(seed).program.body, [&](const Expr& node) { census.add(node); });
+  for (std::uint64_t i = 0; i < kQuickPrograms / kShareWithAxes; ++i)
+    for_each_node(generate_sample(kFirstSeedWithAxes + i).program.body,
+                  [&](const Expr& node) { census.add(node); });
   // Only a lazy graph has inputs.
   EXPECT_TRUE(census.nodes.insert(Node(Input{nullptr, ScalarKind::i64}).index()).second);
   EXPECT_THAT(census.nodes, ::testing::SizeIs(std::variant_size_v<Node>));

@@ -94,6 +94,10 @@ class TensorChain {
 Expr Generator::array_program(int depth) {
   loops_left_ -= 2;
   return let("salt", value(kIndex, depth - 1), [&](const Expr& salt) {
+    if (chance_.one_in(5)) {
+      return ops::map(range(integer(chance_.below(150))),
+                      [&](const Expr& i) { return run_position(i) * 5 + run_position(i + salt); });
+    }
     return as_tree(
         dense::elements_of(TensorChain(chance_, salt).extended(2 + static_cast<int>(chance_.below(5)))));
   });

@@ -73,7 +73,7 @@ Expr Generator::neighbour(const Type& type, int depth) {
       {when(is_reckless_, 1),
        [&] { return guarded(logical_and(any >= 0, any + 1 < size), walk.vector, any); }},
       {2, of_another},
-      {4, [&] { return derived(run_position(i), type, depth); }},
+      {when(has_axes_, 30), [&] { return derived(run_position(i), type, depth); }},
       {when(is_reckless_, 12), near_miss},
   });
 }

@@ -35,9 +35,11 @@ Sample generate_sample(std::uint64_t seed) {
   // Extremes overflow so often that most programs would otherwise have no result to compare.
   const bool must_succeed = is_logical && !chance.one_in(4);
   while (true) {
-    Sample sample = Generator(chance).sample();
+    Sample sample = Generator(chance, seed >= kFirstSeedWithAxes).sample();
     const Expr& body = sample.program.body;
-    if (!traits(body).has_loop || count_nodes(body) > (is_logical ? kMostLogicalNodes : kMostNodes)) continue;
+    if (!traits(body).has_loop ||
+        count_nodes(body) > (is_logical || seed >= kFirstSeedWithAxes ? kMostLogicalNodes : kMostNodes))
+      continue;
     if (is_affordable(sample) && !(must_succeed && fails(sample))) return sample;
   }
 }
@@ -66,6 +68,7 @@ Sample Generator::sample() {
     const Expr rest = results();
     return chance_.one_in(mentions(rest, shared) ? 4 : 1) ? tuple({shared, rest}) : rest;
   };
+  if (has_axes_ && chance_.one_in(2)) return {{parameters, array_program(2)}, arguments};
   const Expr body = chance_.one_in(3) ? bound(anything(kDepth - 1), after_shared) : results();
   return {{parameters, body}, arguments};
 }

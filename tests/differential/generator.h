@@ -16,6 +16,8 @@ namespace spotweld::testing {
 /// NaN's bits, nor what is under a null, nor the last places of a maths function. Every third seed has
 /// logical types.
 Sample generate_sample(std::uint64_t seed);
+/// From this seed on, the programs have arrays with axes too.
+inline constexpr std::uint64_t kFirstSeedWithAxes = 1'000'000'000;
 
 /// Whether `build` throws no type error.
 bool is_well_typed(const std::function<void()>& build);
@@ -25,7 +27,7 @@ bool is_well_typed(const std::function<void()>& build);
 /// Random parts go into braces or named locals, since C++ leaves the order of a call's arguments open.
 class Generator {
  public:
-  explicit Generator(Chance& chance) : chance_(chance) {}
+  explicit Generator(Chance& chance, bool has_axes = false) : chance_(chance), has_axes_(has_axes) {}
 
   Sample sample();
 
@@ -152,6 +154,7 @@ class Generator {
   Expr logical_total(int depth);
 
   Chance& chance_;
+  bool has_axes_;
   std::vector<Name> scope_;
   std::vector<Walk> walks_;
   Exprs columns_;  ///< The parameters that have one length.

@@ -124,8 +124,8 @@ def test_bad_indices():
         x[[True]]
     with refused(TypeError, "takes integers"):
         x[0.5]
-    with refused(TypeError, "only the first axis"):
-        x[:, [0, 1]]
+    with refused(IndexError, "3 is outside an axis of length 3"):
+        x[:, [0, 3]].evaluate()
     with refused(ValueError, "step cannot be zero"):
         x[::0]
     with refused(ValueError, "6 elements do not fill"):

@@ -33,6 +33,9 @@ class Buffer {
   void place(Code& code, const Local& cursor, const Operands& scalars, bool is_exact) const;
 
   [[nodiscard]] Operand length(Code& code) const { return code.read(length_); }
+  /// Whether it is over given memory, in which `seek` may then put the next element anywhere.
+  [[nodiscard]] bool can_seek() const { return !arena_ && !only_counts_ && children_.empty(); }
+  void seek(Code& code, Operand index) const { code.assign(length_, index); }
   /// Its length, and then in order the total lengths of the vectors inside its elements, at each depth.
   [[nodiscard]] std::vector<Local> lengths() const;
   /// What it holds now. The view lasts until the buffer next grows.

@@ -11,6 +11,7 @@
 #include "compiler/kernel/lowering/key.h"
 #include "compiler/kernel/lowering/sink.h"
 #include "compiler/kernel/lowering/sort.h"
+#include "compiler/lowering/lower_arrays.h"
 #include "ir/core/build.h"
 #include "ir/core/error.h"
 #include "ir/core/traverse.h"
@@ -31,7 +32,7 @@ class ExpressionLowering::NodeLowering {
   Item operator()(const ir::Range& /*node*/) const { internal_error("a range outside a loop"); }
   Item operator()(const ir::Tabulate& /*node*/) const { internal_error("axes in a kernel's code"); }
   Item operator()(const ir::Index& /*node*/) const { internal_error("axes in a kernel's code"); }
-  Item operator()(const ir::MatMul& /*node*/) const { internal_error("axes in a kernel's code"); }
+  Item operator()(const ir::MatMul& node) const { return lower(lower_product(node)); }
   Item operator()(const ir::Unary& node) const {
     return Item::scalar(code_.unary(node.op, scalar(node.operand)));
   }

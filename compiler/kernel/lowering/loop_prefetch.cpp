@@ -31,7 +31,9 @@ Operand all_exist(Code& code, Operand rows, Operand count) {
 
 void ExpressionLowering::look_ahead(const Iteration& now, const std::vector<Item*>& builders) {
   if (!code_.in_lanes()) return;
-  now.span.is_outermost ? prefetch_inputs(now) : prefetch_ranges(now);
+  // An inner loop over a range and slices walks a row of an array, which the next row follows.
+  if (now.span.is_outermost || counts_from_zero(now.loop.inputs[0])) prefetch_inputs(now);
+  if (!now.span.is_outermost) prefetch_ranges(now);
   // A run walks its tables in order, or nearly.
   if (cuts_.empty()) prefetch_tables(now, builders);
 }

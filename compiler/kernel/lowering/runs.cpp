@@ -2,6 +2,8 @@
 
 #include "compiler/analysis/runs.h"
 
+#include <algorithm>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -80,6 +82,34 @@ class RunTotal : public Sink {
   SinkPointer total_;
 };
 
+// A tile's columns are then whole cache lines, and its rows whole pages of the TLB's few.
+constexpr std::int64_t kTileRows = 32;
+constexpr std::int64_t kTileColumns = 64;
+
+/// Calls `visit` with the start and the end of each row of each tile, as far as it lies from `first` to
+/// `end`.
+void for_each_tile_row(Code& code, Operand first, Operand end, Operand width,
+                       const std::function<void(Operand, Operand)>& visit) {
+  const auto least = [&](Operand x, Operand y) { return code.binary(BinaryOp::min, x, y); };
+  const auto parts = [&](Operand extent, Operand each) {
+    return code.add(code.binary(BinaryOp::divide, code.subtract(extent, integer(1)), each), integer(1));
+  };
+  const Operand top = code.binary(BinaryOp::divide, first, width);
+  const Operand rows = code.subtract(parts(end, width), top);
+  const Operand panels = parts(width, integer(kTileColumns));
+  code.serial_for(parts(rows, integer(kTileRows)), [&](Operand band) {
+    const Operand above = code.multiply(band, integer(kTileRows));
+    code.serial_for(panels, [&](Operand panel) {
+      const Operand left = code.multiply(panel, integer(kTileColumns));
+      const Operand count = least(code.subtract(width, left), integer(kTileColumns));
+      code.serial_for(least(code.subtract(rows, above), integer(kTileRows)), [&](Operand row) {
+        const Operand start = code.add(code.multiply(code.add(code.add(top, above), row), width), left);
+        visit(code.binary(BinaryOp::max, start, first), least(code.add(start, count), end));
+      });
+    });
+  });
+}
+
 }  // namespace
 
 void ExpressionLowering::run_in_runs(const ir::For& loop, const Runs& runs,
@@ -87,11 +117,11 @@ void ExpressionLowering::run_in_runs(const ir::For& loop, const Runs& runs,
                                      const Item& builder) {
   const std::vector<ir::BuilderType> types = ir::builders_in(loop.builder.type());
   const Local done = code_.declare(integer(0));
+  Operand end = span.count;
   const auto one_run = [&] {
     const Operand first = code_.read(done);
     RunStart start(code_, *this, runs, loop.index(), code_.add(span.first, first));
-    Operand steps =
-        code_.cast(ScalarKind::u64, code_.subtract(code_.subtract(span.count, first), integer(1)));
+    Operand steps = code_.cast(ScalarKind::u64, code_.subtract(code_.subtract(end, first), integer(1)));
     for (const ir::Expr& cut : runs.cuts()) {
       steps = code_.binary(BinaryOp::min, steps, start.steps_within(*cut.as<ir::Binary>()));
       cuts_.insert_or_assign(cut, start.value_of(cut));
@@ -112,9 +142,35 @@ void ExpressionLowering::run_in_runs(const ir::For& loop, const Runs& runs,
     run_in_lanes(loop, moved, {code_.add(span.first, first), count, true, span.has_positions}, own);
     for (const auto& total : totals) total->flush(code_);
     code_.assign(done, code_.add(first, count));
-    return code_.less(code_.read(done), span.count);
+    return code_.less(code_.read(done), end);
   };
-  code_.branch(code_.less(integer(0), span.count), [&] { code_.repeat(one_run); });
+  const auto all_runs = [&] {
+    code_.branch(code_.less(code_.read(done), end), [&] { code_.repeat(one_run); });
+  };
+  Item builders = builder;
+  std::vector<std::pair<const Buffer*, Operand>> outputs;
+  for (const Item* leaf : leaves(builders)) {
+    if (const Buffer* buffer = leaf->sink->buffer()) outputs.emplace_back(buffer, buffer->length(code_));
+  }
+  if (runs.tiled_row() &&
+      std::ranges::all_of(outputs, [](const auto& output) { return output.first->can_seek(); })) {
+    const auto seek = [&](Operand i) {
+      for (const auto& [buffer, start] : outputs) buffer->seek(code_, code_.add(start, i));
+    };
+    // A row that is longer than the loop's rows so far would only add empty tiles.
+    const Operand last = code_.add(span.first, span.count);
+    const Operand width = code_.binary(
+        BinaryOp::max, code_.binary(BinaryOp::min, lower(*runs.tiled_row()).operand, last), integer(1));
+    for_each_tile_row(code_, span.first, last, width, [&](Operand from, Operand to) {
+      code_.assign(done, code_.subtract(from, span.first));
+      end = code_.subtract(to, span.first);
+      seek(code_.read(done));
+      all_runs();
+    });
+    seek(span.count);
+  } else {
+    all_runs();
+  }
   cuts_.clear();
 }
 

@@ -1,4 +1,4 @@
-#include "compiler/arrays/accesses.h"
+#include "compiler/analysis/accesses.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "compiler/arrays/fuse_arrays.h"
+#include "compiler/passes/fuse_arrays.h"
 
 #include <algorithm>
 #include <optional>
@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "compiler/analysis/accesses.h"
 #include "compiler/analysis/fusion.h"
-#include "compiler/arrays/accesses.h"
 #include "compiler/passes/remove_dead_code.h"
 #include "compiler/passes/share_subexpressions.h"
 #include "compiler/passes/simplify.h"

@@ -16,4 +16,7 @@ bool has_axes(const ir::Expr& program);
 /// array that is read in the loop's own order becomes an input of the loop, so contiguous axes are merged.
 ir::Expr lower_arrays(const ir::Expr& program);
 
+/// A `MatMul` outside any loop is left for the planner. This writes one as loops.
+ir::Expr lower_product(const ir::MatMul& product);
+
 }  // namespace spotweld::compiler

@@ -1,11 +1,11 @@
-#include "compiler/arrays/lower_arrays.h"
+#include "compiler/lowering/lower_arrays.h"
 
 #include <algorithm>
 #include <optional>
 #include <span>
 #include <utility>
 
-#include "compiler/arrays/accesses.h"
+#include "compiler/analysis/accesses.h"
 #include "ir/core/arrays.h"
 #include "ir/core/traverse.h"
 
@@ -144,7 +144,9 @@ class ArrayLowering {
         [this](const Lambda& body) { return Lambda{body.parameters, inside(body.parameters, body.body)}; });
   }
 
-  Expr rewrite(const Expr& /*expr*/, const MatMul& node) { return rewrite(expanded(node)); }
+  Expr rewrite(const Expr& expr, const MatMul& node) {
+    return loops_ > 0 ? rewrite(expanded(node)) : rewrite(expr, expr);
+  }
 
   Expr rewrite(const Expr& /*expr*/, const Index& node) {
     Names names;
@@ -250,5 +252,7 @@ bool has_axes(const Expr& program) {
 }
 
 Expr lower_arrays(const Expr& program) { return ArrayLowering().rewrite(program); }
+
+Expr lower_product(const MatMul& product) { return lower_arrays(expanded(product)); }
 
 }  // namespace spotweld::compiler

@@ -1,4 +1,4 @@
-#include "compiler/arrays/fuse_rows.h"
+#include "compiler/passes/fuse_rows.h"
 
 #include <algorithm>
 #include <optional>
@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "compiler/arrays/accesses.h"
+#include "compiler/analysis/accesses.h"
 #include "ir/core/arrays.h"
 #include "ir/core/traverse.h"
 
