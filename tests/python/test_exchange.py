@@ -234,7 +234,8 @@ def test_a_mask_that_cannot_serve_is_refused_for_its_cause():
         sw.lazy(random_csr(3))[np.ones((3, 1), bool)]
     mask, no_columns = np.array([True, False, True]), sw.lazy(np.zeros((3, 0)))
     with refused(ValueError, "rows of no elements"):
-        no_columns[mask]
+        no_columns[sw.lazy(mask)]
+    same(no_columns[mask], np.zeros((2, 0)))
     same(no_columns[np.flatnonzero(mask)], np.zeros((2, 0)))
 
 

@@ -42,14 +42,18 @@ class _Untyped(Matrix):
 
     def __init__(self, make: Callable[[], Node], shape: Shape) -> None:
         self._make: Callable[[], Node] | None = make
-        self._shape = shape
+        self._extents = shape
+
+    @property
+    def _shape(self) -> Shape:
+        return self._extents
 
     @cached_property
-    def _node(self) -> Node:  # type: ignore[override]
+    def _value(self) -> Term:  # type: ignore[override]
         make, self._make = self._make, None
         if make is None:
             raise InvalidValueError("accumulate: the stream has failed, and cannot be read twice")
-        return make()
+        return Term(make(), self._extents)
 
     def _form(self) -> tuple[Any, ...]:
         return Matrix, self._shape, None
@@ -58,7 +62,7 @@ class _Untyped(Matrix):
         return f"<lazy Matrix of a stream, shape {self._shape}>"
 
     def _repr_html_(self) -> str | None:
-        return super()._repr_html_() if "_node" in vars(self) else None
+        return super()._repr_html_() if "_value" in vars(self) else None
 
 
 def accumulate(

@@ -105,7 +105,8 @@ class Lazy(Generic[_T_co]):
         return type(self), self._shape, self._decoded_as
 
     def _holding(self, node: Node, shape: Shape | None = None) -> Self:
-        twin: Self = restored(node, type(self), self._shape if shape is None else shape, self._decoded_as)
+        cls, own, decoded_as = self._form()
+        twin: Self = restored(node, cls, own if shape is None else shape, decoded_as)
         return twin
 
     def _shape_of(self, value: Value) -> Shape:
