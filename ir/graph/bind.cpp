@@ -1,8 +1,7 @@
 #include "ir/graph/bind.h"
 
 #include <algorithm>
-#include <bit>
-#include <map>
+#include <utility>
 
 #include "ir/core/build.h"
 #include "ir/core/traverse.h"
@@ -18,64 +17,37 @@ constexpr int kDeepestUnnamed = 8;
 // What may fail is written again in each branch that needs it, and branches within branches multiply that.
 constexpr std::size_t kMostRepeatedNodes = 200'000;
 
-void describe_memory(const Chunk& chunk, std::vector<std::int64_t>& identity) {
-  const Column& column = chunk.column;
-  identity.insert(identity.end(),
-                  {chunk.length, static_cast<std::int64_t>(column.address()), column.stride,
-                   static_cast<std::int64_t>(column.kind), std::bit_cast<std::intptr_t>(column.source)});
-  for (const Chunk& child : chunk.children) describe_memory(child, identity);
-}
-
 class Binder {
  public:
-  BoundGraph bind(const Expr& root, const Exprs& parameters) {
+  Lambda bind(const Expr& root, const GraphKey& key, const Exprs& parameters) {
     for (const Expr& parameter : parameters) {
       if (!bound_.emplace(parameter, parameters_.emplace_back(clone_variable(parameter))).second) {
         refuse("the parameter '" + parameter.as<Variable>()->name + "' is listed twice");
       }
     }
-    if (const Exprs open = survey(root); !open.empty()) {
+    if (const Exprs open = survey(root, key); !open.empty()) {
       refuse("'" + open[0].as<Variable>()->name +
              "' has no value: it is a parameter that was not given to compile, or it has left the lambda "
              "that it belongs to");
     }
     const Expr body = place(root, 0);
-    return {{std::move(parameters_), body}, std::move(inputs_)};
+    return {std::move(parameters_), body};
   }
 
   // Makes a parameter of each input, and gives the variables that the graph leaves open.
-  Exprs survey(const Expr& root) {
-    for (const Expr& node : unbound_nodes(root)) {
-      if (node.as<Input>() != nullptr) {
-        bound_.emplace(node, parameter_for(*node.as<Input>()));
-      } else {
-        note_open_variables(node);
-      }
+  Exprs survey(const Expr& root, const GraphKey& key) {
+    for (const std::size_t given = parameters_.size(); const auto& [leaf, place] : key.leaves) {
+      if (given + place == parameters_.size())
+        parameters_.push_back(variable(leaf->type().is_scalar() ? "scalar" : "input", leaf->type()));
+      bound_.emplace(*leaf, parameters_[given + place]);
     }
+    for (const Expr& node : unbound_nodes(root)) note_open_variables(node);
     return open_[resolve(root)];
   }
 
  private:
   [[noreturn]] static void refuse(const std::string& message) {
     throw Error(ErrorCode::invalid_program, "evaluate", message);
-  }
-
-  Expr parameter_for(const Input& input) {
-    const auto add = [&] {
-      inputs_.push_back(*input.value);
-      return parameters_.emplace_back(variable(input.type.is_scalar() ? "scalar" : "input", input.type));
-    };
-    if (input.group != 0) {
-      const std::pair key(input.group, input.value->scalar().bits);
-      const auto same = scalars_.find(key);
-      return same != scalars_.end() ? same->second : scalars_.emplace(key, add()).first->second;
-    }
-    if (!input.type.is_vector() || input.value->deferred() != nullptr) return add();
-    std::vector<std::int64_t> identity;
-    for (const Chunk& chunk : input.value->vector().chunks()) describe_memory(chunk, identity);
-    Exprs& same_memory = vectors_[identity];
-    const auto same = std::ranges::find(same_memory, input.type, &Expr::type);
-    return same != same_memory.end() ? *same : same_memory.emplace_back(add());
   }
 
   // Children first, and with no recursion, since a chain may be very long.
@@ -185,9 +157,6 @@ class Binder {
 
   std::size_t written_ = 0;
   Exprs parameters_;
-  std::vector<Value> inputs_;
-  std::map<std::vector<std::int64_t>, Exprs> vectors_;
-  std::map<std::pair<std::uint8_t, std::uint64_t>, Expr> scalars_;
   ExprMap<Expr> bound_;  ///< What stands for a node in the scope that is being written.
   ExprMap<Expr> named_;  ///< The values of the variables that lets bind.
   ExprMap<Exprs> open_;  ///< The parameters of enclosing lambdas that a node reads.
@@ -203,7 +172,13 @@ Expr folded(const Expr& tree) {
 
 }  // namespace
 
-BoundGraph bind_graph(const Expr& root, const Exprs& parameters) { return Binder().bind(root, parameters); }
+BoundGraph bind_graph(const Expr& root, const Exprs& parameters) {
+  GraphKey key = key_of_graph(root);
+  Lambda program = Binder().bind(root, key, parameters);
+  return {std::move(program), std::move(key.inputs)};
+}
+
+Lambda bind_keyed(const Expr& root, const GraphKey& key) { return Binder().bind(root, key, {}); }
 
 Expr as_tree(const Expr& graph) {
   const Exprs open = parameters_of(graph);
@@ -236,6 +211,6 @@ BoundGraph lift_inputs(const Lambda& program) {
   return bound;
 }
 
-Exprs parameters_of(const Expr& root) { return Binder().survey(root); }
+Exprs parameters_of(const Expr& root) { return Binder().survey(root, key_of_graph(root)); }
 
 }  // namespace spotweld::ir

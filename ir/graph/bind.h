@@ -7,6 +7,7 @@
 
 #include "ir/core/expr.h"
 #include "ir/data/value.h"
+#include "ir/graph/key.h"
 
 namespace spotweld::ir {
 
@@ -15,10 +16,11 @@ struct BoundGraph {
   std::vector<Value> inputs;  ///< That data.
 };
 
-/// Makes a program of a lazy graph, in which each shared node is let-bound once. Inputs with the same type,
-/// addresses, lengths and strides become one parameter.
-/// placement.h says where each node goes.
+/// Makes a program of a lazy graph, in which each shared node is let-bound once. key.h says which inputs
+/// become one parameter, and placement.h where each node goes.
 BoundGraph bind_graph(const Expr& root, const Exprs& parameters = {});
+/// The program of a closed graph, which takes the inputs of its key.
+Lambda bind_keyed(const Expr& root, const GraphKey& key);
 
 /// A lazy graph as a tree that reads the same variables. Its flat data become literals, and the rest stay
 /// inputs.

@@ -14,20 +14,15 @@ namespace {
 /// How the paths from the root of a scope reach a node.
 struct Reach {
   Placement placement;
-  Traits traits;                     ///< Of what is not bound further out.
-  std::uint64_t function_began = 0;  ///< If a path enters a function first, when its parameters were made.
-  std::uint64_t own_guards_began =
-      0;                             ///< The same, of paths whose branches were all written in the function.
-  bool is_unguarded = false;         ///< Whether such a path enters no branch.
+  Traits traits;  ///< Of what is not bound further out.
+  Paths paths;
   const Lambda* entrance = nullptr;  ///< The lambda that a path enters first.
   bool has_several_entrances = false;
   std::set<const Lambda*> sure_in;  ///< The lambdas, at any depth, that are sure to need it if they run.
 
   void add(const Reach& path) {
     placement.is_from_inside = true;
-    function_began = std::max(function_began, path.function_began);
-    own_guards_began = std::max(own_guards_began, path.own_guards_began);
-    is_unguarded |= path.is_unguarded;
+    paths.add(path.paths);
     has_several_entrances |= path.has_several_entrances || (entrance != nullptr && entrance != path.entrance);
     entrance = path.entrance;
     sure_in.insert(path.sure_in.begin(), path.sure_in.end());
@@ -89,15 +84,10 @@ class Placer {
   }
 
   bool moves_out(const Expr& node, Reach& reach) const {
-    if (holds_builder(node.type()) || node.as<Range>() != nullptr || !scope_.is_closed(node)) return false;
-    const bool is_in_function = reach.function_began != 0;
-    if (is_sure(reach)) return true;
-    if (!reach.traits.may_fail) {
-      return is_in_function || reach.has_several_entrances || (scope_.flattens && !reach.traits.has_loop);
-    }
-    const bool is_bulky = !is_flat(node.type()) || node.as<Result>() != nullptr;
-    if (reach.is_unguarded) return is_bulky || reach.traits.has_loop;
-    return is_bulky && node.data().serial < reach.own_guards_began;
+    if (!can_have_name(node) || !scope_.is_closed(node)) return false;
+    if (is_sure(reach) || reach.paths.let_out(node, reach.traits)) return true;
+    return !reach.traits.may_fail &&
+           (reach.has_several_entrances || (scope_.flattens && !reach.traits.has_loop));
   }
 
   void pass_on(const Expr& node, const Reach& reach) {
@@ -116,14 +106,8 @@ class Placer {
       if (!is_here || (is_range && reach.placement.is_from_inside)) next.add(reach);
     };
     const auto through_lambda = [&](const Lambda& lambda) {
-      const std::uint64_t began = choice != nullptr ? 0 : lambda.parameters.back().data().serial;
-      Reach path = is_here ? Reach{.function_began = began,
-                                   .own_guards_began = began,
-                                   .is_unguarded = true,
-                                   .entrance = &lambda}
-                           : reach;
-      path.is_unguarded &= choice == nullptr;
-      if (choice != nullptr && node.data().serial < path.own_guards_began) path.own_guards_began = 0;
+      Reach path = is_here ? Reach{.paths = Paths::first_into(node, lambda), .entrance = &lambda} : reach;
+      path.paths = path.paths.through(node);
       path.sure_in = {&lambda};
       reaches_[scope_.resolve(lambda.body)].add(path);
     };
@@ -142,6 +126,22 @@ class Placer {
 };
 
 }  // namespace
+
+Paths Paths::first_into(const Expr& node, const Lambda& lambda) {
+  const std::uint64_t began = node.as<If>() != nullptr ? 0 : lambda.parameters.back().data().serial;
+  return {began, began, true};
+}
+
+Paths Paths::through(const Expr& node) const {
+  if (node.as<If>() == nullptr) return *this;
+  return {function_began, node.data().serial < own_guards_began ? 0 : own_guards_began, false};
+}
+
+bool Paths::let_out(const Expr& node, const Traits& traits) const {
+  if (!traits.may_fail) return function_began != 0;
+  if (is_unguarded) return is_bulky(node) || traits.has_loop;
+  return is_bulky(node) && node.data().serial < own_guards_began;
+}
 
 ExprMap<Placement> find_placements(const Scope& scope) { return Placer(scope).place(); }
 

@@ -10,6 +10,7 @@
 #include "ir/core/print.h"
 #include "ir/data/address_space.h"
 #include "ir/data/leaves.h"
+#include "ir/graph/stages.h"
 #include "ir/interpreter/foreign.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/cuda/cuda_backend.h"
@@ -59,13 +60,18 @@ std::unique_ptr<Executor> executor_for(const Options& options) {
 template <class Work>
 auto in_memory(const Memory& memory, const Work& work) {
   try {
-    const std::shared_ptr<void> reuse = memory.reuse_buffers();
+    const Memory::Reuse reuse = memory.reuse_buffers();
     return work();
   } catch (const std::bad_alloc&) {
     throw Error(ErrorCode::out_of_memory, "allocate", "the system has no memory to give");
   } catch (const std::length_error&) {
     throw Error(ErrorCode::out_of_memory, "allocate", "a vector is longer than any memory holds");
   }
+}
+
+void list_steps(const Prepared& prepared, Profiler& profiler) {
+  if (prepared.executable != nullptr)
+    profiler.list_steps(prepared.executable->plan, prepared.executable->program.parameters);
 }
 
 }  // namespace
@@ -106,9 +112,12 @@ Prepared Engine::prepare(const ir::Lambda& program, const compiler::PassSelectio
 }
 
 Prepared Engine::prepare(const ir::BoundGraph& graph, const compiler::PassSelection& passes) {
-  if (gpus_ == nullptr || std::ranges::none_of(graph.inputs, ir::is_address_space))
-    return prepare(graph.program, passes, backend_);
-  if (options_.device == Device::automatic) return prepare(graph.program, passes, cpu_.get());
+  return prepare(graph.program, passes, backend_for(graph.inputs));
+}
+
+Backend* Engine::backend_for(std::span<const ir::Value> inputs) const {
+  if (gpus_ == nullptr || std::ranges::none_of(inputs, ir::is_address_space)) return backend_;
+  if (options_.device == Device::automatic) return cpu_.get();
   throw Error(ErrorCode::unsupported, "cuda",
               "a GPU cannot read Arrow's string views, which point into the host's memory\n"
               "  hint: persist them in a context for the CPU first, or use the device auto");
@@ -122,27 +131,30 @@ ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> argum
 ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
                       const Delivering& delivering) {
   Resolved resolved;
-  return run(prepared, arguments, profiler, delivering, resolved);
+  return in_memory(memory_, [&] { return finish(prepared, arguments, profiler, delivering, resolved); });
 }
 
-ir::Value Engine::run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
-                      const Delivering& delivering, Resolved& resolved) {
+ir::Value Engine::finish(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
+                         const Delivering& delivering, Resolved& resolved) {
+  ir::Value result = execute(prepared, arguments, profiler, delivering, resolved);
+  list_steps(prepared, profiler);
+  profiler.finish();
+  return result;
+}
+
+ir::Value Engine::execute(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
+                          const Delivering& delivering, Resolved& resolved) {
   Backend* const backend = prepared.backend;
-  return in_memory(memory_, [&] {
-    std::vector<ir::Value> made;
-    arguments = ready(prepared, arguments, resolved, made);
-    ir::Value result = backend == nullptr
-                           ? interpret(prepared.program, arguments)
-                           : backend->run(*prepared.executable, arguments, delivering.destination);
-    profiler.end_phase(&Profile::run_seconds);
-    if (backend != nullptr) {
-      result = backend->deliver(result, prepared.program.body.type(), delivering.delivery);
-      profiler.end_phase(&Profile::decode_seconds);
-      profiler.list_steps(prepared.executable->plan, prepared.executable->program.parameters);
-    }
-    profiler.finish();
-    return result;
-  });
+  std::vector<ir::Value> made;
+  arguments = ready(prepared, arguments, resolved, made);
+  ir::Value result = backend == nullptr
+                         ? interpret(prepared.program, arguments)
+                         : backend->run(*prepared.executable, arguments, delivering.destination);
+  profiler.end_phase(&Profile::run_seconds);
+  if (backend == nullptr) return result;
+  result = backend->deliver(result, prepared.program.body.type(), delivering.delivery);
+  profiler.end_phase(&Profile::decode_seconds);
+  return result;
 }
 
 std::span<const ir::Value> Engine::ready(const Prepared& prepared, std::span<const ir::Value> arguments,
@@ -168,8 +180,7 @@ ir::Value Engine::resolve(const ir::Value& input, Resolved& resolved) {
   const auto delivering = [&](Delivery delivery) {
     return [this, &resolved, delivery](const ir::Expr& graph) {
       Profiler idle(nullptr);
-      const ir::BoundGraph bound = bind_graph(graph);
-      return run(prepare(bound, options_.passes), bound.inputs, idle, delivery, resolved);
+      return evaluate(graph, options_.passes, idle, delivery, resolved);
     };
   };
   const ir::Evaluator evaluator{delivering(Delivery::working), tasks(), delivering(Delivery::view)};
@@ -184,11 +195,61 @@ ir::Value Engine::evaluate(const ir::Expr& graph, const compiler::PassSelection&
                            const Delivering& delivering) {
   if (passes) compiler::check_pass_names(passes);
   Profiler profiler(profile);
-  const ir::BoundGraph bound = bind_graph(graph);
+  Resolved resolved;
+  return evaluate(graph, passes ? passes : options_.passes, profiler, delivering, resolved);
+}
+
+ir::Value Engine::evaluate(const ir::Expr& graph, const compiler::PassSelection& passes, Profiler& profiler,
+                           const Delivering& delivering, Resolved& resolved) {
+  return in_memory(memory_, [&] {
+    const auto [prepared, inputs] = last_call(graph, passes, profiler, resolved);
+    return finish(prepared, inputs, profiler, delivering, resolved);
+  });
+}
+
+Engine::Call Engine::call_of(const ir::Expr& graph, const ir::Computed& computed,
+                             const compiler::PassSelection& passes, Profiler& profiler) {
+  ir::GraphKey key = key_of_graph(graph, computed);
+  Backend* const backend = backend_for(key.inputs);
+  if (backend == nullptr) {
+    const ir::Lambda program = bind_keyed(graph, key);
+    profiler.end_phase(&Profile::encode_seconds);
+    Call call{prepare(program, passes, nullptr), std::move(key.inputs)};
+    profiler.end_phase(&Profile::compile_seconds);
+    return call;
+  }
+  const auto bind = [&] { return link(bind_keyed(graph, key), options_.functions); };
+  const std::shared_ptr<const BoundProgram> bound = backend->program_of(key.structure, std::ref(bind));
   profiler.end_phase(&Profile::encode_seconds);
-  const Prepared prepared = prepare(bound, passes ? passes : options_.passes);
+  Call call{{bound->program, backend, backend->prepare(*bound, passes)}, std::move(key.inputs)};
   profiler.end_phase(&Profile::compile_seconds);
-  return run(prepared, bound.inputs, profiler, delivering);
+  return call;
+}
+
+Engine::Call Engine::last_call(const ir::Expr& graph, const compiler::PassSelection& passes,
+                               Profiler& profiler, Resolved& resolved) {
+  // The interpreter says what a graph means, and so takes it whole.
+  const std::vector<ir::GraphStage> stages =
+      backend_ != nullptr ? stages_of(graph) : std::vector<ir::GraphStage>();
+  ir::Computed computed;
+  if (stages.empty()) return call_of(graph, computed, passes, profiler);
+  std::vector<Prepared> measured;
+  for (const ir::GraphStage& stage : std::span(stages).first(stages.size() - 1)) {
+    const auto [prepared, inputs] = call_of(stage.root, computed, passes, profiler);
+    const Delivery delivery = prepared.backend == cpu_.get() ? Delivery::view : Delivery::working;
+    const ir::Value results = execute(prepared, inputs, profiler, delivery, resolved);
+    for (const ir::Expr& node : stage.released) computed.erase(node);
+    for (std::size_t i = 0; i < stage.outputs.size(); ++i)
+      computed.emplace(stage.outputs[i], results.fields()[i]);
+    if (Profiler::current() != nullptr &&
+        std::ranges::count(measured, prepared.executable, &Prepared::executable) == 0)
+      measured.push_back(prepared);
+  }
+  Call last = call_of(stages.back().root, computed, passes, profiler);
+  for (const Prepared& early : measured) {
+    if (early.executable != last.prepared.executable) list_steps(early, profiler);
+  }
+  return last;
 }
 
 void Engine::evaluate_in_parts(const ir::Expr& graph, const PartWriter& writer) {
@@ -200,14 +261,12 @@ void Engine::evaluate_in_parts(const ir::Expr& graph, const PartWriter& writer) 
     }
     return;
   }
-  const ir::BoundGraph bound = bind_graph(graph);
-  const Prepared prepared = prepare(bound, options_.passes);
   in_memory(memory_, [&] {
-    const Profiler idle(nullptr);
+    Profiler idle(nullptr);
     Resolved resolved;
+    const auto [prepared, inputs] = last_call(graph, options_.passes, idle, resolved);
     std::vector<ir::Value> made;
-    write_result(*prepared.backend, *prepared.executable, ready(prepared, bound.inputs, resolved, made),
-                 writer);
+    write_result(*prepared.backend, *prepared.executable, ready(prepared, inputs, resolved, made), writer);
   });
 }
 

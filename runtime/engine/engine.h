@@ -62,7 +62,8 @@ class Engine {
   /// The same, as the last two phases of the call that `profiler` measures.
   ir::Value run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
                 const Delivering& delivering = {});
-  /// Binds, prepares and runs a lazy graph. `passes` take the place of those in the options.
+  /// Binds, prepares and runs a lazy graph, in stages if it is very deep. `passes` take the place of those in
+  /// the options.
   ir::Value evaluate(const ir::Expr& graph, const compiler::PassSelection& passes = {},
                      Profile* profile = nullptr, const Delivering& delivering = {});
   /// The same for a graph that gives a vector, which goes to `writer`.
@@ -76,9 +77,26 @@ class Engine {
   /// given.
   using Resolved = std::map<const ir::DeferredInput*, std::pair<ir::Value, ir::Value>>;
 
+  /// A graph, or one stage of it, that is ready to run.
+  struct Call {
+    Prepared prepared;
+    std::vector<ir::Value> inputs;
+  };
+
+  [[nodiscard]] Backend* backend_for(std::span<const ir::Value> inputs) const;
   Prepared prepare(const ir::Lambda& program, const compiler::PassSelection& passes, Backend* backend);
-  ir::Value run(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
-                const Delivering& delivering, Resolved& resolved);
+  Call call_of(const ir::Expr& graph, const ir::Computed& computed, const compiler::PassSelection& passes,
+               Profiler& profiler);
+  /// Runs the stages that come before the graph's last one, if it has any.
+  Call last_call(const ir::Expr& graph, const compiler::PassSelection& passes, Profiler& profiler,
+                 Resolved& resolved);
+  ir::Value evaluate(const ir::Expr& graph, const compiler::PassSelection& passes, Profiler& profiler,
+                     const Delivering& delivering, Resolved& resolved);
+  /// Runs the last program of a call, and completes its profile.
+  ir::Value finish(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
+                   const Delivering& delivering, Resolved& resolved);
+  ir::Value execute(const Prepared& prepared, std::span<const ir::Value> arguments, Profiler& profiler,
+                    const Delivering& delivering, Resolved& resolved);
   /// The arguments as the back end can take them. They are held in `made` if they are not the given ones.
   std::span<const ir::Value> ready(const Prepared& prepared, std::span<const ir::Value> arguments,
                                    Resolved& resolved, std::vector<ir::Value>& made);

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/graph/bind.h"
+#include "ir/graph/key.h"
 
 namespace spotweld::runtime {
 namespace {
@@ -31,15 +31,15 @@ bool overlaps(const ir::Chunk& chunk, std::span<const std::byte> memory) {
 }  // namespace
 
 bool may_read(const ir::Expr& graph, std::span<const std::byte> memory) {
-  const auto [program, inputs] = ir::bind_graph(graph);
+  const ir::GraphKey key = ir::key_of_graph(graph);
   bool is_found = false;
   const auto search = [&](const ir::Vector& vector, const Type& /*element*/) {
     for (const ir::Chunk& chunk : vector.chunks()) is_found = is_found || overlaps(chunk, memory);
     return vector;
   };
   // A deferred input is resolved before the program runs.
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].deferred() == nullptr) map_vectors(inputs[i], program.parameters[i].type(), search);
+  for (const auto& [leaf, place] : key.leaves) {
+    if (key.inputs[place].deferred() == nullptr) map_vectors(key.inputs[place], leaf->type(), search);
   }
   return is_found;
 }

@@ -17,6 +17,10 @@ constexpr std::int64_t kHugePage = std::int64_t{2} << 20;
 constexpr std::int64_t kLeastKept = std::int64_t{128} << 10;
 // Room for the buffers that tasks outgrow, and that the next task will want.
 constexpr std::int64_t kSlack = std::int64_t{32} << 20;
+// What is kept between runs: so much at most, within one part in so many of the limit, and for so long.
+constexpr std::int64_t kMostBetweenRuns = std::int64_t{1} << 30;
+constexpr std::int64_t kShareBetweenRuns = 8;
+constexpr std::chrono::seconds kLongestRest{10};
 
 }  // namespace
 
@@ -27,9 +31,25 @@ Buffer KeptBuffers::take(std::int64_t size) {
 
 Buffer KeptBuffers::take_largest() { return remove(std::prev(by_size_.end())); }
 
+Buffer KeptBuffers::take_stale(Clock::time_point now) {
+  const auto stale = std::ranges::find_if(by_size_, [&](const Table::value_type& entry) {
+    return entry.first < kHugePage || now - entry.second.offered.value_or(now) > kLongestRest;
+  });
+  return stale != by_size_.end() ? remove(stale) : Buffer();
+}
+
+// Only whole huge pages, so that none is split. A page that is written again is no longer on offer.
+void KeptBuffers::offer_pages(Clock::time_point now) {
+  for (auto& [size, entry] : by_size_) {
+    if (entry.offered) continue;
+    madvise(entry.address, size - size % kHugePage, MADV_FREE);
+    entry.offered = now;
+  }
+}
+
 bool KeptBuffers::keep(Buffer buffer) noexcept {
   try {
-    by_size_.emplace(buffer.size, buffer.address);
+    by_size_.emplace(buffer.size, Entry{buffer.address});
   } catch (const std::bad_alloc&) {
     return false;
   }
@@ -38,11 +58,18 @@ bool KeptBuffers::keep(Buffer buffer) noexcept {
 }
 
 Buffer KeptBuffers::remove(Table::iterator entry) {
-  const Buffer buffer{entry->second, entry->first};
+  const Buffer buffer{entry->second.address, entry->first};
   bytes_ -= buffer.size;
   by_size_.erase(entry);
   return buffer;
 }
+
+BufferPool::BufferPool(std::int64_t limit, std::shared_ptr<Allocator> allocator)
+    : limit_(limit),
+      allocator_(std::move(allocator)),
+      most_between_runs_(allocator_ != nullptr ? 0
+                         : limit == 0          ? kMostBetweenRuns
+                                               : std::min(kMostBetweenRuns, limit / kShareBetweenRuns)) {}
 
 Buffer BufferPool::search(std::int64_t least, const auto& choose) {
   for (std::size_t i = 0; i < kShelves && kept_bytes_ >= least; ++i) {
@@ -83,24 +110,40 @@ void BufferPool::give_back(Buffer buffer) noexcept {
   lent_bytes_ -= buffer.size;
   Shelf& shelf = shelves_[own_stripe() % kShelves];
   std::unique_lock lock(shelf.mutex);
-  const bool is_kept = users_ > 0 && shelf.kept.keep(buffer);
+  const bool is_wanted = users_ > 0 || (buffer.size >= kHugePage && buffer.size <= most_between_runs_);
+  const bool is_kept = is_wanted && shelf.kept.keep(buffer);
   shelf.bytes += is_kept ? buffer.size : 0;
   kept_bytes_ += is_kept ? buffer.size : 0;
   lock.unlock();
   if (!is_kept) free(buffer);
-  // The last run may have ended meanwhile, and have missed this buffer.
-  if (is_kept && users_ == 0) keep_at_most(0);
+  if (is_kept && users_ == 0) rest(KeptBuffers::Clock::now());
 }
 
 void BufferPool::open() {
   const std::lock_guard lock(opening_);
   // The runs that a fork cut short never end.
   if (std::exchange(forks_, fork_count()) != fork_count()) users_ = 0;
-  if (users_++ == 0) most_lent_ = lent_bytes_.load();
+  if (users_++ == 0) most_lent_ = std::min<std::int64_t>(most_lent_, lent_bytes_ + kept_bytes_);
 }
 
 void BufferPool::close() noexcept {
-  if (--users_ <= 0) keep_at_most(0);
+  if (--users_ <= 0 && kept_bytes_ > 0) rest(KeptBuffers::Clock::now());
+}
+
+void BufferPool::rest(KeptBuffers::Clock::time_point now) noexcept {
+  const auto take_stale = [&](KeptBuffers& shelf) {
+    const Buffer stale = shelf.take_stale(now);
+    if (stale.address == nullptr && allocator_ == nullptr) shelf.offer_pages(now);
+    return stale;
+  };
+  for (Buffer stale = search(1, take_stale); stale.address != nullptr; stale = search(1, take_stale))
+    free(stale);
+  keep_at_most(most_between_runs_);
+}
+
+void BufferPool::retire() noexcept {
+  most_between_runs_ = 0;
+  keep_at_most(0);
 }
 
 bool BufferPool::keep_at_most(std::int64_t bytes) noexcept {

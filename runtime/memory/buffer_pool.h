@@ -2,10 +2,12 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include <spotweld/host.h>
 
@@ -27,16 +29,26 @@ struct Buffer {
 /// Buffers that wait to be used again.
 class KeptBuffers {
  public:
+  using Clock = std::chrono::steady_clock;
+
   /// One of `size` or a little more, whose address is null if there is none.
   Buffer take(std::int64_t size);
   Buffer take_largest();
+  /// One that is not worth keeping between runs, if there is any.
+  Buffer take_stale(Clock::time_point now);
+  /// Lets the system take back the pages of all of them, if it needs to.
+  void offer_pages(Clock::time_point now);
   /// False if there is no room to note it.
   [[nodiscard]] bool keep(Buffer buffer) noexcept;
 
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
 
  private:
-  using Table = std::multimap<std::int64_t, std::byte*>;
+  struct Entry {
+    std::byte* address = nullptr;
+    std::optional<Clock::time_point> offered;
+  };
+  using Table = std::multimap<std::int64_t, Entry>;
 
   Buffer remove(Table::iterator entry);
 
@@ -44,24 +56,33 @@ class KeptBuffers {
   std::int64_t bytes_ = 0;
 };
 
-/// Takes memory from the host's allocator or the system, and while any program runs keeps large buffers that
-/// were freed for the next request: the system clears each new page, which costs more than most kernels do.
-/// What it keeps adds little to the most that was in use at once. Any thread may use it.
+/// Takes memory from the host's allocator or the system, and keeps large buffers that were freed for the next
+/// request: the system clears each new page, which costs more than most kernels do. What it keeps adds little
+/// to the most that was in use at once. Any thread may use it.
+///
+/// Between runs it keeps less, and for a few seconds, and the system may take those pages back. A host's
+/// allocator gets all its memory back then.
 class BufferPool {
  public:
   using Buffer = runtime::Buffer;
 
   /// Kept buffers never take the total past `limit`, unless that is 0.
-  explicit BufferPool(std::int64_t limit, std::shared_ptr<Allocator> allocator = nullptr)
-      : limit_(limit), allocator_(std::move(allocator)) {}
+  explicit BufferPool(std::int64_t limit, std::shared_ptr<Allocator> allocator = nullptr);
+  BufferPool(const BufferPool&) = delete;
+  BufferPool& operator=(const BufferPool&) = delete;
+  ~BufferPool() { retire(); }
 
   /// A buffer of `size` or a little more, whose address is null if the system has none.
   Buffer take(std::int64_t size);
   void give_back(Buffer buffer) noexcept;
 
-  /// These come in pairs, and the last `close` frees all that is kept.
+  /// These come in pairs, around each run.
   void open();
   void close() noexcept;
+  /// Frees what is not worth keeping between runs.
+  void rest(KeptBuffers::Clock::time_point now) noexcept;
+  /// From now on, nothing is kept between runs.
+  void retire() noexcept;
 
   [[nodiscard]] std::int64_t kept_bytes() const { return kept_bytes_; }
   [[nodiscard]] bool has_allocator() const { return allocator_ != nullptr; }
@@ -85,6 +106,7 @@ class BufferPool {
 
   std::int64_t limit_;
   std::shared_ptr<Allocator> allocator_;
+  std::atomic<std::int64_t> most_between_runs_;
   std::array<Shelf, kShelves> shelves_;
   std::atomic<std::int64_t> kept_bytes_ = 0;
   std::atomic<std::int64_t> lent_bytes_ = 0;

@@ -47,7 +47,8 @@ struct Memory::GiveBack {
 
 Memory::Memory(std::int64_t limit, std::shared_ptr<Allocator> allocator, SpillOptions spill)
     : limit_(limit == 0 ? 2 * kImpossible : limit),
-      shared_(std::make_shared<Shared>(limit, std::move(allocator), std::move(spill))) {}
+      shared_(std::make_shared<Shared>(limit, std::move(allocator), std::move(spill))),
+      retirement_(nullptr, [shared = shared_](std::nullptr_t) { shared->pool.retire(); }) {}
 
 std::int64_t Memory::task_budget() const {
   return std::clamp<std::int64_t>(limit_ / kBudgetsInLimit, kSmallestBudget, kLargestBudget);
@@ -84,9 +85,9 @@ Buffer Memory::system_buffer(const std::shared_ptr<const void>& owner) {
   return lent == nullptr || lent->shared->pool.has_allocator() ? Buffer() : lent->buffer;
 }
 
-std::shared_ptr<void> Memory::reuse_buffers() const {
+Memory::Reuse Memory::reuse_buffers() const {
   shared_->pool.open();
-  return {nullptr, [shared = shared_](std::nullptr_t) { shared->pool.close(); }};
+  return Reuse(&shared_->pool);
 }
 
 ir::Chunk Memory::allocate(const Type& element, std::int64_t length) const {

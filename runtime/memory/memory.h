@@ -37,8 +37,12 @@ class Memory {
   [[nodiscard]] std::int64_t tasks_that_fit(std::int64_t bytes) const;
   [[nodiscard]] SpillSpace& spill_space() const { return shared_->spill; }
 
-  /// While the guard that this gives lives, freed buffers are kept for reuse.
-  [[nodiscard]] std::shared_ptr<void> reuse_buffers() const;
+  struct EndReuse {
+    void operator()(BufferPool* pool) const { pool->close(); }
+  };
+  using Reuse = std::unique_ptr<BufferPool, EndReuse>;
+  /// A run lasts while the guard that this gives lives, which must not outlive the memory.
+  [[nodiscard]] Reuse reuse_buffers() const;
 
   /// Room for `count` things of `size` bytes. Throws `out_of_memory`, for a negative count too.
   [[nodiscard]] Bytes allocate(std::int64_t count, std::int64_t size) const;
@@ -66,6 +70,7 @@ class Memory {
 
   std::int64_t limit_;
   std::shared_ptr<Shared> shared_;
+  std::shared_ptr<void> retirement_;  ///< Empties the pool, which lasts as long as any buffer does.
 };
 
 /// Packed result columns in `space` for `length` flat elements. `allocate` is given the size of one scalar.

@@ -11,6 +11,7 @@
 #include "compiler/plan/planner.h"
 #include "ir/core/print.h"
 #include "ir/core/traverse.h"
+#include "ir/graph/key.h"
 #include "runtime/memory/out_of_memory.h"
 #include "runtime/pipeline/indexing.h"
 #include "runtime/pipeline/packing.h"
@@ -27,6 +28,15 @@ namespace {
 // Measured, as the growth of the heap over many programs.
 constexpr std::int64_t kBytesPerPlan = 2048;
 constexpr std::int64_t kBytesPerNode = 256;
+// Binding a graph again costs far less than compiling, so programs take only one part in so many of the
+// cache.
+constexpr std::int64_t kShareOfPrograms = 4;
+
+std::int64_t cached_size(const std::string& key, const ir::Lambda& program) {
+  std::int64_t bytes = kBytesPerPlan + std::ssize(key);
+  for_each_node(program.body, [&](const ir::Expr&) { bytes += kBytesPerNode; });
+  return bytes;
+}
 
 // What a user would call the step, or null if it only holds others.
 const char* operation_of(const compiler::Step::Action& action) {
@@ -174,15 +184,34 @@ class Backend::StepRunner {
 
 std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
                                                    const compiler::PassSelection& passes) {
-  return prepare(program, passes, false);
+  return prepare(program, key_of_program(program), passes, false);
 }
 
-std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
+std::shared_ptr<const Executable> Backend::prepare(const BoundProgram& bound,
+                                                   const compiler::PassSelection& passes) {
+  return prepare(bound.program, bound.key, passes, false);
+}
+
+std::shared_ptr<const BoundProgram> Backend::program_of(const std::string& structure,
+                                                        const std::function<ir::Lambda()>& bind) {
+  bool is_new = false;
+  auto bound = programs_.get(structure, [&] {
+    BoundProgram made{bind()};
+    made.key = key_of_program(made.program);
+    made.bytes = cached_size(structure, made.program) + std::ssize(made.key);
+    is_new = true;
+    return std::make_shared<const BoundProgram>(std::move(made));
+  });
+  if (is_new) trim_cache();
+  return bound;
+}
+
+std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program, const std::string& key,
                                                    const compiler::PassSelection& passes, bool is_serial) {
   const std::string how = is_serial ? "serial"
                           : passes  ? fmt::format("passes {}", fmt::join(*passes, ","))
                                     : "";
-  return prepare(how + '\n' + to_text(program), [&] {
+  const auto make = [&] {
     const auto start = Journal::Clock::now();
     const ir::Lambda optimized = compiler::optimize(program, passes, machine_);
     auto made =
@@ -193,7 +222,8 @@ std::shared_ptr<const Executable> Backend::prepare(const ir::Lambda& program,
     host_.journal.dump(name + ".plan",
                        [&] { return to_text(made->plan, optimized.parameters, {}, machine_); });
     return made;
-  });
+  };
+  return prepare(how + '\n' + key, std::ref(make));
 }
 
 std::shared_ptr<const Executable> Backend::prepare(
@@ -202,8 +232,7 @@ std::shared_ptr<const Executable> Backend::prepare(
   auto executable = executables_.get(key, [&] {
     const Profiler::Compiling compiling(Profiler::current());
     auto made = make();
-    made->bytes += kBytesPerPlan + std::ssize(key);
-    for_each_node(made->program.body, [&](const ir::Expr&) { made->bytes += kBytesPerNode; });
+    made->bytes += cached_size(key, made->program);
     is_new = true;
     return made;
   });
@@ -212,8 +241,11 @@ std::shared_ptr<const Executable> Backend::prepare(
 }
 
 void Backend::trim_cache() {
-  const std::int64_t bytes = executables_.keep_within(
-      host_.cache_limit, [](const Executable& executable) { return executable.bytes.load(); });
+  std::int64_t bytes = programs_.keep_within(host_.cache_limit / kShareOfPrograms,
+                                             [](const BoundProgram& bound) { return bound.bytes; });
+  bytes += executables_.keep_within(host_.cache_limit - bytes,
+                                    [](const Executable& executable) { return executable.bytes.load(); });
+  programs_.prune();
   executables_.prune();
   host_.journal.add(&Statistics::cache_bytes, bytes - cached_bytes_.exchange(bytes));
 }
@@ -273,11 +305,11 @@ Value Backend::join(const Value& value, const Type& type) {
 }
 
 Value Backend::run_helper(const ir::Lambda& program, std::span<const Value> arguments, Spilling spilling) {
-  return run(*prepare(program, std::vector<std::string>(), false), arguments, {.spilling = spilling});
+  return run(*prepare(program, std::vector<std::string>()), arguments, {.spilling = spilling});
 }
 
 Value Backend::run_serial_helper(const ir::Lambda& program, std::span<const Value> arguments) {
-  return run(*prepare(program, std::vector<std::string>(), true), arguments);
+  return run(*prepare(program, key_of_program(program), std::vector<std::string>(), true), arguments);
 }
 
 }  // namespace spotweld::runtime

@@ -62,6 +62,13 @@ struct Executable {
   mutable std::atomic<std::int64_t> bytes = 0;
 };
 
+/// A program that a lazy graph was bound to. It serves every graph with the same key.
+struct BoundProgram {
+  ir::Lambda program;
+  std::string key;
+  std::int64_t bytes = 0;  ///< About how much memory it holds, with the graph's key.
+};
+
 /// The integers from `low` on that a direct table covers.
 struct KeyRange {
   std::int64_t low = 0;
@@ -111,7 +118,7 @@ struct Host {
   const Memory& memory;
   Journal& journal;
   const CodeFolder& code_folder;
-  std::int64_t cache_limit;  ///< For each back end's executables.
+  std::int64_t cache_limit;  ///< For each back end's programs and executables.
 };
 
 /// Plans programs and runs their steps. A device supplies the two kinds of step that run generated code. Any
@@ -128,6 +135,10 @@ class Backend {
 
   /// Optimises and plans a verified program, unless it has done so before. Compiles no kernel.
   std::shared_ptr<const Executable> prepare(const ir::Lambda& program, const compiler::PassSelection& passes);
+  std::shared_ptr<const Executable> prepare(const BoundProgram& bound, const compiler::PassSelection& passes);
+  /// What `bind` gives, unless the program of a graph with that structure is cached.
+  std::shared_ptr<const BoundProgram> program_of(const std::string& structure,
+                                                 const std::function<ir::Lambda()>& bind);
   /// What `make` gives, unless an executable is cached under `key`.
   std::shared_ptr<const Executable> prepare(const std::string& key,
                                             const std::function<std::shared_ptr<const Executable>()>& make);
@@ -166,12 +177,13 @@ class Backend {
  private:
   class StepRunner;
 
-  std::shared_ptr<const Executable> prepare(const ir::Lambda& program, const compiler::PassSelection& passes,
-                                            bool is_serial);
+  std::shared_ptr<const Executable> prepare(const ir::Lambda& program, const std::string& key,
+                                            const compiler::PassSelection& passes, bool is_serial);
   ir::Value run_plan(const compiler::Plan& plan, Frame& frame);
 
   Host host_;
   compiler::Machine machine_;
+  OnceMap<std::string, BoundProgram> programs_;
   OnceMap<std::string, Executable> executables_;
   std::atomic<std::int64_t> cached_bytes_ = 0;
 };

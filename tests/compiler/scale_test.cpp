@@ -20,8 +20,9 @@ TEST(Scale, TenThousandMapsFuseIntoLoopsOfBoundedSize) {
   const Context context;
   Profile profile;
   EXPECT_THAT(context.evaluate({.profile = &profile}, x), ElementsAre(kLength, kLength + 1));
-  const auto loops = std::ranges::count_if(
-      profile.steps, [](const auto& step) { return step.action.starts_with("parallel for"); });
+  std::int64_t loops = 0;
+  for (const StepProfile& step : profile.steps)
+    loops += step.action.starts_with("parallel for") ? step.runs : 0;
   EXPECT_EQ(loops, kLength / compiler::kHeaviestFusedLoop + 1);
   EXPECT_EQ(context.statistics().kernels_compiled, 2) << "the full loops are alike, and share their code";
 }

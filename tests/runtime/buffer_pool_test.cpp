@@ -1,5 +1,7 @@
 #include "runtime/memory/buffer_pool.h"
 
+#include <chrono>
+
 #include <gtest/gtest.h>
 
 namespace spotweld::runtime {
@@ -7,7 +9,7 @@ namespace {
 
 constexpr std::int64_t kMegabyte = 1 << 20;
 
-TEST(BufferPool, ReusesWhileItIsOpenAndKeepsNothingAfter) {
+TEST(BufferPool, ReusesWhileItIsOpenAndKeepsNothingOnceRetired) {
   BufferPool pool(0);
   pool.open();
   const BufferPool::Buffer first = pool.take(8 * kMegabyte);
@@ -18,8 +20,42 @@ TEST(BufferPool, ReusesWhileItIsOpenAndKeepsNothingAfter) {
   EXPECT_EQ(second.address, first.address);
   pool.give_back(small);
   pool.close();
+  pool.retire();
   pool.give_back(second);
   EXPECT_EQ(pool.kept_bytes(), 0);
+}
+
+TEST(BufferPool, KeepsLargeBuffersBetweenRunsForAWhile) {
+  BufferPool pool(0);
+  pool.open();
+  const Buffer result = pool.take(8 * kMegabyte);
+  pool.give_back(pool.take(kMegabyte));
+  pool.close();
+  EXPECT_EQ(pool.kept_bytes(), 0);
+  pool.give_back(result);
+  EXPECT_EQ(pool.kept_bytes(), 8 * kMegabyte);
+
+  pool.open();
+  const Buffer scratch = pool.take(kMegabyte);
+  const Buffer again = pool.take(8 * kMegabyte);
+  EXPECT_EQ(again.address, result.address);
+  pool.give_back(scratch);
+  pool.give_back(again);
+  pool.close();
+  pool.rest(KeptBuffers::Clock::now() + std::chrono::seconds(1));
+  EXPECT_EQ(pool.kept_bytes(), 8 * kMegabyte);
+  pool.rest(KeptBuffers::Clock::now() + std::chrono::minutes(1));
+  EXPECT_EQ(pool.kept_bytes(), 0);
+}
+
+TEST(BufferPool, KeepsAnEighthOfTheLimitBetweenRuns) {
+  BufferPool pool(80 * kMegabyte);
+  pool.open();
+  for (const Buffer& buffer : {pool.take(4 * kMegabyte), pool.take(4 * kMegabyte), pool.take(4 * kMegabyte)})
+    pool.give_back(buffer);
+  EXPECT_EQ(pool.kept_bytes(), 12 * kMegabyte);
+  pool.close();
+  EXPECT_EQ(pool.kept_bytes(), 8 * kMegabyte);
 }
 
 TEST(BufferPool, FreesWhatWouldRaiseThePeakOrPassTheLimit) {
