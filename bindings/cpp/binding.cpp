@@ -28,8 +28,14 @@ AnyLazy apply_to_each(std::string_view function, const std::vector<AnyLazy>& ope
   const auto call = [&](const ir::Exprs& arguments) { return applied(parsed, arguments); };
   if (std::ranges::any_of(parsed.parameters, [](const ir::Expr& one) { return one.type().is_nullable(); }))
     return broadcast(unwrap(operands), call);
-  return broadcast(unwrap(operands),
-                   [&](const ir::Exprs& elements) { return ir::ops::propagate_nulls(elements, call); });
+  // These need no names, and have no nulls.
+  const auto is_plain = [](const ir::Expr& one) {
+    return one.type().is_scalar() && (is_atom(one) || one.as<ir::Input>() != nullptr);
+  };
+  return broadcast(unwrap(operands), [&](const ir::Exprs& elements) {
+    return std::ranges::all_of(elements, is_plain) ? call(elements)
+                                                   : ir::ops::propagate_nulls(elements, call);
+  });
 }
 
 AsText as_text(const AnyLazy& body, const std::vector<AnyLazy>& parameters) {

@@ -29,6 +29,7 @@ void expect_count(std::size_t parameters, std::size_t arguments) {
 
 // In a graph, a node that stands twice is one value, and a builder may be used only once.
 ir::Expr with_own_builders(const ir::Expr& expr) {
+  if (is_atom(expr)) return expr;
   const ir::Expr copy = map_children(expr, with_own_builders);
   return copy.as<ir::NewBuilder>() != nullptr ? make(*copy.as<ir::NewBuilder>()) : copy;
 }

@@ -7,6 +7,7 @@
 #include <spotweld/settings.h>
 
 #include "bindings/python/core/core.h"
+#include "bindings/python/core/numpy.h"
 #include "bindings/python/core/watched.h"
 
 namespace spotweld::python {
@@ -36,6 +37,58 @@ std::optional<std::int64_t> evaluate_into(const Context& context, const AnyLazy&
     return context.evaluate_into(node, {&buffer, 1}, options);
   });
 }
+
+/// Calls a program on arguments that need no conversion.
+///
+/// Watching for Ctrl-C takes three system calls, which cost more than a small run. So a call on small arrays
+/// first runs unwatched, under a short deadline. If one ever passes that, it and all later calls are watched.
+class PlainCaller {
+ public:
+  PlainCaller(Program program, nb::callable takes_interrupts)
+      : program_(std::move(program)), takes_interrupts_(std::move(takes_interrupts)) {}
+
+  /// Nothing, unless each argument is a number or an array that its parameter takes as it is.
+  std::optional<Value> run(const nb::tuple& given) {
+    const std::vector<Program::Parameter>& parameters = program_.parameters();
+    if (given.size() != parameters.size()) return std::nullopt;
+    std::vector<Value> arguments;
+    arguments.reserve(parameters.size());
+    bool is_small = true;
+    for (const nb::handle one : given) {
+      const Type& type = parameters[arguments.size()].type;
+      std::optional<Value> argument =
+          type.is_scalar() ? fitted_number(one, type.scalar()) : view_packed(one, nullptr);
+      if (!argument || argument->type() != type) return std::nullopt;
+      is_small = is_small && (type.is_scalar() || argument->size() <= kLongestSmall);
+      arguments.push_back(std::move(*argument));
+    }
+    const auto work = [&](const EvaluateOptions& options) { return program_.run(options, arguments)[0]; };
+    if (is_small && has_run_ && !has_run_long_) {
+      try {
+        Call unwatched{.timeout = kLongestUnwatched};
+        return watched(unwatched, work);
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::deadline_exceeded) throw;
+        has_run_long_ = true;
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      }
+    }
+    Call call{.takes_interrupts = nb::cast<bool>(takes_interrupts_())};
+    Value result = watched(call, work);
+    has_run_ = true;
+    return result;
+  }
+
+ private:
+  static constexpr std::int64_t kLongestSmall = 1 << 15;
+  static constexpr double kLongestUnwatched = 0.05;  ///< In seconds.
+
+  Program program_;
+  nb::callable takes_interrupts_;
+  bool has_run_ =
+      false;  ///< The first call compiles, and reads any streams. The GIL guards this and the next.
+  bool has_run_long_ = false;
+};
 
 }  // namespace
 
@@ -82,6 +135,10 @@ void add_contexts(nb::module_& module) {
                        [&](const EvaluateOptions& options) { return program.run(options, arguments)[0]; });
       });
 
+  nb::class_<PlainCaller>(module, "PlainCaller")
+      .def(nb::init<Program, nb::callable>())
+      .def("run", &PlainCaller::run);
+
   nb::class_<Context>(module, "Context")
       .def("__init__",
            [](Context* self, const Settings& settings) { new (self) Context(with_settings(settings)); })
@@ -103,6 +160,13 @@ void add_contexts(nb::module_& module) {
            [](const Context& context, const std::vector<AnyLazy>& nodes, Call& call) {
              return watched(call,
                             [&](const EvaluateOptions& options) { return context.evaluate(options, nodes); });
+           })
+      .def("evaluate_plainly",
+           [](const Context& context, const AnyLazy& node, bool takes_interrupts) {
+             Call call{.takes_interrupts = takes_interrupts};
+             return watched(call, [&](const EvaluateOptions& options) {
+               return context.evaluate(options, std::vector{node})[0];
+             });
            })
       .def("evaluate_into", evaluate_into, nb::arg(), nb::arg().noconvert(), nb::arg());
 }

@@ -37,6 +37,7 @@ nb::object to_numpy(const DenseArray& array);
 
 void add_errors();
 void add_values(nb::module_& module);
+void add_numpy(nb::module_& module);
 void add_nodes(nb::module_& module);
 void add_tensors(nb::module_& module);
 void add_logical(nb::module_& module);

@@ -7,6 +7,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = spotweld::version();
   add_errors();
   add_values(module);
+  add_numpy(module);
   add_nodes(module);
   add_tensors(module);
   add_logical(module);

@@ -9,6 +9,7 @@
 #include <spotweld/error.h>
 
 #include "bindings/python/core/core.h"
+#include "bindings/python/core/numpy.h"
 
 namespace spotweld::python {
 namespace {
@@ -63,14 +64,6 @@ nb::object export_from_gpu(const Value& vector, const std::vector<std::size_t>& 
       .cast();
 }
 
-nb::object numbers_of(const Value& value) {
-  const bool is_vector = value.type().is_vector();
-  const auto held = std::make_shared<const Value>(value.to_host());
-  return to_numpy({(is_vector ? value.type().element() : value.type()).scalar(),
-                   is_vector ? std::vector{value.size()} : std::vector<std::int64_t>(),
-                   {held, held->data()}});
-}
-
 nb::list strings_of(const Value& vector) {
   const Indices offsets(vector.offsets());
   const Value elements = vector.elements();
@@ -109,6 +102,11 @@ void add_types(nb::module_& module) {
       .def_prop_ro("is_string", &Type::is_string)
       .def_prop_ro("is_nullable", &Type::is_nullable)
       .def_prop_ro("is_logical", &Type::is_logical)
+      .def_prop_ro("plain_kind",
+                   [](const Type& type) {
+                     const Type& item = type.is_vector() ? type.element() : type;
+                     return item.is_scalar() && item.origin().empty() ? static_cast<int>(item.scalar()) : -1;
+                   })
       .def_prop_ro("text", &Type::to_string_with_origins)
       .def_prop_ro("origin", &Type::origin)
       .def_prop_ro("kind", detail::kind_name)
@@ -172,17 +170,6 @@ DenseArray dense_view(nb::handle array) {
           {share_with_threads(tensor), tensor.data()}};
 }
 
-// The shortest arrays may lie in constants of the library's, and so are copied.
-nb::object to_numpy(const DenseArray& array) {
-  const std::vector<std::size_t> shape(array.shape.begin(), array.shape.end());
-  nb::ndarray<nb::numpy> view(const_cast<void*>(array.data.get()), shape.size(), shape.data(),
-                              owner_of(array.data), nullptr, dtype_of(array.kind));
-  nb::object made = view.size() <= 1 ? view.cast().attr("copy")() : view.cast();
-  // These would come as C's long long, which pandas and zarr do not take for int64.
-  if (array.kind == ScalarKind::i64) return made.attr("view")("int64");
-  return array.kind == ScalarKind::u64 ? made.attr("view")("uint64") : made;
-}
-
 void add_values(nb::module_& module) {
   add_types(module);
   nb::class_<Value>(module, "Value")
@@ -222,6 +209,7 @@ void add_values(nb::module_& module) {
       .def("text", &Value::text)
       .def("texts", strings_of)
       .def("numbers", numbers_of)
+      .def("plain_numbers", plain_numbers_of)
       .def("export_from_gpu", export_from_gpu);
   add_arrow(module);
 }

@@ -31,7 +31,10 @@ def register(
 
 def registered(cls: type) -> tuple[type, Codec] | None:
     """The nearest of a class and its bases that has a codec."""
-    return next(((base, _CODECS[base]) for base in cls.__mro__ if base in _CODECS), None)
+    for base in cls.__mro__:
+        if base in _CODECS:
+            return base, _CODECS[base]
+    return None
 
 
 def decoder(cls: type) -> Callable[[Any], Any]:

@@ -39,6 +39,8 @@ def lazy(data: object) -> Any:
     if isinstance(data, Lazy):
         return data
     found = registered(type(data))
+    if not found and (packed := _core.packed_tensor(data)):
+        return Array.of(Term.of(packed))
     stream = None if found else deferred_stream(data)
     made = wrapped(term(data) if stream is None else stream)
     if isinstance(data, np.ndarray) and not data.flags.c_contiguous:

@@ -1,5 +1,6 @@
 """Where and how programs run."""
 
+import importlib
 import os
 import signal
 import threading
@@ -108,6 +109,8 @@ def current_context() -> Context:
 
 
 def context_for(options: Mapping[str, Any], default: Context | None = None) -> Context:
+    if not options:
+        return default or current_context()
     context = options.get("context") or default or current_context()
     if not isinstance(context, Context):
         raise TypeMismatchError(f"context must be a Context, not a {type(context).__name__}")
@@ -115,16 +118,25 @@ def context_for(options: Mapping[str, Any], default: Context | None = None) -> C
     return context if named == context._named else _shared(frozenset(named.items()))
 
 
+# `signal.getsignal` also tries to make an enum of the handler, which takes longer than a small call.
+_handler_of = importlib.import_module("_signal").getsignal
+
+
+def takes_interrupts() -> bool:
+    """Whether Ctrl-C would stop Python in this thread."""
+    return (
+        _handler_of(signal.SIGINT) is signal.default_int_handler
+        and threading.get_ident() == threading.main_thread().ident
+    )
+
+
 @contextmanager
 def calling(options: Options) -> Iterator[_core.Call]:
     """One call into the runtime, which Ctrl-C stops if it would stop Python."""
     call = _core.Call()
-    call.takes_interrupts = (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    )
+    call.takes_interrupts = takes_interrupts()
     timeout: object = options.get("timeout")
-    if not isinstance(timeout, Real | None):
+    if timeout is not None and not isinstance(timeout, Real):
         raise TypeMismatchError(f"timeout must be a number of seconds, not a {type(timeout).__name__}")
     call.timeout = None if timeout is None else float(timeout)
     profile = options.get("profile")
@@ -144,5 +156,4 @@ def calling(options: Options) -> Iterator[_core.Call]:
 
 def computed(node: _core.Node) -> _core.Value:
     """In the current context."""
-    with calling({}) as call:
-        return current_context()._core.evaluate([node], call)[0]
+    return current_context()._core.evaluate_plainly(node, takes_interrupts())

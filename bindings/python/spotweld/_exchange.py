@@ -42,6 +42,8 @@ class Exported(Lazy[Any]):
         contiguous, has this dtype and is not an input. If only evaluation tells the length, `out` may be
         longer, and the part that was filled is returned.
         """
+        if out is None and not options and self._gives_numbers():
+            return computed(self._value.node).plain_numbers()
         if out is None:
             return evaluate(self, **options)
         dtype = time_dtype(self._node.type) or numeric_dtype("out", self._node.type)

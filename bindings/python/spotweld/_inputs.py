@@ -29,6 +29,7 @@ from ._types import (
     kind_of,
     numeric_dtype,
     stored_dtype,
+    type_of,
 )
 from ._values import exactly, first_leaf, from_items, from_numpy, has_masks, is_missing_type, scalar
 from .errors import InvalidValueError, TypeMismatchError
@@ -39,6 +40,8 @@ def term(given: Any) -> Term:
         return given._term
     if (found := registered(type(given))) and (encode := found[1].encode):
         return term(encode(given))
+    if type(given) is np.float64 and (number := _core.number_tensor(float(given), type_of(given.dtype))):
+        return Term.of(number)
     if isinstance(given, np.ndarray | np.generic):
         return _from_array(np.asanyarray(given))
     if is_missing_type(type(given)):
@@ -188,6 +191,8 @@ def _is_strided(array: AnyArray) -> bool:
 
 
 def _from_array(array: AnyArray) -> Term:
+    if packed := _core.packed_tensor(array):
+        return Term.of(packed)
     if _is_strided(array):
         strides = [stride // array.itemsize for stride in array.strides]
         reaches = [(extent - 1) * stride for extent, stride in zip(array.shape, strides, strict=True)]

@@ -7,7 +7,7 @@ from typing import Any, Generic, Self, TypeVar, Unpack, overload
 
 from . import _core
 from ._codecs import decoder
-from ._context import Options, calling, context_for
+from ._context import Options, calling, computed, context_for
 from ._core import Node, Value
 from ._drawing import as_html
 from ._pickling import Frozen, freeze
@@ -118,7 +118,18 @@ class Lazy(Generic[_T_co]):
         return self._node
 
     def _decode(self, value: Value) -> Any:
-        return decode(value, self._gives_nans(value))
+        numbers = value.plain_numbers()
+        return decode(value, self._gives_nans(value)) if numbers is None else numbers
+
+    def _gives_numbers(self) -> bool:
+        """Whether `Value.plain_numbers` does all that `_result` would."""
+        term = self._term
+        return self._decoded_as is None and len(term.shape) < 2 and term.plain_kind >= 0
+
+    def _result(self, value: Value, seen: list[AnyArray]) -> Any:
+        """What the user gets. It shares no memory with the arrays that were `seen` before, and joins them."""
+        plain = unshared(self._decode(value), seen)
+        return plain if self._decoded_as is None else decoder(self._decoded_as)(plain)
 
     def _gives_nans(self, value: Value) -> bool:
         """Whether null floats go back as the NaNs that pandas gave."""
@@ -141,13 +152,10 @@ def _reopened(function: Callable[..., Any], arguments: tuple[Any, ...], versions
     return value
 
 
-def results_of(values: Sequence[Lazy[Any]], computed: Sequence[Value], options: Options) -> list[Any]:
+def results_of(values: Sequence[Lazy[Any]], data: Sequence[Value], options: Options) -> list[Any]:
     start = time.perf_counter()
-    results = []
     seen: list[AnyArray] = []
-    for value, data in zip(values, computed, strict=True):
-        plain = unshared(value._decode(data), seen)
-        results.append(plain if value._decoded_as is None else decoder(value._decoded_as)(plain))
+    results = [value._result(own, seen) for value, own in zip(values, data, strict=True)]
     if (profile := options.get("profile")) is not None:
         profile.decode_seconds += time.perf_counter() - start
     return results
@@ -172,8 +180,10 @@ def evaluate(*values: Lazy[Any], **options: Unpack[Options]) -> Any:
     for value in values:
         if not isinstance(value, Lazy):
             raise TypeMismatchError(f"evaluate: takes lazy values, not a {type(value).__name__}")
+    if len(values) == 1 and not options:
+        return values[0]._result(computed(values[0]._evaluated()), [])
     context = context_for(options)
     with calling(options) as call:
-        computed = context._core.evaluate([value._evaluated() for value in values], call)
-    results = results_of(values, computed, options)
+        data = context._core.evaluate([value._evaluated() for value in values], call)
+    results = results_of(values, data, options)
     return results[0] if len(results) == 1 else tuple(results)

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from . import _core
 from ._compose import wrapped
-from ._context import Context, Options, calling, context_for
+from ._context import Context, Options, calling, context_for, takes_interrupts
 from ._core import Node, Type
 from ._inputs import term, typed
 from ._lazy import Lazy, evaluate, restored, results_of
@@ -21,8 +21,10 @@ class Program:
     def __init__(self, core: _core.Program, context: Context, form: Lazy[Any]) -> None:
         """`form` stands for the result, and says how it is decoded."""
         self._core = core
+        self._caller = _core.PlainCaller(core, takes_interrupts)
         self._context = context
         self._form = form
+        self._gives_numbers = form._gives_numbers()
         self._names = core.names
         self._types = core.types
 
@@ -33,6 +35,8 @@ class Program:
 
     def __call__(self, /, *arguments: object, **named: object) -> Any:
         """Runs it. Arguments are anything that `lazy` takes, and numbers are converted if they fit."""
+        if not named and (result := self._caller.run(arguments)) is not None:
+            return result.plain_numbers() if self._gives_numbers else self._form._result(result, [])
         return self.run(self._in_order(arguments, named))
 
     def run(self, arguments: Sequence[object], **options: Unpack[Options]) -> Any:

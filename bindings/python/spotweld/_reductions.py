@@ -24,6 +24,10 @@ from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 Axis = int | tuple[int, ...] | None
 
 
+# Their totals are worked out in their own type.
+_WIDEST_KINDS = {type_of(dtype).plain_kind for dtype in ("i8", "u8", "f8")}
+
+
 def cast(node: Node, dtype: DTypeLike) -> Node:
     return _core.cast(type_named(dtype), node)
 
@@ -82,6 +86,8 @@ def _summands(operation: str, term: Term, dtype: DTypeLike | None = None) -> Ter
 
 def total(operation: str, term: Term, axis: Axis, dtype: DTypeLike | None) -> Term:
     """`operation` is "sum" or "prod"."""
+    if dtype is None and term.plain_kind in _WIDEST_KINDS:
+        return fold(operation, term, "+" if operation == "sum" else "*", axis)
     term = _summands(operation, term, dtype)
     if has_own_rules(term.type):
         return fold(operation, term, "+" if operation == "sum" else "*", axis)

@@ -148,9 +148,11 @@ def decode(value: Value, as_nan: bool = False) -> Any:
 def unshared(result: Any, seen: list[AnyArray]) -> Any:
     """`result`, with a copy of each array that overlaps one seen before. Any of them may be written to."""
     if isinstance(result, np.ndarray):
-        if any(np.may_share_memory(result, earlier) for earlier in seen):
+        if seen and any(np.may_share_memory(result, earlier) for earlier in seen):
             return result.copy()
         seen.append(result)
+    elif isinstance(result, np.generic):
+        return result
     elif isinstance(result, tuple):
         fields = [unshared(field, seen) for field in result]
         return result._make(fields) if hasattr(result, "_make") else tuple(fields)

@@ -47,6 +47,13 @@ class Term:
         """That of `node`, which this need not build."""
         return self.tensor.type if self._node is None else self._node.type
 
+    @property
+    def plain_kind(self) -> int:
+        """That of `tensor`, which this builds only for numbers."""
+        if self._tensor is not None:
+            return self._tensor.plain_kind
+        return -1 if self.node.type.plain_kind < 0 else self.tensor.plain_kind
+
     def __iter__(self) -> Iterator[Any]:
         return iter((self.node, self.shape))
 
@@ -160,6 +167,7 @@ def each_element_with_nulls(operation: str, body: str, /, **named: Term) -> Term
 
 
 def cast_term(term: Term, kind: Type) -> Term:
-    if item_of(term.type).is_same(kind) and not item_of(term.type).origin:
+    own = item_of(term.type)
+    if own.is_same(kind) and not own.origin:
         return term
     return combined("astype", [term], lambda node: _core.cast(kind, node))

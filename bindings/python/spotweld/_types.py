@@ -27,6 +27,7 @@ _DTYPES: dict[str, DType] = {
     "f64": np.dtype("f8"),
 }
 _TYPES = {dtype: Type(name) for name, dtype in _DTYPES.items()}
+_PLAIN_DTYPES = {kind.plain_kind: dtype for dtype, kind in _TYPES.items()}
 
 NAN_ORIGIN = "pandas"
 """That of floats whose nulls were NaNs, and go back as NaNs."""
@@ -67,7 +68,7 @@ def kind_of(whole: Type) -> str:
 
 def has_own_rules(whole: Type) -> bool:
     """Whether it is logical, and so is not computed with by NumPy's rules. Halves are."""
-    return kind_of(whole) not in ("", "f16")
+    return whole.plain_kind < 0 and kind_of(whole) not in ("", "f16")
 
 
 def time_dtype(whole: Type) -> DType | None:
@@ -81,6 +82,8 @@ def time_dtype(whole: Type) -> DType | None:
 
 def type_named(name: Any) -> Type:
     """From a dtype, an Arrow type, or IR text. A text that NumPy knows is NumPy's."""
+    if isinstance(name, np.dtype) and name in _TYPES:
+        return _TYPES[name]
     if hasattr(name, "__arrow_c_schema__"):
         return _core.arrow_type(name.__arrow_c_schema__()).non_null
     try:
@@ -111,6 +114,8 @@ def item_of(whole: Type) -> Type:
 
 def dtype_of(whole: Type) -> DType | None:
     """That of a number or of a vector of them, which may be nullable."""
+    if (plain := whole.plain_kind) >= 0:
+        return _PLAIN_DTYPES[plain]
     payload = item_of(whole).non_null
     return _DTYPES[str(payload)] if payload.is_scalar or kind_of(payload) == "f16" else None
 

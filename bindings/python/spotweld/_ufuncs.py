@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _core, _logical
-from ._core import Node
+from ._core import Node, Tensor, Type, number_tensor
 from ._inputs import array_term
 from ._lazy import Lazy
 from ._logical import COMPARISONS
@@ -93,12 +93,56 @@ def is_weak(operand: object) -> bool:
     return type(operand) in (int, float)
 
 
+# For a ufunc and operands that are plain numbers: its name, its IR text, and the types of its parameters.
+_RESOLVED: dict[tuple[object, ...], tuple[str, str, list[Type]]] = {}
+_POWER = np.power
+
+
 def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) -> Term:
     """`dtype` is the result's, as in NumPy."""
+    terms: list[Term | None] = []
+    # It has all that `_resolve` looks at in plain operands, unless a weak one does not fit its type.
+    key: tuple[object, ...] = (ufunc,)
+    for one in operands:
+        if type(one) is float or type(one) is int:
+            terms.append(None)
+            key += (type(one), ufunc is _POWER and _POWERS.get(one))
+        else:
+            terms.append(term := one._term if isinstance(one, Lazy) else array_term(one))
+            key += (term.plain_kind,)
+    if dtype is None and (resolved := _RESOLVED.get(key)):
+        name, function, types = resolved
+        tensors: list[Tensor] = []
+        for given in terms:
+            tensor = given.tensor if given else number_tensor(operands[len(tensors)], types[len(tensors)])
+            if tensor is None:
+                break
+            tensors.append(tensor)
+        else:
+            return Term.of(Tensor.each(name, tensors, function))
+    return _resolve(ufunc, operands, terms, dtype, key if dtype is None and -1 not in key else None)
+
+
+def _function_text(body: str, kind: Type, types: Sequence[Type]) -> str:
+    """`body` as a function of values of those types, which it converts to `kind`."""
+    parameters, casts = [], ""
+    for to, of, own in zip("ab", "xy", types, strict=False):
+        parameters.append(f"{to if own.is_same(kind) else of}: {own}")
+        casts += "" if own.is_same(kind) else f"let {to} = {kind}({of}); "
+    return f"|{', '.join(parameters)}| {casts}{body}"
+
+
+def _resolve(
+    ufunc: np.ufunc,
+    operands: Sequence[Any],
+    terms: Sequence[Term | None],
+    dtype: DType | None,
+    key: tuple[object, ...] | None,
+) -> Term:
+    """Chooses the types and the code. With a `key`, later calls need not."""
     name = ufunc.__name__
     if (name not in _BODIES and name != "isnat") or getattr(np, name) is not ufunc:
         raise TypeMismatchError(f"{name}: Spotweld lacks this function; evaluate the operands first")
-    terms = [None if is_weak(operand) else array_term(operand) for operand in operands]
     if any(term and has_own_rules(term.type) for term in terms):
         return _apply_to_logical(ufunc, operands, terms, dtype)
     given = [
@@ -132,6 +176,11 @@ def apply(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType | None = None) 
         for letter, one, term, kind in zip("xy", operands, terms, loop, strict=False)
     }
     kind = type_of(loop[0])
+    if key is not None:
+        types = [item_of(term.type) for term in named.values()]
+        function = _function_text(body.format(T=kind), kind, types)
+        _RESOLVED[key] = name, function, types
+        return Term.of(Tensor.each(name, [term.tensor for term in named.values()], function))
     casts = "".join(f"let {to} = {kind}({of}); " for to, of in zip("ab", named, strict=False))
     body = casts + body.format(T=kind)
     if has_halves and gives == HALF:

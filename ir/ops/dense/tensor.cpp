@@ -27,11 +27,14 @@ Expr grouped_input(std::int64_t number, std::size_t group) {
 
 Tensor over(Base base, const Shape& shape) {
   Tensor made{std::move(base), {}, {0}};
-  const Shape strides = strides_of(shape);
-  for (const std::int64_t extent : shape) made.axes.push_back({extent, 0, strides[made.axes.size()]});
+  made.axes.resize(shape.size());
+  for (std::size_t place = shape.size(); place-- > 0;)
+    made.axes[place] = {shape[place], 0,
+                        place + 1 < shape.size() ? made.axes[place + 1].step * shape[place + 1] : 1};
   if (shape[0] == kUnknown) {
     const Expr count = length(made.base.vector);
-    made.rows = strides[0] <= 1 ? count : count / ops::number_input(strides[0]);
+    const std::int64_t width = made.axes[0].step;
+    made.rows = width <= 1 ? count : count / ops::number_input(width);
   }
   return made;
 }
@@ -146,6 +149,8 @@ bool Tensor::is_contiguous() const {
 }
 
 bool Tensor::is_whole() const {
+  if (rank() == 1 && starts.size() == 1 && !rows && axes[0].step == 1)
+    return starts[0] == 0 && axes[0].extent == base.shape[0];
   return axes.empty() || (offset() == 0 && size_of(shape()) == size_of(base.shape) && is_contiguous() &&
                           (!rows || size_of(std::span<const std::int64_t>(shape()).subspan(1)) > 0));
 }
