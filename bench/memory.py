@@ -17,6 +17,7 @@ from bench.rows import chunked, csr, q6
 T = TypeVar("T")
 
 MEGABYTE = 1 << 20
+MADV_PAGEOUT = 21
 
 
 def resident(field: str) -> int:
@@ -24,10 +25,22 @@ def resident(field: str) -> int:
     return int(re.findall(rf"^{field}:\s*(\d+) kB$", status, re.MULTILINE)[0]) * 1024
 
 
+def take_back_offered_pages() -> None:
+    """As the system does when memory is short. A context offers it those of the buffers that it keeps."""
+    mappings = Path("/proc/self/smaps").read_text(encoding="utf-8", errors="replace")
+    for first, end, offered in re.findall(
+        r"^(\w+)-(\w+) .*?^LazyFree:\s*(\d+)", mappings, re.MULTILINE | re.DOTALL
+    ):
+        if int(offered):
+            start, size = int(first, 16), int(end, 16) - int(first, 16)
+            ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(size), MADV_PAGEOUT)
+
+
 def peak_of(run: Callable[[], T]) -> tuple[int, T]:
     """Gives the most bytes that a second run adds to the process, and its result."""
     run()  # Compiles, and starts threads.
     ctypes.CDLL(None).malloc_trim(0)  # Or what the first run freed would serve the second unseen.
+    take_back_offered_pages()
     Path("/proc/self/clear_refs").write_text("5", encoding="utf-8")  # Resets the peak.
     before = resident("VmRSS")
     result = run()
