@@ -21,7 +21,8 @@ Declare declare_language, declare_sequences, declare_aggregates, declare_sorting
     declare_checked, declare_serialization, declare_reindex, declare_accumulate, declare_scatter_csr,
     declare_matrix, declare_matrix_forms, declare_matrix_cells, declare_matrix_mask,
     declare_matrix_arithmetic, declare_crop_ranges, declare_range_batches, declare_pack, declare_shingles,
-    declare_generators, declare_signatures, declare_lsh, declare_near_duplicates;
+    declare_generators, declare_signatures, declare_lsh, declare_near_duplicates, declare_special,
+    declare_statistics;
 
 namespace {
 
@@ -31,12 +32,13 @@ struct Registry {
     add_group("Vectors", {declare_sequences});
     add_group("Aggregates", {declare_aggregates});
     add_group("Sorting", {declare_sorting});
+    add_group("Statistics", {declare_statistics});
     add_group("Grouping", {declare_grouping});
     add_group("Joins", {declare_joins});
     add_group("Partial results", {declare_partials});
     add_group("Nulls", {declare_nulls, declare_null_choices});
     add_group("Strings", {declare_strings});
-    add_group("Numbers", {declare_elementary});
+    add_group("Numbers", {declare_elementary, declare_special});
     add_group("Checked arithmetic", {declare_checked});
     add_group("Serialisation", {declare_serialization});
     add_group("Ids", {declare_reindex, declare_accumulate});

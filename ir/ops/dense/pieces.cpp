@@ -221,7 +221,12 @@ Tensor take(const Tensor& tensor, const Axes& axes, std::span<const Tensor> indi
     own.erase(own.begin() + first, end);
     for (std::size_t i = 0; i < axes.size(); ++i)
       own.insert(own.begin() + static_cast<std::ptrdiff_t>(axes[i]), at[i]);
-    return element_at(tensor, own);
+    // Where an axis has one element, or repeats one, nothing reads its index.
+    const auto is_still = [&](std::size_t axis) {
+      return tensor.axes[axis].extent == 1 || tensor.axes[axis].step == 0;
+    };
+    const Expr element = element_at(tensor, own);
+    return std::ranges::any_of(axes, is_still) ? ops::validated(at, element) : element;
   });
 }
 

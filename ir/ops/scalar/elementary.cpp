@@ -1,6 +1,5 @@
 // Functions of numbers beyond the language's operators, with NumPy's results. A null gives null.
 
-#include <limits>
 #include <numbers>
 
 #include <fmt/format.h>
@@ -12,6 +11,7 @@
 #include "ir/ops/basic/operation.h"
 #include "ir/ops/numbers/floored.h"
 #include "ir/ops/scalar/conversion.h"
+#include "ir/ops/scalar/formulas.h"
 #include "ir/ops/scalar/lifted.h"
 #include "ir/ops/scalar/literals.h"
 #include "ir/ops/scalar/notation.h"
@@ -21,33 +21,8 @@ namespace spotweld::ir::ops {
 namespace {
 namespace elementary {
 
-enum class Domain : std::uint8_t { floats, integers, numbers, scalars };
+using namespace formulas;  // NOLINT(google-build-using-namespace)
 
-/// It may read its operands many times. One that takes a single operand is given that twice.
-using Formula = Expr (*)(const Expr& x, const Expr& y);
-
-Expr on_scalars(std::string_view operation, Domain domain, const Exprs& operands, Formula formula) {
-  const Type& type = operands.front().type().non_null();
-  if (type != operands.back().type().non_null()) {
-    type_error(operation,
-               fmt::format("takes operands of one type, not {} and {}", operands.front().type().to_string(),
-                           operands.back().type().to_string()));
-  }
-  const bool has_floats = type.is_scalar() && is_float(type.scalar());
-  const bool has_integers = type.is_scalar() && is_integer(type.scalar());
-  const bool is_taken = domain == Domain::scalars ? type.is_scalar()
-                                                  : (has_floats && domain != Domain::integers) ||
-                                                        (has_integers && domain != Domain::floats);
-  if (!is_taken) type_error(operation, "does not take " + type.to_string());
-  return propagate_nulls(operands, [&](const Exprs& atoms) { return formula(atoms.front(), atoms.back()); });
-}
-
-/// `number` in the type of `x`.
-Expr like(const Expr& x, double number) { return cast(x.type().scalar(), literal(number)); }
-Expr infinity(const Expr& x) { return like(x, std::numeric_limits<double>::infinity()); }
-/// From here up, floats have no fraction.
-Expr whole(const Expr& x) { return like(x, x.type() == ScalarKind::f32 ? 0x1p23 : 0x1p52); }
-Expr magnitude(const Expr& x) { return unary(UnaryOp::abs, x); }
 bool holds_floats(const Expr& x) { return is_float(x.type().scalar()); }
 
 Expr sign(const Expr& x, const Expr& /*y*/) {
