@@ -151,6 +151,12 @@ def test_lazy_values_pass_to_a_cpp_library_and_back(tmp_path, build):
     assert (total.evaluate(), total.explain().count("parallel for")) == (12, 1)
 
 
+def test_the_array_examples_print_what_their_comments_say(capsys):
+    code = "\n".join(blocks("docs/arrays.md"))
+    run(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^print.* # (.*)$", code, re.MULTILINE)
+
+
 def test_the_dask_examples():
     names = run("\n".join(blocks("docs/dask.md")), {})
     assert (names["top"], names["sums"].sum()) == (999, 499_500)

@@ -34,6 +34,9 @@ ROUNDED = {
     ],
     *[
         "arcsinh",
+        "arccosh",
+        "cbrt",
+        "logaddexp2",
         "arctanh",
         "hypot",
         "logaddexp",
@@ -91,11 +94,18 @@ def check(name, function, *operands):
                 function(*lazies).evaluate()
             return
         if expected.dtype == np.float16:
-            expected = function(*(np.float32(one) for one in operands))
+            if name in ("nextafter", "spacing"):
+                with refused(TypeError, "float16"):
+                    function(*lazies)
+                return
+            expected = function(
+                np.float32(operands[0]),
+                *(one if name == "ldexp" else np.float32(one) for one in operands[1:]),
+            )
     ours = function(*lazies).evaluate()
     if name in ROUNDED and expected.dtype.kind == "f":
         most = np.finfo(expected.dtype)
-        slack = most.eps if name == "logaddexp" else most.tiny
+        slack = most.eps if name.startswith("logaddexp") else most.tiny
         np.testing.assert_allclose(ours, expected, rtol=6 * most.eps, atol=slack, strict=True)
     else:
         same(ours, expected)
@@ -170,6 +180,21 @@ def test_shapes_broadcast(shapes):
     same(sw.lazy(a) * 100 + b, a * 100 + b)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_the_parts_of_a_float(device, dtype):
+    floats = edges(np.dtype(dtype))
+    for function in (np.frexp, np.modf):
+        for ours, expected in zip(function(sw.lazy(floats)), function(floats), strict=True):
+            same(ours, expected)
+    powers = np.array([0, 1, -1, 127, -149, -150, 276, 1023, -1074, -1075, 2097, -2098, 2**40, -(2**63)])
+    check("ldexp", np.ldexp, floats[:, None], powers)
+    check("nextafter", np.nextafter, floats[:, None], floats)
+
+
+def test_the_reciprocal_of_an_integer():
+    check("reciprocal", np.reciprocal, np.int8([1, -1, 2, -128]))
+
+
 def test_shapes_that_do_not_meet():
     x = sw.lazy([1, 2, 3])
     with refused(ValueError, r"add: the shapes \(3,\) and \(2,\)"):
@@ -201,9 +226,8 @@ def test_a_function_that_we_lack_says_so():
 
     x = sw.lazy([1.0])
     for call in (
-        np.cbrt,
         np.fft.fft,
-        np.median,
+        np.linalg.inv,
         scipy.special.gamma,
         scipy.special.log1p,
         np.subtract.reduce,
@@ -213,6 +237,6 @@ def test_a_function_that_we_lack_says_so():
     with refused(TypeError, "lacks the argument 'where'"):
         np.add(x, 1, where=[True])
     with refused(TypeError, "sum: Spotweld lacks this form"):
-        np.sum(x, initial=1)
+        np.sum(x, 0, None, None)
     with refused(TypeError, "add: takes numbers, not str and i64"):
         sw.lazy(["a"]) + 1

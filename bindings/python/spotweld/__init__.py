@@ -5,7 +5,7 @@
 np.float64(25.0)
 """
 
-from . import _core, errors
+from . import _core, _numpy_functions, errors  # noqa: F401
 from ._accumulate import CsrAccumulator, accumulate
 from ._anndata import obs_names, open_csr, var_names, write_csr
 from ._array import Array
@@ -20,7 +20,7 @@ from ._lazy import Lazy, evaluate
 from ._lsh import Bands, band_keys, jaccard, lsh_bands, lsh_candidates, lsh_clusters
 from ._matrix import Csr, Matrix, csr, from_dense, scatter_csr
 from ._minhash import MinHash, Signatures, TokenMinHash, WeightedMinHash, load_signatures, to_datasketch
-from ._numpy_functions import where
+from ._numpy_elementwise import where
 from ._objects import Interval
 from ._operations import OperationInfo, apply, operations
 from ._packing import Packed, pack

@@ -3,7 +3,9 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar, copy_context
-from typing import TYPE_CHECKING, Any, Self
+from functools import wraps
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -27,6 +29,7 @@ from ._terms import (
 from ._types import (
     DType,
     Shape,
+    choice,
     dtype_of,
     has_own_rules,
     integer,
@@ -46,6 +49,11 @@ if TYPE_CHECKING:
 
 NUMPY_FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
 """What stands in for each of NumPy's functions, and for methods such as `np.add.reduce`."""
+
+DEVICE = "lazy"
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+_NUMPYS_OPTIONS = frozenset(("out", "where", "initial"))
 
 _IS_TRACING_CELLS = ContextVar("is_tracing_cells", default=False)
 """Rows of one length make two axes, so a function that was meant for rows may be given their elements."""
@@ -76,14 +84,56 @@ def traced(
     return call
 
 
-def call_numpy(name: str, key: Callable[..., Any], arguments: Sequence[Any], named: Mapping[str, Any]) -> Any:
+def call_numpy(name: str, key: Callable[..., Any], arguments: Sequence[Any], named: dict[str, Any]) -> Any:
     if key not in NUMPY_FUNCTIONS:
         raise TypeMismatchError(f"{name}: Spotweld lacks this function; evaluate the operands first")
+    out = named.pop("out", None)
     try:
-        inspect.signature(NUMPY_FUNCTIONS[key]).bind(*arguments, **named)
-    except TypeError as error:
-        raise TypeMismatchError(f"{name}: Spotweld lacks this form of the function: {error}") from None
-    return NUMPY_FUNCTIONS[key](*arguments, **named)
+        result = NUMPY_FUNCTIONS[key](*arguments, **named)
+    except TypeError:
+        try:
+            inspect.signature(NUMPY_FUNCTIONS[key]).bind(*arguments, **named)
+        except TypeError as error:
+            raise TypeMismatchError(f"{name}: Spotweld lacks this form of the function: {error}") from None
+        raise
+    if out is None:
+        return result
+    outs, results = (one if isinstance(one, tuple) else (one,) for one in (out, result))
+    for target, one in zip(outs, results, strict=True):
+        if target is not None and np.shape(target) != one.shape and None not in one.shape:
+            raise InvalidValueError(
+                f"{name}: `out` has the shape {np.shape(target)}, and the result has {one.shape}"
+            )
+    written = tuple(_written(name, one, target) for target, one in zip(outs, results, strict=True))
+    return written if isinstance(result, tuple) else written[0]
+
+
+def _written(operation: str, result: "Array", out: Any) -> Any:
+    """A lazy `out` takes the result lazily, and one of NumPy's takes it now."""
+    if isinstance(out, Array):
+        out._receive(operation, result)
+        return out
+    return result if out is None else np.broadcast_to(result, np.shape(out)).evaluate(out)  # type: ignore[attr-defined]
+
+
+def _as_method(function: Callable[..., Any]) -> Callable[..., Any]:
+    def method(self: "Array", /, *arguments: Any, **named: Any) -> Any:
+        return call_numpy(function.__name__, function, (self, *arguments), named)
+
+    method.__doc__ = f"As `np.{function.__name__}`."
+    return method
+
+
+def _with_numpys_options(method: _F) -> _F:
+    """A call with `out`, `where` or `initial` goes to NumPy's function of the same name."""
+
+    @wraps(method)
+    def call(*arguments: Any, **named: Any) -> Any:
+        if named and not _NUMPYS_OPTIONS.isdisjoint(named):
+            return call_numpy(method.__name__, getattr(np, method.__name__), arguments, named)
+        return method(*arguments, **named)
+
+    return cast(_F, call)
 
 
 class Array(Operators, Viewable):
@@ -135,9 +185,11 @@ class Array(Operators, Viewable):
         return self.round(decimals)
 
     def __iter__(self) -> Iterator["Array"]:
-        """The fields of a struct, or the columns of an array of them."""
+        """The fields of a struct, the columns of an array of them, or else the rows of several axes."""
         struct = item_of(self._term.type).non_null
         if not struct.is_structure:
+            if self.ndim > 1 and self._shape[0] is not None:
+                return map(self.__getitem__, range(len(self)))
             raise TypeMismatchError("a lazy array cannot be looped over; use map, or evaluate it")
         return map(self.field, range(len(struct.fields)))
 
@@ -180,8 +232,10 @@ class Array(Operators, Viewable):
             )
         self[...] = result
 
-    def copy(self) -> "Array":
-        """An array with these elements in C order, which shares no changes. It copies nothing now."""
+    def copy(self, order: str = "C") -> "Array":
+        """An array with these elements, which shares no changes. It copies nothing now."""
+        if order != "C":
+            return self._copy(order)
         tensor = self._term.tensor
         is_in_order = tensor.computed_order() == list(range(self.ndim))
         return Array.of(self._term if is_in_order else Term(self._node, self._shape))
@@ -190,8 +244,14 @@ class Array(Operators, Viewable):
         """One field of each struct, by its name or its place."""
         return Array.of(_indexing.field(self._term, key))
 
-    def reshape(self, *shape: int | Sequence[int]) -> "Array":
+    def fill(self, value: Any) -> None:
+        """As `x[...] = value`."""
+        self[...] = value
+
+    def reshape(self, *shape: int | Sequence[int], order: str = "C") -> "Array":
         """One extent may be -1. It is a view where NumPy's is."""
+        if choice("order", order, {"C": False, "F": True}):
+            return self.T.reshape(np.ravel(shape).tolist()[::-1]).T
         wanted = [integer("an extent", extent, -1) for extent in np.ravel(shape).tolist()]
         reshaped = Term.of(self._term.tensor.reshape(wanted))
         is_view = (
@@ -206,9 +266,9 @@ class Array(Operators, Viewable):
         own = [-1 if extent is None else extent for extent in self._shape]
         return self._view(lambda base: base.reshape(wanted), lambda _, new: new.reshape(own))
 
-    def ravel(self) -> "Array":
-        """The elements in one axis, in C order. Ragged rows stay rows; `flatten` joins them."""
-        flat = self.reshape(-1)
+    def ravel(self, order: str = "C") -> "Array":
+        """The elements in one axis. Ragged rows stay rows; `flatten` joins them."""
+        flat = self.reshape(-1, order=order)
         is_packed = (
             flat._link is None or None in flat._shape or len(flat) < 2 or list(flat._numpy_strides()) == [1]
         )
@@ -216,7 +276,7 @@ class Array(Operators, Viewable):
 
     def transpose(self, *axes: int | Sequence[int] | None) -> "Array":
         """A view with the axes in that order, by default reversed."""
-        given = [] if axes == (None,) else np.ravel(axes).tolist()
+        given: list[int] = [] if len(axes) == 1 and axes[0] is None else np.array(axes).ravel().tolist()
         order = [integer("axis", axis) for axis in given] or list(range(self.ndim))[::-1]
         return self._view(
             lambda base: base.transpose(order),
@@ -228,12 +288,46 @@ class Array(Operators, Viewable):
         """The axes reversed. With two or more, every extent must be known."""
         return self.transpose()
 
-    def astype(self, dtype: DTypeLike | object) -> "Array":
+    @property
+    def mT(self) -> "Array":
+        """A view with the last two axes swapped."""
+        return self._matrix_transpose()
+
+    @property
+    def real(self) -> "Array":
+        """The array itself."""
+        return self
+
+    @property
+    def imag(self) -> "Array":
+        """Zeros, which are read-only."""
+        return self._zeros_like()._view(lambda base: base)
+
+    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> "Array":
+        """A view that is read-only."""
+        arguments = integer("offset", offset), integer("axis", axis1), integer("axis", axis2)
+        return self._view(lambda base: base.diagonal(*arguments))
+
+    _matrix_transpose: Callable[..., "Array"] = _as_method(np.matrix_transpose)
+    _copy: Callable[..., "Array"] = _as_method(np.copy)
+    _zeros_like: Callable[..., "Array"] = _as_method(np.zeros_like)
+    squeeze: Callable[..., "Array"] = _as_method(np.squeeze)
+    swapaxes: Callable[..., "Array"] = _as_method(np.swapaxes)
+    repeat: Callable[..., "Array"] = _as_method(np.repeat)
+    take: Callable[..., "Array"] = _as_method(np.take)
+    trace: Callable[..., "Array"] = _as_method(np.trace)
+    searchsorted: Callable[..., "Array"] = _as_method(np.searchsorted)
+    nonzero: Callable[..., tuple["Array", ...]] = _as_method(np.nonzero)
+    put: Callable[..., None] = _as_method(np.put)
+
+    def astype(self, dtype: DTypeLike | object, *, copy: bool = True) -> "Array":
         """To a dtype, an Arrow type, or a type in IR text such as "decimal[10, 2]".
 
         Integers wrap. Floats saturate to integers, and NaN gives 0. Times and decimals convert by value, and
         one that does not fit is an error.
         """
+        if not copy and item_of(self._term.type).non_null.is_same(type_named(dtype)):
+            return self
         return Array.of(combined("astype", [self._term], lambda node: _logical.astype(node, dtype)))
 
     def storage(self) -> "Array":
@@ -244,22 +338,46 @@ class Array(Operators, Viewable):
         return type(self).of(_ufuncs.apply(ufunc, operands))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **named: Any) -> Any:
-        if method != "__call__" or ufunc in NUMPY_FUNCTIONS:
+        name = ufunc.__name__
+        if method == "outer" and ufunc.signature is None:
+            left, right = operands
+            left = (
+                left if _ufuncs.is_weak(left) else Array.of(array_term(left))[(..., *[None] * np.ndim(right))]
+            )
+            operands = (left, right)
+        elif method != "__call__" or ufunc in NUMPY_FUNCTIONS:
             key = ufunc if method == "__call__" else getattr(ufunc, method)
-            return call_numpy(f"{ufunc.__name__}.{method}".removesuffix(".__call__"), key, operands, named)
+            return call_numpy(f"{name}.{method}".removesuffix(".__call__"), key, operands, named)
         (out,), dtype = named.pop("out", (None,)), named.pop("dtype", None)
+        mask = True if out is None else named.pop("where", True)
         if named:
-            raise TypeMismatchError(f"{ufunc.__name__}: Spotweld lacks the argument {min(named)!r}")
+            raise TypeMismatchError(f"{name}: Spotweld lacks the argument {min(named)!r}")
         result = Array.of(_ufuncs.apply(ufunc, operands, None if dtype is None else np.dtype(dtype)))
-        if isinstance(out, Array):
-            out._receive(ufunc.__name__, result)
+        if mask is not True:
+            np.copyto(out, result, where=mask)
             return out
-        return result if out is None else np.broadcast_to(result, np.shape(out)).evaluate(out)  # type: ignore[attr-defined]
+        return result if out is None else _written(name, result, out)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        from . import array_api
+
+        if api_version not in (None, "2021.12", "2022.12", "2023.12", array_api.__array_api_version__):
+            raise InvalidValueError(f"the array API has no version {api_version!r} here")
+        return array_api
+
+    @property
+    def device(self) -> str:
+        """For the array API. A lazy array is on no device: the context that evaluates it chooses one."""
+        return DEVICE
+
+    def to_device(self, device: str, /, *, stream: None = None) -> Self:
+        """For the array API."""
+        return choice("device", device, {DEVICE: self})
 
     def __array_function__(
         self, function: Callable[..., Any], types: object, arguments: Sequence[Any], named: Mapping[str, Any]
     ) -> Any:
-        return call_numpy(function.__name__, function, arguments, named)
+        return call_numpy(function.__name__, function, arguments, dict(named))
 
     def __matmul__(self, other: Any) -> "Array":
         left, right = self._term, array_term(other)
@@ -306,34 +424,42 @@ class Array(Operators, Viewable):
             Term.of(result.tensor.with_unit_axes(_reductions.axes_of("keepdims", self._term, axis)))
         )
 
+    @_with_numpys_options
     def sum(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Floats add as float64, and keep their type. Like every reduction, it skips nulls."""
         return self._reduced(_reductions.total("sum", self._term, axis, dtype), axis, keepdims)
 
+    @_with_numpys_options
     def prod(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Bools and integers widen to 64 bits unless `dtype` is given, and wrap. Floats keep their type."""
         return self._reduced(_reductions.total("prod", self._term, axis, dtype), axis, keepdims)
 
+    @_with_numpys_options
     def min(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Any NaN gives NaN. With no values it is an error, or null if the elements are nullable."""
         return self._reduced(_reductions.extreme("min", self._term, axis), axis, keepdims)
 
+    @_with_numpys_options
     def max(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Any NaN gives NaN. With no values it is an error, or null if the elements are nullable."""
         return self._reduced(_reductions.extreme("max", self._term, axis), axis, keepdims)
 
+    @_with_numpys_options
     def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
         """Where the first NaN is, or else the first least value. With no values it is an error."""
         return self._reduced(_reductions.position("argmin", self._term, axis), axis, keepdims)
 
+    @_with_numpys_options
     def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
         """Where the first NaN is, or else the first greatest value. With no values it is an error."""
         return self._reduced(_reductions.position("argmax", self._term, axis), axis, keepdims)
 
+    @_with_numpys_options
     def any(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Whether some element is nonzero. Nulls are skipped, and with nothing else it is false."""
         return self._reduced(_reductions.truth("any", self._term, axis), axis, keepdims)
 
+    @_with_numpys_options
     def all(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Whether every element is nonzero. Nulls are skipped, and with nothing else it is true."""
         return self._reduced(_reductions.truth("all", self._term, axis), axis, keepdims)
@@ -342,6 +468,7 @@ class Array(Operators, Viewable):
         """How many elements are not null."""
         return self._reduced(_reductions.count(self._term, axis), axis, keepdims)
 
+    @_with_numpys_options
     def mean(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Worked out in float64, then cast to `dtype`: by default a float's own type, or else float64."""
         exact = self._reduced(_reductions.mean(self._term, axis), axis, keepdims)
@@ -349,26 +476,37 @@ class Array(Operators, Viewable):
             return exact
         return exact.astype(dtype or _reductions.mean_dtype(self._term))
 
-    def var(self, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> "Array":
+    @_with_numpys_options
+    def var(
+        self, axis: Axis = None, dtype: DTypeLike | None = None, *, ddof: float = 0, keepdims: bool = False
+    ) -> "Array":
         """In two passes."""
         squares = (self - self.mean(axis, "f8", keepdims=axis is not None)) ** 2
         freedom = np.maximum(self.count(axis, keepdims=keepdims) - ddof, 0)
-        return (squares.sum(axis, keepdims=keepdims) / freedom).astype(_reductions.mean_dtype(self._term))
+        return (squares.sum(axis, keepdims=keepdims) / freedom).astype(
+            dtype or _reductions.mean_dtype(self._term)
+        )
 
-    def std(self, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> "Array":
+    @_with_numpys_options
+    def std(
+        self, axis: Axis = None, dtype: DTypeLike | None = None, *, ddof: float = 0, keepdims: bool = False
+    ) -> "Array":
         """The square root of `var`, whose divisor is `count` less `ddof`."""
-        return self.var(axis, ddof=ddof, keepdims=keepdims) ** 0.5
+        return self.var(axis, dtype, ddof=ddof, keepdims=keepdims) ** 0.5
 
+    @_with_numpys_options
     def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
         """Running sums along `axis`, or of all the elements. It skips nulls."""
         self._refuse_a_cell()
         return Array.of(_reductions.running("cumsum", "+", self._term, axis, dtype))
 
+    @_with_numpys_options
     def cumprod(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
         """Running products along `axis`, or of all the elements. It skips nulls."""
         self._refuse_a_cell()
         return Array.of(_reductions.running("cumprod", "*", self._term, axis, dtype))
 
+    @_with_numpys_options
     def clip(self, min: Any = None, max: Any = None) -> "Array":
         """Each element held between the bounds. Either may be None, and where they cross `max` wins."""
         if self.dtype.kind in "iu":  # A bound beyond the type's own does nothing.
@@ -426,7 +564,7 @@ class Array(Operators, Viewable):
         name, key_of = "sortbydesc" if descending else "sortby", traced(key or (lambda x: x))
         return self._along("sort", axis, lambda line: _core.apply(name, line, key_of))
 
-    def argsort(self, axis: int = -1, *, descending: bool = False) -> "Array":
+    def argsort(self, axis: int = -1, kind: str | None = None, *, descending: bool = False) -> "Array":
         """The indices that `sort` along `axis`: stably, with NaNs and then nulls last."""
         order = "descending" if descending else "ascending"
         return self._along("argsort", axis, lambda line: _core.apply("argsort", line, order))
@@ -462,10 +600,14 @@ class Array(Operators, Viewable):
         """The elements that are not null, in one axis whose length only evaluation tells. NaNs stay."""
         return Array(_core.apply("dropnulls", self._node), (None,))
 
-    def flatten(self) -> "Array":
+    def flatten(self, order: str = "C") -> "Array":
         """The elements in one axis, and so those of ragged rows end to end."""
         is_ragged = self._shape and self._term.type.element.is_vector
-        return Array(_core.apply("flatten", self._node), (None,)) if is_ragged else self.reshape(-1).copy()
+        return (
+            Array(_core.apply("flatten", self._node), (None,))
+            if is_ragged
+            else self.reshape(-1, order=order).copy()
+        )
 
     @property
     def str(self) -> "Strings":

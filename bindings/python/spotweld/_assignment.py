@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from . import _core, _indexing, _logical
-from ._core import Node, Tensor
+from ._core import Node, Tensor, Type
 from ._inputs import array_term
-from ._terms import Term, cast_term, combined, text
+from ._terms import Term, cast_term, combined, known, text
 from ._types import dtype_of, has_own_rules, item_of
 from .errors import InvalidValueError, NumberOverflowError, TypeMismatchError
 
 
-def _converted(values: Any, target: Term) -> Term:
-    """With the target's type of element, but for nulls."""
-    element, dtype = item_of(target.type), dtype_of(target.type)
+def converted(values: Any, element: Type) -> Term:
+    """With that type of element, but for nulls."""
+    dtype = dtype_of(element)
     if values is None:
         return Term(Node(_core.Value.null(element)), ())
     if dtype is not None and type(values) in (bool, int, float):
@@ -37,16 +37,28 @@ def _converted(values: Any, target: Term) -> Term:
 
 
 def assigned(target: Term, key: Any, values: Any) -> Tensor:
-    given = _converted(values, target)
+    given = converted(values, item_of(target.type))
     parts = _indexing.parts_of(key)
     is_whole = all(part is ... or (isinstance(part, slice) and part == slice(None)) for part in parts)
+    if (
+        is_whole
+        and None in target.shape
+        and len(given.shape) == len(target.shape)
+        and given.shape[0] not in (None, 1)
+    ):
+        # Evaluation compares the two lengths.
+        rows = given.tensor.broadcast_to(known("assign", (given.shape[0], *target.shape[1:])), "assign")
+        given = Term(rows.flat(), target.shape)
     if _indexing.is_view(target, key) and (None not in target.shape or is_whole):
         return target.tensor.updated(parts, given.tensor)
-    if not given.shape and (mask := _indexing.whole_mask(target, key)):
+    if not given.shape and (mask := _indexing.broadcast_mask(target, key)):
         return combined("assign", [mask, given, target], _core.choose).tensor
+    return target.tensor.put(_indexing.index(positions(target), key).tensor, given.tensor)
+
+
+def positions(target: Term) -> Term:
+    """Each element's position in C order."""
     shape = [extent for extent in target.shape if extent is not None]
     if len(shape) == len(target.shape):
-        everywhere = Term.of(Tensor.positions(shape))
-    else:
-        everywhere = Term(_core.apply("iota", text("len(v)", v=target.node)), target.shape)
-    return target.tensor.put(_indexing.index(everywhere, key).tensor, given.tensor)
+        return Term.of(Tensor.positions(shape))
+    return Term(_core.apply("iota", text("len(v)", v=target.node)), target.shape)

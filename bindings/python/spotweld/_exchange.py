@@ -107,7 +107,11 @@ class Exported(Lazy[Any]):
         if None not in self._shape:
             return self._shape
         rest = known("evaluate", self._shape[1:])
-        return (len(value) // max(1, int(np.prod(rest))), *rest)
+        if 0 in rest:
+            raise InvalidValueError(
+                "evaluate: rows of no elements cannot be counted; persist the array first"
+            )
+        return (len(value) // int(np.prod(rest)), *rest)
 
     def _decode(self, value: Value) -> Any:
         result = super()._decode(value)

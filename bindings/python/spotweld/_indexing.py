@@ -169,6 +169,28 @@ def whole_mask(term: Term, key: Any) -> Term | None:
     return mask
 
 
+def broadcast_mask(term: Term, key: Any) -> Term | None:
+    """If the key is one mask of some axes, and takes the others whole: that mask, to be broadcast."""
+    parts = parts_of(key)
+    places = [
+        i
+        for i, part in enumerate(parts)
+        if not (part is ... or (type(part) is slice and part == slice(None)))
+    ]
+    if len(places) != 1 or _is_basic_part(parts[places[0]]) or sum(part is ... for part in parts) > 1:
+        return None
+    (place,), mask = places, array_term(parts[places[0]])
+    spare = len(term.shape) - len(mask.shape) - sum(type(part) is slice for part in parts)
+    if not mask.shape or dtype_of(mask.type) != np.dtype(bool) or spare < 0:
+        return None
+    first = sum(spare if part is ... else 1 for part in parts[:place])
+    end = first + len(mask.shape)
+    if first and None in mask.shape:
+        return None
+    expect_mask(mask.shape, term.shape[first:end])
+    return Term.of(mask.tensor.at((..., *[None] * (len(term.shape) - end))))
+
+
 def element_or_array(tensor: Tensor) -> Term:
     """An element that is a row has an axis."""
     found = Term.of(tensor)

@@ -23,6 +23,8 @@ from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 
 Axis = int | tuple[int, ...] | None
 
+COMBINERS: dict[np.ufunc, str] = {np.add: "+", np.multiply: "*", np.minimum: "min", np.maximum: "max"}
+
 
 # Their totals are worked out in their own type.
 _WIDEST_KINDS = {type_of(dtype).plain_kind for dtype in ("i8", "u8", "f8")}

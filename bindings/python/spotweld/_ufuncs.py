@@ -26,12 +26,12 @@ from ._types import (
 from ._values import scalar
 from .errors import TypeMismatchError
 
-_MATHS = "sqrt exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh"
+_MATHS = "sqrt exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh cbrt"
 
 # For each function, its text by the kinds of its operands `a` and `b`, whose type is {T}.
 _BODIES: dict[str, dict[str, str]] = {
     **{name: {"f": f"{name}(a)"} for name in _MATHS.split()},
-    **{f"arc{name}": {"f": f"a{name}(a)"} for name in ("sin", "cos", "tan", "sinh", "tanh")},
+    **{f"arc{name}": {"f": f"a{name}(a)"} for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{name: {"biuf": f"a {sign} b"} for name, sign in COMPARISONS.items()},
     "add": {"b": "a | b", "iuf": "a + b"},
     "subtract": {"iuf": "a - b"},
@@ -43,7 +43,7 @@ _BODIES: dict[str, dict[str, str]] = {
     "power": {"iu": "intpow(a, b)", "f": "pow(a, b)"},
     "float_power": {"f": "pow(a, b)"},
     "square": {"iuf": "a * a"},
-    "reciprocal": {"f": "{T}(1) / a"},
+    "reciprocal": {"iu": "if(a == {T}(0), a, {T}(1) / a)", "f": "{T}(1) / a"},
     "exp2": {"f": "pow({T}(2), a)"},
     "negative": {"iuf": "-a"},
     "positive": {"iuf": "a"},
@@ -77,7 +77,12 @@ _BODIES: dict[str, dict[str, str]] = {
     **{name: {"f": "degrees(a)"} for name in ("rad2deg", "degrees")},
     "hypot": {"f": "hypot(a, b)"},
     "arctan2": {"f": "atan2(a, b)"},
-    "logaddexp": {"f": "logaddexp(a, b)"},
+    **{name: {"f": f"{name}(a, b)"} for name in ("logaddexp", "logaddexp2", "heaviside", "nextafter")},
+    "spacing": {"f": "nextafter(a, if(a < {T}(0), {T}(-inf), {T}(inf))) - a"},
+    "ldexp": {"f": "ldexp(a, i64(y))"},
+    **{name: {"iu": f"{name}(a, b)"} for name in ("gcd", "lcm")},
+    "bitwise_count": {"iu": "bitwise_count(a)"},
+    "conjugate": {"iuf": "a"},
 }
 # As in SQL, a null does not always give null in these.
 _THREE_VALUED = ("logical_and", "logical_or", "bitwise_and", "bitwise_or")
@@ -157,6 +162,8 @@ def _resolve(
         raise TypeMismatchError(f"{name}: {error}") from None
     # Halves are computed with as float32. What NumPy gives as halves of other types stays float32.
     has_halves = HALF in [one for one in given if isinstance(one, np.dtype)]
+    if name in ("nextafter", "spacing") and gives == HALF:
+        raise TypeMismatchError(f"{name}: Spotweld lacks this function for float16")
     if has_halves:
         with np.errstate(over="ignore"):
             operands = [

@@ -63,17 +63,20 @@ class Viewable(Exported):
             view = view._link.base
         return links
 
+    def _root(self) -> "Viewable":
+        return self if self._link is None else self._link.root
+
     def _view(self, read: Read, write: Write | None = None, key: object = None) -> Self:
         """With no `write`, it is read-only. With no axes, it is a copy, as NumPy's scalars are."""
         view = self.of(Term.of(read(self._term.tensor)))
         if view._shape and self._shape:
-            root = self if self._link is None else self._link.root
+            root = self._root()
             view._link = _Link(self, root, read, write, key, root._changes)
         return view
 
     def _replace(self, tensor: Tensor) -> None:
         links = self._links()
-        root = links[-1][1].base if links else self
+        root = self._root()
         for _, link in links:
             if link.write is None:
                 raise InvalidValueError("assign: this view is read-only; copy() gives an array that is not")
@@ -88,7 +91,7 @@ class Viewable(Exported):
 
     def _numpy_strides(self) -> Sequence[int]:
         links = self._links()
-        root = links[-1][1].base if links else self
+        root = self._root()
         shape = known("reshape", root._shape)
         if root._strides is None:
             order = root._value.tensor.computed_order()
