@@ -243,7 +243,8 @@ def at(ufunc):
         array = d.array(1, dtypes=FLOATS, extents=FILLED, known=True)
         indices = d.indices(d.shape[0])
         d.shape = array.eager[indices].shape
-        return changing(ufunc.at), array, d.maybe_lazy(indices), d.broadcast(st.just("f4"))
+        # NumPy reads outside values that it must broadcast to several axes of indices.
+        return changing(ufunc.at), array, d.maybe_lazy(indices), d.one(d.like(st.just("f4")), 2)
 
     return make
 
@@ -259,10 +260,11 @@ def pad(d):
 def repeat(d):
     array, axis = d.array(1), d.axis()
     counts = abs(d.indices(3, d.shape[axis]))
+    takes_lazy_counts = axis % len(d.shape) == 0 and 0 not in d.shape[1:]
     return (
         np.repeat,
         array,
-        d.one(d.int(0, 3), counts, d.maybe_lazy(counts) if axis % len(d.shape) == 0 else 2),
+        d.one(d.int(0, 3), counts, d.maybe_lazy(counts) if takes_lazy_counts else 2),
         axis,
     )
 

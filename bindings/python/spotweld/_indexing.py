@@ -281,7 +281,7 @@ def _take(term: Term, key: tuple[Any, ...]) -> Term:
     taken = tensor.at(tuple(basic)).take(axes, indices_of, axes[0] if are_neighbours else 0)
     if None in taken.shape and 0 in taken.shape:
         raise InvalidValueError(
-            "index: rows of no elements cannot be counted; index with np.flatnonzero(mask)"
+            "index: rows of no elements cannot be counted; persist the array first, and evaluate its index"
         )
     return element_or_array(taken)
 
