@@ -6,6 +6,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/cpu/elementary.h"
 #include "compiler/cpu/externals.h"
 #include "compiler/cpu/instructions.h"
 #include "ir/core/error.h"
@@ -49,6 +50,7 @@ Value* Instructions::unary(UnaryOp op, ScalarKind kind, Value* x) {
     case UnaryOp::floor: return CreateUnaryIntrinsic(intrinsic::floor, x);
     case UnaryOp::ceil: return CreateUnaryIntrinsic(intrinsic::ceil, x);
     case UnaryOp::sqrt: return CreateUnaryIntrinsic(intrinsic::sqrt, x);
+    case UnaryOp::tanh: return inline_tanh(*this, x);
     case UnaryOp::abs:
       if (is_float(kind)) return CreateUnaryIntrinsic(intrinsic::fabs, x);
       return is_signed(kind) ? CreateBinaryIntrinsic(intrinsic::abs, x, getFalse()) : x;
@@ -77,22 +79,10 @@ Value* Instructions::binary(BinaryOp op, ScalarKind kind, Value* x, Value* y) {
     case BinaryOp::shift_right: return is_signed(kind) ? CreateAShr(x, shift_count()) : CreateLShr(x, shift_count());
     case BinaryOp::min: return pick(intrinsic::minimum, intrinsic::smin, intrinsic::umin);
     case BinaryOp::max: return pick(intrinsic::maximum, intrinsic::smax, intrinsic::umax);
-    case BinaryOp::pow: return call_math(name_of(op), kind, {x, y});
+    case BinaryOp::pow: return inline_pow(*this, x, y);
     default: return compare(op, kind, x, y);
   }
   // clang-format on
-}
-
-// The hardware traps on a zero divisor, which an idle lane may hold, and on MIN / -1. Both divide by 1.
-Value* Instructions::divide(BinaryOp op, ScalarKind kind, Value* x, Value* y) {
-  Value* one = llvm::ConstantInt::get(y->getType(), 1);
-  Value* divisor = CreateSelect(CreateIsNull(y), one, y);
-  if (!is_signed(kind)) return op == BinaryOp::divide ? CreateUDiv(x, divisor) : CreateURem(x, divisor);
-  Value* negates = CreateICmpEQ(y, llvm::Constant::getAllOnesValue(y->getType()));
-  divisor = CreateSelect(negates, one, divisor);
-  if (op == BinaryOp::remainder) return CreateSRem(x, divisor);
-  Value* negated = CreateNeg(x);
-  return CreateSelect(negates, negated, CreateSDiv(x, divisor));
 }
 
 Value* Instructions::compare(BinaryOp op, ScalarKind kind, Value* x, Value* y) {

@@ -1,7 +1,9 @@
 #include "compiler/cpu/externals.h"
 
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <cstring>
 
 #include <fmt/format.h>
@@ -16,8 +18,7 @@
   SPOTWELD_WIDTHS(X, exp)  SPOTWELD_WIDTHS(X, expm1) SPOTWELD_WIDTHS(X, log)  SPOTWELD_WIDTHS(X, log1p)   \
   SPOTWELD_WIDTHS(X, log2) SPOTWELD_WIDTHS(X, log10) SPOTWELD_WIDTHS(X, sin)  SPOTWELD_WIDTHS(X, cos)     \
   SPOTWELD_WIDTHS(X, tan)  SPOTWELD_WIDTHS(X, asin)  SPOTWELD_WIDTHS(X, acos) SPOTWELD_WIDTHS(X, atan)    \
-  SPOTWELD_WIDTHS(X, sinh) SPOTWELD_WIDTHS(X, cosh)  SPOTWELD_WIDTHS(X, tanh) SPOTWELD_WIDTHS(X, erf)     \
-  SPOTWELD_WIDTHS(X, pow)
+  SPOTWELD_WIDTHS(X, sinh) SPOTWELD_WIDTHS(X, cosh)  SPOTWELD_WIDTHS(X, erf)
 #define SPOTWELD_DECLARE(symbol) extern "C" void symbol();
 #define SPOTWELD_LIST(symbol) {#symbol, symbol},
 // clang-format on
@@ -32,12 +33,20 @@ External external(const char* name, Function* function) {
   return {name, reinterpret_cast<void (*)()>(function)};
 }
 
+std::uint64_t division_multiplier(std::uint64_t divisor, std::uint64_t bits) {
+  __extension__ using Wide = unsigned __int128;
+  if (divisor == 0) return 0;
+  const Wide excess = (Wide{1} << std::bit_width(divisor - 1)) - divisor;
+  return static_cast<std::uint64_t>((excess << bits) / divisor) + 1;
+}
+
 }  // namespace
 
 std::span<const External> externals() {
   static const auto kExternals = std::to_array<External>(
       {external<double(double, double)>("fmod", std::fmod), external<float(float, float)>("fmodf", ::fmodf),
-       external("memcpy", std::memcpy), external("memset", std::memset), SPOTWELD_FUNCTIONS(SPOTWELD_LIST)});
+       external("memcpy", std::memcpy), external("memset", std::memset),
+       external(kDivisionMultiplier, division_multiplier), SPOTWELD_FUNCTIONS(SPOTWELD_LIST)});
   return kExternals;
 }
 

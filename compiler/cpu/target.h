@@ -11,6 +11,7 @@ struct Target {
   int register_bits = 128;  ///< 512 stands for AVX-512, 256 for AVX2 with FMA, and 128 for SSE4.2.
   int lanes = 4;            ///< As many as a vector has 32-bit values, so 64-bit ones take two registers.
 
+  [[nodiscard]] bool has_fma() const { return register_bits >= 256; }
   /// Whether its gather instruction beats loading lane by lane. AMD's is microcode, which pays only with
   /// AVX-512.
   [[nodiscard]] bool has_fast_gathers() const {

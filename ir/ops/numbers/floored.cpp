@@ -40,14 +40,26 @@ struct Truncated {
   Expr is_above;
 };
 
+// Where the signs differ, the quotient of a dividend that is one nearer to zero is one too high. That needs
+// no remainder.
+Expr floor_of_quotient(const Expr& x, const Expr& y) {
+  const ScalarKind kind = x.type().scalar();
+  Names names;
+  const Expr divisor = names("divisor", if_else(y == 0, constant(kind, 1), y));
+  if (!is_signed(kind)) return names.in(if_else(y == 0, y, x / divisor));
+  const Expr step = names("step", if_else(y < 0, constant(kind, -1), constant(kind, 1)));
+  const Expr differs = names("differs", if_else(y < 0, x > 0, x < 0));
+  return names.in(if_else(y == 0, y, if_else(differs, x + step, x) / divisor - cast(kind, differs)));
+}
+
 }  // namespace
 
 Expr floor_divide(const Expr& dividend, const Expr& divisor) {
   return on_numbers("floordiv", dividend, divisor, [](const Expr& x, const Expr& y) {
+    if (!is_float(x.type().scalar())) return floor_of_quotient(x, y);
     Truncated division(x, y);
     Names& names = division.names;
     const Expr excess = cast(x.type().scalar(), division.is_above);
-    if (division.is_integer) return names.in(if_else(y == 0, y, x / division.divisor - excess));
     // This is whole, but for rounding.
     const Expr near = names("near", (x - division.rest) / y - excess);
     const Expr below = names("below", unary(UnaryOp::floor, near));
