@@ -19,6 +19,17 @@ Operands combined(Code& code, const ir::BuilderType& builder, const Operands& le
   return scalars(lowering.lower(combine_code(builder, first, second)));
 }
 
+std::optional<Operand> keeps_left(Code& code, const ir::BuilderType& builder, const Operands& left,
+                                  const Operands& right) {
+  const auto& [parameters, body] = builder.combiner.custom->function;
+  const auto* choice = body.as<ir::If>();
+  if (choice == nullptr || !choice->on_true.body.is(parameters[0])) return std::nullopt;
+  ExpressionLowering lowering(code, true);
+  lowering.bind(parameters[0], flat_item(builder.value, left));
+  lowering.bind(parameters[1], flat_item(builder.value, right));
+  return lowering.lower(choice->condition).operand;
+}
+
 Operands finished(Code& code, const ir::BuilderType& builder, const Operands& total) {
   const ir::CustomCombiner* custom = builder.combiner.custom.get();
   if (custom == nullptr || !custom->finish) return total;

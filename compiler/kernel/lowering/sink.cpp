@@ -70,7 +70,8 @@ class ReduceSink : public ClonableSink<ReduceSink> {
 
   void merge(Code& code, const Item& value) override {
     const ir::Combiner& combiner = total_.type().combiner;
-    if (combiner.custom != nullptr) return lane_totals_.value_or(total_).add(code, scalars(value));
+    if (lane_totals_) return add_in_lanes(code, scalars(value));
+    if (combiner.custom != nullptr) return total_.add(code, scalars(value));
     auto total = total_.locals().begin();
     for (const Operand& scalar : scalars(value)) code.accumulate(*total++, combiner.op, scalar);
   }
@@ -92,6 +93,15 @@ class ReduceSink : public ClonableSink<ReduceSink> {
   [[nodiscard]] bool is_ordered() const override { return !total_.type().combiner.is_commutative(); }
 
  private:
+  // A total that is seldom replaced, such as the greatest so far, need not wait for each group in turn.
+  void add_in_lanes(Code& code, const Operands& values) const {
+    const auto add = [&] { lane_totals_->add(code, values); };
+    const std::optional<Operand> keeps =
+        code.machine() == Machine::cpu ? keeps_left(code, total_.type(), lane_totals_->read(code), values)
+                                       : std::nullopt;
+    keeps ? code.branch(code.negation(code.all_lanes(*keeps)), add) : add();
+  }
+
   Total total_;
   std::optional<Total> lane_totals_;
 };

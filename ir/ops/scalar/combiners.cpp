@@ -114,7 +114,13 @@ Combiner position_combiner(BinaryOp op, const Type& pair) {
         cast(ScalarKind::i64, min(cast(ScalarKind::u64, left[1]), cast(ScalarKind::u64, right[1])));
     const Expr position = if_else(beats(op, left[0], right[0]), left[1],
                                   if_else(beats(op, right[0], left[0]), right[1], lower));
-    return as(pair, tuple({combine_skipping_nulls(op, left[0], right[0]), position}));
+    const Expr both = as(pair, tuple({combine_skipping_nulls(op, left[0], right[0]), position}));
+    if (!pair.fields()[0].is_scalar()) return both;
+    // In this form, a loop can skip the values that change nothing, which are nearly all.
+    const Expr is_beyond = op == BinaryOp::min ? left[0] < right[0] : left[0] > right[0];
+    if (is_float(pair.fields()[0].scalar())) return if_else(is_beyond, left, both);
+    const Expr is_first = cast(ScalarKind::u64, left[1]) <= cast(ScalarKind::u64, right[1]);
+    return if_else(is_beyond | ((left[0] == right[0]) & is_first), left, right);
   };
   const Expr nothing = as(pair, tuple({identity_skipping_nulls(op, pair.fields()[0]), integer(-1)}));
   return custom_combiner(nothing, function, true, name);
