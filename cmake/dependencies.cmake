@@ -33,6 +33,7 @@ need_package(libcli11-dev CLI11)
 need_package(pkgconf PkgConfig)
 if(PkgConfig_FOUND)
   need_module(libsleef-dev sleef sleef)
+  need_module(libhwy-dev highway libhwy-contrib)
   need_module(libzip-dev libzip libzip)
   need_module(libzstd-dev zstd libzstd)
   need_module(libblosc-dev blosc blosc)
@@ -58,7 +59,8 @@ llvm_map_components_to_libnames(llvm_libraries orcjit native passes)
 add_library(spotweld_dependencies INTERFACE)
 target_include_directories(spotweld_dependencies SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(spotweld_dependencies INTERFACE ${llvm_libraries} fmt::fmt TBB::tbb PkgConfig::sleef
-                      ${simdjson_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES} ${SPOTWELD_OPENBLAS} ${CMAKE_DL_LIBS})
+                      PkgConfig::highway ${simdjson_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES} ${SPOTWELD_OPENBLAS}
+                      ${CMAKE_DL_LIBS})
 
 add_library(spotweld_io_dependencies INTERFACE)
 target_link_libraries(spotweld_io_dependencies INTERFACE ZLIB::ZLIB FastFloat::fast_float nlohmann_json::nlohmann_json

@@ -54,7 +54,7 @@ install_build_packages() {
   fi
   install_debian g++ cmake ninja-build ccache mold pkgconf llvm-19-dev libzstd-dev libtbb-dev "$boost" \
     libsleef-dev libfmt-dev libcli11-dev nlohmann-json3-dev libfast-float-dev zlib1g-dev libzip-dev \
-    libblosc-dev libisal-dev libxxhash-dev libsimdjson-dev libutf8proc-dev libopenblas-serial-dev "$@"
+    libblosc-dev libisal-dev libxxhash-dev libsimdjson-dev libutf8proc-dev libopenblas-serial-dev libhwy-dev "$@"
 }
 
 install_test_packages() { install_build_packages libgtest-dev libgmock-dev python3-venv python3-dev patchelf xz-utils graphviz strace; }

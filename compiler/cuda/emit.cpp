@@ -225,7 +225,8 @@ class Emitter {
 
   void call(const Statement& statement, const std::function<std::string(const Operand&)>& argument) {
     const auto service = static_cast<Service>(statement.attribute);
-    ensure(service != Service::call_function, "a GPU kernel calls the host");
+    ensure(service != Service::call_function && service != Service::sort_numbers,
+           "a GPU kernel calls the host");
     const Operands& operands = statement.operands;
     if (service == Service::release) return line("arena{0}.next = arena{0}.first;", operands[0].bits);
     std::string text =

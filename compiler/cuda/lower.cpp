@@ -52,6 +52,17 @@ Rows balanced_rows(Code& code, const LoopInputs& sources, Operand count, Operand
 
 }  // namespace
 
+Kernel lower_task(const TaskStep& step, Sweep sweep, const Layout& layout) {
+  Code code(sweep == Sweep::diagnose, Machine::gpu);
+  ExpressionLowering lowering(code, true);
+  ArgumentReader arguments(code, layout);
+  bind_captures(lowering, arguments, step.captures);
+  const std::size_t output_words = write_output(code, lowering.lower(step.code));
+  Kernel kernel = std::move(code).finish();
+  kernel.output_words = output_words;
+  return kernel;
+}
+
 Kernel lower_loop(const LoopStep& step, const Schedule& schedule, Sweep sweep, const Layout& layout) {
   Code code(sweep == Sweep::diagnose, Machine::gpu);
   ExpressionLowering lowering(code, runs_checks(step, sweep));

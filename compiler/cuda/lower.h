@@ -1,12 +1,14 @@
 #pragma once
 
-// From a parallel loop to a GPU's kernels. A task step's kernel is the same as on a CPU, and runs in one
-// warp.
+// From a plan's steps to a GPU's kernels.
 
 #include "compiler/cuda/schedule.h"
 #include "compiler/kernel/lowering/lower.h"
 
 namespace spotweld::compiler::cuda {
+
+/// Runs in one warp. Its arguments are the captures, and its output is the step's value.
+kernel::Kernel lower_task(const TaskStep& step, kernel::Sweep sweep, const kernel::Layout& layout);
 
 /// Its arguments are the captures, the first row's index, the number of rows, each task's share of the work,
 /// the number of the grid's first task, and the stored inputs. Its state is each route's argument.

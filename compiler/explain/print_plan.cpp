@@ -113,8 +113,20 @@ class PlanPrinter {
     inner_block(*step.on_false);
   }
 
+  void print(const std::string& output, const NumberSortStep& step) {
+    line("{} = {}{} in {} order, by a radix pass and vqsort", output,
+         step.order.gives_positions ? "the positions of " : "", host(step.numbers),
+         step.order.is_descending ? "descending" : "ascending");
+  }
+
   void print(const std::string& output, const SortStep& step) {
-    line("{} = sort, if {} is short", output, host(step.length));
+    if (step.by_numbers) {
+      line("{} = sort, if memory allows", output);
+      inner_block(*step.by_numbers);
+      line("else if {} is short", host(step.length));
+    } else {
+      line("{} = sort, if {} is short", output, host(step.length));
+    }
     inner_block(*step.whole);
     machine_ == Machine::gpu ? line("else by rounds of merges")
                              : line("else in buckets, with {} set by the device", host(step.partition_bits));

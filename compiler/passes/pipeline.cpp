@@ -21,6 +21,7 @@
 #include "compiler/passes/infer_sizes.h"
 #include "compiler/passes/inline_lets.h"
 #include "compiler/passes/join_dictionaries.h"
+#include "compiler/passes/narrow_sorts.h"
 #include "compiler/passes/prove_bounds.h"
 #include "compiler/passes/push_slices.h"
 #include "compiler/passes/remove_dead_code.h"
@@ -87,6 +88,9 @@ constexpr auto kRound = std::to_array<Pass>({
     {"join-dictionaries", silent<join_dictionaries>, true},
 });
 
+// Once, after slices have come as near to their sorts as they can.
+constexpr auto kNarrow = std::to_array<Pass>({{"sort-narrowing", silent<narrow_sorts>, true}});
+
 // Last, since what is written out no longer fuses.
 constexpr auto kUnroll = std::to_array<Pass>({{"unroll-static-loop", silent<unroll_loops>, true}});
 
@@ -141,6 +145,8 @@ class Driver {
     bool again = run(kRound);
     apply("of the test", extra_pass);
     for (int round = 1; again && round < kMostRounds; ++round) again = run(kRound);
+    again = run(kNarrow);
+    for (int round = 0; again && round < kMostRounds; ++round) again = run(kRound);
     if (had_axes && run(kUnroll)) run(kRound);
     run(kTidy);
     optimized_.remarks.note_unfused(optimized_.program.body, is_selected(kFuseLoops.name, selection_));
@@ -181,7 +187,7 @@ class Driver {
 std::vector<std::string> pass_names() {
   std::vector<std::string> names;
   for (const std::span<const Pass> passes :
-       std::array<std::span<const Pass>, 6>{kStart, kRound, kArrays, kUnroll, kTidy, kFinish}) {
+       std::array<std::span<const Pass>, 7>{kStart, kRound, kArrays, kNarrow, kUnroll, kTidy, kFinish}) {
     for (const Pass& pass : passes) {
       if (std::ranges::find(names, pass.name) == names.end()) names.emplace_back(pass.name);
     }

@@ -20,6 +20,7 @@ Exprs operands(const BranchStep& step) {
 }
 Exprs operands(const SortStep& step) { return {step.length, step.whole->result, step.in_parallel->result}; }
 Exprs operands(const ProductStep& step) { return {step.product, step.loops->result}; }
+Exprs operands(const NumberSortStep& step) { return {step.numbers}; }
 Exprs operands(const RepeatStep& step) { return {step.initial, step.body->result}; }
 
 void visit_with_inner(const Step& step, const std::function<void(const Step&)>& visit) {
@@ -27,6 +28,7 @@ void visit_with_inner(const Step& step, const std::function<void(const Step&)>& 
   if (const auto* repeat = std::get_if<RepeatStep>(&step.action)) for_each_step(*repeat->body, visit);
   if (const auto* product = std::get_if<ProductStep>(&step.action)) for_each_step(*product->loops, visit);
   if (const auto* sort = std::get_if<SortStep>(&step.action)) {
+    if (sort->by_numbers) for_each_step(*sort->by_numbers, visit);
     for_each_step(*sort->whole, visit);
     for_each_step(*sort->in_parallel, visit);
   }

@@ -13,6 +13,7 @@
 #include <variant>
 #include <vector>
 
+#include "compiler/analysis/number_order.h"
 #include "compiler/machine.h"
 #include "ir/core/expr.h"
 
@@ -111,6 +112,12 @@ struct BranchStep {
   std::shared_ptr<const Plan> on_false;
 };
 
+/// Calls the runtime's sort of numbers.
+struct NumberSortStep {
+  ir::Expr numbers;
+  NumberOrder order;
+};
+
 /// Sorts a vector of `length`: in one task if it is short, and otherwise by a plan that may read
 /// `partition_bits`.
 struct SortStep {
@@ -118,6 +125,9 @@ struct SortStep {
   ir::Expr partition_bits;
   std::shared_ptr<const Plan> whole;
   std::shared_ptr<const Plan> in_parallel;
+  /// If there is one, it is taken instead whenever memory allows. It has a `NumberSortStep`, which cannot
+  /// spill.
+  std::shared_ptr<const Plan> by_numbers;
 };
 
 /// Multiplies matrices by BLAS, or if their strides do not suit it, by `loops`.
@@ -135,7 +145,7 @@ struct RepeatStep {
 
 struct Step {
   using Action = std::variant<HostStep, TaskStep, LoopStep, ChainStep, SegmentsStep, IndexStep, BranchStep,
-                              SortStep, RepeatStep, ProductStep>;
+                              SortStep, NumberSortStep, RepeatStep, ProductStep>;
 
   ir::Expr output;
   Action action;

@@ -7,7 +7,9 @@
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/requirements.h"
 #include "compiler/analysis/runs.h"
+#include "compiler/analysis/sort_key.h"
 #include "compiler/lowering/lower_arrays.h"
+#include "compiler/plan/argsort.h"
 #include "compiler/plan/builder_state.h"
 #include "compiler/plan/merge_sort.h"
 #include "compiler/plan/one_iteration.h"
@@ -120,13 +122,46 @@ class Planner {
   Expr lower(const Expr& expr, const Sort& /*node*/) {
     const Expr whole = with_named_operands(expr);
     const Sort& sort = *whole.as<Sort>();
+    SortStep step = sort_step(length(sort.vector), [&](const Rewrite& sorted) { return sorted(whole); });
+    if (const auto key = machine_ == Machine::cpu ? find_sort_key(sort) : std::nullopt)
+      step.by_numbers =
+          std::make_shared<const Plan>(plan_of([&] { return sort_by_numbers(sort.vector, *key); }));
+    return add("sorted", expr.type(), std::move(step));
+  }
+
+  // `plan_around` is given a function that plans a sort of an atom, and adds any steps that go with it.
+  SortStep sort_step(const Expr& count, const std::function<Expr(const Rewrite&)>& plan_around) {
     const Expr bits = variable("bits", ScalarKind::i64);
-    const auto in_one_task = std::make_shared<const Plan>(plan_of([&] { return add_task(whole); }));
-    const auto in_parallel = std::make_shared<const Plan>(plan_of([&] {
+    const auto planned = [&](const Rewrite& sorted) {
+      return std::make_shared<const Plan>(plan_of([&] { return plan_around(sorted); }));
+    };
+    const auto in_parallel = [&](const Expr& whole) {
+      const Sort& sort = *whole.as<Sort>();
       return lower(machine_ == Machine::gpu ? sort_by_merging(sort)
                                             : sort_in_buckets(sort, add_task(draw_splitters(sort, bits))));
+    };
+    return {count, bits, planned([&](const Expr& whole) { return add_task(whole); }), planned(in_parallel)};
+  }
+
+  Expr add_argsort(const Argsort& argsort) {
+    const Type positions = Type::vector(ScalarKind::i64);
+    SortStep step = sort_step(lower(argsort.length), [&](const Rewrite& sorted) {
+      const Expr numbered = named(lower(refresh(argsort.numbered)));
+      const Expr in_order = named(sorted(refresh(make(Sort{numbered, argsort.compare}))));
+      return lower(ops::map(in_order, [&](const Expr& x) { return x[argsort.field]; }));
+    });
+    step.by_numbers = std::make_shared<const Plan>(plan_of([&] {
+      return add("positions", positions, NumberSortStep{named(lower(argsort.keys)), argsort.order});
     }));
-    return add("sorted", expr.type(), SortStep{length(sort.vector), bits, in_one_task, in_parallel});
+    return add("positions", positions, std::move(step));
+  }
+
+  Expr sort_by_numbers(const Expr& vector, const SortKey& key) {
+    if (!key.order.gives_positions) return add("numbers", vector.type(), NumberSortStep{vector, key.order});
+    const Expr numbers = named(lower(ops::map(vector, [&](const Expr& x) { return key.of(x); })));
+    const Expr positions =
+        add("positions", Type::vector(ScalarKind::i64), NumberSortStep{numbers, key.order});
+    return lower(ops::map(positions, [&](const Expr& i) { return lookup(vector, i); }));
   }
 
   Expr lower(const Expr& expr, const MatMul& /*node*/) {
@@ -136,7 +171,8 @@ class Planner {
     return add("product", expr.type(), ProductStep{product, std::make_shared<const Plan>(plan(loops))});
   }
 
-  Expr lower(const Expr& /*expr*/, const Let& node) {
+  Expr lower(const Expr& /*expr*/, const Let& block) {
+    const Let node = machine_ == Machine::cpu ? with_argsorts_joined(block) : block;
     for (const auto& [variable, value] : node.bindings) {
       const std::size_t before = steps_.size();
       const Expr host = lower(value);
@@ -198,6 +234,8 @@ class Planner {
   }
 
   Expr lower(const Expr& expr, const Result& node) {
+    if (const auto argsort = machine_ == Machine::cpu ? as_argsort(expr) : std::nullopt)
+      return add_argsort(*argsort);
     const Type& builders = node.builder.type();
     const std::vector<BuilderType> types = builders_in(builders);
     const For* loop = whole_loop(expr);

@@ -50,7 +50,10 @@ class ResultTracer {
   void trace(const Step::Action& action, const Path& path) {
     if (const auto* host = std::get_if<HostStep>(&action)) add({host->value}, path);
     if (const auto* segments = std::get_if<SegmentsStep>(&action)) add({segments->offsets, segments->values});
-    if (const auto* sort = std::get_if<SortStep>(&action)) add({sort->in_parallel->result});
+    if (const auto* sort = std::get_if<SortStep>(&action)) {
+      add({sort->in_parallel->result});
+      if (sort->by_numbers) add({sort->by_numbers->result});
+    }
     if (const auto* branch = std::get_if<BranchStep>(&action))
       add({branch->on_true->result, branch->on_false->result}, path);
     const auto* loop = std::get_if<LoopStep>(&action);

@@ -5,9 +5,12 @@
 
 #include "ir/data/key_hash.h"
 #include "ir/interpreter/foreign.h"
+#include "runtime/sorting/number_sort.h"
 
 namespace spotweld::runtime::cpu {
 namespace {
+
+constexpr std::int64_t kShortestPolledSort = 256;
 
 std::byte* reallocate(Arena& arena, std::byte* old, std::int64_t used, std::int64_t wanted,
                       std::int64_t size) {
@@ -54,11 +57,27 @@ Task::Word Task::serve(TaskHeader* header, Word arena, Word old, Word first, Wor
                        Word third) noexcept {
   auto& task = *static_cast<Task*>(header);
   try {
-    while (task.inner_.size() < arena) task.inner_.emplace_back(task.memory_, task.freeing_);
     const auto number = [](Word word) { return static_cast<std::int64_t>(word); };
-    return std::bit_cast<Word>(kService(arena == 0 ? *task.output_ : task.inner_[arena - 1],
-                                        std::bit_cast<std::byte*>(old), number(first), number(second),
-                                        number(third)));
+    return std::bit_cast<Word>(kService(task.arena(arena), std::bit_cast<std::byte*>(old), number(first),
+                                        number(second), number(third)));
+  } catch (...) {
+    task.failure_ = std::current_exception();
+    return 0;
+  }
+}
+
+Task::Word Task::sort(TaskHeader* header, Word arena, Word address, Word count, Word stride,
+                      Word order) noexcept {
+  auto& task = *static_cast<Task*>(header);
+  try {
+    const Numbers numbers{std::bit_cast<const std::byte*>(address), static_cast<std::int64_t>(count),
+                          static_cast<std::int64_t>(stride)};
+    const auto wanted = std::bit_cast<compiler::NumberOrder>(static_cast<std::uint32_t>(order));
+    std::byte* sorted = task.arena(arena).allocate(numbers.count, size_of(wanted.output()));
+    sort_numbers(numbers, wanted, sorted, SortTeam(task.memory_, task.watch_));
+    // The kernel cannot tell how much work this was.
+    if (numbers.count >= kShortestPolledSort) ir::poll(task.watch_);
+    return std::bit_cast<Word>(sorted);
   } catch (...) {
     task.failure_ = std::current_exception();
     return 0;
@@ -77,12 +96,18 @@ Task::Word Task::poll(TaskHeader* header) noexcept {
 }
 
 Task::Task(const Memory& memory, ir::Watch* watch, Arena::Freeing freeing)
-    : TaskHeader{.services = {serve<reallocate>, serve<release>, serve<grow_table>, serve<call_function>},
+    : TaskHeader{.services = {serve<reallocate>, serve<release>, serve<grow_table>, serve<call_function>,
+                              sort},
                  .goes_on = poll},
       memory_(memory),
       watch_(watch),
       freeing_(freeing),
       own_output_(memory) {}
+
+Arena& Task::arena(Word depth) {
+  while (inner_.size() < depth) inner_.emplace_back(memory_, freeing_);
+  return depth == 0 ? *output_ : inner_[depth - 1];
+}
 
 // A kernel that failed has left its arenas as they were.
 void Task::begin_again(Arena& output, ir::Watch* watch) {

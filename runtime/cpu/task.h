@@ -9,7 +9,8 @@
 
 namespace spotweld::runtime::cpu {
 
-/// What a running kernel may call on: its arenas, the growth of its hash tables, and the host's functions.
+/// What a running kernel may call on: its arenas, the growth of its hash tables, the sort of numbers, and the
+/// host's functions.
 class Task : public compiler::kernel::TaskHeader {
  public:
   Task(const Memory& memory, ir::Watch* watch, Arena::Freeing freeing = Arena::Freeing::at_once);
@@ -33,7 +34,11 @@ class Task : public compiler::kernel::TaskHeader {
 
   template <Service kService>
   static Word serve(TaskHeader* header, Word arena, Word old, Word first, Word second, Word third) noexcept;
+  static Word sort(TaskHeader* header, Word arena, Word address, Word count, Word stride,
+                   Word order) noexcept;
   static Word poll(TaskHeader* header) noexcept;
+
+  Arena& arena(Word depth);
 
   const Memory& memory_;
   ir::Watch* watch_;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "compiler/cuda/lower.h"
 #include "runtime/cuda/dictionaries.h"
 #include "runtime/cuda/loop_run.h"
 #include "runtime/cuda/upload.h"
@@ -34,8 +35,9 @@ Value DeviceBackend::run_step(const compiler::TaskStep& step, Frame& frame) {
                          step.captures.variables[i++].type());
   const auto attempt = [&](Sweep sweep) {
     const compiler::kernel::Layout& layout = launch.arguments.layout;
-    launch.kernel = &frame.kernel<GpuKernel>({&step, sweep, layout},
-                                             [&] { return launcher_.load(lower_step(step, sweep, layout)); });
+    launch.kernel = &frame.kernel<GpuKernel>({&step, sweep, layout}, [&] {
+      return launcher_.load(compiler::cuda::lower_task(step, sweep, layout));
+    });
     return launcher_.run({&launch, 1});
   };
   const Report report = attempt(Sweep::build);

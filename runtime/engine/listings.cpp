@@ -59,8 +59,11 @@ std::vector<Listed> kernels_of(const Plan& plan, Machine machine) {
     return step != nullptr && (machine == Machine::cpu || !compiler::cuda::gpu_obstacle(*step));
   };
   for_each_step(plan, [&](const Step& step) {
-    if (const auto* task = std::get_if<TaskStep>(&step.action); runs(task))
-      kernels.push_back({"a task", lower_step(*task, Sweep::build, {})});
+    if (const auto* task = std::get_if<TaskStep>(&step.action); runs(task)) {
+      kernels.push_back({"a task", machine == Machine::cpu
+                                       ? lower_step(*task, Sweep::build, {})
+                                       : compiler::cuda::lower_task(*task, Sweep::build, {})});
+    }
     if (const auto* loop = std::get_if<LoopStep>(&step.action); runs(loop))
       machine == Machine::cpu ? add_for_cpu(kernels, *loop) : add_for_gpu(kernels, *loop);
   });

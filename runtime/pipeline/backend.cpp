@@ -16,6 +16,7 @@
 #include "runtime/pipeline/indexing.h"
 #include "runtime/pipeline/packing.h"
 #include "runtime/pipeline/products.h"
+#include "runtime/sorting/number_sort.h"
 #include "runtime/sources/loading.h"
 #include "runtime/sources/reordering.h"
 
@@ -142,7 +143,17 @@ class Backend::StepRunner {
         frame_.evaluate(step.condition).scalar().as<bool>() ? *step.on_true : *step.on_false, frame_);
   }
 
+  Value operator()(const compiler::NumberSortStep& step) const {
+    const ir::Chunk numbers = whole(step.numbers);
+    const Host& host = backend_.host();
+    ir::Chunk sorted = host.memory.allocate(step.order.output(), numbers.length);
+    sort_numbers({numbers.column.data, numbers.length, numbers.column.stride}, step.order,
+                 writable<std::byte>(sorted.column), SortTeam(host.memory, frame_.watch, host.executor));
+    return ir::Vector(std::move(sorted));
+  }
+
   Value operator()(const compiler::SortStep& step) const {
+    if (step.by_numbers && has_room_for_numbers(step)) return backend_.run_plan(*step.by_numbers, frame_);
     const std::int64_t bits = backend_.partition_bits();
     if ((frame_.evaluate(step.length).integer() >> bits) < 2) return backend_.run_plan(*step.whole, frame_);
     frame_.set(step.partition_bits, ir::Scalar::of(bits));
@@ -174,6 +185,16 @@ class Backend::StepRunner {
   }
 
  private:
+  // At most, it holds a copy of the elements, and three words for each: its key, its position and scratch
+  // space.
+  [[nodiscard]] bool has_room_for_numbers(const compiler::SortStep& step) const {
+    const Type& element = step.by_numbers->result.type().element();
+    const std::int64_t each = (ir::is_flat(element) ? flat_size(element) : 8) + 24;
+    const std::int64_t length = frame_.evaluate(step.length).integer();
+    const Memory& memory = backend_.host().memory;
+    return length <= memory.limit() / 2 / each && !memory.is_short_of(length * each);
+  }
+
   [[nodiscard]] ir::Chunk whole(const ir::Expr& vector) const {
     return backend_.join(frame_.evaluate(vector), vector.type()).vector().chunks()[0];
   }

@@ -117,4 +117,4 @@ def test_a_sort_spills_unless_it_may_not(array, context, tmp_path):
     assert np.array_equal(zarr.open_array(out.path)[:], np.sort(np.arange(LENGTH) % 7))
     assert spilled(context) > 0
     with pytest.raises(MemoryError, match=r"^sort: .* would pass the memory limit of 12 MB$"):
-        array[:].sort()[0].evaluate(spill_limit=0)
+        array[:].sort()[:: LENGTH // 2].evaluate(spill_limit=0)

@@ -43,6 +43,8 @@ enum class Service : std::uint8_t {
   grow_table,
   /// (arena, pointers, their number, a function of the host's) -> the pointers, unless it throws.
   call_function,
+  /// (arena, numbers, their count, their stride, a `NumberOrder`) -> the new vector that it asks for.
+  sort_numbers,
 };
 
 /// The runtime's side of one running task.
@@ -50,7 +52,7 @@ struct TaskHeader {
   using Function = Word (*)(TaskHeader*, Word, Word, Word, Word, Word) noexcept;
   static constexpr std::size_t kServiceArguments = 5;
 
-  std::array<Function, 4> services{};
+  std::array<Function, 5> services{};
   /// Set by a diagnosing kernel that fails. The position is -1 outside any loop.
   std::int64_t position = -1;
   std::array<Word, ir::kMaxDetails> details{};

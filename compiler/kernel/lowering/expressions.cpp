@@ -5,6 +5,7 @@
 
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/requirements.h"
+#include "compiler/analysis/sort_key.h"
 #include "compiler/kernel/lowering/control.h"
 #include "compiler/kernel/lowering/dictionary.h"
 #include "compiler/kernel/lowering/foreign.h"
@@ -161,6 +162,13 @@ class ExpressionLowering::NodeLowering {
   }
 
   Item operator()(const ir::Sort& node) const {
+    if (const auto key = code_.machine() == Machine::cpu ? find_sort_key(node) : std::nullopt) {
+      return sort_by_numbers(code_, expr_.type().element(), lower(node.vector), key->order,
+                             [&](const Item& element) {
+                               owner_.bind(key->element, element);
+                               return scalar(key->number);
+                             });
+    }
     return sort_vector(code_, expr_.type().element(), lower(node.vector),
                        [&](const Item& left, const Item& right) {
                          owner_.bind(node.compare.parameters[0], left);

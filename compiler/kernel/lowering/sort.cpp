@@ -1,6 +1,7 @@
 #include "compiler/kernel/lowering/sort.h"
 
 #include <array>
+#include <bit>
 
 #include "compiler/kernel/lowering/buffer.h"
 
@@ -128,6 +129,17 @@ Item sort_records(Code& code, const Type& record, Operand count, const std::func
   return Item::vector(count, buffers[0].view(code).storage);
 }
 
+Item rearranged(Code& code, const Type& element, const Item& vector, const Item& positions) {
+  const Operand count = vector.length();
+  const Buffer sorted(code, element);
+  sorted.reserve(code, count);
+  const auto copy = [&](Operand i) {
+    sorted.append(code, load_element(code, vector.storage, load_element(code, positions.storage, i).operand));
+  };
+  ir::is_flat(element) ? code.lane_for(count, copy) : code.serial_for(count, copy);
+  return sorted.view(code);
+}
+
 }  // namespace
 
 Item sort_vector(Code& code, const Type& element, const Item& vector,
@@ -142,13 +154,25 @@ Item sort_vector(Code& code, const Type& element, const Item& vector,
         const Item left = element_at(first.operand);
         return is_after(left, element_at(second.operand));
       });
-  const Buffer sorted(code, element);
-  sorted.reserve(code, count);
-  const auto copy = [&](Operand i) {
-    sorted.append(code, element_at(load_element(code, order.storage, i).operand));
-  };
-  ir::is_flat(element) ? code.lane_for(count, copy) : code.serial_for(count, copy);
-  return sorted.view(code);
+  return rearranged(code, element, vector, order);
+}
+
+Item sort_by_numbers(Code& code, const Type& element, const Item& vector, NumberOrder order,
+                     const std::function<Operand(const Item&)>& key) {
+  const Operand count = vector.length();
+  Storage numbers = vector.storage;
+  if (order.gives_positions) {
+    numbers = Storage::packed(order.kind, allocate(code, size_of(order.kind), count));
+    const auto store = [&](Operand i) {
+      code.store(numbers.address, i, key(load_element(code, vector.storage, i)));
+    };
+    ir::is_flat(element) ? code.lane_for(count, store) : code.serial_for(count, store);
+  }
+  const Operand address = code.call(
+      Service::sort_numbers,
+      {code.arena(), numbers.address, count, numbers.stride, integer(std::bit_cast<std::uint32_t>(order))});
+  const Item output = Item::vector(count, Storage::packed(order.output(), address));
+  return order.gives_positions ? rearranged(code, element, vector, output) : output;
 }
 
 }  // namespace spotweld::compiler::kernel
