@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include <llvm/IR/MDBuilder.h>
+
 #include "compiler/cpu/exits.h"
 #include "compiler/cpu/instructions.h"
 #include "compiler/kernel/ir/abi.h"
@@ -306,7 +308,10 @@ class Emitter {
     // Neighbouring indices are all inside if the first leaves room for the rest.
     Value* room =
         code_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, get(length), code_.getInt64(lanes - 1));
+    llvm::BasicBlock* before = code_.GetInsertBlock();
     code_.branch(code_.CreateICmpUGE(get(index), room), check_lanes);
+    before->getTerminator()->setMetadata(llvm::LLVMContext::MD_prof,
+                                         llvm::MDBuilder(code_.getContext()).createUnlikelyBranchWeights());
     return get(index);
   }
 

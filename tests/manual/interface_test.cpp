@@ -57,6 +57,14 @@ TEST_F(InterfacePage, Parts) {
   EXPECT_EQ(sent, 3U);
 }
 
+TEST_F(InterfacePage, Tensors) {
+#include "snippets/cpp-8.inc"
+  EXPECT_THAT(softmax.shape, ElementsAre(3, 2));
+  EXPECT_THAT(softmax.values, ElementsAre(0.5, 0.5, 0.5, 0.5, 0.5, 0.5));
+  EXPECT_THAT(evaluate(steps).values, ElementsAre(1, 1, 1, 1));
+  EXPECT_THAT(evaluate(changed).values, ElementsAre(-1, 0, -1, 1, -1, 2));
+}
+
 TEST_F(InterfacePage, Hosting) {
   const Context context;
   const auto total = sum(iota(4));
