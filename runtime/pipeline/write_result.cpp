@@ -10,6 +10,7 @@
 #include "runtime/pipeline/scheduler.h"
 #include "runtime/pipeline/workload.h"
 #include "runtime/sources/cuts.h"
+#include "runtime/sources/feed.h"
 #include "runtime/sources/loading.h"
 
 namespace spotweld::runtime {
@@ -78,6 +79,13 @@ class BlockSizer {
   std::int64_t usual_ = 0;
 };
 
+// The block before is held too, until its last part is whole.
+int threads_that_fit(const std::vector<Vector>& inputs, const Host& host) {
+  std::int64_t bytes = 0;
+  for (const Vector& input : inputs) bytes += 2 * kSourceBlocks * Feed::bytes_for(input);
+  return static_cast<int>(std::min<std::int64_t>(host.executor.threads(), host.memory.tasks_that_fit(bytes)));
+}
+
 // It has one task, whose blocks are each run on all threads.
 void write_blocks(Backend& backend, const Type& type, const PartWriter& writer, std::int64_t length,
                   const BlockRunner& run_block) {
@@ -91,7 +99,7 @@ void write_blocks(Backend& backend, const Type& type, const PartWriter& writer, 
 void write_vector(Backend& backend, const Vector& whole, const Type& type, const PartWriter& writer) {
   const Host& host = backend.host();
   const BlockSizer sizer({whole}, whole.length(), false, writer.length, host.executor,
-                         host.executor.threads());
+                         threads_that_fit({whole}, host));
   std::optional<Vector> block;
   write_blocks(backend, type, writer, whole.length(), [&](Rows rest) {
     if (block) evict(*block);
@@ -120,8 +128,9 @@ void write_result(Backend& backend, const Executable& executable, std::span<cons
   if (loop.is_replayed())
     frame.destinations[loop.targets.data()] = {.spilling = Spilling::never, .carry = &carry};
   const Executor& executor = backend.host().executor;
-  BlockSizer sizer(frame.stored_inputs(loop), length, traits(loop.loop.body.body).has_loop, writer.length,
-                   executor, loop.is_replayed() ? kThreadsOfScan : executor.threads());
+  const std::vector<Vector> inputs = frame.stored_inputs(loop);
+  BlockSizer sizer(inputs, length, traits(loop.loop.body.body).has_loop, writer.length, executor,
+                   loop.is_replayed() ? kThreadsOfScan : threads_that_fit(inputs, backend.host()));
   const bool is_expanding = expands(loop.loop, type);
   if (is_expanding) sizer.learn(0, 0);
   write_blocks(backend, type, writer, length, [&](Rows rest) {

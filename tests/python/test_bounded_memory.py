@@ -118,3 +118,25 @@ def test_a_sort_spills_unless_it_may_not(array, context, tmp_path):
     assert spilled(context) > 0
     with pytest.raises(MemoryError, match=r"^sort: .* would pass the memory limit of 12 MB$"):
         array[:].sort()[:: LENGTH // 2].evaluate(spill_limit=0)
+
+
+def test_chunks_that_do_not_line_up_are_copied(array, context, tmp_path):
+    out = sw.create_zarr(tmp_path / "out.zarr", (LENGTH - 1,), (90_000,))
+    out[:] = array[1:] - array[:-1]
+    assert spilled(context) == 0
+    assert np.array_equal(zarr.open_array(out.path)[:], np.diff(np.arange(LENGTH) % 7))
+
+
+def test_a_slab_that_does_not_fit_is_named(array, context, tmp_path):
+    out = sw.create_zarr(tmp_path / "out.zarr", (1000, 6000), (1000, 100))
+    with pytest.raises(MemoryError, match="share their first index are written together, and take 48 MB"):
+        out[...] = array[:].reshape(1000, 6000)
+
+
+def test_a_store_is_reduced_along_its_axes(array, context):
+    expected = (np.arange(LENGTH) % 7).reshape(300, 100, 200)
+    cube = array[:].reshape(300, 100, 200)
+    means, sums = sw.evaluate(cube.mean(0), cube.sum((1, 2)))
+    assert spilled(context) == 0
+    assert np.array_equal(means, expected.mean(0))
+    assert np.array_equal(sums, expected.sum((1, 2)))

@@ -21,7 +21,9 @@ Writer::Writer(const Array& array, const Region& region, Staging& staging, Worke
   for (std::size_t axis = 0; axis < region.counts.size(); ++axis) piece_length *= chunks_.longest_piece(axis);
   const std::int64_t enough =
       std::max(kChunksPerThread * workers_.count * piece_length, kSmallestBatch / array.metadata.item_size());
-  batch_length_ = (enough + slabs_.longest() - 1) / slabs_.longest() * slabs_.longest();
+  const std::int64_t slab = slabs_.longest();
+  const std::int64_t fitting = workers_.most_bytes / array.metadata.item_size() / slab;
+  batch_length_ = std::max<std::int64_t>(std::min((enough + slab - 1) / slab, fitting), 1) * slab;
 }
 
 std::int64_t Writer::next_batch_length() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "ir/data/source.h"
@@ -12,6 +13,8 @@ namespace spotweld::io::zarr {
 struct Workers {
   ir::RunTasks run = ir::in_turn;
   int count = 1;
+  /// A batch is no larger, unless one slab is.
+  std::int64_t most_bytes = std::numeric_limits<std::int64_t>::max();
 };
 
 /// Takes the numbers of a region that is not empty, in C order, and stages them a batch of whole slabs at a
