@@ -49,7 +49,7 @@ TEST(RowFusion, ARowAndItsTotalShareALoop) {
 
 TEST(Arrays, ACheckedIndexStaysWithinItsAxis) {
   expect_array("tabulate(n, |j| index(x, {n, m}, {0L, j}))", 1,
-               "error: index: 2 is outside an axis of length 2 (at position 2)");
+               "error: index: 2 is outside an axis of length 2 (at element 2)");
 }
 
 TEST(Runs, EndWhereASumWrapsOrADivisorIsNegative) {
