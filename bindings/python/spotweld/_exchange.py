@@ -25,7 +25,8 @@ def _shaped(column: Any, shape: Shape, order: Sequence[int]) -> Any:
         return {name: _shaped(field, shape, order) for name, field in column.items()}
     if not isinstance(column, np.ndarray):
         return column
-    return column.reshape([shape[axis] for axis in order]).transpose(np.argsort(order))
+    extents = known("evaluate", shape)
+    return column.reshape([extents[axis] for axis in order]).transpose(np.argsort(order))
 
 
 def _without_nulls(result: Any) -> Any:

@@ -7,7 +7,7 @@ from ._array import Array
 from ._core import Node
 from ._inputs import array_term, retyped_if_blank
 from ._terms import Term, vector_of
-from ._types import choice, integer
+from ._types import Shape, choice, integer
 
 LAST_SEED = 2**32 - 1
 _NEWEST_VERSION = 2
@@ -31,8 +31,8 @@ class Shingles(Array):
 
     _shingling: Shingling | None = None
 
-    def _holding(self, node: Node) -> Self:
-        twin = super()._holding(node)
+    def _holding(self, node: Node, shape: Shape | None = None) -> Self:
+        twin = super()._holding(node, shape)
         twin._shingling = self._shingling
         return twin
 

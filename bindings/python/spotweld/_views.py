@@ -106,7 +106,7 @@ class Viewable(Exported):
 
     def __copy__(self) -> Self:
         twin = self.of(self._term)
-        twin._decoded_as, twin._recipe = self._decoded_as, self._recipe
+        vars(twin).update(vars(self), _link=None, _strides=None)
         return twin
 
     def __deepcopy__(self, memo: object) -> Self:
