@@ -47,6 +47,16 @@ AsText as_text(const AnyLazy& body, const std::vector<AnyLazy>& parameters) {
   return parts;
 }
 
+Value with_tag(const Value& numbers, std::uintptr_t tag) {
+  ir::Chunk chunk = unwrap(numbers).vector().chunks().at(0);
+  chunk.column.tag = tag;
+  return wrap(ir::Vector(std::move(chunk)), numbers.type());
+}
+
+std::uintptr_t tag_of(const Value& data) {
+  return data.type().is_vector() ? unwrap(data).vector().chunks()[0].column.tag : 0;
+}
+
 bool reads_origin(const AnyLazy& graph, std::string_view origin) {
   return ir::reads_origin(unwrap(graph), origin);
 }

@@ -47,6 +47,7 @@ struct Column {
   const DeviceSpace* space = nullptr;  ///< Where `data` points, unless that is the host's memory.
   /// If there is one, `owner` keeps it alive, and `data` counts packed bytes from its first scalar.
   const Source* source = nullptr;
+  std::uintptr_t tag = 0;  ///< By which a binding knows it again. Unlike tags are never one input.
 
   /// It points at eight zero bytes.
   static Column empty(ScalarKind kind);

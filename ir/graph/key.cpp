@@ -22,7 +22,8 @@ void describe_memory(const Chunk& chunk, Identity& identity) {
   const Column& column = chunk.column;
   identity.insert(identity.end(),
                   {chunk.length, static_cast<std::int64_t>(column.address()), column.stride,
-                   static_cast<std::int64_t>(column.kind), std::bit_cast<std::intptr_t>(column.source)});
+                   static_cast<std::int64_t>(column.kind), std::bit_cast<std::intptr_t>(column.source),
+                   static_cast<std::int64_t>(column.tag)});
   for (const Chunk& child : chunk.children) describe_memory(child, identity);
 }
 

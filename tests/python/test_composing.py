@@ -122,6 +122,22 @@ def test_what_pickles():
         same(again(generator(matrix)), generator(matrix).evaluate())
 
 
+@pytest.mark.parametrize("columns", [slice(2), slice(None, None, 2), slice(None, None, -4)])
+def test_a_pickle_holds_nothing_of_what_a_view_skips(columns):
+    secret = np.float64(1234.5678)
+    table = np.full((50, 9), secret)
+    view = table[:, columns]
+    view[...] = np.arange(view.size).reshape(view.shape)
+    broadcast = np.broadcast_to(view, (3, *view.shape))
+    program = sw.compile(lambda k: (sw.lazy(view) * k).sum(0), "f64")
+    for holder in (sw.lazy(view), sw.lazy(view).T + 1, sw.lazy(broadcast), program):
+        assert secret.tobytes() not in pickle.dumps(holder)
+    same(again(sw.lazy(view).T + 1), view.T + 1)
+    same(again(sw.lazy(broadcast) * 2), broadcast * 2)
+    same(again(program)(2), (view * 2).sum(0))
+    same(again(sw.lazy(view).sum() + sw.lazy(table)), view.sum() + table)
+
+
 def test_a_long_chain_pickles():
     x = sw.lazy([1, 2])
     for _ in range(600):

@@ -78,6 +78,8 @@ void add_nodes(nb::module_& module) {
     auto [function, data] = detail::as_text(body, parameters);
     return std::pair(std::move(function), std::move(data));
   });
+  module.def("with_tag", detail::with_tag);
+  module.def("tag_of", detail::tag_of);
   module.def("cast", [](const Type& type, const AnyLazy& operand) { return cast(type, operand); });
   module.def("choose", [](const AnyLazy& condition, const AnyLazy& on_true, const AnyLazy& on_false) {
     return detail::if_else(condition, {on_true, false}, {on_false, false});

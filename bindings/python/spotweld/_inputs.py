@@ -9,12 +9,13 @@ import numpy as np
 from . import _core
 from ._codecs import registered
 from ._context import computed, current_context
-from ._core import Node, Tensor, Type, Value
+from ._core import Node, Type, Value
 from ._duckdb import from_relation
 from ._lazy import Lazy
 from ._objects import is_logical
 from ._pandas import from_column, from_series
 from ._results import Ragged
+from ._strided import is_strided, strided_tensor
 from ._terms import Term, each, each_with_nulls, nested, term_of, text, vector_of
 from ._types import (
     DLPACK_CUDA,
@@ -28,7 +29,6 @@ from ._types import (
     item_of,
     kind_of,
     numeric_dtype,
-    stored_dtype,
     type_of,
 )
 from ._values import exactly, first_leaf, from_items, from_numpy, has_masks, is_missing_type, scalar
@@ -178,31 +178,11 @@ def plain_numbers(node: Node) -> Node:
     return _core.cast(Type("f32"), with_nans(node)) if kind_of(node.type) == "f16" else with_nans(node)
 
 
-def _is_strided(array: AnyArray) -> bool:
-    """Whether it can be read in place, but not as one run of elements."""
-    return (
-        array.ndim > 1
-        and not array.flags.c_contiguous
-        and not np.ma.isMaskedArray(array)
-        and array.dtype.kind in "biuf"
-        and array.dtype == stored_dtype(array.dtype)
-        and not any(stride % array.itemsize for stride in array.strides)
-    )
-
-
 def _from_array(array: AnyArray) -> Term:
     if packed := _core.packed_tensor(array):
         return Term.of(packed)
-    if _is_strided(array):
-        strides = [stride // array.itemsize for stride in array.strides]
-        reaches = [(extent - 1) * stride for extent, stride in zip(array.shape, strides, strict=True)]
-        rising = np.asarray(array)[tuple(slice(None, None, -1 if stride < 0 else 1) for stride in strides)]
-        memory = np.lib.stride_tricks.as_strided(
-            rising, [sum(map(abs, reaches)) + 1], [array.itemsize], writeable=False
-        )
-        return Term.of(
-            Tensor.strided(from_numpy(memory), -sum(min(reach, 0) for reach in reaches), array.shape, strides)
-        )
+    if is_strided(array):
+        return Term.of(strided_tensor(array))
     values = from_numpy(array)
     return Term(Node(values if array.ndim else values[0]), array.shape)
 

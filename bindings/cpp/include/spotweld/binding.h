@@ -28,6 +28,11 @@ SPOTWELD_API AsText as_text(const AnyLazy& body, const std::vector<AnyLazy>& par
 /// The data that `lazy` holds, if it has nothing to compute.
 SPOTWELD_API std::optional<Value> held_data(const AnyLazy& lazy);
 
+/// The same numbers, which are then an input of their own, whatever else lies at their address.
+SPOTWELD_API Value with_tag(const Value& numbers, std::uintptr_t tag);
+/// 0 if it has none.
+SPOTWELD_API std::uintptr_t tag_of(const Value& data);
+
 /// The length of a vector, if that is known without computing anything.
 SPOTWELD_API std::optional<std::int64_t> known_length(const AnyLazy& vector);
 
