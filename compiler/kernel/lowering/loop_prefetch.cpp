@@ -31,16 +31,18 @@ Operand all_exist(Code& code, Operand rows, Operand count) {
 
 void ExpressionLowering::look_ahead(const Iteration& now, const std::vector<Item*>& builders) {
   if (!code_.in_lanes()) return;
-  // An inner loop over a range and slices walks a row of an array, which the next row follows.
-  if (now.span.is_outermost || counts_from_zero(now.loop.inputs[0])) prefetch_inputs(now);
+  prefetch_inputs(now);
   if (!now.span.is_outermost) prefetch_ranges(now);
   // A run walks its tables in order, or nearly.
   if (cuts_.empty()) prefetch_tables(now, builders);
 }
 
 void ExpressionLowering::prefetch_inputs(const Iteration& now) {
-  for (const LoopInput& source : now.sources) {
-    if (source.storage) prefetch_element(code_, *source.storage, code_.add(now.i, integer(kInputsAhead)));
+  for (std::size_t i = 0; i < now.sources.size(); ++i) {
+    // A slice beside a range is a row of an array, which the next row follows.
+    const bool is_row = counts_from_zero(now.loop.inputs[0]) && now.loop.inputs[i].as<ir::Slice>() != nullptr;
+    if (const auto& storage = now.sources[i].storage; storage && (now.span.is_outermost || is_row))
+      prefetch_element(code_, *storage, code_.add(now.i, integer(kInputsAhead)));
   }
 }
 
