@@ -13,13 +13,12 @@ namespace {
 
 class PipelineRun {
  public:
-  PipelineRun(const Pipeline& pipeline, ir::Watch* watch) : pipeline_(pipeline), watch_(watch) {}
+  PipelineRun(const Pipeline& pipeline, ir::Watch* watch)
+      : pipeline_(pipeline), watch_(watch), next_rows_(pipeline.tasks.begin(), pipeline.tasks.end() - 1) {}
 
   int run(Executor& executor) {
-    const std::size_t count = pipeline_.tasks.size() - 1;
-    std::vector<std::int64_t> next_rows(pipeline_.tasks.begin(), pipeline_.tasks.end() - 1);
+    const std::size_t count = next_rows_.size();
     std::vector<std::thread::id> threads(count);
-    const auto has_rows = [&](std::size_t task) { return count == 1 || next_rows[task] < end_of(task); };
     std::int64_t workers =
         std::min({pipeline_.workers, std::int64_t{executor.threads()}, static_cast<std::int64_t>(count)});
     for (std::atomic<bool> is_short = true; workers > 1; workers /= 2) {
@@ -28,7 +27,7 @@ class PipelineRun {
         tasks_on(executor, workers)(count, [&](std::size_t task) {
           if (is_short || !has_rows(task)) return;
           threads[task] = std::this_thread::get_id();
-          if (!run_task(task, next_rows[task], kAllRows, pipeline_.retry != Retry::never)) is_short = true;
+          if (!run_task(task, next_rows_[task], kAllRows, pipeline_.retry != Retry::never)) is_short = true;
         });
       } catch (const Error& error) {
         // Rows that have not run yet may fail at an earlier position.
@@ -36,16 +35,23 @@ class PipelineRun {
       }
       if (!is_short) return static_cast<int>(std::set(threads.begin(), threads.end()).size());
     }
-    for (std::size_t task = 0; task < count; ++task) {
-      if (has_rows(task)) run_alone(task, next_rows[task]);
-    }
+    run_rest();
     return 1;
+  }
+
+  void run_rest() const {
+    for (std::size_t task = 0; task < next_rows_.size(); ++task) {
+      if (has_rows(task)) run_alone(task, next_rows_[task]);
+    }
   }
 
  private:
   static constexpr std::int64_t kAllRows = std::numeric_limits<std::int64_t>::max();
 
   [[nodiscard]] std::int64_t end_of(std::size_t task) const { return pipeline_.tasks[task + 1]; }
+  [[nodiscard]] bool has_rows(std::size_t task) const {
+    return next_rows_.size() == 1 || next_rows_[task] < end_of(task);
+  }
 
   void run_alone(std::size_t task, std::int64_t row) const {
     for (std::int64_t most = end_of(task) - row;
@@ -69,6 +75,7 @@ class PipelineRun {
       }
       for (std::size_t i = 0; i < pipeline_.sinks.size() && i < block.outputs.size(); ++i)
         pipeline_.sinks[i]->consume({row, block.end}, std::move(block.outputs[i]));
+      if (pipeline_.consumed && !block.outputs.empty()) pipeline_.consumed();
       row = block.end;
     } while (row < end);
     return true;
@@ -76,6 +83,7 @@ class PipelineRun {
 
   const Pipeline& pipeline_;
   ir::Watch* watch_;
+  std::vector<std::int64_t> next_rows_;  ///< Of each task.
 };
 
 }  // namespace
@@ -83,5 +91,7 @@ class PipelineRun {
 int run_pipeline(const Pipeline& pipeline, Executor& executor, ir::Watch* watch) {
   return PipelineRun(pipeline, watch).run(executor);
 }
+
+void run_in_order(const Pipeline& pipeline, ir::Watch* watch) { PipelineRun(pipeline, watch).run_rest(); }
 
 }  // namespace spotweld::runtime

@@ -40,10 +40,14 @@ struct Pipeline {
   /// How many tasks may run at once. With 1, they run in order on the calling thread.
   std::int64_t workers = 1;
   Retry retry = Retry::never;
+  /// If there is one, it is called once the sinks have a block's outputs.
+  std::function<void()> consumed;
 };
 
 /// Runs every row, and gives how many threads took part. Of the tasks that fail, the first one's failure is
 /// thrown. It does not finish the sinks.
 int run_pipeline(const Pipeline& pipeline, Executor& executor, ir::Watch* watch);
+/// The same, with the tasks in order on the calling thread.
+void run_in_order(const Pipeline& pipeline, ir::Watch* watch);
 
 }  // namespace spotweld::runtime

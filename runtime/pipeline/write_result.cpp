@@ -91,8 +91,8 @@ void write_blocks(Backend& backend, const Type& type, const PartWriter& writer, 
                   const BlockRunner& run_block) {
   WriterSink sink(backend, type, writer);
   const std::array<std::int64_t, 2> task = {0, length};
-  run_pipeline({.tasks = task, .open = [&](std::size_t, Rows) { return run_block; }, .sinks = {&sink}},
-               backend.host().executor, ir::Watch::current());
+  run_in_order({.tasks = task, .open = [&](std::size_t, Rows) { return run_block; }, .sinks = {&sink}},
+               ir::Watch::current());
   sink.finish();
 }
 

@@ -10,7 +10,10 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 # The pages whose blocks of a language are all read by some test, and that test.
 READERS = {
-    "python": ("tests/python/test_manual.py", {"README", "python", "dask", "formats", "chunked-arrays"}),
+    "python": (
+        "tests/python/test_manual.py",
+        {"README", "python", "arrays", "dask", "formats", "chunked-arrays"},
+    ),
     "sql": ("tests/engines/test_duckdb.py", {"README", "duckdb"}),
     "weld": ("tests/ir/text/manual_test.cpp", {"language", "library", "types"}),
     "cmake": ("tests/package/test_package.py", {"cpp"}),
