@@ -20,6 +20,8 @@ function(add_public_library target name)
   string(TOUPPER ${target}_${PROJECT_VERSION_MAJOR} symbol_version)
   configure_file(cmake/exports.map ${target}.map @ONLY)
   target_link_options(${target} PRIVATE ${guest_link_options} LINKER:--version-script=${PROJECT_BINARY_DIR}/${target}.map)
+  # Its own calls of what it exports, such as `Type::kind`, need not go through the dynamic linker's table.
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
   # Clang leaves a sanitizer's symbols for the program to define.
   if(NOT SPOTWELD_SANITIZE)
     target_link_options(${target} PRIVATE LINKER:--no-undefined)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/analysis/merges.h"
+#include "ir/core/arrays.h"
 #include "ir/core/build.h"
 #include "ir/core/traverse.h"
 
@@ -48,6 +49,9 @@ Exprs Sizes::of(const Expr& vector) const {
   if (vector.as<Variable>() != nullptr) return {length(vector)};
   if (vector.as<Range>() != nullptr) return of_range(vector);
   if (const auto* written = vector.as<MakeVector>()) return {integer(std::ssize(written->values))};
+  if (const auto* array = vector.as<Tabulate>();
+      array != nullptr && std::ranges::all_of(array->extents, is_atom))
+    return {element_count(array->extents)};
   if (const auto* sorted = vector.as<Sort>()) return of(sorted->vector);
   if (const auto* zipped = vector.as<Zip>()) return of_all(zipped->vectors);
   if (const For* loop = whole_loop(vector)) return of_results(*loop)[0];

@@ -25,6 +25,9 @@ using llvm::Value;
 constexpr ScalarKind kIndex = ScalarKind::i64;
 // A branch around fewer statements than this costs more, when it is mispredicted, than it saves.
 constexpr std::size_t kMostUnguarded = 32;
+// Elements that lie further apart than this, in elements or in bytes, load faster one by one.
+constexpr std::int64_t kLongestStep = 4;
+constexpr std::int64_t kWidestSpacing = 16;
 
 class Emitter {
  public:
@@ -41,9 +44,16 @@ class Emitter {
   }
 
  private:
+  /// Of an i64 that rises by a small constant from lane to lane, such as the position of a pixel's red.
+  struct Steps {
+    Value* first = nullptr;  ///< Null for any other value.
+    std::int64_t step = 0;
+  };
+
   struct Register {
     Value* value = nullptr;  ///< The first lane's, if it is contiguous. For a local, its slot.
     Value* mask = nullptr;   ///< For a local, the lanes that were active when it was declared.
+    Steps steps;
   };
 
   /// A lane loop's running totals for one local from outside it.
@@ -112,8 +122,33 @@ class Emitter {
 
   void emit(const Block& block) {
     for (const Statement& statement : block) {
-      if (Value* value = emit(statement)) registers_[statement.result.id].value = value;
+      Value* value = emit(statement);
+      if (value == nullptr) continue;
+      registers_[statement.result.id].value = value;
+      registers_[statement.result.id].steps = steps_of(statement);
     }
+  }
+
+  [[nodiscard]] Steps steps_of(const Operand& x) const {
+    return shape(x) == Shape::varying ? registers_[x.id].steps : Steps();
+  }
+
+  Steps steps_of(const Statement& statement) {
+    if (statement.result.kind != kIndex || shape(statement.result) != Shape::varying) return {};
+    if (statement.opcode == Opcode::bounded) return steps_of(statement.operands[0]);
+    if (statement.opcode != Opcode::binary) return {};
+    const Operand& left = statement.operands[0];
+    const Operand& right = statement.operands[1];
+    if (statement.binary_op() == ir::BinaryOp::multiply && shape(left) == Shape::contiguous &&
+        right.is_constant()) {
+      const auto step = right.scalar().as<std::int64_t>();
+      return step > 1 && step <= kLongestStep ? Steps{code_.CreateMul(get(left), get(right)), step} : Steps();
+    }
+    if (statement.binary_op() != ir::BinaryOp::add || is_uniform(left) == is_uniform(right)) return {};
+    const Steps steps = steps_of(is_uniform(left) ? right : left);
+    return steps.first == nullptr
+               ? steps
+               : Steps{code_.CreateAdd(steps.first, get(is_uniform(left) ? left : right)), steps.step};
   }
 
   void emit_masked(const Block& block, Value* mask) {
@@ -185,9 +220,17 @@ class Emitter {
     const auto& operands = statement.operands;
     if (mask_ == nullptr && is_uniform(operands[0]) && shape(operands[1]) == Shape::contiguous &&
         result.kind != ScalarKind::boolean && operands[2] == kernel::integer(2 * size_of(result.kind))) {
-      return code_.load_every_other(
+      return code_.load_spaced(
           result.kind, code_.pointer(result.kind, get(operands[0]), get(operands[1]), get(operands[2])),
-          lanes_);
+          lanes_, 2);
+    }
+    if (const Steps steps = steps_of(operands[1]);
+        steps.first != nullptr && mask_ == nullptr && is_uniform(operands[0]) &&
+        result.kind != ScalarKind::boolean && operands[2] == kernel::integer(size_of(result.kind)) &&
+        steps.step * size_of(result.kind) <= kWidestSpacing) {
+      return code_.load_spaced(result.kind,
+                               code_.pointer(result.kind, get(operands[0]), steps.first, get(operands[2])),
+                               lanes_, steps.step);
     }
     Value* from = pointer(result.kind, operands[0], operands[1], operands[2]);
     return code_.load(result.kind, from, lanes_for(result), is_uniform(result) ? nullptr : mask_);
@@ -301,15 +344,16 @@ class Emitter {
       Value* indices = get(index, lanes);
       fail_if(code_.CreateICmpUGE(indices, get(length, lanes)), statement.attribute);
     };
-    if (shape(index) != Shape::contiguous || !is_uniform(length)) {
+    const Steps steps = shape(index) == Shape::contiguous ? Steps{get(index), 1} : steps_of(index);
+    if (steps.first == nullptr || !is_uniform(length)) {
       check_lanes();
       return get(index, shape(statement.result) == Shape::varying ? lanes : 1);
     }
     // Neighbouring indices are all inside if the first leaves room for the rest.
-    Value* room =
-        code_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, get(length), code_.getInt64(lanes - 1));
+    Value* room = code_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, get(length),
+                                              code_.getInt64((lanes - 1) * steps.step));
     llvm::BasicBlock* before = code_.GetInsertBlock();
-    code_.branch(code_.CreateICmpUGE(get(index), room), check_lanes);
+    code_.branch(code_.CreateICmpUGE(steps.first, room), check_lanes);
     before->getTerminator()->setMetadata(llvm::LLVMContext::MD_prof,
                                          llvm::MDBuilder(code_.getContext()).createUnlikelyBranchWeights());
     return get(index);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
@@ -123,14 +124,17 @@ Value* Instructions::load(ScalarKind kind, Value* pointer, unsigned lanes, Value
   return CreateAlignedLoad(type, pointer, kAnyAlignment);
 }
 
-// The two loads overlap by one element, so that neither reads past the last one that is wanted.
-Value* Instructions::load_every_other(ScalarKind kind, Value* pointer, unsigned lanes) {
-  Value* front = load(kind, pointer, lanes, nullptr);
-  Value* back = load(kind, CreateConstGEP1_32(type_of(kind, 1), pointer, lanes - 1), lanes, nullptr);
+// The last load overlaps the one before, so that it reads nothing past the last element that is wanted.
+Value* Instructions::load_spaced(ScalarKind kind, Value* pointer, unsigned lanes, unsigned step) {
+  const unsigned last = (lanes - 1) * step + 1 - lanes;
+  llvm::SmallVector<Value*> parts;
+  for (unsigned part = 0; part < step; ++part)
+    parts.push_back(load(kind, CreateConstGEP1_32(type_of(kind, 1), pointer, std::min(part * lanes, last)),
+                         lanes, nullptr));
   llvm::SmallVector<int> picks;
-  for (unsigned lane = 0; lane < lanes; ++lane)
-    picks.push_back(static_cast<int>(2 * lane + (2 * lane < lanes ? 0 : 1)));
-  return CreateShuffleVector(front, back, picks);
+  for (unsigned place = 0; picks.size() < lanes; place += step)
+    picks.push_back(static_cast<int>(place < last ? place : place - last + (step - 1) * lanes));
+  return CreateShuffleVector(llvm::concatenateVectors(*this, parts), picks);
 }
 
 // LLVM would branch on each lane's mask. Here an idle lane reads a zero instead.

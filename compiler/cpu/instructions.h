@@ -59,8 +59,8 @@ class Instructions : public llvm::IRBuilder<> {
   llvm::Value* pointer(ScalarKind kind, llvm::Value* address, llvm::Value* index);
   /// Loads neighbouring elements from one pointer, or gathers them from a vector of pointers.
   llvm::Value* load(ScalarKind kind, llvm::Value* pointer, unsigned lanes, llvm::Value* mask);
-  /// Loads elements 0, 2, 4 and so on from one pointer.
-  llvm::Value* load_every_other(ScalarKind kind, llvm::Value* pointer, unsigned lanes);
+  /// Loads elements that lie `step` apart, with whole vectors.
+  llvm::Value* load_spaced(ScalarKind kind, llvm::Value* pointer, unsigned lanes, unsigned step);
   /// Loads the bit at an address in bits, or gathers those at a vector of them.
   llvm::Value* load_bits(llvm::Value* address, llvm::Value* mask);
   /// Loads neighbouring bits, and touches no byte that holds none of them.

@@ -26,6 +26,8 @@ constexpr int kCostOfDividing = 4;
 constexpr int kTooCostly = 1 << 10;
 // A cheap array is copied into so many places at most.
 constexpr std::size_t kMostCopies = 8;
+// Arrays that only choose among elements join up to so many choices, as those of a padded cube do.
+constexpr int kMostMoves = 27;
 
 bool is_position(const Expr& value) { return value.type() == ScalarKind::i64; }
 
@@ -92,6 +94,7 @@ class ArrayFusion {
     ExprMap<Accesses> accesses;
     std::set<std::size_t> readers;
     int cost = 0;  ///< Of an element, with those of the arrays that are likely to be fused into it.
+    bool only_moves = false;  ///< Whether it computes nothing but positions.
     bool is_view = false;
     bool is_tidy = true;
     bool is_gone = false;
@@ -131,12 +134,14 @@ class ArrayFusion {
       entry.cost += static_cast<int>(accesses.reads.size()) * (joins ? std::max(source->cost, 1) : 1);
     }
     entry.cost = std::min(entry.cost + own, kTooCostly);
+    entry.only_moves = own == 0;
     entry.is_view = own == 0 && reads <= 1;
   }
 
   bool is_worth_fusing(const Entry& entry) {
     std::size_t reads = 0;
     bool repeats = false;
+    bool only_moves = entry.only_moves;
     const int size = size_of_code(entry.value);
     for (const std::size_t place : std::set(entry.readers)) {
       Entry& reader = entries_[place];
@@ -151,8 +156,10 @@ class ArrayFusion {
         return false;
       reads += accesses.reads.size();
       repeats |= accesses.repeats;
+      only_moves &= reader.only_moves;
     }
     return entry.is_view ||
+           (only_moves && entry.readers.size() == 1 && static_cast<int>(reads) * entry.cost <= kMostMoves) ||
            (!repeats && (reads <= 1 || (entry.cost <= kCostOfStoring && reads <= kMostCopies)));
   }
 

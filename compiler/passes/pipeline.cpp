@@ -50,6 +50,7 @@ constexpr Pass kInlineLets = {"inline-let", silent<inline_lets>};
 constexpr Pass kSimplify = {"simplify", silent<simplify>};
 constexpr Pass kDeadCode = {"dead-code", silent<remove_dead_code>};
 constexpr Pass kShare = {"cse", silent<share_subexpressions>};
+constexpr Pass kInferSizes = {"infer-size", silent<infer_sizes>, true};
 constexpr Pass kFuseLoops = {"loop-fusion", fuse_loops, true};
 constexpr Pass kProveBounds = {"bounds-check", silent<prove_bounds>};
 
@@ -58,6 +59,8 @@ constexpr auto kStart = std::to_array<Pass>({kInlineLets});
 
 // Only for a program with axes, which are then lowered.
 constexpr auto kArrays = std::to_array<Pass>({
+    kSimplify,
+    kInferSizes,
     kSimplify,
     kShare,
     kDeadCode,
@@ -71,8 +74,7 @@ constexpr auto kArrays = std::to_array<Pass>({
 
 constexpr auto kRound = std::to_array<Pass>({
     kSimplify,
-    {"infer-size", silent<infer_sizes>,
-     true},  // Before fusion: a vector whose length is read has a second reader.
+    kInferSizes,  // Before fusion: a vector whose length is read has a second reader.
     kDeadCode,
     {"hoist-invariants", silent<hoist_invariants>,
      true},  // Before fusion ties a producer to a varying consumer.

@@ -19,6 +19,7 @@ bool views_deferred_at(const Expr& vector, int depth) {
   if (const auto* zipped = vector.as<Zip>()) return std::ranges::all_of(zipped->vectors, views);
   if (const auto* nested = vector.as<Segments>()) return views(nested->values);
   if (const auto* part = vector.as<Slice>()) return views(part->vector);
+  if (const auto* checked = vector.as<Check>()) return views(checked->value);
   if (const auto* labelled = vector.as<As>()) return views(labelled->operand);
   return false;
 }

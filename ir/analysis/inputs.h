@@ -8,7 +8,8 @@
 
 namespace spotweld::ir {
 
-/// Whether a vector is deferred inputs under a few zips, slices, segments and labels, which compute nothing.
+/// Whether a vector is deferred inputs under a few zips, slices, segments, checks and labels, which compute
+/// nothing.
 bool views_deferred(const Expr& vector);
 
 /// The same for data in memory.

@@ -18,7 +18,10 @@ std::span<const std::int64_t> numbers_of(const Chunk& chunk) {
 class PickedSource : public Source {
  public:
   PickedSource(Column column, Chunk starts, Chunk offsets)
-      : column_(std::move(column)), starts_(std::move(starts)), offsets_(std::move(offsets)) {
+      : column_(std::move(column)),
+        starts_(std::move(starts)),
+        offsets_(std::move(offsets)),
+        other_(column_.source->reordered()) {
     const std::span firsts = numbers_of(starts_);
     const std::span places = numbers_of(offsets_);
     for (std::size_t i = 1; ascends_ && i < firsts.size(); ++i)
@@ -41,59 +44,61 @@ class PickedSource : public Source {
   }
 
   void read(std::int64_t first, std::int64_t count, std::byte* to, const RunTasks& run) const override {
-    const std::vector<Copy> copies = copies_for(first, first + count);
-    std::vector<std::span<const Copy>> blocks;
+    const std::vector<Move> copies = copies_for(first, first + count);
+    std::vector<std::span<const Move>> blocks;
     for (auto next = copies.begin(); next != copies.end(); next += std::ssize(blocks.back())) {
-      const std::int64_t end = column_.source->block_end(next->from);
-      blocks.emplace_back(next, std::ranges::lower_bound(next, copies.end(), end, {}, &Copy::from));
+      const std::int64_t end = stored().block_end(next->from);
+      blocks.emplace_back(next, std::ranges::lower_bound(next, copies.end(), end, {}, &Move::from));
     }
     run(blocks.size(), [&](std::size_t block) { copy(blocks[block], to); });
   }
 
  private:
-  /// From within one block of the column's source.
-  struct Copy {
-    std::int64_t from;
-    std::int64_t to;
-    std::int64_t count;
-  };
+  /// The column's source, in the order that has the shortest blocks.
+  [[nodiscard]] const Source& stored() const { return other_ != nullptr ? *other_ : *column_.source; }
 
   [[nodiscard]] std::size_t range_at(std::int64_t position) const {
     const std::span offsets = numbers_of(offsets_);
     return std::ranges::upper_bound(offsets, position) - offsets.begin() - 1;
   }
 
-  // In the order of the source.
-  [[nodiscard]] std::vector<Copy> copies_for(std::int64_t first, std::int64_t end) const {
+  // Each is from within one block of what is stored, and they come in its order.
+  [[nodiscard]] std::vector<Move> copies_for(std::int64_t first, std::int64_t end) const {
     const std::span offsets = numbers_of(offsets_);
-    std::vector<Copy> copies;
-    for (std::int64_t next = first; next < end; next += copies.back().count) {
+    std::vector<Move> copies;
+    std::vector<Move> moves;
+    for (std::int64_t next = first; next < end;) {
       const std::size_t range = range_at(next);
       const std::int64_t from =
           position_in_source(column_) + numbers_of(starts_)[range] + next - offsets[range];
-      const std::int64_t wanted = std::min(offsets[range + 1], end) - next;
-      copies.push_back({from, next - first, std::min(wanted, column_.source->block_end(from) - from)});
+      const std::int64_t count =
+          std::min(std::min(offsets[range + 1], end) - next, column_.source->block_end(from) - from);
+      moves.clear();
+      other_ != nullptr ? column_.source->add_moves(from, count, moves)
+                        : moves.push_back({from, from, count});
+      for (const Move& move : moves) copies.push_back({move.to, next - first + move.from - from, move.count});
+      next += count;
     }
-    std::ranges::sort(copies, {}, &Copy::from);
+    std::ranges::sort(copies, {}, &Move::from);
     return copies;
   }
 
-  void copy(std::span<const Copy> copies, std::byte* to) const {
+  void copy(std::span<const Move> copies, std::byte* to) const {
     const std::int64_t size = size_of(kind());
     const std::int64_t first = copies[0].from;
-    if (copies.size() == 1)
-      return column_.source->read(first, copies[0].count, to + copies[0].to * size, in_turn);
+    if (copies.size() == 1) return stored().read(first, copies[0].count, to + copies[0].to * size, in_turn);
     std::int64_t end = first;
-    for (const Copy& one : copies) end = std::max(end, one.from + one.count);
+    for (const Move& one : copies) end = std::max(end, one.from + one.count);
     std::vector<std::byte> block((end - first) * size);
-    column_.source->read(first, end - first, block.data(), in_turn);
-    for (const Copy& one : copies)
+    stored().read(first, end - first, block.data(), in_turn);
+    for (const Move& one : copies)
       std::memcpy(to + one.to * size, block.data() + (one.from - first) * size, one.count * size);
   }
 
   Column column_;
   Chunk starts_;
   Chunk offsets_;
+  std::shared_ptr<const Source> other_;
   bool ascends_ = true;
 };
 

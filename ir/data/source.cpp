@@ -16,6 +16,11 @@ Vector vector_of(std::shared_ptr<const Source> source) {
       held.length()));
 }
 
+std::int64_t block_length(const Source& source) {
+  const std::int64_t first = source.length() == 0 ? 0 : source.block_end(0);
+  return first == source.length() ? first : std::max(first, source.block_end(first) - first);
+}
+
 std::int64_t position_in_source(const Column& column) {
   return static_cast<std::int64_t>(column.address()) / column.stride;
 }

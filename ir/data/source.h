@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "ir/core/expr.h"
 #include "ir/data/value.h"
@@ -18,6 +19,13 @@ using RunTasks = std::function<void(std::size_t, const std::function<void(std::s
 
 /// Runs tasks on the calling thread.
 void in_turn(std::size_t count, const std::function<void(std::size_t)>& task);
+
+/// Scalars that lie side by side in two places.
+struct Move {
+  std::int64_t from;
+  std::int64_t to;
+  std::int64_t count;
+};
 
 /// A run of scalars that must be read into memory before use. It lies in *blocks*, each of which costs as
 /// much to read in part as whole. Any thread may use it.
@@ -39,14 +47,21 @@ class Source {
   virtual void read(std::int64_t first, std::int64_t count, std::byte* to, const RunTasks& run) const = 0;
 
   /// The same scalars in an order that has shorter blocks, for a loop to which order does not matter. Null if
-  /// there is none.
+  /// there is none. No scalar leaves the span of its own block.
   [[nodiscard]] virtual std::shared_ptr<const Source> reordered() const { return nullptr; }
+  /// Of a source that has another order, or is one: appends where so many scalars from `first` on lie in the
+  /// other. Each move is from within one block of the reordered source.
+  virtual void add_moves(std::int64_t first, std::int64_t count, std::vector<Move>& moves) const {
+    moves.push_back({first, first, count});
+  }
   /// Equal for two sources only if `reordered` moves their scalars alike.
   [[nodiscard]] virtual std::vector<std::int64_t> tiling() const { return {}; }
 };
 
 /// The scalars of `source`, of which this reads none.
 Vector vector_of(std::shared_ptr<const Source> source);
+/// The longer of its first two blocks, since a selection may start within one.
+std::int64_t block_length(const Source& source);
 /// Where a column that has a source starts in it.
 std::int64_t position_in_source(const Column& column);
 /// Whether any of its columns lies in a source.

@@ -30,6 +30,9 @@ constexpr std::int64_t kMostLoadedBytes = std::int64_t{64} << 20;
 constexpr std::int64_t kHugeRowShare = 16;
 constexpr std::int64_t kHugeRowTasks = 8;
 constexpr std::int64_t kHugeRowGrain = 1 << 17;
+// In scalars. Enough to repay working out what a morsel reaches.
+constexpr std::int64_t kSlidingMorsel = 1 << 17;
+constexpr std::int64_t kMorselsOfSlidingTask = 4;
 constexpr std::size_t kUsualWords = 64;
 // What a unit of work adds to an output that grows, with a hash table's slots, unless its values are wide.
 constexpr std::int64_t kBytesPerWork = 64;
@@ -61,7 +64,8 @@ class LoopRun : Sweeper {
         frame_(frame),
         resources_{backend, backend.host().memory, backend.host().executor, this},
         kernels_(kernels),
-        captured_(step.captures, frame, backend),
+        sliding_(step, frame.values, rows, resources_.executor.grain(kSlidingMorsel), resources_.memory),
+        captured_(step.captures, frame, backend, sliding_.reads()),
         rows_(rows),
         inputs_(inputs_of(step, frame, rows)),
         has_inner_loop_(traits(step.loop.body.body).has_loop),
@@ -102,13 +106,25 @@ class LoopRun : Sweeper {
     return inputs;
   }
 
+  [[nodiscard]] bool reads_sources() const { return has_source(inputs_) || !sliding_.reads().empty(); }
+
+  [[nodiscard]] LoopReads reads() const {
+    return {inputs_,  rows_.first,           resources_.memory, reading_,
+            sliding_, captured_.first_words, frame_.order.get()};
+  }
+
+  [[nodiscard]] std::vector<std::int64_t> cut_for_sources(std::span<const std::int64_t> starts) const {
+    if (has_source(inputs_)) return at_cuts(inputs_, starts);
+    return at_cuts([&](std::int64_t row) { return sliding_.next_cut(row); }, starts);
+  }
+
   std::optional<Value> sample(Sweep which, double share, std::int64_t work) override {
     const std::optional<Rows> rows = workload_.sample(share, work);
     // Only a loop that runs twice anyway may call the host's functions again.
-    if (!rows || has_source(inputs_) || (!step_.is_replayed() && contains<ir::Extern>(step_.loop.body.body)))
+    if (!rows || reads_sources() || (!step_.is_replayed() && contains<ir::Extern>(step_.loop.body.body)))
       return std::nullopt;
     try {
-      Morsels morsels(inputs_, *rows, rows_.first, resources_.memory, reading_);
+      Morsels morsels(reads(), *rows);
       return run_block(which, {.rows = *rows}, morsels, nullptr)[0];
     } catch (const Undiagnosed&) {
       return std::nullopt;
@@ -136,14 +152,16 @@ class LoopRun : Sweeper {
     std::int64_t most_tasks = rows_.size();
     for (const auto& collector : collectors_)
       most_tasks = std::min(most_tasks, collector->most_tasks(workload_.total()));
+    if (!sliding_.reads().empty())
+      most_tasks = std::min(most_tasks, rows_.size() / sliding_.morsel_rows() / kMorselsOfSlidingTask + 1);
     const std::int64_t grain = resources_.executor.grain(collectors_[0]->grain(usual_grain()));
     schedule_.tasks = workload_.split(grain, most_tasks);
-    has_source(inputs_) ? fit_to_sources() : set_huge_rows_apart();
+    reads_sources() ? fit_to_sources() : set_huge_rows_apart();
     cut_blocks();
     for (const auto& collector : collectors_) collector->begin(schedule_);
     if (!collectors_[0]->allows_more_tasks()) return;
     const std::vector<std::int64_t> finer = workload_.split(grain, rows_.size());
-    add_tasks(reading_ ? at_cuts(inputs_, finer) : finer);
+    add_tasks(reading_ ? cut_for_sources(finer) : finer);
     cut_blocks();
   }
 
@@ -162,9 +180,9 @@ class LoopRun : Sweeper {
   }
 
   void fit_to_sources() {
-    std::vector<std::int64_t> cuts = at_cuts(inputs_, schedule_.tasks);
+    std::vector<std::int64_t> cuts = cut_for_sources(schedule_.tasks);
     const std::int64_t small = std::min(resources_.memory.limit() / 4, kMostLoadedBytes);
-    if (cuts.size() < std::min(schedule_.tasks.size(), kFewestFedTasks + 1) &&
+    if (sliding_.reads().empty() && cuts.size() < std::min(schedule_.tasks.size(), kFewestFedTasks + 1) &&
         bytes_of(Value::Fields(inputs_.begin(), inputs_.end())) <= small) {
       for (ir::Vector& input : inputs_) input = loaded(input, resources_.memory, resources_.executor);
       reading_ = nullptr;
@@ -249,7 +267,7 @@ class LoopRun : Sweeper {
     for (const auto& collector : collectors_)
       bytes += collector->buffer_bytes() / std::ssize(schedule_.blocks);
     for (const ir::Vector& input : inputs_) bytes += Feed::bytes_for(input);
-    return bytes;
+    return bytes + sliding_.bytes();
   }
 
   BlockRunner open_task(Sweep which, std::size_t task, Rows rows) {
@@ -257,7 +275,7 @@ class LoopRun : Sweeper {
       if (frame_.watch != nullptr) frame_.watch->advance(1);
       return [](Rows row) { return BlockOutput{row.end, {}}; };
     }
-    const auto morsels = std::make_shared<Morsels>(inputs_, rows, rows_.first, resources_.memory, reading_);
+    const auto morsels = std::make_shared<Morsels>(reads(), rows);
     return [this, which, task, morsels](Rows rest) {
       const std::size_t block = schedule_.block_at(rest.first);
       Value::Fields outputs =
@@ -317,6 +335,7 @@ class LoopRun : Sweeper {
   Frame& frame_;
   Resources resources_;
   KernelCache& kernels_;
+  SlidingReads sliding_;
   Captured captured_;
   Rows rows_;
   std::vector<ir::Vector> inputs_;  ///< Those rows of each. All other rows count from the first of them.

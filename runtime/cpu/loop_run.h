@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+
 #include "runtime/cpu/kernel_cache.h"
+#include "runtime/sources/sliding.h"
 
 namespace spotweld::runtime::cpu {
 
@@ -8,14 +11,19 @@ namespace spotweld::runtime::cpu {
 struct Captured {
   std::vector<ir::Value> values;
   Arguments arguments;
+  std::vector<std::size_t> first_words;  ///< Of each value, if any slides.
 
-  Captured(const compiler::Captures& captures, Frame& frame, Backend& backend) {
+  /// Those that slide stay in their sources.
+  Captured(const compiler::Captures& captures, Frame& frame, Backend& backend,
+           std::span<const SlidingReads::Read> sliding = {}) {
     for (std::size_t i = 0; i < captures.values.size(); ++i) {
       const ir::Expr& variable = captures.values[i];
       const Type& type = captures.variables[i].type();
       // Written back, so that a chunked vector is copied once however many steps look into it.
       ir::Value& value = frame.values.at(variable);
-      value = backend.join(value, type);
+      if (std::ranges::find(sliding, i, &SlidingReads::Read::capture) == sliding.end())
+        value = backend.join(value, type);
+      if (!sliding.empty()) first_words.push_back(arguments.words.size());
       arguments.add(values.emplace_back(value), type);
     }
   }

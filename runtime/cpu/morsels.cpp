@@ -12,39 +12,66 @@ constexpr std::int64_t kLongestMorsel = 1 << 22;
 
 }  // namespace
 
-Morsels::Morsels(std::span<const ir::Vector> inputs, Rows rows, std::int64_t first_index,
-                 const Memory& memory, const ir::RunTasks& reading)
-    : inputs_(inputs), first_index_(first_index), row_(rows.first) {
-  chunks_.reserve(inputs.size());
-  for (const ir::Vector& input : inputs) {
+Morsels::Morsels(const LoopReads& reads, Rows rows) : reads_(reads), row_(rows.first) {
+  chunks_.reserve(reads.inputs.size());
+  for (const ir::Vector& input : reads.inputs) {
     chunks_.push_back(input.chunk_at(rows.first));
-    if (reading) feeds_.emplace_back(input, rows.end, memory, reading);
+    if (reads.reading) feeds_.emplace_back(input, rows.end, reads.memory, reads.reading);
   }
+  for (const SlidingReads::Read& read : reads.sliding.reads())
+    windows_.emplace_back(Window(read.widest), reads.sliding.reach(read, rows).end);
+}
+
+void Morsels::read_up_to(std::int64_t end, Arguments& arguments) {
+  end = row_ + std::min({end - row_, kLongestMorsel, reads_.sliding.morsel_rows()});
+  for (std::size_t i = 0; i < chunks_.size(); ++i) {
+    if (previous_ >= 0 && reads_.inputs[i].chunk_start(chunks_[i] + 1) == row_) ++chunks_[i];
+    end = std::min(end, reads_.inputs[i].chunk_start(chunks_[i] + 1));
+  }
+  for (const Feed& feed : feeds_) end = std::min(end, feed.morsel_end(row_));
+  read_ = {row_, end};
+  fed_.clear();
+  for (Feed& feed : feeds_) fed_.push_back(feed.read(row_, end));
+  for (std::size_t i = 0; auto& [window, limit] : windows_) {
+    const SlidingReads::Read& read = reads_.sliding.reads()[i++];
+    const auto [first, last] = reads_.sliding.reach(read, read_);
+    // A vector's address follows its length.
+    arguments.words[reads_.capture_words[read.capture] + 1] =
+        window.over(read.scalars.column, {first, last, std::max(last, limit)}, reads_.memory, reads_.reading)
+            .address();
+  }
+  if (reads_.order == nullptr) return;
+  reads_.order->add_moves(row_, end - row_, moves_);
+  std::ranges::reverse(moves_);
 }
 
 void Morsels::add_next(Arguments& arguments, std::int64_t end, bool resumes) {
-  const bool is_first = previous_ < 0;
-  end = row_ + std::min(end - row_, kLongestMorsel);
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    if (!is_first && inputs_[i].chunk_start(chunks_[i] + 1) == row_) ++chunks_[i];
-    end = std::min(end, inputs_[i].chunk_start(chunks_[i] + 1));
+  if (moves_.empty()) read_up_to(end, arguments);
+  std::int64_t index = reads_.first_index + row_;
+  end = std::min(end, read_.end);
+  if (!moves_.empty()) {
+    const ir::Move move = moves_.back();
+    index = move.to + row_ - move.from;
+    end = std::min(end, move.from + move.count);
+    if (end == move.from + move.count) moves_.pop_back();
   }
-  for (const Feed& feed : feeds_) end = std::min(end, feed.morsel_end(row_));
-  arguments.add(ir::Scalar::of(first_index_ + row_));
+  arguments.add(ir::Scalar::of(index));
   arguments.add(ir::Scalar::of(end - row_));
   arguments.add(ir::Scalar::of(resumes));
-  arguments.add(ir::Scalar::of(is_first));
-  for (Feed& feed : feeds_) arguments.add(feed.read(row_, end), 0, end - row_);
-  for (std::size_t i = feeds_.size(); i < inputs_.size(); ++i)
-    arguments.add(inputs_[i].chunks()[chunks_[i]], row_ - inputs_[i].chunk_start(chunks_[i]), end - row_);
+  arguments.add(ir::Scalar::of(previous_ < 0));
+  for (const ir::Chunk& chunk : fed_) arguments.add(chunk, row_ - read_.first, end - row_);
+  for (std::size_t i = fed_.size(); i < chunks_.size(); ++i) {
+    const ir::Vector& input = reads_.inputs[i];
+    arguments.add(input.chunks()[chunks_[i]], row_ - input.chunk_start(chunks_[i]), end - row_);
+  }
   previous_ = row_;
   row_ = end;
 }
 
 void Morsels::release() const {
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    const std::int64_t start = inputs_[i].chunk_start(chunks_[i]);
-    evict(inputs_[i].chunks()[chunks_[i]], previous_ - start, row_ - start);
+  for (std::size_t i = 0; i < chunks_.size(); ++i) {
+    const std::int64_t start = reads_.inputs[i].chunk_start(chunks_[i]);
+    evict(reads_.inputs[i].chunks()[chunks_[i]], previous_ - start, row_ - start);
   }
 }
 

@@ -9,7 +9,6 @@
 #include "ir/core/build.h"
 #include "ir/data/leaves.h"
 #include "runtime/jobs/numpy_items.h"
-#include "runtime/memory/out_of_memory.h"
 #include "runtime/system/file_error.h"
 
 namespace spotweld::jobs {
@@ -19,16 +18,6 @@ namespace fs = std::filesystem;
 
 Type item_at(const fs::path& path) { return zarr::writable_type(array_at(path)); }
 
-void expect_room(const fs::path& path, std::int64_t slab_bytes, std::int64_t limit) {
-  if (slab_bytes <= limit) return;
-  io::fail(path,
-           fmt::format("the chunks that share their first index are written together, and take {}, above the "
-                       "memory limit of {}\n"
-                       "  hint: write a part of the second axis at a time",
-                       runtime::in_units(slab_bytes), runtime::in_units(limit)),
-           ErrorCode::out_of_memory);
-}
-
 }  // namespace
 
 zarr::Workers workers_of(const runtime::Engine& engine) {
@@ -36,7 +25,7 @@ zarr::Workers workers_of(const runtime::Engine& engine) {
   // Where a source's blocks do not line up with the batches, two blocks and a batch are held at once.
   constexpr std::int64_t kBatchesInLimit = 8;
   return {engine.tasks(), threads > 0 ? threads : static_cast<int>(std::thread::hardware_concurrency()),
-          engine.memory().limit() / kBatchesInLimit};
+          engine.memory().limit() / kBatchesInLimit, &engine.memory()};
 }
 
 ir::Chunk packed_scalars(const ir::Expr& numbers, runtime::Engine& engine) {
@@ -61,13 +50,15 @@ zarr::Feed feed_of(const fs::path& path, const ir::Expr& given, runtime::Engine&
   }
   const ir::Expr source = repeatable(given, engine);
   const ir::Expr values = to_items(path, source, item_at(path));
-  const auto run = [values, path, &engine](std::int64_t part_length, const zarr::Feed::Take& take) {
+  const auto run = [values, &engine](std::int64_t part_length, const zarr::Feed::Take& take) {
     const auto take_part = [&](const ir::Vector& part) {
       take(bytes_in(packed_scalars(ir::input(part, values.type()), engine)));
     };
     const ir::Value* held = ir::held_value(values);
     if (held == nullptr) {
-      expect_room(path, part_length * runtime::flat_size(values.type().element()), engine.memory().limit());
+      const zarr::Workers workers = workers_of(engine);
+      const std::int64_t width = runtime::flat_size(values.type().element());
+      if (workers.spills(part_length * width)) part_length = workers.most_bytes / width + 1;
       return engine.evaluate_in_parts(values, {part_length, take_part});
     }
     const ir::Vector& whole = held->vector();

@@ -21,6 +21,8 @@ constexpr std::int64_t kSlack = std::int64_t{32} << 20;
 constexpr std::int64_t kMostBetweenRuns = std::int64_t{1} << 30;
 constexpr std::int64_t kShareBetweenRuns = 8;
 constexpr std::chrono::seconds kLongestRest{10};
+// Offering small pages costs as much as clearing them, so the system cannot take these back.
+constexpr std::int64_t kMostSmallBetweenRuns = std::int64_t{64} << 20;
 
 }  // namespace
 
@@ -31,9 +33,10 @@ Buffer KeptBuffers::take(std::int64_t size) {
 
 Buffer KeptBuffers::take_largest() { return remove(std::prev(by_size_.end())); }
 
-Buffer KeptBuffers::take_stale(Clock::time_point now) {
+Buffer KeptBuffers::take_stale(Clock::time_point now, bool takes_small) {
   const auto stale = std::ranges::find_if(by_size_, [&](const Table::value_type& entry) {
-    return entry.first < kHugePage || now - entry.second.offered.value_or(now) > kLongestRest;
+    return (takes_small && entry.first < kHugePage) ||
+           now - entry.second.offered.value_or(now) > kLongestRest;
   });
   return stale != by_size_.end() ? remove(stale) : Buffer();
 }
@@ -42,7 +45,7 @@ Buffer KeptBuffers::take_stale(Clock::time_point now) {
 void KeptBuffers::offer_pages(Clock::time_point now) {
   for (auto& [size, entry] : by_size_) {
     if (entry.offered) continue;
-    madvise(entry.address, size - size % kHugePage, MADV_FREE);
+    if (size >= kHugePage) madvise(entry.address, size - size % kHugePage, MADV_FREE);
     entry.offered = now;
   }
 }
@@ -79,6 +82,7 @@ Buffer BufferPool::search(std::int64_t least, const auto& choose) {
     const Buffer found = shelf.bytes < least ? Buffer() : choose(shelf.kept);
     shelf.bytes -= found.size;
     kept_bytes_ -= found.size;
+    if (found.size < kHugePage) small_bytes_ -= found.size;
     if (found.address != nullptr) return found;
   }
   return {};
@@ -110,10 +114,12 @@ void BufferPool::give_back(Buffer buffer) noexcept {
   lent_bytes_ -= buffer.size;
   Shelf& shelf = shelves_[own_stripe() % kShelves];
   std::unique_lock lock(shelf.mutex);
-  const bool is_wanted = users_ > 0 || (buffer.size >= kHugePage && buffer.size <= most_between_runs_);
+  const bool is_wanted = users_ > 0 || buffer.size <= most_between_runs_;
   const bool is_kept = is_wanted && shelf.kept.keep(buffer);
   shelf.bytes += is_kept ? buffer.size : 0;
   kept_bytes_ += is_kept ? buffer.size : 0;
+  small_bytes_ += is_kept && buffer.size < kHugePage ? buffer.size : 0;
+  rested_until_ = KeptBuffers::Clock::time_point();
   lock.unlock();
   if (!is_kept) free(buffer);
   if (is_kept && users_ == 0) rest(KeptBuffers::Clock::now());
@@ -131,8 +137,10 @@ void BufferPool::close() noexcept {
 }
 
 void BufferPool::rest(KeptBuffers::Clock::time_point now) noexcept {
+  if (now < rested_until_.load()) return;
+  rested_until_ = now + std::chrono::seconds(1);
   const auto take_stale = [&](KeptBuffers& shelf) {
-    const Buffer stale = shelf.take_stale(now);
+    const Buffer stale = shelf.take_stale(now, small_bytes_ > kMostSmallBetweenRuns);
     if (stale.address == nullptr && allocator_ == nullptr) shelf.offer_pages(now);
     return stale;
   };

@@ -34,8 +34,8 @@ class KeptBuffers {
   /// One of `size` or a little more, whose address is null if there is none.
   Buffer take(std::int64_t size);
   Buffer take_largest();
-  /// One that is not worth keeping between runs, if there is any.
-  Buffer take_stale(Clock::time_point now);
+  /// One that has waited too long, or with `takes_small` one that is less than a huge page, if there is any.
+  Buffer take_stale(Clock::time_point now, bool takes_small);
   /// Lets the system take back the pages of all of them, if it needs to.
   void offer_pages(Clock::time_point now);
   /// False if there is no room to note it.
@@ -109,6 +109,9 @@ class BufferPool {
   std::atomic<std::int64_t> most_between_runs_;
   std::array<Shelf, kShelves> shelves_;
   std::atomic<std::int64_t> kept_bytes_ = 0;
+  std::atomic<std::int64_t> small_bytes_ = 0;  ///< Of those, in buffers of less than a huge page.
+  /// Until then `rest` would do next to nothing, unless a buffer is given back.
+  std::atomic<KeptBuffers::Clock::time_point> rested_until_;
   std::atomic<std::int64_t> lent_bytes_ = 0;
   std::atomic<std::int64_t> most_lent_ = 0;
   std::atomic<int> users_ = 0;

@@ -110,15 +110,18 @@ class Backend::StepRunner {
   Value operator()(const compiler::TaskStep& step) const { return backend_.run_step(step, frame_); }
 
   Value operator()(const compiler::LoopStep& step) const {
-    if (std::optional<ir::Environment> values = with_inputs_reordered(step, frame_.values)) {
+    if (std::optional<Reordering> other = with_inputs_reordered(step, frame_.values, backend_.machine())) {
       try {
-        Frame reordered{frame_.executable, std::move(*values)};
+        Frame reordered{.executable = frame_.executable,
+                        .values = std::move(other->values),
+                        .order = std::move(other->order)};
         return backend_.run_step(step, reordered);
       } catch (const Error& error) {
         // Only a run in the true order finds the first position that fails.
         if (!error.position()) throw;
       }
     }
+    backend_.load_long_blocks(step, frame_, backend_.host().memory.limit() / 4);
     return backend_.run_step(step, frame_);
   }
 
@@ -301,6 +304,15 @@ void Backend::run_steps(std::span<const compiler::Step> steps, Frame& frame) {
     }
     if (frame.profiler != nullptr) frame.profiler->step_ran(step, began, frame.values);
     for (const ir::Expr& variable : step.released) frame.erase(variable);
+  }
+}
+
+void Backend::load_long_blocks(const compiler::LoopStep& step, Frame& frame, std::int64_t most_bytes) const {
+  for (const ir::Expr& input : step.loop.inputs) {
+    if (input.as<ir::Range>() != nullptr) continue;
+    const ir::Vector& vector = frame.values.at(input).vector();
+    if (has_long_blocks(vector, most_bytes))
+      frame.set(input, loaded(vector, host_.memory, host_.executor, Spilling::if_short));
   }
 }
 

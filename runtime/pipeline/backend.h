@@ -9,6 +9,7 @@
 #include "compiler/passes/pipeline.h"
 #include "compiler/plan/plan.h"
 #include "compiler/plan/result_targets.h"
+#include "ir/data/source.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/interpreter/watch.h"
 #include "runtime/cache/code_folder.h"
@@ -84,6 +85,8 @@ struct Frame {
   ir::Watch* watch = ir::Watch::current();
   Destinations destinations;
   Spilling result_spilling = Spilling::if_short;
+  /// If a loop reads its index, and its inputs are reordered, a source that moves each row to that index.
+  std::shared_ptr<const ir::Source> order;
 
   ir::Value evaluate(const ir::Expr& host) { return interpret(host, values); }
   void set(const ir::Expr& variable, ir::Value value);
@@ -151,6 +154,8 @@ class Backend {
   /// The frame in which to run the executable's steps.
   virtual Frame start(const Executable& executable, std::span<const ir::Value> arguments);
   void run_steps(std::span<const compiler::Step> steps, Frame& frame);
+  /// Reads those of a loop's inputs whole, or to disk, whose blocks are larger than `most_bytes`.
+  void load_long_blocks(const compiler::LoopStep& step, Frame& frame, std::int64_t most_bytes) const;
   /// What `run` gave, fit to hand out.
   virtual ir::Value deliver(const ir::Value& value, const Type& type, Delivery delivery);
 

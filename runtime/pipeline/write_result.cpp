@@ -27,6 +27,8 @@ constexpr int kThreadsOfScan = 3;
 // For loops whose rows give many elements each.
 constexpr std::int64_t kLeastElements = 1 << 18;
 constexpr std::int64_t kGrowth = 4;
+// A source's blocks may each take one part in so many of the memory.
+constexpr std::int64_t kShareOfBlock = 12;
 
 // Whether an inner loop adds to the result, so that a row may give any number of elements.
 bool expands(const ir::For& loop, const Type& result) {
@@ -96,8 +98,10 @@ void write_blocks(Backend& backend, const Type& type, const PartWriter& writer, 
   sink.finish();
 }
 
-void write_vector(Backend& backend, const Vector& whole, const Type& type, const PartWriter& writer) {
+void write_vector(Backend& backend, Vector whole, const Type& type, const PartWriter& writer) {
   const Host& host = backend.host();
+  if (has_long_blocks(whole, host.memory.limit() / kShareOfBlock))
+    whole = loaded(whole, host.memory, host.executor, Spilling::if_short);
   const BlockSizer sizer({whole}, whole.length(), false, writer.length, host.executor,
                          threads_that_fit({whole}, host));
   std::optional<Vector> block;
@@ -128,6 +132,7 @@ void write_result(Backend& backend, const Executable& executable, std::span<cons
   if (loop.is_replayed())
     frame.destinations[loop.targets.data()] = {.spilling = Spilling::never, .carry = &carry};
   const Executor& executor = backend.host().executor;
+  backend.load_long_blocks(loop, frame, backend.host().memory.limit() / kShareOfBlock);
   const std::vector<Vector> inputs = frame.stored_inputs(loop);
   BlockSizer sizer(inputs, length, traits(loop.loop.body.body).has_loop, writer.length, executor,
                    loop.is_replayed() ? kThreadsOfScan : threads_that_fit(inputs, backend.host()));

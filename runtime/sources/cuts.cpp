@@ -40,11 +40,16 @@ std::int64_t next_cut(std::span<const Vector> inputs, std::int64_t row) {
 }
 
 std::vector<std::int64_t> at_cuts(std::span<const Vector> inputs, std::span<const std::int64_t> starts) {
+  return at_cuts([&](std::int64_t row) { return next_cut(inputs, row); }, starts);
+}
+
+std::vector<std::int64_t> at_cuts(const std::function<std::int64_t(std::int64_t)>& next,
+                                  std::span<const std::int64_t> starts) {
   std::vector<std::int64_t> cuts = {0};
   for (const std::int64_t start : starts.subspan(1)) {
     if (start <= cuts.back() && cuts.size() > 1) continue;
-    std::int64_t cut = next_cut(inputs, start);
-    for (int blocks = 1; blocks < kBlocksOfRaggedTask; ++blocks) cut = next_cut(inputs, cut);
+    std::int64_t cut = next(start);
+    for (int blocks = 1; blocks < kBlocksOfRaggedTask; ++blocks) cut = next(cut);
     cuts.push_back(cut);
   }
   return cuts;

@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "ir/data/source.h"
-#include "runtime/memory/memory.h"
+#include "runtime/sources/window.h"
 
 namespace spotweld::runtime {
 
@@ -23,24 +22,7 @@ class Feed {
   ir::Chunk read(std::int64_t first, std::int64_t end);
 
  private:
-  /// The scalars of a source from `first` up to `end`.
-  struct Window {
-    const ir::Source* source = nullptr;
-    std::int64_t first = 0;
-    std::int64_t end = 0;
-    Bytes buffer;
-    std::int64_t capacity = 0;  ///< In bytes.
-  };
-
-  /// Rows or elements that are wanted now, and the end of those that the task will ever want.
-  struct Wanted {
-    std::int64_t first;
-    std::int64_t end;
-    std::int64_t limit;
-  };
-
-  void fill(ir::Chunk& chunk, Wanted rows, std::size_t& next_window);
-  void slide(Window& window, const ir::Source& source, Wanted positions);
+  void fill(ir::Chunk& chunk, Window::Wanted rows, std::size_t& next_window);
 
   ir::Vector input_;
   std::int64_t end_;

@@ -14,4 +14,7 @@ ir::Vector loaded(const ir::Vector& vector, const Memory& memory, Executor& exec
 ir::Value loaded(const ir::Value& value, const Type& type, const Memory& memory, Executor& executor,
                  Spilling spilling = Spilling::never);
 
+/// Whether a column lies in blocks of more than `most_bytes`, though `loaded` could read it in shorter ones.
+bool has_long_blocks(const ir::Vector& vector, std::int64_t most_bytes);
+
 }  // namespace spotweld::runtime

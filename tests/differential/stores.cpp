@@ -13,27 +13,46 @@ namespace {
 
 using namespace ir;
 
+// Its other order has the second half of each whole block first.
 class ColumnSource : public Source {
  public:
-  ColumnSource(Chunk scalars, std::int64_t block) : scalars_(std::move(scalars)), block_(block) {}
+  ColumnSource(Chunk scalars, std::int64_t block, bool is_reordered = false)
+      : scalars_(std::move(scalars)), block_(block), is_reordered_(is_reordered) {}
 
   [[nodiscard]] ScalarKind kind() const override { return scalars_.column.kind; }
   [[nodiscard]] std::int64_t length() const override { return scalars_.length; }
   [[nodiscard]] std::int64_t block_end(std::int64_t position) const override {
-    return std::min((position / block_ + 1) * block_, length());
+    const std::int64_t block = is_reordered_ ? block_ / 2 : block_;
+    return std::min((position / block + 1) * block, length());
   }
   void read(std::int64_t first, std::int64_t count, std::byte* to, const RunTasks& /*run*/) const override {
     if (first < 0 || first + count > length())
       throw Error(ErrorCode::internal, "source", "a read is outside it");
     for (std::int64_t i = 0; i < count; ++i) {
-      const Scalar scalar = scalars_.column.at(first + i);
+      const Scalar scalar = scalars_.column.at(is_reordered_ ? moved(first + i) : first + i);
       std::memcpy(to + i * size_of(kind()), &scalar.bits, size_of(kind()));
     }
   }
 
+  [[nodiscard]] std::shared_ptr<const Source> reordered() const override {
+    return is_reordered_ || block_ % 2 != 0 ? nullptr
+                                            : std::make_shared<const ColumnSource>(scalars_, block_, true);
+  }
+  void add_moves(std::int64_t first, std::int64_t count, std::vector<Move>& moves) const override {
+    for (const std::int64_t end = first + count; first < end; first += moves.back().count)
+      moves.push_back({first, moved(first), std::min(block_ / 2 - first % (block_ / 2), end - first)});
+  }
+  [[nodiscard]] std::vector<std::int64_t> tiling() const override { return {length(), block_}; }
+
  private:
+  [[nodiscard]] std::int64_t moved(std::int64_t position) const {
+    const std::int64_t start = position - position % block_;
+    return start + block_ > length() ? position : start + (position + block_ / 2) % block_;
+  }
+
   Chunk scalars_;
   std::int64_t block_;
+  bool is_reordered_;
 };
 
 void store_in_place(Chunk& chunk, Chance& chance) {

@@ -234,3 +234,12 @@ def test_calls_that_numpy_takes_at_its_edges():
         same(function(sw.lazy(array)), function(array))
     with refused(ValueError, "has 3 elements, and its shape needs 5"):
         np.add(unknown(array), 1, out=np.zeros(5))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8"])
+@pytest.mark.parametrize("channels", [2, 3, 4, 5])
+def test_channels_that_lie_side_by_side(dtype, channels):
+    pixels = np.random.default_rng(0).integers(50, size=(3, 37, channels)).astype(dtype)
+    weights = np.arange(channels, dtype="f4")
+    same((sw.lazy(pixels) @ weights).evaluate(), pixels @ weights)
+    same((sw.lazy(pixels)[..., -1] + 1).evaluate(), pixels[..., -1] + 1)

@@ -127,10 +127,12 @@ def test_chunks_that_do_not_line_up_are_copied(array, context, tmp_path):
     assert np.array_equal(zarr.open_array(out.path)[:], np.diff(np.arange(LENGTH) % 7))
 
 
-def test_a_slab_that_does_not_fit_is_named(array, context, tmp_path):
+def test_a_slab_that_does_not_fit_and_may_not_spill_is_named(array, tmp_path):
     out = sw.create_zarr(tmp_path / "out.zarr", (1000, 6000), (1000, 100))
-    with pytest.raises(MemoryError, match="share their first index are written together, and take 48 MB"):
+    message = "share their first index are written together, and take 48 MB"
+    with sw.Context(memory_limit=LIMIT, spill_limit=0), pytest.raises(MemoryError, match=message):
         out[...] = array[:].reshape(1000, 6000)
+    assert not zarr.open_array(out.path)[:].any()
 
 
 def test_a_store_is_reduced_along_its_axes(array, context):

@@ -25,15 +25,15 @@ TEST(BufferPool, ReusesWhileItIsOpenAndKeepsNothingOnceRetired) {
   EXPECT_EQ(pool.kept_bytes(), 0);
 }
 
-TEST(BufferPool, KeepsLargeBuffersBetweenRunsForAWhile) {
+TEST(BufferPool, KeepsBuffersBetweenRunsForAWhile) {
   BufferPool pool(0);
   pool.open();
   const Buffer result = pool.take(8 * kMegabyte);
   pool.give_back(pool.take(kMegabyte));
   pool.close();
-  EXPECT_EQ(pool.kept_bytes(), 0);
+  EXPECT_EQ(pool.kept_bytes(), kMegabyte);
   pool.give_back(result);
-  EXPECT_EQ(pool.kept_bytes(), 8 * kMegabyte);
+  EXPECT_EQ(pool.kept_bytes(), 9 * kMegabyte);
 
   pool.open();
   const Buffer scratch = pool.take(kMegabyte);
@@ -42,10 +42,20 @@ TEST(BufferPool, KeepsLargeBuffersBetweenRunsForAWhile) {
   pool.give_back(scratch);
   pool.give_back(again);
   pool.close();
-  pool.rest(KeptBuffers::Clock::now() + std::chrono::seconds(1));
-  EXPECT_EQ(pool.kept_bytes(), 8 * kMegabyte);
+  pool.rest(KeptBuffers::Clock::now() + std::chrono::seconds(2));
+  EXPECT_EQ(pool.kept_bytes(), 9 * kMegabyte);
   pool.rest(KeptBuffers::Clock::now() + std::chrono::minutes(1));
   EXPECT_EQ(pool.kept_bytes(), 0);
+}
+
+TEST(BufferPool, KeepsFewSmallBuffersBetweenRuns) {
+  BufferPool pool(0);
+  pool.open();
+  std::vector<Buffer> buffers(100);
+  for (Buffer& buffer : buffers) buffer = pool.take(kMegabyte);
+  for (const Buffer& buffer : buffers) pool.give_back(buffer);
+  pool.close();
+  EXPECT_EQ(pool.kept_bytes(), 64 * kMegabyte);
 }
 
 TEST(BufferPool, KeepsAnEighthOfTheLimitBetweenRuns) {

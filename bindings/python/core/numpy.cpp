@@ -15,6 +15,7 @@ constexpr std::size_t kScalarKinds = static_cast<std::size_t>(ScalarKind::f64) +
 struct NumPy {
   nb::handle ndarray;
   nb::handle frombuffer;
+  nb::handle float64;
   std::array<nb::handle, kScalarKinds> dtypes;
 } numpy;
 
@@ -116,6 +117,7 @@ nb::object numbers_of(const Value& value) {
 
 nb::object plain_numbers_of(const Value& value) {
   const Type& type = value.type();
+  if (type == ScalarKind::f64) return numpy.float64(value.as<double>());
   if (type.is_scalar()) return flat_array(value)[0];
   return type.is_vector() && type.element().is_scalar() ? flat_array(value) : nb::none();
 }
@@ -130,6 +132,7 @@ void add_numpy(nb::module_& module) {
   const nb::module_ library = nb::module_::import_("numpy");
   numpy.ndarray = nb::object(library.attr("ndarray")).release();
   numpy.frombuffer = nb::object(library.attr("frombuffer")).release();
+  numpy.float64 = nb::object(library.attr("float64")).release();
   for (std::size_t i = 0; i < kScalarKinds; ++i) {
     const auto kind = static_cast<ScalarKind>(i);
     const std::string letter = kind == ScalarKind::boolean ? "b"

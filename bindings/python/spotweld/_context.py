@@ -95,6 +95,7 @@ class Context:
 
 
 _entered: ContextVar[tuple[Context, ...]] = ContextVar("spotweld contexts", default=())
+_NO_SETTINGS: frozenset[tuple[str, str]] = frozenset()
 
 
 @lru_cache(maxsize=32)
@@ -105,7 +106,7 @@ def _shared(named: frozenset[tuple[str, str]]) -> Context:
 def current_context() -> Context:
     """That of the innermost `with`, or else the default one."""
     entered = _entered.get()
-    return entered[-1] if entered else _shared(frozenset())
+    return entered[-1] if entered else _shared(_NO_SETTINGS)
 
 
 def context_for(options: Mapping[str, Any], default: Context | None = None) -> Context:

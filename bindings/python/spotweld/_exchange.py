@@ -1,7 +1,7 @@
 """An array on its way out: into a buffer, or by the protocols of NumPy, Arrow and DLPack."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -26,7 +26,13 @@ def _shaped(column: Any, shape: Shape, order: Sequence[int]) -> Any:
     if not isinstance(column, np.ndarray):
         return column
     extents = known("evaluate", shape)
-    return column.reshape([extents[axis] for axis in order]).transpose(np.argsort(order))
+    return _in_order(column, extents, order)
+
+
+def _in_order(numbers: AnyArray, extents: Sequence[int], order: Sequence[int]) -> AnyArray:
+    return numbers.reshape([extents[axis] for axis in order]).transpose(
+        list(map(order.index, range(len(order))))
+    )
 
 
 def _without_nulls(result: Any) -> Any:
@@ -43,8 +49,14 @@ class Exported(Lazy[Any]):
         contiguous, has this dtype and is not an input. If only evaluation tells the length, `out` may be
         longer, and the part that was filled is returned.
         """
-        if out is None and not options and self._gives_numbers():
-            return computed(self._value.node).plain_numbers()
+        if out is None and not options and self._decoded_as is None:
+            term = self._term
+            if len(term.shape) < 2 and term.plain_kind >= 0:
+                return computed(term.node).plain_numbers()
+            if term.plain_kind >= 0 and None not in term.shape:
+                order = term.tensor.computed_order()
+                numbers = computed(term.tensor.transpose(order).flat()).plain_numbers()
+                return _in_order(numbers, cast(Sequence[int], term.shape), order)
         if out is None:
             return evaluate(self, **options)
         dtype = time_dtype(self._node.type) or numeric_dtype("out", self._node.type)

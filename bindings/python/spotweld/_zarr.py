@@ -109,7 +109,12 @@ class ZarrArray:
         return array
 
     def __getitem__(self, key: Any) -> Array:
-        """Integers and slices, for the shape that the array has now."""
+        """For the shape that the array has now. Arrays of indices and masks are applied to `self[...]`."""
+        if any(
+            isinstance(part, list | Array) or np.ndim(part)
+            for part in (key if isinstance(key, tuple) else [key])
+        ):
+            return self[...][key]
         return self._read(self._taken(key))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> AnyArray:

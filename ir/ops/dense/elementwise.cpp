@@ -75,15 +75,34 @@ Tensor at_each_point(Shape shape, const std::optional<Expr>& rows, std::vector<T
   return order ? transpose(made, inverse(*order)) : made;
 }
 
+// The shape in which the operands were tabulated, if they only reshape that to `shape`.
+std::optional<Shape> tabulated_shape(std::span<const Tensor> operands, const Shape& shape) {
+  std::optional<Shape> common;
+  for (const Tensor& one : operands) {
+    if (one.rank() == 0) continue;
+    if (one.base.kind != Base::Kind::tabulated || !one.base.streams || one.rows || one.shape() != shape ||
+        !one.is_whole() || common.value_or(one.base.shape) != one.base.shape)
+      return std::nullopt;
+    common = one.base.shape;
+  }
+  return common != shape ? common : std::nullopt;
+}
+
 Tensor broadcasting(std::string_view operation, std::span<const Tensor> operands,
                     const ops::NaryFunction& of_vectors, const ops::NaryFunction& of_elements) {
   const Shape shape = broadcast_shape(operation, operands);
-  const auto is_in_memory = [](const Tensor& one) {
-    return one.rank() == 0 || (one.base.kind == Base::Kind::memory && !one.rows);
+  const auto is_stored = [](const Tensor& one) {
+    return one.rank() == 0 || (one.base.is_stored() && !one.rows);
   };
   if (std::ranges::all_of(operands, [&](const Tensor& one) { return is_plain(one, shape); }) &&
-      (shape.size() < 2 || !std::ranges::all_of(operands, is_in_memory)))
+      (shape.size() < 2 || !std::ranges::all_of(operands, is_stored)))
     return over_vectors(shape, operands, of_vectors);
+  // A store is then still read in order.
+  if (const std::optional<Shape> own = tabulated_shape(operands, shape)) {
+    std::vector<Tensor> restored;
+    for (const Tensor& one : operands) restored.push_back(one.rank() == 0 ? one : reshape(one, *own));
+    return reshape(broadcasting(operation, restored, of_vectors, of_elements), shape);
+  }
   if (shape[0] != kUnknown) expect_known(operation, shape);
   const std::optional<Expr> rows = shape[0] == kUnknown ? common_rows(operation, operands) : std::nullopt;
   std::vector<Tensor> spread;

@@ -13,6 +13,7 @@
 #include "ir/ops/dense/elementwise.h"
 #include "ir/ops/registry.h"
 #include "ir/ops/scalar/lifted.h"
+#include "ir/ops/sequence/stored_gather.h"
 
 namespace spotweld::ir::dense {
 namespace {
@@ -85,6 +86,22 @@ Tensor checked_indices(const Tensor& indices, const Expr& extent) {
   });
 }
 
+// What `take` gives for a store, if few of its runs are wanted. Only their chunks are then read.
+std::optional<Tensor> taken_from_store(const Tensor& tensor, const Axes& axes,
+                                       std::span<const Tensor> indices, std::size_t place,
+                                       const Shape& shape) {
+  if (!tensor.base.streams || !tensor.base.is_stored() || tensor.rows || size_of(shape) <= 0)
+    return std::nullopt;
+  Tensor starts{positions(tensor.base.shape).base, tensor.axes, tensor.starts};
+  std::int64_t length = 1;
+  for (; starts.rank() > axes.back() + 1 && starts.axes.back().step == length; starts.axes.pop_back())
+    length *= starts.axes.back().extent;
+  if (size_of(shape) / length > tensor.base.shape[0] / ops::kCostOfPicking) return std::nullopt;
+  const std::optional<Expr> runs =
+      ops::gather_stored_runs(tensor.base.vector, elements_of(take(starts, axes, indices, place)), length);
+  return runs ? std::optional(tensor_of(*runs, shape)) : std::nullopt;
+}
+
 }  // namespace
 
 Tensor updated(const Tensor& tensor, std::span<const Selection> selections, const Tensor& values) {
@@ -144,7 +161,7 @@ Tensor concatenate(std::span<const Tensor> parts, std::size_t axis) {
   }
   if (axis > 0 || shape[0] != kUnknown) expect_known("concatenate", shape);
   const auto is_in_order = [](const Tensor& part) {
-    return part.base.streams || (part.base.kind != Base::Kind::tabulated && part.is_whole());
+    return part.is_whole() && (part.base.streams || part.base.kind != Base::Kind::tabulated);
   };
   if (axis == 0 && (shape[0] == kUnknown || filled.size() > kMostFusedParts ||
                     std::ranges::all_of(parts, is_in_order) || !is_flat(parts[0].element())))
@@ -213,6 +230,9 @@ Tensor take(const Tensor& tensor, const Axes& axes, std::span<const Tensor> indi
   const auto first = static_cast<std::ptrdiff_t>(place);
   shape.insert(shape.begin() + first, picked.begin(), picked.end());
   if (!shape.empty()) expect_known("index", {shape.begin() + (shape[0] == kUnknown ? 1 : 0), shape.end()});
+  if (std::optional<Tensor> stored =
+          shape.empty() ? std::nullopt : taken_from_store(tensor, axes, indices, place, shape))
+    return *stored;
   return generate(shape, rows, false, [&](const Point& point) {
     Exprs own = point.indices;
     const auto end = own.begin() + first + std::ssize(picked);

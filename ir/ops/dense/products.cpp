@@ -15,11 +15,13 @@
 namespace spotweld::ir::dense {
 namespace {
 
-// Along `axis` of the operands' common shape. Singles add as doubles, and truth values as `any` does.
+// Along `axis` of the operands' common shape. Many singles add as doubles, and truth values as `any` does.
 Tensor sum_of_products(const Tensor& left, const Tensor& right, std::size_t axis) {
   const Type& type = left.element().non_null();
   const bool is_truth = type == ScalarKind::boolean;
-  const bool widens = is_truth || type == ScalarKind::f32;
+  const std::int64_t count = left.axes[axis - (std::max(left.rank(), right.rank()) - left.rank())].extent;
+  const bool widens =
+      is_truth || (type == ScalarKind::f32 && (count == kUnknown || count > kLongestShortAxis));
   const Tensor products = map("matmul", std::array{left, right}, [&](const Exprs& two) {
     const Expr product =
         ops::lifted_binary(is_truth ? BinaryOp::bit_and : BinaryOp::multiply, two[0], two[1]);

@@ -23,7 +23,9 @@ constexpr std::int64_t kFewResults = 256;
 constexpr std::int64_t kLongLine = 1024;
 // A gather down the rows reads each as a stream of its own, and a CPU follows only so many.
 constexpr std::int64_t kMostStreams = 32;
+// In the cache of one core, and in the one that they share.
 constexpr std::int64_t kCachedElements = 1 << 16;
+constexpr std::int64_t kMostCachedElements = 1 << 20;
 // A run that is shorter than this costs more to start than to add.
 constexpr std::int64_t kShortestRun = 256;
 
@@ -62,11 +64,18 @@ class Reduction {
     const std::int64_t each = size_of(reduced_);
     if (!has_blank || result(fresh()).type() != merged_ || results <= 0 || each == 0 || each == 1)
       return false;
-    if (tensor_.base.streams || each == kUnknown) return true;
+    if (each == kUnknown) return true;
+    // A gather reads a store through a window, and needs no copies of a result that may be large.
+    if (tensor_.base.streams) {
+      const bool can_gather = tensor_.base.kind == Base::Kind::tabulated || tensor_.base.is_stored();
+      return !can_gather || each >= kLongLine || is_reduced_[0] || kept_[0] < kMostStreams;
+    }
     if (inner_ == 1)
       return tensor_.base.kind == Base::Kind::computed ? each > kMostStreams
                                                        : results < kFewResults && each >= kLongLine;
-    return each > kMostStreams && each * inner_ > kCachedElements;
+    const bool is_far = inner_ >= kMostStreams && tensor_.base.kind == Base::Kind::memory &&
+                        each * results > kMostCachedElements;
+    return each > kMostStreams && (each * inner_ > kCachedElements || is_far);
   }
 
   [[nodiscard]] Tensor gathered() const {

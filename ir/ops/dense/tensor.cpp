@@ -112,6 +112,8 @@ void expect_known(std::string_view operation, const Shape& shape) {
   if (size > kMostElements) refuse("has too many elements");
 }
 
+bool Base::is_stored() const { return kind == Kind::memory || (streams && views_deferred(vector)); }
+
 Shape Tensor::shape() const {
   Shape extents;
   extents.reserve(rank());
@@ -235,9 +237,7 @@ Expr element_at(const Tensor& tensor, const Exprs& indices) {
 
 Expr Point::of(const Tensor& tensor) const {
   const bool is_in_order = tensor.rank() > 0 && tensor.is_contiguous() &&
-                           (tensor.base.kind != Base::Kind::tabulated
-                                ? !tensor.rows || tensor.is_whole()
-                                : tensor.base.streams && tensor.is_whole() && tensor.base.shape != shape);
+                           tensor.base.kind != Base::Kind::tabulated && (!tensor.rows || tensor.is_whole());
   return is_in_order ? unchecked_index(flat(tensor), extents, loops) : element_at(tensor, indices);
 }
 

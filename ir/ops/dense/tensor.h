@@ -42,6 +42,9 @@ struct Base {
   Exprs extents;  ///< Those of its `Tabulate`.
   bool streams =
       false;  ///< Whether it comes from a store, and so is bounded in memory only if read in order.
+
+  /// Whether reading an element computes nothing.
+  [[nodiscard]] bool is_stored() const;
 };
 
 struct Axis {

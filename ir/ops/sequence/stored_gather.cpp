@@ -7,13 +7,11 @@
 #include "ir/core/graph.h"
 #include "ir/data/leaves.h"
 #include "ir/data/picked_source.h"
+#include "ir/ops/basic/operation.h"
 #include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::ir::ops {
 namespace {
-
-// To pick a scalar costs about as much as to read this many.
-constexpr std::int64_t kCostOfPicking = 16;
 
 // Whether it holds no vectors, and all its scalars lie in sources.
 bool is_flat_and_stored(const Chunk& chunk) {
@@ -81,12 +79,47 @@ class StoredGather : public DeferredInput {
   BinaryFunction pick_;
 };
 
+class StoredRuns : public DeferredInput {
+ public:
+  StoredRuns(Expr vector, Expr starts, std::int64_t length)
+      : vector_(std::move(vector)), starts_(std::move(starts)), length_(number_input(length)) {}
+
+  [[nodiscard]] Value resolve(const Evaluator& evaluator) const override {
+    const Vector all = evaluator.view(vector_).vector();
+    if (all.chunks().size() > 1 || !is_flat_and_stored(all.chunks()[0])) {
+      const Expr elements = input(all, vector_.type());
+      return evaluator.evaluate(map(range(length(starts_) * length_), [&](const Expr& i) {
+        return lookup(elements, lookup(starts_, i / length_) + i % length_);
+      }));
+    }
+    const Expr wanted =
+        tuple({starts_, map(range(length(starts_) + 1), [&](const Expr& i) { return i * length_; })});
+    const Value found = evaluator.view(input(evaluator.evaluate(wanted), wanted.type()));
+    return Vector(pick_from(all.chunks()[0], found.fields()[0].vector().chunks()[0],
+                            found.fields()[1].vector().chunks()[0]));
+  }
+
+  [[nodiscard]] std::optional<Exprs> operands() const override { return Exprs{vector_, starts_}; }
+
+ private:
+  Expr vector_;
+  Expr starts_;
+  Expr length_;
+};
+
 }  // namespace
 
 std::optional<Expr> gather_stored(const Expr& vector, const Expr& indices, const BinaryFunction& pick) {
   if (!views_deferred(vector) || !is_closed(tuple({vector, indices}))) return std::nullopt;
   return input(
       std::shared_ptr<const DeferredInput>(std::make_shared<const StoredGather>(vector, indices, pick)),
+      vector.type());
+}
+
+std::optional<Expr> gather_stored_runs(const Expr& vector, const Expr& starts, std::int64_t length) {
+  if (!views_deferred(vector) || !is_closed(tuple({vector, starts}))) return std::nullopt;
+  return input(
+      std::shared_ptr<const DeferredInput>(std::make_shared<const StoredRuns>(vector, starts, length)),
       vector.type());
 }
 

@@ -170,13 +170,11 @@ bool Grid::is_total(const Extents& piece, const Extents& shape) const {
   return true;
 }
 
-Slabs::Slabs(const Grid& grid, std::int64_t limit) : grid_(grid) {
+Slabs::Slabs(const Grid& grid) : grid_(grid) {
   const Extents row_lengths = strides_of(grid.region().counts, 1);
   if (row_lengths.empty()) return;
-  while (axis_ + 1 < row_lengths.size() && (grid.longest_piece(axis_) == 1 || row_lengths[axis_] > limit))
-    ++axis_;
+  while (axis_ + 1 < row_lengths.size() && grid.longest_piece(axis_) == 1) ++axis_;
   row_length_ = row_lengths[axis_];
-  most_rows_ = std::min(grid.longest_piece(axis_), limit / row_length_);
 }
 
 std::pair<std::int64_t, std::int64_t> Slabs::around(std::int64_t position) const {
@@ -184,8 +182,8 @@ std::pair<std::int64_t, std::int64_t> Slabs::around(std::int64_t position) const
   const std::int64_t row = position / row_length_;
   const std::int64_t point = row % grid_.region().counts[axis_];
   const std::int64_t piece = grid_.piece_at(axis_, point);
-  const std::int64_t begin = point - (point - grid_.piece_begin(axis_, piece)) % most_rows_;
-  const std::int64_t end = std::min(begin + most_rows_, grid_.piece_begin(axis_, piece + 1));
+  const std::int64_t begin = grid_.piece_begin(axis_, piece);
+  const std::int64_t end = grid_.piece_begin(axis_, piece + 1);
   return {(row - point + begin) * row_length_, (row - point + end) * row_length_};
 }
 

@@ -85,19 +85,20 @@ class Grid {
 /// Cuts a grid that is not empty into *slabs*: the shortest runs of points in C order that are whole pieces.
 class Slabs {
  public:
-  /// A slab of more than `limit` points is cut further, into runs of rows. The grid must outlive this.
-  explicit Slabs(const Grid& grid, std::int64_t limit = kLargestExtent);
+  /// The grid must outlive this.
+  explicit Slabs(const Grid& grid);
 
   /// The first point of the slab that holds point number `position`, and the one after its last.
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> around(std::int64_t position) const;
   /// No slab has more points.
-  [[nodiscard]] std::int64_t longest() const { return most_rows_ * row_length_; }
+  [[nodiscard]] std::int64_t longest() const {
+    return grid_.tile().empty() ? 1 : grid_.longest_piece(axis_) * row_length_;
+  }
 
  private:
   const Grid& grid_;
   std::size_t axis_ = 0;
   std::int64_t row_length_ = 1;
-  std::int64_t most_rows_ = 1;
 };
 
 }  // namespace spotweld::io::zarr

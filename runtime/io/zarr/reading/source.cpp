@@ -8,8 +8,6 @@
 namespace spotweld::io::zarr {
 namespace {
 
-constexpr std::int64_t kLargestBlock = std::int64_t{256} << 20;
-
 class ArraySource : public ir::Source {
  public:
   explicit ArraySource(std::shared_ptr<Reader> reader) : reader_(std::move(reader)) {}
@@ -21,6 +19,7 @@ class ArraySource : public ir::Source {
   [[nodiscard]] const Grid& grid() const { return reader_->grid(); }
 
   std::shared_ptr<Reader> reader_;
+  Extents row_lengths_ = strides_of(grid().region().counts, 1);
 };
 
 // Piece after piece, with both the pieces and the points of each in C order.
@@ -47,6 +46,19 @@ class ChunkOrder final : public ArraySource {
     });
   }
 
+  void add_moves(std::int64_t first, std::int64_t count, std::vector<ir::Move>& moves) const override {
+    for (const std::int64_t end = first + count; first < end;) {
+      const Box box = grid().box_of(piece_holding(first));
+      const std::int64_t start = start_of(box);
+      const std::int64_t last = std::min(end, start + box.volume());
+      for_each_run(box, grid().whole(), first - start, last - start,
+                   [&](std::int64_t own, std::int64_t other, std::int64_t length) {
+                     moves.push_back({start + own, other, length});
+                   });
+      first = last;
+    }
+  }
+
  private:
   // Along each axis, the pieces before this one are as thick as it is along the axes before, and together
   // span the axes after.
@@ -71,8 +83,6 @@ class ChunkOrder final : public ArraySource {
     }
     return piece;
   }
-
-  Extents row_lengths_ = strides_of(grid().region().counts, 1);
 };
 
 class COrder final : public ArraySource {
@@ -98,6 +108,27 @@ class COrder final : public ArraySource {
     return nullptr;
   }
 
+  // A move is what is left of a row of one piece.
+  void add_moves(std::int64_t first, std::int64_t count, std::vector<ir::Move>& moves) const override {
+    for (const std::int64_t end = first + count; first < end; first += moves.back().count) {
+      std::int64_t start = 0;
+      std::int64_t within = 0;
+      std::int64_t thickness = 1;
+      std::int64_t left = 1;
+      for (std::size_t axis = 0; axis < row_lengths_.size(); ++axis) {
+        const std::int64_t point = first / row_lengths_[axis] % grid().region().counts[axis];
+        const std::int64_t piece = grid().piece_at(axis, point);
+        const std::int64_t begin = grid().piece_begin(axis, piece);
+        const std::int64_t extent = grid().piece_begin(axis, piece + 1) - begin;
+        start += begin * thickness * row_lengths_[axis];
+        within = within * extent + point - begin;
+        thickness *= extent;
+        left = begin + extent - point;
+      }
+      moves.push_back({first, start + within, std::min(left, end - first)});
+    }
+  }
+
   [[nodiscard]] std::vector<std::int64_t> tiling() const override {
     const auto& [starts, steps, counts] = grid().region();
     std::vector<std::int64_t> tiling;
@@ -110,8 +141,7 @@ class COrder final : public ArraySource {
   }
 
  private:
-  // Cutting up a chunk would save nothing, since each part would decode it.
-  Slabs slabs_{grid(), std::max(kLargestBlock / size_of(kind()), volume_of(grid().tile()))};
+  Slabs slabs_{grid()};
 };
 
 }  // namespace

@@ -146,6 +146,25 @@ void copy_box(const Extents& shape, std::int64_t width, const Strided<const std:
   copy_loops<8>(loops, from.data, to.data);
 }
 
+void for_each_run(const Box& box, const Box& frame, std::int64_t first, std::int64_t end,
+                  const std::function<void(std::int64_t, std::int64_t, std::int64_t)>& visit) {
+  std::size_t outer = box.end.size();
+  std::int64_t length = 1;
+  for (bool is_whole = true; is_whole && outer > 0;) {
+    --outer;
+    length *= box.end[outer] - box.begin[outer];
+    is_whole = box.end[outer] - box.begin[outer] == frame.end[outer] - frame.begin[outer];
+  }
+  std::int64_t skipped = first % length;
+  for (Extents point = box.point_at(first - skipped); first < end; skipped = 0) {
+    const std::int64_t count = std::min(length - skipped, end - first);
+    visit(first, frame.number_of(point) + skipped, count);
+    first += count;
+    for (std::size_t axis = outer; axis-- > 0 && ++point[axis] == box.end[axis];)
+      point[axis] = box.begin[axis];
+  }
+}
+
 bool is_packed(const Extents& shape, const Extents& strides, std::int64_t width) {
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     if (shape[axis] > 1 && strides[axis] != width) return false;

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 namespace spotweld::io::zarr {
@@ -38,6 +39,11 @@ struct Box {
   /// A few boxes that together are the `count` points from number `first` on, in order.
   [[nodiscard]] std::vector<Box> split(std::int64_t first, std::int64_t count) const;
 };
+
+/// Visits the points of `box` from number `first` up to `end`, in runs that are neighbours in `frame` too. It
+/// gives each run's first number in the box and in the frame, and its length.
+void for_each_run(const Box& box, const Box& frame, std::int64_t first, std::int64_t end,
+                  const std::function<void(std::int64_t, std::int64_t, std::int64_t)>& visit);
 
 /// Items in memory, with strides in bytes.
 template <class Byte>

@@ -4,8 +4,13 @@
 #include <optional>
 #include <utility>
 
+#include <fmt/format.h>
+
+#include "ir/interpreter/watch.h"
 #include "runtime/io/zarr/reading/items.h"
 #include "runtime/io/zarr/reading/tasks.h"
+#include "runtime/memory/out_of_memory.h"
+#include "runtime/system/file_error.h"
 
 namespace spotweld::io::zarr {
 
@@ -36,29 +41,75 @@ void Writer::push(Bytes values) {
   while (!values.empty()) {
     const std::int64_t size = next_batch_length() * width;
     if (pending_count_ == 0 && std::ssize(values) >= size) {
-      write_batch({values.data(), width});
+      write_batch(values.data(), width);
       values = values.subspan(size);
       continue;
     }
-    const std::span<std::byte> batch = naming_faults(*array_.store, "", [&] { return pending_.first(size); });
     const Bytes taken = values.first(std::min(std::ssize(values), size - pending_count_ * width));
-    std::ranges::copy(taken, &batch[pending_count_ * width]);
+    hold(taken, size);
     values = values.subspan(taken.size());
     pending_count_ += std::ssize(taken) / width;
     if (pending_count_ * width < size) return;
     pending_count_ = 0;
-    write_batch({batch.data(), width});
+    if (spilled_ == nullptr) {
+      write_batch(pending_.first(size).data(), width);
+      continue;
+    }
+    for (const Box& box : chunks_.whole().split(written_, size / width)) write_spilled(box);
+    written_ += size / width;
+    spilled_.reset();
   }
 }
 
-void Writer::repeat(const std::byte* value) {
-  while (wanted() > 0) write_batch({value, 0});
+void Writer::hold(Bytes values, std::int64_t batch_bytes) {
+  const std::int64_t place = pending_count_ * array_.metadata.item_size();
+  if (place == 0 && workers_.spills(batch_bytes)) {
+    spilled_ = workers_.memory->spill_space().reserve(batch_bytes);
+    if (spilled_ == nullptr && batch_bytes > workers_.memory->limit()) {
+      fail(array_.name(),
+           fmt::format("the chunks that share their first index are written together, and take {}. That is "
+                       "above the memory limit of {}, and they cannot be spilled",
+                       runtime::in_units(batch_bytes), runtime::in_units(workers_.memory->limit())),
+           ErrorCode::out_of_memory);
+    }
+  }
+  if (spilled_ != nullptr) return runtime::write_extent(spilled_, spilled_.get() + place, values);
+  std::ranges::copy(values,
+                    &naming_faults(*array_.store, "", [&] { return pending_.first(batch_bytes); })[place]);
 }
 
-void Writer::write_batch(Values values) {
+void Writer::repeat(const std::byte* value) {
+  while (wanted() > 0) write_batch(value, 0);
+}
+
+void Writer::write_batch(const std::byte* data, std::int64_t stride) {
   const std::int64_t count = next_batch_length();
-  for (const Box& box : chunks_.whole().split(written_, count)) write_files(box, values);
+  for (const Box& box : chunks_.whole().split(written_, count))
+    write_files(box, {chunks_.whole(), written_, data, stride});
   written_ += count;
+}
+
+// It is halved between files until it fits, along its first axes, so that its rows stay long.
+void Writer::write_spilled(const Box& box) {
+  const std::int64_t width = array_.metadata.item_size();
+  const Box files = files_.pieces_in(box);
+  for (std::size_t axis = 0; axis < box.end.size() && box.volume() * width > workers_.most_bytes; ++axis) {
+    if (files.end[axis] - files.begin[axis] == 1) continue;
+    Box front = box;
+    Box back = box;
+    front.end[axis] = back.begin[axis] = files_.piece_begin(axis, (files.begin[axis] + files.end[axis]) / 2);
+    write_spilled(front);
+    return write_spilled(back);
+  }
+  ir::poll();
+  const std::span<std::byte> values =
+      naming_faults(*array_.store, "", [&] { return pending_.first(box.volume() * width); });
+  for_each_run(box, chunks_.whole(), 0, box.volume(),
+               [&](std::int64_t own, std::int64_t point, std::int64_t count) {
+                 runtime::read_extent(spilled_, spilled_.get() + (point - written_) * width,
+                                      values.subspan(own * width, count * width));
+               });
+  write_files(box, {box, 0, values.data(), width});
 }
 
 // Shards may be fewer than the threads, so their chunks that need nothing old are encoded beforehand.
@@ -115,8 +166,8 @@ Bytes Writer::encode(const Extents& piece, Values values, const ChunkFile& old, 
   }
   const Placement to = place_in_chunk(metadata, chunks_.region(), box);
   copy_box(box.shape(), field.width,
-           {values.data + (chunks_.whole().number_of(box.begin) - written_) * values.stride,
-            strides_of(chunks_.region().counts, values.stride)},
+           {values.data + (values.frame.number_of(box.begin) - values.first) * values.stride,
+            strides_of(values.frame.shape(), values.stride)},
            {&items[to.offset], to.strides});
   convert_numbers(field, items);
   return is_all_fill(metadata, items) ? Bytes() : workspace.coder.encode(metadata.stages, items);

@@ -7,6 +7,7 @@
 #include "runtime/io/zarr/reading/chunk_file.h"
 #include "runtime/io/zarr/reading/selection.h"
 #include "runtime/io/zarr/writing/staging.h"
+#include "runtime/memory/memory.h"
 
 namespace spotweld::io::zarr {
 
@@ -15,6 +16,12 @@ struct Workers {
   int count = 1;
   /// A batch is no larger, unless one slab is.
   std::int64_t most_bytes = std::numeric_limits<std::int64_t>::max();
+  /// If there is one, a slab of more than twice that size waits in its spill space.
+  const runtime::Memory* memory = nullptr;
+
+  [[nodiscard]] bool spills(std::int64_t batch_bytes) const {
+    return memory != nullptr && batch_bytes / 2 > most_bytes;
+  }
 };
 
 /// Takes the numbers of a region that is not empty, in C order, and stages them a batch of whole slabs at a
@@ -34,14 +41,18 @@ class Writer {
   void repeat(const std::byte* value);
 
  private:
-  /// Values from point number `written_` on, which lie `stride` bytes apart.
+  /// The values of the points of `frame` from number `first` on, which lie `stride` bytes apart.
   struct Values {
+    const Box& frame;
+    std::int64_t first;
     const std::byte* data;
     std::int64_t stride;
   };
 
   [[nodiscard]] std::int64_t next_batch_length() const;
-  void write_batch(Values values);
+  void hold(Bytes values, std::int64_t batch_bytes);
+  void write_batch(const std::byte* data, std::int64_t stride);
+  void write_spilled(const Box& box);
   void write_files(const Box& box, Values values);
   /// A chunk's new stored bytes, or none if it should be absent.
   Bytes encode(const Extents& piece, Values values, const ChunkFile& old, Workspace& workspace) const;
@@ -55,6 +66,7 @@ class Writer {
   std::int64_t batch_length_;
   std::int64_t written_ = 0;
   Buffer pending_;
+  runtime::Extent spilled_;  ///< If there is one, the pending values are there.
   std::int64_t pending_count_ = 0;
   Workspaces workspaces_;
 };
