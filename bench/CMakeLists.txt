@@ -1,4 +1,4 @@
-add_library(spotweld_bench MODULE workloads.cpp stored_workloads.cpp text_workloads.cpp gpu_workloads.cpp)
+add_library(spotweld_bench MODULE workloads.cpp array_workloads.cpp stored_workloads.cpp text_workloads.cpp gpu_workloads.cpp)
 target_include_directories(spotweld_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(spotweld_bench PRIVATE spotweld::spotweld)
 compile_by_folder(spotweld_bench)

@@ -89,6 +89,7 @@ class Library:
         self._module.bench_bytes_to_gpu.restype = ctypes.c_int64
         self._module.bench_bytes_spilled.restype = ctypes.c_int64
         self._module.bench_seconds_saved.restype = ctypes.c_double
+        self._module.bench_has_array_job.restype = ctypes.c_bool
         self._module.bench_release.argtypes = [ctypes.c_void_p]
         self._module.bench_release.restype = None
         self._options = {
@@ -169,6 +170,16 @@ class Library:
     def small_calls(self, a: Array, b: Array, c: Array, calls: int) -> float:
         inputs = (borrow(array, np.float64) for array in (a, b, c))
         return float(self._evaluate("small_calls", self._context, *inputs, ctypes.c_int64(calls))[0][0])
+
+    def has_array_job(self, name: str) -> bool:
+        return bool(self._module.bench_has_array_job(name.encode()))
+
+    def array_job(self, name: str, inputs: Sequence[Array], calls: int) -> Array:
+        """Takes one or two arrays of doubles, and gives the result's elements."""
+        shapes = [np.array(one.shape) for one in (inputs[0], inputs[-1])]
+        x, y = (borrow(one.ravel(), np.float64) for one in (inputs[0], inputs[-1]))
+        operands = (x, borrow(shapes[0], np.int64), y, borrow(shapes[1], np.int64))
+        return self._evaluate("array_job", self._context, name.encode(), ctypes.c_int64(calls), *operands)[0]
 
     def read_matrix(self, path: Path) -> list[Array]:
         """Gives rows, columns and values."""

@@ -1,4 +1,4 @@
-"""NumPy's everyday work on lazy arrays, from Python. Our time includes building the graph."""
+"""NumPy's everyday work on lazy arrays, from Python and C++. Our time includes building the graph."""
 
 import math
 import statistics
@@ -13,8 +13,8 @@ import numpy as np
 from bench.arrays.inputs import FULL_SIZE, made
 from bench.arrays.jobs import AXES, FLAT, PROGRAMS, Job
 from bench.arrays.peers import PEERS, Run, floor
-from bench.library import Library
-from bench.race import RUNS, Peer, Race, scaled, time_best, time_once
+from bench.library import Array, Library
+from bench.race import RUNS, MismatchError, Peer, Race, scaled, time_best, time_once
 from bench.report import Line, details, figure, times
 from bench.rows.tpch import python_module
 
@@ -62,6 +62,7 @@ class Result:
     row: Row
     race: Race
     floor: float | None
+    from_cpp: float | None  # In milliseconds.
 
     @property
     def rival(self) -> Peer:
@@ -109,7 +110,14 @@ def time_peer(run: Run, fastest: float) -> tuple[float, Any]:
     )
 
 
-def measure(row: Row, sw: Any, scale: float) -> Result:
+def time_cpp(library: Library, name: str, inputs: Sequence[Array], calls: int, expected: Any) -> float:
+    milliseconds, result = time_best(lambda: library.array_job(name, inputs, calls))
+    if not agrees(np.ravel(expected), result):
+        raise MismatchError(f"{name}: C++ and Python disagree")
+    return milliseconds / calls
+
+
+def measure(row: Row, sw: Any, library: Library, scale: float) -> Result:
     family, job = row.family, row.job
     size = family.size if family.size == CALL_SIZE else scaled(family.size, scale)
     inputs, calls = [made(name, size) for name in job.inputs.split()], scaled(family.calls, scale)
@@ -120,6 +128,8 @@ def measure(row: Row, sw: Any, scale: float) -> Result:
 
     time.sleep(0.1)  # The threads of the last row's peers spin for a while.
     milliseconds, ours = time_best(repeated(run, calls))
+    has_cpp = family.size != CALL_SIZE and library.has_array_job(job.name)
+    from_cpp = time_cpp(library, job.name, inputs, calls, ours) if has_cpp else None
     has_floor = job.only_moves and family.size == FULL_SIZE
     least = time_best(floor(sum(one.nbytes for one in inputs), ours.nbytes))[0] if has_floor else None
     race = Race(milliseconds / calls)
@@ -135,7 +145,7 @@ def measure(row: Row, sw: Any, scale: float) -> Result:
                 milliseconds, result = time_peer(repeated(theirs, calls), fastest)
                 peer.milliseconds = milliseconds / calls
                 peer.expect(agrees(ours, result))
-    return Result(row, race, least)
+    return Result(row, race, least, from_cpp)
 
 
 def duration(milliseconds: float) -> str:
@@ -151,6 +161,7 @@ def table_row(result: Result) -> str:
         rival.name,
         duration(rival.milliseconds),
         times(result.ratio),
+        "" if result.from_cpp is None else times(rival.milliseconds / result.from_cpp),
         "" if result.floor is None else duration(result.floor),
     ]
     return "| " + " | ".join(cells) + " |"
@@ -176,13 +187,13 @@ def summary(family: Family, results: Sequence[Result]) -> str:
 def report(rows: Sequence[Row], library: Library, scale: float) -> str:
     sw, results = python_module(library), []
     for row in rows:
-        results.append(measure(row, sw, scale))
+        results.append(measure(row, sw, library, scale))
         print(table_row(results[-1]), file=sys.stderr, flush=True)
     groups = {family: [one for one in results if one.row.family == family] for family in FAMILIES}
     return "\n".join(
         [
-            "| row | ours, ms | over NumPy | peer | peer, ms | ratio | floor, ms |",
-            "|---|--:|--:|---|--:|--:|--:|",
+            "| row | ours, ms | over NumPy | peer | peer, ms | ratio | from C++ | floor, ms |",
+            "|---|--:|--:|---|--:|--:|--:|--:|",
             *map(table_row, results),
             "",
             *(details(Line(one.row.name, one.row.family.least, one.race)) for one in results),

@@ -2,10 +2,16 @@
 
 #include <algorithm>
 
+#include "ir/core/error.h"
+
 namespace spotweld::ir {
 
 void in_turn(std::size_t count, const std::function<void(std::size_t)>& task) {
   for (std::size_t i = 0; i < count; ++i) task(i);
+}
+
+void Source::add_moves(std::int64_t /*first*/, std::int64_t /*count*/, std::vector<Move>& /*moves*/) const {
+  internal_error("a source with one order was asked for another");
 }
 
 Vector vector_of(std::shared_ptr<const Source> source) {

@@ -51,9 +51,7 @@ class Source {
   [[nodiscard]] virtual std::shared_ptr<const Source> reordered() const { return nullptr; }
   /// Of a source that has another order, or is one: appends where so many scalars from `first` on lie in the
   /// other. Each move is from within one block of the reordered source.
-  virtual void add_moves(std::int64_t first, std::int64_t count, std::vector<Move>& moves) const {
-    moves.push_back({first, first, count});
-  }
+  virtual void add_moves(std::int64_t first, std::int64_t count, std::vector<Move>& moves) const;
   /// Equal for two sources only if `reordered` moves their scalars alike.
   [[nodiscard]] virtual std::vector<std::int64_t> tiling() const { return {}; }
 };

@@ -24,7 +24,7 @@ constexpr std::int64_t kLeastTaskWork = 1 << 21;
 // OpenBLAS has a buffer for each of 50 callers, and complains of more.
 constexpr std::size_t kMostCallers = 48;
 
-// A fork waits for its holder too, so no child inherits OpenBLAS's own lock.
+// A fork waits for its holder too, so no child inherits a buffer that is lent.
 Mutex& permit() {
   static std::array<Mutex, kMostCallers> permits;
   return permits.at(own_stripe() % kMostCallers);

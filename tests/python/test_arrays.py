@@ -243,3 +243,11 @@ def test_channels_that_lie_side_by_side(dtype, channels):
     weights = np.arange(channels, dtype="f4")
     same((sw.lazy(pixels) @ weights).evaluate(), pixels @ weights)
     same((sw.lazy(pixels)[..., -1] + 1).evaluate(), pixels[..., -1] + 1)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_many_small_products_on_several_threads(dtype):
+    random = np.random.default_rng(0)
+    left, right = (random.integers(9, size=shape).astype(dtype) for shape in [(8000, 12, 16), (16, 12)])
+    product, expected = sw.lazy(left) @ right, left @ right
+    assert sum(not np.array_equal(product.evaluate(threads=4), expected) for _ in range(100)) == 0

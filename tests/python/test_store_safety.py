@@ -347,7 +347,7 @@ def test_rows_of_unknown_number_are_not_folded_into_a_column(tmp_path):
 
 def test_an_augmented_assignment_casts_as_in_numpy(tmp_path):
     z = stored(tmp_path / "a", np.uint8([5, 250]))
-    with refused(TypeError, "divide gives float64"):
+    with refused(TypeError, "divide: gives float64"):
         z[:] /= 2
     with refused(TypeError, "multiply gives float64"):
         z[0] *= 1.5

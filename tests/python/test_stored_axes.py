@@ -60,6 +60,7 @@ NEARBY = {
     "centre": lambda x: x - x.max(2, keepdims=True),
     "every third": lambda x: x[:, ::3, ::-1] * 2,
     "pad": lambda x: np.pad(x, 1, "edge"),
+    "columns": lambda x: x[:, :, np.arange(128) * 7 % 256],
     "copy": lambda x: x,
 }
 

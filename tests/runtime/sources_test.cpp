@@ -159,7 +159,7 @@ TEST_F(LongSource, ALoopThatIgnoresOrderTakesTheSourcesBest) {
   EXPECT_EQ(reading_.reordered.exchange(0), 2 * kLong);
   EXPECT_EQ(reading_.scalars, 0);
 
-  // The position matters, and then two orders differ.
+  // The position matters and no run of positions stays together, and then two orders differ.
   EXPECT_EQ(evaluate(argmax(tiled)), kLong - 1);
   EXPECT_EQ(evaluate(max(tiled - values_)), 0);
   EXPECT_EQ(evaluate(reduce(

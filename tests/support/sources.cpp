@@ -16,8 +16,8 @@ namespace {
 class RecordingSource : public ir::Source {
  public:
   RecordingSource(std::vector<std::int64_t> values, StoredOptions options, Reading& reading,
-                  bool is_reordered)
-      : values_(std::move(values)), options_(options), reading_(reading), is_reordered_(is_reordered) {}
+                  std::int64_t mirrored_block = 0)
+      : values_(std::move(values)), options_(options), reading_(reading), mirrored_block_(mirrored_block) {}
 
   [[nodiscard]] ScalarKind kind() const override { return ScalarKind::i64; }
   [[nodiscard]] std::int64_t length() const override { return std::ssize(values_); }
@@ -32,7 +32,7 @@ class RecordingSource : public ir::Source {
     if (options_.damaged >= first && options_.damaged < first + count)
       throw Error(ErrorCode::io, "source", "a block is damaged");
     std::memcpy(to, values_.data() + first, count * sizeof(std::int64_t));
-    (is_reordered_ ? reading_.reordered : reading_.scalars) += count;
+    (mirrored_block_ > 0 ? reading_.reordered : reading_.scalars) += count;
     reading_.blocks += (first + count - 1) / options_.block - first / options_.block + 1;
     for (std::int64_t seen = 0; seen < count && !reading_.longest.compare_exchange_weak(seen, count);) {
     }
@@ -40,16 +40,29 @@ class RecordingSource : public ir::Source {
 
   [[nodiscard]] std::shared_ptr<const Source> reordered() const override {
     if (options_.reordered_block == 0) return nullptr;
-    return std::make_shared<const RecordingSource>(std::vector(values_.rbegin(), values_.rend()),
-                                                   StoredOptions{options_.reordered_block}, reading_, true);
+    std::vector<std::int64_t> others(values_.size());
+    for (std::int64_t i = 0; i < length(); ++i) others[mirrored(i)] = values_[i];
+    return std::make_shared<const RecordingSource>(std::move(others), StoredOptions{options_.reordered_block},
+                                                   reading_, options_.block);
   }
-  [[nodiscard]] std::vector<std::int64_t> tiling() const override { return {options_.reordered_block}; }
+  void add_moves(std::int64_t first, std::int64_t count, std::vector<ir::Move>& moves) const override {
+    for (std::int64_t from = first; from < first + count; ++from) moves.push_back({from, mirrored(from), 1});
+  }
+  [[nodiscard]] std::vector<std::int64_t> tiling() const override {
+    return {options_.block, options_.reordered_block};
+  }
 
  private:
+  [[nodiscard]] std::int64_t mirrored(std::int64_t position) const {
+    const std::int64_t block = mirrored_block_ > 0 ? mirrored_block_ : options_.block;
+    const std::int64_t start = position - position % block;
+    return start + std::min(start + block, length()) - 1 - position;
+  }
+
   std::vector<std::int64_t> values_;
   StoredOptions options_;
   Reading& reading_;
-  bool is_reordered_;
+  std::int64_t mirrored_block_;  ///< 0 unless this is the other order, which reverses each such block.
 };
 
 class DeferredSource : public ir::DeferredInput {
@@ -71,7 +84,7 @@ class DeferredSource : public ir::DeferredInput {
 
 Array<std::int64_t> stored(std::vector<std::int64_t> values, StoredOptions options, Reading& reading) {
   const std::shared_ptr<const ir::DeferredInput> deferred = std::make_shared<const DeferredSource>(
-      std::make_shared<const RecordingSource>(std::move(values), options, reading, false), reading);
+      std::make_shared<const RecordingSource>(std::move(values), options, reading), reading);
   return Array<std::int64_t>(detail::wrap(ir::input(deferred, Type::vector(ScalarKind::i64))));
 }
 

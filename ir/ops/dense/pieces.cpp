@@ -239,8 +239,13 @@ Tensor take(const Tensor& tensor, const Axes& axes, std::span<const Tensor> indi
     const Exprs within(own.begin() + first, end);
     const Expr at = picked.size() == shape.size() ? point.of(places) : element_at(places, within);
     own.erase(own.begin() + first, end);
-    for (std::size_t i = 0; i < axes.size(); ++i)
-      own.insert(own.begin() + static_cast<std::ptrdiff_t>(axes[i]), at[i]);
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      // The bounds change no index, but show how much of a store a row can reach.
+      const std::int64_t extent = tensor.axes[axes[i]].extent;
+      const bool shows_bounds = tensor.base.streams && axes[i] > 0;
+      own.insert(own.begin() + static_cast<std::ptrdiff_t>(axes[i]),
+                 shows_bounds ? min(max(at[i], 0), number_input(extent - 1)) : at[i]);
+    }
     // Where an axis has one element, or repeats one, nothing reads its index.
     const auto is_still = [&](std::size_t axis) {
       return tensor.axes[axis].extent == 1 || tensor.axes[axis].step == 0;

@@ -93,9 +93,9 @@ TEST_F(ZarrStore, ABlockIsASlabOrOnceReorderedAChunk) {
             zarr::source_of(reader({{}, {}, {1, 5}}))->tiling());
 }
 
-TEST_F(ZarrStore, AHugeSlabIsCutIntoRunsOfRows) {
+TEST_F(ZarrStore, AHugeSlabIsOneBlock) {
   create({.shape = {100, 1 << 20}, .chunks = {80, 1000}});
-  EXPECT_THAT(block_ends(*zarr::source_of(reader())), ElementsAre(32 << 20, 64 << 20, 80 << 20, 100 << 20));
+  EXPECT_THAT(block_ends(*zarr::source_of(reader())), ElementsAre(80 << 20, 100 << 20));
 }
 
 TEST_F(ZarrStore, AnyRangeOfASourceAgreesWithTheWhole) {
