@@ -32,7 +32,10 @@ class AccessFinder {
       return axes_[expr];
     }
     if (const auto* block = expr.as<Let>()) {
-      for (const auto& [variable, value] : block->bindings) axes_[variable] = visit(value);
+      for (const auto& [variable, value] : block->bindings) {
+        axes_[variable] = visit(value);
+        unit_axes_[variable] = unit_axes(value);
+      }
       return visit(block->body);
     }
     if (const auto* read = expr.as<Index>(); read != nullptr && read->is_unchecked && is_atom(read->vector))
@@ -50,8 +53,17 @@ class AccessFinder {
     for (const Expr& index : read.indices) axes |= visit(index);
     Accesses& accesses = found_[read.vector];
     accesses.reads.push_back(&read);
-    accesses.repeats |= (open_ & ~axes) != 0;
+    const auto overlaps = [&](const Expr& index) { return std::popcount(unit_axes(index)) > 1; };
+    accesses.repeats |= (open_ & ~axes) != 0 || std::ranges::any_of(read.indices, overlaps);
     return axes;
+  }
+
+  // Those along which a position moves by one. Sliding windows have two.
+  Axes unit_axes(const Expr& position) {
+    if (position.as<Variable>() != nullptr) return unit_axes_[position];
+    const auto* sum = position.as<Binary>();
+    const bool is_sum = sum != nullptr && (sum->op == BinaryOp::add || sum->op == BinaryOp::subtract);
+    return is_sum ? unit_axes(sum->left) | unit_axes(sum->right) : 0;
   }
 
   Axes visit(const Lambda& lambda, bool is_array) {
@@ -59,7 +71,7 @@ class AccessFinder {
     for (const Expr& parameter : lambda.parameters) {
       const int bit = is_array ? std::min(std::countr_one(open_), kOtherLoop) : kOtherLoop;
       open_ |= Axes{1} << bit;
-      if (bit != kOtherLoop) axes_[parameter] = Axes{1} << bit;
+      if (bit != kOtherLoop) unit_axes_[parameter] = axes_[parameter] = Axes{1} << bit;
     }
     const Axes axes = visit(lambda.body) & outer;
     open_ = outer;
@@ -68,6 +80,7 @@ class AccessFinder {
 
   Axes open_ = 0;
   ExprMap<Axes> axes_;
+  ExprMap<Axes> unit_axes_;
   ExprMap<Accesses> found_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/merges.h"
+#include "ir/core/arrays.h"
 #include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
@@ -37,7 +38,17 @@ bool allocates(const Expr& expr) {
 
 }  // namespace
 
-std::optional<std::string_view> lane_obstacle(const For& loop) {
+int interleaved_merges(const For& loop) {
+  const BuilderType* builder = as_builder(loop.builder.type());
+  if (builder == nullptr || builder->kind != BuilderKind::append || !builder->value.is_scalar()) return 0;
+  const Expr* chain = &loop.body.body;
+  while (const auto* block = chain->as<Let>()) chain = &block->body;
+  int count = 0;
+  for (; chain->as<Merge>() != nullptr; ++count) chain = &chain->as<Merge>()->builder;
+  return chain->is(loop.builder_parameter()) && count > 1 && count <= kLongestShortAxis ? count : 0;
+}
+
+std::optional<std::string_view> lane_obstacle(const For& loop, Machine machine) {
   const Exprs captured = free_variables(loop.body);
   const ExprSet outside(captured.begin(), captured.end());
   std::optional<std::string_view> obstacle;
@@ -48,7 +59,7 @@ std::optional<std::string_view> lane_obstacle(const For& loop) {
     if (walks_key(expr)) obstacle = kWalksKeys;
     if (expr.as<Extern>() != nullptr) obstacle = "it calls a function of the host's";
   });
-  if (obstacle) return obstacle;
+  if (obstacle || (machine == Machine::cpu && interleaved_merges(loop) > 0)) return obstacle;
 
   const std::vector<BuilderType> builders = builders_in(loop.builder.type());
   const std::vector<Merges> merges = count_merges(loop);

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/MDBuilder.h>
 
 #include "compiler/cpu/exits.h"
@@ -312,7 +313,32 @@ class Emitter {
     code_.CreateStore(code_.binary(statement.binary_op(), local.kind, totals, or_identity(statement)), slot);
   }
 
+  void interleave(const Statement& statement) {
+    llvm::SmallVector<Value*> values;
+    for (std::size_t i = 1; i < statement.operands.size(); i += 2)
+      values.push_back(get(statement.operands[i], lanes_));
+    Value* all = code_.CreateShuffleVector(llvm::concatenateVectors(code_, values),
+                                           llvm::createInterleaveMask(lanes_, values.size()));
+    Value* count = code_.CreateMul(mask_ == nullptr ? code_.getInt64(lanes_) : loop_count_,
+                                   code_.getInt64(values.size()));
+    Value* cursor = read(statement.result);
+    for (unsigned first = 0; first < lanes_ * values.size(); first += lanes_) {
+      Value* part = code_.CreateShuffleVector(all, llvm::createSequentialMask(first, lanes_, 0));
+      Value* to = code_.pointer(statement.operands[1].kind, get(statement.operands[0]),
+                                code_.CreateAdd(cursor, code_.getInt64(first)));
+      if (mask_ == nullptr) {
+        code_.store(part, to, nullptr);
+        continue;
+      }
+      Value* left = code_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, count, code_.getInt64(first));
+      code_.store_front(part, to,
+                        code_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, left, code_.getInt64(lanes_)));
+    }
+    assign(statement.result, code_.CreateAdd(cursor, count));
+  }
+
   void compress(const Statement& statement) {
+    if (statement.attribute > 1) return interleave(statement);
     const bool is_exact = statement.attribute != 0;
     Value* cursor = read(statement.result);
     const auto write_all = [&](Value* mask, bool is_prefix) {

@@ -120,8 +120,44 @@ Value* Instructions::load(ScalarKind kind, Value* pointer, unsigned lanes, Value
   if (lanes_of(pointer) > 1 && (!target_.has_fast_gathers() || size_of(kind) < 4))
     return gather_in_turn(kind, pointer, mask);
   if (lanes_of(pointer) > 1) return CreateMaskedGather(type, pointer, kAnyAlignment, mask, zeros);
+  if (mask != nullptr && size_of(kind) < 4 && lanes > 1 && target_.register_bits < 512)
+    return load_narrow(kind, pointer, mask);
   if (mask != nullptr) return CreateMaskedLoad(type, pointer, kAnyAlignment, mask, zeros);
   return CreateAlignedLoad(type, pointer, kAnyAlignment);
+}
+
+// LLVM would branch on each lane's mask. All of a page can be read if any of it can.
+Value* Instructions::load_narrow(ScalarKind kind, Value* pointer, Value* mask) {
+  constexpr std::int64_t kPage = 4096;
+  const unsigned lanes = lanes_of(mask);
+  llvm::Type* type = type_of(kind, lanes);
+  llvm::Constant* zeros = llvm::Constant::getNullValue(type);
+  llvm::AllocaInst* loaded = new_slot(type);
+  Value* offset = CreateAnd(CreatePtrToInt(pointer, getInt64Ty()), kPage - 1);
+  Value* is_in_one_page = CreateICmpULE(offset, getInt64(kPage - lanes * size_of(kind)));
+  branch(
+      is_in_one_page,
+      [&] {
+        Value* from = CreateSelect(any(mask), pointer, new_slot(type));
+        CreateStore(CreateSelect(mask, CreateFreeze(CreateAlignedLoad(type, from, kAnyAlignment)), zeros),
+                    loaded);
+      },
+      [&] {
+        // A loop, since it is rare, and code for each lane would take long to compile.
+        llvm::AllocaInst* bytes = new_slot(type);
+        CreateStore(zeros, bytes);
+        Value* bits = CreateZExt(bits_of(mask), getInt64Ty());
+        loop(
+            bits, [&](Value* left) { return CreateIsNotNull(left); },
+            [&](Value* left) {
+              Value* lane = CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left, getTrue());
+              store(load(kind, CreateGEP(type_of(kind, 1), pointer, lane), 1, nullptr),
+                    CreateGEP(type_of(kind, 1), bytes, lane), nullptr);
+              return CreateAnd(left, CreateSub(left, getInt64(1)));
+            });
+        CreateStore(CreateLoad(type, bytes), loaded);
+      });
+  return CreateLoad(type, loaded);
 }
 
 // The last load overlaps the one before, so that it reads nothing past the last element that is wanted.

@@ -81,6 +81,7 @@ class Instructions : public llvm::IRBuilder<> {
   llvm::Value* saturate(ScalarKind from, ScalarKind to, llvm::Value* x);
   llvm::Value* call_math(std::string_view name, ScalarKind kind, llvm::ArrayRef<llvm::Value*> arguments);
   llvm::Value* lanes_from(llvm::Value* x, unsigned first, unsigned count);
+  llvm::Value* load_narrow(ScalarKind kind, llvm::Value* pointer, llvm::Value* mask);
   llvm::Value* gather_in_turn(ScalarKind kind, llvm::Value* pointers, llvm::Value* mask);
   llvm::Value* as_stored(llvm::Value* x);
   llvm::Value* permute_to_front(llvm::Value* x, llvm::Value* bits);

@@ -107,7 +107,7 @@ Schedule make_schedule(const LoopStep& step, std::span<const std::int64_t> numbe
     }
     // clang-format on
   };
-  Schedule schedule{.has_lanes = !lane_obstacle(step.loop)};
+  Schedule schedule{.has_lanes = !lane_obstacle(step.loop, Machine::gpu)};
   for (std::size_t i = 0; i < step.targets.size(); ++i) schedule.routes.push_back(route_of(i));
   schedule.is_balanced =
       !schedule.has_lanes && std::ranges::any_of(step.loop.inputs, [](const ir::Expr& input) {

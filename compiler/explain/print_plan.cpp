@@ -179,7 +179,7 @@ class PlanPrinter {
     if (!remarks.fused.empty()) line("fused: {}", describe(remarks.fused));
     for (const auto& [input, reason] : remarks.unfused)
       line("not fused: {}, because {}", host(loop.inputs[input]), reason);
-    const auto obstacle = is_in_lanes ? std::nullopt : lane_obstacle(loop);
+    const auto obstacle = is_in_lanes ? std::nullopt : lane_obstacle(loop, machine_);
     if (obstacle) {
       line("lanes: not on this loop, because {}", *obstacle);
     } else {

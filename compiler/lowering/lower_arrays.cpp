@@ -181,6 +181,14 @@ class ArrayLowering {
                                [&](const Expr& read) { return varying_.contains(read); });
   }
 
+  // Whether it grows by one with the index of the outermost loop, as the start of a sliding window does.
+  [[nodiscard]] bool slides(const Expr& start) const {
+    if (outer_index_ && start.is(*outer_index_)) return true;
+    const auto* sum = start.as<Binary>();
+    if (sum == nullptr || sum->op != BinaryOp::add) return false;
+    return (slides(sum->left) && !varies(sum->right)) || (slides(sum->right) && !varies(sum->left));
+  }
+
   Expr inside(std::span<const Expr> varying, const Expr& body) {
     varying_.insert(varying.begin(), varying.end());
     ++loops_;
@@ -191,6 +199,7 @@ class ArrayLowering {
 
   Expr outermost(std::span<const Expr> extents, std::span<const Expr> indices, const Expr& body,
                  const Expr& builder) {
+    outer_index_ = indices.back();
     if (extents.size() == 1)
       return merging(extents, indices, {extents, indices, body, [](const Expr&) { return true; }}, builder);
     const Reads reads(extents, indices, body, nullptr);
@@ -214,8 +223,10 @@ class ArrayLowering {
     if (is_short(extents[0]))
       return loop(extents, indices, {}, {}, builder,
                   [&](const Expr& b) { return merge(b, inside({}, body)); });
-    return merging(extents, indices,
-                   {extents, indices, body, [this](const Expr& start) { return varies(start); }}, builder);
+    return merging(
+        extents, indices,
+        {extents, indices, body, [this](const Expr& start) { return varies(start) && !slides(start); }},
+        builder);
   }
 
   Expr merging(std::span<const Expr> extents, std::span<const Expr> indices, const Reads& reads,
@@ -238,6 +249,7 @@ class ArrayLowering {
   }
 
   int loops_ = 0;
+  std::optional<Expr> outer_index_;
   ExprSet varying_;  ///< What would differ among the lanes of a loop that is open.
 };
 

@@ -271,7 +271,7 @@ class Planner {
     LoopStep step{planned, common_length(planned.inputs),
                   capture(free_variables(Lambda{loop.body.parameters, tuple(ranges)}))};
     step.has_positions = !loop.inputs[0].is(once_);
-    step.has_runs = !lane_obstacle(loop) && !Runs(loop).cuts().empty();
+    step.has_runs = !lane_obstacle(loop, Machine::cpu) && !Runs(loop).cuts().empty();
     if (const std::optional<Expr> work = inner_work(loop)) step.inner_work = lower(*work);
     const std::vector<BuilderType> builders = builders_in(loop.builder.type());
     const std::vector<Merges> merges = count_merges(loop);

@@ -197,3 +197,17 @@ def test_a_field_is_a_copy():
     same(table["a"], [1, 2])
     with refused(TypeError, "not a field"):
         table["a"] = column
+
+
+def test_an_ellipsis_gives_a_view_of_one_element():
+    def change(x):
+        one, copy = x[1, 2, ...], x[1, 2]
+        one += 10
+        copy += 100
+        x[1] *= 2
+        x[0, 0] = one
+        one[...] = -1
+        x[0, 1, ...] += 7
+        return x
+
+    same(change(sw.lazy(np.arange(6).reshape(2, 3))).evaluate(), change(np.arange(6).reshape(2, 3)))

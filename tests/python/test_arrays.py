@@ -243,6 +243,8 @@ def test_channels_that_lie_side_by_side(dtype, channels):
     weights = np.arange(channels, dtype="f4")
     same((sw.lazy(pixels) @ weights).evaluate(), pixels @ weights)
     same((sw.lazy(pixels)[..., -1] + 1).evaluate(), pixels[..., -1] + 1)
+    same((sw.lazy(pixels) * weights).evaluate(), pixels * weights)
+    same((sw.lazy(pixels)[..., ::-1] > 20).evaluate(), pixels[..., ::-1] > 20)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])

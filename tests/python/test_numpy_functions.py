@@ -352,6 +352,15 @@ CASES = {
         for function in names("tril triu diag diagonal trace")
     },
     "argsort": on_any_axis(lambda a, axis: np.argsort(a, axis, stable=True), nans=True),
+    "lexsort": lambda d: (
+        lambda a, b, axis: np.lexsort((a, b), axis),
+        d.array(1, nans=True, known=True),
+        d.like(),
+        d.axis(),
+    ),
+    "block": lambda d: (lambda a, b: np.block([[a, b], [b, a]]), d.array(known=True), d.like()),
+    "sinc": lambda d: (lambda a: np.sinc(a / 7), d.array(dtypes=st.just("f8"), nans=True)),
+    "nbytes": lambda d: (lambda a: np.zeros_like(a, "i8") + a.nbytes, d.array(known=True)),
     "partition": lambda d: (lambda a: np.partition(a, 1)[..., 1], d.array(1)),
     "cumulative_sum": on_axis(lambda a, axis: np.cumulative_sum(a, axis=axis, include_initial=True)),
     "fmax.reduce": on_axis(np.fmax.reduce, nans=True),

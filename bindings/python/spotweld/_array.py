@@ -160,6 +160,11 @@ class Array(Operators, Viewable):
         return None if is_nullable_row(self._term) else size_of(self._shape)
 
     @property
+    def nbytes(self) -> int | None:
+        """Those of the result, if it is of numbers or times."""
+        return None if self.size is None or self.dtype == object else self.size * self.dtype.itemsize
+
+    @property
     def dtype(self) -> DType:
         """`object`, unless the elements are numbers, dates, timestamps or durations."""
         kind = self._term.type
@@ -199,10 +204,14 @@ class Array(Operators, Viewable):
             return Array.of(_indexing.index(self._term, key))
         parts = _indexing.parts_of(key)
         view = self._view(lambda base: base.at(parts), lambda base, new: base.updated(parts, new), parts)
-        return view if view._shape else Array.of(term_of(view._node))
+        return view if view._shape or view._link else Array.of(term_of(view._node))
 
     def __setitem__(self, key: Any, values: Any) -> None:
         """Changes this lazy array and its views, but neither its data nor what was built from it before."""
+        if not self._shape and self._link is not None and key is ...:
+            given = _assignment.converted(values, self._term.type)
+            self._replace(given.tensor.reshape([]))
+            return
         if isinstance(key, str) or not self._shape:
             raise TypeMismatchError(
                 f"assign: takes an array's elements, and not {'a field' if self._shape else 'a single value'}"
@@ -214,7 +223,7 @@ class Array(Operators, Viewable):
 
     def _operate_in_place(self, ufunc: np.ufunc, other: Any) -> Self:
         result = self._operate(ufunc, self, other)
-        if not self._shape:
+        if not self._shape and self._link is None:
             return result
         self._receive(ufunc.__name__, result)
         return self

@@ -128,3 +128,9 @@ def _frexp(x: Array, /) -> tuple[Array, Array]:
     term = cast_term(floats._term, type_of(floats.dtype))
     fraction, exponent = (Array.of(each_element("frexp", f"frexp(x).${i}", x=term)) for i in (0, 1))
     return fraction.astype(floats.dtype), exponent
+
+
+@stands_for(np.sinc)
+def _sinc(x: Array) -> Array:
+    angle = np.pi * as_floats(x)
+    return where(angle == 0, 1, np.sin(angle) / angle)

@@ -165,3 +165,28 @@ def _repeat(a: Any, repeats: Any, axis: int | None = None) -> Array:
     if isinstance(repeats, Array) or places.size is None:
         return array[on_axis(along, Array(sources, (None,)))]
     return array[on_axis(along, Array(sources, (sum(integers("a count", np.asarray(repeats, "i8"), 0)),)))]
+
+
+def _depth(arrays: Any) -> int:
+    """How deep its lists are nested."""
+    depths = {_depth(part) for part in arrays} if isinstance(arrays, list) else {-1}
+    if len(depths) != 1 or isinstance(arrays, tuple):
+        raise InvalidValueError("block: takes lists that are not empty, and are all nested equally deep")
+    return depths.pop() + 1
+
+
+def _most_axes(arrays: Any) -> int:
+    return max(map(_most_axes, arrays)) if isinstance(arrays, list) else as_array(arrays).ndim
+
+
+@stands_for(np.block)
+def _block(arrays: Any) -> Array:
+    rank = max(_depth(arrays), _most_axes(arrays))
+
+    def joined(parts: Any) -> Array:
+        if isinstance(parts, list):
+            return as_array(np.concatenate(list(map(joined, parts)), -_depth(parts)))
+        array = as_array(parts).copy()
+        return expand_dims(array, tuple(range(rank - array.ndim)))
+
+    return joined(arrays)

@@ -163,3 +163,15 @@ def _intersect1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> Array:
 def _setdiff1d(ar1: Any, ar2: Any) -> Array:
     values = as_array(_unique(as_array(ar1)))
     return values[_isin(values, ar2, invert=True)]
+
+
+@stands_for(np.lexsort)
+def _lexsort(keys: Any, axis: int = -1) -> Array:
+    """A stable sort by each key in turn."""
+    first, *others = map(as_array, keys)
+    order: Any = np.argsort(first, axis)
+    for key in others:
+        if key.shape != first.shape:
+            raise InvalidValueError(f"lexsort: the keys have the shapes {first.shape} and {key.shape}")
+        order = np.take_along_axis(order, np.argsort(np.take_along_axis(key, order, axis), axis), axis)
+    return as_array(order)

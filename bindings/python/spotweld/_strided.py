@@ -10,7 +10,7 @@ from ._core import Tensor, Value
 from ._types import AnyArray, stored_dtype, type_of
 
 
-class _Span(np.ndarray):  # type: ignore[type-arg]
+class _Span(np.ndarray):
     rising: AnyArray
     """The array, with no negative stride."""
 

@@ -66,10 +66,10 @@ class Viewable(Exported):
     def _root(self) -> "Viewable":
         return self if self._link is None else self._link.root
 
-    def _view(self, read: Read, write: Write | None = None, key: object = None) -> Self:
-        """With no `write`, it is read-only. With no axes, it is a copy, as NumPy's scalars are."""
+    def _view(self, read: Read, write: Write | None = None, key: tuple[Any, ...] | None = None) -> Self:
+        """With no `write`, it is read-only. As in NumPy, one element is a copy, unless its key has `...`."""
         view = self.of(Term.of(read(self._term.tensor)))
-        if view._shape and self._shape:
+        if self._shape and (view._shape or any(part is ... for part in key or ())):
             root = self._root()
             view._link = _Link(self, root, read, write, key, root._changes)
         return view

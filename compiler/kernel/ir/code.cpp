@@ -84,6 +84,12 @@ void Code::accumulate(const Local& array, Operand index, BinaryOp op, Operand x)
   write({Opcode::accumulate, array.slot, {x, index}, static_cast<std::int32_t>(op)});
 }
 
+void Code::interleave(const Local& cursor, Operand address, const Operands& values) {
+  Operands columns;
+  for (const Operand& value : values) columns.insert(columns.end(), {address, value});
+  write({Opcode::compress, cursor.slot, columns, static_cast<std::int32_t>(values.size())});
+}
+
 void Code::compress(const Local& cursor, const Operands& columns, bool is_exact) {
   if (in_lanes()) return write({Opcode::compress, cursor.slot, columns, is_exact ? 1 : 0});
   const Operand index = read(cursor);

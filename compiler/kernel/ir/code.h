@@ -79,6 +79,8 @@ class Code {
   void accumulate(const Local& array, Operand index, ir::BinaryOp op, Operand x);
   /// `columns` holds (address, value) pairs. Outside lanes this stores one value.
   void compress(const Local& cursor, const Operands& columns, bool is_exact);
+  /// In a CPU's lanes, and under no condition.
+  void interleave(const Local& cursor, Operand address, const Operands& values);
 
   void require(Operand condition, const ir::Failure& failure, const Operands& details);
   /// Gives `index`, once it is known to be below `length`. Unless `is_kept`, the check goes if the index is

@@ -59,6 +59,7 @@ enum class Opcode : std::uint8_t {
   accumulate,
   /// (address, x)... Stores the active lanes in order from the index in the local that is the result, and
   /// advances that. Unless the attribute is 1, it may also write to the `kMaxLanes` elements that follow.
+  /// An attribute above 1 says that so many values share one address, and each lane stores them side by side.
   compress,
 
   first_lane,    ///< x, as the first active lane has it.

@@ -105,6 +105,11 @@ void Buffer::append(Code& code, Item element) const {
       code, [&](std::size_t leaf, const Buffer& child) { child.append_all(code, *parts[leaf]); }, values);
 }
 
+void Buffer::append_interleaved(Code& code, const Operands& values) const {
+  if (only_counts_) return code.accumulate(length_, BinaryOp::add, integer(std::ssize(values)));
+  code.interleave(length_, code.read(addresses_[0]), values);
+}
+
 void Buffer::append_vector(Code& code, const std::function<void(const Buffer&)>& fill) const {
   reserve(code, integer(1));
   append_leaves(code, [&](std::size_t, const Buffer& child) { fill(child); }, {});

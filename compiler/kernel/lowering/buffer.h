@@ -21,6 +21,8 @@ class Buffer {
   void reserve(Code& code, Operand count) const;
   /// In lanes, the element must be flat and the room reserved.
   void append(Code& code, Item element) const;
+  /// In lanes, all of which are active but in the last group: each appends all these scalars before the next.
+  void append_interleaved(Code& code, const Operands& values) const;
   void append_all(Code& code, const Item& vector) const;
   /// Appends one vector, whose elements `fill` appends to the buffer that it is given.
   void append_vector(Code& code, const std::function<void(const Buffer&)>& fill) const;

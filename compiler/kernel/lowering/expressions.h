@@ -50,7 +50,7 @@ class ExpressionLowering {
   void run_in_runs(const ir::For& loop, const Runs& runs, const std::vector<LoopInput>& sources,
                    const Span& span, const Item& builder);
   void run_in_lanes(const ir::For& loop, const std::vector<LoopInput>& sources, const Span& span,
-                    Item builder);
+                    Item builder, const Runs* runs);
   void run_iteration(const Iteration& now, const Item& builder);
   void bind_elements(const Iteration& iteration);
   void look_ahead(const Iteration& now, const std::vector<Item*>& builders);

@@ -46,28 +46,47 @@ class DeferringSink : public Sink {
   std::vector<Local> held_;
 };
 
-// Whether all its values are bytes or bools, and it is a plain map or reduction. A register holds four times
-// as many of those as it has lanes.
-bool works_on_bytes(const ir::For& loop, const std::vector<ir::BuilderType>& builders) {
+/// Holds the few values of an iteration, until the lanes can store them all in order.
+class InterleavingSink : public Sink {
+ public:
+  void merge(Code& /*code*/, const Item& value) override { values.push_back(value.operand); }
+
+  Operands values;
+};
+
+// The size of its widest value, or 8 unless it is a plain map or reduction. Positions that `runs` keeps out
+// of the lanes do not count.
+std::int64_t widest_value(const ir::For& loop, const std::vector<ir::BuilderType>& builders,
+                          const Runs* runs) {
   const auto is_plain = [](const ir::BuilderType& builder) {
     return builder.kind == ir::BuilderKind::append ||
            (builder.kind == ir::BuilderKind::reduce && builder.combiner.custom == nullptr);
   };
-  bool is_narrow =
-      std::ranges::all_of(builders, is_plain) &&
-      std::ranges::all_of(count_merges(loop), [](const Merges& merges) { return merges.is_once(); });
+  constexpr std::int64_t kWord = 8;
+  if (traits(loop.body.body).has_loop || !std::ranges::all_of(builders, is_plain) ||
+      !std::ranges::all_of(count_merges(loop), &Merges::is_once))
+    return kWord;
+  const auto is_position = [&](const ir::Expr& node) {
+    return runs != nullptr && node.type() == ScalarKind::i64 && runs->kind_of(node) != Runs::Kind::varying &&
+           runs->kind_of(node) != Runs::Kind::striding;
+  };
+  std::int64_t widest = 1;
   for_each_node(loop.body.body, [&](const ir::Expr& node) {
     const Type& type = node.type();
-    is_narrow &=
-        type.is_scalar() ? size_of(type.scalar()) == 1 : type.is_structure() || ir::holds_builder(type);
+    const bool is_free = type.is_structure() || ir::holds_builder(type) || is_position(node) ||
+                         (runs != nullptr && type.is_vector() && is_atom(node));
+    if (!is_free) widest = std::max<std::int64_t>(widest, type.is_scalar() ? size_of(type.scalar()) : kWord);
   });
-  return is_narrow && !traits(loop.body.body).has_loop;
+  return widest;
 }
 
 // An inner loop, or the search of a hash table, is a chain of steps that wait for each other, so it gains
 // from more lanes than a register has. A keyed builder loses, as fewer of its lanes then share a key.
-std::int32_t registers_for(const ir::For& loop, const std::vector<ir::BuilderType>& builders) {
-  if (works_on_bytes(loop, builders)) return 4;
+std::int32_t registers_for(const ir::For& loop, const std::vector<ir::BuilderType>& builders,
+                           const Runs* runs) {
+  // A register has as many lanes as 32-bit values.
+  if (const std::int64_t size = widest_value(loop, builders, runs); size < 4)
+    return static_cast<std::int32_t>(4 / size);
   // With only a few steps, the inner loop's own counting and its one total would set the pace.
   constexpr int kLightestNest = 8;
   if (traits(loop.body.body).has_loop && !traits(loop.body.body).may_fail && weight(loop) <= kLightestNest)
@@ -101,22 +120,25 @@ void ExpressionLowering::run_iteration(const Iteration& now, const Item& builder
 
 void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<LoopInput>& sources,
                                   const Span& span, Item builder) {
-  if (!code_.can_open_lanes() || lane_obstacle(loop))
+  if (!code_.can_open_lanes() || lane_obstacle(loop, code_.machine()) ||
+      (interleaved_merges(loop) > 0 && builder.sink->buffer() == nullptr))
     return code_.serial_for(span.count, [&](Operand i) { run_iteration({loop, sources, span, i}, builder); });
   if (span.is_outermost && code_.machine() == Machine::cpu) {
     if (const Runs runs(loop); !runs.cuts().empty()) return run_in_runs(loop, runs, sources, span, builder);
   }
-  run_in_lanes(loop, sources, span, std::move(builder));
+  run_in_lanes(loop, sources, span, std::move(builder), nullptr);
 }
 
 void ExpressionLowering::run_in_lanes(const ir::For& loop, const std::vector<LoopInput>& sources,
-                                      const Span& span, Item builder) {
+                                      const Span& span, Item builder, const Runs* runs) {
   const std::vector<Item*> builders = leaves(builder);
   const std::vector<ir::BuilderType> types = ir::builders_in(loop.builder.type());
   const std::vector<Merges> merges = count_merges(loop);
+  const int ways = interleaved_merges(loop);
   const auto reserve = [&](Operand count) {
     for (std::size_t i = 0; i < builders.size(); ++i) {
-      if (merges[i].most > 0) builders[i]->sink->reserve(code_, count);
+      if (merges[i].most > 0)
+        builders[i]->sink->reserve(code_, ways > 0 ? code_.multiply(count, integer(ways)) : count);
     }
   };
   // A filter over a whole block may keep next to nothing, so there the room grows as it is needed.
@@ -127,6 +149,11 @@ void ExpressionLowering::run_in_lanes(const ir::For& loop, const std::vector<Loo
       reserve(integer(kMaxLanes));
     }
     look_ahead({loop, sources, span, i}, builders);
+    if (ways > 0) {
+      const auto held = std::make_shared<InterleavingSink>();
+      run_iteration({loop, sources, span, i}, Item::builder(held));
+      return builder.sink->buffer()->append_interleaved(code_, held->values);
+    }
     std::vector<std::shared_ptr<DeferringSink>> deferred;
     for (std::size_t leaf = 0; leaf < builders.size(); ++leaf) {
       SinkPointer& sink = builders[leaf]->sink;
@@ -146,7 +173,7 @@ void ExpressionLowering::run_in_lanes(const ir::For& loop, const std::vector<Loo
   const auto leave = [&] {
     for (const SinkPointer& sink : sinks) sink->leave_lanes(code_);
   };
-  code_.lane_for(span.count, run_lanes, registers_for(loop, types), enter, leave);
+  code_.lane_for(span.count, run_lanes, registers_for(loop, types, runs), enter, leave);
 }
 
 }  // namespace spotweld::compiler::kernel

@@ -139,7 +139,7 @@ void ExpressionLowering::run_in_runs(const ir::For& loop, const Runs& runs,
     for (LoopInput& source : moved) {
       if (source.storage) source.storage = advance(code_, *source.storage, first);
     }
-    run_in_lanes(loop, moved, {code_.add(span.first, first), count, true, span.has_positions}, own);
+    run_in_lanes(loop, moved, {code_.add(span.first, first), count, true, span.has_positions}, own, &runs);
     for (const auto& total : totals) total->flush(code_);
     code_.assign(done, code_.add(first, count));
     return code_.less(code_.read(done), end);
