@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <ctime>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -21,6 +20,7 @@ class SimulatedCores : public spotweld::Scheduler {
 
   void run(std::size_t count, const Task& task) override {
     const bool is_nested = std::exchange(is_running_, true);
+    const double began = thread_seconds();
     std::vector<double> busy(cores_);
     for (std::size_t number = 0; number < count; ++number) {
       const double start = thread_seconds();
@@ -28,7 +28,8 @@ class SimulatedCores : public spotweld::Scheduler {
       *std::ranges::min_element(busy) += thread_seconds() - start;
     }
     is_running_ = is_nested;
-    if (!is_nested) seconds_saved += std::reduce(busy.begin(), busy.end()) - std::ranges::max(busy);
+    // Reading the clock between tasks is no part of the work.
+    if (!is_nested) seconds_saved += thread_seconds() - began - std::ranges::max(busy);
   }
 
  private:

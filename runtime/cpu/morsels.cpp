@@ -19,7 +19,7 @@ Morsels::Morsels(const LoopReads& reads, Rows rows) : reads_(reads), row_(rows.f
     if (reads.reading) feeds_.emplace_back(input, rows.end, reads.memory, reads.reading);
   }
   for (const SlidingReads::Read& read : reads.sliding.reads())
-    windows_.emplace_back(Window(read.widest), reads.sliding.reach(read, rows).end);
+    windows_.emplace_back(Window(read.widest), reads.sliding.reach(read, {rows.first, rows.end}).end);
 }
 
 void Morsels::read_up_to(std::int64_t end, Arguments& arguments) {
@@ -34,7 +34,7 @@ void Morsels::read_up_to(std::int64_t end, Arguments& arguments) {
   for (Feed& feed : feeds_) fed_.push_back(feed.read(row_, end));
   for (std::size_t i = 0; auto& [window, limit] : windows_) {
     const SlidingReads::Read& read = reads_.sliding.reads()[i++];
-    const auto [first, last] = reads_.sliding.reach(read, read_);
+    const auto [first, last] = reads_.sliding.reach(read, {row_, end});
     // A vector's address follows its length.
     arguments.words[reads_.capture_words[read.capture] + 1] =
         window.over(read.scalars.column, {first, last, std::max(last, limit)}, reads_.memory, reads_.reading)

@@ -14,8 +14,8 @@ std::int64_t window_length(const SlidingReads::Read& read) {
 
 }  // namespace
 
-SlidingReads::SlidingReads(const compiler::LoopStep& step, const ir::Environment& values, Rows rows,
-                           std::int64_t morsel, const Memory& memory)
+SlidingReads::SlidingReads(const compiler::LoopStep& step, const ir::Environment& values,
+                           compiler::Positions rows, std::int64_t morsel, const Memory& memory)
     : step_(step), rows_(rows), morsel_rows_(rows.size()) {
   for (std::size_t i = 0; i < step.captures.values.size() && rows.size() > 0; ++i) {
     if (!step.captures.variables[i].type().is_vector()) continue;
@@ -57,7 +57,7 @@ std::optional<std::int64_t> SlidingReads::measure(Read& read, std::int64_t morse
   return count;
 }
 
-compiler::Positions SlidingReads::reach(const Read& read, Rows rows) const {
+compiler::Positions SlidingReads::reach(const Read& read, compiler::Positions rows) const {
   if (rows.size() == 0 || !reach_) return {};
   return reach_->of(step_.captures.variables[read.capture],
                     {rows_.first + rows.first, rows_.first + rows.end});

@@ -6,7 +6,6 @@
 #include "compiler/analysis/reach.h"
 #include "compiler/plan/plan.h"
 #include "ir/interpreter/interpreter.h"
-#include "runtime/pipeline/workload.h"
 #include "runtime/sources/window.h"
 
 namespace spotweld::runtime {
@@ -23,13 +22,13 @@ class SlidingReads {
 
   /// Of those `rows` of the loop, from the first of which all others here count. A morsel should reach
   /// about `morsel` scalars.
-  SlidingReads(const compiler::LoopStep& step, const ir::Environment& values, Rows rows, std::int64_t morsel,
-               const Memory& memory);
+  SlidingReads(const compiler::LoopStep& step, const ir::Environment& values, compiler::Positions rows,
+               std::int64_t morsel, const Memory& memory);
 
   [[nodiscard]] const std::vector<Read>& reads() const { return reads_; }
   [[nodiscard]] std::int64_t morsel_rows() const { return morsel_rows_; }
   /// The elements that `rows` may read.
-  [[nodiscard]] compiler::Positions reach(const Read& read, Rows rows) const;
+  [[nodiscard]] compiler::Positions reach(const Read& read, compiler::Positions rows) const;
   /// As in runtime/sources/cuts.h.
   [[nodiscard]] std::int64_t next_cut(std::int64_t row) const;
   /// About how many bytes one task's windows hold.
@@ -40,7 +39,7 @@ class SlidingReads {
   std::optional<std::int64_t> measure(Read& read, std::int64_t morsel, const Memory& memory) const;
 
   const compiler::LoopStep& step_;
-  Rows rows_;
+  compiler::Positions rows_;
   std::optional<compiler::Reach> reach_;
   std::vector<Read> reads_;
   std::int64_t morsel_rows_;

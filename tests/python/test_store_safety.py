@@ -349,9 +349,9 @@ def test_an_augmented_assignment_casts_as_in_numpy(tmp_path):
     z = stored(tmp_path / "a", np.uint8([5, 250]))
     with refused(TypeError, "divide: gives float64"):
         z[:] /= 2
-    with refused(TypeError, "multiply gives float64"):
+    with refused(TypeError, "multiply: gives float64"):
         z[0] *= 1.5
-    with refused(TypeError, "add gives int64"):
+    with refused(TypeError, "add: gives int64"):
         z[:] += np.array([1, 1])
     same(z[:], np.uint8([5, 250]))
     z[:] //= 2

@@ -224,17 +224,22 @@ class Array(Operators, Viewable):
     def _operate_in_place(self, ufunc: np.ufunc, other: Any) -> Self:
         result = self._operate(ufunc, self, other)
         if not self._shape and self._link is None:
+            if self._recipe is not None:  # An element of a store, to which the result is about to be written.
+                self._expect_castable(ufunc.__name__, result)
             return result
         self._receive(ufunc.__name__, result)
         return self
 
-    def _receive(self, operation: str, result: "Array") -> None:
-        """As NumPy writes to `out`."""
+    def _expect_castable(self, operation: str, result: "Array") -> None:
         if self.dtype != object and not np.can_cast(result.dtype, self.dtype, "same_kind"):
             raise TypeMismatchError(
                 f"{operation}: gives {result.dtype}, which an array of {self.dtype} cannot take in place; "
                 "convert the array with astype"
             )
+
+    def _receive(self, operation: str, result: "Array") -> None:
+        """As NumPy writes to `out`."""
+        self._expect_castable(operation, result)
         if result.ndim > self.ndim:
             raise InvalidValueError(
                 f"{operation}: the shape {result.shape} does not broadcast to {self._shape}"

@@ -7,6 +7,7 @@
 
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/basic/operation.h"
+#include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/ordering.h"
 #include "ir/ops/sequence/idioms.h"
 #include "ir/ops/sequence/sorting.h"
