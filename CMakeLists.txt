@@ -29,8 +29,8 @@ list(REMOVE_ITEM sources ${io_sources})
 add_library(spotweld_objects OBJECT ${sources})
 target_include_directories(spotweld_objects PUBLIC ${PROJECT_SOURCE_DIR} ${public_folders})
 target_link_libraries(spotweld_objects PUBLIC spotweld_dependencies Boost::headers)
-# For runtime/system/blas_buffers.cpp.
-target_link_options(spotweld_objects INTERFACE LINKER:--wrap=blas_memory_alloc LINKER:--wrap=blas_memory_free)
+# For runtime/system/openblas.cpp.
+target_link_options(spotweld_objects INTERFACE LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free,--wrap=getenv)
 add_library(spotweld_io_objects OBJECT ${io_sources})
 target_link_libraries(spotweld_io_objects PUBLIC spotweld_objects spotweld_io_dependencies)
 foreach(objects IN ITEMS spotweld_objects spotweld_io_objects)
