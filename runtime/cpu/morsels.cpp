@@ -12,7 +12,7 @@ constexpr std::int64_t kLongestMorsel = 1 << 22;
 
 }  // namespace
 
-Morsels::Morsels(const LoopReads& reads, Rows rows) : reads_(reads), row_(rows.first) {
+Morsels::Morsels(const LoopReads& reads, Rows rows) : reads_(reads), row_(rows.first), end_(rows.end) {
   chunks_.reserve(reads.inputs.size());
   for (const ir::Vector& input : reads.inputs) {
     chunks_.push_back(input.chunk_at(rows.first));
@@ -35,9 +35,14 @@ void Morsels::read_up_to(std::int64_t end, Arguments& arguments) {
   for (std::size_t i = 0; auto& [window, limit] : windows_) {
     const SlidingReads::Read& read = reads_.sliding.reads()[i++];
     const auto [first, last] = reads_.sliding.reach(read, {row_, end});
+    // Later rows may step back, as those of a flipped image do.
+    const std::int64_t lowest =
+        std::clamp(reads_.sliding.reach(read, {row_, end_}).first, first - read.widest, first);
     // A vector's address follows its length.
     arguments.words[reads_.capture_words[read.capture] + 1] =
-        window.over(read.scalars.column, {first, last, std::max(last, limit)}, reads_.memory, reads_.reading)
+        window
+            .over(read.scalars.column, {first == last ? first : lowest, last, std::max(last, limit)},
+                  reads_.memory, reads_.reading)
             .address();
   }
   if (reads_.order == nullptr) return;

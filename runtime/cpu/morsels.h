@@ -39,6 +39,7 @@ class Morsels {
 
   LoopReads reads_;
   std::int64_t row_;
+  std::int64_t end_;
   std::int64_t previous_ = -1;       ///< The first row of the last morsel.
   Rows read_;                        ///< The rows that are in memory.
   std::vector<std::size_t> chunks_;  ///< Where those lie in each input.

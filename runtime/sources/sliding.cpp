@@ -40,11 +40,13 @@ std::optional<std::int64_t> SlidingReads::measure(Read& read, std::int64_t morse
       std::min(read.scalars.length / 2, memory.limit() / 3 / read.scalars.column.stride);
   // A morsel moves on by a good part of what one row reaches, or else keeping the rest would cost the most.
   const std::int64_t one = reach(read, {0, 1}).size();
-  const std::int64_t enough = one + std::max(one / 2, std::min(morsel, most / 8));
+  const std::int64_t advance = std::max(one / 2, std::min(morsel, most / 8)) + 1;
   std::int64_t count = 1;
-  while (count < rows_.size() && reach(read, {0, std::min(2 * count, rows_.size())}).size() <= enough)
+  while (count < rows_.size() && reach(read, {0, std::min(2 * count, rows_.size())}).size() <= one + advance)
     count *= 2;
-  count = std::min(std::max(count, std::min(morsel, most / 8) / (one + 1)), rows_.size());
+  // The first rows may lie further apart than the rest.
+  const std::int64_t most_morsels = 8 * (read.scalars.length / advance + 1);
+  count = std::min(std::max(count, rows_.size() / most_morsels), rows_.size());
   for (std::int64_t row = 0, front = 0; row < rows_.size(); row += count) {
     // A task's morsels may start at any row.
     const compiler::Positions reached = reach(read, {row, std::min(row + 2 * count, rows_.size())});

@@ -168,6 +168,24 @@ TEST_F(LongSource, ALoopThatIgnoresOrderTakesTheSourcesBest) {
   EXPECT_EQ(reading_.reordered, 0);
 }
 
+TEST_F(LongSource, WorkOnNeighboursReadsThroughAWindow) {
+  constexpr std::int64_t kSide = 1000;
+  const Numbers numbers = counting();
+  const Slice all;
+  const std::vector<std::function<Tensor<std::int64_t>(const Tensor<std::int64_t>&)>> jobs = {
+      [&](const auto& x) { return x(all, Slice{.start = 1}) - x(all, Slice{.stop = -1}); },
+      [&](const auto& x) { return reshape(x, {10, -1, kSide})(all, Slice{.step = -1}) + 1; },
+      [&](const auto& x) { return x(all, 7) + x(all, 9); }};
+  for (const auto& job : jobs) {
+    reading_.scalars = reading_.longest = 0;
+    const Vec<std::int64_t> found =
+        Context({.threads = 2}).evaluate(job({values_, {kLong / kSide, kSide}}).elements());
+    EXPECT_TRUE(std::ranges::equal(found, evaluate(job(view(numbers, {kLong / kSide, kSide}))).values));
+    EXPECT_LT(reading_.scalars, 3 * kLong / 2);
+    EXPECT_LT(reading_.longest, kLong / 2);
+  }
+}
+
 TEST_F(LongSource, FloatsAddUpAlikeOnAnyThreads) {
   const auto total = sum(sqrt(cast<float>(values_)));
   EXPECT_EQ(Context({.threads = 1}).evaluate(total), Context({.threads = 5}).evaluate(total));
