@@ -63,9 +63,9 @@ void CsrSink::flush() {
   } else if (staged.chunks().size() > 1) {
     add_partitioned(staged);
   } else {
-    ir::Chunk only = staged.chunks()[0];
+    const ir::Chunk only = staged.chunks()[0];
     staged = ir::Vector(ir::Chunk::empty(staged_type_));  // So that `only` alone holds its buffers.
-    add_in_slices(std::move(only));
+    add_in_slices(only);
   }
 }
 
@@ -77,7 +77,7 @@ void CsrSink::add_ordered(const ir::Chunk& staged) {
 }
 
 // One chunk may be much of the stream.
-void CsrSink::add_in_slices(ir::Chunk staged) {
+void CsrSink::add_in_slices(const ir::Chunk& staged) {
   const std::int64_t longest = std::max(4 * kShortestRun, (count_ + staged.length) / kScatteredShare);
   for (std::int64_t first = 0; first < staged.length; first += longest) {
     runtime::discard_front(staged, first);

@@ -41,7 +41,7 @@ class CsrSink final : public runtime::Sink {
   [[nodiscard]] ir::Value scatter_at_once() const;
   void flush();
   void add_ordered(const ir::Chunk& staged);
-  void add_in_slices(ir::Chunk staged);
+  void add_in_slices(const ir::Chunk& staged);
   void add_partitioned(const ir::Vector& staged);
   [[nodiscard]] std::int64_t entries_before(std::int64_t bucket) const;
   [[nodiscard]] ir::Value scatter(std::int64_t first_bucket, std::int64_t end_bucket) const;

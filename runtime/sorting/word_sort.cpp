@@ -119,7 +119,7 @@ std::vector<std::span<Word>> scatter(const typename WordSort<Word>::Read& read, 
                                                                                          std::size_t bucket) {
       Word* place = words + std::min(own[bucket]++, last);
       *place = word;
-      __builtin_prefetch(place + kLineBytes / sizeof(Word), 1);
+      __builtin_prefetch(reinterpret_cast<const std::byte*>(place) + kLineBytes, 1);
     };
     buckets.for_each(read, first, end, store);
   });

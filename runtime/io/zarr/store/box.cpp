@@ -160,8 +160,10 @@ void for_each_run(const Box& box, const Box& frame, std::int64_t first, std::int
     const std::int64_t count = std::min(length - skipped, end - first);
     visit(first, frame.number_of(point) + skipped, count);
     first += count;
-    for (std::size_t axis = outer; axis-- > 0 && ++point[axis] == box.end[axis];)
+    for (std::size_t axis = outer; axis-- > 0;) {
+      if (++point[axis] < box.end[axis]) break;
       point[axis] = box.begin[axis];
+    }
   }
 }
 
