@@ -30,6 +30,10 @@ need_package(zlib1g-dev ZLIB)
 need_package(libfast-float-dev FastFloat)
 need_package(nlohmann-json3-dev nlohmann_json)
 need_package(libcli11-dev CLI11)
+find_library(SPOTWELD_CCTZ cctz)
+if(NOT SPOTWELD_CCTZ)
+  list(APPEND missing_packages libcctz-dev)
+endif()
 need_package(pkgconf PkgConfig)
 if(PkgConfig_FOUND)
   need_module(libsleef-dev sleef sleef)
@@ -41,6 +45,8 @@ if(PkgConfig_FOUND)
   need_module(libxxhash-dev xxhash libxxhash)
   need_module(libsimdjson-dev simdjson simdjson)
   need_module(libutf8proc-dev utf8proc libutf8proc)
+  need_module(libre2-dev re2 re2)
+  need_module(libpcre2-dev pcre2 libpcre2-8)
 endif()
 # The build that starts no threads, linked in, so that it is no concern of a host that has a BLAS of its own.
 find_library(SPOTWELD_OPENBLAS libopenblas.a HINTS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-serial)
@@ -60,7 +66,7 @@ add_library(spotweld_dependencies INTERFACE)
 target_include_directories(spotweld_dependencies SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(spotweld_dependencies INTERFACE ${llvm_libraries} fmt::fmt TBB::tbb PkgConfig::sleef
                       PkgConfig::highway ${simdjson_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES} ${SPOTWELD_OPENBLAS}
-                      ${CMAKE_DL_LIBS})
+                      ${re2_LINK_LIBRARIES} ${pcre2_LINK_LIBRARIES} ${SPOTWELD_CCTZ} FastFloat::fast_float ${CMAKE_DL_LIBS})
 
 add_library(spotweld_io_dependencies INTERFACE)
 target_link_libraries(spotweld_io_dependencies INTERFACE ZLIB::ZLIB FastFloat::fast_float nlohmann_json::nlohmann_json

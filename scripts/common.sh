@@ -54,7 +54,8 @@ install_build_packages() {
   fi
   install_debian g++ cmake ninja-build ccache mold pkgconf llvm-19-dev libzstd-dev libtbb-dev "$boost" \
     libsleef-dev libfmt-dev libcli11-dev nlohmann-json3-dev libfast-float-dev zlib1g-dev libzip-dev \
-    libblosc-dev libisal-dev libxxhash-dev libsimdjson-dev libutf8proc-dev libopenblas-serial-dev libhwy-dev "$@"
+    libblosc-dev libisal-dev libxxhash-dev libsimdjson-dev libutf8proc-dev libopenblas-serial-dev libhwy-dev \
+    libre2-dev libpcre2-dev libcctz-dev tzdata "$@"
 }
 
 install_test_packages() { install_build_packages libgtest-dev libgmock-dev python3-venv python3-dev patchelf xz-utils graphviz strace; }

@@ -15,6 +15,7 @@
 #include "ir/core/logical_type.h"
 #include "ir/data/leaves.h"
 #include "ir/interpreter/interpreter.h"
+#include "ir/ops/casts/casts.h"
 #include "ir/ops/numbers/decimals.h"
 #include "ir/ops/scalar/conversion.h"
 #include "ir/ops/scalar/notation.h"
@@ -136,14 +137,14 @@ AnyLazy detail::in_unit_of(const Type& type, const AnyLazy& times) {
 AnyLazy try_cast(const Type& type, const AnyLazy& operand) {
   if (type.is_scalar()) return try_cast(type.scalar(), operand);
   return detail::broadcast(operand, [&](const ir::Expr& x) {
-    return ops::to_nullable(ops::convert(x, type, ops::Rounding::allowed, ops::OnOverflow::null));
+    return ops::to_nullable(ops::cast_value(x, type, ops::OnOverflow::null));
   });
 }
 
 AnyLazy cast(const Type& type, const AnyLazy& operand) {
   if (type.is_scalar()) return cast(type.scalar(), operand);
   if (detail::payload_type(operand) == type) return operand;
-  return detail::broadcast(operand, [&](const ir::Expr& x) { return ops::convert(x, type); });
+  return detail::broadcast(operand, [&](const ir::Expr& x) { return ops::cast_value(x, type); });
 }
 
 AnyLazy storage(const AnyLazy& operand) {

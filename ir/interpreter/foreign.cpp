@@ -50,7 +50,7 @@ Expr link(const Expr& expr, const Functions& functions) {
   if (!traits(expr).may_fail) return expr;
   Expr linked = map_children(expr, [&](const Expr& child) { return link(child, functions); });
   const auto* call = linked.as<Extern>();
-  if (call == nullptr) return linked;
+  if (call == nullptr || call->address != nullptr) return linked;
   const auto found = functions.find(call->name);
   if (found == functions.end()) {
     throw Error(ErrorCode::invalid_program, "cudf",

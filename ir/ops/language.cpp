@@ -12,6 +12,7 @@
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/basic/operation.h"
 #include "ir/ops/basic/simd.h"
+#include "ir/ops/casts/casts.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/conversion.h"
@@ -131,7 +132,10 @@ void declare_operators(Operations& operations) {
   for (int i = 0; i <= static_cast<int>(ScalarKind::f64); ++i) {
     const auto kind = static_cast<ScalarKind>(i);
     operations.add_tree(fmt::format("{}(x)", name_of(kind)), fmt::format("Cast to `{}`", name_of(kind)),
-                        [kind](const Call& a) { return lifted_cast(kind, a[0]); });
+                        [kind](const Call& a) {
+                          return is_text_cast(a[0].type(), kind) ? cast_value(a[0], kind)
+                                                                 : lifted_cast(kind, a[0]);
+                        });
   }
 }
 

@@ -7,9 +7,11 @@
 #include <fmt/ranges.h>
 
 #include "ir/analysis/constants.h"
-#include "ir/data/elements.h"
+#include "ir/ops/basic/arguments.h"
+#include "ir/ops/casts/float_text.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/combiners.h"
+#include "ir/ops/strings/regexp_calls.h"
 
 namespace spotweld::ir::ops {
 
@@ -22,7 +24,10 @@ Declare declare_language, declare_sequences, declare_aggregates, declare_sorting
     declare_matrix, declare_matrix_forms, declare_matrix_cells, declare_matrix_mask,
     declare_matrix_arithmetic, declare_crop_ranges, declare_range_batches, declare_pack, declare_shingles,
     declare_generators, declare_signatures, declare_lsh, declare_near_duplicates, declare_special,
-    declare_statistics;
+    declare_statistics, declare_letter_case, declare_like, declare_substrings, declare_editing,
+    declare_regexp, declare_comparisons, declare_casts, declare_rounding, declare_factorial,
+    declare_typed_decimals, declare_saturating, declare_date_parts, declare_time_rounding,
+    declare_zone_changes, declare_time_formats;
 
 namespace {
 
@@ -37,9 +42,14 @@ struct Registry {
     add_group("Joins", {declare_joins});
     add_group("Partial results", {declare_partials});
     add_group("Nulls", {declare_nulls, declare_null_choices});
-    add_group("Strings", {declare_strings});
-    add_group("Numbers", {declare_elementary, declare_special});
-    add_group("Checked arithmetic", {declare_checked});
+    add_group("Comparisons", {declare_comparisons});
+    add_group("Casts", {declare_casts});
+    add_group("Strings", {declare_strings, declare_substrings, declare_editing, declare_letter_case});
+    add_group("Patterns", {declare_like, declare_regexp});
+    add_group("Dates and times",
+              {declare_date_parts, declare_time_rounding, declare_zone_changes, declare_time_formats});
+    add_group("Numbers", {declare_elementary, declare_special, declare_rounding, declare_factorial});
+    add_group("Checked arithmetic", {declare_checked, declare_saturating, declare_typed_decimals});
     add_group("Serialisation", {declare_serialization});
     add_group("Ids", {declare_reindex, declare_accumulate});
     add_group("Sparse matrices", {declare_scatter_csr, declare_matrix, declare_matrix_forms,
@@ -75,11 +85,7 @@ std::string count_of_arguments(const Operation& operation) {
 std::optional<std::string> word_in(const Argument& argument) {
   if (const auto* word = std::get_if<std::string>(&argument.value)) return *word;
   const auto* node = std::get_if<Expr>(&argument.value);
-  const Value* data = node != nullptr && node->type().is_string() ? held_value(*node) : nullptr;
-  if (data == nullptr) return std::nullopt;
-  std::string word;
-  for (const Value& byte : elements_of(data->vector())) word += byte.scalar().as<char>();
-  return word;
+  return node != nullptr && node->type().is_string() ? constant_text(*node) : std::nullopt;
 }
 
 std::optional<Scalar> number_in(const Argument& argument) {
@@ -148,6 +154,15 @@ std::vector<const Argument*> in_order(const Operation& operation, std::span<cons
 }  // namespace
 
 const std::deque<Operation>& all_operations() { return registry().operations.all; }
+
+const Functions& library_functions() {
+  static const Functions kFunctions = [] {
+    Functions all = regexp_functions();
+    all.insert(float_text_functions().begin(), float_text_functions().end());
+    return all;
+  }();
+  return kFunctions;
+}
 
 const Operation& find_operation(std::string_view name, std::size_t arguments, bool has_type) {
   const auto found = registry().by_name.find(name);

@@ -12,6 +12,10 @@ namespace spotweld::ir::ops {
 /// In the order of the reference page. A name may have several entries, for different numbers of arguments.
 const std::deque<Operation>& all_operations();
 
+/// The functions of the host's that operations call. IR text may name them, so that a printed program reads
+/// back.
+const Functions& library_functions();
+
 /// Throws unless an operation of that name takes so many arguments, and a type or none.
 const Operation& find_operation(std::string_view name, std::size_t arguments, bool has_type);
 

@@ -5,11 +5,13 @@
 
 #include <fmt/format.h>
 
+#include "ir/analysis/constants.h"
 #include "ir/core/build.h"
 #include "ir/core/logical_type.h"
 #include "ir/data/leaves.h"
 #include "ir/graph/bind.h"
-#include "ir/ops/scalar/conversion.h"
+#include "ir/ops/basic/arguments.h"
+#include "ir/ops/casts/casts.h"
 #include "ir/ops/scalar/literals.h"
 #include "ir/ops/scalar/notation.h"
 #include "ir/ops/strings/strings.h"
@@ -69,6 +71,8 @@ Expr Elaborator::call(const Term& term) {
   }
   if (callee->text != "cudf") return call_operation(callee, term);
   if (callee.size() != 2) expander_.fail(callee, "expected cudf[name, T](arguments)");
+  if (ops::library_functions().contains(callee[0]->text))
+    return ops::call_library(ops::library_functions(), callee[0]->text, values(term, 1));
   return make(Extern{callee[0]->text, type(callee[1]), values(term, 1)});
 }
 
@@ -130,10 +134,12 @@ Expr Elaborator::build_operation(const ops::Operation& operation, ops::Call argu
                                            "  hint: make the generator in C++, C or Python",
                                            kMostTableNumbers));
   };
-  // The arguments are named, so that only the operation's own nodes are bound.
+  // The arguments are named, so that only the operation's own nodes are bound. It may want to read a
+  // constant.
   Names names;
   for (Expr& value : values) {
-    if (value.as<Range>() == nullptr) value = names("argument", value);
+    if (value.as<Range>() == nullptr && !known_value(value) && !ops::constant_text(value))
+      value = names("argument", value);
   }
   return names.in(as_tree(operation.build(arguments)));
 }
@@ -142,7 +148,7 @@ Expr Elaborator::logical_cast(const Term& callee, const Term& call) {
   if (call.size() != 2)
     expander_.fail(callee, fmt::format("{} takes 1 argument(s), not {}", callee->text, call.size() - 1));
   const Term argument = expander_.expand(call[1]);
-  if (argument->form != Form::string) return ops::convert(value(argument), type(callee));
+  if (argument->form != Form::string) return ops::cast_value(value(argument), type(callee));
   const bool is_bare = callee->form == Form::name && callee->text == name_of(LogicalKind::decimal);
   const Type target =
       is_bare ? ops::decimal_type_of(argument->text).value_or(Type::decimal(kMostDigits, 0)) : type(callee);
@@ -225,7 +231,7 @@ Callable Elaborator::callable(const Term& written) {
       return apply(lambda, {arguments.begin(), arguments.end()});
     if ((lambda->form == Form::instance || (lambda->form == Form::name && find_meaning(lambda) == nullptr)) &&
         find_logical_kind(lambda->text) && arguments.size() == 1)
-      return expander_.located(lambda, [&] { return ops::convert(arguments[0], type(lambda)); });
+      return expander_.located(lambda, [&] { return ops::cast_value(arguments[0], type(lambda)); });
     if (lambda->form == Form::name && find_meaning(lambda) == nullptr) {
       const ops::Operation& operation = find_operation(lambda, arguments.size());
       const auto takes_value = [](const ops::Parameter& parameter) {

@@ -11,6 +11,7 @@
 #include "ir/ops/scalar/ordering.h"
 #include "ir/ops/sequence/aggregates.h"
 #include "ir/ops/sequence/sequences.h"
+#include "ir/ops/strings/letter_case.h"
 #include "ir/ops/strings/strings.h"
 #include "tests/differential/generator.h"
 

@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 
 #include <spotweld/arithmetic.h>
+#include <spotweld/checked.h>
 
 #include "bindings/cpp/operands.h"
+#include "ir/ops/casts/casts.h"
 #include "ir/ops/registry.h"
 #include "ir/ops/scalar/lifted.h"
 
@@ -98,6 +100,7 @@ AnyLazy null_item(const AnyLazy& operand) { return wrap(ops::null_of(payload_typ
 }  // namespace detail
 
 AnyLazy cast(ScalarKind kind, const AnyLazy& operand) {
+  if (ir::ops::is_text_cast(detail::payload_type(operand), kind)) return checked_cast(kind, operand);
   if (!detail::payload_type(operand).is_logical() && detail::number_kind("cast", operand) == kind)
     return operand;
   return detail::broadcast(operand, [&](const ir::Expr& x) { return ir::ops::lifted_cast(kind, x); });

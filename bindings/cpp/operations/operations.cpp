@@ -45,8 +45,11 @@ AnyLazy detail::apply_passed(std::string_view name, std::span<const Passed> argu
 }
 
 AnyLazy detail::apply_elementwise(std::string_view name, const std::vector<AnyLazy>& operands) {
-  return broadcast(unwrap(operands),
-                   [&](const ir::Exprs& values) { return ir::ops::call_on_values(name, values); });
+  return broadcast(unwrap(operands), [&](const ir::Exprs& values) {
+    std::vector<ir::ops::Argument> arguments;
+    for (const ir::Expr& value : values) arguments.emplace_back(value);
+    return call_spelled(name, arguments);
+  });
 }
 
 }  // namespace spotweld

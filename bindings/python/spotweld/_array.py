@@ -46,6 +46,7 @@ from .errors import InvalidValueError, TypeMismatchError
 if TYPE_CHECKING:
     from ._groups import Groups
     from ._strings import Strings
+    from ._times import Times
 
 NUMPY_FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
 """What stands in for each of NumPy's functions, and for methods such as `np.add.reduce`."""
@@ -338,7 +339,7 @@ class Array(Operators, Viewable):
         """To a dtype, an Arrow type, or a type in IR text such as "decimal[10, 2]".
 
         Integers wrap. Floats saturate to integers, and NaN gives 0. Times and decimals convert by value, and
-        one that does not fit is an error.
+        one that does not fit is an error. Text is read and written as DuckDB spells it.
         """
         if not copy and item_of(self._term.type).non_null.is_same(type_named(dtype)):
             return self
@@ -622,6 +623,13 @@ class Array(Operators, Viewable):
             if is_ragged
             else self.reshape(-1, order=order).copy()
         )
+
+    @property
+    def dt(self) -> "Times":
+        """The functions of dates and times."""
+        from ._times import Times
+
+        return Times(self._term)
 
     @property
     def str(self) -> "Strings":

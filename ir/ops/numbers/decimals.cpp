@@ -14,63 +14,21 @@ using enum ScalarKind;
 // An f64 holds every integer of so many digits.
 constexpr int kDigitsInFloat = 15;
 
-/// Those of a decimal, or the least that hold an integer type. An i128 has 39.
-struct Digits {
-  int precision = 0;
-  int scale = 0;
-
-  [[nodiscard]] int whole() const { return precision - scale; }
-};
-
-Digits digits_of(const Type& type) {
-  if (type.is(LogicalKind::decimal)) return {type.logical().precision, type.logical().scale};
-  if (type.is(LogicalKind::i128)) return {kMostDigits + 1, 0};
-  const std::int64_t size = size_of(type.scalar());
-  return {type == boolean ? 1 : size == 1 ? 3 : size == 2 ? 5 : size == 4 ? 10 : type == i64 ? 19 : 20, 0};
-}
-
-bool is_stored_wide(const Type& type) { return type == u64 || !stored_type(type).is_scalar(); }
-
 bool has_decimal(const Expr& left, const Expr& right) {
   return left.type().is(LogicalKind::decimal) || right.type().is(LogicalKind::decimal);
 }
 
-// The number times 10^scale.
-Expr units_of(WideArithmetic& math, const Expr& x, bool wide) {
-  return math.resized(math.name(as_stored(x)), wide);
-}
-
-// `units`, which must fit, as a `type`.
-Expr labelled(Attempt& attempt, const Expr& units, const Type& type) {
-  if (type.is_scalar()) return attempt.checked_narrow(units, type.scalar());
-  return attempt.name(as(type.with_origin({}), attempt.resized(units, is_stored_wide(type))));
-}
-
-void require_digits(Attempt& attempt, const Expr& units, int digits) {
-  attempt.require(attempt.is_within(units, power_of_ten(digits) - 1));
-}
-
 Expr drop_digits(Attempt& attempt, const Expr& units, int count, RoundTo mode) {
-  const bool wide = Attempt::is_wide(units);
-  const Expr is_negative = attempt.is_negative(units);
-  const auto [whole, rest] =
-      attempt.divide_magnitudes(attempt.magnitude(units), attempt.number(power_of_ten(count), wide));
-  const Expr is_whole = attempt.is_zero(rest);
-  attempt.require_exact(is_whole);
-  const Expr goes_away =
-      mode == RoundTo::nearest
-          ? attempt.compare(BinaryOp::greater_equal, rest, attempt.number(power_of_ten(count) / 2, wide))
-          : unary(UnaryOp::invert, is_whole) & (is_negative == literal(mode == RoundTo::floor));
-  return attempt.negate_if(is_negative, attempt.add(whole, attempt.resized(attempt.name(goes_away), wide)));
+  return divide_rounded(attempt, units, attempt.number(power_of_ten(count), Attempt::is_wide(units)), mode);
 }
 
-Type sum_type(Digits left, Digits right) {
+Type sum_type(DigitCounts left, DigitCounts right) {
   const int scale = std::max(left.scale, right.scale);
   return Type::decimal(std::min(std::max(left.whole(), right.whole()) + scale + 1, kMostDigits), scale);
 }
 
 // Narrow operands keep a narrow product, so that it stays fast.
-Type product_type(Digits left, Digits right) {
+Type product_type(DigitCounts left, DigitCounts right) {
   const int scale = left.scale + right.scale;
   if (scale > kMostDigits) {
     type_error("multiply",
@@ -85,8 +43,8 @@ Type product_type(Digits left, Digits right) {
 }
 
 Expr add_decimals(BinaryOp op, const Expr& left, const Expr& right, OnOverflow on_overflow) {
-  const Digits first = digits_of(left.type());
-  const Digits second = digits_of(right.type());
+  const DigitCounts first = digits_of(left.type());
+  const DigitCounts second = digits_of(right.type());
   const Type type = sum_type(first, second);
   Attempt attempt;
   const Expr x = units_of(attempt, rescale(attempt, attempt.name(left), type), is_stored_wide(type));
@@ -102,8 +60,8 @@ Expr add_decimals(BinaryOp op, const Expr& left, const Expr& right, OnOverflow o
 }
 
 Expr multiply_decimals(const Expr& left, const Expr& right, OnOverflow on_overflow) {
-  const Digits first = digits_of(left.type());
-  const Digits second = digits_of(right.type());
+  const DigitCounts first = digits_of(left.type());
+  const DigitCounts second = digits_of(right.type());
   const Type type = product_type(first, second);
   const bool wide = is_stored_wide(type);
   Attempt attempt;
@@ -161,15 +119,15 @@ bool is_exact(const Type& type) {
 
 Type common_exact_type(const Type& left, const Type& right) {
   if (!left.is(LogicalKind::decimal) && !right.is(LogicalKind::decimal)) return Type::i128();
-  const Digits first = digits_of(left);
-  const Digits second = digits_of(right);
+  const DigitCounts first = digits_of(left);
+  const DigitCounts second = digits_of(right);
   const int scale = std::max(first.scale, second.scale);
   return Type::decimal(std::min(std::max(first.whole(), second.whole()) + scale, kMostDigits), scale);
 }
 
 Expr rescale(Attempt& attempt, const Expr& x, const Type& type, RoundTo mode) {
-  const Digits from = digits_of(x.type());
-  const Digits to = digits_of(type);
+  const DigitCounts from = digits_of(x.type());
+  const DigitCounts to = digits_of(type);
   const int added = to.scale - from.scale;
   Expr units = units_of(attempt, x, is_stored_wide(x.type()));
   if (added < 0)
@@ -187,7 +145,7 @@ Expr rescale(Attempt& attempt, const Expr& x, const Type& type, RoundTo mode) {
 }
 
 Expr exact_from_float(Attempt& attempt, const Expr& x, const Type& type) {
-  const Digits to = digits_of(type);
+  const DigitCounts to = digits_of(type);
   const Expr scaled =
       attempt.name(unary(UnaryOp::abs, x) * literal(static_cast<double>(power_of_ten(to.scale))));
   const Expr below = attempt.name(unary(UnaryOp::floor, scaled));
@@ -202,7 +160,7 @@ Expr exact_from_float(Attempt& attempt, const Expr& x, const Type& type) {
 
 Expr exact_to_float(const Expr& x) {
   if (x.type().is_scalar()) return cast(f64, x);
-  const Digits digits = digits_of(x.type());
+  const DigitCounts digits = digits_of(x.type());
   WideArithmetic outer;
   const Expr units = units_of(outer, x, is_stored_wide(x.type()));
   // Both operands are exact as floats, so one division rounds correctly.
@@ -261,6 +219,19 @@ Expr exact_arithmetic(BinaryOp op, const Expr& left, const Expr& right) {
                      : op == BinaryOp::subtract ? math.subtract(x, y)
                                                 : math.multiply(x, y);
   return math.in(as(Type::i128(), units));
+}
+
+Expr exact_bitwise(BinaryOp op, const Expr& left, const Expr& right) {
+  const Type type = common_exact_type(left.type(), right.type());
+  if (digits_of(type).scale != 0) type_error(name_of(op), "takes whole numbers, not " + type.to_string());
+  const bool wide = is_stored_wide(type);
+  Attempt attempt;
+  const Expr x = units_of(attempt, left, wide);
+  const Expr y = units_of(attempt, right, wide);
+  const Expr units =
+      attempt.name(wide ? tuple({binary(op, x[0], y[0]), binary(op, x[1], y[1])}) : binary(op, x, y));
+  if (type.is(LogicalKind::decimal)) require_digits(attempt, units, type.logical().precision);
+  return attempt.finish(name_of(op), labelled(attempt, units, type));
 }
 
 Expr exact_unary(UnaryOp op, const Expr& operand) {

@@ -2,9 +2,7 @@
 // nullable.
 #pragma once
 
-#include <cstdint>
-
-#include "ir/ops/numbers/attempt.h"
+#include "ir/ops/numbers/units.h"
 
 namespace spotweld::ir::ops {
 
@@ -13,9 +11,6 @@ bool is_exact(const Type& type);
 
 /// The least decimal that holds both, or else one of 38 digits. For integers beside an i128 it is i128.
 Type common_exact_type(const Type& left, const Type& right);
-
-/// Where the digits go that a lower scale drops. `nearest` takes a half away from zero.
-enum class RoundTo : std::uint8_t { nearest, floor, ceiling };
 
 /// An atom that is exact or a bool, as another exact type.
 Expr rescale(Attempt& attempt, const Expr& x, const Type& type, RoundTo mode = RoundTo::nearest);
@@ -32,6 +27,9 @@ Expr exact_arithmetic(BinaryOp op, const Expr& left, const Expr& right);
 
 /// The same for add, subtract and multiply, where an i128 overflows too.
 Expr checked_exact_arithmetic(BinaryOp op, const Expr& left, const Expr& right, OnOverflow on_overflow);
+
+/// `op` is bit_and, bit_or or bit_xor, of whole numbers in two's complement.
+Expr exact_bitwise(BinaryOp op, const Expr& left, const Expr& right);
 
 /// `op` is negate, abs, floor or ceil.
 Expr exact_unary(UnaryOp op, const Expr& operand);

@@ -11,6 +11,7 @@
 #include "ir/ops/basic/loops.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/basic/operation.h"
+#include "ir/ops/numbers/floored.h"
 #include "ir/ops/scalar/accumulators.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/combiners.h"
@@ -78,11 +79,19 @@ Expr product_fits(const Expr& x, const Expr& y) {
   return names.in(unsigned_product_fits(first, second) & (first * second <= limit));
 }
 
+// A power that has wrapped is at least its type's whole range away from the estimate.
+Expr power_fits(const Expr& x, const Expr& y, const Expr& wrapped) {
+  const Expr gap = binary(BinaryOp::pow, cast(f64, x), cast(f64, y)) - cast(f64, wrapped);
+  return unary(UnaryOp::abs, gap) <
+         literal(std::ldexp(1.0, static_cast<int>(8 * size_of(x.type().scalar())) - 2));
+}
+
 Expr result_fits(BinaryOp op, const Expr& x, const Expr& y, const Expr& wrapped) {
   const ScalarKind kind = x.type().scalar();
   if (op == BinaryOp::add) return is_signed(kind) ? ((x ^ wrapped) & (y ^ wrapped)) >= 0 : wrapped >= x;
   if (op == BinaryOp::subtract) return is_signed(kind) ? ((x ^ y) & (x ^ wrapped)) >= 0 : x >= y;
   if (op == BinaryOp::multiply) return product_fits(x, y);
+  if (op == BinaryOp::pow) return power_fits(x, y, wrapped);
   return is_signed(kind) ? (x != lowest(kind)) | (y != -1) : literal(true);
 }
 
@@ -90,6 +99,7 @@ std::string_view checked_name(BinaryOp op) {
   if (op == BinaryOp::add) return "checked add";
   if (op == BinaryOp::subtract) return "checked subtract";
   if (op == BinaryOp::multiply) return "checked multiply";
+  if (op == BinaryOp::pow) return "checked pow";
   ensure(op == BinaryOp::divide, "an operator with no checked form");
   return "checked divide";
 }
@@ -113,9 +123,11 @@ Expr checked_binary(BinaryOp op, const Expr& left, const Expr& right, OnOverflow
     const Expr& y = two[1];
     const bool spares_zero = op == BinaryOp::divide && on_overflow == OnOverflow::null;
     const Expr operand = spares_zero ? if_else(y == 0, constant(y.type(), 1), y) : y;
-    return let("wrapped", binary(op, x, operand), [&](const Expr& wrapped) {
+    const bool is_power = op == BinaryOp::pow;
+    return let("wrapped", is_power ? integer_power(x, y) : binary(op, x, operand), [&](const Expr& wrapped) {
       const Expr fits = result_fits(op, x, y, wrapped);
-      const std::string description = "{0} " + std::string(name_of(op)) + " {1}";
+      const std::string description =
+          is_power ? "{0} to the power {1}" : "{0} " + std::string(name_of(op)) + " {1}";
       return settle(name, {wrapped, spares_zero ? fits & (y != 0) : fits, description, two}, on_overflow);
     });
   });
@@ -127,6 +139,16 @@ Expr checked_negate(const Expr& operand, OnOverflow on_overflow) {
     const Expr& x = one[0];
     const Expr fits = is_signed(x.type().scalar()) ? x != lowest(x.type().scalar()) : x == 0;
     return settle("checked negate", {unary(UnaryOp::negate, x), fits, "-({0})", one}, on_overflow);
+  });
+}
+
+Expr checked_abs(const Expr& operand, OnOverflow on_overflow) {
+  expect_integer("checked abs", "the operand", operand.type().non_null());
+  return propagate_nulls({operand}, [&](const Exprs& one) {
+    const Expr& x = one[0];
+    if (!is_signed(x.type().scalar())) return on_overflow == OnOverflow::null ? to_nullable(x) : x;
+    return settle("checked abs", {unary(UnaryOp::abs, x), x != lowest(x.type().scalar()), "abs({0})", one},
+                  on_overflow);
   });
 }
 
@@ -181,14 +203,10 @@ void declare_with_policy(Operations& operations, std::string_view prefix, OnOver
   add_binary("subtract(x, y)", "`x - y`", BinaryOp::subtract);
   add_binary("multiply(x, y)", "`x * y`", BinaryOp::multiply);
   add_binary("divide(x, y)", "`x / y`", BinaryOp::divide);
+  add_binary("pow(x, y)", "`intpow(x, y)`", BinaryOp::pow);
+  add("abs(x)", "`abs(x)`", [=](const Call& a) { return checked_abs(a[0], policy); });
   add("negate(x)", "`-x`", [=](const Call& a) { return checked_negate(a[0], policy); });
   add("sum(v)", "The whole sum", [=](const Call& a) { return checked_sum(a[0], policy); });
-  add("cast[T](x)", "`x` as a number or a logical type", [=](const Call& a) {
-    const Type& type = *a.type;
-    if (type.is_logical()) return convert(a[0], type, Rounding::allowed, policy);
-    if (!type.is_scalar()) type_error("checked cast", "gives a scalar, not " + type.to_string());
-    return checked_cast(type.scalar(), a[0], policy);
-  });
 }
 
 }  // namespace

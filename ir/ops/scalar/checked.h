@@ -7,9 +7,10 @@
 
 namespace spotweld::ir::ops {
 
-/// `op` is add, subtract, multiply or divide.
+/// `op` is add, subtract, multiply, divide or pow.
 Expr checked_binary(BinaryOp op, const Expr& left, const Expr& right, OnOverflow on_overflow);
 Expr checked_negate(const Expr& operand, OnOverflow on_overflow);
+Expr checked_abs(const Expr& operand, OnOverflow on_overflow);
 
 /// From any scalar to any number. A float loses its fraction first, and NaN fits no integer. Rounding to a
 /// float overflows only if it makes an infinity of a finite value.

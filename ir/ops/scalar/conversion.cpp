@@ -20,14 +20,9 @@ bool is_number(const Type& type) { return type.is_scalar() || is_exact(type) || 
 
 [[noreturn]] void refuse_conversion(const Type& from, const Type& to) {
   expect_supported(from);
-  const bool needs_zone =
-      is_temporal(from) && is_temporal(to) && from.logical().zone.empty() != to.logical().zone.empty();
-  type_error(
-      "cast",
-      fmt::format("{} does not convert to {}{}", from.to_string(), to.to_string(),
-                  needs_zone ? "\n  hint: a time gains or loses a zone only if that is UTC or an offset"
-                  : from.is_logical() && to.is_scalar() ? "\n  hint: storage gives the stored integer"
-                                                        : ""));
+  const bool has_storage = from.is_logical() && to.is_scalar();
+  type_error("cast", fmt::format("{} does not convert to {}{}", from.to_string(), to.to_string(),
+                                 has_storage ? "\n  hint: storage gives the stored integer" : ""));
 }
 
 Expr convert_scalar(Attempt& attempt, const Expr& x, ScalarKind kind) {

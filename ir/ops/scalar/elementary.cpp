@@ -62,6 +62,13 @@ Expr right_shift(const Expr& x, const Expr& count) {
   return if_else(is_short_shift(count), x >> count, x >> (8 * size_of(x.type().scalar()) - 1) >> 1);
 }
 
+Expr right_shift_unsigned(const Expr& x, const Expr& count) {
+  const std::int64_t unused = 64 - 8 * size_of(x.type().scalar());
+  const Expr bits = cast(ScalarKind::u64, x) << unused >> unused;
+  return if_else(is_short_shift(count), cast(x.type().scalar(), bits >> cast(ScalarKind::u64, count)),
+                 like(x, 0));
+}
+
 Expr hypotenuse(const Expr& x, const Expr& y) {
   Names names;
   const Expr far = names("far", max(magnitude(x), magnitude(y)));
@@ -168,6 +175,10 @@ void declare_formulas(Operations& operations) {
   add("left_shift(x, count)", "`x << count`, but a count outside the width gives 0", integers, left_shift);
   add("right_shift(x, count)",
       "`x >> count`, but a count outside the width gives 0, or -1 for a negative `x`", integers, right_shift);
+  add("right_shift_unsigned(x, count)", "The same, but zeros come in from the left", integers,
+      right_shift_unsigned);
+  add("logb(x, base)", "The logarithm of a float to that base", floats,
+      [](In x, In base) { return unary(UnaryOp::log10, x) / unary(UnaryOp::log10, base); });
   add("radians(x)", "Degrees as radians", floats,
       [](In x, In) { return x * like(x, std::numbers::pi / 180); });
   add("degrees(x)", "Radians as degrees", floats,

@@ -109,6 +109,7 @@ Expr logical_binary(BinaryOp op, const Expr& left, const Expr& right) {
   if (is_category(left) || is_category(right))
     return lifted_binary(op, uncategorised(left), uncategorised(right));
   if (op <= BinaryOp::remainder && are_exact(left, right)) return exact_arithmetic(op, left, right);
+  if (op <= BinaryOp::bit_xor && are_exact(left, right)) return exact_bitwise(op, left, right);
   const std::optional<Type> type = op == BinaryOp::pow && are_exact(left, right)
                                        ? ScalarKind::f64
                                        : common_logical_type(left.type(), right.type());
@@ -125,7 +126,7 @@ Expr logical_binary(BinaryOp op, const Expr& left, const Expr& right) {
 }
 
 Expr checked_logical_binary(BinaryOp op, const Expr& left, const Expr& right, OnOverflow on_overflow) {
-  if (op != BinaryOp::divide) {
+  if (op < BinaryOp::divide) {
     if (are_exact(left, right)) return checked_exact_arithmetic(op, left, right, on_overflow);
     if (const std::optional<Expr> time = time_arithmetic(op, left, right, on_overflow)) return *time;
   }

@@ -35,10 +35,6 @@ Expr split(const Expr& text, const Expr& separator);
 /// The runs between spaces, tabs, line feeds, vertical tabs, form feeds and carriage returns.
 Expr words(const Expr& text);
 
-/// Change only the ASCII letters.
-Expr lower_ascii(const Expr& text);
-Expr upper_ascii(const Expr& text);
-
 Expr concat(const Exprs& texts);
 
 }  // namespace spotweld::ir::ops

@@ -13,6 +13,7 @@
 #include "ir/core/error.h"
 #include "ir/data/leaves.h"
 #include "ir/data/value.h"
+#include "ir/ops/basic/arguments.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -68,17 +69,6 @@ std::uint32_t symbol_of(Code code) {
       std::ranges::lower_bound(kUnspacedRanges, code, {}, &std::pair<Code, Code>::second);
   const bool is_unspaced = range != std::end(kUnspacedRanges) && range->first <= code;
   return code | (is_unspaced ? kUnspaced : kLetter) << kClassShift;
-}
-
-template <class T>
-Chunk chunk_of(std::vector<T> values) {
-  const std::int64_t length = std::ssize(values);
-  return Chunk::of(own_column(kind_of<T>, std::move(values)), length);
-}
-
-template <class T>
-Expr input_of(std::vector<T> values) {
-  return input(Vector(chunk_of(std::move(values))), Type::vector(kind_of<T>));
 }
 
 class TableMaker {

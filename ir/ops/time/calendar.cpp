@@ -24,8 +24,10 @@ Expr days_before(WideArithmetic& math, const Expr& month) {
 
 WideArithmetic::Division divide_floored(WideArithmetic& math, const Expr& x, std::int64_t divisor) {
   if (divisor == 1) return {x, integer(0)};
-  const Expr sign = math.name(x >> 63);
-  const Expr quotient = math.name(cast(ScalarKind::i64, cast(ScalarKind::u64, x ^ sign) / divisor) ^ sign);
+  const ScalarKind kind = x.type().scalar();
+  const Expr sign = math.name(x >> (8 * size_of(kind) - 1));
+  const Expr size = cast(kind == ScalarKind::i32 ? ScalarKind::u32 : ScalarKind::u64, x ^ sign);
+  const Expr quotient = math.name(cast(kind, size / divisor) ^ sign);
   return {quotient, math.name(x - quotient * divisor)};
 }
 
@@ -43,6 +45,44 @@ Expr add_months(WideArithmetic& math, const Expr& day, const Expr& months) {
   const Expr last = days_before(math, math.name(new_month + 1)) - 1;
   const Expr new_day = min(days_before(math, new_month) + of_month, last);
   return math.name((era + eras_on) * kDaysInEra + cast(ScalarKind::i64, new_day) - kDaysBefore1970);
+}
+
+// From Neri and Schneider, "Euclidean affine functions and their application to calendar algorithms".
+CivilDate civil_date(WideArithmetic& math, const Expr& day) {
+  const auto [era, rest] = divide_floored(math, day, kDaysInEra);
+  const Expr quarters = math.name((within_era(math, rest) + kDaysBefore1970 % kDaysInEra) * 4 + 3);
+  const Expr century = math.name(quarters / kDaysInEra);
+  const Expr of_century = math.name((quarters - century * kDaysInEra) | 3);
+  const Expr year = math.name(of_century / 1'461);
+  const Expr of_year = math.name((of_century - year * 1'461) >> 2);
+  const Expr scaled = math.name(of_year * 2'141 + 197'913);
+  const Expr is_next_year = math.name(of_year >= 306);
+  const Expr carry = math.name(cast(ScalarKind::u32, is_next_year));
+  const Expr follows_leap_day = (if_else(year == 0, century, year) & 3) == 0;
+  return {math.name((era + kDaysBefore1970 / kDaysInEra) * 400 +
+                    cast(day.type().scalar(), century * 100 + year + carry)),
+          math.name((scaled >> 16) - carry * 12), math.name((scaled & 0xFFFF) / 2'141 + 1),
+          math.name(
+              if_else(is_next_year, of_year - 305, of_year + 60 + cast(ScalarKind::u32, follows_leap_day)))};
+}
+
+Expr day_number(WideArithmetic& math, const Expr& year, const Expr& month, const Expr& day) {
+  const Expr months = math.name(cast(ScalarKind::i64, year) * 12 + cast(ScalarKind::i64, month) - 3);
+  const auto [era, rest] = divide_floored(math, months, kMonthsInEra);
+  const Expr before = cast(ScalarKind::i64, days_before(math, within_era(math, rest)));
+  return math.name(era * kDaysInEra + before + cast(ScalarKind::i64, day) - (kDaysBefore1970 + 1));
+}
+
+// The first of January 1970 was a Thursday.
+Expr days_into_week(const Expr& day, int first_weekday) {
+  return cast(ScalarKind::i64, cast(ScalarKind::u32, day % 7 + (11 - first_weekday)) % 7);
+}
+
+Expr leaps(const Expr& year) { return if_else(year % 100 == 0, year & 15, year & 3) == 0; }
+
+Expr length_of_month(const Expr& year, const Expr& month) {
+  const Expr of_february = cast(month.type().scalar(), leaps(year)) + 28;
+  return if_else(month == 2, of_february, (month ^ (month >> 3)) | 30);
 }
 
 std::optional<std::int64_t> fixed_offset(std::string_view zone) {

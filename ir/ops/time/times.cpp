@@ -7,6 +7,7 @@
 #include "ir/ops/numbers/half.h"
 #include "ir/ops/time/calendar.h"
 #include "ir/ops/time/intervals.h"
+#include "ir/ops/time/zones.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -27,13 +28,6 @@ Expr ticks_of(WideArithmetic& math, const Expr& x) { return math.name(cast(i64, 
 
 Expr count_of(Attempt& attempt, const Expr& integer) {
   return attempt.checked_narrow(attempt.resized(integer, integer.type() == u64), i64);
-}
-
-Expr change_unit(Attempt& attempt, const Expr& ticks, TimeUnit from, TimeUnit to) {
-  if (from <= to) return attempt.checked_multiply(ticks, ticks_in(from, to));
-  const auto [whole, rest] = divide_floored(attempt, ticks, ticks_in(to, from));
-  attempt.require_exact(rest == 0);
-  return whole;
 }
 
 Expr ticks_in_unit(Attempt& attempt, const Expr& x, TimeUnit unit) {
@@ -61,17 +55,24 @@ Expr interval_to_ticks(Attempt& attempt, const Expr& span, TimeUnit unit) {
   return attempt.checked_add(change_unit(attempt, days, TimeUnit::day, unit), ticks);
 }
 
-// Gaining or losing a zone keeps the clock's reading, which needs the zone's offset.
-std::optional<Expr> convert_instant(Attempt& attempt, const Expr& x, const Type& type) {
-  const std::string zone = type.is(LogicalKind::time) ? "" : type.logical().zone;
-  const bool changes_clock = zone.empty() != zone_of(x).empty();
-  const std::optional<std::int64_t> offset = changes_clock ? fixed_offset(zone + zone_of(x)) : 0;
-  if (!offset) return std::nullopt;
-  const TimeUnit unit = *offset == 0 ? unit_of(x) : std::max(unit_of(x), TimeUnit::second);
+// The zone's offset, in ticks of a second or less, at an instant or at a reading of its clocks.
+Expr offset_ticks(Attempt& attempt, const TimeZone& zone, const Expr& ticks, TimeUnit unit, bool is_local) {
+  const std::int64_t in_second = ticks_in(TimeUnit::second, unit);
+  const Expr seconds = zone.is_fixed() ? ticks : divide_floored(attempt, ticks, in_second).quotient;
+  return attempt.name((is_local ? zone.offset_of_local(attempt, seconds) : zone.offset_at(attempt, seconds)) *
+                      in_second);
+}
+
+// Gaining or losing a zone keeps the clock's reading.
+Expr convert_instant(Attempt& attempt, const Expr& x, const Type& type) {
+  const std::string new_zone = type.is(LogicalKind::time) ? "" : type.logical().zone;
+  const TimeZone zone(new_zone.empty() != zone_of(x).empty() ? new_zone + zone_of(x) : "");
+  const TimeUnit unit = zone.is_utc() ? unit_of(x) : std::max(unit_of(x), TimeUnit::second);
   Expr ticks = ticks_in_unit(attempt, x, unit);
-  if (*offset != 0)
-    ticks = attempt.checked_add(
-        ticks, integer((zone.empty() ? *offset : -*offset) * ticks_in(TimeUnit::second, unit)));
+  if (!zone.is_utc()) {
+    const Expr offset = offset_ticks(attempt, zone, ticks, unit, !new_zone.empty());
+    ticks = new_zone.empty() ? attempt.checked_add(ticks, offset) : attempt.checked_subtract(ticks, offset);
+  }
   if (type.is(LogicalKind::time)) {
     attempt.require_exact(literal(false));
     ticks = divide_floored(attempt, ticks, ticks_in(TimeUnit::day, unit)).remainder;
@@ -99,24 +100,23 @@ Expr shift_by_interval(Attempt& attempt, BinaryOp op, const Expr& x, const Expr&
                            "\n  hint: cast that to timestamp[ns]"};
     ticks = attempt.name(require(ticks % ticks_in(unit, unit_of(span)) == 0, ticks, lost));
   }
-  const std::optional<std::int64_t> offset = zone_of(x).empty() ? 0 : fixed_offset(zone_of(x));
-  if (!offset) {
-    const Failure needs_rules{ErrorCode::invalid_value, std::string(operation_name(op)),
-                              "months and days vary in the zone " + zone_of(x) +
-                                  "\n  hint: use a duration, or cast the timestamp to UTC"};
-    ticks = attempt.name(require((months | days) == 0, ticks, needs_rules));
-  }
+  const TimeZone zone(zone_of(x));
   const Expr start = ticks_in_unit(attempt, x, unit);
   const std::int64_t day = ticks_in(TimeUnit::day, unit);
-  const Expr local = attempt.name(start + offset.value_or(0) * ticks_in(TimeUnit::second, unit));
-  const Expr today = unit_of(x) == TimeUnit::day && offset == 0
+  const Expr offset = offset_ticks(attempt, zone, start, unit, false);
+  const Expr today = unit_of(x) == TimeUnit::day && zone.is_utc()
                          ? ticks_of(attempt, x)
-                         : divide_floored(attempt, local, day).quotient;
+                         : divide_floored(attempt, attempt.name(start + offset), day).quotient;
   const Expr zero = integer(0);
   const Expr moved = add_months(attempt, today, attempt.name(binary(op, zero, months)));
   const Expr by_days = attempt.checked_multiply(attempt.name(binary(op, moved - today, days)), day);
-  const Expr end = combine(attempt, op, attempt.checked_add(start, by_days),
-                           change_unit(attempt, ticks, unit_of(span), unit));
+  Expr later = attempt.checked_add(start, by_days);
+  if (!zone.is_fixed()) {
+    const Expr reading = attempt.checked_add(later, offset);
+    const Expr new_offset = offset_ticks(attempt, zone, reading, unit, true);
+    later = attempt.checked_subtract(reading, attempt.name(if_else(by_days == 0, offset, new_offset)));
+  }
+  const Expr end = combine(attempt, op, later, change_unit(attempt, ticks, unit_of(span), unit));
   return from_ticks(attempt, end, Type::timestamp(unit, zone_of(x)));
 }
 
@@ -203,6 +203,13 @@ std::optional<Expr> divide_duration(Attempt& attempt, BinaryOp op, const Expr& x
 }
 
 }  // namespace
+
+Expr change_unit(Attempt& attempt, const Expr& ticks, TimeUnit from, TimeUnit to) {
+  if (from <= to) return attempt.checked_multiply(ticks, ticks_in(from, to));
+  const auto [whole, rest] = divide_floored(attempt, ticks, ticks_in(to, from));
+  attempt.require_exact(rest == 0);
+  return whole;
+}
 
 std::optional<Type> common_time_type(const Type& left, const Type& right) {
   if (!is_temporal(left) || !is_temporal(right)) return std::nullopt;

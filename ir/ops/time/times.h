@@ -7,6 +7,9 @@
 
 namespace spotweld::ir::ops {
 
+/// An i64 atom that counts one unit, as a count of another. A coarser unit rounds down.
+Expr change_unit(Attempt& attempt, const Expr& ticks, TimeUnit from, TimeUnit to);
+
 /// The type with the finer unit, if both are instants, times of day, or spans. An instant with a zone has
 /// none in common with one without.
 std::optional<Type> common_time_type(const Type& left, const Type& right);

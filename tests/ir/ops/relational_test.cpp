@@ -4,6 +4,7 @@
 #include "ir/ops/relational/grouping.h"
 #include "ir/ops/relational/join.h"
 #include "ir/ops/sequence/sorting.h"
+#include "ir/ops/strings/letter_case.h"
 #include "ir/ops/strings/strings.h"
 #include "tests/support/operations.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/ops/strings/letter_case.h"
 #include "tests/support/operations.h"
 
 namespace spotweld::testing {

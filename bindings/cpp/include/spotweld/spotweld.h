@@ -18,6 +18,7 @@
 #include <spotweld/error.h>
 #include <spotweld/exchange.h>
 #include <spotweld/formats.h>
+#include <spotweld/functions.h>
 #include <spotweld/id_list.h>
 #include <spotweld/inputs.h>
 #include <spotweld/joins.h>

@@ -84,12 +84,12 @@ auto words(const L& text) {
 
 template <LazyValue L>
 auto lower_ascii(const L& text) {
-  return detail::on_strings<std::string>("lower", text);
+  return detail::on_strings<std::string>("lower_ascii", text);
 }
 
 template <LazyValue L>
 auto upper_ascii(const L& text) {
-  return detail::on_strings<std::string>("upper", text);
+  return detail::on_strings<std::string>("upper_ascii", text);
 }
 
 template <detail::Operand First, detail::Operand... Others>
