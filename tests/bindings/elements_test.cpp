@@ -1,5 +1,6 @@
 // Nulls, strings, checked arithmetic and plain numbers.
 
+#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -140,6 +141,21 @@ TEST_P(StringFunctions, IsSplitAndJoined) {
   EXPECT_THAT(words, ElementsAre(ElementsAre("É", "a,,B"), IsEmpty()));
   EXPECT_THAT(joined, ElementsAre("<É a,,b>", "<>"));
   EXPECT_EQ(single.text(), "é X");
+}
+
+TEST_P(StringFunctions, HasTheFunctionsOfSql) {
+  const auto x = array<optional<string>>({"é 2024-02-29", nullopt});
+  const auto [is_like, padded, digits, is_listed] =
+      run(str::like(x, "É%", "insensitive"), str::lpad(str::upper(str::left(x, 1)), 2, "*"),
+          str::regexp_extract(x, "\\d+"), one_of(str::length(x), 1, 12));
+  EXPECT_THAT(is_like, ElementsAre(true, nullopt));
+  EXPECT_THAT(padded, ElementsAre("*É", nullopt));
+  EXPECT_THAT(digits, ElementsAre("2024", nullopt));
+  EXPECT_THAT(is_listed, ElementsAre(true, nullopt));
+  const Array<optional<std::chrono::year_month_day>> days(dt::strptime(Type::date(), x, "é %F"));
+  const auto [years, later] = run(round_to(dt::year(days), -1), to_text(dt::add_months(days, 12)));
+  EXPECT_THAT(years, ElementsAre(2020, nullopt));
+  EXPECT_THAT(later, ElementsAre("2025-02-28", nullopt));
 }
 
 TEST_P(StringFunctions, IsMadeOfCheckedBytes) {

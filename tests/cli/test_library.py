@@ -103,6 +103,6 @@ def test_strings(cli):
     program = """|v: vec[str], p: str|
       map(v, |s| {charlen(s), find(s, p), substring(s, 1, 3), split(s, p), words(s), upper(s)})"""
     expected = [
-        [len(s), s.find("é"), s[1:4], s.split("é"), s.split(), s.encode().upper().decode()] for s in values
+        [len(s), s.find("é"), s[1:4], s.split("é"), s.split(), s.upper()] for s in values
     ]
     assert run(cli, program, v=values, p="é") == expected

@@ -121,8 +121,7 @@ def test_zones():
     for plain in (datetime(2024, 6, 1), np.datetime64("2024-06-01"), L([date(2024, 6, 1)])):
         with refused(TypeError, "only one has a time zone"):
             oslo < plain  # noqa: B015
-    with refused(ValueError, "months and days vary in the zone Europe/Oslo"):
-        (oslo + sw.Interval(days=1)).evaluate()
+    assert (oslo + sw.Interval(months=6)).max().evaluate() == noon.replace(month=12)
     assert (L([datetime(2024, 1, 31, tzinfo=UTC)]) + sw.Interval(1)).max().evaluate().day == 29
 
 

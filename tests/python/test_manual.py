@@ -117,6 +117,12 @@ def test_numpy_writes_the_variables(tmp_path, monkeypatch):
     same(loaded(random_csr()), sw.WeightedMinHash(30, 8, 5)(random_csr()).evaluate())
 
 
+def test_the_example_of_sqls_functions(capsys):
+    (code,) = blocks("docs/sql-functions.md")
+    run(code, {})
+    assert capsys.readouterr().out == code.rpartition("# ")[2]
+
+
 def test_the_zarr_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code, times = blocks("docs/chunked-arrays.md")

@@ -50,7 +50,7 @@ std::vector<Example> examples_in(const std::string& page) {
 
 std::vector<Example> all_examples() {
   std::vector<Example> all = examples_in("language.md");
-  for (const char* page : {"library.md", "types.md"}) {
+  for (const char* page : {"library.md", "types.md", "sql-functions.md"}) {
     for (Example& example : examples_in(page)) all.push_back(std::move(example));
   }
   return all;
@@ -68,6 +68,7 @@ TEST(Manual, TheLanguagesExamplesHold) { expect_examples_hold("language.md"); }
 TEST(Manual, TheLibrarysExamplesHold) { expect_examples_hold("library.md"); }
 
 TEST(Manual, TheTypesExamplesHold) { expect_examples_hold("types.md"); }
+TEST(Manual, TheSqlFunctionsExamplesHold) { expect_examples_hold("sql-functions.md"); }
 
 TEST(Manual, EveryNameHasAnExample) {
   std::set<std::string, std::less<>> used;
