@@ -102,7 +102,5 @@ def test_strings(cli):
     values = texts(COUNT)
     program = """|v: vec[str], p: str|
       map(v, |s| {charlen(s), find(s, p), substring(s, 1, 3), split(s, p), words(s), upper(s)})"""
-    expected = [
-        [len(s), s.find("é"), s[1:4], s.split("é"), s.split(), s.upper()] for s in values
-    ]
+    expected = [[len(s), s.find("é"), s[1:4], s.split("é"), s.split(), s.upper()] for s in values]
     assert run(cli, program, v=values, p="é") == expected

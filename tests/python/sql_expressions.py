@@ -15,16 +15,75 @@ import pyarrow as pa
 LETTERS = "aaabbAB  __%%01-.,\\éÉßİıǆΣσяЯⱥ漢😀"
 NUMERALS = [
     *["0", "-0", "7", "+12", " 42 ", "-128", "127", "128", "2147483647", "2147483648", "-2147483648", "007"],
-    *["9223372036854775807", "-9223372036854775808", "9223372036854775808", "1.5", "-2.5", "0.005", ".5", "5."],
-    *["99999.994", "99999.995", "1e2", "15e-1", "1E+3", "1e30", "0e9", "1e", ".", "-", "", " ", "1 2", "--1", "1x"],
+    *[
+        "9223372036854775807",
+        "-9223372036854775808",
+        "9223372036854775808",
+        "1.5",
+        "-2.5",
+        "0.005",
+        ".5",
+        "5.",
+    ],
+    *[
+        "99999.994",
+        "99999.995",
+        "1e2",
+        "15e-1",
+        "1E+3",
+        "1e30",
+        "0e9",
+        "1e",
+        ".",
+        "-",
+        "",
+        " ",
+        "1 2",
+        "--1",
+        "1x",
+    ],
     *["true", "F", "Yes", "no", "1", "tru"],
 ]
 INSTANTS = [
-    *["2024-02-29", "2023-02-29", "1-1-1", " 1999/12/31 ", "2024-13-01", "2024-01-00", "0044-03-15 (BC)", "x", ""],
-    *["2024-01-02 03:04:05", "2024-01-02T23:59:59.999999", "2024-01-02 3:4", "1969-12-31 23:59:59.5", "-5-06-07"],
-    *["2024-01-02 03:04:05.1234567", "2024-01-02 10:00:00Z", "2024-01-02 10:60:00", "2024-01-02x", "2024-01/02"],
+    *[
+        "2024-02-29",
+        "2023-02-29",
+        "1-1-1",
+        " 1999/12/31 ",
+        "2024-13-01",
+        "2024-01-00",
+        "0044-03-15 (BC)",
+        "x",
+        "",
+    ],
+    *[
+        "2024-01-02 03:04:05",
+        "2024-01-02T23:59:59.999999",
+        "2024-01-02 3:4",
+        "1969-12-31 23:59:59.5",
+        "-5-06-07",
+    ],
+    *[
+        "2024-01-02 03:04:05.1234567",
+        "2024-01-02 10:00:00Z",
+        "2024-01-02 10:60:00",
+        "2024-01-02x",
+        "2024-01/02",
+    ],
 ]
-PATTERNS = ["a+", "(a|b)(.)", "^.", "[A-Z]", "(?i)é", r"\s", r"\d+", ".$", r"[^\x00-\x7f]", "(b)?a", r"\pL{2}"]
+PATTERNS = [
+    "a+",
+    "(a|b)(.)",
+    "^.",
+    "[A-Z]",
+    "(?i)é",
+    r"\s",
+    r"\d+",
+    ".$",
+    r"[^\x00-\x7f]",
+    "(b)?a",
+    r"\pL{2}",
+]
 FORMATS = ["%Y-%m-%d", "%a %A %b %B", "%j/%U/%W/%V/%G", "%u%w %y", "%H:%M:%S.%f", "%I %p é%%", "%-d.%-m. %-H"]
 ZONES = ["America/New_York", "Europe/Dublin", "Australia/Lord_Howe", "Asia/Kathmandu", "America/Sao_Paulo"]
 PARTS = {
@@ -50,13 +109,30 @@ def _integer(random, bits):
 
 
 def _float(random):
-    edges = [0.0, -0.0, 0.5, -2.5, 0.285, 1e15, 1e16, 1e-4, 1e-5, 5e-324, 1.7e308, math.inf, -math.inf, math.nan]
+    edges = [
+        0.0,
+        -0.0,
+        0.5,
+        -2.5,
+        0.285,
+        1e15,
+        1e16,
+        1e-4,
+        1e-5,
+        5e-324,
+        1.7e308,
+        math.inf,
+        -math.inf,
+        math.nan,
+    ]
     return random.choice([random.choice(edges), round(random.uniform(-999, 999), 3), random.random()])
 
 
 def _decimal(random, precision, scale):
     most = 10**precision - 1
-    units = random.choice([0, 5, -50, 1250, most, -most, random.randint(-most, most), random.randint(-999, 999)])
+    units = random.choice(
+        [0, 5, -50, 1250, most, -most, random.randint(-most, most), random.randint(-999, 999)]
+    )
     return Decimal(f"{units}e-{scale}")
 
 
@@ -175,15 +251,15 @@ FORMS = {
         "add_months({date}, {count}); ({0} + to_months({1}))::DATE",
         "date(str({date})); ({0})",
         "date({timestamp}); ({0}::DATE)",
-        "strptime[date](strftime({date}, \"%d %b %Y\"), \"%d %B %Y\"); ({0})",
+        'strptime[date](strftime({date}, "%d %b %Y"), "%d %B %Y"); ({0})',
         *[f"date_trunc({{date}}, \"{unit}\"); date_trunc('{unit}', {{0}})::DATE" for unit in UNITS[:5]],
     ],
     "timestamp": [
         "add_months({timestamp}, {count}); ({0} + to_months({1}))",
         "timestamp[us](str({timestamp})); ({0})",
         'strptime[timestamp[us]](strftime({timestamp}, "%j %Y %I:%M:%S.%f%p"), "%j %Y %I:%M:%S.%f%p"); ({0})',
-        'round_time({timestamp}, 7, "minute"); time_bucket(INTERVAL 7 MINUTE, {0}, TIMESTAMP \'1970-01-01\')',
-        'round_time({timestamp}, 5, "month"); time_bucket(INTERVAL 5 MONTH, {0}, TIMESTAMP \'1970-01-01\')',
+        "round_time({timestamp}, 7, \"minute\"); time_bucket(INTERVAL 7 MINUTE, {0}, TIMESTAMP '1970-01-01')",
+        "round_time({timestamp}, 5, \"month\"); time_bucket(INTERVAL 5 MONTH, {0}, TIMESTAMP '1970-01-01')",
         *[f"date_trunc({{timestamp}}, \"{unit}\"); date_trunc('{unit}', {{0}})" for unit in UNITS],
         *[
             "local_timestamp(convert_timezone(assume_timezone({timestamp}, {zone}), {zone}));"
@@ -224,7 +300,9 @@ def _constant(random, kind):
     if kind in words:
         return _string(random.choice(words[kind]))
     if kind == "wildcards":
-        return _string("".join(random.choices(["%", "%", "%", "a", "b", "é", " ", "_"], k=random.randint(0, 5))))
+        return _string(
+            "".join(random.choices(["%", "%", "%", "a", "b", "é", " ", "_"], k=random.randint(0, 5)))
+        )
     if kind.endswith("_list"):
         items = [_constant(random, kind.removesuffix("_list")) for _ in range(random.choice([3, 12]))]
         if kind == "count_list" and random.random() < 0.5:

@@ -35,7 +35,9 @@ EXACT = {
 
 
 def each(body, x, y):
-    return pa.array(sw.expression(f"map(zip(x, y), |p| let x = p.$0; let y = p.$1; {body})", x=x, y=y)).to_pylist()
+    return pa.array(
+        sw.expression(f"map(zip(x, y), |p| let x = p.$0; let y = p.$1; {body})", x=x, y=y)
+    ).to_pylist()
 
 
 def decimals(units, precision, scale):
@@ -49,7 +51,9 @@ def test_each_mode_of_rounding(mode):
 
     def expected(scale):
         steps = [Fraction(10) ** -count for count in digits]
-        return [MODES[mode](Fraction(x, 10**scale) / step) * step for x, step in zip(units, steps, strict=True)]
+        return [
+            MODES[mode](Fraction(x, 10**scale) / step) * step for x, step in zip(units, steps, strict=True)
+        ]
 
     assert each(call, np.array(units, "i2"), list(digits)) == expected(0)
     assert each(call, np.array(units, "f4"), list(digits)) == expected(0)
@@ -60,7 +64,12 @@ def test_each_mode_of_rounding(mode):
 def test_rounding_at_the_ends(device):
     assert each("round(x, y)", [4 * 10**18, 2**63 - 1, -7], [-19, -100, -(2**63)]) == [0, 0, 0]
     assert each("round(x, y)", [1e300, 5.5, math.inf], [100, -400, -1]) == [1e300, 0, math.inf]
-    for x, digits in [(np.array([127], "i1"), -1), ([2**63 - 1], -1), ([5 * 10**18], -19), (decimals([10**38 - 1], 38, 0), -1)]:
+    for x, digits in [
+        (np.array([127], "i1"), -1),
+        ([2**63 - 1], -1),
+        ([5 * 10**18], -19),
+        (decimals([10**38 - 1], 38, 0), -1),
+    ]:
         for body in ("round(x, y)", f"round(x, {digits})"):
             with pytest.raises(OverflowError, match="round"):
                 each(body, x, [digits])
@@ -69,7 +78,9 @@ def test_rounding_at_the_ends(device):
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i8", "u8"])
 def test_saturation(dtype):
     least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
-    edges = [one for one in [least, least + 1, -2, -1, 0, 1, 2, 3, 7, 8, 63, 64, most - 1, most] if one >= least]
+    edges = [
+        one for one in [least, least + 1, -2, -1, 0, 1, 2, 3, 7, 8, 63, 64, most - 1, most] if one >= least
+    ]
     functions = {name: EXACT[name] for name in ["add", "subtract", "multiply", "divide"]} | {"pow": pow}
     for name, exact in functions.items():
         is_taken = {"divide": bool, "pow": lambda y: 0 <= y < 200}.get(name, lambda y: True)
@@ -81,7 +92,12 @@ def test_saturation(dtype):
 @pytest.mark.parametrize("name", EXACT)
 @pytest.mark.parametrize(
     ("left", "right", "result"),
-    [((5, 2), (4, 3), (6, 1)), ((15, 2), (16, 2), (32, 4)), ((20, 6), (9, 0), (38, 10)), ((18, 0), (18, 9), (18, 0))],
+    [
+        ((5, 2), (4, 3), (6, 1)),
+        ((15, 2), (16, 2), (32, 4)),
+        ((20, 6), (9, 0), (38, 10)),
+        ((18, 0), (18, 9), (18, 0)),
+    ],
 )
 def test_decimals_of_a_named_type(name, left, right, result):
     random = Random(name)
@@ -90,7 +106,10 @@ def test_decimals_of_a_named_type(name, left, right, result):
         for digits, _ in (left, right)
     )
     most = 10 ** result[0] - 1
-    exact = [EXACT[name](Fraction(x, 10 ** left[1]), Fraction(y, 10 ** right[1])) for x, y in zip(xs, ys, strict=True)]
+    exact = [
+        EXACT[name](Fraction(x, 10 ** left[1]), Fraction(y, 10 ** right[1]))
+        for x, y in zip(xs, ys, strict=True)
+    ]
     units = [min(max(MODES["half_away"](one * 10 ** result[1]), -most), most) for one in exact]
     call = f'decimal_{name}[decimal[{result[0]}, {result[1]}]](x, y, "saturate")'
     assert each(call, decimals(xs, *left), decimals(ys, *right)) == decimals(units, *result).to_pylist()

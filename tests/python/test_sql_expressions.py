@@ -23,6 +23,7 @@ def database():
 
 def expect_agreement(database, given, expressions):
     rows = sw.lazy(given)
+    faults = []
     for text, sql in expressions:
         ours = pa.array(sw.expression(f"map(t, |r| {text})", t=rows))
         ours.validate(full=True)
@@ -30,13 +31,15 @@ def expect_agreement(database, given, expressions):
         read = ", ".join(name for name in given.column_names if name in sql) or "0"
         both = f"(SELECT ours, {sql} AS theirs, {read} FROM t)"
         differing = database.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {both} WHERE ours IS DISTINCT FROM theirs")
-        assert differing.fetchmany(3) == [], f"{text}\n{sql}\n{read}"
+        faults += [f"{text}\n  {sql}\n  ours, theirs, {read}: {row}" for row in differing.limit(2).fetchall()]
+    assert not faults, "\n".join(faults)
 
 
+@pytest.mark.parametrize("device", ["interpreter", "cpu"])
 @pytest.mark.parametrize("kind", FORMS)
-def test_each_function(database, kind):
+def test_each_function(database, kind, device):
     random = Random(kind)
-    with sw.Context(device="interpreter"):
+    with sw.Context(device=device):
         expect_agreement(database, table(random, 60), [from_form(random, form, 1) for form in FORMS[kind]])
 
 

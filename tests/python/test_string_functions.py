@@ -22,7 +22,10 @@ def listed(array):
 @pytest.mark.parametrize(
     ("method", "arguments"),
     [
-        *[(name, ()) for name in ["lower", "upper", "swapcase", "capitalize", "title", "strip", "lstrip", "rstrip"]],
+        *[
+            (name, ())
+            for name in ["lower", "upper", "swapcase", "capitalize", "title", "strip", "lstrip", "rstrip"]
+        ],
         ("strip", ("aéN😀b",)),
         ("ljust", (7, "é")),
         ("rjust", (7,)),
@@ -49,10 +52,16 @@ def test_arguments_may_be_arrays(device):
 
 def test_every_letter_has_duckdbs_cases():
     # These blocks are the same in every recent version of Unicode.
-    codes = [*range(1, 0x180), *range(0x370, 0x590), *range(0x1E00, 0x2200), *range(0x10400, 0x10450), 0x10FFFF]
+    codes = [
+        *range(1, 0x180),
+        *range(0x370, 0x590),
+        *range(0x1E00, 0x2200),
+        *range(0x10400, 0x10450),
+        0x10FFFF,
+    ]
     text = "".join(map(chr, codes))
     x = sw.lazy([text]).str
-    expected = duckdb.execute("SELECT lower($1), upper($1)", [text]).fetchone()
+    (expected,) = duckdb.execute("SELECT lower($1), upper($1)", [text]).fetchall()
     assert (listed(x.lower())[0], listed(x.upper())[0]) == expected
 
 
@@ -134,7 +143,10 @@ def test_other_types_have_duckdbs_text(device):
         pa.array([-800_000, 3_000_000], pa.date32()),
         pa.array([0, 86_399_120_000], pa.time64("us")),
         pa.array([1, -1], pa.timestamp("ns")),
-        pa.array([(14, 3, 360_001_500_000_000), (-1, -1, -(10**9)), (0, 0, 0), (24, 0, 0)], pa.month_day_nano_interval()),
+        pa.array(
+            [(14, 3, 360_001_500_000_000), (-1, -1, -(10**9)), (0, 0, 0), (24, 0, 0)],
+            pa.month_day_nano_interval(),
+        ),
         pa.array([timedelta(hours=30), timedelta(0)]),
     ]
     for column in columns:

@@ -9,7 +9,14 @@ import pyarrow as pa
 import pytest
 import spotweld as sw
 
-ZONES = ["America/New_York", "Australia/Lord_Howe", "Africa/Casablanca", "Pacific/Apia", "America/Nuuk", "Etc/GMT+5"]
+ZONES = [
+    "America/New_York",
+    "Australia/Lord_Howe",
+    "Africa/Casablanca",
+    "Pacific/Apia",
+    "America/Nuuk",
+    "Etc/GMT+5",
+]
 
 
 def listed(array):
@@ -23,7 +30,14 @@ def test_the_parts_of_every_day_in_an_era():
     found = np.stack(sw.evaluate(*parts), 1).tolist()
     for day, own in zip(days, found, strict=True):
         year, month, of_month, *_, of_year, _ = day.timetuple()
-        assert own == [year, month, of_month, *day.isocalendar(), of_year, calendar.monthrange(year, month)[1]]
+        assert own == [
+            year,
+            month,
+            of_month,
+            *day.isocalendar(),
+            of_year,
+            calendar.monthrange(year, month)[1],
+        ]
 
 
 def test_the_ends_of_the_types(device):
@@ -42,7 +56,12 @@ def test_weeks_that_start_on_sunday(device):
     x = sw.lazy(pa.array([date(2021, 1, 2), date(2021, 1, 3), date(2019, 12, 29), None])).dt
     assert listed(x.part("us_year")) == [2020, 2021, 2020, None]
     assert listed(x.part("us_week")) == [53, 1, 1, None]
-    assert listed(x.truncate("sunday_week")) == [date(2020, 12, 27), date(2021, 1, 3), date(2019, 12, 29), None]
+    assert listed(x.truncate("sunday_week")) == [
+        date(2020, 12, 27),
+        date(2021, 1, 3),
+        date(2019, 12, 29),
+        None,
+    ]
     assert listed(x.is_leap_year) == [False, False, False, None]
 
 
@@ -60,7 +79,9 @@ def test_rounding(device):
 @pytest.mark.parametrize("zone", ZONES)
 def test_offsets_are_those_of_the_database(zone):
     years = [1850, 1883, 1945, 2011, 2024, 2037, 2038, 2100, 2436, 2437, 2438, 9000]
-    instants = [datetime(year, 1, 1, tzinfo=UTC) + timedelta(hours=i) for year in years for i in range(0, 8784, 5)]
+    instants = [
+        datetime(year, 1, 1, tzinfo=UTC) + timedelta(hours=i) for year in years for i in range(0, 8784, 5)
+    ]
     local = [instant.astimezone(ZoneInfo(zone)) for instant in instants]
     x = sw.lazy(pa.array(instants)).dt.tz_convert(zone)
     assert listed(x.dt.part("utc_offset")) == [one.utcoffset().total_seconds() for one in local]
@@ -69,16 +90,24 @@ def test_offsets_are_those_of_the_database(zone):
 
 
 def test_a_zones_clocks(device):
-    x = sw.lazy(pa.array([datetime(2020, 3, 8, 2, 30), datetime(2020, 11, 1, 1, 30)])).dt.tz_localize(ZONES[0])
+    x = sw.lazy(pa.array([datetime(2020, 3, 8, 2, 30), datetime(2020, 11, 1, 1, 30)])).dt.tz_localize(
+        ZONES[0]
+    )
     assert listed(x.astype(str)) == ["2020-03-08 03:30:00-04", "2020-11-01 01:30:00-05"]
     assert listed(x.dt.part("is_dst")) == [True, False]
     earlier = x - timedelta(hours=1)
     assert listed(earlier.dt.truncate("hour").dt.strftime("%H:%M%z")) == ["01:00-0500", "01:00-0400"]
     assert listed(x.dt.truncate("day").astype(str)) == ["2020-03-08 00:00:00-05", "2020-11-01 00:00:00-04"]
-    assert listed((earlier + sw.Interval(days=1)).astype(str)) == ["2020-03-09 01:30:00-04", "2020-11-02 01:30:00-05"]
+    assert listed((earlier + sw.Interval(days=1)).astype(str)) == [
+        "2020-03-09 01:30:00-04",
+        "2020-11-02 01:30:00-05",
+    ]
     assert listed(earlier + sw.Interval() == earlier) == [True, True]
     texts = sw.lazy(["2020-07-01 12:00:00", "2020-07-01T12:00:00+05:30"])
-    assert listed(texts.astype(pa.timestamp("s", ZONES[0])).dt.strftime("%R %Z")) == [f"12:00 {ZONES[0]}", f"02:30 {ZONES[0]}"]
+    assert listed(texts.astype(pa.timestamp("s", ZONES[0])).dt.strftime("%R %Z")) == [
+        f"12:00 {ZONES[0]}",
+        f"02:30 {ZONES[0]}",
+    ]
 
 
 def test_formats_are_cs(device):
@@ -88,7 +117,12 @@ def test_formats_are_cs(device):
     assert listed(x.dt.strftime(every)) == [one.strftime(every) for one in times]
     assert listed(x.dt.strftime("%c.%f").str.strptime("M8[us]", "%c.%f")) == times
     spelled = sw.lazy(["30 Feb 2024", "1 MAY 2024 ", "1 Mai 2024", "1 May 2024x"]).str
-    assert listed(spelled.strptime("date", "%d %b %Y", errors="coerce")) == [None, date(2024, 5, 1), None, None]
+    assert listed(spelled.strptime("date", "%d %b %Y", errors="coerce")) == [
+        None,
+        date(2024, 5, 1),
+        None,
+        None,
+    ]
 
 
 @pytest.mark.parametrize("zone", ["Mars/Olympus", "Europe", "../zoneinfo/UTC", "/usr/share/zoneinfo/UTC"])

@@ -98,7 +98,7 @@ Expr skip_characters_back(const Expr& bytes, const Expr& end, const Expr& count)
   })[0];
 }
 
-Expr first_word(const Expr& bytes) {
+Expr leading_word(const Expr& bytes) {
   const auto shifted = [](const Expr& i, const Expr& byte) {
     return cast(ScalarKind::u64, byte) << cast(ScalarKind::u64, i * 8);
   };
@@ -109,7 +109,7 @@ Expr require_quoting(const Expr& condition, const Expr& value, Failure failure, 
   constexpr std::int64_t kQuotedBytes = 40;
   Exprs details = {length(bytes)};
   for (std::int64_t start = 0; start < kQuotedBytes; start += 8)
-    details.push_back(first_word(bytes_from(bytes, min(length(bytes), start))));
+    details.push_back(leading_word(bytes_from(bytes, min(length(bytes), start))));
   // Under a branch, since a check's details are worked out even if it holds.
   return if_else(condition, value, require(condition, value, std::move(failure), std::move(details)));
 }

@@ -40,7 +40,7 @@ Expr skip_characters(const Expr& bytes, const Expr& start, const Expr& count);
 Expr skip_characters_back(const Expr& bytes, const Expr& end, const Expr& count);
 
 /// The first eight bytes as a u64, with the low ones first, and zeros past the end.
-Expr first_word(const Expr& bytes);
+Expr leading_word(const Expr& bytes);
 
 /// As `require`, where the failure's `{text 0}` quotes `bytes`.
 Expr require_quoting(const Expr& condition, const Expr& value, Failure failure, const Expr& bytes);
