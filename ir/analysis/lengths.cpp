@@ -17,17 +17,6 @@ Expr unlabelled(const Expr& expr) {
   return label == nullptr ? expr : unlabelled(label->operand);
 }
 
-// The loop that makes `vector`, if that appends one element in each iteration.
-const For* mapping_loop(const Expr& vector) {
-  const auto* built = vector.as<Result>();
-  const auto* loop = built != nullptr ? built->builder.as<For>() : nullptr;
-  if (loop == nullptr || loop->builder.as<NewBuilder>() == nullptr) return nullptr;
-  const auto* merge = loop->body.body.as<Merge>();
-  const bool is_map = as_builder(loop->builder.type())->kind == BuilderKind::append && merge != nullptr &&
-                      merge->builder.is(loop->builder_parameter());
-  return is_map ? loop : nullptr;
-}
-
 std::optional<std::int64_t> length_of(const Expr& labelled, int depth) {
   const Expr& vector = unlabelled(labelled);
   if (const Value* data = held_value(vector))
@@ -89,6 +78,16 @@ Exprs bounds_of(const Expr& expr) {
 }
 
 }  // namespace
+
+const For* mapping_loop(const Expr& vector) {
+  const auto* built = vector.as<Result>();
+  const auto* loop = built != nullptr ? built->builder.as<For>() : nullptr;
+  if (loop == nullptr || loop->builder.as<NewBuilder>() == nullptr) return nullptr;
+  const auto* merge = loop->body.body.as<Merge>();
+  const bool is_map = as_builder(loop->builder.type())->kind == BuilderKind::append && merge != nullptr &&
+                      merge->builder.is(loop->builder_parameter());
+  return is_map ? loop : nullptr;
+}
 
 std::optional<std::int64_t> known_length(const Expr& vector) {
   return vector.type().is_vector() ? length_of(vector, 0) : std::nullopt;

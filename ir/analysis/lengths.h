@@ -9,6 +9,9 @@
 
 namespace spotweld::ir {
 
+/// The loop that makes `vector`, if that appends one element in each iteration.
+const For* mapping_loop(const Expr& vector);
+
 /// The length of data, and of the zips and maps that lie directly over data.
 std::optional<std::int64_t> known_length(const Expr& vector);
 

@@ -27,7 +27,7 @@ Declare declare_language, declare_sequences, declare_aggregates, declare_sorting
     declare_statistics, declare_letter_case, declare_like, declare_substrings, declare_editing,
     declare_regexp, declare_comparisons, declare_casts, declare_rounding, declare_factorial,
     declare_typed_decimals, declare_saturating, declare_date_parts, declare_time_rounding,
-    declare_zone_changes, declare_time_formats;
+    declare_zone_changes, declare_time_formats, declare_tables;
 
 namespace {
 
@@ -40,6 +40,7 @@ struct Registry {
     add_group("Statistics", {declare_statistics});
     add_group("Grouping", {declare_grouping});
     add_group("Joins", {declare_joins});
+    add_group("Tables", {declare_tables});
     add_group("Partial results", {declare_partials});
     add_group("Nulls", {declare_nulls, declare_null_choices});
     add_group("Comparisons", {declare_comparisons});

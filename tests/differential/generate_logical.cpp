@@ -1,12 +1,14 @@
 // Code on times, decimals and the other logical types. The generator does not know which types an operation
 // takes: it asks the operation, so a new rule of the language is tested as soon as it exists.
 
+#include <array>
 #include <utility>
 
 #include "ir/data/leaves.h"
+#include "ir/graph/bind.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/relational/dictionaries.h"
-#include "ir/ops/relational/join.h"
+#include "ir/ops/relational/query/vector_join.h"
 #include "ir/ops/relational/reindex.h"
 #include "ir/ops/scalar/checked.h"
 #include "ir/ops/scalar/coercion.h"
@@ -141,9 +143,10 @@ Expr Generator::logical_operation(int depth) {
 // Seeks values among those of another type, such as seconds among milliseconds.
 Expr Generator::logical_match(int depth) {
   loops_left_ -= 2;
-  const auto kind = static_cast<JoinKind>(chance_.below(4));
+  constexpr std::array kTypes = {JoinType::inner, JoinType::left, JoinType::semi, JoinType::anti};
+  const JoinType kind = kTypes.at(chance_.below(kTypes.size()));
   const auto joined = [kind](const Expr& left, const Expr& right) {
-    return hash_join(kind, left, right, std::identity(), std::identity());
+    return as_tree(hash_join(kind, left, right, std::identity(), std::identity()));
   };
   const auto reindexed = [](const Expr& ids, const Expr& keys) {
     expect_id("reindex", "id", ids.type().element(), keys.type().element().non_null());

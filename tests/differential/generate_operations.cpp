@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <array>
 
+#include "ir/graph/bind.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/basic/simd.h"
 #include "ir/ops/relational/grouping.h"
-#include "ir/ops/relational/join.h"
+#include "ir/ops/relational/query/vector_join.h"
 #include "ir/ops/relational/serialize.h"
 #include "ir/ops/scalar/checked.h"
 #include "ir/ops/scalar/coercion.h"
@@ -143,7 +145,8 @@ Expr Generator::vector_operation(int depth) {
     const Exprs sides = {some_vector(depth - 1), some_vector(0)};
     const Type key = some_type(1);
     const std::vector keys = {key_of(sides[0], maybe_nullable(key)), key_of(sides[1], maybe_nullable(key))};
-    return hash_join(static_cast<JoinKind>(chance_.below(4)), sides[0], sides[1], keys[0], keys[1]);
+    constexpr std::array kTypes = {JoinType::inner, JoinType::left, JoinType::semi, JoinType::anti};
+    return as_tree(hash_join(kTypes.at(chance_.below(kTypes.size())), sides[0], sides[1], keys[0], keys[1]));
   };
   const auto extreme = [&] {
     const Expr numbers = vector(maybe_nullable(chance_.kind()), depth);

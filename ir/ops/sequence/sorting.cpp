@@ -28,21 +28,34 @@ Expr sort_by_cheap_key(const Expr& vector, const UnaryFunction& key, Direction d
   });
 }
 
-// At least `count` elements come no later than the `count`-th of a sample, so none that does is wanted. Both
-// `vector` and `count` are atoms, and `0 < count <= len(vector)`.
-Expr candidates(const Expr& vector, const Expr& count, const UnaryFunction& key, Direction direction) {
+// The {key, position} that is the `count`-th of a sample. At least `count` elements come no later, so none
+// that does is wanted. Both `size` and `count` are atoms, and `0 < count <= size`.
+Expr sampled_bound(const Expr& size, const Expr& count, const UnaryFunction& key_at,
+                   const UnaryFunction& sort_pairs) {
   using enum ScalarKind;
+  return let(
+      "stride", cast(i64, unary(UnaryOp::sqrt, cast(f64, size) / cast(f64, count))), [&](const Expr& stride) {
+        const Expr sample =
+            map(make(Range{integer(0), size, stride}), [&](const Expr& i) { return tuple({key_at(i), i}); });
+        return lookup(sort_pairs(sample), count - 1);
+      });
+}
+
+// A tie is kept only up to the sampled position, so that equal keys are not all sorted.
+Expr is_up_to(const Expr& order, const Expr& position, const Expr& bound) {
+  return order < cast(ScalarKind::i32, position <= bound[1]);
+}
+
+Expr candidates(const Expr& vector, const Expr& count, const UnaryFunction& key, Direction direction) {
   Names names;
-  const Expr size = length(vector);
-  const Expr ratio = unary(UnaryOp::sqrt, cast(f64, size) / cast(f64, count));
-  const Expr stride = names("stride", cast(i64, ratio));
-  const Expr sample = map(make(Range{integer(0), size, stride}),
-                          [&](const Expr& i) { return tuple({let("x", lookup(vector, i), key), i}); });
-  const Expr sorted = sort_by_cheap_key(sample, [](const Expr& pair) { return pair[0]; }, direction);
-  const Expr last = names("last", lookup(sorted, count - 1));
+  const auto key_at = [&](const Expr& i) { return let("x", lookup(vector, i), key); };
+  const auto sort_pairs = [&](const Expr& pairs) {
+    return sort_by_cheap_key(pairs, [](const Expr& pair) { return pair[0]; }, direction);
+  };
+  const Expr size = names("size", length(vector));
+  const Expr last = names("last", sampled_bound(size, count, key_at, sort_pairs));
   const auto keep = [&](const Expr& b, const Expr& i, const Expr& x) {
-    // A tie is kept only up to the sampled position, so that equal keys are not all sorted.
-    return if_else(compare(key(x), last[0], direction) < cast(i32, i <= last[1]), merge(b, x), b);
+    return if_else(is_up_to(compare(key(x), last[0], direction), i, last), merge(b, x), b);
   };
   return names.in(result(for_each(vector, appender(vector.type().element()), keep)));
 }
@@ -67,6 +80,14 @@ Expr top_k(const Expr& vector, const Expr& count, const UnaryFunction& key, Dire
     const Expr sorted = sort_by_cheap_key(candidates(rows, size, cheap, direction), cheap, direction);
     return names.in(slice(if_else(size > 0, sorted, rows), integer(0), size));
   });
+}
+
+BinaryFunction top_k_filter(const Expr& size, const Expr& count, const UnaryFunction& key_at,
+                            const BinaryFunction& order) {
+  const Expr last = sampled_bound(size, count, key_at, [&](const Expr& pairs) {
+    return sort(pairs, [&](const Expr& x, const Expr& y) { return order(x[0], y[0]); });
+  });
+  return [=](const Expr& key, const Expr& position) { return is_up_to(order(key, last[0]), position, last); };
 }
 
 void declare_sorting(Operations& operations) {

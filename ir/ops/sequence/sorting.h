@@ -14,4 +14,10 @@ Expr sort_by(const Expr& vector, const UnaryFunction& key, Direction direction =
 /// sorted. `count` is an integer of any type, and a negative one is an error.
 Expr top_k(const Expr& vector, const Expr& count, const UnaryFunction& key, Direction direction);
 
+/// A test of a key and its position that the first `count` elements of a stable sort pass, and few others.
+/// `0 < count <= size`. `key_at` takes a position, and `order` compares two keys as `compare` does. The test
+/// shares nodes, as a lazy graph may.
+BinaryFunction top_k_filter(const Expr& size, const Expr& count, const UnaryFunction& key_at,
+                            const BinaryFunction& order);
+
 }  // namespace spotweld::ir::ops

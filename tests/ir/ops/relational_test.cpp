@@ -1,8 +1,9 @@
 #include <algorithm>
 
+#include "ir/graph/bind.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/relational/grouping.h"
-#include "ir/ops/relational/join.h"
+#include "ir/ops/relational/query/vector_join.h"
 #include "ir/ops/sequence/sorting.h"
 #include "ir/ops/strings/letter_case.h"
 #include "ir/ops/strings/strings.h"
@@ -107,8 +108,8 @@ TEST(Dictionaries, GiveZeroOrNullForAnAbsentKey) {
             R"([{{true, ["a"]}, ["a"]}, {{false, []}, null}, {{false, []}, null}])");
 }
 
-Operation joined(JoinKind kind) {
-  return Operation([=](const Exprs& a) { return hash_join(kind, a[0], a[1], first, first); });
+Operation joined(JoinType kind) {
+  return Operation([=](const Exprs& a) { return as_tree(hash_join(kind, a[0], a[1], first, first)); });
 }
 
 template <class L, class R, class Matches>
@@ -127,10 +128,10 @@ void expect_as_nested_loops(const vector<L>& left, const vector<R>& right, const
     if (inner.size() == before) outer.emplace_back(x, nullopt);
     (inner.size() == before ? anti : semi).push_back(x);
   }
-  joined(JoinKind::inner).gives({left, right}, inner);
-  joined(JoinKind::left).gives({left, right}, outer);
-  joined(JoinKind::semi).gives({left, right}, semi);
-  joined(JoinKind::anti).gives({left, right}, anti);
+  joined(JoinType::inner).gives({left, right}, inner);
+  joined(JoinType::left).gives({left, right}, outer);
+  joined(JoinType::semi).gives({left, right}, semi);
+  joined(JoinType::anti).gives({left, right}, anti);
 }
 
 TEST(Join, AgreesWithNestedLoops) {
@@ -152,7 +153,7 @@ TEST(Join, ANullInOneColumnOfTheKeyMatchesNothing) {
   const vector<Left> left = {Left({"a", 0}), Left({nullopt, 1}), Left({"b", 2})};
   const vector<Right> right = {Right({"a", nullopt}), Right({nullopt, 1}), Right({"b", 2})};
   expect_as_nested_loops(left, right, [](const auto& x, const auto& y) { return std::get<0>(x) && x == y; });
-  joined(JoinKind::inner)
+  joined(JoinType::inner)
       .refuses({vector{std::tuple(1)}, vector{std::tuple(1.0)}}, "join: the keys are i32 and f64");
 }
 

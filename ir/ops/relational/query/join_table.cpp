@@ -1,0 +1,125 @@
+#include "ir/ops/relational/query/join_table.h"
+
+#include "ir/ops/basic/loops.h"
+#include "ir/ops/basic/nulls.h"
+
+namespace spotweld::ir::ops {
+namespace {
+
+Expr keyed_result(const Pipeline& rows, const TableKey& key, const Expr& value, const Expr& builder) {
+  const Exprs own = rows({key.value, key.is_valid.value_or(literal(true))});
+  return rows.run(builder, [&](const Expr& b) {
+    const Expr merged = merge(b, tuple({own[0], value}));
+    return key.is_valid ? if_else(own[1], merged, b) : merged;
+  });
+}
+
+Expr groups_of(const Pipeline& rows, const std::optional<TableKey>& key, const Expr& row) {
+  return key ? keyed_result(rows, *key, row, groupmerger(key->value.type(), row.type())) : rows.collect(row);
+}
+
+}  // namespace
+
+Expr key_set_of(const Pipeline& rows, const TableKey& key) {
+  const Expr nothing = tuple({});
+  return keyed_result(rows, key, nothing, dictmerger(key.value.type(), nothing.type(), BinaryOp::add));
+}
+
+Expr find_valid(const Expr& dictionary, const TableKey& key) {
+  const Expr position = find(dictionary, key.value);
+  return key.is_valid ? if_else(*key.is_valid, position, integer(-1)) : position;
+}
+
+JoinTable::JoinTable(const Pipeline& rows, const std::optional<TableKey>& key, const Symbols& wanted,
+                     bool seem_unique, Names& names)
+    : rows_(rows), packed_(rows.pack(wanted)), groups_(groups_of(rows, key, packed_.row)) {
+  // Beside a quick form the groups have no name, so that they are made only where that cannot be taken.
+  if (!seem_unique) {
+    groups_ = names("groups", groups_);
+    return;
+  }
+  if (key) keys_ = names("keys", key_set_of(rows, *key));
+  are_unique_ = key ? length(entries(*keys_)) == rows.count() : rows.count() == 1;
+}
+
+void JoinTable::add_probe(Pipeline& probe, const std::optional<TableKey>& key, const StepsFor& steps) const {
+  const Expr position = variable("position", ScalarKind::i64);
+  const auto form = [&](const Expr& found, const Expr& matches, bool is_quick) {
+    PipelineSteps all = steps({position, matches}, is_quick);
+    all.insert(all.begin(), PipelineStep::name(position, found));
+    return all;
+  };
+  const PipelineSteps general =
+      key ? form(find_valid(groups_, *key), lookup(entries(groups_), position)[1], false)
+          : form(integer(0), groups_, false);
+  if (!are_unique_) return probe.add_steps(general);
+  probe.add_steps(general,
+                  form(key ? find_valid(*keys_, *key) : integer(0), rows_.at(packed_.row, position), true),
+                  *are_unique_);
+}
+
+Expr JoinTable::holds_of(const std::optional<Expr>& residual, const Expr& entry) const {
+  return residual ? Substitution({{packed_.entry, entry}})(*residual) : literal(true);
+}
+
+Expr JoinTable::count_matches(const Probe& found, const std::optional<Expr>& residual) const {
+  const Expr count =
+      residual ? count_if(found.matches, [&](const Expr& entry) { return holds_of(residual, entry); })
+               : length(found.matches);
+  return if_else(found.position >= 0, count, integer(0));
+}
+
+void JoinTable::expand(Pipeline& probe, const std::optional<TableKey>& key, double share) const {
+  add_probe(probe, key, [&](const Probe& found, bool is_quick) {
+    return PipelineSteps{PipelineStep::keep(found.position >= 0, share),
+                         (is_quick ? PipelineStep::name : PipelineStep::each)(packed_.entry, found.matches)};
+  });
+}
+
+// A row with no match takes one more round of the loop over its group, so that what follows is written once.
+Expr JoinTable::expand_outer(Pipeline& probe, const std::optional<TableKey>& key,
+                             const std::optional<Expr>& residual, bool takes_one) const {
+  const Expr is_matched = variable("is_matched", ScalarKind::boolean);
+  const auto name_entry = [&](const Expr& entry) {
+    return PipelineStep::name(packed_.entry, if_else(is_matched, entry, zero_of(entry.type())));
+  };
+  add_probe(probe, key, [&](const Probe& found, bool is_quick) -> PipelineSteps {
+    if (is_quick) {
+      return {
+          PipelineStep::name(is_matched, logical_and(found.position >= 0, holds_of(residual, found.matches))),
+          name_entry(found.matches)};
+    }
+    const Failure several{ErrorCode::invalid_value, "join",
+                          "a row has {0} matches, where one value is wanted"};
+    const Expr size = count_matches(found, std::nullopt);
+    const Expr counted = residual ? count_matches(found, residual) : size;
+    const Expr count = takes_one ? check(counted <= 1, counted, several, {counted}) : counted;
+    const Expr round = variable("round", ScalarKind::i64);
+    PipelineSteps steps = {PipelineStep::each(round, range(size + cast(ScalarKind::i64, count == 0))),
+                           PipelineStep::name(is_matched, round < size),
+                           name_entry(lookup(found.matches, round))};
+    if (residual) steps.push_back(PipelineStep::keep(if_else(is_matched, *residual, literal(true)), 1));
+    return steps;
+  });
+  return is_matched;
+}
+
+Expr JoinTable::test(Pipeline& probe, const std::optional<TableKey>& key, const Expr& residual,
+                     const Expr& only_if) const {
+  const Expr has_match = variable("has_match", ScalarKind::boolean);
+  const auto any_holds = [&](const Expr& group) {
+    const auto try_next = [&](const Expr& i) {
+      const Expr goes_on =
+          logical_and(i < length(group), holds_of(residual, lookup(group, i)) == literal(false));
+      return tuple({i + cast(ScalarKind::i64, goes_on), goes_on});
+    };
+    return iterate(integer(0), try_next) < length(group);
+  };
+  add_probe(probe, key, [&](const Probe& found, bool is_quick) {
+    const Expr holds = is_quick ? holds_of(residual, found.matches) : any_holds(found.matches);
+    return PipelineSteps{PipelineStep::name(has_match, logical_and(only_if & (found.position >= 0), holds))};
+  });
+  return has_match;
+}
+
+}  // namespace spotweld::ir::ops

@@ -1,0 +1,135 @@
+#include "ir/ops/relational/query/scan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/analysis/constants.h"
+#include "ir/analysis/lengths.h"
+#include "ir/core/graph.h"
+#include "ir/core/typing.h"
+#include "ir/data/leaves.h"
+#include "ir/data/source.h"
+#include "ir/graph/bind.h"
+#include "ir/interpreter/interpreter.h"
+
+namespace spotweld::ir::ops {
+namespace {
+
+Expr without_labels(const Expr& expr) {
+  const auto* label = expr.as<As>();
+  return label == nullptr ? expr : without_labels(label->operand);
+}
+
+// The element of a vector that has a `known_length`.
+Expr opened(const Expr& vector, Pipeline& pipeline) {
+  if (const auto* label = vector.as<As>(); label != nullptr && label->operand.type().is_vector())
+    return with_origins(vector.type().element(), opened(label->operand, pipeline));
+  if (const auto* zipped = vector.as<Zip>()) {
+    Exprs fields;
+    for (const Expr& one : zipped->vectors) fields.push_back(opened(one, pipeline));
+    return tuple(std::move(fields));
+  }
+  if (const For* decoder = mapping_loop(vector); decoder != nullptr && !traits(decoder->body.body).has_loop) {
+    Substitution decode;
+    decode.add(decoder->index(), pipeline.index());
+    for (std::size_t i = 0; i < decoder->inputs.size(); ++i)
+      decode.add(decoder->element(i), opened(decoder->inputs[i], pipeline));
+    return decode(decoder->body.body.as<Merge>()->value);
+  }
+  const Value* data = held_value(vector);
+  return pipeline.add_input(
+      vector, data != nullptr && data->vector().chunks().size() == 1 && !has_source(data->vector()));
+}
+
+// A table's columns as vectors of their own, if it is stored so.
+std::optional<Exprs> column_vectors(const ScanQuery& scan) {
+  if (!known_length(scan.table)) return std::nullopt;
+  if (!scan.splits_fields)
+    return scan.table.type().element().is_structure() ? std::nullopt : std::optional(Exprs{scan.table});
+  const Expr table = without_labels(scan.table);
+  if (const auto* zipped = table.as<Zip>()) return zipped->vectors;
+  const Value* data = held_value(table);
+  if (data == nullptr) return std::nullopt;
+  Exprs vectors;
+  for (const Expr& column : scan.columns)
+    vectors.push_back(input(field_of(data->vector(), vectors.size()), Type::vector(column.type())));
+  return vectors;
+}
+
+bool is_cheap_to_interpret(const Expr& graph) {
+  bool is_cheap = true;
+  for_each_distinct_node(graph, [&](const Expr& node) {
+    const Value* data = held_value(node);
+    const bool is_far = data == nullptr || (data->is_vector() && has_source(data->vector()));
+    const bool is_subquery = node.as<For>() != nullptr && is_closed(node);
+    is_cheap =
+        is_cheap && node.as<Extern>() == nullptr && !is_subquery && (node.as<Input>() == nullptr || !is_far);
+  });
+  return is_cheap;
+}
+
+}  // namespace
+
+ScanQuery scan_of(const Expr& table) {
+  const Type& element = element_type("scan", "the table", table);
+  ScanQuery scan{.table = table, .splits_fields = element.is_structure()};
+  for (const Type& type : element.is_structure() ? element.fields() : std::vector{element})
+    scan.columns.push_back(variable("column", type));
+  return scan;
+}
+
+Exprs row_of(const Expr& table, const Expr& position) {
+  const ScanQuery scan = scan_of(table);
+  const Pipeline rows = scan_pipeline(scan, {scan.columns.begin(), scan.columns.end()});
+  return rows.at(tuple(rows(scan.columns)), position).as<MakeStruct>()->values;
+}
+
+Pipeline scan_pipeline(const ScanQuery& scan, const Symbols& wanted) {
+  const std::optional<Exprs> vectors = column_vectors(scan);
+  if (!vectors) {
+    Pipeline pipeline;
+    const Expr element = pipeline.add_input(scan.table);
+    for (std::size_t i = 0; i < scan.columns.size(); ++i)
+      pipeline.define(scan.columns[i], scan.splits_fields ? element[i] : element);
+    if (scan.position) pipeline.define(*scan.position, pipeline.index());
+    return pipeline;
+  }
+  // The length of a column that is read anyway, so that the passes see that lookups are within bounds.
+  const auto first =
+      std::ranges::find_if(scan.columns, [&](const Expr& one) { return wanted.contains(one); });
+  Pipeline pipeline(
+      length(first == scan.columns.end() ? scan.table : (*vectors)[first - scan.columns.begin()]));
+  for (std::size_t i = 0; i < scan.columns.size(); ++i) {
+    const Expr& column = scan.columns[i];
+    if (wanted.contains(column))
+      pipeline.define(column, with_origins(column.type(), opened((*vectors)[i], pipeline)));
+  }
+  if (scan.position) pipeline.define(*scan.position, pipeline.index());
+  return pipeline;
+}
+
+std::optional<std::vector<Value>> sample_scan(const ScanQuery& scan, const Expr& expression,
+                                              const std::vector<std::int64_t>& rows) {
+  if (!column_vectors(scan)) return std::nullopt;
+  const Pipeline pipeline = scan_pipeline(scan, variables_in({expression}));
+  const Expr row = variable("row", ScalarKind::i64);
+  const Expr graph = pipeline.at(pipeline(expression), row);
+  if (!is_cheap_to_interpret(graph)) return std::nullopt;
+  const Exprs open = parameters_of(graph);
+  if (!std::ranges::all_of(open, [&](const Expr& one) { return one.is(row); })) return std::nullopt;
+  try {
+    const Expr tree = as_tree(graph);
+    Environment environment;
+    std::vector<Value> values;
+    for (const std::int64_t position : rows) {
+      environment.insert_or_assign(row, Scalar::of(position));
+      values.push_back(interpret(tree, environment));
+    }
+    return values;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::cancelled || error.code() == ErrorCode::deadline_exceeded) throw;
+    return std::nullopt;  // The query itself reports it, if it ever comes to that row.
+  }
+}
+
+}  // namespace spotweld::ir::ops
