@@ -30,6 +30,7 @@ from ._reports import Profile, Progress
 from ._results import Ragged
 from ._shingles import near_duplicates, shingles
 from ._soma import read_csr
+from ._tables import Window
 from ._zarr import ZarrArray, create_zarr, open_zarr
 from .errors import Error
 
@@ -61,6 +62,7 @@ __all__ = [
     "Signatures",
     "TokenMinHash",
     "WeightedMinHash",
+    "Window",
     "ZarrArray",
     "accumulate",
     "apply",

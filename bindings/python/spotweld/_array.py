@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from . import _assignment, _core, _indexing, _logical, _reductions, _ufuncs
 from ._core import Node, Tensor
-from ._inputs import array_term, column, retyped_if_blank, term, typed
+from ._inputs import array_term, retyped_if_blank, term, typed
 from ._operators import Operators
 from ._reductions import Axis
 from ._terms import (
@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from ._groups import Groups
     from ._strings import Strings
     from ._times import Times
+    from ._tables import Window
 
 NUMPY_FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
 """What stands in for each of NumPy's functions, and for methods such as `np.add.reduce`."""
@@ -137,6 +138,25 @@ def _with_numpys_options(method: _F) -> _F:
     return cast(_F, call)
 
 
+def _as_measure(function: str, sample_function: str | None = None) -> Callable[[_F], _F]:
+    """Lets `agg` work out the same reduction for each group."""
+
+    def decorate(method: _F) -> _F:
+        @wraps(method)
+        def call(self: "Array", *arguments: Any, **named: Any) -> Any:
+            result = method(self, *arguments, **named)
+            name = (
+                function if named in ({}, {"ddof": 0}) else sample_function if named == {"ddof": 1} else None
+            )
+            if name and not arguments and self.ndim == 1:
+                result._measure = (name, Array.of(self._term))
+            return result
+
+        return cast(_F, call)
+
+    return decorate
+
+
 class Array(Operators, Viewable):
     """A lazy array, or with no axes a single value. `spotweld.lazy` makes one.
 
@@ -144,6 +164,9 @@ class Array(Operators, Viewable):
     """
 
     __pandas_priority__ = 5000  # So that a Series leaves an operator to this.
+
+    _measure: tuple[Any, ...] | None = None
+    """If it is the reduction of a column: the function's name in `agg`, and its arguments."""
 
     @property
     def shape(self) -> Shape:
@@ -439,21 +462,25 @@ class Array(Operators, Viewable):
             Term.of(result.tensor.with_unit_axes(_reductions.axes_of("keepdims", self._term, axis)))
         )
 
+    @_as_measure("sum")
     @_with_numpys_options
     def sum(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Floats add as float64, and keep their type. Like every reduction, it skips nulls."""
         return self._reduced(_reductions.total("sum", self._term, axis, dtype), axis, keepdims)
 
+    @_as_measure("product")
     @_with_numpys_options
     def prod(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Bools and integers widen to 64 bits unless `dtype` is given, and wrap. Floats keep their type."""
         return self._reduced(_reductions.total("prod", self._term, axis, dtype), axis, keepdims)
 
+    @_as_measure("min")
     @_with_numpys_options
     def min(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Any NaN gives NaN. With no values it is an error, or null if the elements are nullable."""
         return self._reduced(_reductions.extreme("min", self._term, axis), axis, keepdims)
 
+    @_as_measure("max")
     @_with_numpys_options
     def max(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Any NaN gives NaN. With no values it is an error, or null if the elements are nullable."""
@@ -469,20 +496,24 @@ class Array(Operators, Viewable):
         """Where the first NaN is, or else the first greatest value. With no values it is an error."""
         return self._reduced(_reductions.position("argmax", self._term, axis), axis, keepdims)
 
+    @_as_measure("bool_or")
     @_with_numpys_options
     def any(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Whether some element is nonzero. Nulls are skipped, and with nothing else it is false."""
         return self._reduced(_reductions.truth("any", self._term, axis), axis, keepdims)
 
+    @_as_measure("bool_and")
     @_with_numpys_options
     def all(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Whether every element is nonzero. Nulls are skipped, and with nothing else it is true."""
         return self._reduced(_reductions.truth("all", self._term, axis), axis, keepdims)
 
+    @_as_measure("count")
     def count(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """How many elements are not null."""
         return self._reduced(_reductions.count(self._term, axis), axis, keepdims)
 
+    @_as_measure("mean")
     @_with_numpys_options
     def mean(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Worked out in float64, then cast to `dtype`: by default a float's own type, or else float64."""
@@ -491,6 +522,7 @@ class Array(Operators, Viewable):
             return exact
         return exact.astype(dtype or _reductions.mean_dtype(self._term))
 
+    @_as_measure("var_pop", "var_samp")
     @_with_numpys_options
     def var(
         self, axis: Axis = None, dtype: DTypeLike | None = None, *, ddof: float = 0, keepdims: bool = False
@@ -502,6 +534,7 @@ class Array(Operators, Viewable):
             dtype or _reductions.mean_dtype(self._term)
         )
 
+    @_as_measure("std_pop", "std_samp")
     @_with_numpys_options
     def std(
         self, axis: Axis = None, dtype: DTypeLike | None = None, *, ddof: float = 0, keepdims: bool = False
@@ -595,11 +628,68 @@ class Array(Operators, Viewable):
         """The distinct elements, as first seen. `np.unique` sorts them."""
         return Array(_core.apply("unique", self._node), (None,))
 
+    def measure(self, function: str, *arguments: Any) -> "Array":
+        """One of SQL's aggregates by its name, such as "median" or "count_distinct". `agg` takes it too."""
+        others = [term(one).node for one in arguments]
+        result = Array(_core.apply("measure", vector_of(function, self._term), function, *others))
+        result._measure = (function, Array.of(self._term), *arguments)
+        return result
+
     def group_by(self, keys: Any) -> "Groups":
-        """The elements in groups of equal keys. A tuple or a dict of arrays makes one key of several."""
+        """The elements in groups of equal keys. A tuple or a dict of arrays makes one key of several.
+
+        A table also takes the name of a column, or a list of names.
+        """
         from ._groups import Groups
 
-        return Groups(column("group_by", keys, has_fields=True), vector_of("group_by", self._term))
+        return Groups(Array.of(self._term), keys)
+
+    def join(
+        self,
+        other: Any,
+        on: str | Sequence[str],
+        how: str = "inner",
+        *,
+        right_on: str | Sequence[str] | None = None,
+    ) -> "Array":
+        """The rows of two tables whose keys are equal, in any order. A null key matches nothing.
+
+        `how` is inner, left, right, full, semi or anti. A key of one name in both tables gives one column,
+        and any other name that is taken ends in "_right".
+        """
+        from ._tables import joined
+
+        return joined(self, other, on, right_on, how)
+
+    def sort_by(
+        self,
+        keys: str | Sequence[str],
+        *,
+        descending: bool | Sequence[bool] = False,
+        nulls_first: bool | Sequence[bool] = False,
+        limit: int | None = None,
+    ) -> "Array":
+        """A table's rows by the named columns, stably, or the first `limit` of them."""
+        from ._tables import sorted_by
+
+        return sorted_by(self, keys, descending, nulls_first, limit)
+
+    def window(
+        self,
+        partition_by: str | Sequence[str] = (),
+        order_by: str | Sequence[str] = (),
+        *,
+        descending: bool | Sequence[bool] = False,
+        nulls_first: bool | Sequence[bool] = False,
+        rows: tuple[int | None, int | None] | None = None,
+    ) -> "Window":
+        """SQL's OVER. `rows` is how many before and after each row are in its frame, with None for all.
+
+        By default a frame runs from the partition's start to the last row that ties with the current one.
+        """
+        from ._tables import Window
+
+        return Window(Array.of(self._term), partition_by, order_by, descending, nulls_first, rows)
 
     def is_null(self) -> "Array":
         """Whether each element is null. NaN is not, unless it came from pandas."""

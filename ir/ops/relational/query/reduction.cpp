@@ -98,27 +98,26 @@ class MeasureTotals {
   }
 
   UnaryFunction value() {
-    using enum AggregateFunction;
     switch (measure_.function) {
       case AggregateFunction::count:
         return count();
       case AggregateFunction::sum:
-      case sum0:
+      case AggregateFunction::sum0:
         return sum();
       case AggregateFunction::mean:
         return mean();
       case AggregateFunction::product:
         return product();
       case AggregateFunction::min:
-      case bool_and:
+      case AggregateFunction::bool_and:
         return extreme(BinaryOp::min);
       case AggregateFunction::max:
-      case bool_or:
+      case AggregateFunction::bool_or:
         return extreme(BinaryOp::max);
-      case first:
-      case last:
+      case AggregateFunction::first:
+      case AggregateFunction::last:
         return end_value();
-      case corr:
+      case AggregateFunction::corr:
         return correlation();
       default:
         return variance();

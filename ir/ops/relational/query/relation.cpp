@@ -113,28 +113,28 @@ Relation Relation::ordered_join(JoinType type, const Relation& right, const Cond
   return joined_with(type, right, condition, true);
 }
 
-Relation Relation::joined_with(JoinType type, const Relation& right, const Condition& condition,
+Relation Relation::joined_with(JoinType type, const Relation& other, const Condition& condition,
                                bool keeps_order) const {
   using enum JoinType;
-  if (overlap(node_->symbols, right.node_->symbols))
+  if (overlap(node_->symbols, other.node_->symbols))
     throw Error(ErrorCode::invalid_program, "join", "the sides share their columns; give one an alias");
-  if (type == JoinType::right) {
-    Relation swapped = right.joined_with(left, *this, condition, keeps_order);
-    std::ranges::rotate(swapped.columns_, swapped.columns_.begin() + std::ssize(right.columns_));
+  if (type == right) {
+    Relation swapped = other.joined_with(left, *this, condition, keeps_order);
+    std::ranges::rotate(swapped.columns_, swapped.columns_.begin() + std::ssize(other.columns_));
     return swapped;
   }
   const Conjuncts conjuncts = conjuncts_of(condition);
   if (type == inner && !keeps_order)
-    return {product_of(node_, right.node_, conjuncts), side_by_side(columns_, right.columns_)};
+    return {product_of(node_, other.node_, conjuncts), side_by_side(columns_, other.columns_)};
 
   JoinQuery join{.type = type, .keeps_order = keeps_order};
-  std::vector<Query> sides = {node_, right.node_};
+  std::vector<Query> sides = {node_, other.node_};
   for (const Conjunct& conjunct : conjuncts) {
     const bool may_move = !conjunct.can_raise && type != full && type != mark;
     if (may_move && !overlap(conjunct.reads, node_->symbols)) {
       sides[1] = restricted(sides[1], conjunct);
     } else if (may_move && (type == inner || type == semi) &&
-               !overlap(conjunct.reads, right.node_->symbols)) {
+               !overlap(conjunct.reads, other.node_->symbols)) {
       sides[0] = restricted(sides[0], conjunct);
     } else {
       join.conjuncts.push_back(conjunct);
@@ -142,9 +142,9 @@ Relation Relation::joined_with(JoinType type, const Relation& right, const Condi
   }
   if (type == full) join.left_columns = under_new_symbols(columns_, to_nullable);
   if (type == left || type == full || type == single)
-    join.right_columns = under_new_symbols(right.columns_, to_nullable);
+    join.right_columns = under_new_symbols(other.columns_, to_nullable);
   if (type == mark) join.mark = new_symbol(Type::nullable(ScalarKind::boolean));
-  const Exprs added = type == inner ? right.columns_
+  const Exprs added = type == inner ? other.columns_
                       : join.mark   ? Exprs{*join.mark}
                                     : symbols_of(join.right_columns);
   Exprs columns = side_by_side(type == full ? symbols_of(join.left_columns) : columns_, added);

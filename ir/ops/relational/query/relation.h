@@ -102,7 +102,7 @@ class Relation {
 
  private:
   Relation(std::shared_ptr<const QueryNode> node, Exprs columns);
-  [[nodiscard]] Relation joined_with(JoinType type, const Relation& right, const Condition& condition,
+  [[nodiscard]] Relation joined_with(JoinType type, const Relation& other, const Condition& condition,
                                      bool keeps_order) const;
 
   std::shared_ptr<const QueryNode> node_;

@@ -85,18 +85,27 @@ Exprs row_of(const Expr& table, const Expr& position) {
 }
 
 Pipeline scan_pipeline(const ScanQuery& scan, const Symbols& wanted) {
+  const auto first =
+      std::ranges::find_if(scan.columns, [&](const Expr& one) { return wanted.contains(one); });
   const std::optional<Exprs> vectors = column_vectors(scan);
   if (!vectors) {
     Pipeline pipeline;
-    const Expr element = pipeline.add_input(scan.table);
-    for (std::size_t i = 0; i < scan.columns.size(); ++i)
-      pipeline.define(scan.columns[i], scan.splits_fields ? element[i] : element);
+    if (const auto* zipped = scan.splits_fields ? without_labels(scan.table).as<Zip>() : nullptr) {
+      // A stream reads only those of its columns that are in the graph.
+      for (std::size_t i = 0; i < scan.columns.size(); ++i) {
+        const Expr& column = scan.columns[i];
+        if (wanted.contains(column) || (i == 0 && first == scan.columns.end()))
+          pipeline.define(column, with_origins(column.type(), pipeline.add_input(zipped->vectors[i])));
+      }
+    } else {
+      const Expr element = pipeline.add_input(scan.table);
+      for (std::size_t i = 0; i < scan.columns.size(); ++i)
+        pipeline.define(scan.columns[i], scan.splits_fields ? element[i] : element);
+    }
     if (scan.position) pipeline.define(*scan.position, pipeline.index());
     return pipeline;
   }
   // The length of a column that is read anyway, so that the passes see that lookups are within bounds.
-  const auto first =
-      std::ranges::find_if(scan.columns, [&](const Expr& one) { return wanted.contains(one); });
   Pipeline pipeline(
       length(first == scan.columns.end() ? scan.table : (*vectors)[first - scan.columns.begin()]));
   for (std::size_t i = 0; i < scan.columns.size(); ++i) {

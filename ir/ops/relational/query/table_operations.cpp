@@ -154,9 +154,7 @@ Expr window(const Call& a) {
   if (choice >= kAggregate) {
     function.measure = measure_of(choice - kAggregate, columns(lists[0]));
   } else if (function.kind >= WindowFunction::Kind::ntile) {
-    // Before its count, ntile may have a vector that only tells the number of rows.
-    const bool skips_first = function.kind == WindowFunction::Kind::ntile && lists[0].size() == 2;
-    function.arguments = columns({lists[0].begin() + (skips_first ? 1 : 0), lists[0].end()});
+    function.arguments = columns(lists[0]);
   }
   const Relation all = columns.rows().window(
       {columns(lists[1]), sort_keys("window", columns(lists[2]), choices_of(a, "orders")), {function}});
