@@ -11,25 +11,27 @@ namespace {
 
 using StepKind = PipelineStep::Kind;
 
+// `inner` has the parameters of the loop for each variable of an `each`.
 Expr through_steps(std::span<const PipelineStep> steps, Substitution& actual, const Expr& builder,
-                   const UnaryFunction& merge_row) {
+                   const UnaryFunction& merge_row, const ExprMap<Exprs>& inner) {
   if (steps.empty()) {
     const Expr stand_in = variable("b", builder.type());
     actual.add(stand_in, builder);
     return actual(merge_row(stand_in));
   }
   const PipelineStep& step = steps.front();
+  const auto rest = [&](const Expr& b) {
+    return through_steps(steps.subspan(1), actual, b, merge_row, inner);
+  };
   const Expr value = actual(step.value);
-  const auto rest = [&](const Expr& b) { return through_steps(steps.subspan(1), actual, b, merge_row); };
   if (step.kind == StepKind::keep) return if_else(value, rest(builder), builder);
   if (step.kind == StepKind::name) {
     actual.add(*step.variable, value);
     return rest(builder);
   }
-  return for_each(value, builder, [&](const Expr& b, const Expr&, const Expr& element) {
-    actual.add(*step.variable, element);
-    return rest(b);
-  });
+  const Exprs& parameters = inner.at(*step.variable);
+  actual.add(*step.variable, parameters[2]);
+  return make(For{{value}, builder, {parameters, rest(parameters[0])}});
 }
 
 }  // namespace
@@ -61,7 +63,14 @@ Expr Pipeline::loop(const PipelineSteps& steps, const Expr& builder, const Unary
   Exprs elements;
   for (const Input& one : inputs_)
     actual.add(one.element, elements.emplace_back(clone_variable(one.element)));
-  const Expr body = through_steps(steps, actual, parameters[0], merge_row);
+  // A vector that is older than a loop's parameters would be taken out of that loop, and from under its
+  // guard.
+  ExprMap<Exprs> inner;
+  for (const PipelineStep& step : steps) {
+    if (step.kind == StepKind::each)
+      inner.emplace(*step.variable, loop_parameters({step.value}, builder.type()));
+  }
+  const Expr body = through_steps(steps, actual, parameters[0], merge_row, inner);
   const Symbols read = variables_in({body});
   Exprs vectors;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
