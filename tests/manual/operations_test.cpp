@@ -37,6 +37,18 @@ TEST_F(OperationsPage, Reindex) {
   EXPECT_THAT(evaluate(columns), ElementsAre(2, -1, 0));
 }
 
+TEST_F(OperationsPage, Tables) {
+  const auto table = [](const std::string& rows) { return AnyLazy(compile(rows).run({})); };
+  const AnyLazy sales =
+      table("[{item: 1, price: 2.5, day: 2}, {item: 2, price: 9.0, day: 1}, {item: 1, price: 4.0, day: 1}]");
+  const AnyLazy items = table(R"([{item: 1, name: str("tea")}])");
+#include "snippets/tables-1.inc"
+  EXPECT_THAT(evaluate(Array<std::optional<std::string>>(best.field("name"))),
+              ElementsAre(std::nullopt, "tea"));
+  EXPECT_THAT(evaluate(Array<double>(best.field("total"))), ElementsAre(9, 6.5));
+  EXPECT_THAT(evaluate(Array<std::int64_t>(places)), ElementsAre(2, 1, 1));
+}
+
 TEST_F(OperationsPage, AccumulateFromAStream) {
   const Numbers cells = {7, 5}, genes = {1, 2};
   struct {

@@ -108,6 +108,10 @@ def test_the_other_examples(given):
     same(run(readme, given)["groups"], [0, 1, 0])
 
 
+def test_the_examples_of_tables():
+    assert run("".join(blocks("docs/tables.md")), {})["best"].num_rows == 2
+
+
 def test_numpy_writes_the_variables(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     generator = datasketch.WeightedMinHashGenerator(30, 8, 5)

@@ -28,6 +28,11 @@ constexpr std::string_view kOrders = "ascending|descending|ascending_nulls_first
 
 // The value itself, where it is a field of a struct that is written in place.
 Expr forwarded(const Expr& value) {
+  if (const auto* block = value.as<Let>(); block != nullptr && !traits(value).has_check) {
+    Substitution unnamed;
+    for (const auto& [name, named] : block->bindings) unnamed.add(name, unnamed(named));
+    return forwarded(unnamed(block->body));
+  }
   const auto* part = value.as<GetField>();
   if (part == nullptr) return value;
   Expr structure = forwarded(part->structure);
