@@ -38,7 +38,7 @@ TEST_F(OperationsPage, Reindex) {
 }
 
 TEST_F(OperationsPage, Tables) {
-  const auto table = [](const std::string& rows) { return AnyLazy(compile(rows).run({})); };
+  const auto table = [](const std::string& rows) { return compile(rows).apply({})[0]; };
   const AnyLazy sales =
       table("[{item: 1, price: 2.5, day: 2}, {item: 2, price: 9.0, day: 1}, {item: 1, price: 4.0, day: 1}]");
   const AnyLazy items = table(R"([{item: 1, name: str("tea")}])");

@@ -46,8 +46,8 @@ from .errors import InvalidValueError, TypeMismatchError
 if TYPE_CHECKING:
     from ._groups import Groups
     from ._strings import Strings
-    from ._times import Times
     from ._tables import Window
+    from ._times import Times
 
 NUMPY_FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
 """What stands in for each of NumPy's functions, and for methods such as `np.add.reduce`."""
