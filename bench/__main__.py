@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bench import arrays, chart, cores, gpu, growth, memory, spill
+from bench import arrays, chart, cores, gpu, growth, memory, spill, tables
 from bench.library import Library, NotBuiltError
 from bench.plain import Plain
 from bench.race import RUNS, MismatchError, Race, scaled, time_best
@@ -126,6 +126,7 @@ GPU_ROWS = (
 # Tables with columns of their own. Each module has `ROWS` and `report`.
 TABLES = {
     "arrays": (arrays, "time NumPy's everyday work from Python"),
+    "tables": (tables, "time everyday work on tables from Python"),
     "memory": (memory, "measure peak memory"),
     "growth": (growth, "try inputs ten times as large"),
     "spill": (spill, "run within a quarter of the input's size"),

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from bench import cores, gpu, growth, memory, spill
+from bench import cores, gpu, growth, memory, spill, tables
 from bench.__main__ import GPU_ROWS, ROWS, main
 from bench.library import Library
-from bench.race import Peer, Race
+from bench.race import MismatchError, Peer, Race
 from bench.report import Line
 from bench.rows import haversine, minhash
 
@@ -55,6 +55,18 @@ def test_every_row_agrees_with_a_peer(run_bench):
     assert [cells[0] for cells in table] == [row.name for row in ROWS if row.name not in unbuilt]
     assert "none" not in [cells[2] for cells in table]
     assert "Polars skipped" in printed.out
+
+
+def test_every_job_on_tables_agrees_with_its_peers(run_bench):
+    status, printed = run_bench("--tables")
+    assert status == 0, printed.err
+    assert [cells[0] for cells in table_in(printed.out)[:-1]] == [job.name for job in tables.ROWS]
+
+
+def test_a_wrong_table_is_noticed(run_bench, monkeypatch):
+    monkeypatch.setattr(tables, "ROWS", (replace(tables.ROWS[0], sql="FROM sales WHERE price < 31"),))
+    with pytest.raises(MismatchError, match="DuckDB"):
+        run_bench("--tables")
 
 
 @pytest.mark.parametrize(
