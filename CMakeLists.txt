@@ -6,7 +6,7 @@ option(SPOTWELD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SPOTWELD_BENCH "Build the library that bench/run times" ${PROJECT_IS_TOP_LEVEL})
 option(SPOTWELD_PYTHON "Build the Python package, for an interpreter that has nanobind" OFF)
 option(SPOTWELD_DUCKDB "Build the DuckDB extension, whose headers pip fetches" OFF)
-set(SPOTWELD_ARROW "" CACHE PATH "Where Arrow, Acero and Gandiva are installed, for the example that uses them")
+set(SPOTWELD_ARROW "" CACHE PATH "Where Arrow is installed with Acero, Gandiva and Substrait, for the example that uses them")
 option(SPOTWELD_UNITY "Compile each folder as one unit" ON)
 option(SPOTWELD_WERROR "Treat warnings as errors" OFF)
 option(SPOTWELD_COVERAGE "Count the library's lines that run, for gcov" OFF)
@@ -20,7 +20,8 @@ list(TRANSFORM public_folders PREPEND ${PROJECT_SOURCE_DIR}/)
 
 # The layers, each of which uses only those before it, in two sets of objects: the core, and what reads and writes
 # files. The tests link the objects, because a shared library hides all but the public interface.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.cpp compiler/*.cpp runtime/*.cpp bindings/cpp/*.cpp bindings/c/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.cpp compiler/*.cpp runtime/*.cpp bindings/substrait/*.cpp
+     bindings/cpp/*.cpp bindings/c/*.cpp)
 file(GLOB_RECURSE io_sources runtime/io/*.cpp runtime/jobs/*.cpp bindings/cpp/files/*.cpp)
 file(GLOB_RECURSE arrow_sources runtime/io/arrow/*.cpp)
 list(REMOVE_ITEM io_sources ${arrow_sources})

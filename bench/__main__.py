@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bench import arrays, chart, cores, gpu, growth, memory, spill, tables
+from bench import arrays, chart, cores, gpu, growth, memory, spill, tables, tpch
 from bench.library import Library, NotBuiltError
 from bench.plain import Plain
 from bench.race import RUNS, MismatchError, Race, scaled, time_best
@@ -35,8 +35,8 @@ from bench.rows import (
     skew,
     small,
     texts,
-    tpch,
 )
+from bench.rows import tpch as lineitem
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ ROWS = (
     Row("end-to-end", 1, pipeline.race),
     Row("q6", 2, q6.race),
     Row("q1", 4, q1.race),
-    Row("tpch-q6", 1.5, partial(tpch.race, 6)),
-    Row("tpch-q1", 1.5, partial(tpch.race, 1)),
+    Row("tpch-q6", 1.5, partial(lineitem.race, 6)),
+    Row("tpch-q1", 1.5, partial(lineitem.race, 1)),
     Row("haversine", 6, haversine.race),
     Row("first-result", 25, haversine.cold),
     Row("small-call", 1, small.race),
@@ -127,6 +127,7 @@ GPU_ROWS = (
 TABLES = {
     "arrays": (arrays, "time NumPy's everyday work from Python"),
     "tables": (tables, "time everyday work on tables from Python"),
+    "tpch": (tpch, "time TPC-H's queries from Substrait plans"),
     "memory": (memory, "measure peak memory"),
     "growth": (growth, "try inputs ten times as large"),
     "spill": (spill, "run within a quarter of the input's size"),
@@ -184,7 +185,9 @@ def main() -> int:
 
     library = Library(arguments.build)
     if arguments.table:
-        chosen = [row for row in known if row.name.startswith(prefixes)]
+        whole = {row.name for row in known} & set(prefixes)  # So q1 does not bring q10.
+        starts = tuple(set(prefixes) - whole) if prefixes else ""
+        chosen = [row for row in known if row.name in whole or row.name.startswith(starts)]
         print(f"{machine}.\n\n{arguments.table.report(chosen, library, arguments.scale)}")
         return 0
     bandwidth = None if arguments.gpu else read_bandwidth(library, arguments.scale)

@@ -53,6 +53,10 @@ find_library(SPOTWELD_OPENBLAS libopenblas.a HINTS /usr/lib/${CMAKE_LIBRARY_ARCH
 if(NOT SPOTWELD_OPENBLAS)
   list(APPEND missing_packages libopenblas-serial-dev)
 endif()
+find_path(SPOTWELD_PROTOZERO protozero/pbf_reader.hpp)
+if(NOT SPOTWELD_PROTOZERO)
+  list(APPEND missing_packages libprotozero-dev)
+endif()
 if(SPOTWELD_PYTHON)
   need_package(python3-dev Python 3.11 COMPONENTS Interpreter Development.Module)
 endif()
@@ -63,7 +67,7 @@ endif()
 llvm_map_components_to_libnames(llvm_libraries orcjit native passes)
 
 add_library(spotweld_dependencies INTERFACE)
-target_include_directories(spotweld_dependencies SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_include_directories(spotweld_dependencies SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${SPOTWELD_PROTOZERO})
 target_link_libraries(spotweld_dependencies INTERFACE ${llvm_libraries} fmt::fmt TBB::tbb PkgConfig::sleef
                       PkgConfig::highway ${simdjson_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES} ${SPOTWELD_OPENBLAS}
                       ${re2_LINK_LIBRARIES} ${pcre2_LINK_LIBRARIES} ${SPOTWELD_CCTZ} FastFloat::fast_float ${CMAKE_DL_LIBS})

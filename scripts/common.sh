@@ -55,7 +55,7 @@ install_build_packages() {
   install_debian g++ cmake ninja-build ccache mold pkgconf llvm-19-dev libzstd-dev libtbb-dev "$boost" \
     libsleef-dev libfmt-dev libcli11-dev nlohmann-json3-dev libfast-float-dev zlib1g-dev libzip-dev \
     libblosc-dev libisal-dev libxxhash-dev libsimdjson-dev libutf8proc-dev libopenblas-serial-dev libhwy-dev \
-    libre2-dev libpcre2-dev libcctz-dev tzdata "$@"
+    libre2-dev libpcre2-dev libcctz-dev libprotozero-dev tzdata "$@"
 }
 
 install_test_packages() { install_build_packages libgtest-dev libgmock-dev python3-venv python3-dev patchelf xz-utils graphviz strace; }
@@ -114,7 +114,7 @@ configure_release() {
 install_conda() {
   local name=$1 prefix=${XDG_CACHE_HOME:-${HOME:-/root}/.cache}/spotweld/$1
   shift
-  if [[ ! -e $prefix/complete ]]; then
+  if [[ ! -e $prefix/complete || $(<"$prefix/complete") != "$*" ]]; then
     if ! command -v micromamba >/dev/null; then
       say "There is no micromamba to install $name" >&2
       return
@@ -122,7 +122,7 @@ install_conda() {
     say "Installing $name into $prefix" >&2
     rm -rf "$prefix"
     micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 || return
-    touch "$prefix/complete"
+    echo "$*" >"$prefix/complete"
   fi
   echo "$prefix"
 }
@@ -130,7 +130,8 @@ install_conda() {
 # Prints where Arrow's C++ libraries are, if they can be had. SPOTWELD_ARROW names an installation of your own.
 install_arrow() {
   local version=23.0.1
-  echo "${SPOTWELD_ARROW:-$(install_conda "arrow-$version" "libarrow-acero=$version" "libarrow-gandiva=$version")}"
+  echo "${SPOTWELD_ARROW:-$(install_conda "arrow-$version" "libarrow-acero=$version" "libarrow-gandiva=$version" \
+    "libarrow-substrait=$version")}"
 }
 
 # Adds the DuckDB extension and the Acero example to the options given. The Python environment must exist.

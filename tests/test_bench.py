@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bench import cores, gpu, growth, memory, spill, tables
+from bench import cores, gpu, growth, memory, spill, tables, tpch
 from bench.__main__ import GPU_ROWS, ROWS, main
 from bench.library import Library
 from bench.race import MismatchError, Peer, Race
@@ -124,6 +124,13 @@ def test_every_spill_row_spills(run_bench):
     assert [cells[0] for cells in table_in(printed.out) if float(cells[-1]) > 0] == [
         row.name for row in spill.ROWS
     ]
+
+
+def test_the_tpch_rows_are_chosen_by_name_and_have_a_mean(run_bench):
+    status, printed = run_bench("--tpch", "q1", "q13")
+    assert status == 0, printed.err
+    assert [cells[0] for cells in table_in(printed.out)] == ["q1", "q13", "geometric mean"]
+    assert len(tpch.ROWS) == 22
 
 
 def test_every_cores_row_runs(run_bench):

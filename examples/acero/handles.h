@@ -16,6 +16,7 @@ namespace example {
 inline arrow::Status status_of(spotweld_status status) {
   if (status == SPOTWELD_OK) return arrow::Status::OK();
   return {status == SPOTWELD_OUT_OF_MEMORY ? arrow::StatusCode::OutOfMemory
+          : status == SPOTWELD_UNSUPPORTED ? arrow::StatusCode::NotImplemented
           : status == SPOTWELD_CANCELLED   ? arrow::StatusCode::Cancelled
                                            : arrow::StatusCode::Invalid,
           spotweld_error_message()};
@@ -58,9 +59,12 @@ inline Maybe call(const std::string& name, const std::vector<Maybe>& arguments) 
   return owned(spotweld_node_free, spotweld_call, name.c_str(), all.data(), all.size());
 }
 
-inline Maybe structure(const std::vector<Maybe>& fields) {
+inline Maybe structure(const std::vector<Maybe>& fields, const std::vector<std::string>& names = {}) {
+  std::vector<const char*> spelled;
+  for (const std::string& name : names) spelled.push_back(name.c_str());
   ARROW_ASSIGN_OR_RAISE(const auto all, pointers(fields));
-  return owned(spotweld_node_free, spotweld_struct, all.data(), nullptr, all.size());
+  return owned(spotweld_node_free, spotweld_struct, all.data(), names.empty() ? nullptr : spelled.data(),
+               all.size());
 }
 
 inline Maybe field(const Maybe& whole, std::size_t index) {

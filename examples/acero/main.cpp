@@ -7,6 +7,7 @@
 #include <arrow/array.h>
 #include <arrow/builder.h>
 #include <arrow/compute/api_vector.h>
+#include <arrow/compute/cast.h>
 #include <arrow/compute/initialize.h>
 #include <arrow/util/thread_pool.h>
 
@@ -52,14 +53,18 @@ Result<Table> make_orders() {
 }
 
 Query revenue(const std::vector<arrow::FieldRef>& keys, const cp::Expression& filter) {
-  const cp::Expression gross = cp::call("multiply", {cp::field_ref("quantity"), cp::field_ref("price")});
+  // Arrow cannot serialise the safe cast that binding would put in.
+  const cp::Expression quantity =
+      cp::call("cast", {cp::field_ref("quantity")}, cp::CastOptions::Unsafe(arrow::float64()));
+  const cp::Expression gross = cp::call("multiply", {quantity, cp::field_ref("price")});
   Query query;
   query.filter = filter;
   query.names = {"region", "day", "revenue", "boxes"};
   query.projections = {
       cp::field_ref("region"), cp::field_ref("day"),
-      cp::call("if_else", {cp::field_ref("is_urgent"), cp::call("add", {gross, cp::call("sqrt", {gross})}),
-                           cp::call("negate", {gross})}),
+      cp::call("case_when", {cp::project({cp::field_ref("is_urgent")}, {"is_urgent"}),
+                             cp::call("add", {gross, cp::call("sqrt", {gross})}),
+                             cp::call("subtract", {gross, cp::literal(5.0)})}),
       cp::call("divide",
                {cp::call("add_checked", {cp::field_ref("quantity"), cp::literal(11)}), cp::literal(12)})};
   query.keys = keys;

@@ -3,15 +3,34 @@
 #include <algorithm>
 
 #include <arrow/c/bridge.h>
+#include <arrow/engine/substrait/serde.h>
 #include <arrow/type_traits.h>
-
-#include "translate.h"
 
 namespace example {
 namespace {
 
 using arrow::Result;
 using arrow::compute::Expression;
+
+/// The type of such values as IR text, such as "f64?".
+Result<std::string> type_text(const arrow::DataType& type, bool is_nullable) {
+  Exported<ArrowSchema> schema;
+  ARROW_RETURN_NOT_OK(arrow::ExportType(type, &schema));
+  schema.flags = is_nullable ? ARROW_FLAG_NULLABLE : 0;
+  ARROW_ASSIGN_OR_RAISE(const auto spelled, owned(spotweld_text_free, spotweld_arrow_type, &schema));
+  return spelled.get();
+}
+
+/// A table with a column for each of the bound expressions.
+Maybe computed(const std::vector<Expression>& expressions, const std::vector<std::string>& names,
+               const arrow::Schema& schema, const Maybe& table) {
+  ARROW_RETURN_NOT_OK(table.status());
+  arrow::engine::BoundExpressions all{{}, std::make_shared<arrow::Schema>(schema)};
+  for (std::size_t i = 0; i < expressions.size(); ++i)
+    all.named_expressions.push_back({expressions[i], names[i]});
+  ARROW_ASSIGN_OR_RAISE(const auto bytes, arrow::engine::SerializeExpressions(all));
+  return owned(spotweld_node_free, spotweld_apply_substrait, bytes->data(), bytes->size(), table->get());
+}
 
 /// The rows that pass the filter, each a struct of the projections.
 struct Rows {
@@ -22,35 +41,32 @@ struct Rows {
 
 Result<Rows> project(const Query& query, const arrow::Schema& input) {
   Rows made;
-  std::vector<int> used;
+  std::vector<std::string> used;
   std::vector<Expression> bound = query.projections;
   bound.push_back(query.filter);
   for (Expression& expression : bound) {
     ARROW_ASSIGN_OR_RAISE(expression, expression.Bind(input));
     for (const arrow::FieldRef& reference : FieldsInExpression(expression)) {
       ARROW_ASSIGN_OR_RAISE(const arrow::FieldPath path, reference.FindOne(input));
-      if (std::ranges::count(used, path[0]) > 0) continue;
-      const arrow::Field& column = *input.field(used.emplace_back(path[0]));
+      const arrow::Field& column = *input.field(path[0]);
+      if (std::ranges::count(used, column.name()) > 0) continue;
       ARROW_ASSIGN_OR_RAISE(const std::string type, type_text(*column.type(), column.nullable()));
-      made.parameters.push_back(parameter(column.name(), "vec[" + type + "]"));
+      made.parameters.push_back(parameter(used.emplace_back(column.name()), "vec[" + type + "]"));
     }
   }
-  const auto of_row = [&](const Expression& expression, const Node& row) {
-    return translate(expression, [&](int column) {
-      return used.size() == 1 ? row : field(row, std::ranges::find(used, column) - used.begin());
-    });
-  };
-  const Maybe kept = each("filter", call("zip", made.parameters),
-                          [&](const Node& row) { return of_row(bound.back(), row); });
-  made.rows = each("map", kept, [&](const Node& row) {
+  const Expression filter = bound.back();
+  bound.pop_back();
+  for (const std::string& name : query.names)
+    made.fields.push_back(arrow::field(name, bound[made.fields.size()].type()->GetSharedPtr()));
+
+  Maybe table = each("map", call("zip", made.parameters), [&](const Node& row) {
     std::vector<Maybe> values;
-    for (const std::string& name : query.names) {
-      made.fields.push_back(arrow::field(name, bound[values.size()].type()->GetSharedPtr()));
-      values.push_back(call("nullable", {of_row(bound[values.size()], row)}));
-    }
-    return structure(values);
+    while (values.size() < used.size()) values.push_back(used.size() == 1 ? row : field(row, values.size()));
+    return structure(values, used);
   });
-  ARROW_RETURN_NOT_OK(made.rows.status());
+  if (filter != arrow::compute::literal(true))
+    table = call("compress", {table, field(computed({filter}, {"is_kept"}, input, table), 0)});
+  ARROW_ASSIGN_OR_RAISE(made.rows, computed(bound, query.names, input, table));
   return made;
 }
 
@@ -115,13 +131,13 @@ class Aggregates {
   }
 
   Maybe combined(const std::string& combiner, int target, const std::function<Maybe(const Maybe&)>& term) {
-    if (keys_.empty())
-      return call("reduce", {each("map", rows_, [&](const Node& row) { return term(field(row, target)); }),
-                             text(combiner)});
+    // A total of no rows is null only if its terms may be.
+    const auto term_of = [&](const Node& row) { return term(call("nullable", {field(row, target)})); };
+    if (keys_.empty()) return call("reduce", {each("map", rows_, term_of), text(combiner)});
     const Maybe pairs = each("map", rows_, [&](const Node& row) {
       std::vector<Maybe> key;
       for (const int position : keys_) key.push_back(field(row, position));
-      return structure({structure(key), term(field(row, target))});
+      return structure({structure(key), term_of(row)});
     });
     groups_ = call("reducebykey", {pairs, text(combiner)});
     return field(groups_, 1);

@@ -204,7 +204,7 @@ class Worker:
     """With its batch program."""
 
     def __init__(self, on, program, schema, constants=None, wanted=None, control=None):
-        compiled = new("program", "compile_text", on, program)
+        compiled = new("program", "compile_text", on, program) if isinstance(program, str) else program
         names, values = list(constants or {}), [node(one) for one in (constants or {}).values()]
         given = (Schema.of(schema), names, values, len(names), wanted and Schema.of(wanted), control)
         self.program = new("batch_program", "batch_program_new", compiled, *given)

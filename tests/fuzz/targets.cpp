@@ -17,6 +17,7 @@
 #include <spotweld/formats.h>
 #include <spotweld/matrix_reader.h>
 #include <spotweld/npy.h>
+#include <spotweld/substrait.h>
 #include <spotweld/zarr.h>
 
 #include "ir/core/print.h"
@@ -178,6 +179,23 @@ void read_as_arrow(std::string_view bytes) {
   require(serialized(again) == serialized(values), "an array comes back from Arrow as it went");
 }
 
+// A Plan over the table "t", or else an ExtendedExpression. It is planned and not run, since a few bytes can
+// ask for any amount of work.
+void read_as_substrait(std::string_view bytes) {
+  static const AnyLazy table =
+      parameter("t", parse_type("vec[{k: i32?, x: f64, d: decimal[10, 2], s: str, day: date}]"));
+  static const Context cpu({.threads = 1, .cache = {.memory_limit = 1 << 20, .on_disk = false}});
+  const Program program = [&] {
+    try {
+      return cpu.compile({table}, {from_substrait(bytes, {{"t", table}})});
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::internal) throw;
+      return compile_substrait(bytes, cpu);
+    }
+  }();
+  require(program.output_types()[0].element().is_structure(), "the result is a table");
+}
+
 constexpr auto kTargets = std::to_array<FuzzTarget>({
     {"program", read_as_program},
     {"matrix", read_as_matrix},
@@ -189,6 +207,7 @@ constexpr auto kTargets = std::to_array<FuzzTarget>({
     {"serialized", read_as_serialized},
     {"cache", read_as_cache_entry},
     {"arrow", read_as_arrow},
+    {"substrait", read_as_substrait},
 });
 
 }  // namespace

@@ -12,7 +12,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 READERS = {
     "python": (
         "tests/python/test_manual.py",
-        {"README", "python", "arrays", "dask", "formats", "chunked-arrays", "tables"},
+        {"README", "python", "arrays", "dask", "formats", "chunked-arrays", "tables", "substrait"},
     ),
     "sql": ("tests/engines/test_duckdb.py", {"README", "duckdb"}),
     "weld": ("tests/ir/text/manual_test.cpp", {"language", "library", "types"}),

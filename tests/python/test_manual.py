@@ -167,6 +167,12 @@ def test_the_array_examples_print_what_their_comments_say(capsys):
     assert capsys.readouterr().out.splitlines() == re.findall(r"^print.* # (.*)$", code, re.MULTILINE)
 
 
+def test_the_substrait_example_prints_what_its_comment_says(capsys):
+    (code,) = blocks("docs/substrait.md")
+    run(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^print.* # (.*)$", code, re.MULTILINE)
+
+
 def test_the_dask_examples():
     names = run("\n".join(blocks("docs/dask.md")), {})
     assert (names["top"], names["sums"].sum()) == (999, 499_500)

@@ -1,4 +1,4 @@
-"""TPC-H's queries 1 and 6 on decimals and dates give DuckDB's answers, to the last digit."""
+"""TPC-H's queries give DuckDB's answers, to the last digit: all from Substrait, and 1 and 6 from Python."""
 
 from decimal import Decimal
 
@@ -9,6 +9,30 @@ import pytest
 import spotweld as sw
 
 from bench import lineitem
+from bench.tpch import workload
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tpch")
+    workload.generate(folder, 0.02)
+    return workload.read_tables(folder)
+
+
+@pytest.fixture(scope="module")
+def database(tables):
+    with workload.load_into_duckdb(tables) as loaded:
+        yield loaded
+
+
+@pytest.mark.parametrize("number", range(1, 23))
+def test_datafusions_plan_gives_duckdbs_answer(number, tables, database):
+    query = workload.QUERIES[f"q{number}"]
+    ours = pa.table(sw.from_substrait(workload.plan(query, tables), tables))
+    theirs = database.sql(query).to_arrow_table()
+    assert ours.column_names == theirs.column_names
+    assert theirs.num_rows > theirs.columns[0].null_count
+    assert workload.is_same_answer(workload.rows_of(ours), workload.rows_of(theirs))
 
 
 def in_duckdb(query, table):

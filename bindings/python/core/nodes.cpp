@@ -1,5 +1,6 @@
 // Lazy values, and calling operations on them.
 
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 
 #include <spotweld/arithmetic.h>
@@ -7,6 +8,7 @@
 #include <spotweld/dictionaries.h>
 #include <spotweld/error.h>
 #include <spotweld/sequences.h>
+#include <spotweld/substrait.h>
 #include <spotweld/text.h>
 
 #include "bindings/python/core/core.h"
@@ -73,6 +75,12 @@ void add_nodes(nb::module_& module) {
   module.def("parameter", [](const std::string& name, const Type& type) { return parameter(name, type); });
   module.def("structure", structure);
   module.def("apply_text", apply_text);
+  module.def("from_substrait", [](const nb::bytes& plan, const std::map<std::string, AnyLazy>& tables) {
+    return from_substrait({plan.c_str(), plan.size()}, tables);
+  });
+  module.def("apply_substrait", [](const nb::bytes& expressions, const AnyLazy& table) {
+    return apply_substrait({expressions.c_str(), expressions.size()}, table);
+  });
   module.def("apply_to_each", detail::apply_to_each);
   module.def("as_text", [](const AnyLazy& body, const std::vector<AnyLazy>& parameters) {
     auto [function, data] = detail::as_text(body, parameters);

@@ -30,6 +30,7 @@ from ._reports import Profile, Progress
 from ._results import Ragged
 from ._shingles import near_duplicates, shingles
 from ._soma import read_csr
+from ._substrait import apply_substrait, from_substrait
 from ._tables import Window
 from ._zarr import ZarrArray, create_zarr, open_zarr
 from .errors import Error
@@ -66,6 +67,7 @@ __all__ = [
     "ZarrArray",
     "accumulate",
     "apply",
+    "apply_substrait",
     "arange",
     "band_keys",
     "cmake_prefix",
@@ -77,6 +79,7 @@ __all__ = [
     "evaluate",
     "expression",
     "from_dense",
+    "from_substrait",
     "iterate",
     "jaccard",
     "lazy",

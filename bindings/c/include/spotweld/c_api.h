@@ -248,6 +248,21 @@ spotweld_status spotweld_run_into(const spotweld_program* program, spotweld_node
                                   size_t count, const spotweld_control* control,
                                   const spotweld_buffer* buffers, size_t buffer_count, int64_t* length);
 
+/* Substrait, as binary protobuf. What Spotweld lacks is SPOTWELD_UNSUPPORTED. docs/substrait.md has the rest.
+ */
+
+/* The rows of a Plan. Each table that it names is a vector of structs, such as spotweld_from_arrow gives. */
+spotweld_status spotweld_from_substrait(const void* plan, size_t size, const char* const* table_names,
+                                        spotweld_node* const* tables, size_t table_count,
+                                        spotweld_node** node);
+/* A table with a column for each expression of an ExtendedExpression, and a row for each row of `table`. Of
+ * measures, it has one row. */
+spotweld_status spotweld_apply_substrait(const void* expressions, size_t size, const spotweld_node* table,
+                                         spotweld_node** node);
+/* The same as a program, with a parameter for each column that is read, as a batch program needs. */
+spotweld_status spotweld_compile_substrait(const spotweld_context* context, const void* expressions,
+                                           size_t size, spotweld_program** program);
+
 /* One record batch at a time, in the caller's threads */
 
 typedef struct spotweld_batch_program spotweld_batch_program;

@@ -38,6 +38,7 @@
 #include <spotweld/shingles.h>
 #include <spotweld/sparse.h>
 #include <spotweld/strings.h>
+#include <spotweld/substrait.h>
 #include <spotweld/tables.h>
 #include <spotweld/tensor.h>
 #include <spotweld/text.h>

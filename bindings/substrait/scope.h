@@ -1,0 +1,59 @@
+#pragma once
+
+// What the readers of expressions and of relations share.
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "bindings/substrait/declarations.h"
+#include "bindings/substrait/typed.h"
+#include "ir/ops/relational/query/relation.h"
+
+namespace spotweld::substrait {
+
+/// A relation, and the plan's type for each of its columns.
+struct Rows {
+  [[nodiscard]] std::vector<Typed> columns() const {
+    std::vector<Typed> all;
+    for (const Type& type : types) all.push_back({relation.columns()[all.size()], type});
+    return all;
+  }
+
+  ir::ops::Relation relation;
+  std::vector<Type> types;
+};
+
+/// `relation`, with exactly these columns.
+inline Rows projected(const ir::ops::Relation& relation, const std::vector<Typed>& columns) {
+  Rows rows{relation.project(values_of(columns))};
+  for (const Typed& column : columns) rows.types.push_back(column.type);
+  return rows;
+}
+
+/// One Plan or ExtendedExpression, while it is read.
+struct Reading {
+  Declarations declarations;
+  std::map<std::string, ir::Expr> tables;
+  /// By their bytes, so that equal literals are one node, and so equal expressions are seen to be equal.
+  std::map<std::string_view, Typed> literals;
+  /// The Rels that a ReferenceRel can name, and how many bytes those references may yet stand for.
+  std::vector<Encoded> subtrees;
+  std::int64_t bytes_for_references = std::int64_t{1} << 20U;
+};
+
+/// What an expression can refer to.
+struct Scope {
+  Reading& reading;
+  std::vector<Typed> columns;
+  /// The rows that have those columns, if more can be added to them. A window function or an IN subquery adds
+  /// one.
+  std::optional<ir::ops::Relation> rows;
+  std::vector<std::vector<Typed>> lambda_parameters;  ///< The innermost lambda's are last.
+  std::set<std::size_t> columns_read;
+};
+
+}  // namespace spotweld::substrait
