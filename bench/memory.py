@@ -36,33 +36,35 @@ def take_back_offered_pages() -> None:
             ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(size), MADV_PAGEOUT)
 
 
-def peak_of(run: Callable[[], T]) -> tuple[int, T]:
-    """Gives the most bytes that a second run adds to the process, and its result."""
-    run()  # Compiles, and starts threads.
+def peak_of(library: Library, run: Callable[[Library], T]) -> tuple[int, T]:
+    """Gives the most bytes that a run adds to the process, and its result."""
+    for _ in range(2):
+        run(library.changed())  # Starts threads, and leaves machine code on disk.
+    fresh = library.changed()  # It has kept no buffers.
     ctypes.CDLL(None).malloc_trim(0)  # Or what the first run freed would serve the second unseen.
     take_back_offered_pages()
     Path("/proc/self/clear_refs").write_text("5", encoding="utf-8")  # Resets the peak.
     before = resident("VmRSS")
-    result = run()
+    result = run(fresh)
     return max(resident("VmHWM") - before, 0), result
 
 
 def fused(library: Library, scale: float) -> tuple[int, int]:
     columns = q6.make_input(scale)
-    return peak_of(lambda: library.q6(**columns))[0], MEGABYTE
+    return peak_of(library, lambda fresh: fresh.q6(**columns))[0], MEGABYTE
 
 
 def matrix(order: csr.Order, is_stream: bool, library: Library, scale: float) -> tuple[int, int]:
     row_ids, column_ids, chunks = csr.make_input(order, scale)
     entries = borrow_entries(row_ids, column_ids, chunks)
-    peak, arrays = peak_of(lambda: library.accumulate(entries, is_stream))
+    peak, arrays = peak_of(library, lambda fresh: fresh.accumulate(entries, is_stream))
     return peak, sum(array.nbytes for array in arrays)
 
 
 def mapped(library: Library, scale: float) -> tuple[int, int]:
     given = csr.make_input("sorted", scale)
     indptr, indices, data = library.accumulate(borrow_entries(*given))
-    peak, arrays = peak_of(lambda: library.normalize_rows(indptr, indices, data, csr.COLUMNS))
+    peak, arrays = peak_of(library, lambda fresh: fresh.normalize_rows(indptr, indices, data, csr.COLUMNS))
     return peak, sum(array.nbytes for array in arrays)
 
 
@@ -71,7 +73,7 @@ def stored(library: Library, scale: float) -> tuple[int, int]:
     side = 500
     with chunked.empty_array(values, side) as (path, array):
         array[...] = values
-        peak, total = peak_of(lambda: library.zarr_sum(path))
+        peak, total = peak_of(library, lambda fresh: fresh.zarr_sum(path))
     if total != values.sum(dtype="f8"):
         raise MismatchError("our result differs from that of NumPy")
     return peak, side * side * values.itemsize * len(os.sched_getaffinity(0))

@@ -9,6 +9,10 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 
 
+# Most inputs here are small, and would never reach LLVM.
+os.environ.setdefault("SPOTWELD_TIER", "optimized")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_code_cache(tmp_path_factory):
     """The tests share their machine code, and leave the user's own cache alone."""

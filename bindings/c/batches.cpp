@@ -67,6 +67,17 @@ spotweld_status spotweld_batch_program_schema(const spotweld_batch_program* batc
       [&] { needed(batch_program, "batch_program")->program.result_schema(needed(schema, "schema")); });
 }
 
+spotweld_status spotweld_program_prepare(const spotweld_batch_program* batch_program, unsigned uses,
+                                         const spotweld_control* control) {
+  return attempt([&] {
+    const spotweld_control held = c::held(control);
+    needed(batch_program, "batch_program")
+        ->program.prepare({.is_aggregate = (uses & SPOTWELD_AS_AGGREGATE) != 0,
+                           .has_selection = (uses & SPOTWELD_WITH_SELECTION) != 0},
+                          held.control);
+  });
+}
+
 spotweld_status spotweld_worker_new(const spotweld_batch_program* batch_program, spotweld_worker** worker) {
   return give(worker, [&] { return Worker(needed(batch_program, "batch_program")->program); });
 }

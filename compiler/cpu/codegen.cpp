@@ -78,7 +78,8 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
 
 }  // namespace
 
-std::string generate(const kernel::Kernel& kernel, const Target& target, Output output) {
+std::string generate(const kernel::Kernel& kernel, const Target& target, Output output,
+                     const std::string& symbol) {
   const std::unique_ptr<llvm::TargetMachine> machine = make_machine(target);
   llvm::LLVMContext context;
   context.setDiscardValueNames(output == Output::object);
@@ -93,6 +94,12 @@ std::string generate(const kernel::Kernel& kernel, const Target& target, Output 
   if (llvm::verifyModule(module, &stream)) internal_error("the emitter made bad code: " + bytes.str().str());
   optimize(module, *machine);
   if (target.register_bits < 512) widen_masks(*module.getFunction(kEntryName));
+  if (!symbol.empty()) {
+    llvm::Function& function = *module.getFunction(kEntryName);
+    function.setName(symbol);
+    function.setUWTableKind(llvm::UWTableKind::Async);
+    function.addFnAttr("frame-pointer", "all");
+  }
   if (output == Output::llvm) {
     module.print(stream, nullptr);
   } else {

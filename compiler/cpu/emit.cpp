@@ -179,6 +179,7 @@ class Emitter {
       case Opcode::select: return code_.CreateSelect(x[0], x[1], x[2]);
       case Opcode::load: return load(statement);
       case Opcode::load_bit: return load_bit(operands[0]);
+      case Opcode::load_bytes: return code_.load_bytes(get(operands[0], lanes_for(result)), get(operands[1], lanes_for(result)), is_uniform(result) ? nullptr : mask_);
       case Opcode::read: return read(operands[0], position(statement, 1));
       case Opcode::first_lane: return in_lane(operands[0], code_.first(code_.bits_of(active())));
       case Opcode::last_lane: return in_lane(operands[0], code_.last(code_.bits_of(active())));
@@ -191,6 +192,7 @@ class Emitter {
       case Opcode::bounded: return bounded(statement);
       case Opcode::call: return call(statement);
       case Opcode::store: store(statement); break;
+      case Opcode::copy: code_.copy(get(operands[0]), get(operands[1]), get(operands[2]), statement.attribute != 0); break;
       case Opcode::prefetch: prefetch(operands[0], operands[1], operands[2]); break;
       case Opcode::declare: declare(statement); break;
       case Opcode::assign: assign(result, get(operands[0], lanes_for(result)), position(statement, 1)); break;
@@ -292,9 +294,18 @@ class Emitter {
   }
 
   void assign(const Operand& local, Value* value, Value* index = nullptr) {
+    if (single_ != nullptr && shapes_[local.id] != Shape::uniform) return assign_own_lane(local, value);
     if (!is_uniform(local) && mask_ != registers_[local.id].mask)
       value = code_.CreateSelect(active(), value, read(local, index));
     code_.CreateStore(value, slot_of(local, index));
+  }
+
+  void assign_own_lane(const Operand& local, Value* value) {
+    Value* slot = registers_[local.id].value;
+    Value* number = code_.CreateVectorSplat(lanes_, code_.cast(kIndex, ScalarKind::i32, single_->number));
+    Value* is_own = code_.CreateICmpEQ(code_.lane_numbers(ScalarKind::i32, lanes_), number);
+    Value* others = code_.CreateLoad(code_.type_of(local.kind, lanes_), slot);
+    code_.CreateStore(code_.CreateSelect(is_own, code_.CreateVectorSplat(lanes_, value), others), slot);
   }
 
   void accumulate(const Statement& statement) {

@@ -16,6 +16,7 @@ using llvm::Value;
 // Inputs are read in place, however they are aligned.
 constexpr llvm::Align kAnyAlignment;
 constexpr std::uint64_t kCacheLine = 64;
+constexpr std::int64_t kPage = 4096;
 constexpr unsigned kPermutedWords = 8;
 
 /// For each mask of `lanes` lanes, eight bytes that number the 32-bit words of its set lanes, in order.
@@ -128,7 +129,6 @@ Value* Instructions::load(ScalarKind kind, Value* pointer, unsigned lanes, Value
 
 // LLVM would branch on each lane's mask. All of a page can be read if any of it can.
 Value* Instructions::load_narrow(ScalarKind kind, Value* pointer, Value* mask) {
-  constexpr std::int64_t kPage = 4096;
   const unsigned lanes = lanes_of(mask);
   llvm::Type* type = type_of(kind, lanes);
   llvm::Constant* zeros = llvm::Constant::getNullValue(type);
@@ -176,11 +176,7 @@ Value* Instructions::load_spaced(ScalarKind kind, Value* pointer, unsigned lanes
 // LLVM would branch on each lane's mask. Here an idle lane reads a zero instead.
 Value* Instructions::gather_in_turn(ScalarKind kind, Value* pointers, Value* mask) {
   const unsigned lanes = lanes_of(pointers);
-  if (mask != nullptr) {
-    llvm::AllocaInst* zero = new_slot(getInt64Ty());
-    llvm::IRBuilder<>(zero->getNextNode()).CreateStore(getInt64(0), zero);
-    pointers = CreateSelect(mask, pointers, CreateVectorSplat(lanes, zero));
-  }
+  if (mask != nullptr) pointers = CreateSelect(mask, pointers, CreateVectorSplat(lanes, zero_word()));
   Value* all = constant({kind, 0}, lanes);
   for (unsigned lane = 0; lane < lanes; ++lane)
     all = CreateInsertElement(all, load(kind, CreateExtractElement(pointers, lane), 1, nullptr), lane);
@@ -206,6 +202,44 @@ Value* Instructions::load_bit_run(Value* address, unsigned lanes) {
   Value* both = CreateOr(low, CreateShl(bits_at(CreateAdd(address, getInt64(lanes - 1)), 8), width));
   Value* run = CreateLShr(both, CreateZExtOrTrunc(CreateAnd(address, 7), both->getType()));
   return CreateBitCast(CreateTrunc(run, getIntNTy(lanes)), type_of(ScalarKind::boolean, lanes));
+}
+
+// One load, with no branch. Where that would run into the next page, it ends at the last byte instead.
+Value* Instructions::load_bytes(Value* address, Value* count, Value* mask) {
+  const unsigned lanes = lanes_of(address);
+  const auto number = [&](std::int64_t value) { return constant(ir::Scalar::of(value), lanes); };
+  Value* spare = CreateSub(number(8), count);
+  Value* early =
+      CreateSelect(CreateICmpSGT(CreateAnd(address, kPage - 1), number(kPage - 8)), spare, number(0));
+  Value* from = pointer(ScalarKind::u8, CreateSub(address, early), getInt64(0));
+  Value* has_any = CreateICmpSGT(count, number(0));
+  Value* word = lanes > 1
+                    ? load(ScalarKind::u64, from, lanes, mask == nullptr ? has_any : CreateAnd(mask, has_any))
+                    : load(ScalarKind::u64, CreateSelect(has_any, from, zero_word()), 1, nullptr);
+  const auto bits = [&](Value* bytes) { return CreateAnd(CreateShl(bytes, 3), 63); };
+  return CreateLShr(CreateShl(word, bits(CreateSub(spare, early))), bits(spare));
+}
+
+// Most strings are short, and one wide move then costs less than the branches of `memcpy`.
+void Instructions::copy(Value* to, Value* from, Value* count, bool has_room) {
+  const auto at = [&](Value* address) { return CreateIntToPtr(address, getPtrTy()); };
+  const auto exactly = [&] { CreateMemCpy(at(to), kAnyAlignment, at(from), kAnyAlignment, count); };
+  if (!has_room) return exactly();
+  constexpr unsigned kWidth = 64;
+  Value* is_short = CreateICmpULT(CreateSub(count, getInt64(1)), getInt64(kWidth));
+  Value* is_in_one_page = CreateICmpULE(CreateAnd(from, kPage - 1), getInt64(kPage - kWidth));
+  branch(
+      CreateAnd(is_short, is_in_one_page),
+      [&] { store(load(ScalarKind::u8, at(from), kWidth, nullptr), at(to), nullptr); }, exactly);
+}
+
+Value* Instructions::zero_word() {
+  if (zero_word_ == nullptr) {
+    zero_word_ = new_slot(getInt64Ty());
+    llvm::IRBuilder<> entry(zero_word_->getParent(), std::next(zero_word_->getIterator()));
+    entry.CreateStore(getInt64(0), zero_word_);
+  }
+  return zero_word_;
 }
 
 Value* Instructions::as_stored(Value* x) {

@@ -65,6 +65,10 @@ class Instructions : public llvm::IRBuilder<> {
   llvm::Value* load_bits(llvm::Value* address, llvm::Value* mask);
   /// Loads neighbouring bits, and touches no byte that holds none of them.
   llvm::Value* load_bit_run(llvm::Value* address, unsigned lanes);
+  /// Loads from 0 to 8 bytes as a word. It may read others of their pages.
+  llvm::Value* load_bytes(llvm::Value* address, llvm::Value* count, llvm::Value* mask);
+  /// Copies `count` bytes between addresses. If it `has_room`, it may write 64 more.
+  void copy(llvm::Value* to, llvm::Value* from, llvm::Value* count, bool has_room);
   void store(llvm::Value* x, llvm::Value* pointer, llvm::Value* mask);
   /// Stores the first `count` lanes of `x`, and touches nothing after them.
   void store_front(llvm::Value* x, llvm::Value* pointer, llvm::Value* count);
@@ -83,11 +87,14 @@ class Instructions : public llvm::IRBuilder<> {
   llvm::Value* lanes_from(llvm::Value* x, unsigned first, unsigned count);
   llvm::Value* load_narrow(ScalarKind kind, llvm::Value* pointer, llvm::Value* mask);
   llvm::Value* gather_in_turn(ScalarKind kind, llvm::Value* pointers, llvm::Value* mask);
+  /// What idle lanes read.
+  llvm::Value* zero_word();
   llvm::Value* as_stored(llvm::Value* x);
   llvm::Value* permute_to_front(llvm::Value* x, llvm::Value* bits);
 
   llvm::Function& function_;
   Target target_;
+  llvm::AllocaInst* zero_word_ = nullptr;
 };
 
 }  // namespace spotweld::compiler::cpu

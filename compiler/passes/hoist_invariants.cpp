@@ -27,6 +27,16 @@ bool is_one_pass(const Expr& value) {
   return is_linear;
 }
 
+bool is_costly(const Bindings& bindings) {
+  constexpr std::size_t kMostCheap = 64;
+  return bindings.size() > kMostCheap || std::ranges::any_of(bindings, [](const Binding& each) {
+           const auto* unary = each.value.as<Unary>();
+           const auto* binary = each.value.as<Binary>();
+           return unary != nullptr ? is_transcendental(unary->op)
+                                   : binary != nullptr && is_transcendental(binary->op);
+         });
+}
+
 /// A function, with its invariant bindings taken out.
 class Extraction {
  public:
@@ -151,13 +161,14 @@ class Hoister {
     return taken.rest();
   }
 
-  // Without a loop among them, they save little. So they stay if their errors would lose their position, or
-  // if the guard's `len` would keep a vector from fusing.
+  // Without a loop among them, a few save little. So those stay if their errors would lose their position,
+  // and all stay if the guard's `len` would keep a vector from fusing.
   [[nodiscard]] bool is_worth_a_guard(const Expr& owner, const Bindings& guarded) const {
     if (std::ranges::any_of(guarded, [](const Binding& each) { return traits(each.value).has_loop; }))
       return true;
     const auto* loop = owner.as<For>();
-    return loop != nullptr && open_loops_ > 0 && !produced_.contains(loop->inputs[0]) &&
+    return loop != nullptr && (open_loops_ > 0 || is_costly(guarded)) &&
+           !produced_.contains(loop->inputs[0]) &&
            std::ranges::all_of(guarded, [](const Binding& each) { return is_flat(each.value.type()); });
   }
 

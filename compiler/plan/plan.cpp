@@ -67,6 +67,22 @@ bool LoopStep::splits_by_rows() const {
                              [](const Target& target) { return target.strategy <= Strategy::append; });
 }
 
+const char* operation_of(const LoopStep& step) {
+  const Target& costliest = *std::ranges::max_element(step.targets, {}, &Target::strategy);
+  // clang-format off
+  switch (costliest.strategy) {
+    case Strategy::reduce: return "reduce";
+    case Strategy::store: return "map";
+    case Strategy::append: return "append";
+    case Strategy::scan: return "scan";
+    case Strategy::copies: return "scatter";
+    case Strategy::hash: return costliest.is_probed ? "index" : "group-by";
+    case Strategy::partition: break;
+  }
+  // clang-format on
+  return "partition";
+}
+
 void mark_lifetimes(Plan& plan) {
   ir::ExprSet unseen;
   for (const Step& step : plan.steps) {

@@ -161,6 +161,10 @@ struct Plan {
 ir::Exprs operands(const TaskStep& step);
 ir::Exprs operands(const LoopStep& step);
 
+/// What a user would call the step.
+const char* operation_of(const LoopStep& step);
+inline const char* operation_of(const TaskStep& /*step*/) { return "task"; }
+
 /// Fills in each step's `released`.
 void mark_lifetimes(Plan& plan);
 

@@ -46,7 +46,7 @@ bool needs_kernel(const Expr& expr) {
   if (const auto* binary = expr.as<Binary>()) return is_transcendental(binary->op);
   if (expr.as<MakeVector>() != nullptr) return !is_flat(expr.type().element());
   return expr.as<Find>() != nullptr || expr.as<Hash>() != nullptr || expr.as<Extern>() != nullptr ||
-         expr.as<Iterate>() != nullptr;
+         expr.as<Iterate>() != nullptr || expr.as<Bytewise>() != nullptr;
 }
 
 /// `is_whole` says that the builder is new, and that its result is taken at once.

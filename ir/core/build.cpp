@@ -126,6 +126,16 @@ Expr with_values(Expr dictionary, Expr values) {
   return make(WithValues{std::move(dictionary), std::move(values)});
 }
 Expr hash(Expr key) { return make(Hash{std::move(key)}); }
+Expr first_word(Expr bytes) { return make(Bytewise{ByteOp::first_word, {std::move(bytes)}}); }
+Expr same_bytes(Expr left, Expr right) {
+  return make(Bytewise{ByteOp::same, {std::move(left), std::move(right)}});
+}
+Expr compare_bytes(Expr left, Expr right) {
+  return make(Bytewise{ByteOp::compare, {std::move(left), std::move(right)}});
+}
+Expr find_bytes(Expr bytes, Expr part) {
+  return make(Bytewise{ByteOp::find, {std::move(bytes), std::move(part)}});
+}
 
 Expr appender(Type element) { return new_builder({BuilderKind::append, std::move(element)}); }
 Expr merger(Type value, const Combiner& combiner) {

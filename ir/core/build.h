@@ -106,6 +106,11 @@ Expr find(Expr dictionary, Expr key);
 Expr entries(Expr dictionary);
 Expr with_values(Expr dictionary, Expr values);
 Expr hash(Expr key);
+/// See `ByteOp`.
+Expr first_word(Expr bytes);
+Expr same_bytes(Expr left, Expr right);
+Expr compare_bytes(Expr left, Expr right);
+Expr find_bytes(Expr bytes, Expr part);
 
 Expr appender(Type element);
 Expr merger(Type value, const Combiner& combiner);

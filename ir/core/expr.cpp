@@ -57,10 +57,12 @@ bool may_overflow(const Node& node) {
 
 Traits own_traits(const Node& node) {
   const auto* check = std::get_if<Check>(&node);
+  const auto* bytewise = std::get_if<Bytewise>(&node);
   return {.may_fail = is_any_of<Check, Iterate, Extern>(node) || checks_bounds(node) ||
                       may_divide_by_zero(node) || may_overflow(node),
           .has_check = check != nullptr && !check->is_droppable,
-          .has_loop = is_any_of<For, Iterate, Sort, Segments, Tabulate, MatMul>(node)};
+          .has_loop = is_any_of<For, Iterate, Sort, Segments, Tabulate, MatMul>(node) ||
+                      (bytewise != nullptr && bytewise->op == ByteOp::find)};
 }
 
 Expr make(Node node) {

@@ -124,6 +124,20 @@ struct Hash {
   [[nodiscard]] auto fields() const { return std::tie(key); }
 };
 
+enum class ByteOp : std::uint8_t {
+  first_word,  ///< The first 8 bytes as a u64, low ones first, with zeros past the end.
+  same,        ///< Whether both have the same bytes.
+  compare,     ///< An i32 of -1, 0 or 1, with the bytes unsigned and a prefix first.
+  find,        ///< The first position at which the second stands in the first, or -1.
+};
+
+/// Work on vectors of bytes that a machine does a word or more at a time. It cannot fail.
+struct Bytewise {
+  ByteOp op;
+  Exprs operands;
+  [[nodiscard]] auto fields() const { return std::tie(op, operands); }
+};
+
 /// Calls a function of the host's. It has no address until its program is linked.
 struct Extern {
   std::string name;
@@ -302,10 +316,10 @@ struct Result {
   [[nodiscard]] auto fields() const { return std::tie(builder); }
 };
 
-using Node =
-    std::variant<Literal, Variable, Input, Let, Unary, Binary, Cast, Bitcast, As, Hash, Extern, If, Check,
-                 Iterate, MakeStruct, GetField, MakeVector, Length, Lookup, Slice, Zip, Segments, Range, Sort,
-                 Find, Entries, WithValues, NewBuilder, Merge, For, Result, Tabulate, Index, MatMul>;
+using Node = std::variant<Literal, Variable, Input, Let, Unary, Binary, Cast, Bitcast, As, Hash, Extern, If,
+                          Check, Iterate, MakeStruct, GetField, MakeVector, Length, Lookup, Slice, Zip,
+                          Segments, Range, Sort, Find, Entries, WithValues, NewBuilder, Merge, For, Result,
+                          Tabulate, Index, MatMul, Bytewise>;
 
 /// What is true of a node or of anything under it.
 struct Traits {

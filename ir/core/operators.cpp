@@ -4,9 +4,11 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "ir/core/enum_names.h"
 #include "ir/core/error.h"
+#include "ir/core/operator_loops.h"
 
 namespace spotweld::ir {
 namespace {
@@ -75,7 +77,7 @@ std::uint64_t apply_to_integers(BinaryOp op, T x, T y) {
   const std::uint64_t right = Scalar::of(y).bits;
   const std::uint64_t count = right & (8 * sizeof(T) - 1);
   const bool by_minus_one = std::is_signed_v<T> && right == ~std::uint64_t{0};
-  ensure(!is_division(op) || right != 0, "an unchecked division");
+  if (is_division(op) && right == 0) internal_error("an unchecked division");
   // clang-format off
   switch (op) {
     case BinaryOp::add: return left + right;
@@ -120,6 +122,58 @@ To convert_value(From value) {
   return static_cast<To>(value);
 }
 
+template <class T>
+Scalar apply_as(UnaryOp op, Scalar operand) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return Scalar::of(apply_to_float(op, operand.as<T>()));
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return Scalar::of(!operand.as<bool>());
+  } else {
+    if (op == UnaryOp::invert) return Scalar::of(static_cast<T>(~operand.bits));
+    const bool negative = std::is_signed_v<T> && operand.as<std::int64_t>() < 0;
+    return op == UnaryOp::negate || negative ? Scalar::of(static_cast<T>(-operand.bits)) : operand;
+  }
+}
+
+template <class T>
+Scalar apply_as(BinaryOp op, Scalar left, Scalar right) {
+  if (is_comparison(op)) return Scalar::of(compare(op, left.as<T>(), right.as<T>()));
+  if constexpr (std::is_floating_point_v<T>) {
+    return Scalar::of(apply_to_floats(op, left.as<T>(), right.as<T>()));
+  } else {
+    return Scalar::of(static_cast<T>(apply_to_integers(op, left.as<T>(), right.as<T>())));
+  }
+}
+
+template <class T, auto kOp>
+[[gnu::flatten]] void apply_each(std::uint64_t* results, const std::uint64_t* x, std::size_t x_step,
+                                 const std::uint64_t* y, std::size_t y_step, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i, x += x_step, y += y_step) {
+    if constexpr (std::is_same_v<decltype(kOp), UnaryOp>) {
+      results[i] = apply_as<T>(kOp, {kind_of<T>, *x}).bits;
+    } else {
+      const Scalar right{kind_of<T>, *y};
+      const bool is_by_zero = std::is_integral_v<T> && is_division(kOp) && right.as<T>() == T{};
+      results[i] = is_by_zero ? 0 : apply_as<T>(kOp, {kind_of<T>, *x}, right).bits;
+    }
+  }
+}
+
+template <class From, class To>
+void convert_each(std::uint64_t* results, const std::uint64_t* x, std::size_t x_step,
+                  const std::uint64_t* /*y*/, std::size_t /*y_step*/, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i, x += x_step)
+    results[i] = Scalar::of(convert_value<To>(Scalar{kind_of<From>, *x}.as<From>())).bits;
+}
+
+template <class Op, std::size_t... kOps>
+OperatorLoop loop_among(Op op, ScalarKind kind, std::index_sequence<kOps...> /*all*/) {
+  return dispatch(kind, [op]<class T>(T) {
+    static constexpr std::array<OperatorLoop, sizeof...(kOps)> kLoops = {apply_each<T, static_cast<Op>(kOps)>...};
+    return kLoops.at(static_cast<std::size_t>(op));
+  });
+}
+
 }  // namespace
 
 std::string_view name_of(UnaryOp op) { return kUnaryNames.at(static_cast<std::size_t>(op)); }
@@ -154,27 +208,24 @@ Scalar identity(BinaryOp op, ScalarKind kind) {
 }
 
 Scalar apply(UnaryOp op, Scalar operand) {
-  return dispatch(operand.kind, [&]<class T>(T) {
-    if constexpr (std::is_floating_point_v<T>) {
-      return Scalar::of(apply_to_float(op, operand.as<T>()));
-    } else if constexpr (std::is_same_v<T, bool>) {
-      return Scalar::of(!operand.as<bool>());
-    } else {
-      if (op == UnaryOp::invert) return Scalar::of(static_cast<T>(~operand.bits));
-      const bool negative = std::is_signed_v<T> && operand.as<std::int64_t>() < 0;
-      return op == UnaryOp::negate || negative ? Scalar::of(static_cast<T>(-operand.bits)) : operand;
-    }
-  });
+  return dispatch(operand.kind, [&]<class T>(T) { return apply_as<T>(op, operand); });
 }
 
 Scalar apply(BinaryOp op, Scalar left, Scalar right) {
-  return dispatch(left.kind, [&]<class T>(T) {
-    if (is_comparison(op)) return Scalar::of(compare(op, left.as<T>(), right.as<T>()));
-    if constexpr (std::is_floating_point_v<T>) {
-      return Scalar::of(apply_to_floats(op, left.as<T>(), right.as<T>()));
-    } else {
-      return Scalar::of(static_cast<T>(apply_to_integers(op, left.as<T>(), right.as<T>())));
-    }
+  return dispatch(left.kind, [&]<class T>(T) { return apply_as<T>(op, left, right); });
+}
+
+OperatorLoop loop_of(UnaryOp op, ScalarKind kind) {
+  return loop_among(op, kind, std::make_index_sequence<static_cast<std::size_t>(UnaryOp::exp)>());
+}
+
+OperatorLoop loop_of(BinaryOp op, ScalarKind kind) {
+  return loop_among(op, kind, std::make_index_sequence<static_cast<std::size_t>(BinaryOp::pow)>());
+}
+
+OperatorLoop conversion_loop(ScalarKind from, ScalarKind to) {
+  return dispatch(from, [to]<class From>(From) {
+    return dispatch(to, []<class To>(To) -> OperatorLoop { return convert_each<From, To>; });
   });
 }
 

@@ -1,6 +1,7 @@
 #include "ir/core/print.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
 
@@ -85,6 +86,11 @@ class Printer::NodePrinter {
   std::string operator()(const Entries& /*node*/) const { return call("tovec"); }
   std::string operator()(const Merge& /*node*/) const { return call("merge"); }
   std::string operator()(const Result& /*node*/) const { return call("result"); }
+
+  std::string operator()(const Bytewise& node) const {
+    constexpr std::array kNames = {"firstword", "samebytes", "comparebytes", "findbytes"};
+    return call(kNames.at(static_cast<std::size_t>(node.op)));
+  }
 
   std::string operator()(const Lookup& node) const {
     return call(node.is_proved ? "@(in_bounds: true) lookup" : "lookup");

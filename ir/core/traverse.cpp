@@ -1,4 +1,5 @@
 #include "ir/core/traverse.h"
+#include "ir/core/checkpoints.h"
 
 #include <algorithm>
 #include <memory_resource>
@@ -146,6 +147,7 @@ void collect_free(const Expr& expr, NodeSet& known, Exprs& found) {
 }  // namespace
 
 void for_each_part(const Node& node, const Visit& operand, const std::function<void(const Lambda&)>& lambda) {
+  checkpoint();
   const FieldVisitor visitor{operand, lambda};
   std::visit(
       [&](const auto& typed) {
@@ -165,6 +167,7 @@ void for_each_node(const Expr& expr, const Visit& visit) {
 
 Expr map_parts(const Expr& expr, const Rewrite& operand, const std::function<Lambda(const Lambda&)>& lambda) {
   if (is_atom(expr)) return expr;
+  checkpoint();
   FieldMapper mapper{operand, lambda};
   Node mapped = std::visit(
       [&]<class T>(const T& typed) {

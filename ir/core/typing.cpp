@@ -1,5 +1,7 @@
 #include "ir/core/typing.h"
 
+#include <array>
+
 #include <fmt/format.h>
 
 #include "ir/core/c_layout.h"
@@ -103,6 +105,15 @@ Type type_of(const Hash& node) {
   if (holds_builder(node.key.type()) || holds(node.key.type(), Type::Kind::dictionary))
     refuse_operand("hash", "the argument", node.key, "what can be a key");
   return ScalarKind::u64;
+}
+
+Type type_of(const Bytewise& node) {
+  for (const Expr& operand : node.operands) {
+    if (operand.type() != Type::vector(ScalarKind::u8))
+      refuse_operand("bytes", "an argument", operand, "a vec[u8]");
+  }
+  constexpr std::array kResults = {ScalarKind::u64, ScalarKind::boolean, ScalarKind::i32, ScalarKind::i64};
+  return kResults.at(static_cast<std::size_t>(node.op));
 }
 
 Type type_of(const Extern& node) {

@@ -75,6 +75,25 @@ class Interpreter {
   Value run(const Hash& node) { return Scalar::of(hash_of(key_of(node.key))); }
   Value run(const Extern& node) { return call_foreign(node, evaluate(node.arguments)); }
 
+  Value run(const Bytewise& node) {
+    std::array<std::string, 2> texts;
+    for (std::size_t i = 0; i < node.operands.size(); ++i) {
+      const Vector bytes = evaluate(node.operands[i]).vector();
+      const std::int64_t count =
+          node.op == ByteOp::first_word ? std::min<std::int64_t>(bytes.length(), 8) : bytes.length();
+      for (std::int64_t at = 0; at < count; ++at) texts.at(i) += bytes.at(at).scalar().as<char>();
+    }
+    auto& [left, right] = texts;
+    // clang-format off
+    switch (node.op) {
+      case ByteOp::first_word: return Scalar::load(ScalarKind::u64, left.append(8, '\0').data());
+      case ByteOp::same: return Scalar::of(left == right);
+      case ByteOp::compare: return Scalar::of<std::int32_t>(left < right ? -1 : left == right ? 0 : 1);
+      default: return Scalar::of(static_cast<std::int64_t>(left.find(right)));
+    }
+    // clang-format on
+  }
+
   Value run(const Bitcast& node) {
     const Scalar operand = evaluate(node.operand).scalar();
     return Scalar::load(node.kind, &operand.bits);

@@ -37,12 +37,15 @@ void Watch::begin_loop(std::int64_t rows) {
 }
 
 void Watch::poll() {
-  if (control_.deadline || control_.on_progress) {
-    const Clock::time_point now = Clock::now();
-    if (control_.deadline && now >= *control_.deadline)
-      throw Error(ErrorCode::deadline_exceeded, "run", "the deadline has passed");
-    if (control_.on_progress) report(now);
-  }
+  check();
+  if (!control_.on_progress) return;
+  report(Clock::now());
+  check();
+}
+
+void Watch::check() const {
+  if (control_.deadline && Clock::now() >= *control_.deadline)
+    throw Error(ErrorCode::deadline_exceeded, "run", "the deadline has passed");
   if (is_refused_ || (control_.cancelled != nullptr && *control_.cancelled))
     throw Error(ErrorCode::cancelled, "run", "the host has cancelled it");
 }

@@ -25,6 +25,8 @@ class Watch {
   void advance(std::int64_t rows) { rows_done_ += rows; }
   /// Reports progress if that is due, and throws if the call is to stop.
   void poll();
+  /// The same with no report, so it calls nothing of the host's.
+  void check() const;
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -159,6 +159,16 @@ void declare_control(Operations& operations) {
   operations.add_tree("storage(x)", "The numbers that store a logical value", storage);
   operations.add_tree("hash(key)", "The `u64` by which dictionaries place a key",
                       [](const Call& a) { return hash(a[0]); });
+  operations.add_tree("firstword(v)",
+                      "The first 8 bytes of a `vec[u8]` as a `u64`, low ones first, with zeros past its end",
+                      [](const Call& a) { return first_word(a[0]); });
+  operations.add_tree("samebytes(v, w)", "`==` of two `vec[u8]`",
+                      [](const Call& a) { return same_bytes(a[0], a[1]); });
+  operations.add_tree("comparebytes(v, w)", "`compare` of two `vec[u8]`",
+                      [](const Call& a) { return compare_bytes(a[0], a[1]); });
+  operations.add_tree("findbytes(v, part)",
+                      "The first position at which one `vec[u8]` stands in another, or -1",
+                      [](const Call& a) { return find_bytes(a[0], a[1]); });
 }
 
 void declare_collections(Operations& operations) {

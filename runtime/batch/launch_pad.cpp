@@ -37,24 +37,25 @@ const cpu::CompiledKernel& LaunchPad::kernel(const Executable& plan, std::size_t
   }
   Engine& engine = plans_->engine();
   const auto get = [&](const auto& action) {
-    return &engine.cpu_kernels().get(plan, nullptr, action, sweep, arguments.layout);
+    return &engine.cpu_kernels().get(plan, nullptr, ir::Watch::current(), action, sweep, arguments.layout);
   };
   const auto* task = std::get_if<compiler::TaskStep>(&wanted->action);
   const std::int64_t bytes = plan.bytes;
   kernels_.push_back({wanted, sweep, arguments.layout,
                       task != nullptr ? get(*task) : get(std::get<compiler::LoopStep>(wanted->action))});
+  if (insists_) kernels_.back().kernel->code().await_machine_code(ir::Watch::current());
   if (plan.bytes != bytes) engine.cpu().trim_cache();
   return *kernels_.back().kernel;
 }
 
 const Word* LaunchPad::call(const cpu::CompiledKernel& kernel, cpu::CompiledKernel::Words& words,
-                            cpu::Arena& output) {
+                            cpu::Arena& output, const cpu::Outlook& outlook) {
   task_.begin_again(output, ir::Watch::current());
-  return kernel.call(arguments, words, task_);
+  return kernel.call(arguments, words, task_, outlook);
 }
 
 const ir::Chunk& LaunchPad::run_task(const Executable& plan, std::size_t step, cpu::Arena& output) {
-  const auto launch = [&](Sweep sweep) { return call(kernel(plan, step, sweep), words_, output); };
+  const auto launch = [&](Sweep sweep) { return cpu::restarting([&] { return call(kernel(plan, step, sweep), words_, output, {.can_restart = true}); }); };
   OutputReader(cpu::run_or_diagnose([&] { return launch(Sweep::build); }, [&] { launch(Sweep::diagnose); }))
       .read_into(result_);
   return result_;

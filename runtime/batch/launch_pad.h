@@ -28,6 +28,9 @@ class LaunchPad {
   [[nodiscard]] std::int64_t scratch_bytes() const { return task_.inner_bytes(); }
   const Executable& plan(BatchPlans::Use use);
 
+  /// Has it wait for each kernel's machine code.
+  void insist_on_machine_code() { insists_ = true; }
+
   /// Those of the next call. The functions below add to them.
   Arguments arguments;
   void begin_arguments();
@@ -39,7 +42,7 @@ class LaunchPad {
   const cpu::CompiledKernel& kernel(const Executable& plan, std::size_t step, Sweep sweep);
   /// Gives its output, whose vectors are in `output` unless they are views of the arguments.
   const compiler::kernel::Word* call(const cpu::CompiledKernel& kernel, cpu::CompiledKernel::Words& words,
-                                     cpu::Arena& output);
+                                     cpu::Arena& output, const cpu::Outlook& outlook = {});
   /// Runs a task, and gives its result until the next.
   const ir::Chunk& run_task(const Executable& plan, std::size_t step, cpu::Arena& output);
 
@@ -57,6 +60,7 @@ class LaunchPad {
   cpu::Task task_;
   cpu::CompiledKernel::Words words_;
   ir::Chunk result_;
+  bool insists_ = false;
 };
 
 }  // namespace spotweld::runtime

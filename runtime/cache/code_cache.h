@@ -16,20 +16,23 @@ class CodeCache {
  public:
   using Pointer = std::shared_ptr<const Code>;
 
+  using Keep = std::function<void(const std::string& compiled)>;
+
   struct Recipe {
     std::string_view target;  ///< All that decides the code, besides the text and this library.
     std::string_view text;
     bool is_portable = true;  ///< False if the code holds an address in this process.
-    std::function<std::string()> compile;
     std::function<Pointer(const std::string& compiled)> load;
-    /// Writes the dumps of a kernel that was just compiled.
+    /// Makes what is not on disk. It may call `keep` at any later time, once it has compiled.
+    std::function<Pointer(const Keep& keep)> make;
+    /// Writes the dumps of a kernel that was just made.
     std::function<void(const std::string& name)> dump;
   };
 
   /// Both must outlive it.
   CodeCache(const CodeFolder& folder, Journal& journal) : folder_(folder), journal_(journal) {}
 
-  Pointer get(const Recipe& recipe) {
+  Pointer get(const Recipe& recipe, const ir::Watch* watch = ir::Watch::current()) {
     const Digest key = digest_of({build_identity(), recipe.target, recipe.text});
     return loaded_.get(key, [&] {
       loaded_.prune();
@@ -39,12 +42,12 @@ class CodeCache {
         return code;
       }
       const auto start = Journal::Clock::now();
-      const std::string compiled = recipe.compile();
-      Pointer code = recipe.load(compiled);
+      Pointer code = recipe.make([folder = folder_, key, keeps = recipe.is_portable](const std::string& compiled) {
+        if (keeps) folder.write(key, compiled);
+      });
       recipe.dump(journal_.kernel_compiled(start));
-      if (recipe.is_portable) folder_.write(key, compiled);
       return code;
-    });
+    }, watch);
   }
 
  private:

@@ -45,15 +45,15 @@ class CpuBackend : public Backend {
       Task task(host().memory, frame.watch);
       CompiledKernel::Words words;
       const CompiledKernel& kernel =
-          kernels_.get(frame.executable, frame.profiler, step, which, captured->arguments.layout);
+          kernels_.get(frame, step, which, captured->arguments.layout);
       // What the task did not allocate is a view of what it captured.
       const auto owner_of = [&](const std::byte* address) -> std::shared_ptr<const void> {
         if (Bytes own = task.owner_of(address)) return own;
         return captured;
       };
-      return OutputReader(kernel.call(captured->arguments, words, task), owner_of).read(step.code.type());
+      return OutputReader(kernel.call(captured->arguments, words, task, {.can_restart = true}), owner_of).read(step.code.type());
     };
-    return run_or_diagnose([&] { return launch(Sweep::build); }, [&] { launch(Sweep::diagnose); });
+    return restarting([&] { return run_or_diagnose([&] { return launch(Sweep::build); }, [&] { launch(Sweep::diagnose); }); });
   }
 
  private:

@@ -1,5 +1,8 @@
 #include "runtime/cpu/kernel_cache.h"
 
+#include <algorithm>
+#include <span>
+
 #include <fmt/format.h>
 
 #include "compiler/cpu/codegen.h"
@@ -22,21 +25,40 @@ bool calls_host(const Kernel& kernel) {
   return calls;
 }
 
-}  // namespace
+// LLVM's time and memory grow faster than a kernel does, and if its memory runs out it ends the process.
+constexpr std::int64_t kMostStatements = 50'000;
 
-CompiledKernel::CompiledKernel(Kernel kernel, bool is_diagnosing, std::shared_ptr<const MachineCode> code)
-    : kernel_(std::move(kernel)), is_diagnosing_(is_diagnosing), code_(std::move(code)) {
-  kernel_.body = compiler::kernel::Block();
+std::string symbol_for(std::string_view operation, const std::string& text) {
+  const Digest digest = digest_of({text});
+  std::string symbol =
+      fmt::format("spotweld_{}_{:02x}", operation, fmt::join(std::span(digest).first(4), ""));
+  std::ranges::replace(symbol, '-', '_');
+  return symbol;
 }
 
-#ifdef __clang__
-// This check of Clang's reads the bytes before a function, and generated code has none.
-[[clang::no_sanitize("function")]]
-#endif
-const Word* CompiledKernel::call(const Arguments& arguments, Words& words, Task& task) const {
+Kernel without_body(const Kernel& kernel) {
+  return {.sites = kernel.sites, .state_words = kernel.state_words, .output_words = kernel.output_words};
+}
+
+TieredCode::Machine compile_and_keep(const Kernel& kernel, const compiler::cpu::Target& target,
+                                     const std::string& symbol, const CodeCache<MachineCode>::Keep& keep) {
+  const std::string object = generate(kernel, target, Output::object, symbol);
+  auto code = std::make_shared<const MachineCode>(object, symbol);
+  keep(object);
+  return code;
+}
+
+}  // namespace
+
+CompiledKernel::CompiledKernel(Kernel kernel, bool is_diagnosing, std::shared_ptr<const TieredCode> code)
+    : kernel_(std::move(kernel)), is_diagnosing_(is_diagnosing), code_(std::move(code)) {}
+
+const Word* CompiledKernel::call(const Arguments& arguments, Words& words, Task& task,
+                                 const Outlook& outlook) const {
   words.resize(kernel_.state_words + kernel_.output_words);
   Word* output = words.data() + kernel_.state_words;
-  const std::int32_t status = code_->entry()(arguments.words.data(), words.data(), output, &task);
+  const std::int32_t status =
+      code_->call({arguments.words.data(), words.data(), output, &task}, task, outlook);
   if (status == 0) return output;
   task.rethrow();
   const compiler::kernel::Site& site = kernel_.sites.at(status - 1);
@@ -49,23 +71,74 @@ std::int64_t CompiledKernel::bytes() const {
          static_cast<std::int64_t>(kernel_.sites.size() * 2 * sizeof(compiler::kernel::Site));
 }
 
-std::shared_ptr<const LoadedKernel> KernelCache::load(Kernel kernel, compiler::kernel::Sweep sweep) {
+KernelCache::KernelCache(const Options& options, const Host& host)
+    : target_(compiler::cpu::host_target(options.vector_bits)),
+      target_name_(
+          fmt::format("{} {} {} {}", target_.cpu, target_.features, target_.register_bits, target_.lanes)),
+      has_symbols_(options.symbols),
+      tiering_{
+          host.journal.dumps() || has_symbols_ ? Tier::optimized : options.tier.value_or(Tier::automatic),
+          host.executor.threads() > 1, host.journal},
+      kernels_(host.code_folder, host.journal),
+      functions_(host.code_folder, host.journal) {}
+
+std::shared_ptr<const LoadedKernel> KernelCache::load(Kernel kernel, compiler::kernel::Sweep sweep,
+                                                      std::string_view operation, const ir::Watch* watch) {
   const std::string text = to_text(kernel);
-  auto code = code_.get(
-      {.target =
-           fmt::format("{} {} {} {}", target_.cpu, target_.features, target_.register_bits, target_.lanes),
+  const std::string symbol = has_symbols_ ? symbol_for(operation, text) : "";
+  Kernel outline = without_body(kernel);
+  const Journal& journal = tiering_.journal;
+  auto code = kernels_.get(
+      {.target = target_name_ + symbol,
        .text = text,
-       .is_portable = !calls_host(kernel),
-       .compile = [&] { return generate(kernel, target_, Output::object); },
-       .load = [](const std::string& object) { return std::make_shared<const MachineCode>(object); },
+       .is_portable = !calls_host(kernel) && tiering_.tier != Tier::quick,
+       .load =
+           [&](const std::string& object) {
+             return std::make_shared<const TieredCode>(std::make_shared<const MachineCode>(object, symbol),
+                                                       tiering_);
+           },
+       .make =
+           [&](const auto& keep) {
+             return std::make_shared<const TieredCode>(
+                 source_of(journal.dumps() ? kernel : std::move(kernel), symbol, keep), tiering_);
+           },
        .dump =
            [&](const std::string& name) {
-             journal_.dump(name + ".txt", [&] { return std::string(text); });
-             journal_.dump(name + ".ll", [&] { return generate(kernel, target_, Output::llvm); });
-             journal_.dump(name + ".s", [&] { return generate(kernel, target_, Output::assembly); });
-           }});
-  return std::make_shared<const CompiledKernel>(std::move(kernel), sweep == compiler::kernel::Sweep::diagnose,
-                                                std::move(code));
+             journal.dump(name + ".txt", [&] { return std::string(text); });
+             journal.dump(name + ".ll", [&] { return generate(kernel, target_, Output::llvm); });
+             journal.dump(name + ".s", [&] { return generate(kernel, target_, Output::assembly); });
+           }},
+      watch);
+  return std::make_shared<const CompiledKernel>(std::move(outline),
+                                                sweep == compiler::kernel::Sweep::diagnose, std::move(code));
+}
+
+TieredCode::Source KernelCache::source_of(Kernel kernel, const std::string& symbol,
+                                          const CodeCache<TieredCode>::Keep& keep) {
+  TieredCode::Source source;
+  for_each_statement(kernel.body, [&](const auto& /*statement*/) { ++source.statements; });
+  const bool stays_quick = tiering_.tier == Tier::quick || source.statements > kMostStatements;
+  // A step that has called the host could not begin again.
+  if (stays_quick || (tiering_.tier == Tier::automatic && !calls_host(kernel))) {
+    source.bytecode = bytecode::translate(kernel, target_, [&](const Kernel& function) {
+      return source.linked.emplace_back(compile_now(function))->entry();
+    });
+  }
+  if (stays_quick) return source;
+  source.compile = [kernel = std::move(kernel), target = target_, symbol, keep] {
+    return compile_and_keep(kernel, target, symbol, keep);
+  };
+  return source;
+}
+
+TieredCode::Machine KernelCache::compile_now(const Kernel& kernel) {
+  const std::string text = to_text(kernel);
+  return functions_.get(
+      {.target = target_name_,
+       .text = text,
+       .load = [](const std::string& object) { return std::make_shared<const MachineCode>(object, ""); },
+       .make = [&](const auto& keep) { return compile_and_keep(kernel, target_, "", keep); },
+       .dump = [](const std::string& /*name*/) {}});
 }
 
 }  // namespace spotweld::runtime::cpu

@@ -10,7 +10,9 @@ namespace spotweld::runtime::cpu {
 /// An object file, linked into this process by ORC. Its code is freed with it.
 class MachineCode {
  public:
-  explicit MachineCode(const std::string& object);
+  /// If it was generated with a `symbol`, that is made known to `perf` and `gdb`, and the code is never
+  /// freed.
+  MachineCode(const std::string& object, const std::string& symbol);
   MachineCode(const MachineCode&) = delete;
   MachineCode& operator=(const MachineCode&) = delete;
   ~MachineCode();
@@ -24,6 +26,7 @@ class MachineCode {
   std::unique_ptr<Session> session_;
   compiler::kernel::Entry entry_ = nullptr;
   std::int64_t bytes_;
+  bool is_announced_;
 };
 
 }  // namespace spotweld::runtime::cpu

@@ -138,8 +138,8 @@ class LoopRun : Sweeper {
     Task task(resources_.memory, frame_.watch);
     CompiledKernel::Words words;
     const CompiledKernel& kernel =
-        kernels_.get(frame_.executable, frame_.profiler, step_, Sweep::settle, arguments.layout);
-    return OutputReader(kernel.call(arguments, words, task),
+        kernels_.get(frame_, step_, Sweep::settle, arguments.layout);
+    return OutputReader(kernel.call(arguments, words, task, {}),
                         [&](const std::byte* address) { return task.owner_of(address); })
         .read(sink_output(step_.targets[0], Sweep::settle));
   }
@@ -285,6 +285,11 @@ class LoopRun : Sweeper {
     };
   }
 
+  [[nodiscard]] Outlook outlook(Rows morsel) const {
+    const double rows_ahead = static_cast<double>(rows_.size() - morsel.end) / resources_.executor.threads();
+    return {.calls_ahead = rows_ahead / static_cast<double>(morsel.size() + 1), .can_restart = true};
+  }
+
   // Stops early if the outputs outgrow the budget. Where a kernel fills its argument, this gives that.
   Value::Fields run_block(Sweep which, const Block& block, Morsels& morsels, ir::Watch* progress) {
     Arguments arguments;
@@ -317,9 +322,9 @@ class LoopRun : Sweeper {
                        is_bounded ? std::min(block.rows.end, workload_.end_of(first, work)) : block.rows.end,
                        kernel != nullptr);
       if (kernel == nullptr || arguments.layout != layout)
-        kernel = &kernels_.get(frame_.executable, frame_.profiler, step_, which, layout = arguments.layout);
+        kernel = &kernels_.get(frame_, step_, which, layout = arguments.layout);
       poll(frame_.watch);
-      output = kernel->call(arguments, words, task);
+      output = kernel->call(arguments, words, task, outlook({first, morsels.row()}));
       morsels.release();
       if (progress != nullptr) progress->advance(morsels.row() - first);
       work = std::min(2 * work, most_work);
@@ -352,7 +357,7 @@ class LoopRun : Sweeper {
 }  // namespace
 
 Value run_loop(Backend& backend, KernelCache& kernels, const LoopStep& step, Frame& frame, Rows rows) {
-  return LoopRun(step, frame, rows, backend, kernels).run();
+  return restarting([&] { return LoopRun(step, frame, rows, backend, kernels).run(); });
 }
 
 }  // namespace spotweld::runtime::cpu

@@ -25,6 +25,9 @@ class Task : public compiler::kernel::TaskHeader {
   [[nodiscard]] std::int64_t output_bytes() const { return output_->bytes(); }
   /// What the arenas of its loops hold.
   [[nodiscard]] std::int64_t inner_bytes() const;
+  [[nodiscard]] ir::Watch* watch() const { return watch_; }
+  /// For bytecode.
+  std::vector<compiler::kernel::Word>& registers() { return registers_; }
   /// Throws what made a service fail, if one has.
   void rethrow() const;
 
@@ -46,6 +49,7 @@ class Task : public compiler::kernel::TaskHeader {
   Arena own_output_;
   Arena* output_ = &own_output_;
   std::vector<Arena> inner_;  ///< One for each depth of loop.
+  std::vector<Word> registers_;
   std::exception_ptr failure_;
 };
 

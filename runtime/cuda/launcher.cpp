@@ -60,17 +60,19 @@ std::shared_ptr<const GpuKernel> Launcher::load(compiler::kernel::Kernel kernel)
   loaded->argument_words = source.argument_words;
   loaded->uses_scratch = source.uses_scratch;
   std::string log;
+  const auto load = [&](const std::string& image) { return std::make_shared<const Module>(gpu_, image, kKernelName); };
   loaded->module = modules_.get(
       {.target = fmt::format("sm_{} {}", gpu_.architecture(), compiler_.name_for(gpu_.architecture())),
        .text = source.text,
-       .compile =
-           [&] {
+       .load = load,
+       .make =
+           [&](const auto& keep) {
              Nvrtc::Compiled compiled = compile_without_spills(compiler_, source.text, gpu_.architecture());
              log = std::move(compiled.log);
-             return std::move(compiled.image);
+             auto module = load(compiled.image);
+             keep(compiled.image);
+             return module;
            },
-       .load =
-           [&](const std::string& image) { return std::make_shared<const Module>(gpu_, image, kKernelName); },
        .dump =
            [&](const std::string& name) {
              journal_.dump(name + ".cu", [&] { return source.text; });

@@ -84,7 +84,7 @@ Engine::Engine(Options options, std::unique_ptr<Executor> executor)
       code_folder_(options_.cache.on_disk ? options_.cache.folder : "", options_.cache.disk_limit),
       host_{*executor_, memory_, journal_, code_folder_, options_.cache.memory_limit} {
   if (options_.device == Device::interpreter) return;
-  cpu_kernels_ = std::make_unique<cpu::KernelCache>(compiler::cpu::host_target(options_.vector_bits), host_);
+  cpu_kernels_ = std::make_unique<cpu::KernelCache>(options_, host_);
   cpu_ = cpu::make_backend(*cpu_kernels_, host_);
   if (options_.device == Device::automatic) why_no_gpu_ = cuda::why_unusable(options_.gpu);
   if (options_.device != Device::cpu && !why_no_gpu_) gpus_ = cuda::make_backend(options_, *cpu_);
@@ -139,6 +139,7 @@ ir::Value Engine::finish(const Prepared& prepared, std::span<const ir::Value> ar
   ir::Value result = execute(prepared, arguments, profiler, delivering, resolved);
   list_steps(prepared, profiler);
   profiler.finish();
+  if (cpu_kernels_ != nullptr) cpu_kernels_->end_call();
   return result;
 }
 
@@ -267,6 +268,7 @@ void Engine::evaluate_in_parts(const ir::Expr& graph, const PartWriter& writer) 
     const auto [prepared, inputs] = last_call(graph, options_.passes, idle, resolved);
     std::vector<ir::Value> made;
     write_result(*prepared.backend, *prepared.executable, ready(prepared, inputs, resolved, made), writer);
+    cpu_kernels_->end_call();
   });
 }
 

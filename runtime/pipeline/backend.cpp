@@ -41,28 +41,13 @@ std::int64_t cached_size(const std::string& key, const ir::Lambda& program) {
 
 // What a user would call the step, or null if it only holds others.
 const char* operation_of(const compiler::Step::Action& action) {
-  using compiler::Strategy;
   if (std::holds_alternative<compiler::SortStep>(action)) return "sort";
   if (std::holds_alternative<compiler::IndexStep>(action)) return "index";
   if (std::holds_alternative<compiler::SegmentsStep>(action)) return "segments";
   if (std::holds_alternative<compiler::ProductStep>(action)) return "matmul";
   if (std::holds_alternative<compiler::TaskStep>(action)) return "task";
   const auto* loop = std::get_if<compiler::LoopStep>(&action);
-  if (loop == nullptr) return nullptr;
-  const compiler::Target& costliest =
-      *std::ranges::max_element(loop->targets, {}, &compiler::Target::strategy);
-  // clang-format off
-  switch (costliest.strategy) {
-    case Strategy::reduce: return "reduce";
-    case Strategy::store: return "map";
-    case Strategy::append: return "append";
-    case Strategy::scan: return "scan";
-    case Strategy::copies: return "scatter";
-    case Strategy::hash: return costliest.is_probed ? "index" : "group-by";
-    case Strategy::partition: break;
-  }
-  // clang-format on
-  return "partition";
+  return loop == nullptr ? nullptr : compiler::operation_of(*loop);
 }
 
 }  // namespace

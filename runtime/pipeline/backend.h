@@ -46,13 +46,13 @@ struct Executable {
 
   /// One of its kernels, which `make` gives if it is new. It lasts as long as the executable.
   template <class Kernel, class Make>
-  [[nodiscard]] const Kernel& kernel(const KernelKey& key, Profiler* profiler, const Make& make) const {
+  [[nodiscard]] const Kernel& kernel(const KernelKey& key, Profiler* profiler, const ir::Watch* watch, const Make& make) const {
     const Profiler::Compiling compiling(profiler != nullptr && !kernels.is_made(key) ? profiler : nullptr);
     return static_cast<const Kernel&>(*kernels.get(key, [&] {
       std::shared_ptr<const LoadedKernel> made = make();
       bytes += made->bytes();
       return made;
-    }));
+    }, watch));
   }
 
   ir::Lambda program;
@@ -99,7 +99,7 @@ struct Frame {
 
   template <class Kernel, class Make>
   [[nodiscard]] const Kernel& kernel(const Executable::KernelKey& key, const Make& make) const {
-    return executable.kernel<Kernel>(key, profiler, make);
+    return executable.kernel<Kernel>(key, profiler, watch, make);
   }
 };
 

@@ -48,20 +48,34 @@ std::size_t own_stripe() {
   return own;
 }
 
-void Mutex::lock() {
-  if (held_here++ == 0) {
-    std::atomic<int>& busy_threads = busy[own_stripe()].threads;
-    for (++busy_threads; forking_threads != 0; ++busy_threads) {
-      --busy_threads;
-      await_zero(forking_threads);
-    }
+void Mutex::enter() {
+  if (held_here++ > 0) return;
+  std::atomic<int>& busy_threads = busy[own_stripe()].threads;
+  for (++busy_threads; forking_threads != 0; ++busy_threads) {
+    --busy_threads;
+    await_zero(forking_threads);
   }
+}
+
+void Mutex::leave() {
+  if (--held_here == 0) --busy[own_stripe()].threads;
+}
+
+void Mutex::lock() {
+  enter();
   mutex_.lock();
+}
+
+bool Mutex::try_lock() {
+  enter();
+  if (mutex_.try_lock()) return true;
+  leave();
+  return false;
 }
 
 void Mutex::unlock() {
   mutex_.unlock();
-  if (--held_here == 0) --busy[own_stripe()].threads;
+  leave();
 }
 
 }  // namespace spotweld::runtime

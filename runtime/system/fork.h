@@ -21,9 +21,13 @@ std::size_t own_stripe();
 class Mutex {
  public:
   void lock();
+  bool try_lock();
   void unlock();
 
  private:
+  static void enter();
+  static void leave();
+
   std::mutex mutex_;
 };
 

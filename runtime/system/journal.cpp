@@ -7,9 +7,14 @@
 namespace spotweld::runtime {
 
 std::string Journal::count(std::int64_t& counter, const char* what, Clock::time_point start) {
+  add_compile_time(start);
+  const std::lock_guard lock(mutex_);
+  return what + std::to_string(++counter);
+}
+
+void Journal::add_compile_time(Clock::time_point start) {
   const std::lock_guard lock(mutex_);
   statistics_.compile_seconds += std::chrono::duration<double>(Clock::now() - start).count();
-  return what + std::to_string(++counter);
 }
 
 std::string Journal::program_planned(Clock::time_point start) {

@@ -20,6 +20,7 @@ class Journal {
   /// Each counts one piece of work that began at `start`, and gives a name for its dumps.
   std::string program_planned(Clock::time_point start);
   std::string kernel_compiled(Clock::time_point start);
+  void add_compile_time(Clock::time_point start);
   void loop_ran(int threads);
   /// Adds to one of the other counts.
   void add(std::int64_t Statistics::* counter, std::int64_t amount);

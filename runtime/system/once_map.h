@@ -7,6 +7,9 @@
 #include <vector>
 
 #include "runtime/system/fork.h"
+#include "ir/core/checkpoints.h"
+#include "ir/interpreter/watch.h"
+#include "runtime/system/await.h"
 
 namespace spotweld::runtime {
 
@@ -17,9 +20,9 @@ class OnceMap {
  public:
   using Pointer = std::shared_ptr<const Value>;
 
-  /// `make` runs under a `Mutex`.
+  /// `make` runs under a `Mutex`. The `watch` may stop it while it visits nodes, or stop the wait for it.
   template <class Make>
-  Pointer get(const Key& key, const Make& make) {
+  Pointer get(const Key& key, const Make& make, const ir::Watch* watch = ir::Watch::current()) {
     std::unique_lock lock(mutex_);
     std::shared_ptr<Entry>& slot = entries_[key];
     if (slot == nullptr) slot = std::make_shared<Entry>();
@@ -28,11 +31,14 @@ class OnceMap {
 
     const std::shared_ptr<Entry> entry = slot;
     lock.unlock();
-    const std::lock_guard making(entry->making);
+    std::unique_lock making(entry->making, std::defer_lock);
+    watch == nullptr ? making.lock() : await([&] { return making.try_lock(); }, [&] { watch->check(); });
     lock.lock();
     if (Pointer value = held(entry)) return value;
     lock.unlock();
-    Pointer value = make();
+    Pointer value;
+    const auto work = [&] { value = make(); };
+    watch == nullptr ? work() : ir::with_checkpoints([&] { watch->check(); }, work);
     lock.lock();
     entry->value = value;
     return value;

@@ -39,10 +39,12 @@ constexpr std::string_view kCacheMemoryLimit = "spotweld.cache.memory.limit";
 constexpr std::string_view kCacheOnDisk = "spotweld.cache.disk";
 constexpr std::string_view kCacheFolder = "spotweld.cache.dir";
 constexpr std::string_view kCacheDiskLimit = "spotweld.cache.disk.limit";
+constexpr std::string_view kTier = "spotweld.tier";
+constexpr std::string_view kSymbols = "spotweld.symbols";
 
 constexpr std::array kKeys = {kThreads,     kMemoryLimit,    kPasses,         kDumpCode,         kDumpFolder,
                               kDevice,      kGpus,           kGpuMemoryLimit, kCacheMemoryLimit, kCacheOnDisk,
-                              kCacheFolder, kCacheDiskLimit, kSpillFolder,    kSpillLimit};
+                              kCacheFolder, kCacheDiskLimit, kSpillFolder,    kSpillLimit, kTier, kSymbols};
 
 constexpr auto kIdleKeys = std::to_array<std::string_view>({
     "weld.compile.dumpCodeFilename",
@@ -123,6 +125,13 @@ class Setting {
     if (text_ == "auto") return Device::automatic;
     if (text_ == "interpreter") return Device::interpreter;
     refuse("cpu, cuda, auto or interpreter");
+  }
+
+  [[nodiscard]] Tier tier() const {
+    if (text_ == "auto") return Tier::automatic;
+    if (text_ == "quick") return Tier::quick;
+    if (text_ == "optimized") return Tier::optimized;
+    refuse("auto, quick or optimized");
   }
 
   [[nodiscard]] bool flag() const {
@@ -207,6 +216,10 @@ Options with_settings(const Settings& settings, Options options) {
       dump_folder = setting.folder();
     } else if (key == kDevice) {
       options.device = setting.device();
+    } else if (key == kTier) {
+      options.tier = setting.tier();
+    } else if (key == kSymbols) {
+      options.symbols = setting.flag();
     } else if (key == kGpus) {
       options.gpu.devices = setting.mask();
     } else if (key == kGpuMemoryLimit) {
@@ -246,6 +259,10 @@ Options runtime::with_environment(Options options) {
   const std::string_view threads = variable(kThreadsVariable);
   if (options.threads == 0 && !threads.empty())
     options.threads = Setting(kThreadsVariable, threads).count(most_threads());
+  if (constexpr const char* kName = "SPOTWELD_TIER"; !options.tier)
+    options.tier = variable(kName).empty() ? Tier::automatic : Setting(kName, variable(kName)).tier();
+  if (constexpr const char* kName = "SPOTWELD_SYMBOLS"; !variable(kName).empty())
+    options.symbols |= Setting(kName, variable(kName)).flag();
   if (options.gpu.driver.empty()) options.gpu.driver = variable("SPOTWELD_CUDA_DRIVER");
   if (options.gpu.compiler.empty()) options.gpu.compiler = variable("SPOTWELD_NVRTC");
   // Unlike /tmp, /var/tmp is seldom held in memory.

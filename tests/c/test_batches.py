@@ -39,6 +39,30 @@ def test_each_batch_gives_what_arrow_does_and_compiles_nothing_more(table):
     assert sw.statistic(on, "kernels_compiled") == 1
 
 
+@pytest.mark.parametrize("selection", [None, [2, 0]])
+@pytest.mark.parametrize("is_aggregate", [False, True])
+@pytest.mark.parametrize("text", [pa.string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())])
+def test_after_prepare_the_first_batch_compiles_nothing(text, is_aggregate, selection):
+    on = sw.context(spotweld_cache_disk="false", spotweld_tier="auto")
+    batch = pa.record_batch({"key": [5, 6, 7], "name": pa.array(["a", None, "bcd"]).cast(text)})
+    program = "|key: vec[i64], name: vec[str?]| map(zip(key, name), |r| r.$0 * len(r.$1))"
+    worker = sw.Worker(on, program, batch.schema)
+    sw.invoke("program_prepare", worker.program, is_aggregate + 2 * bool(selection), None)
+    compiled = sw.statistic(on, "kernels_compiled")
+    assert sw.statistic(on, "kernels_promoted") == compiled > 0
+    if is_aggregate:
+        worker.add(batch, state := worker.state(), selection)
+    result = worker.finish(state) if is_aggregate else worker.run(batch, selection)
+    assert result.to_pylist() == ([21, 5] if selection else [5, None, 21])
+    assert sw.statistic(on, "kernels_compiled") == compiled
+
+
+def test_prepare_takes_a_program_that_fails_on_no_rows(cpu):
+    worker = sw.Worker(cpu, "|key: vec[i64]| lookup(key, 1L)", KEYS)
+    sw.invoke("program_prepare", worker.program, 0, None)
+    assert worker.run(batch_of(10, 20)).to_pylist() == [20]
+
+
 def test_constants_are_bound_once(cpu):
     program = """|key: vec[i64], known: vec[i64], shift: i64|
         let index = keyset(known); map(key, |k| find(index, k) + shift)"""

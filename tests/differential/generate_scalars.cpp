@@ -32,7 +32,21 @@ Expr Generator::scalar(ScalarKind kind, int depth) {
       {2, [&] { return cast(kind, reinterpreted(depth)); }},
       {is_float(kind) ? 3 : 1, [&] { return cast(kind, maths(depth)); }},
       {1, [&] { return cast(kind, hash(value(some_type(2), depth))); }},
+      {2, [&] { return cast(kind, bytewise(depth)); }},
       {when_logical(8), [&] { return converted(value(chance_.logical_type(), depth), kind); }},
+  });
+}
+
+// The second operand is often a part of the first, since random bytes seldom match.
+Expr Generator::bytewise(int depth) {
+  const auto op = static_cast<ByteOp>(chance_.below(4));
+  const Type bytes = Type::vector(ScalarKind::u8);
+  return let("bytes", value(bytes, depth), [&](const Expr& whole) {
+    if (op == ByteOp::first_word) return first_word(whole);
+    const Expr start = min(length(whole), op == ByteOp::find ? chance_.below(40) : 0);
+    return make(Bytewise{
+        op,
+        {whole, chance_.one_in(3) ? value(bytes, depth) : slice(whole, start, integer(chance_.below(24)))}});
   });
 }
 

@@ -79,6 +79,7 @@ class Generator {
 
   // generate_scalars.cpp
   Expr scalar(ScalarKind kind, int depth);
+  Expr bytewise(int depth);
   Expr condition(int depth);
   Expr arithmetic(ScalarKind kind, int depth);
   Expr with_constant(const Expr& operand);

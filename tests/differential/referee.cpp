@@ -107,8 +107,8 @@ std::optional<Objection> Referee::objection(const Sample& sample, const Setup& s
   } catch (const Error& error) {
     return Objection{"the passes take any well-typed program", error.what()};
   }
-  const auto examine = [&](const std::function<ir::Value()>& run) {
-    const Outcome actual = attempt(run, sample.program.body.type());
+  const auto outcome = [&](const std::function<ir::Value()>& run) { return attempt(run, sample.program.body.type()); };
+  const auto examine = [&](const Outcome& actual) {
     const bool is_unfit =
         setup.memory_limit != 0 && actual.error && actual.error->code() == ErrorCode::out_of_memory;
     unfit_runs_ += is_unfit ? 1 : 0;
@@ -116,31 +116,38 @@ std::optional<Objection> Referee::objection(const Sample& sample, const Setup& s
   };
   // This comes first, since compiled code would crash or hang on what it catches.
   std::optional<Objection> found;
-  if (setup.interprets) found = examine([&] { return run_optimized(optimized); });
+  if (setup.interprets) found = examine(outcome([&] { return run_optimized(optimized); }));
   for (const int threads : setup.threads) {
-    if (!found) found = examine([&] { return run_compiled(optimized, setup, threads); });
+    if (found) break;
+    const auto in_tier = [&](Tier tier) { return outcome([&] { return run_compiled(optimized, setup, threads, tier); }); };
+    const Outcome compiled = in_tier(Tier::optimized);
+    found = examine(compiled);
+    if (found || setup.is_on_gpu || setup.memory_limit != 0) continue;
+    if (const Outcome quick = in_tier(Tier::quick); quick.text != compiled.text)
+      found = {"bytecode gives the bits that machine code does", quick.text};
   }
   return found;
 }
 
 std::int64_t Referee::gpu_launches() const {
-  const auto engine = engines_.find(0);
+  const auto engine = engines_.find({0, Tier::optimized});
   return engine == engines_.end() ? 0 : engine->second->statistics().gpu_launches;
 }
 
-ir::Value Referee::run_compiled(const Sample& optimized, const Setup& setup, int threads) {
+ir::Value Referee::run_compiled(const Sample& optimized, const Setup& setup, int threads, Tier tier) {
   executors_[kShuffled] = shuffling_executor(setup.seed);
   if (!executors_.contains(threads)) executors_[threads] = runtime::make_executor(threads);
   threads_ = threads;
   std::unique_ptr<runtime::Engine>& engine =
-      engines_[setup.is_on_gpu ? 0 : setup.memory_limit + setup.vector_bits];
+      engines_[{setup.is_on_gpu ? 0 : setup.memory_limit + setup.vector_bits, tier}];
   if (engine == nullptr || engine->statistics().kernels_compiled > kMostKernels) {
     const Options options{.device = setup.is_on_gpu ? Device::automatic : Device::cpu,
                           .memory_limit = setup.memory_limit,
                           .passes = std::vector<std::string>(),
                           .vector_bits = setup.vector_bits,
                           .functions = host_functions(),
-                          .gpu = setup.is_on_gpu ? test_gpu(kAllGpus) : GpuOptions()};
+                          .gpu = setup.is_on_gpu ? test_gpu(kAllGpus) : GpuOptions(),
+ .tier = tier};
     engine = std::make_unique<runtime::Engine>(options, std::make_unique<ChosenExecutor>(*this));
   }
   if (setup.memory_limit == 0) return engine->run(engine->prepare(optimized.program), optimized.arguments);

@@ -68,13 +68,13 @@ class Referee {
   class ChosenExecutor;
 
   std::optional<Objection> objection(const Sample& sample, const Setup& setup, const Oracle& oracle);
-  ir::Value run_compiled(const Sample& optimized, const Setup& setup, int threads);
+  ir::Value run_compiled(const Sample& optimized, const Setup& setup, int threads, Tier tier);
 
   ir::Rewrite extra_pass_;
   std::map<int, std::unique_ptr<runtime::Executor>> executors_;  ///< By threads.
   int threads_ = 1;                                              ///< Those of the run at hand.
-  std::map<std::int64_t, std::unique_ptr<runtime::Engine>>
-      engines_;  ///< By memory limit, vector bits, or 0 for GPUs.
+  /// By the memory limit and the vector bits, or 0 for GPUs, and by the tier.
+  std::map<std::pair<std::int64_t, Tier>, std::unique_ptr<runtime::Engine>> engines_;
   std::int64_t spilling_runs_ = 0;
   std::int64_t unfit_runs_ = 0;
 };

@@ -77,7 +77,7 @@ BatchProgram::BatchProgram(const Program& program, const ArrowSchema& columns, c
   auto plans =
       std::make_shared<const runtime::BatchPlans>(given.engine, reordered, constants, reader.encoding());
   state_ = std::make_shared<const State>(
-      State{std::ssize(record.children), std::move(reader), result, std::move(writing), std::move(plans)});
+      State{record, std::move(reader), result, std::move(writing), std::move(plans)});
 }
 
 void BatchProgram::result_schema(ArrowSchema* schema) const { write_schema(state_->writing.field, schema); }

@@ -9,7 +9,7 @@
 namespace spotweld {
 
 struct BatchProgram::State {
-  std::int64_t column_count;  ///< Of the record batch, which may have more than are read.
+  arrow::Field record;  ///< It may have more columns than are read.
   arrow::Reader reader;
   Type result;  ///< A vector.
   arrow::Writing writing;

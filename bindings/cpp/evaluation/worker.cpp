@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <functional>
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/evaluation/batch_program.h"
@@ -10,6 +11,7 @@
 #include "runtime/io/arrow/binder.h"
 #include "runtime/io/arrow/export.h"
 #include "runtime/io/arrow/validity.h"
+#include "ir/core/failure.h"
 
 namespace spotweld {
 namespace {
@@ -35,7 +37,7 @@ struct Worker::State {
     const ArrowArray& record = batch.columns;
     if (record.release == nullptr)
       throw Error(ErrorCode::invalid_value, kOperation, "the array has been released");
-    arrow::check_shape(record, 1, program->column_count, 0, kOperation);
+    arrow::check_shape(record, 1, std::ssize(program->record.children), 0, kOperation);
     if (arrow::has_nulls(record, 0, record.length))
       throw Error(ErrorCode::invalid_value, kOperation, "a whole row is null; only its columns may be");
     if (batch.selection) check_selection(*batch.selection, record.length);
@@ -77,6 +79,29 @@ struct Worker::State {
   std::vector<runtime::PartialState*> partial_states;
   arrow::Export::Handle output;
 };
+
+void BatchProgram::prepare(BatchUses uses, const Control& control) const {
+  const arrow::EmptyArray empty(state_->record);
+  const std::uint32_t no_row = 0;
+  const Batch batch{empty.array(), uses.has_selection ? std::optional(std::span(&no_row, 0)) : std::nullopt};
+  Worker worker(*this);
+  worker.set_control(control);
+  worker.state_->pad.insist_on_machine_code();
+  // Its kernel is ready by the time that a program fails for want of rows.
+  const auto rehearse = [](const std::function<void(ArrowArray*)>& call) {
+    try {
+      ArrowArray result{};
+      call(&result);
+      if (result.release != nullptr) result.release(&result);
+    } catch (const Error& error) {
+      if (!ir::is_failure_of_program(error.code())) throw;
+    }
+  };
+  if (!uses.is_aggregate) return rehearse([&](ArrowArray* result) { worker.run(batch, result); });
+  AggregateState state(*this);
+  rehearse([&](ArrowArray* /*result*/) { worker.add(batch, state); });
+  rehearse([&](ArrowArray* result) { worker.finish(AggregateState(*this), result); });
+}
 
 Worker::Worker(const BatchProgram& program) : state_(std::make_unique<State>(program.state_)) {}
 Worker::Worker(Worker&& other) noexcept = default;

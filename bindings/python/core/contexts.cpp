@@ -18,6 +18,7 @@ nb::dict statistics_of(const Context& context) {
   nb::dict named;
   named["programs_planned"] = all.programs_planned;
   named["kernels_compiled"] = all.kernels_compiled;
+  named["kernels_promoted"] = all.kernels_promoted;
   named["kernels_from_disk"] = all.kernels_from_disk;
   named["bytes_spilled"] = all.bytes_spilled;
   named["peak_bytes"] = all.peak_bytes;

@@ -181,6 +181,13 @@ void Code::each_lane(const Body& body, std::optional<Operand> key) {
   write(std::move(statement));
 }
 
+Operand Code::lane_by_lane(ScalarKind kind, const std::function<Operand()>& value) {
+  if (!in_lanes() || machine_ == Machine::gpu) return value();
+  const Local own = declare(constant({kind, 0}));
+  each_lane([&] { assign(own, value()); });
+  return read(own);
+}
+
 Operand Code::arena() {
   arena_is_used_.back() = true;
   return integer(std::ssize(arena_is_used_) - 1);

@@ -102,6 +102,8 @@ class Code {
   void mark_open_ended() { block_.back().is_open_ended = true; }
   /// With a `key`, the body must be fit for lanes, and touch no memory that it would for another key.
   void each_lane(const Body& body, std::optional<Operand> key = std::nullopt);
+  /// What `value` gives for each lane alone.
+  Operand lane_by_lane(ScalarKind kind, const std::function<Operand()>& value);
 
   /// The arena for what is made now. The caller must then allocate from it.
   Operand arena();

@@ -48,8 +48,13 @@ enum class Opcode : std::uint8_t {
   select,     ///< condition, x, y.
   load,       ///< address, index, stride in bytes.
   load_bit,   ///< address, in bits.
-  store,      ///< address, index, x. The elements are packed.
-  prefetch,   ///< address, index, stride in bytes. Only a hint, so the element need not exist.
+  /// address, count. From 0 to 8 bytes as a u64, low ones first. Only on a CPU.
+  load_bytes,
+  store,  ///< address, index, x. The elements are packed.
+  /// to, from, count of bytes, outside lanes. With the attribute 1, it may also write to the `kMaxLanes`
+  /// bytes that follow. Only on a CPU.
+  copy,
+  prefetch,  ///< address, index, stride in bytes. Only a hint, so the element need not exist.
 
   declare,  ///< x. The result is a new local. On a CPU, an attribute makes it an array of so many.
   read,     ///< local, and for an array an index that all lanes share.
@@ -83,8 +88,8 @@ enum class Opcode : std::uint8_t {
   /// first group, for each group, and after the last. A local of the first has a value for each lane.
   lane_for,
   repeat,  ///< condition, which the block sets. Runs the block until that is false.
-  /// Runs the block for each active lane alone, in order. If it has a key, lanes that differ in that need not
-  /// take turns.
+  /// Runs the block for each active lane alone, in order. On a CPU it may assign that lane's value of a
+  /// local. If it has a key, lanes that differ in that need not take turns.
   each_lane,
 
   // These are for GPUs, where tasks run side by side in blocks.

@@ -39,7 +39,13 @@ class ShapeFinder {
   // `splits` counts the enclosing branches and loops in which lanes can part ways.
   void visit(const Block& block, int splits) {
     for (const Statement& statement : block) {
-      if (statement.opcode == Opcode::each_lane) continue;
+      if (statement.opcode == Opcode::each_lane) {
+        for_each_statement(statement.blocks[0], [&](const Statement& inner) {
+          if (inner.opcode == Opcode::assign && declared_under_[inner.result.id] != kOutside)
+            raise(inner.result, Shape::varying);
+        });
+        continue;
+      }
       if (statement.opcode == Opcode::declare) declared_under_[statement.result.id] = splits;
       const bool is_uniform =
           std::ranges::all_of(statement.operands, [&](const Operand& x) { return of(x) == Shape::uniform; });

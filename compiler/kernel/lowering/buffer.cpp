@@ -4,6 +4,7 @@
 #include <iterator>
 #include <span>
 
+#include "compiler/kernel/lowering/bytes.h"
 #include "compiler/kernel/lowering/combine.h"
 #include "ir/core/error.h"
 
@@ -95,6 +96,7 @@ void Buffer::reserve(Code& code, Operand count) const {
 }
 
 void Buffer::append(Code& code, Item element) const {
+  if (code.in_lanes() && !children_.empty()) return code.each_lane([&] { append(code, element); });
   if (!code.in_lanes()) reserve(code, integer(1));
   if (children_.empty() && only_counts_) return code.accumulate(length_, BinaryOp::add, integer(1));
   if (children_.empty()) return place(code, length_, scalars(element), !arena_);
@@ -138,6 +140,15 @@ void Buffer::append_leaves(Code& code, const std::function<void(std::size_t, con
 void Buffer::append_all(Code& code, const Item& vector) const {
   if (children_.empty() && only_counts_) return code.accumulate(length_, BinaryOp::add, vector.length());
   reserve(code, vector.length());
+  if (const Storage& from = vector.storage;
+      code.machine() == Machine::cpu && holds_bytes(vector) && from.stride == integer(1)) {
+    const Operand used = length(code);
+    code.write({Opcode::copy,
+                {},
+                {code.add(code.read(addresses_[0]), used), from.address, vector.length()},
+                arena_ ? 1 : 0});
+    return code.assign(length_, code.add(used, vector.length()));
+  }
   const auto copy = [&](Operand i) { append(code, load_element(code, vector.storage, i)); };
   if (children_.empty()) return code.lane_for(vector.length(), copy);
   code.serial_for(vector.length(), copy);

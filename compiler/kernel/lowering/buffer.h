@@ -19,7 +19,7 @@ class Buffer {
 
   /// Makes room for `count` more elements.
   void reserve(Code& code, Operand count) const;
-  /// In lanes, the element must be flat and the room reserved.
+  /// In lanes, the room must be reserved.
   void append(Code& code, Item element) const;
   /// In lanes, all of which are active but in the last group: each appends all these scalars before the next.
   void append_interleaved(Code& code, const Operands& values) const;

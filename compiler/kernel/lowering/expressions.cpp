@@ -6,6 +6,7 @@
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/requirements.h"
 #include "compiler/analysis/sort_key.h"
+#include "compiler/kernel/lowering/bytes.h"
 #include "compiler/kernel/lowering/control.h"
 #include "compiler/kernel/lowering/dictionary.h"
 #include "compiler/kernel/lowering/foreign.h"
@@ -51,6 +52,15 @@ class ExpressionLowering::NodeLowering {
   Item operator()(const ir::Length& node) const { return Item::scalar(lower(node.vector).length()); }
   Item operator()(const ir::Entries& node) const {
     return std::move(lower(node.dictionary).fields[ir::kEntries]);
+  }
+
+  Item operator()(const ir::Bytewise& node) const {
+    const std::vector<Item> bytes = (*this)(ir::MakeStruct{node.operands}).fields;
+    if (node.op == ir::ByteOp::first_word) return Item::scalar(word_at(code_, bytes[0], integer(0)));
+    const auto work = node.op == ir::ByteOp::same      ? same_bytes
+                      : node.op == ir::ByteOp::compare ? compare_bytes
+                                                       : find_bytes;
+    return Item::scalar(work(code_, bytes[0], bytes[1]));
   }
 
   Item operator()(const ir::Let& node) const {
@@ -232,6 +242,12 @@ class ExpressionLowering::NodeLowering {
     return value;
   }
 
+  static bool copies_bytes(const ir::For& loop) {
+    const auto* only = loop.body.body.as<ir::Merge>();
+    return only != nullptr && loop.inputs.size() == 1 && only->builder.is(loop.builder_parameter()) &&
+           only->value.is(loop.element(0)) && only->value.type() == ScalarKind::u8;
+  }
+
   Item run(const ir::For& loop, Item builder) const {  // NOLINT(modernize-use-nodiscard)
     ir::Exprs inputs;
     std::vector<LoopInput> sources;
@@ -239,6 +255,11 @@ class ExpressionLowering::NodeLowering {
       const Expr& input = inputs.emplace_back(named(given));
       const auto* range = input.as<ir::Range>();
       sources.push_back(range != nullptr ? owner_.range_input(*range) : LoopInput{lower(input).storage});
+    }
+    if (const Buffer* buffer =
+            copies_bytes(loop) && code_.machine() == Machine::cpu ? builder.sink->buffer() : nullptr) {
+      buffer->append_all(code_, lower(inputs[0]));
+      return builder;
     }
     owner_.run_loop(loop, sources, {integer(0), require(common_length(inputs)).operand}, builder);
     if (std::ranges::none_of(sources, [](const LoopInput& source) { return source.storage.has_value(); }))

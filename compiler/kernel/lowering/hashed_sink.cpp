@@ -1,5 +1,6 @@
 // Filling a dictionary, to the rules in ir/data/key_hash.h.
 
+#include "compiler/analysis/lanes.h"
 #include "compiler/kernel/lowering/dictionary.h"
 #include "compiler/kernel/lowering/prefetch.h"
 #include "compiler/kernel/lowering/sink.h"
@@ -11,6 +12,8 @@ using ir::BinaryOp;
 
 constexpr ScalarKind kHashKind = ScalarKind::u64;
 constexpr std::int64_t kLeastSlots = 16;
+// So many entries at most have a total in each lane.
+constexpr std::int32_t kMostEntries = 16;
 // A search in lanes costs as much however few are active.
 constexpr std::int64_t kFewestSearching = 6;
 // Lanes wait for the longest of their searches, so below so many slots, a block's table has so many for each
@@ -61,12 +64,40 @@ class Gate {
   Local novelty_;  ///< Of the latest sampled keys, how many more were new than not.
 };
 
+/// The first keys of a dictionary of strings, each as one word. A long one is equal to none.
+class PackedKeys {
+ public:
+  explicit PackedKeys(Code& code)
+      : words_(code.declare(constant({kHashKind, 0}), kMostEntries)), count_(code.declare(integer(0))) {}
+
+  void catch_up(Code& code, const Item& keys) const {
+    const Operand known = code.read(count_);
+    code.serial_for(code.subtract(keys.length(), known), [&](Operand i) {
+      const Operand entry = code.add(known, i);
+      const Operand long_entry = constant({kHashKind, ~std::uint64_t{1}});
+      code.assign(words_, entry, packed_key(code, load_element(code, keys.storage, entry), long_entry));
+    });
+    code.assign(count_, keys.length());
+  }
+
+  Item at(Code& code, Operand entry) const { return Item::scalar(code.read(words_, entry)); }
+  static Item sought(Code& code, const Item& key) {
+    return Item::scalar(packed_key(code, key, constant({kHashKind, ~std::uint64_t{0}})));
+  }
+
+ private:
+  Local words_;
+  Local count_;
+};
+
 /// Each lane's own total for each of a dictionary's first entries, so that with few keys no lane waits its
 /// turn.
 class LaneTotals {
  public:
   /// For a loop of `length`, before which the dictionary has so many `entries`.
-  LaneTotals(Code& code, ir::BuilderType type, Operand entries, Operand length) : type_(std::move(type)) {
+  LaneTotals(Code& code, ir::BuilderType type, Operand entries, Operand length,
+             std::optional<PackedKeys> packed)
+      : type_(std::move(type)), packed_(packed) {
     const Operands nothing = identities(code, type_);
     const Operand lanes = code.compute(Opcode::active_lanes, ScalarKind::i64, {boolean(true)});
     const Operand affordable = code.binary(BinaryOp::divide, code.multiply(lanes, integer(kStepsForLane)),
@@ -84,9 +115,12 @@ class LaneTotals {
 
   /// Adds each lane's {key, value} whose key is among `entries`, and clears `is_left` there.
   void add(Code& code, const Item& entries, const Item& pair, const Local& is_left) const {
+    const Storage& keys = entries.storage.children[0];
+    if (packed_) packed_->catch_up(code, Item::vector(entries.length(), keys));
+    const Item sought = packed_ ? PackedKeys::sought(code, pair.fields[0]) : pair.fields[0];
     code.serial_for(entries.length(), [&](Operand entry) {
       const Operand is_own =
-          are_equal(code, pair.fields[0], load_element(code, entries.storage.children[0], entry));
+          are_equal(code, sought, packed_ ? packed_->at(code, entry) : load_element(code, keys, entry));
       code.branch(code.both(is_own, code.read(is_left)), [&] {
         add_to(code, entry, scalars(pair.fields[1]));
         code.assign(is_left, boolean(false));
@@ -102,7 +136,6 @@ class LaneTotals {
   }
 
  private:
-  static constexpr std::int32_t kMostEntries = 16;
   // At its end, each lane's totals go to their entries in turn.
   static constexpr std::int64_t kShortestLoop = 512;
   // Each entry costs a step for each of its totals, and some for its key. Lanes in turn cost about so many
@@ -126,6 +159,7 @@ class LaneTotals {
   }
 
   ir::BuilderType type_;
+  std::optional<PackedKeys> packed_;
   Operand most_entries_;
   std::vector<Local> totals_;
 };
@@ -140,6 +174,7 @@ class HashedSink : public ClonableSink<HashedSink> {
         slot_count_(code.declare(integer(0))),
         taken_(code.declare(integer(0))) {
     if (bypass_threshold) gate_.emplace(code, *bypass_threshold);
+    if (gate_ && !ir::is_flat(type.key) && holds_only_bytes(type.key)) packed_.emplace(code);
   }
 
   // Only a block's table, which has a gate, sees enough values to gain from searching in lanes.
@@ -170,8 +205,8 @@ class HashedSink : public ClonableSink<HashedSink> {
   }
 
   void enter_lanes(Code& code, std::optional<Operand> length) override {
-    if (length && gate_ && type_.combiner.is_commutative() && ir::is_flat(type_.key))
-      lane_totals_.emplace(code, type_, entries_.length(code), *length);
+    if (length && gate_ && type_.combiner.is_commutative() && (packed_ || ir::is_flat(type_.key)))
+      lane_totals_.emplace(code, type_, entries_.length(code), *length, packed_);
   }
 
   void leave_lanes(Code& code) override {
@@ -266,6 +301,7 @@ class HashedSink : public ClonableSink<HashedSink> {
   Local slot_count_;
   Local taken_;
   std::optional<Gate> gate_;
+  std::optional<PackedKeys> packed_;
   std::optional<LaneTotals> lane_totals_;
 };
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "compiler/kernel/lowering/bytes.h"
 #include "compiler/kernel/lowering/control.h"
 #include "ir/data/key_hash.h"
 
@@ -14,6 +15,7 @@ using ir::BinaryOp;
 
 constexpr ScalarKind kWord = ScalarKind::u64;
 constexpr std::int64_t kWordSize = sizeof(Word);
+constexpr std::int64_t kUsualWords = 2;
 
 Operand word(std::uint64_t value) { return constant(ir::Scalar::of(value)); }
 
@@ -54,26 +56,6 @@ std::vector<Item> parts_of(Code& code, Item key) {
   return parts;
 }
 
-// From 1 to 8 bytes as a word. Two loads that overlap need no loop, and read nothing past the end.
-Operand load_bytes(Code& code, Operand address, Operand count) {
-  const auto load = [&](ScalarKind kind, Operand offset) {
-    return code.cast(kWord, code.load(kind, address, offset, integer(1)));
-  };
-  const auto with = [&](Operand bits, ScalarKind kind, Operand offset) {
-    return joined(code, bits, load(kind, offset), offset);
-  };
-  const auto by_bytes = [&] {
-    const Operand middle = code.binary(BinaryOp::shift_right, count, integer(1));
-    const Operand two = with(load(ScalarKind::u8, integer(0)), ScalarKind::u8, middle);
-    return Item::scalar(with(two, ScalarKind::u8, code.subtract(count, integer(1))));
-  };
-  const auto by_halves = [&] {
-    return Item::scalar(
-        with(load(ScalarKind::u32, integer(0)), ScalarKind::u32, code.subtract(count, integer(4))));
-  };
-  return choose(code, code.less(count, integer(4)), by_bytes, by_halves).operand;
-}
-
 bool holds_scalars(const Item& vector) { return vector.storage.form == ir::Form::scalars; }
 
 // A vector is walked in steps: a word of its scalars, or else one element.
@@ -86,12 +68,15 @@ Operand step_count(Code& code, const Item& vector) {
 Item step_of(Code& code, const Item& vector, Operand step) {
   if (!holds_scalars(vector)) return load_element(code, vector.storage, step);
   const Operand size = integer(size_of(vector.storage.kind));
+  if (holds_bytes(vector) || (is_integer(vector.storage.kind) && vector.storage.stride == size)) {
+    Item bytes = Item::vector(code.multiply(vector.length(), size), vector.storage);
+    if (!holds_bytes(vector)) bytes.storage = Storage::packed(ScalarKind::u8, vector.storage.address);
+    return Item::scalar(word_at(code, bytes, code.multiply(step, integer(kWordSize))));
+  }
   const Operand per_word = integer(kWordSize / size_of(vector.storage.kind));
   const Operand first = code.multiply(step, per_word);
   const Operand count = code.binary(BinaryOp::min, code.subtract(vector.length(), first), per_word);
   const Storage storage = advance(code, vector.storage, first);
-  if (is_integer(storage.kind) && storage.stride == size)
-    return Item::scalar(load_bytes(code, storage.address, code.multiply(count, size)));
   const Local bits = code.declare(word(0));
   code.serial_for(count, [&](Operand i) {
     const Operand next = canonical_bits(code, load_element(code, storage, i).operand);
@@ -115,10 +100,17 @@ Operand take_in(Code& code, Operand hash, const std::vector<Item>& parts) {
   for (const Item& part : parts) {
     hash = mix(code, code.binary(BinaryOp::bit_xor, hash, code.cast(kWord, part.operand)));
     if (part.kind != Item::Kind::vector) continue;
+    const auto with_step = [&](Operand before, Operand step) {
+      return take_in(code, before, parts_of(code, step_of(code, part, step)));
+    };
+    const Operand steps = step_count(code, part);
+    // The end of a loop is mispredicted, so the words that most strings have go without one.
+    const std::int64_t unrolled = holds_bytes(part) ? kUsualWords : 0;
+    for (std::int64_t step = 0; step < unrolled; ++step)
+      hash = code.select(code.less(integer(step), steps), with_step(hash, integer(step)), hash);
     const Local running = code.declare(hash);
-    code.serial_for(step_count(code, part), [&](Operand step) {
-      const std::vector<Item> inner = parts_of(code, step_of(code, part, step));
-      code.assign(running, take_in(code, code.read(running), inner));
+    code.serial_for(code.subtract(steps, integer(unrolled)), [&](Operand step) {
+      code.assign(running, with_step(code.read(running), code.add(step, integer(unrolled))));
     });
     hash = code.read(running);
   }
@@ -128,10 +120,8 @@ Operand take_in(Code& code, Operand hash, const std::vector<Item>& parts) {
 bool is_vector(const Item* leaf) { return leaf->kind == Item::Kind::vector; }
 
 bool may_be_short(const std::vector<Item*>& key) {
-  return std::ranges::any_of(key, is_vector) && std::ranges::all_of(key, [](const Item* leaf) {
-           return !is_vector(leaf) || (holds_scalars(*leaf) && is_integer(leaf->storage.kind) &&
-                                       size_of(leaf->storage.kind) == 1);
-         });
+  return std::ranges::any_of(key, is_vector) &&
+         std::ranges::all_of(key, [](const Item* leaf) { return !is_vector(leaf) || holds_bytes(*leaf); });
 }
 
 Operand is_short(Code& code, const std::vector<Item*>& key) {
@@ -144,27 +134,30 @@ Operand is_short(Code& code, const std::vector<Item*>& key) {
   return room < 0 ? boolean(false) : code.binary(BinaryOp::less_equal, bytes, integer(room / 8));
 }
 
-Operand short_hash(Code& code, const std::vector<Item*>& key) {
-  const auto shifted = [&](BinaryOp way, Operand x, std::int64_t by) {
-    return code.binary(way, x, word(by));
-  };
+Operand shifted(Code& code, BinaryOp way, Operand x, std::int64_t by) {
+  return code.binary(way, x, word(by));
+}
+
+Operand short_bits(Code& code, const std::vector<Item*>& key) {
   Operand bits = word(0);
   for (const Item* leaf : key) {
     if (!is_vector(leaf)) {
       bits = joined(code, canonical_bits(code, leaf->operand), bits, integer(size_of(leaf->operand.kind)));
       continue;
     }
-    const Item bytes = choose(
-        code, code.less(integer(0), leaf->length()), [&] { return step_of(code, *leaf, integer(0)); },
-        [] { return Item::scalar(word(0)); });
-    bits = shifted(BinaryOp::shift_left, joined(code, bytes.operand, bits, leaf->length()),
-                   ir::kShortLengthBits);
+    bits =
+        shifted(code, BinaryOp::shift_left,
+                joined(code, word_at(code, *leaf, integer(0)), bits, leaf->length()), ir::kShortLengthBits);
     bits = code.binary(BinaryOp::bit_or, bits, code.cast(kWord, leaf->length()));
   }
-  const Operand mixed = mix(code, bits, word(~std::uint64_t{0} >> 1U));
+  return bits;
+}
+
+Operand short_hash(Code& code, const std::vector<Item*>& key) {
+  const Operand mixed = mix(code, short_bits(code, key), word(~std::uint64_t{0} >> 1U));
   const Operand rotated =
-      code.binary(BinaryOp::bit_or, shifted(BinaryOp::shift_left, mixed, ir::kShortKeyRotation),
-                  shifted(BinaryOp::shift_right, mixed, 64 - ir::kShortKeyRotation));
+      code.binary(BinaryOp::bit_or, shifted(code, BinaryOp::shift_left, mixed, ir::kShortKeyRotation),
+                  shifted(code, BinaryOp::shift_right, mixed, 64 - ir::kShortKeyRotation));
   return code.binary(BinaryOp::bit_or, rotated, word(ir::kShortKeyMark));
 }
 
@@ -176,6 +169,10 @@ Operand are_equal(Code& code, const Item& left, const Item& right) {
   const auto demand = [&](Operand condition) { code.assign(same, code.both(code.read(same), condition)); };
   for (std::size_t i = 0; const Item& part : parts_of(code, left)) {
     const Item& other = others[i++];
+    if (part.kind == Item::Kind::vector && holds_bytes(part)) {
+      demand(same_bytes(code, part, other));
+      continue;
+    }
     demand(code.equal(part.operand, other.operand));
     if (part.kind != Item::Kind::vector) continue;
     code.serial_for(code.select(code.read(same), step_count(code, part), integer(0)), [&](Operand step) {
@@ -186,10 +183,24 @@ Operand are_equal(Code& code, const Item& left, const Item& right) {
   return code.read(same);
 }
 
+bool can_be_packed(Item key) { return may_be_short(leaves(key)); }
+
+Operand packed_key(Code& code, Item key, Operand otherwise) {
+  const std::vector<Item*> all = leaves(key);
+  return code.select(is_short(code, all), short_bits(code, all), otherwise);
+}
+
+Operand Key::equals(Code& code, const Item& other) const {
+  if (!can_be_packed(item_)) return are_equal(code, item_, other);
+  return code.lane_by_lane(ScalarKind::boolean, [&] { return are_equal(code, item_, other); });
+}
+
 Key::Key(Code& code, Item item) : item_(std::move(item)) {
   if (const std::vector<Item*> all = leaves(item_); may_be_short(all)) {
     const auto long_hash = [&] {
-      return Item::scalar(code.both(take_in(code, word(0), parts_of(code, item_)), word(~ir::kShortKeyMark)));
+      const Operand whole =
+          code.lane_by_lane(kWord, [&] { return take_in(code, word(0), parts_of(code, item_)); });
+      return Item::scalar(code.both(whole, word(~ir::kShortKeyMark)));
     };
     is_its_hash_ = is_short(code, all);
     hash_ =

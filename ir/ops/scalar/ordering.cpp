@@ -87,6 +87,8 @@ Expr compare(const Expr& left, const Expr& right, Direction direction) {
                      cast(kOrder, is_valid(y)) - cast(kOrder, is_valid(x)));
     }
     if (type.is_structure()) return compare_fields(x, y, direction);
+    if (type == Type::vector(ScalarKind::u8))
+      return direction == Direction::ascending ? compare_bytes(x, y) : compare_bytes(y, x);
     if (type.is_vector()) return compare_elements(x, y, direction);
     return compare(as_stored(x), as_stored(y), direction);
   });
@@ -106,6 +108,7 @@ Expr is_not_distinct(const Expr& left, const Expr& right) {
       return if_else(is_valid(x) & is_valid(y), is_not_distinct(payload(x), payload(y)),
                      is_valid(x) == is_valid(y));
     }
+    if (type == Type::vector(ScalarKind::u8)) return same_bytes(x, y);
     if (type.is_vector()) return both(length(x) == length(y), equal_elements(x, y));
     if (!type.is_structure()) return is_not_distinct(as_stored(x), as_stored(y));
     Expr equal = literal(true);

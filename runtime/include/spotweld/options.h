@@ -19,6 +19,13 @@ enum class Device : std::uint8_t {
   automatic,    ///< As `cuda`, but the CPU runs what a GPU cannot, and everything if there is no GPU.
 };
 
+/// How a CPU runs kernels. Results have the same bits in each.
+enum class Tier : std::uint8_t {
+  automatic,  ///< As `quick` at first, and as `optimized` once a kernel has enough work to repay that.
+  quick,      ///< As bytecode, which is ready at once and runs about twenty times slower.
+  optimized,  ///< As machine code, for which LLVM takes 5 ms or more.
+};
+
 inline constexpr std::uint64_t kAllGpus = ~std::uint64_t{0};
 
 struct GpuOptions {
@@ -55,7 +62,7 @@ struct SpillOptions {
 
 struct Options {
   Device device = Device::cpu;
-  /// How many threads run loops, the caller's included. With 1, none is started. With 0, as many as the
+  /// How many threads run loops, the caller's included. With 0, as many as the
   /// environment variable WELD_NUM_THREADS says, or else one for each core within the CPU quota.
   int threads = 0;
   /// The most bytes that results and working buffers may hold at once. With 0, four fifths of the machine's
@@ -74,12 +81,17 @@ struct Options {
   std::shared_ptr<Allocator> allocator;  ///< In place of the system's.
   std::shared_ptr<Scheduler> scheduler;  ///< In place of `threads`.
   SpillOptions spill;
+  /// With none, the environment variable SPOTWELD_TIER names it, or else it is `automatic`.
+  std::optional<Tier> tier;
+  /// Whether machine code has names and unwind information, for `perf` and `gdb`. SPOTWELD_SYMBOLS=true in
+  /// the environment also turns that on.
+  bool symbols = false;
 };
 
 /// What a context has done since it was made.
 struct Statistics {
   std::int64_t programs_planned = 0;
-  std::int64_t kernels_compiled = 0;
+  std::int64_t kernels_compiled = 0;  ///< To bytecode, or straight to machine code.
   double compile_seconds = 0;  ///< Spent on both of the above.
   int most_threads = 0;        ///< The most threads that have worked on one loop.
   std::int64_t gpu_launches = 0;
@@ -89,6 +101,7 @@ struct Statistics {
   std::int64_t cache_bytes = 0;        ///< What `CacheOptions::memory_limit` counts, as of now.
   std::int64_t bytes_spilled = 0;
   std::int64_t peak_bytes = 0;  ///< The most that `Options::memory_limit` has counted at once.
+  std::int64_t kernels_promoted = 0;  ///< Those that have gone on from bytecode to LLVM.
 };
 
 /// The forms that a program takes on its way to machine code.

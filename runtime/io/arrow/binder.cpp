@@ -96,6 +96,20 @@ std::int64_t number_at(const ArrowArray& array, int buffer, ScalarKind kind, std
 
 }  // namespace
 
+EmptyArray::EmptyArray(const Field& field) {
+  for (const Field& child : field.children)
+    pointers_.push_back(&children_.emplace_back(std::make_unique<EmptyArray>(child))->array_);
+  array_.n_buffers = buffer_count(field, array_);
+  array_.buffers = buffers_.data();
+  array_.release = [](ArrowArray* /*array*/) {};
+  if (field.layout == Layout::dictionary) {
+    array_.dictionary = pointers_[0];
+  } else {
+    array_.n_children = std::ssize(pointers_);
+    array_.children = pointers_.data();
+  }
+}
+
 bool have_same_data(const ArrowArray& left, const ArrowArray& right) {
   const auto are_same = [](const ArrowArray* one, const ArrowArray* other) {
     return one == nullptr || other == nullptr ? one == other : have_same_data(*one, *other);

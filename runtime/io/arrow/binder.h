@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 
 #include "ir/data/value.h"
 #include "runtime/io/arrow/reading.h"
@@ -69,6 +70,22 @@ class Binder {
   std::vector<ir::Chunk> vectors_;
   std::vector<std::int64_t> starts_;  ///< For each of those, how many elements earlier arrays have given it.
   std::vector<Slot> slots_;
+};
+
+/// An array with no elements, which lasts as long as this does.
+class EmptyArray {
+ public:
+  explicit EmptyArray(const Field& field);
+  EmptyArray(const EmptyArray&) = delete;
+  EmptyArray& operator=(const EmptyArray&) = delete;
+
+  [[nodiscard]] const ArrowArray& array() const { return array_; }
+
+ private:
+  ArrowArray array_{};
+  std::array<const void*, 3> buffers_{};
+  std::vector<std::unique_ptr<EmptyArray>> children_;
+  std::vector<ArrowArray*> pointers_;
 };
 
 /// Whether both are views of the very same memory. `left` must have been checked.

@@ -71,7 +71,7 @@ TEST(GpuSchedules, ARadixPassIsStableOverManyTilesAndWideKeys) {
   runtime::Journal journal({});
   const runtime::CodeFolder no_folder({}, 0);
   const runtime::Host host{*executor, memory, journal, no_folder, CacheOptions().memory_limit};
-  runtime::cpu::KernelCache kernels(compiler::cpu::host_target(0), host);
+  runtime::cpu::KernelCache kernels(Options(), host);
   const auto cpu = runtime::cpu::make_backend(kernels, host);
   const GpuOptions options = runtime::with_environment({.gpu = test_gpu()}).gpu;
   const runtime::cuda::Gpu& first = *runtime::cuda::Gpu::open(options)[0];

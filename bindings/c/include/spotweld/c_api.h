@@ -128,7 +128,7 @@ spotweld_status spotweld_settings_add_function(spotweld_settings* settings, cons
 /* `settings` may be null, and are not needed afterwards. */
 spotweld_status spotweld_context_new(const spotweld_settings* settings, spotweld_context** context);
 void spotweld_context_free(spotweld_context* context);
-/* `name` is "programs_planned", "kernels_compiled", "kernels_from_disk", "cache_bytes", "most_threads",
+/* `name` is "programs_planned", "kernels_compiled", "kernels_promoted", "kernels_from_disk", "cache_bytes", "most_threads",
  * "peak_bytes", "bytes_spilled", "gpu_launches", "bytes_to_gpu" or "bytes_from_gpu". */
 spotweld_status spotweld_context_statistic(const spotweld_context* context, const char* name, int64_t* value);
 
@@ -287,7 +287,13 @@ void spotweld_batch_program_free(spotweld_batch_program* batch_program);
 spotweld_status spotweld_batch_program_schema(const spotweld_batch_program* batch_program,
                                               struct ArrowSchema* schema);
 
-/* A worker holds one thread's scratch memory. A call that is like an earlier one takes no lock and allocates
+/* Compiles machine code now, so that even the first batch runs at full speed. `uses` is 0 for
+ * spotweld_worker_run on all rows, or has these bits. Adding by row counts as having a selection. */
+enum { SPOTWELD_AS_AGGREGATE = 1, SPOTWELD_WITH_SELECTION = 2 };
+spotweld_status spotweld_program_prepare(const spotweld_batch_program* batch_program, unsigned uses,
+                                         const spotweld_control* control);
+
+/* A worker holds one thread's scratch memory. After spotweld_program_prepare, a call that is like an earlier one takes no lock and allocates
  * nothing, provided that the last result was released. */
 spotweld_status spotweld_worker_new(const spotweld_batch_program* batch_program, spotweld_worker** worker);
 /* It holds for each later call, as it is now. Null takes it away. */

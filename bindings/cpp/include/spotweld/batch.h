@@ -23,6 +23,12 @@ struct BatchOptions {
   Control control;
 };
 
+/// How a batch program will be called.
+struct BatchUses {
+  bool is_aggregate = false;
+  bool has_selection = false;  ///< Adding each row to a state of its own counts as one.
+};
+
 /// A program that is bound to the schema of a record batch. Each parameter that is no constant is a vector,
 /// and stands for the column of its name. Cheap to copy, and any number of threads may use it at once.
 class SPOTWELD_API BatchProgram {
@@ -32,6 +38,8 @@ class SPOTWELD_API BatchProgram {
 
   /// The schema of every result, which the caller must release.
   void result_schema(ArrowSchema* schema) const;
+  /// Compiles machine code now, so that even the first batch runs at full speed.
+  void prepare(BatchUses uses = {}, const Control& control = {}) const;
 
  private:
   friend class AggregateState;
@@ -66,8 +74,8 @@ class SPOTWELD_API AggregateState {
   std::unique_ptr<State> state_;
 };
 
-/// One thread's means of running a `BatchProgram`, with the scratch memory that it reuses. A call that is
-/// like an earlier one takes no lock and allocates nothing, provided that the last result was released.
+/// One thread's means of running a `BatchProgram`, with the scratch memory that it reuses. Once the program is
+/// prepared, a call that is like an earlier one takes no lock and allocates nothing, provided that the last result was released.
 class SPOTWELD_API Worker {
  public:
   explicit Worker(const BatchProgram& program);
@@ -98,6 +106,7 @@ class SPOTWELD_API Worker {
   void finish(const AggregateState& state, ArrowArray* result);
 
  private:
+  friend class BatchProgram;
   struct State;
   std::unique_ptr<State> state_;
 };
