@@ -36,7 +36,8 @@ endif()
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=mold SPOTWELD_HAS_MOLD)
 if(SPOTWELD_HAS_MOLD)
-  add_link_options(-fuse-ld=mold)
+  # On a busy machine, its threads have been seen to spin for ever.
+  add_link_options(-fuse-ld=mold LINKER:--no-threads)
 endif()
 
 # Compiles the C++ sources in each folder of a target as one unit, so that the folder's headers are read, and their
