@@ -100,9 +100,10 @@ TEST(Tiers, AWaitForLlvmStopsAndALaterCallTakesItsCode) {
     } catch (const Error& error) {
       EXPECT_EQ(error.code(), ErrorCode::cancelled);
     }
+    const Context quick({.tier = Tier::quick});
     EXPECT_EQ(program(values)[0].as<std::int64_t>(),
-              Context({.tier = Tier::quick}).compile(long_formula(400))(values)[0].as<std::int64_t>());
-    EXPECT_EQ(context.statistics().kernels_compiled, 1);
+              quick.compile(long_formula(400))(values)[0].as<std::int64_t>());
+    EXPECT_EQ(context.statistics().kernels_compiled, quick.statistics().kernels_compiled);
   }
 }
 
