@@ -1,28 +1,31 @@
 #include "ir/ops/relational/query/estimator.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <limits>
-#include <unordered_map>
 
 #include "ir/analysis/lengths.h"
 #include "ir/data/key_hash.h"
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/numbers/half.h"
 #include "ir/ops/relational/query/join_order.h"
 #include "ir/ops/relational/query/scan.h"
 
 namespace spotweld::ir::ops {
 namespace {
 
+// Most samples are interpreted, which is slow.
 constexpr std::int64_t kSampledRows = 128;
+constexpr std::int64_t kSampledLoops = 32;
+constexpr std::int64_t kSampledKeys = 1024;
 constexpr double kRowsIfUnknown = 1 << 20;
 
 // To half a power of two, so that similar data gets the same plan, which is compiled already.
 double coarse(double number) { return std::exp2(std::round(2 * std::log2(std::max(number, 1.0))) / 2); }
 
 // One from each of equal stretches, at a place that follows no period of the data.
-std::vector<std::int64_t> sampled_rows(std::int64_t count) {
-  const std::int64_t size = std::min(count, kSampledRows);
+std::vector<std::int64_t> sampled_rows(std::int64_t count, std::int64_t most) {
+  const std::int64_t size = std::min(count, most);
   std::vector<std::int64_t> rows;
   for (std::int64_t i = 0; i < size; ++i) {
     const std::uint64_t scattered = (static_cast<std::uint64_t>(i) * kHashMultipliers[1]) >> 20U;
@@ -31,46 +34,80 @@ std::vector<std::int64_t> sampled_rows(std::int64_t count) {
   return rows;
 }
 
-double integer_span(const std::vector<Value>& values, const Type& type) {
-  const Type stored = stored_type(type.non_null());
-  if (!stored.is_scalar() || is_float(stored.scalar())) return std::numeric_limits<double>::infinity();
-  double low = std::numeric_limits<double>::infinity();
-  double high = -low;
-  for (const Value& value : values) {
-    const std::vector<Scalar> parts = flatten(value);
-    if (type.is_nullable() && parts[kIsValid].bits == 0) continue;
-    low = std::min(low, convert(parts[0], ScalarKind::f64).as<double>());
-    high = std::max(high, convert(parts[0], ScalarKind::f64).as<double>());
+// Nothing if the expression fails. The query itself reports that, if it ever comes to the row.
+std::optional<std::vector<Value>> values_at(const Sampler& sampler, const std::vector<std::int64_t>& rows) {
+  std::vector<Value> values;
+  try {
+    for (const std::int64_t row : rows) values.push_back(sampler.at(row));
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::cancelled || error.code() == ErrorCode::deadline_exceeded) throw;
+    return std::nullopt;
   }
-  return std::max(high - low + 1, 1.0);
+  return values;
 }
 
-// The least of three bounds: Chao's estimate from the repeats in a sample, the span of integers, and how
-// often a row differs from the next.
-std::optional<double> sampled_distinct(const ScanQuery& scan, const Expr& expression) {
-  const std::int64_t count = known_length(scan.table).value_or(0);
-  if (count < 2 || holds(expression.type(), Type::Kind::dictionary)) return std::nullopt;
-  std::vector<std::int64_t> rows;
-  for (const std::int64_t row : sampled_rows(count - 1)) rows.insert(rows.end(), {row, row + 1});
-  const std::optional<std::vector<Value>> values = sample_scan(scan, expression, rows);
-  if (!values) return std::nullopt;
-  const auto hash_at = [&](std::size_t i) { return hash_of(canonical_key((*values)[i], expression.type())); };
-  std::unordered_map<std::uint64_t, int> times;
-  double changes = 0;
-  for (std::size_t i = 0; i < rows.size(); i += 2) {
-    ++times[hash_at(i)];
-    changes += hash_at(i) != hash_at(i + 1) ? 1 : 0;
+// Those that are not null, if they are integers.
+std::vector<double> integers_among(const std::vector<Value>& values, const Type& type) {
+  std::vector<double> numbers;
+  if (!stored_type(type.non_null()).is_scalar() || is_real(type.non_null())) return numbers;
+  for (const Value& value : values) {
+    if (type.is_nullable() && value.fields()[kIsValid].scalar().bits == 0) continue;
+    const Scalar& number = (type.is_nullable() ? value.fields()[kPayload] : value).scalar();
+    numbers.push_back(convert(number, ScalarKind::f64).as<double>());
   }
-  const auto seen = [&](int often) {
-    return static_cast<double>(
-        std::ranges::count_if(times, [&](const auto& one) { return one.second == often; }));
-  };
-  const auto size = static_cast<double>(rows.size()) / 2;
-  const auto different = static_cast<double>(times.size());
-  const double by_repeats = different == size ? static_cast<double>(count)
-                                              : different + seen(1) * seen(1) / (2 * std::max(seen(2), 1.0));
-  const double by_changes = std::max(different, static_cast<double>(count) * changes / size);
-  return std::min({by_repeats, by_changes, integer_span(*values, expression.type())});
+  return numbers;
+}
+
+std::uint64_t hash_of_sample(const Value& value, const Type& type) {
+  return value.is_scalar() ? value.scalar().bits : hash_of(canonical_key(value, type));
+}
+
+// Chao's estimate, or nothing if too few values repeat to tell.
+std::optional<double> distinct_by_repeats(const std::vector<Value>& values, std::size_t stride,
+                                          const Type& type) {
+  std::vector<std::uint64_t> hashes;
+  for (std::size_t i = 0; i < values.size(); i += stride) hashes.push_back(hash_of_sample(values[i], type));
+  std::ranges::sort(hashes);
+  std::array<double, 3> seen = {};  // At all, once, and twice.
+  for (auto run = hashes.begin(); run != hashes.end();) {
+    const auto end = std::upper_bound(run, hashes.end(), *run);
+    ++seen[0];
+    if (end - run <= 2) ++seen.at(end - run);
+    run = end;
+  }
+  if (seen[1] == static_cast<double>(hashes.size())) return std::nullopt;
+  return seen[0] + seen[1] * seen[1] / (2 * std::max(seen[2], 1.0));
+}
+
+// The distinct values are bounded by the repeats in a sample, by the span of integers, and by how often a row
+// differs from the next.
+std::optional<KeyProfile> sampled_profile(const ScanQuery& scan, const Expr& expression) {
+  const std::int64_t count = known_length(scan.table).value_or(0);
+  const Type& type = expression.type();
+  const std::optional<Sampler> sampler =
+      count < 2 || holds(type, Type::Kind::dictionary) ? std::nullopt : sampler_of(scan, expression);
+  if (!sampler) return std::nullopt;
+  std::vector<std::int64_t> rows;
+  for (const std::int64_t row : sampled_rows(count - 1, sampler->has_loop ? kSampledLoops : kSampledRows))
+    rows.insert(rows.end(), {row, row + 1});
+  const std::optional<std::vector<Value>> values = values_at(*sampler, rows);
+  if (!values) return std::nullopt;
+  double changes = 1;
+  for (std::size_t i = 0; i < rows.size(); i += 2)
+    changes += hash_of_sample((*values)[i], type) != hash_of_sample((*values)[i + 1], type) ? 1 : 0;
+  const std::vector<double> numbers = integers_among(*values, type);
+  KeyProfile profile{.distinct = static_cast<double>(count) *
+                                 std::min(2 * changes / static_cast<double>(rows.size()), 1.0)};
+  if (!numbers.empty()) {
+    profile.span = std::ranges::max(numbers) - std::ranges::min(numbers) + 1;
+    profile.is_sorted = std::ranges::is_sorted(numbers);
+  }
+  std::optional<double> by_repeats = distinct_by_repeats(*values, 2, type);
+  if (!by_repeats && sampler->is_stored && !profile.is_sorted && is_flat(type) &&
+      profile.span > static_cast<double>(count) / 4)
+    by_repeats = distinct_by_repeats(*values_at(*sampler, sampled_rows(count, kSampledKeys)), 1, type);
+  profile.distinct = std::min({profile.distinct, profile.span, by_repeats.value_or(profile.distinct)});
+  return profile;
 }
 
 // The definitions of a node's own symbols over its input at `position`, where they have one.
@@ -180,17 +217,46 @@ double Estimator::rows_of_join(const Query& query) {
   }
 }
 
-double Estimator::domain(const Query& query, const Expr& expression) {
-  const std::optional<Origin> origin = origin_of(query, expression);
-  if (!origin) return rows(query);
-  if (const auto known = domains_.find(origin->expression); known != domains_.end()) return known->second;
-  const ScanQuery& source = *origin->scan->as<ScanQuery>();
-  const std::optional<double> sampled = sampled_distinct(source, origin->expression);
+const KeyProfile& Estimator::profile_of(const Origin& origin) {
+  const auto [entry, is_new] = profiles_.try_emplace(origin.expression);
+  KeyProfile& profile = entry->second;
+  if (!is_new) return profile;
+  const ScanQuery& source = *origin.scan->as<ScanQuery>();
+  const std::optional<KeyProfile> sampled = sampled_profile(source, origin.expression);
+  if (sampled) profile = *sampled;
   // A sample's span falls a little short of the true one.
   constexpr double kNearlyAll = 0.95;
   const bool is_each_row =
-      !sampled || *sampled + 1 >= kNearlyAll * static_cast<double>(*known_length(source.table));
-  return domains_[origin->expression] = is_each_row ? rows(origin->scan) : coarse(*sampled);
+      !sampled || profile.distinct + 1 >= kNearlyAll * static_cast<double>(*known_length(source.table));
+  profile.distinct = is_each_row ? rows(origin.scan) : coarse(profile.distinct);
+  return profile;
+}
+
+double Estimator::domain(const Query& query, const Expr& expression) {
+  const std::optional<Origin> origin = origin_of(query, expression);
+  return origin ? profile_of(*origin).distinct : rows(query);
+}
+
+double Estimator::span(const Query& query, const Expr& expression) {
+  const std::optional<Origin> origin = origin_of(query, expression);
+  return origin ? coarse(profile_of(*origin).span) : KeyProfile().span;
+}
+
+bool Estimator::seems_sorted(const Query& scan, const Expr& expression) {
+  return profile_of({scan, expression}).is_sorted;
+}
+
+bool Estimator::has_few_handles(const Query& query, const Expr& text, const Exprs& keys) {
+  const std::optional<Origin> origin = origin_of(query, text);
+  if (!origin) return false;
+  constexpr double kLeastRowsForEach = 8;
+  if (rows(origin->scan) * kLeastRowsForEach <= rows(query)) return true;
+  const auto tells_row = [&](const Expr& key) {
+    const std::optional<Origin> other = is_flat(key.type()) ? origin_of(query, key) : std::nullopt;
+    return other && other->scan == origin->scan && profile_of(*other).distinct >= rows(other->scan);
+  };
+  return std::ranges::any_of(keys, tells_row) ||
+         is_encoded(*origin->scan->as<ScanQuery>(), origin->expression);
 }
 
 double Estimator::distinct(const Query& query, const Expr& expression) {
@@ -202,7 +268,10 @@ const std::optional<std::vector<bool>>& Estimator::sampled_truths(const Origin& 
   const ScanQuery& source = *origin.scan->as<ScanQuery>();
   const std::int64_t count = known_length(source.table).value_or(0);
   if (!is_new || count == 0) return entry->second;
-  if (const auto values = sample_scan(source, is_true("filter", origin.expression), sampled_rows(count))) {
+  const std::optional<Sampler> sampler = sampler_of(source, is_true("filter", origin.expression));
+  if (!sampler) return entry->second;
+  if (const auto values =
+          values_at(*sampler, sampled_rows(count, sampler->has_loop ? kSampledLoops : kSampledRows))) {
     entry->second.emplace();
     for (const Value& value : *values) entry->second->push_back(value.scalar().bits != 0);
   }
@@ -221,10 +290,15 @@ double Estimator::selectivity(const Query& query, const Conjuncts& conjuncts) {
       guessed *= conjunct.selectivity;
       continue;
     }
+    const double alone = std::max(static_cast<double>(std::ranges::count(*truths, true)), 0.5) /
+                         static_cast<double>(truths->size());
+    if (std::ssize(*truths) != kSampledRows) {
+      guessed /= coarse(1 / alone);
+      continue;
+    }
     passes.resize(truths->size(), true);
     for (std::size_t i = 0; i < passes.size(); ++i) passes[i] = passes[i] && (*truths)[i];
-    each_alone *= std::max(static_cast<double>(std::ranges::count(*truths, true)), 0.5) /
-                  static_cast<double>(truths->size());
+    each_alone *= alone;
   }
   if (passes.empty()) return guessed;
   const auto size = static_cast<double>(passes.size());

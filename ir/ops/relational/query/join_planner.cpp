@@ -6,7 +6,6 @@
 
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/relational/query/join_table.h"
-#include "ir/ops/relational/query/key_filter.h"
 #include "ir/ops/scalar/coercion.h"
 #include "ir/ops/scalar/conversion.h"
 #include "ir/ops/scalar/lifted.h"
@@ -19,6 +18,8 @@ namespace {
 constexpr double kCostOfMarking = 2;
 constexpr double kLeastRowsToFilter = 1 << 14;
 constexpr double kMostShareToFilter = 0.5;
+// A table of fewer keys is quickly made, and stays in the cache.
+constexpr double kLeastRowsToRank = 1 << 11;
 
 Expr negation(const Expr& truth) { return unary(UnaryOp::invert, truth); }
 
@@ -93,9 +94,7 @@ class JoinPlanner {
   }
 
   [[nodiscard]] std::optional<TableKey> sought_in(const Pipeline& probe) const {
-    if (!sought_) return std::nullopt;
-    const Exprs own = probe({sought_->value, sought_->is_valid.value_or(literal(true))});
-    return TableKey{own[0], sought_->is_valid ? std::optional(own[1]) : std::nullopt};
+    return sought_ ? std::optional(sought_->in(probe)) : std::nullopt;
   }
 
   [[nodiscard]] std::optional<Expr> residual_in(const Pipeline& probe) const {
@@ -116,36 +115,56 @@ class JoinPlanner {
 
   double share_matched() { return join_.keeps_order ? 1 : estimator_.share_matched(probed_, built_, keys_); }
 
-  // The keys by which it pays to filter the probed side.
-  std::vector<std::pair<JoinKey, double>> filtering_keys() {
-    std::vector<std::pair<JoinKey, double>> chosen;
+  // The share of the probed rows that a bitmap of the key would keep, if it pays to filter them so.
+  std::optional<double> share_to_filter(const JoinKey& key) {
     const bool drops_unmatched = join_.type == JoinType::inner || join_.type == JoinType::semi ||
                                  (is_swapped_ && join_.type != JoinType::full);
-    if (join_.keeps_order || !drops_unmatched) return chosen;
-    for (const JoinKey& key : keys_) {
-      if (key.nulls_match || !can_filter_by(key.right, key.left)) continue;
-      const double share = estimator_.share_matched(probed_, built_, {key});
-      if (share <= kMostShareToFilter && estimator_.rows(probed_) >= kLeastRowsToFilter)
-        chosen.emplace_back(key, share);
-    }
-    return chosen;
+    if (!drops_unmatched) return std::nullopt;
+    const double share = estimator_.share_matched(probed_, built_, {key});
+    const bool pays = share <= kMostShareToFilter && estimator_.rows(probed_) >= kLeastRowsToFilter;
+    return pays ? std::optional(share) : std::nullopt;
+  }
+
+  // A bitmap's words must be fewer than the rows that gain by it.
+  bool pays_to_rank(const JoinKey& key) {
+    const double rows = estimator_.rows(built_);
+    if (keys_.size() > 1 || rows < kLeastRowsToRank) return false;
+    const double span = estimator_.span(built_, key.right);
+    return span < KeyBitmap::kWidestSpan && span < 128 * rows + 8 * estimator_.rows(probed_);
   }
 
   // Plans the table's side, and then the other, of which that removes rows.
   std::pair<Pipeline, Pipeline> plan_sides(bool stores_rows, bool keeps_invalid = false) {
-    const auto filters = filtering_keys();
     Pipeline rows = planner_.plan(built_, needed_);
-    if (stores_rows || !filters.empty()) {
-      if (key_ && key_->is_valid && !keeps_invalid && !rows.is_indexable())
+    const auto store = [&] {
+      if (rows.is_indexable()) return;
+      if (key_ && key_->is_valid && !keeps_invalid)
         rows.add_steps({PipelineStep::keep(rows(*key_->is_valid), 1)});
       rows = rows.indexable(needed_, names_);
-    }
+    };
+    if (stores_rows) store();
     Query probed = estimator_.ordered(probed_);
-    for (const auto& [key, share] : filters) {
-      probed = restricted(probed, key_filter(rows, key.right, key.left, share, names_));
-      share_kept_ *= share;
+    for (const JoinKey& key : keys_) {
+      if (join_.keeps_order || key.nulls_match || !fits_bitmap(key.right, key.left)) continue;
+      const std::optional<double> share = share_to_filter(key);
+      const bool ranks = pays_to_rank(key);
+      if (!share && !ranks) continue;
+      store();
+      const KeyBitmap bitmap(rows, key.right, ranks, names_);
+      if (ranks) ranks_ = bitmap;
+      if (!share) continue;
+      probed = restricted(probed, conjuncts_of(Condition::test(bitmap.may_hold(key.left), *share))[0]);
+      share_kept_ *= *share;
     }
     return {std::move(rows), planner_.plan(probed, needed_)};
+  }
+
+  KeyIndex index_of(const Pipeline& rows) { return {rows, *key_, ranks_, names_}; }
+
+  JoinTable table_of(const Pipeline& rows, const Symbols& wanted) {
+    const bool is_unique = rows.is_indexable() && seems_unique();
+    const bool has_index = key_ && (is_unique || ranks_);
+    return {rows, key_, has_index ? std::optional(index_of(rows)) : std::nullopt, wanted, is_unique, names_};
   }
 
   void add_matches(Pipeline& probe, const JoinTable& table) {
@@ -160,10 +179,9 @@ class JoinPlanner {
     return table.expand_outer(probe, sought, residual_in(probe), join_.type == JoinType::single);
   }
 
-  Expr has_match(Pipeline& probe, const Pipeline& rows, bool is_unique) {
-    if (key_ && residuals_.empty())
-      return find_valid(names_("keys", key_set_of(rows, *key_)), *sought_in(probe)) >= 0;
-    const JoinTable table(rows, key_, tested_, is_unique, names_);
+  Expr has_match(Pipeline& probe, const Pipeline& rows) {
+    if (key_ && residuals_.empty()) return index_of(rows).contains(*sought_in(probe));
+    const JoinTable table = table_of(rows, tested_);
     Pipeline both = probe;
     both.define(table.values());
     return table.test(probe, sought_in(probe), residual_in(both).value_or(literal(true)), literal(true));
@@ -177,25 +195,21 @@ class JoinPlanner {
   }
 
   Pipeline plan_inner() {
-    const bool is_unique = seems_unique();
-    auto [rows, probe] = plan_sides(is_unique);
-    add_matches(probe, JoinTable(rows, key_, united(shown_, tested_), is_unique, names_));
+    auto [rows, probe] = plan_sides(seems_unique());
+    add_matches(probe, table_of(rows, united(shown_, tested_)));
     return probe;
   }
 
   Pipeline plan_left() {
-    const bool is_unique = seems_unique();
-    auto [rows, probe] = plan_sides(is_unique);
-    const Expr is_matched =
-        add_matches_or_none(probe, JoinTable(rows, key_, united(shown_, tested_), is_unique, names_));
+    auto [rows, probe] = plan_sides(seems_unique());
+    const Expr is_matched = add_matches_or_none(probe, table_of(rows, united(shown_, tested_)));
     define_or_null(probe, join_.right_columns, is_matched);
     return probe;
   }
 
   Pipeline plan_semi() {
-    const bool is_unique = !residuals_.empty() && seems_unique();
-    auto [rows, probe] = plan_sides(is_unique);
-    const Expr is_matched = has_match(probe, rows, is_unique);
+    auto [rows, probe] = plan_sides(!residuals_.empty() && seems_unique());
+    const Expr is_matched = has_match(probe, rows);
     probe.add_steps({join_.type == JoinType::semi
                          ? PipelineStep::keep(is_matched, std::min(share_matched() / share_kept_, 1.0))
                          : PipelineStep::keep(negation(is_matched), 1)});
@@ -206,7 +220,7 @@ class JoinPlanner {
   // whose own are not need be compared only with the rows that have a null.
   Pipeline plan_mark() {
     auto [rows, probe] = plan_sides(true, true);
-    const Expr is_matched = has_match(probe, rows, !residuals_.empty() && seems_unique());
+    const Expr is_matched = has_match(probe, rows);
     Expr truth = literal(true);
     for (const Conjunct& conjunct : join_.conjuncts) truth = lifted_and(truth, conjunct.truth);
     if (!truth.type().is_nullable()) {
@@ -215,7 +229,7 @@ class JoinPlanner {
     }
     const auto may_be_null_among = [&](const Pipeline& suspects, const std::optional<TableKey>& key,
                                        const std::optional<TableKey>& sought, const Expr& only_if) {
-      const JoinTable table(suspects, key, needed_, false, names_);
+      const JoinTable table(suspects, key, std::nullopt, needed_, false, names_);
       Pipeline both = probe;
       both.define(table.values());
       return table.test(probe, sought, both(is_null(truth)), only_if & negation(is_matched));
@@ -248,13 +262,13 @@ class JoinPlanner {
     auto [rows, probe] = plan_sides(true, true);
     std::optional<Expr> is_matched;
     if (residuals_.empty()) {
-      const Expr keys = names_("keys", key_set_of(rows, *key_));
-      const Expr marks = marks_of(probe, find_valid(keys, *sought_in(probe)), length(entries(keys)));
-      const Expr marked = lookup(marks, find(keys, rows(key_->value)));
-      is_matched = key_->is_valid ? logical_and(rows(*key_->is_valid), marked) : marked;
+      const KeyIndex index = index_of(rows);
+      const Expr marks = marks_of(probe, index.find(*sought_in(probe)), index.count());
+      const TableKey own = key_->in(rows);
+      is_matched = own.if_valid(lookup(marks, index.find(own)), literal(false));
     } else {
       rows.define(number_, rows.index());
-      add_matches(probe, JoinTable(rows, key_, united(tested_, {number_}), seems_unique(), names_));
+      add_matches(probe, table_of(rows, united(tested_, {number_})));
       is_matched = rows.add_input(marks_of(probe, probe(number_), rows.count()));
     }
     rows.add_steps(
@@ -266,7 +280,7 @@ class JoinPlanner {
   Pipeline plan_with_unmatched_table() {
     auto [rows, probe] = plan_sides(true, true);
     rows.define(number_, rows.index());
-    const JoinTable table(rows, key_, united(tested_, {number_}), seems_unique(), names_);
+    const JoinTable table = table_of(rows, united(tested_, {number_}));
     const Expr partner = variable("partner", ScalarKind::i64);
     if (join_.type == JoinType::full) {
       const Expr is_matched = add_matches_or_none(probe, table);
@@ -305,6 +319,7 @@ class JoinPlanner {
   Conjuncts residuals_;
   std::optional<TableKey> sought_;
   std::optional<TableKey> key_;
+  std::optional<KeyBitmap> ranks_;
   Symbols shown_;                                      ///< What the join's own columns read.
   Symbols tested_;                                     ///< What the residuals read.
   Symbols needed_;                                     ///< Both, and what the keys read.

@@ -1,45 +1,38 @@
 #include "ir/ops/relational/query/join_table.h"
 
-#include "ir/ops/basic/loops.h"
+#include <utility>
+
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/sequence/idioms.h"
 
 namespace spotweld::ir::ops {
-namespace {
 
-Expr keyed_result(const Pipeline& rows, const TableKey& key, const Expr& value, const Expr& builder) {
-  const Exprs own = rows({key.value, key.is_valid.value_or(literal(true))});
-  return rows.run(builder, [&](const Expr& b) {
-    const Expr merged = merge(b, tuple({own[0], value}));
-    return key.is_valid ? if_else(own[1], merged, b) : merged;
-  });
-}
-
-Expr groups_of(const Pipeline& rows, const std::optional<TableKey>& key, const Expr& row) {
-  return key ? keyed_result(rows, *key, row, groupmerger(key->value.type(), row.type())) : rows.collect(row);
-}
-
-}  // namespace
-
-Expr key_set_of(const Pipeline& rows, const TableKey& key) {
-  const Expr nothing = tuple({});
-  return keyed_result(rows, key, nothing, dictmerger(key.value.type(), nothing.type(), BinaryOp::add));
-}
-
-Expr find_valid(const Expr& dictionary, const TableKey& key) {
-  const Expr position = find(dictionary, key.value);
-  return key.is_valid ? if_else(*key.is_valid, position, integer(-1)) : position;
-}
-
-JoinTable::JoinTable(const Pipeline& rows, const std::optional<TableKey>& key, const Symbols& wanted,
-                     bool seem_unique, Names& names)
-    : rows_(rows), packed_(rows.pack(wanted)), groups_(groups_of(rows, key, packed_.row)) {
+JoinTable::JoinTable(const Pipeline& rows, const std::optional<TableKey>& key, std::optional<KeyIndex> index,
+                     const Symbols& wanted, bool seem_unique, Names& names)
+    : rows_(rows), index_(std::move(index)), packed_(rows.pack(wanted)) {
+  const Expr& row = packed_.row;
+  const std::optional<TableKey> own = key ? std::optional(key->in(rows)) : std::nullopt;
+  const auto keyed = [&](const Expr& builder, const Expr& where, const Expr& value) {
+    return rows.run(builder,
+                    [&](const Expr& b) { return own->if_valid(merge(b, tuple({where, value})), b); });
+  };
+  if (!key) {
+    groups_ = rows.collect(row);
+  } else if (index_ && is_flat(row.type())) {
+    groups_ = keyed(partitioner(row.type(), index_->count()), index_->find(*own), row);
+  } else {
+    groups_ = keyed(groupmerger(key->value.type(), row.type()), own->value, row);
+  }
   // Beside a quick form the groups have no name, so that they are made only where that cannot be taken.
   if (!seem_unique) {
-    groups_ = names("groups", groups_);
+    groups_ = names("groups", *groups_);
     return;
   }
-  if (key) keys_ = names("keys", key_set_of(rows, *key));
-  are_unique_ = key ? length(entries(*keys_)) == rows.count() : rows.count() == 1;
+  are_unique_ = rows.count() == (key ? index_->count() : integer(1));
+  if (key && index_->may_use_ranks()) {
+    const Expr none = repeated(integer(0), index_->count());
+    row_of_key_ = names("rows", keyed(vecmerger(none, BinaryOp::max), index_->find(*own), rows.index()));
+  }
 }
 
 void JoinTable::add_probe(Pipeline& probe, const std::optional<TableKey>& key, const StepsFor& steps) const {
@@ -49,13 +42,14 @@ void JoinTable::add_probe(Pipeline& probe, const std::optional<TableKey>& key, c
     all.insert(all.begin(), PipelineStep::name(position, found));
     return all;
   };
-  const PipelineSteps general =
-      key ? form(find_valid(groups_, *key), lookup(entries(groups_), position)[1], false)
-          : form(integer(0), groups_, false);
+  const Expr number = index_ ? index_->find(*key) : integer(0);
+  const PipelineSteps general = groups_->type().is_dictionary()
+                                    ? form(key->if_valid(find(*groups_, key->value), integer(-1)),
+                                           lookup(entries(*groups_), position)[1], false)
+                                    : form(number, key ? lookup(*groups_, position) : *groups_, false);
   if (!are_unique_) return probe.add_steps(general);
-  probe.add_steps(general,
-                  form(key ? find_valid(*keys_, *key) : integer(0), rows_.at(packed_.row, position), true),
-                  *are_unique_);
+  const Expr match = rows_.at(packed_.row, row_of_key_ ? lookup(*row_of_key_, position) : position);
+  probe.add_steps(general, form(number, match, true), *are_unique_);
 }
 
 Expr JoinTable::holds_of(const std::optional<Expr>& residual, const Expr& entry) const {

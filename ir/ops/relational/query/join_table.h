@@ -1,27 +1,22 @@
 #pragma once
 
-// The table of a hash join, and the ways in which a row can be matched with it.
+// The table of a join, and the ways in which a row can be matched with it.
 
 #include <functional>
 #include <optional>
 #include <vector>
 
-#include "ir/ops/relational/query/pipeline.h"
+#include "ir/ops/relational/query/key_index.h"
 
 namespace spotweld::ir::ops {
-
-/// One side's keys as one value. A row that is not valid matches nothing.
-struct TableKey {
-  Expr value;
-  std::optional<Expr> is_valid;
-};
 
 class JoinTable {
  public:
   /// `key` reads symbols of `rows`, or is absent if each row matches each. A match gives the `wanted`
-  /// symbols. If the keys `seem_unique`, `rows` is indexable, and probes have a quick form for when they are.
-  JoinTable(const Pipeline& rows, const std::optional<TableKey>& key, const Symbols& wanted, bool seem_unique,
-            Names& names);
+  /// symbols. If the keys `seem_unique`, probes have a quick form for when they are, and `rows` is indexable.
+  /// So it is if there is an `index`, which unique keys need.
+  JoinTable(const Pipeline& rows, const std::optional<TableKey>& key, std::optional<KeyIndex> index,
+            const Symbols& wanted, bool seem_unique, Names& names);
 
   /// The match's symbols, once a probe has found it.
   [[nodiscard]] const std::vector<Binding>& values() const { return packed_.values; }
@@ -39,10 +34,9 @@ class JoinTable {
             const Expr& only_if) const;
 
  private:
-  /// Where a row's key is. That is -1 if it is absent.
   struct Probe {
-    Expr position;
-    Expr matches;  ///< If the key is present: their vector, or in the quick form the one.
+    Expr position;  ///< Of the row's key, or -1 if that is absent.
+    Expr matches;   ///< If the key is present: their vector, or in the quick form the one.
   };
   using StepsFor = std::function<PipelineSteps(const Probe&, bool is_quick)>;
 
@@ -51,15 +45,13 @@ class JoinTable {
   [[nodiscard]] Expr count_matches(const Probe& found, const std::optional<Expr>& residual) const;
 
   Pipeline rows_;
+  std::optional<KeyIndex> index_;
   PackedRow packed_;
-  Expr groups_;               ///< From each key to its packed rows. With no key, just those.
-  std::optional<Expr> keys_;  ///< If they are unique, a key's position here is that of its row.
+  /// The packed rows of each key: in a dictionary, or in a vector by the key's number. With no key, all the
+  /// rows.
+  std::optional<Expr> groups_;
   std::optional<Expr> are_unique_;
+  std::optional<Expr> row_of_key_;  ///< Unless the number of a unique key is that of its row.
 };
-
-/// The set of the valid keys of `rows`, as a dictionary.
-Expr key_set_of(const Pipeline& rows, const TableKey& key);
-/// The position of `key` in a dictionary, or -1.
-Expr find_valid(const Expr& dictionary, const TableKey& key);
 
 }  // namespace spotweld::ir::ops

@@ -1,6 +1,7 @@
 #include "ir/ops/relational/query/pipeline.h"
 
 #include <algorithm>
+#include <limits>
 #include <span>
 #include <utility>
 
@@ -11,18 +12,15 @@ namespace {
 
 using StepKind = PipelineStep::Kind;
 
+constexpr double kLeastRowsToStage = 1 << 14;
+constexpr double kMostShareToStage = 0.3;
+
 // `inner` has the parameters of the loop for each variable of an `each`.
 Expr through_steps(std::span<const PipelineStep> steps, Substitution& actual, const Expr& builder,
-                   const UnaryFunction& merge_row, const ExprMap<Exprs>& inner) {
-  if (steps.empty()) {
-    const Expr stand_in = variable("b", builder.type());
-    actual.add(stand_in, builder);
-    return actual(merge_row(stand_in));
-  }
+                   const UnaryFunction& finish, const ExprMap<Exprs>& inner) {
+  if (steps.empty()) return finish(builder);
   const PipelineStep& step = steps.front();
-  const auto rest = [&](const Expr& b) {
-    return through_steps(steps.subspan(1), actual, b, merge_row, inner);
-  };
+  const auto rest = [&](const Expr& b) { return through_steps(steps.subspan(1), actual, b, finish, inner); };
   const Expr value = actual(step.value);
   if (step.kind == StepKind::keep) return if_else(value, rest(builder), builder);
   if (step.kind == StepKind::name) {
@@ -32,6 +30,22 @@ Expr through_steps(std::span<const PipelineStep> steps, Substitution& actual, co
   const Exprs& parameters = inner.at(*step.variable);
   actual.add(*step.variable, parameters[2]);
   return make(For{{value}, builder, {parameters, rest(parameters[0])}});
+}
+
+// Whether it is little more than arithmetic on values at hand, which idle lanes hardly slow.
+bool is_light_work(const Exprs& values) {
+  constexpr std::size_t kMostLightNodes = 64;
+  ExprSet seen;
+  for (Exprs waiting = values; !waiting.empty();) {
+    const Expr node = waiting.back();
+    waiting.pop_back();
+    if (!seen.insert(node).second) continue;
+    const bool reaches_far =
+        node.as<Lookup>() != nullptr || node.as<Find>() != nullptr || traits(node).has_loop;
+    if (reaches_far || seen.size() > kMostLightNodes) return false;
+    for_each_child(node, [&](const Expr& child) { waiting.push_back(child); });
+  }
+  return true;
 }
 
 }  // namespace
@@ -56,7 +70,8 @@ void Pipeline::add_steps(const PipelineSteps& general, const PipelineSteps& quic
   assumption_ = assumption_ ? *assumption_ & assumption : assumption;
 }
 
-Expr Pipeline::loop(const PipelineSteps& steps, const Expr& builder, const UnaryFunction& merge_row) const {
+Expr Pipeline::loop(std::span<const PipelineStep> steps, const Sink& sink) const {
+  const Expr& builder = sink.builder;
   Substitution actual;
   Exprs parameters = {variable("b", builder.type()), clone_variable(index_)};
   actual.add(index_, parameters[1]);
@@ -70,7 +85,11 @@ Expr Pipeline::loop(const PipelineSteps& steps, const Expr& builder, const Unary
     if (step.kind == StepKind::each)
       inner.emplace(*step.variable, loop_parameters({step.value}, builder.type()));
   }
-  const Expr body = through_steps(steps, actual, parameters[0], merge_row, inner);
+  const auto finish = [&](const Expr& b) {
+    actual.add(sink.stand_in, b);
+    return actual(sink.body);
+  };
+  const Expr body = through_steps(steps, actual, parameters[0], finish, inner);
   const Symbols read = variables_in({body});
   Exprs vectors;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -85,25 +104,57 @@ Expr Pipeline::loop(const PipelineSteps& steps, const Expr& builder, const Unary
   return result(make(For{std::move(vectors), builder, {std::move(parameters), body}}));
 }
 
+Expr Pipeline::staged_loops(const PipelineSteps& steps, const Sink& sink) const {
+  double share = 1;
+  std::size_t cut = 0;
+  while (cut < steps.size() && share > kMostShareToStage) share *= steps[cut++].share;
+  if (share > kMostShareToStage || expected_rows_ < kLeastRowsToStage) return loop(steps, sink);
+  Exprs later;
+  for (const PipelineStep& step : std::span(steps).subspan(cut)) later.push_back(step.value);
+  later.push_back(sink.body);
+  const BuilderType* builder = as_builder(sink.builder.type());
+  const bool only_totals_or_appends = builder != nullptr && !builder->is_keyed() && is_flat(builder->value);
+  if (only_totals_or_appends && is_light_work(later)) return loop(steps, sink);
+
+  later = by_number(true)(later);
+  const Exprs carried = leaves_of(later, std::span(steps).first(cut));
+  const Expr row = tuple(carried);
+  const Expr rows = appender(row.type());
+  const Expr stand_in = variable("b", rows.type());
+  const Expr kept = loop(std::span(steps).first(cut), {rows, stand_in, merge(stand_in, row)});
+  Pipeline next;
+  next.expect_rows(expected_rows_ * share);
+  // Through a view, so that the two loops are not fused again.
+  const Expr entry =
+      next.add_input(slice(kept, integer(0), integer(std::numeric_limits<std::int64_t>::max())));
+  Substitution unpacked;
+  for (std::size_t i = 0; i < carried.size(); ++i) unpacked.add(carried[i], entry[i]);
+  PipelineSteps rest(steps.begin() + static_cast<std::ptrdiff_t>(cut), steps.end());
+  for (std::size_t i = 0; i < rest.size(); ++i) rest[i].value = unpacked(later[i]);
+  return next.staged_loops(rest, {sink.builder, sink.stand_in, unpacked(later.back())});
+}
+
 Expr Pipeline::run(const Expr& builder, const UnaryFunction& merge_row) const {
-  const Expr general = loop(general_, builder, merge_row);
-  return assumption_ ? if_else(*assumption_, loop(quick_, builder, merge_row), general) : general;
+  const Expr stand_in = variable("b", builder.type());
+  const Sink sink{builder, stand_in, merge_row(stand_in)};
+  if (!assumption_) return staged_loops(general_, sink);
+  return if_else(*assumption_, staged_loops(quick_, sink), loop(general_, sink));
 }
 
 Expr Pipeline::collect(const Expr& value) const {
   return run(appender(value.type()), [&](const Expr& b) { return merge(b, value); });
 }
 
-// The pipeline's variables in `value`, or those of their fields that it reads.
-Exprs Pipeline::leaves_of(const Expr& value) const {
+// The pipeline's variables in `values`, or those of their fields that are read.
+Exprs Pipeline::leaves_of(const Exprs& values, std::span<const PipelineStep> steps) const {
   ExprSet own = {index_};
   for (const Input& one : inputs_) own.insert(one.element);
-  for (const PipelineStep& step : general_) {
+  for (const PipelineStep& step : steps) {
     if (step.variable) own.insert(*step.variable);
   }
   Exprs found;
   ExprSet seen;
-  for (Exprs waiting = {value}; !waiting.empty();) {
+  for (Exprs waiting = values; !waiting.empty();) {
     const Expr node = waiting.back();
     waiting.pop_back();
     if (!seen.insert(node).second) continue;
@@ -117,22 +168,33 @@ Exprs Pipeline::leaves_of(const Expr& value) const {
   return found;
 }
 
-PackedRow Pipeline::pack(const Symbols& wanted) const {
-  Substitution by_number;
+// Reads the resident inputs by the row's number.
+Substitution Pipeline::by_number(bool takes_flat) const {
+  Substitution looked_up;
   for (const Input& one : inputs_) {
-    if (one.is_resident && !is_flat(one.element.type()))
-      by_number.add(one.element, lookup(one.vector, index_));
+    if (one.is_resident && (takes_flat || !is_flat(one.element.type())))
+      looked_up.add(one.element, lookup(one.vector, index_));
   }
+  return looked_up;
+}
+
+PackedRow Pipeline::pack(const Symbols& wanted) const {
+  std::vector<Binding> own = values_;
+  std::erase_if(own, [&](const Binding& one) { return !wanted.contains(one.variable); });
+  return pack(own);
+}
+
+PackedRow Pipeline::pack(const std::vector<Binding>& given) const {
+  Substitution looked_up = by_number(false);
   Exprs fields;
   ExprSet packed;
   const auto add = [&](const Expr& field) {
     if (packed.insert(field).second) fields.push_back(field);
   };
   std::vector<Binding> values;
-  for (const auto& [symbol, value] : values_) {
-    if (!wanted.contains(symbol)) continue;
-    const Expr later = is_flat(value.type()) ? value : by_number(value);
-    const Exprs leaves = leaves_of(later);
+  for (const auto& [symbol, value] : given) {
+    const Expr later = is_flat(value.type()) ? value : looked_up(value);
+    const Exprs leaves = leaves_of({later}, general_);
     const bool is_late = leaves.empty() || (!is_flat(value.type()) && is_flat(tuple(leaves).type()));
     std::ranges::for_each(is_late ? leaves : Exprs{value}, add);
     values.push_back({symbol, is_late ? later : value});

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "ir/ops/relational/query/symbols.h"
@@ -51,6 +53,10 @@ class Pipeline {
   /// The row's position in the inputs.
   [[nodiscard]] const Expr& index() const { return index_; }
 
+  /// Of its inputs. Many rows are stored after steps that keep few, so that no later step has idle lanes.
+  void expect_rows(double rows) { expected_rows_ = rows; }
+  [[nodiscard]] bool has_steps() const { return !general_.empty(); }
+
   void define(const Expr& symbol, const Expr& value) { values_.push_back({symbol, value}); }
   void define(const std::vector<Binding>& values);
   /// These in place of all that are defined.
@@ -71,6 +77,8 @@ class Pipeline {
 
   /// Flat values are packed as they are. Any other is left where it lies, if a number will find it again.
   [[nodiscard]] PackedRow pack(const Symbols& wanted) const;
+  /// The same for some values over the pipeline's variables.
+  [[nodiscard]] PackedRow pack(const std::vector<Binding>& given) const;
   [[nodiscard]] bool is_indexable() const { return count_ && general_.empty(); }
   /// The same rows with the `wanted` symbols, stored if need be, as a pipeline that is indexable.
   [[nodiscard]] Pipeline indexable(const Symbols& wanted, Names& names) const;
@@ -89,12 +97,21 @@ class Pipeline {
     bool is_resident;
   };
 
-  [[nodiscard]] Expr loop(const PipelineSteps& steps, const Expr& builder,
-                          const UnaryFunction& merge_row) const;
-  [[nodiscard]] Exprs leaves_of(const Expr& value) const;
+  /// What a row does to a builder, for which `stand_in` stands.
+  struct Sink {
+    Expr builder;
+    Expr stand_in;
+    Expr body;
+  };
+
+  [[nodiscard]] Expr loop(std::span<const PipelineStep> steps, const Sink& sink) const;
+  [[nodiscard]] Expr staged_loops(const PipelineSteps& steps, const Sink& sink) const;
+  [[nodiscard]] Exprs leaves_of(const Exprs& values, std::span<const PipelineStep> steps) const;
+  [[nodiscard]] Substitution by_number(bool takes_flat) const;
   [[nodiscard]] Substitution row_at(const Expr& position) const;
 
   std::optional<Expr> count_;
+  double expected_rows_ = 0;
   Expr index_ = variable("row", ScalarKind::i64);
   std::vector<Input> inputs_;
   PipelineSteps general_;

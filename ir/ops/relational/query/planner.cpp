@@ -20,6 +20,8 @@ namespace {
 
 // Branches nest only so deep.
 constexpr std::size_t kMostNestedTests = 16;
+constexpr double kLeastRowsToChoose = 1 << 12;
+constexpr double kLongestRun = 64;
 
 /// Plans one node, whose operation is the argument.
 struct NodePlanner {
@@ -74,6 +76,25 @@ struct NodePlanner {
     return rows;
   }
 
+  [[nodiscard]] GroupingMethod method_for(const AggregateQuery& groups) const {
+    Estimator& estimator = planner.estimator;
+    const Query& source = query->inputs[0];
+    const double rows = estimator.rows(source);
+    if (rows < kLeastRowsToChoose || groups.keys.empty()) return GroupingMethod::by_value;
+    Exprs keys;
+    for (const Binding& key : groups.keys) keys.push_back(key.value);
+    if (keys.size() == 1 && source->as<ScanQuery>() != nullptr && estimator.seems_sorted(source, keys[0]) &&
+        rows <= kLongestRun * estimator.rows(query))
+      return GroupingMethod::by_runs;
+    const auto is_text = [](const Expr& key) { return !is_flat(key.type()); };
+    const auto has_few_handles = [&](const Expr& key) {
+      return !is_text(key) || estimator.has_few_handles(source, key, keys);
+    };
+    return std::ranges::any_of(keys, is_text) && std::ranges::all_of(keys, has_few_handles)
+               ? GroupingMethod::by_handles
+               : GroupingMethod::by_value;
+  }
+
   Pipeline operator()(const AggregateQuery& groups) const {
     Exprs read;
     for (const Binding& key : groups.keys) read.push_back(key.value);
@@ -86,7 +107,7 @@ struct NodePlanner {
       std::ranges::move(operands_of(measures.back()), std::back_inserter(read));
     }
     const Pipeline rows = planner.plan(query->inputs[0], variables_in(read));
-    return aggregated(rows, groups.keys, measures, results, planner.names);
+    return aggregated(rows, groups.keys, measures, results, planner.names, method_for(groups));
   }
 
   Pipeline operator()(const WindowQuery& windowed) const {
@@ -157,7 +178,9 @@ struct NodePlanner {
 
 Pipeline Planner::plan(const Query& query, const Symbols& wanted) {
   const Symbols own = common_to(wanted, query->symbols);
-  return std::visit(NodePlanner{*this, query, own}, query->operation);
+  Pipeline rows = std::visit(NodePlanner{*this, query, own}, query->operation);
+  if (!rows.has_steps() && query->as<AggregateQuery>() == nullptr) rows.expect_rows(estimator.rows(query));
+  return rows;
 }
 
 }  // namespace spotweld::ir::ops

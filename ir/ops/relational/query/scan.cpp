@@ -117,28 +117,31 @@ Pipeline scan_pipeline(const ScanQuery& scan, const Symbols& wanted) {
   return pipeline;
 }
 
-std::optional<std::vector<Value>> sample_scan(const ScanQuery& scan, const Expr& expression,
-                                              const std::vector<std::int64_t>& rows) {
-  if (!column_vectors(scan)) return std::nullopt;
+bool is_encoded(const ScanQuery& scan, const Expr& expression) {
+  const Pipeline rows = scan_pipeline(scan, variables_in({expression}));
+  const Expr handles =
+      rows.pack(std::vector<Binding>{{variable("key", expression.type()), rows(expression)}}).row;
+  return is_flat(handles.type()) && !variables_in({handles}).contains(rows.index());
+}
+
+std::optional<Sampler> sampler_of(const ScanQuery& scan, const Expr& expression) {
+  if (!known_length(scan.table)) return std::nullopt;
   const Pipeline pipeline = scan_pipeline(scan, variables_in({expression}));
+  if (!pipeline.is_indexable()) return std::nullopt;
   const Expr row = variable("row", ScalarKind::i64);
   const Expr graph = pipeline.at(pipeline(expression), row);
-  if (!is_cheap_to_interpret(graph)) return std::nullopt;
-  const Exprs open = parameters_of(graph);
-  if (!std::ranges::all_of(open, [&](const Expr& one) { return one.is(row); })) return std::nullopt;
-  try {
-    const Expr tree = as_tree(graph);
-    Environment environment;
-    std::vector<Value> values;
-    for (const std::int64_t position : rows) {
-      environment.insert_or_assign(row, Scalar::of(position));
-      values.push_back(interpret(tree, environment));
-    }
-    return values;
-  } catch (const Error& error) {
-    if (error.code() == ErrorCode::cancelled || error.code() == ErrorCode::deadline_exceeded) throw;
-    return std::nullopt;  // The query itself reports it, if it ever comes to that row.
+  if (!is_cheap_to_interpret(graph) || !is_closed(let({{row, integer(0)}}, graph))) return std::nullopt;
+  const Expr plain = without_labels(graph);
+  if (const auto* read = plain.as<Lookup>();
+      read != nullptr && read->index.is(row) && held_value(read->vector) != nullptr) {
+    return Sampler{[column = held_value(read->vector)->vector()](std::int64_t at) { return column.at(at); },
+                   true};
   }
+  const auto at = [row, tree = as_tree(graph), environment = Environment()](std::int64_t position) mutable {
+    environment.insert_or_assign(row, Scalar::of(position));
+    return interpret(tree, environment);
+  };
+  return Sampler{at, false, traits(graph).has_loop};
 }
 
 }  // namespace spotweld::ir::ops

@@ -4,6 +4,7 @@
 // decoded only where it is used.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -21,9 +22,17 @@ Exprs row_of(const Expr& table, const Expr& position);
 
 Pipeline scan_pipeline(const ScanQuery& scan, const Symbols& wanted);
 
-/// What an expression over the columns gives at some rows, worked out now. Nothing if that would be costly,
-/// if the table is not at hand, or if it fails.
-std::optional<std::vector<Value>> sample_scan(const ScanQuery& scan, const Expr& expression,
-                                              const std::vector<std::int64_t>& rows);
+/// Whether a column's values are decoded from codes, as those of a dictionary are.
+bool is_encoded(const ScanQuery& scan, const Expr& expression);
+
+struct Sampler {
+  std::function<Value(std::int64_t)> at;  ///< Of a row. It throws what the expression does.
+  bool is_stored = false;                 ///< Whether it only reads a value.
+  bool has_loop = false;
+};
+
+/// Works out now what an expression over the columns gives. Nothing if that would be costly, or if the table
+/// is not at hand.
+std::optional<Sampler> sampler_of(const ScanQuery& scan, const Expr& expression);
 
 }  // namespace spotweld::ir::ops

@@ -10,7 +10,7 @@
 #include "ir/ops/basic/indices.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/relational/query/aggregation.h"
-#include "ir/ops/relational/query/join_table.h"
+#include "ir/ops/relational/query/key_index.h"
 #include "ir/ops/relational/query/reduction.h"
 #include "ir/ops/relational/query/row_order.h"
 #include "ir/ops/scalar/coercion.h"
@@ -237,9 +237,9 @@ void add_partition_totals(Pipeline& rows, const Exprs& partition, const std::vec
   Exprs own;
   for (const Measure& measure : measures) own.push_back(variable("measure", type_of(measure, false)));
   const Pipeline groups = aggregated(rows, {{group_key, key}}, measures, own, names);
-  const Expr keys = names("keys", key_set_of(groups, {group_key, std::nullopt}));
+  const KeyIndex index(groups, {group_key, std::nullopt}, std::nullopt, names);
   const Expr values = names("values", groups.collect(groups(tuple(own))));
-  const Expr group = lookup(values, find(keys, rows(key)));
+  const Expr group = lookup(values, index.find({rows(key), std::nullopt}));
   for (std::size_t i = 0; i < results.size(); ++i)
     rows.define(results[i], coerce(group[i], results[i].type()));
 }
