@@ -1,4 +1,4 @@
-"""Random scalar expressions, each in IR text and in DuckDB's SQL, and tables with edge values for them to read.
+"""Random scalar expressions, each in IR text and in DuckDB's SQL, and tables of edge values for them.
 
 No expression can fail, so that every row is compared.
 """
@@ -42,9 +42,33 @@ NUMERALS = [
         "--1",
         "1x",
     ],
+    *[
+        "12345678",
+        "-123456789",
+        "1234567890123456",
+        "12345678901234567",
+        "1234:678",
+        "-.25",
+        "1.2x",
+        "-.",
+        "100000.00",
+    ],
     *["true", "F", "Yes", "no", "1", "tru"],
 ]
 INSTANTS = [
+    *[
+        "2024-01-02 24:00:00",
+        "2024-01-02 23:60:00",
+        "2024-01-02 00:00:61",
+        "2024-01-02_03:04:05",
+        "2o24-01-02",
+    ],
+    *[
+        "2024-01-02 03:04:05.",
+        "2024-01-02 03:04:05.12345678",
+        "2024-01-02 03:04:05.1Z",
+        "2024-01-02 03:04:05.x",
+    ],
     *[
         "2024-02-29",
         "2023-02-29",
@@ -164,7 +188,8 @@ COLUMNS = {
     "timestamp": (pa.timestamp("us"), _instant),
 }
 
-# For each kind: IR text, and after a semicolon the SQL. `{kind}` is an argument, and `{0}` the same one in the SQL.
+# For each kind: IR text, and after a semicolon the SQL, if that differs. `{kind}` is an argument, which the
+# SQL names by its place.
 FORMS = {
     "str": [
         *[f"{name}({{str}})" for name in ["lower", "upper", "reverse", "trim", "ltrim", "rtrim"]],
@@ -226,7 +251,8 @@ FORMS = {
     "int": [
         "trycast[i32]({numeral}); TRY_CAST({0} AS INTEGER)",
         "tryadd({int}, {int}); TRY({0} + {1})",
-        "saturatingmultiply({int}, {int}); ({0}::BIGINT * {1}).least(2147483647).greatest(-2147483648)::INTEGER + 0 * {0} * {1}",
+        "saturatingmultiply({int}, {int}); "
+        "greatest(least({0}::BIGINT * {1}, 2147483647), -2147483648)::INTEGER + 0 * {0} * {1}",
         "round({int} / 10, {count}); round({0} // 10, {1})",
     ],
     "float": [
@@ -237,14 +263,19 @@ FORMS = {
     ],
     "narrow": [
         "trycast[decimal[7, 2]]({numeral}); TRY_CAST({0} AS DECIMAL(7, 2))",
+        "decimal[7, 2](str({narrow})); ({0})",
         "trycast[decimal[7, 2]](str({wide})); TRY_CAST({0} AS DECIMAL(7, 2))",
-        "trycast[decimal[7, 2]](round({narrow}, {digits})); TRY_CAST(round({0}::DECIMAL(12, 2), {1}) AS DECIMAL(7, 2))",
+        "trycast[decimal[7, 2]](round({narrow}, {digits})); "
+        "TRY_CAST(round({0}::DECIMAL(12, 2), {1}) AS DECIMAL(7, 2))",
         'decimal_add[decimal[7, 2]]({wide}, {narrow}, "null"); TRY_CAST({0} + {1} AS DECIMAL(7, 2))',
     ],
     "wide": [
         "trycast[decimal[30, 6]]({numeral}); TRY_CAST({0} AS DECIMAL(30, 6))",
         "decimal[30, 6](str({wide})); ({0})",
-        "trycast[decimal[30, 6]](round({wide}, {digits})); TRY_CAST(round({0}::DECIMAL(38, 6), {1}) AS DECIMAL(30, 6))",
+        "decimal[30, 6](str({narrow})); ({0}::DECIMAL(30, 6))",
+        "decimal[30, 6](decimal[20, 2]({narrow}) * {int}); ({0}::DECIMAL(20, 2) * {1})::DECIMAL(30, 6)",
+        "trycast[decimal[30, 6]](round({wide}, {digits})); "
+        "TRY_CAST(round({0}::DECIMAL(38, 6), {1}) AS DECIMAL(30, 6))",
         "decimal_multiply[decimal[30, 6]]({narrow}, {narrow}); ({0} * {1})::DECIMAL(30, 6)",
     ],
     "date": [

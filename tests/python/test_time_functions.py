@@ -97,6 +97,7 @@ def test_a_zones_clocks(device):
     assert listed(x.dt.part("is_dst")) == [True, False]
     earlier = x - timedelta(hours=1)
     assert listed(earlier.dt.truncate("hour").dt.strftime("%H:%M%z")) == ["01:00-0500", "01:00-0400"]
+    assert listed(x.dt.floor("hour", 6).dt.strftime("%H:%M%z")) == ["00:00-0500", "00:00-0400"]
     assert listed(x.dt.truncate("day").astype(str)) == ["2020-03-08 00:00:00-05", "2020-11-01 00:00:00-04"]
     assert listed((earlier + sw.Interval(days=1)).astype(str)) == [
         "2020-03-09 01:30:00-04",

@@ -93,7 +93,8 @@ Expr negated_units(const Expr& bytes, const Mantissa& mantissa, const Expr& take
   return outer.in(last);
 }
 
-Parsed exact_from_text(const Expr& bytes, const Type& type) {
+// {the negated units, whether the number is negative, whether it is sound}
+Expr read_any_exact(const Expr& bytes, const Type& type) {
   constexpr int kExponentDigits = 9;
   TextReader reader(bytes);
   reader.skip_while(is_space);
@@ -114,9 +115,39 @@ Parsed exact_from_text(const Expr& bytes, const Type& type) {
   // After so many zeros, any other digit has overflowed.
   const Expr taken = min(before_point + exponent + digits_of(type).scale, mantissa.count + kMostDigits + 2);
   const Expr negated = negated_units(bytes, mantissa, taken, is_stored_wide(type));
+  return tuple({negated[0], is_negative, reader.is_sound() & negated[1]});
+}
+
+constexpr int kDigitsInWord = 8;
+
+// The same, of a short number that is spelled as it would be written.
+Parsed read_plain_exact(const Expr& bytes, const Type& type) {
+  const int scale = digits_of(type).scale;
+  const Expr is_negative = cast(ScalarKind::u8, first_word(bytes)) == '-';
+  const Expr first = one_if(is_negative);
+  const Expr low_count = scale > 0 ? integer(scale) : min(length(bytes) - first, kDigitsInWord);
+  const Expr low_first = max(length(bytes) - low_count, 0);
+  const Expr high_count = low_first - first - (scale > 0 ? 1 : 0);
+  const Parsed high = digits_in_word(word_from(bytes, first), high_count);
+  const Parsed low = digits_in_word(word_from(bytes, low_first), low_count);
+  const Expr has_shape = scale > 0 ? byte_at(bytes, low_first - 1) == '.' : low_count > 0;
+  WideArithmetic math;
+  const Expr size =
+      high.value * static_cast<std::int64_t>(power_of_ten(scale > 0 ? scale : kDigitsInWord)) + low.value;
+  const Expr negated = math.resized(math.name(unary(UnaryOp::negate, size)), is_stored_wide(type));
+  return {tuple({math.in(negated), is_negative, literal(true)}),
+          has_shape & (high_count >= 0) & (high_count <= kDigitsInWord) & high.is_sound & low.is_sound};
+}
+
+Parsed exact_from_text(const Expr& bytes, const Type& type) {
+  Expr found = read_any_exact(bytes, type);
+  if (digits_of(type).scale <= kDigitsInWord) {
+    const auto [plain, is_plain] = read_plain_exact(bytes, type);
+    found = if_else(is_plain, plain, found);
+  }
   Attempt attempt;
-  const Expr units = attempt.negate_if(attempt.name(is_not(is_negative)), attempt.name(negated[0]));
-  attempt.require(reader.is_sound() & negated[1] & (is_negative | is_not(attempt.is_negative(units))));
+  const Expr units = attempt.negate_if(attempt.name(is_not(found[1])), attempt.name(found[0]));
+  attempt.require(found[2] & (found[1] | is_not(attempt.is_negative(units))));
   if (type.is(LogicalKind::decimal)) require_digits(attempt, units, type.logical().precision);
   const Expr number = attempt.finish("cast", labelled(attempt, units, type), OnOverflow::null);
   return {payload(number), is_valid(number)};

@@ -13,6 +13,16 @@ namespace spotweld::ir::ops {
 Expr is_digit(const Expr& byte) { return byte - '0' < 10; }
 Expr is_space(const Expr& byte) { return (byte == ' ') | (byte - '\t' <= '\r' - '\t'); }
 
+// The digits move to the word's end, and neighbours are then joined three times.
+Parsed digits_in_word(const Expr& word, const Expr& count) {
+  const Expr half_shift = cast(ScalarKind::u64, (integer(8) - count) * 4);
+  const Expr digits = (word ^ 0x3030'3030'3030'3030) << half_shift << half_shift;
+  const Expr pairs = (digits * 10 + (digits >> 8)) & 0x00FF'00FF'00FF'00FF;
+  const Expr fours = (pairs * 100 + (pairs >> 16)) & 0x0000'FFFF'0000'FFFF;
+  return {cast(ScalarKind::i64, (fours * 10'000 + (fours >> 32)) & 0xFFFF'FFFF),
+          (((digits + 0x7676'7676'7676'7676) | digits) & literal(kHighBits)) == 0};
+}
+
 Expr TextReader::peek(int ahead) const { return byte_at(bytes_, at_ + ahead); }
 
 void TextReader::expect(const Expr& condition) { is_sound_ = is_sound_ & (condition | is_not(is_active_)); }

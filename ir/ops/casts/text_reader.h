@@ -19,6 +19,9 @@ struct Parsed {
 Expr is_digit(const Expr& byte);
 Expr is_space(const Expr& byte);
 
+/// The i64 that the first `count` bytes of a u64 word spell, if they are all digits. There may be 0 to 8.
+Parsed digits_in_word(const Expr& word, const Expr& count);
+
 class TextReader {
  public:
   explicit TextReader(Expr bytes) : bytes_(std::move(bytes)) {}

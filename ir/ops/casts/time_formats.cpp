@@ -18,6 +18,7 @@
 #include "ir/ops/casts/time_text.h"
 #include "ir/ops/strings/bytes.h"
 #include "ir/ops/strings/letter_case.h"
+#include "ir/ops/strings/strings.h"
 #include "ir/ops/time/calendar.h"
 #include "ir/ops/time/date_parts.h"
 
@@ -265,8 +266,9 @@ class Parser {
 Expr format_time(const Expr& time, const Expr& format) {
   const Type& type = time.type().non_null();
   expect_clock("strftime", type, false);
-  const std::vector<Item> items =
-      items_of("strftime", expect_constant_text("strftime", "the format", format), type);
+  const std::string spelled = expect_constant_text("strftime", "the format", format);
+  string_constant(spelled);  // Which refuses a literal that is not UTF-8.
+  const std::vector<Item> items = items_of("strftime", spelled, type);
   return propagate_nulls({time}, [&](const Exprs& one) { return Formatter(one[0]).format(items); });
 }
 

@@ -96,26 +96,66 @@ void read_time_of_day(TextReader& reader, TimeFields& fields) {
   reader.when(fields.has_offset, [&] { fields.offset = read_offset(reader); });
 }
 
-// What may follow a date, which is under a branch since most dates have nothing more.
-void read_after_date(TextReader& reader, TimeFields& fields) {
-  TextReader rest = reader;
-  TimeFields more;
-  const Expr is_bc = rest.accept_word(" (bc)");
-  const Expr has_mark = rest.accept('T');
-  const Expr spaces = rest.skip_while(is_space);
-  rest.when(has_mark | ((spaces > 0) & is_not(rest.is_at_end())), [&] { read_time_of_day(rest, more); });
-  rest.skip_while(is_space);
-  const Expr no = literal(false);
-  const Expr zero = integer(0);
-  const Expr found = if_else(reader.is_at_end(), tuple({literal(true), no, zero, zero, zero, no}),
-                             tuple({rest.is_sound() & rest.is_at_end(), is_bc, more.seconds, more.nanoseconds,
-                                    more.offset, more.has_offset}));
-  reader.expect(found[0] & ((fields.year > 0) | is_not(found[1])));
-  fields.year = fields.year + (integer(1) - fields.year * 2) * one_if(found[1]);
-  fields.seconds = found[2];
-  fields.nanoseconds = found[3];
-  fields.offset = found[4];
-  fields.has_offset = found[5];
+Expr packed(const TimeFields& fields, const Expr& is_sound) {
+  return tuple({fields.year, fields.month, fields.day, fields.seconds, fields.nanoseconds, fields.offset,
+                fields.has_offset, is_sound});
+}
+
+Expr read_any_instant(const Expr& bytes) {
+  constexpr int kMostYearDigits = 12;
+  TextReader reader(bytes);
+  TimeFields fields;
+  reader.skip_while(is_space);
+  const Expr sign = integer(1) - one_if(reader.accept('-')) * 2;
+  const Expr year = sign * reader.number(1, kMostYearDigits);
+  const Expr separator = reader.peek();
+  reader.expect(reader.accept_any("-/\\ "));
+  fields.month = reader.number(1, 2);
+  reader.expect(reader.accept_if(reader.peek() == separator));
+  fields.day = reader.number(1, 2);
+  const Expr is_bc = reader.accept_word(" (bc)");
+  reader.expect((year > 0) | is_not(is_bc));
+  fields.year = year + (integer(1) - year * 2) * one_if(is_bc);
+  const Expr has_mark = reader.accept('T');
+  const Expr spaces = reader.skip_while(is_space);
+  reader.when(has_mark | ((spaces > 0) & is_not(reader.is_at_end())),
+              [&] { read_time_of_day(reader, fields); });
+  reader.skip_while(is_space);
+  return packed(fields, reader.is_sound() & reader.is_at_end());
+}
+
+// 2024-02-29, and perhaps 12:30:00 after it, with up to eight digits more. Each field has a fixed place.
+Parsed read_plain_instant(const Expr& bytes, bool may_have_clock) {
+  const auto has = [](const Expr& word, int place, char byte) {
+    return cast(ScalarKind::u8, word >> 8 * place) == byte;
+  };
+  const Expr size = length(bytes);
+  const Expr first = first_word(bytes);
+  const Expr second = word_from(bytes, integer(8));
+  const Parsed date =
+      digits_in_word((first & 0xFFFF'FFFF) | (first >> 8 & 0xFFFF'0000'0000) | second << 48, integer(8));
+  const Expr is_date = date.is_sound & has(first, 4, '-') & has(first, 7, '-');
+  const Expr day = cast(ScalarKind::u32, date.value);
+  const auto wide = [](const Expr& x) { return cast(ScalarKind::i64, x); };
+  TimeFields fields{wide(day / 10'000), wide(day / 100 % 100), wide(day % 100)};
+  if (!may_have_clock) return {packed(fields, literal(true)), is_date & (size == 10)};
+
+  const Expr third = word_from(bytes, integer(11));
+  const Parsed clock =
+      digits_in_word((third & 0xFFFF) | (third >> 8 & 0xFFFF'0000) | (third >> 16 & 0xFFFF'0000'0000),
+                     one_if(size > 10) * 6);
+  const Expr time = cast(ScalarKind::u32, clock.value);
+  const Expr is_clock = clock.is_sound & (has(second, 2, ' ') | has(second, 2, 'T')) & has(third, 2, ':') &
+                        has(third, 5, ':') & (time < 240'000) & (time % 10'000 < 6'000) & (time % 100 < 60);
+  fields.seconds = wide(time / 10'000 * 3'600 + time / 100 % 100 * 60 + time % 100);
+  // Zeros stand for the digits that are not there.
+  const Expr half_shift = cast(ScalarKind::u64, max(size - 20, 0) * 4);
+  const Expr zeros = literal(std::uint64_t{0x3030'3030'3030'3030}) << half_shift << half_shift;
+  const Parsed fraction = digits_in_word(word_from(bytes, integer(20)) | zeros, integer(8));
+  fields.nanoseconds = fraction.value * 10;
+  const Expr ends_well =
+      (size == 19) | ((byte_at(bytes, integer(19)) == '.') & (size <= 28) & fraction.is_sound);
+  return {packed(fields, literal(true)), is_date & ((size == 10) | (is_clock & ends_well))};
 }
 
 }  // namespace time_text
@@ -192,27 +232,19 @@ Expr time_to_text(const Expr& time) {
 }
 
 Parsed time_from_text(const Expr& bytes, const Type& type) {
-  constexpr int kMostYearDigits = 12;
-  TextReader reader(bytes);
-  TimeFields fields;
-  reader.skip_while(is_space);
   if (type.is(LogicalKind::time)) {
+    TextReader reader(bytes);
+    TimeFields fields;
+    reader.skip_while(is_space);
     time_text::read_time_of_day(reader, fields);
     reader.skip_while(is_space);
-    reader.expect(reader.is_at_end());
-  } else {
-    const Expr sign = integer(1) - one_if(reader.accept('-')) * 2;
-    fields.year = sign * reader.number(1, kMostYearDigits);
-    const Expr separator = reader.peek();
-    reader.expect(reader.accept_any("-/\\ "));
-    fields.month = reader.number(1, 2);
-    reader.expect(reader.accept_if(reader.peek() == separator));
-    fields.day = reader.number(1, 2);
-    time_text::read_after_date(reader, fields);
-    reader.expect(fields.is_date());
+    return {fields.as_type(type).value, reader.is_sound() & reader.is_at_end()};
   }
+  const auto [plain, is_plain] = time_text::read_plain_instant(bytes, type.is(LogicalKind::timestamp));
+  const Expr found = if_else(is_plain, plain, time_text::read_any_instant(bytes));
+  const TimeFields fields{found[0], found[1], found[2], found[3], found[4], found[5], found[6]};
   const auto [time, fits] = fields.as_type(type);
-  return {time, fits & reader.is_sound()};
+  return {time, found[7] & fields.is_date() & fits};
 }
 
 }  // namespace spotweld::ir::ops

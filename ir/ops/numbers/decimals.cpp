@@ -193,8 +193,12 @@ Expr compare_exact(BinaryOp op, const Expr& left, const Expr& right) {
 
 Expr checked_exact_arithmetic(BinaryOp op, const Expr& left, const Expr& right, OnOverflow on_overflow) {
   if (has_decimal(left, right)) {
-    return op == BinaryOp::multiply ? multiply_decimals(left, right, on_overflow)
-                                    : add_decimals(op, left, right, on_overflow);
+    if (op != BinaryOp::multiply) return add_decimals(op, left, right, on_overflow);
+    Names names;
+    const Expr x = names("left", left);
+    const Expr y = names("right", right);
+    const Expr careful = multiply_decimals(x, y, on_overflow);
+    return names.in(with_quick_product(x, y, careful.type().non_null(), careful));
   }
   Attempt attempt;
   const Expr x = units_of(attempt, left, true);

@@ -108,7 +108,10 @@ Expr build(std::string_view name, BinaryOp op, const Call& a) {
   }
   const OnOverflow on_overflow = a.chooses("overflow", "error") ? OnOverflow::fail : OnOverflow::null;
   return propagate_nulls(a.values, [&](const Exprs& two) {
-    const Expr value = computed(op, two, type, a.option<RoundTo>("rounding"), on_overflow);
+    Expr value = computed(op, two, type, a.option<RoundTo>("rounding"), on_overflow);
+    const int product_scale = digits_of(two[0].type()).scale + digits_of(two[1].type()).scale;
+    if (op == BinaryOp::multiply && product_scale == type.logical().scale)
+      value = with_quick_product(two[0], two[1], type, value);
     if (!a.chooses("overflow", "saturate")) return value;
     const auto limit = [&](int sign) {
       return literals(from_int128(sign * (power_of_ten(type.logical().precision) - 1), is_stored_wide(type)),

@@ -2,6 +2,7 @@
 
 #include "ir/core/logical_type.h"
 #include "ir/ops/basic/arguments.h"
+#include "ir/ops/basic/nulls.h"
 
 namespace spotweld::ir::ops {
 
@@ -51,6 +52,21 @@ Expr divide_rounded(Attempt& attempt, const Expr& units, const Expr& divisor, Ro
   const Expr step =
       attempt.resized(attempt.name(remainder.goes_away_from_zero(mode)), Attempt::is_wide(units));
   return attempt.negate_if(is_negative, attempt.add(whole, step));
+}
+
+// A product of two 32-bit integers has 19 digits at most.
+Expr with_quick_product(const Expr& left, const Expr& right, const Type& type, const Expr& careful) {
+  if (!is_stored_wide(type)) return careful;
+  Attempt attempt;
+  const auto small = [&](const Expr& operand) {
+    const Expr units = units_of(attempt, operand, is_stored_wide(operand.type()));
+    return cast(ScalarKind::i64, attempt.checked_narrow(units, ScalarKind::i32));
+  };
+  const Expr x = small(left);
+  const Expr product = labelled(attempt, attempt.name(x * small(right)), type);
+  return let("quick", attempt.finish("multiply", product, OnOverflow::null), [&](const Expr& quick) {
+    return if_else(is_valid(quick), careful.type().is_nullable() ? quick : payload(quick), careful);
+  });
 }
 
 Expr pick_number(WideArithmetic& math, const std::vector<Int128>& numbers, const Expr& index, bool wide) {

@@ -49,6 +49,10 @@ struct Remainder {
 /// `units / divisor`, where the divisor is positive.
 Expr divide_rounded(Attempt& attempt, const Expr& units, const Expr& divisor, RoundTo mode);
 
+/// `careful` is the product of two exact atoms as a `type`, or null, whose scale is the sum of theirs. Where
+/// that is wide, this takes a quick path for small operands.
+Expr with_quick_product(const Expr& left, const Expr& right, const Type& type, const Expr& careful);
+
 /// One of a few constants, at an i64 `index`.
 Expr pick_number(WideArithmetic& math, const std::vector<Int128>& numbers, const Expr& index, bool wide);
 

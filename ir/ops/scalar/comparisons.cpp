@@ -64,9 +64,9 @@ Expr equals_any(const Expr& value, std::span<const Expr> choices) {
 
 Expr is_in_set(const Expr& value, const Expr& choices) {
   const Type& element = choices.type().element();
-  const Expr key = as_key_of(payload(value), element.non_null());
+  const Expr key = as_key_of(value, element.non_null());
   const Expr position = find(key_set(drop_nulls(choices)), coerce(payload(key), element.non_null()));
-  const Expr is_found = is_valid(value) & is_valid(key) & (position >= 0);
+  const Expr is_found = is_valid(key) & (position >= 0);
   if (!element.is_nullable() && !value.type().is_nullable()) return is_found;
   const Expr has_no_null = element.is_nullable() ? count_if(choices, is_null) == 0 : literal(true);
   return valid_when(is_found, is_found | (has_no_null & (is_valid(value) | (length(choices) == 0))));

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "ir/ops/basic/arguments.h"
+#include "ir/ops/basic/loops.h"
 #include "ir/ops/scalar/conversion.h"
 #include "ir/ops/scalar/ordering.h"
-#include "ir/ops/sequence/sequences.h"
 #include "ir/ops/strings/utf8.h"
 
 namespace spotweld::ir::ops {
@@ -44,6 +44,10 @@ Expr byte_at(const Expr& bytes, const Expr& position) {
   return if_else(is_within(position, length(bytes)), lookup(bytes, position), constant(ScalarKind::u8, 0));
 }
 
+Expr word_from(const Expr& bytes, const Expr& first) {
+  return first_word(bytes_from(bytes, min(first, length(bytes))));
+}
+
 Expr bytes_between(const Expr& bytes, const Expr& first, const Expr& end) {
   return slice(bytes, first, end - first);
 }
@@ -57,15 +61,8 @@ Expr joined_bytes(const Exprs& parts) {
 }
 
 Expr find_from(const Expr& bytes, const Expr& part, const Expr& start) {
-  return iterate(tuple({start, integer(0)}), [&](const Expr& state) {
-    const Expr at = state[0];
-    const Expr matched = state[1];
-    const Expr next = if_else(lookup(bytes, at + matched) == lookup(part, matched), tuple({at, matched + 1}),
-                              tuple({at + 1, integer(0)}));
-    const Expr has_room = at + length(part) <= length(bytes);
-    return if_else(has_room & (matched < length(part)), tuple({next, literal(true)}),
-                   tuple({tuple({if_else(has_room, at, integer(-1)), matched}), literal(false)}));
-  })[0];
+  return let("at", find_bytes(bytes_from(bytes, start), part),
+             [&](const Expr& at) { return if_else(at < 0, at, at + start); });
 }
 
 Expr has_prefix(const Expr& bytes, const Expr& prefix) {
@@ -78,15 +75,16 @@ Expr has_suffix(const Expr& bytes, const Expr& suffix) {
 
 Expr count_characters(const Expr& bytes) { return count_if(bytes, starts_character); }
 
+// ASCII goes eight bytes at a time.
 Expr skip_characters(const Expr& bytes, const Expr& start, const Expr& count) {
   return iterate(tuple({start, count}), [&](const Expr& state) {
-    const Expr at = state[0];
-    const Expr stop = tuple({state, literal(false)});
-    const Expr left = state[1] - one_if(starts_character(lookup(bytes, at)));
-    const Expr step = let("left", left, [&](const Expr& named) {
-      return if_else(named >= 0, tuple({tuple({at + 1, named}), literal(true)}), stop);
-    });
-    return if_else(at < length(bytes), step, stop);
+    Names names;
+    const Expr word = names("word", word_from(bytes, state[0]));
+    const Expr is_plain = names("is_plain", (word & literal(kHighBits)) == 0);
+    const Expr passed = names("passed", min(state[1], if_else(is_plain, integer(8), integer(1))));
+    const Expr width = character_width(names("lead", cast(ScalarKind::u8, word)));
+    const Expr at = names("at", min(state[0] + passed * width, length(bytes)));
+    return names.in(tuple({tuple({at, state[1] - passed}), (passed < state[1]) & (at < length(bytes))}));
   })[0];
 }
 
@@ -98,18 +96,11 @@ Expr skip_characters_back(const Expr& bytes, const Expr& end, const Expr& count)
   })[0];
 }
 
-Expr leading_word(const Expr& bytes) {
-  const auto shifted = [](const Expr& i, const Expr& byte) {
-    return cast(ScalarKind::u64, byte) << cast(ScalarKind::u64, i * 8);
-  };
-  return reduce(map_with_index(slice(bytes, integer(0), integer(8)), shifted), BinaryOp::add);
-}
-
 Expr require_quoting(const Expr& condition, const Expr& value, Failure failure, const Expr& bytes) {
   constexpr std::int64_t kQuotedBytes = 40;
   Exprs details = {length(bytes)};
   for (std::int64_t start = 0; start < kQuotedBytes; start += 8)
-    details.push_back(leading_word(bytes_from(bytes, min(length(bytes), start))));
+    details.push_back(word_from(bytes, integer(start)));
   // Under a branch, since a check's details are worked out even if it holds.
   return if_else(condition, value, require(condition, value, std::move(failure), std::move(details)));
 }

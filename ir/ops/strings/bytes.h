@@ -3,11 +3,15 @@
 // What the operations on strings are written with. Positions here count bytes. A function may read its
 // operands many times, so in a tree they must be atoms.
 
+#include <cstdint>
 #include <string_view>
 
 #include "ir/ops/basic/nulls.h"
 
 namespace spotweld::ir::ops {
+
+/// The bits of a word that no ASCII byte has.
+inline constexpr std::uint64_t kHighBits = 0x8080'8080'8080'8080;
 
 Expr as_string(const Expr& bytes);
 
@@ -24,6 +28,8 @@ Expr bytes_input(std::string_view bytes);
 
 /// Beyond either end lies a zero.
 Expr byte_at(const Expr& bytes, const Expr& position);
+/// Eight bytes as a u64, with the low ones first, and zeros past the end.
+Expr word_from(const Expr& bytes, const Expr& first);
 Expr bytes_between(const Expr& bytes, const Expr& first, const Expr& end);
 Expr bytes_from(const Expr& bytes, const Expr& first);
 Expr joined_bytes(const Exprs& parts);
@@ -34,13 +40,10 @@ Expr has_prefix(const Expr& bytes, const Expr& prefix);
 Expr has_suffix(const Expr& bytes, const Expr& suffix);
 
 Expr count_characters(const Expr& bytes);
-/// The position that lies `count` characters after `start`, or the end.
+/// The position that lies `count` characters after `start`, or the end. The count is not negative.
 Expr skip_characters(const Expr& bytes, const Expr& start, const Expr& count);
 /// The position that lies `count` characters before `end`, or 0.
 Expr skip_characters_back(const Expr& bytes, const Expr& end, const Expr& count);
-
-/// The first eight bytes as a u64, with the low ones first, and zeros past the end.
-Expr leading_word(const Expr& bytes);
 
 /// As `require`, where the failure's `{text 0}` quotes `bytes`.
 Expr require_quoting(const Expr& condition, const Expr& value, Failure failure, const Expr& bytes);

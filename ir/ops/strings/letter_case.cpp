@@ -4,14 +4,15 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include <utf8proc.h>
 
 #include "ir/ops/basic/arguments.h"
+#include "ir/ops/basic/loops.h"
 #include "ir/ops/basic/operation.h"
-#include "ir/ops/sequence/sequences.h"
 #include "ir/ops/strings/bytes.h"
 #include "ir/ops/strings/utf8.h"
 
@@ -73,13 +74,17 @@ Expr is_word_byte(const Expr& byte) {
   return is_letter_from(byte | 0x20, 'a') | (byte - '0' < 10) | (byte >= 0x80);
 }
 
+Expr recased_byte(const Expr& byte, const Expr& raises) {
+  const std::optional<Scalar> always = literal_value(raises);
+  const Expr changes = always ? is_letter_from(byte, always->as<bool>() ? 'a' : 'A')
+                              : if_else(raises, is_letter_from(byte, 'a'), is_letter_from(byte, 'A'));
+  return if_else(changes, byte ^ 0x20, byte);
+}
+
 Expr append_ascii(const Expr& bytes, const Expr& builder, const Rule& rule) {
   return for_each(bytes, builder, [&](const Expr& b, const Expr& i, const Expr& byte) {
-    const Expr raises = rule({i, is_letter_from(byte, 'A'), is_word_byte(byte_at(bytes, i - 1))});
-    const std::optional<Scalar> always = literal_value(raises);
-    const Expr changes = always ? is_letter_from(byte, always->as<bool>() ? 'a' : 'A')
-                                : if_else(raises, is_letter_from(byte, 'a'), is_letter_from(byte, 'A'));
-    return merge(b, if_else(changes, byte ^ 0x20, byte));
+    return merge(
+        b, recased_byte(byte, rule({i, is_letter_from(byte, 'A'), is_word_byte(byte_at(bytes, i - 1))})));
   });
 }
 
@@ -90,9 +95,12 @@ Expr append_unicode(const Expr& bytes, const Expr& builder, const Rule& rule) {
     const Expr entry = entry_for(code);
     const Expr to_small = (entry >> kCodeBits) & kMask;
     const Expr previous = entry_for(decode_character(bytes, skip_characters_back(bytes, i, integer(1))));
-    const Expr raises = rule({i, to_small != 0, logical_and(i > 0, (previous >> 2 * kCodeBits) != 0)});
+    const Expr follows_word = logical_and(i > 0, (previous >> 2 * kCodeBits) != 0);
+    const Expr raises = rule({i, to_small != 0, follows_word});
     const Expr changed = code ^ ((entry >> one_if(is_not(raises)) * kCodeBits) & kMask);
-    return if_else(starts_character(byte), encode_character(b, changed), b);
+    const Expr ascii = recased_byte(byte, rule({i, is_letter_from(byte, 'A'), follows_word}));
+    return if_else(byte < 0x80, merge(b, ascii),
+                   if_else(starts_character(byte), encode_character(b, changed), b));
   });
 }
 

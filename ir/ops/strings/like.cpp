@@ -35,27 +35,29 @@ std::optional<char> escape_in(const Call& a, Case matching) {
   return escape[0];
 }
 
-// The plain text between a pattern's percent signs. Gives nothing if it has an underscore.
-std::optional<std::vector<std::string>> plain_parts(std::string_view pattern, std::optional<char> escape) {
-  std::vector<std::string> parts(1);
-  bool is_plain = true;
-  for (std::size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] == escape) {
-      if (++i == pattern.size()) throw Error(ErrorCode::invalid_value, "like", std::string(kEndsInEscape));
-      parts.back() += pattern[i];
-    } else if (pattern[i] != '%') {
-      is_plain = is_plain && pattern[i] != '_';
-      parts.back() += pattern[i];
-    } else if (parts.size() == 1 || !parts.back().empty()) {
-      parts.emplace_back();
+/// The plain text between a pattern's wildcards.
+struct Parts {
+  Parts(std::string_view pattern, std::optional<char> escape) {
+    for (std::size_t i = 0; i < pattern.size(); ++i) {
+      const bool is_escape = pattern[i] == escape;
+      if (is_escape && ++i == pattern.size())
+        throw Error(ErrorCode::invalid_value, "like", std::string(kEndsInEscape));
+      if (is_escape || (pattern[i] != '%' && pattern[i] != '_')) {
+        texts.back() += pattern[i];
+        continue;
+      }
+      has_underscore = has_underscore || pattern[i] == '_';
+      if (texts.size() == 1 || !texts.back().empty()) texts.emplace_back();
     }
   }
-  return is_plain && parts.size() <= kMostParts ? std::optional(parts) : std::nullopt;
-}
+
+  std::vector<std::string> texts = {""};
+  bool has_underscore = false;
+};
 
 Expr has_in_turn(const Expr& bytes, std::span<const std::string> parts) {
   const Expr part = bytes_input(parts.front());
-  const Expr at = find_from(bytes, part, integer(0));
+  const Expr at = find_bytes(bytes, part);
   if (parts.size() == 1) return at >= 0;
   return logical_and(at >= 0, has_in_turn(bytes_from(bytes, at + length(part)), parts.subspan(1)));
 }
@@ -123,11 +125,15 @@ Expr build(const Call& a, Case matching) {
   const std::optional<char> escape = escape_in(a, matching);
   std::optional<std::string> known = constant_text(a[1]);
   if (known) known = folded_text(*known, matching);
-  const auto parts = known ? plain_parts(*known, escape) : std::nullopt;
+  const std::optional<Parts> parts = known ? std::optional(Parts(*known, escape)) : std::nullopt;
   return with_bytes("like", {a[0], a[1]}, [&](const Exprs& two) {
     const Expr bytes = folded_bytes(two[0], matching);
-    if (parts) return matches_parts(bytes, *parts);
-    return matches_pattern(bytes, known ? bytes_input(*known) : folded_bytes(two[1], matching), escape);
+    const Expr matches =
+        matches_pattern(bytes, known ? bytes_input(*known) : folded_bytes(two[1], matching), escape);
+    if (!parts || parts->texts.size() > kMostParts) return matches;
+    // Underscores are first taken for percent signs, which rules most strings out quickly.
+    const Expr has_parts = matches_parts(bytes, parts->texts);
+    return parts->has_underscore ? logical_and(has_parts, matches) : has_parts;
   });
 }
 

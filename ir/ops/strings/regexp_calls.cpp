@@ -23,6 +23,9 @@ struct Array {
 };
 using Bytes = Array<char>;
 
+/// No memory limit counts the string in which a result is made.
+constexpr std::size_t kLongestResult = std::size_t{1} << 30U;
+
 struct Span {
   std::int64_t first;
   std::int64_t size;
@@ -189,6 +192,8 @@ void replace(const Bytes* text, const Bytes* pattern, const Bytes* replacement, 
         made += all.group(form[i] - '0');
       else
         made += form[i];
+      if (made.size() > kLongestResult)
+        throw Error(ErrorCode::invalid_value, "regexp_replace", "a result is longer than 1 GiB");
     }
     if (seen == *occurrence) break;
   }

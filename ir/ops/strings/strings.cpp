@@ -60,12 +60,12 @@ Expr ends_with(const Expr& text, const Expr& suffix) {
 
 Expr contains_substring(const Expr& text, const Expr& part) {
   return with_bytes("contains", {text, part},
-                    [](const Exprs& bytes) { return find_from(bytes[0], bytes[1], integer(0)) >= 0; });
+                    [](const Exprs& bytes) { return find_bytes(bytes[0], bytes[1]) >= 0; });
 }
 
 Expr find_substring(const Expr& text, const Expr& part) {
   return with_bytes("find", {text, part}, [](const Exprs& bytes) {
-    return let("at", find_from(bytes[0], bytes[1], integer(0)), [&](const Expr& at) {
+    return let("at", find_bytes(bytes[0], bytes[1]), [&](const Expr& at) {
       return if_else(at < 0, at, count_characters(slice(bytes[0], integer(0), at)));
     });
   });

@@ -90,8 +90,7 @@ class Trimmer {
  private:
   // `width` if the character at `start`, of which `byte` is a part, is to go, and otherwise 0.
   [[nodiscard]] Expr trimmed(const Expr& byte, const Expr& start, const Expr& width) const {
-    const Expr searched =
-        width * one_if(find_from(characters_, slice(bytes_, start, width), integer(0)) >= 0);
+    const Expr searched = width * one_if(find_bytes(characters_, slice(bytes_, start, width)) >= 0);
     if (!known_) return searched;
     const Expr quick = one_if(is_among_ascii(byte, *known_));
     const bool is_all_ascii = std::ranges::all_of(*known_, [](unsigned char one) { return one < 0x80; });

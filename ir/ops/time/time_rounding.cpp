@@ -1,7 +1,6 @@
 // Moving a time to a boundary of the calendar or the clock, or by whole months.
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -18,6 +17,7 @@
 #include "ir/ops/time/calendar.h"
 #include "ir/ops/time/times.h"
 #include "ir/ops/time/wall_clock.h"
+#include "ir/ops/time/zones.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -50,7 +50,17 @@ Expr first_day(WideArithmetic& math, const Expr& day, Step step) {
   return day_number(math, date.year, (date.month - 1) / 3 * 3 + 1, integer(1));
 }
 
-// Within a day the offset stays, so that an hour that a zone repeats keeps its times.
+// A reading keeps its offset if the zone has that then, so that an hour that is repeated keeps its times
+// apart.
+Expr time_near(Attempt& attempt, WallClock clock, const Type& type) {
+  if (const TimeZone zone(type.logical().zone); clock.offset && !zone.is_fixed()) {
+    const Expr reading = attempt.name(cast(ScalarKind::i64, clock.day) * kSecondsInDay + clock.seconds());
+    const Expr stays = zone.offset_at(attempt, attempt.name(reading - *clock.offset)) == *clock.offset;
+    clock.offset = attempt.name(if_else(stays, *clock.offset, zone.offset_of_local(attempt, reading)));
+  }
+  return time_at(attempt, clock, type);
+}
+
 Expr truncated(const Expr& time, Step step) {
   Attempt attempt;
   WallClock clock = read_clock(attempt, time);
@@ -60,7 +70,7 @@ Expr truncated(const Expr& time, Step step) {
     if (unit_in(step) >= clock.unit) return time;
     clock.ticks = attempt.name(clock.ticks - clock.ticks % ticks_in(unit_in(step), clock.unit));
   }
-  return attempt.finish("date_trunc", time_at(attempt, clock, time.type()));
+  return attempt.finish("date_trunc", time_near(attempt, clock, time.type()));
 }
 
 Expr months_later(const Expr& time, const Expr& count) {
@@ -151,7 +161,7 @@ Expr rounded(const Exprs& x, Step step, Mode mode) {
       divide_floored(attempt, attempt.name(if_else(goes_up, above, below)), ticks_in(TimeUnit::day, unit));
   const WallClock result{day, ticks, unit, step > Step::day ? clock.offset : std::nullopt};
   if (time.type().is(LogicalKind::time)) attempt.require(day == 0);
-  return attempt.finish("round_time", time_at(attempt, result, time.type()));
+  return attempt.finish("round_time", time_near(attempt, result, time.type()));
 }
 
 Expr round_time(const Call& a) {
