@@ -50,6 +50,11 @@ def test_arguments_may_be_arrays(device):
     assert sw.lazy("Éa").str.ilike("é%").evaluate()
 
 
+def test_a_string_is_not_taken_for_true_or_false():
+    with pytest.raises(TypeError, match="which strings are true"):
+        np.count_nonzero(sw.lazy(["0", "1"]))
+
+
 def test_every_letter_has_duckdbs_cases():
     # These blocks are the same in every recent version of Unicode.
     codes = [

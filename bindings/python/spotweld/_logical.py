@@ -9,6 +9,7 @@ from ._inputs import array_term
 from ._terms import Term, combined, each_element, each_element_with_nulls
 from ._types import item_of, kind_of, time_dtype, type_named
 from ._values import from_items
+from .errors import TypeMismatchError
 
 COMPARISONS = {
     "equal": "==",
@@ -72,5 +73,9 @@ def apply(name: str, terms: Sequence[Term], are_weak: Sequence[bool]) -> Term | 
 def astype(node: Node, dtype: Any) -> Node:
     """As in NumPy, a time that is cast to an integer gives its count of units."""
     wanted = type_named(dtype)
+    if str(wanted) == "bool" and str(item_of(node.type).non_null) == "str":
+        raise TypeMismatchError(
+            "astype: NumPy and SQL differ on which strings are true; compare them, or apply checkedcast[bool]"
+        )
     counts_units = time_dtype(node.type) is not None and wanted.is_scalar and str(wanted)[0] in "iu"
     return _core.cast(wanted, _core.storage(node) if counts_units else node)
