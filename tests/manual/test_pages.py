@@ -12,10 +12,20 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 READERS = {
     "python": (
         "tests/python/test_manual.py",
-        {"README", "python", "arrays", "dask", "formats", "chunked-arrays", "tables", "substrait"},
+        {
+            "README",
+            "python",
+            "arrays",
+            "dask",
+            "formats",
+            "chunked-arrays",
+            "tables",
+            "substrait",
+            "sql-functions",
+        },
     ),
     "sql": ("tests/engines/test_duckdb.py", {"README", "duckdb"}),
-    "weld": ("tests/ir/text/manual_test.cpp", {"language", "library", "types"}),
+    "weld": ("tests/ir/text/manual_test.cpp", {"language", "library", "types", "sql-functions"}),
     "cmake": ("tests/package/test_package.py", {"cpp"}),
     "json": ("tests/cli/test_dedup.py", {"dedup"}),
 }

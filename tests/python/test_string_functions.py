@@ -161,4 +161,4 @@ def test_other_types_have_duckdbs_text(device):
     assert sw.expression(f'str(uuid("{name}"))').evaluate() == str(name)
     ends = [str(-(2**127)), str(2**127 - 1)]
     assert listed(sw.lazy(ends).astype("i128").astype(str)) == ends
-    assert listed(sw.lazy(pa.array(["2024-2-9", None])).astype("date")) == [date(2024, 2, 9), None]
+    assert listed(sw.lazy(pa.array([" 2024-2-9 ", None])).astype("date")) == [date(2024, 2, 9), None]
