@@ -108,6 +108,20 @@ def test_narrow_keys_are_ranked_by_a_bitmap(flaw):
     assert "scanner[u32" in check(query, tables).explain()
 
 
+@pytest.mark.parametrize("keys", [["to_mid"], ["to_few", "n"]], ids="+".join)
+def test_narrow_keys_are_grouped_by_position_and_still_come_as_first_seen(keys):
+    table = make_table(80_000, 0)
+    values = table[keys[0]].to_pylist()
+    values[5:10] = -(2**63), 2**63 - 1, -50_000, None, -50_000
+    table = table.set_column(table.column_names.index(keys[0]), keys[0], pa.array(values))
+    listed = ", ".join(keys)
+    lazy = check(f"SELECT {listed}, sum(id) AS s, min(n) AS m FROM big GROUP BY {listed}", {"big": table})
+    assert "vecmerger" in lazy.explain()
+    assert workload.rows_of(pa.table(lazy).select(keys)) == list(
+        dict.fromkeys(workload.rows_of(table.select(keys)))
+    )
+
+
 @pytest.mark.parametrize("keys", ["few.word", "few.id, few.word", "few.n, few.word"])
 def test_strings_are_grouped_by_where_they_lie(keys):
     tables = {"big": make_table(40_000, 0), "few": make_table(40, 0)}

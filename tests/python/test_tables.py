@@ -288,6 +288,7 @@ def test_totals_of_partitions_need_no_sort():
     assert "sort" not in window.sum("x").explain()
     calls = {("sum", "x"): "sum(x)", ("median", "k"): "median(k)", ("max", "word"): "max(word)"}
     expect_windows(table, window, "PARTITION BY word", calls)
+    expect_windows(table, sw.lazy(table).window(), "", calls)
 
 
 def test_mistakes_are_named():

@@ -20,7 +20,7 @@ class Aggregation {
 
   /// The keys and the measures of a group, over the variables of `groups`.
   std::pair<Exprs, Exprs> add_to(std::optional<Pipeline>& groups, const std::vector<Measure>& measures,
-                                 GroupingMethod method) {
+                                 const Grouping& grouping) {
     std::vector<UnaryFunction> finishes;
     std::vector<std::size_t> sinks;
     for (const Measure& measure : measures) {
@@ -30,11 +30,15 @@ class Aggregation {
     }
     std::optional<Expr> totals;
     Exprs built;
-    if (builders_.empty() && method == GroupingMethod::by_handles && totals_.combiner().is_commutative()) {
+    const Grouping::Method method = builders_.empty() ? grouping.method : Grouping::Method::by_value;
+    if (method == Grouping::Method::by_handles && totals_.combiner().is_commutative()) {
       const PackedRow handles = packed_keys();
       totals = entry_of(groups, totals_by_handles(handles));
       group_key_ = unpacked_key(handles, *group_key_);
-    } else if (builders_.empty() && method == GroupingMethod::by_runs && rows_.is_indexable()) {
+    } else if (method == Grouping::Method::by_position && totals_.combiner().is_commutative()) {
+      totals = entry_of(groups,
+                        direct_totals(rows_, keys_, grouping.ranges, totals_, grouping.keeps_order, names_));
+    } else if (method == Grouping::Method::by_runs && rows_.is_indexable()) {
       totals = entry_of(groups, totals_by_runs());
     } else {
       const bool needs_totals = !totals_.empty() || (builders_.empty() && !keys_.empty());
@@ -187,8 +191,7 @@ class Aggregation {
     Exprs keys;
     for (std::size_t i = 0; i < keys_.size(); ++i) keys.push_back(keys_.size() == 1 ? pair[0] : pair[0][i]);
     Aggregation again(pairs, std::move(keys), names_);
-    const Expr value =
-        again.add_to(groups, {over_element(measure, pair[1])}, GroupingMethod::by_value).second[0];
+    const Expr value = again.add_to(groups, {over_element(measure, pair[1])}, {}).second[0];
     if (!group_key_) group_key_ = again.group_key_;
     return value;
   }
@@ -206,7 +209,7 @@ class Aggregation {
 
 Pipeline aggregated(const Pipeline& rows, const std::vector<Binding>& keys,
                     const std::vector<Measure>& measures, const Exprs& results, Names& names,
-                    GroupingMethod method) {
+                    const Grouping& grouping) {
   // One substitution for all, so that what they share is still shared.
   Substitution actual = rows.substitution();
   Exprs key_values;
@@ -215,7 +218,7 @@ Pipeline aggregated(const Pipeline& rows, const std::vector<Binding>& keys,
   for (const Measure& measure : measures) own.push_back(with_operands(measure, actual(operands_of(measure))));
   std::optional<Pipeline> groups;
   const auto [group_keys, values] =
-      Aggregation(rows, std::move(key_values), names).add_to(groups, own, method);
+      Aggregation(rows, std::move(key_values), names).add_to(groups, own, grouping);
   for (std::size_t i = 0; i < keys.size(); ++i) groups->define(keys[i].variable, group_keys[i]);
   for (std::size_t i = 0; i < results.size(); ++i) groups->define(results[i], values[i]);
   return *std::move(groups);

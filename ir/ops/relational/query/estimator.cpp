@@ -19,6 +19,7 @@ constexpr std::int64_t kSampledRows = 128;
 constexpr std::int64_t kSampledLoops = 32;
 constexpr std::int64_t kSampledKeys = 1024;
 constexpr double kRowsIfUnknown = 1 << 20;
+constexpr double kShareIfFiltered = 0.25;
 
 // To half a power of two, so that similar data gets the same plan, which is compiled already.
 double coarse(double number) { return std::exp2(std::round(2 * std::log2(std::max(number, 1.0))) / 2); }
@@ -99,7 +100,8 @@ std::optional<KeyProfile> sampled_profile(const ScanQuery& scan, const Expr& exp
   KeyProfile profile{.distinct = static_cast<double>(count) *
                                  std::min(2 * changes / static_cast<double>(rows.size()), 1.0)};
   if (!numbers.empty()) {
-    profile.span = std::ranges::max(numbers) - std::ranges::min(numbers) + 1;
+    profile.low = std::ranges::min(numbers);
+    profile.span = std::ranges::max(numbers) - profile.low + 1;
     profile.is_sorted = std::ranges::is_sorted(numbers);
   }
   std::optional<double> by_repeats = distinct_by_repeats(*values, 2, type);
@@ -108,6 +110,25 @@ std::optional<KeyProfile> sampled_profile(const ScanQuery& scan, const Expr& exp
     by_repeats = distinct_by_repeats(*values_at(*sampler, sampled_rows(count, kSampledKeys)), 1, type);
   profile.distinct = std::min({profile.distinct, profile.span, by_repeats.value_or(profile.distinct)});
   return profile;
+}
+
+double rows_before_filters(const ScanQuery& scan) {
+  const std::optional<std::int64_t> exact = known_length(scan.table);
+  const std::optional<std::int64_t> count = exact ? exact : scan.rows ? scan.rows : size_bound(scan.table, 0);
+  return count ? coarse(static_cast<double>(*count)) : kRowsIfUnknown;
+}
+
+// Whether a filter, or another loop that is no map, has made the rows.
+bool is_filtered(Expr table) {
+  while (true) {
+    if (const auto* label = table.as<As>()) {
+      table = Expr(label->operand);
+    } else if (const For* loop = mapping_loop(table)) {
+      table = Expr(loop->inputs[0]);
+    } else {
+      return table.as<Result>() != nullptr;
+    }
+  }
 }
 
 // The definitions of a node's own symbols over its input at `position`, where they have one.
@@ -154,11 +175,9 @@ double Estimator::rows(const Query& query) {
 }
 
 double Estimator::count_rows(const Query& query) {
-  if (const auto* source = query->as<ScanQuery>()) {
-    const std::optional<std::int64_t> count = source->rows ? source->rows : size_bound(source->table, 0);
-    const std::optional<std::int64_t> exact = known_length(source->table);
-    return exact || count ? coarse(static_cast<double>(exact ? *exact : *count)) : kRowsIfUnknown;
-  }
+  if (const auto* source = query->as<ScanQuery>())
+    return rows_before_filters(*source) *
+           (!source->rows && is_filtered(source->table) ? kShareIfFiltered : 1);
   if (query->as<ProductQuery>() != nullptr) return rows(ordered(query));
   if (query->as<JoinQuery>() != nullptr) return rows_of_join(query);
   const Query& first = query->inputs[0];
@@ -228,22 +247,17 @@ const KeyProfile& Estimator::profile_of(const Origin& origin) {
   constexpr double kNearlyAll = 0.95;
   const bool is_each_row =
       !sampled || profile.distinct + 1 >= kNearlyAll * static_cast<double>(*known_length(source.table));
-  profile.distinct = is_each_row ? rows(origin.scan) : coarse(profile.distinct);
+  profile.distinct = is_each_row ? rows_before_filters(source) : coarse(profile.distinct);
   return profile;
 }
 
 double Estimator::domain(const Query& query, const Expr& expression) {
-  const std::optional<Origin> origin = origin_of(query, expression);
-  return origin ? profile_of(*origin).distinct : rows(query);
+  return profile(query, expression).distinct;
 }
 
-double Estimator::span(const Query& query, const Expr& expression) {
+KeyProfile Estimator::profile(const Query& query, const Expr& expression) {
   const std::optional<Origin> origin = origin_of(query, expression);
-  return origin ? coarse(profile_of(*origin).span) : KeyProfile().span;
-}
-
-bool Estimator::seems_sorted(const Query& scan, const Expr& expression) {
-  return profile_of({scan, expression}).is_sorted;
+  return origin ? profile_of(*origin) : KeyProfile{.distinct = rows(query)};
 }
 
 bool Estimator::has_few_handles(const Query& query, const Expr& text, const Exprs& keys) {

@@ -15,6 +15,7 @@ namespace spotweld::ir::ops {
 /// What a sample shows of an expression over a table.
 struct KeyProfile {
   double distinct = 1;
+  double low = 0;                                         ///< The least integer.
   double span = std::numeric_limits<double>::infinity();  ///< From the least integer to the greatest.
   bool is_sorted = false;
 };
@@ -26,16 +27,14 @@ class Estimator {
   double domain(const Query& query, const Expr& expression);
   /// How many it takes in the query's rows.
   double distinct(const Query& query, const Expr& expression);
-  /// From its least value in that table to its greatest. It is infinite unless they are known to be integers.
-  double span(const Query& query, const Expr& expression);
+  /// In that table too.
+  KeyProfile profile(const Query& query, const Expr& expression);
   /// The share of the query's rows for which all the conjuncts are true.
   double selectivity(const Query& query, const Conjuncts& conjuncts);
   /// The share of the `probe` rows that have a match among the `build` rows, on the left and right of `keys`.
   double share_matched(const Query& probe, const Query& build, const std::vector<JoinKey>& keys);
   /// Whether it seems that no two rows have equal values of `keys`.
   bool seems_unique(const Query& query, const Exprs& keys);
-  /// Whether it seems that an integer never falls from one row of a scan to the next.
-  bool seems_sorted(const Query& scan, const Expr& expression);
   /// Whether there would be few more groups, or few at all, if `text` among `keys` gave way to where it lies.
   bool has_few_handles(const Query& query, const Expr& text, const Exprs& keys);
 

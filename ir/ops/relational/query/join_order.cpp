@@ -87,7 +87,7 @@ class JoinOrder {
 
   // A table in which keys repeat costs more to build and to probe.
   double cost_of_table(const Query& join) {
-    constexpr double kCostOfRepeats = 3;
+    constexpr double kCostOfRepeats = 6;
     Exprs keys;
     for (const JoinKey& key : join_keys_of(*join)) keys.push_back(key.right);
     const Query& built = join->inputs[1];

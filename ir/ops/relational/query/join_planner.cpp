@@ -129,7 +129,7 @@ class JoinPlanner {
   bool pays_to_rank(const JoinKey& key) {
     const double rows = estimator_.rows(built_);
     if (keys_.size() > 1 || rows < kLeastRowsToRank) return false;
-    const double span = estimator_.span(built_, key.right);
+    const double span = estimator_.profile(built_, key.right).span;
     return span < KeyBitmap::kWidestSpan && span < 128 * rows + 8 * estimator_.rows(probed_);
   }
 

@@ -9,6 +9,7 @@
 #include "ir/ops/basic/loops.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/relational/query/aggregation.h"
+#include "ir/ops/relational/query/choose_grouping.h"
 #include "ir/ops/relational/query/join_planner.h"
 #include "ir/ops/relational/query/reduction.h"
 #include "ir/ops/relational/query/row_order.h"
@@ -20,8 +21,6 @@ namespace {
 
 // Branches nest only so deep.
 constexpr std::size_t kMostNestedTests = 16;
-constexpr double kLeastRowsToChoose = 1 << 12;
-constexpr double kLongestRun = 64;
 
 /// Plans one node, whose operation is the argument.
 struct NodePlanner {
@@ -76,25 +75,6 @@ struct NodePlanner {
     return rows;
   }
 
-  [[nodiscard]] GroupingMethod method_for(const AggregateQuery& groups) const {
-    Estimator& estimator = planner.estimator;
-    const Query& source = query->inputs[0];
-    const double rows = estimator.rows(source);
-    if (rows < kLeastRowsToChoose || groups.keys.empty()) return GroupingMethod::by_value;
-    Exprs keys;
-    for (const Binding& key : groups.keys) keys.push_back(key.value);
-    if (keys.size() == 1 && source->as<ScanQuery>() != nullptr && estimator.seems_sorted(source, keys[0]) &&
-        rows <= kLongestRun * estimator.rows(query))
-      return GroupingMethod::by_runs;
-    const auto is_text = [](const Expr& key) { return !is_flat(key.type()); };
-    const auto has_few_handles = [&](const Expr& key) {
-      return !is_text(key) || estimator.has_few_handles(source, key, keys);
-    };
-    return std::ranges::any_of(keys, is_text) && std::ranges::all_of(keys, has_few_handles)
-               ? GroupingMethod::by_handles
-               : GroupingMethod::by_value;
-  }
-
   Pipeline operator()(const AggregateQuery& groups) const {
     Exprs read;
     for (const Binding& key : groups.keys) read.push_back(key.value);
@@ -107,7 +87,8 @@ struct NodePlanner {
       std::ranges::move(operands_of(measures.back()), std::back_inserter(read));
     }
     const Pipeline rows = planner.plan(query->inputs[0], variables_in(read));
-    return aggregated(rows, groups.keys, measures, results, planner.names, method_for(groups));
+    return aggregated(rows, groups.keys, measures, results, planner.names,
+                      choose_grouping(query, planner.estimator));
   }
 
   Pipeline operator()(const WindowQuery& windowed) const {

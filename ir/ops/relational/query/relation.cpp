@@ -63,6 +63,21 @@ Query product_of(const Query& left, const Query& right, const Conjuncts& conjunc
   return query;
 }
 
+// A union of unions is one, so that each row is copied once.
+Query union_of(const std::vector<Query>& sides, const UnionQuery& both) {
+  UnionQuery all;
+  std::vector<Query> inputs;
+  for (std::size_t i = 0; i < sides.size(); ++i) {
+    const auto* inner = sides[i]->as<UnionQuery>();
+    for (std::size_t k = 0; k < (inner != nullptr ? inner->columns.size() : 1); ++k) {
+      Substitution below = inner != nullptr ? Substitution(inner->columns[k]) : Substitution();
+      for (Binding& column : all.columns.emplace_back(both.columns[i])) column.value = below(column.value);
+      inputs.push_back(inner != nullptr ? sides[i]->inputs[k] : sides[i]);
+    }
+  }
+  return make_query(std::move(all), std::move(inputs));
+}
+
 Condition all_not_distinct(const Exprs& left, const Exprs& right) {
   std::vector<Condition> parts;
   for (const Expr& column : left) parts.push_back(Condition::not_distinct(column, right[parts.size()]));
@@ -231,7 +246,7 @@ Relation Relation::combine(SetOperation operation, const Relation& other) const 
   }
   if (operation == union_all || operation == union_distinct) {
     const Exprs columns = symbols_of(both.columns[0]);
-    const Relation all(make_query(std::move(both), {node_, other.node_}), columns);
+    const Relation all(union_of({node_, other.node_}, both), columns);
     return operation == union_all ? all : all.aggregate(columns, {});
   }
   // The n-th copy of a row matches the n-th copy on the other side.

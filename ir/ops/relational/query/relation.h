@@ -12,7 +12,7 @@
 //                           .to_table({"item", "total"});
 //
 // As in SQL, the order of a join's rows is open. Scans, filters, projections, windows and `union_all` keep
-// their input's order, and groups come as first seen.
+// their input's order, and groups come as first seen unless a join has given the rows.
 
 #include <cstdint>
 #include <memory>
