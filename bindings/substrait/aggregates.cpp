@@ -173,6 +173,7 @@ std::optional<Type> add_window_function(const Message& function, ir::ops::Window
                                                           {"first_value", {first_value, 1, 1}},
                                                           {"last_value", {last_value, 1, 1}},
                                                           {"nth_value", {nth_value, 2, 2}}};
+  scope.reading.steps.spend(function);
   FunctionCall call(function, {kWindowArguments, kWindowOptions, kWindowType}, scope);
   const bool is_distinct = read_invocation(function, kWindowPhase, kWindowInvocation);
   WindowFunction& added =

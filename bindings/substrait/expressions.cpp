@@ -167,9 +167,8 @@ Typed read_nested(const Encoded& encoded, Scope& scope) {
                        {{kEntries, "a map"}});
   scope.reading.declarations.expect_known_variation(nested, nested.int32(kVariation));
   const Tag kind = nested.choice({kIsNullable, kVariation});
-  Exprs parts;
-  for (const Typed& part : read_expressions(Message(nested.message(kind), "Nested", {1}).messages(1), scope))
-    parts.push_back(in_full(part));
+  const Exprs parts =
+      in_full(read_expressions(Message(nested.message(kind), "Nested", {1}).messages(1), scope));
   if (kind == kFields) return as_it_is(ir::tuple(parts));
   if (parts.empty()) nested.reject("a list with no elements must be a literal");
   return as_it_is(make(ir::MakeVector{ir::ops::unify(parts)}));
@@ -199,6 +198,7 @@ Typed read_subquery(const Encoded& encoded, Scope& scope) {
     predicate.reject(
         fmt::format("{} values are sought in {} columns", needles.size(), inner.columns().size()));
   if (!scope.rows) predicate.refuse("an IN subquery outside a filter or a projection");
+  scope.reading.joins.spend(predicate);
   std::vector<Condition> keys;
   for (const Expr& needle : needles) keys.push_back(equality(needle, inner.columns()[keys.size()], scope));
   scope.rows = scope.rows->join(ir::ops::JoinType::mark, inner, Condition::all(keys));
@@ -288,6 +288,7 @@ std::vector<Typed> read_expressions(const std::vector<Encoded>& expressions, Sco
 Condition read_condition(const Encoded& encoded, Scope& scope) {
   enum : Tag { kValue = 3 };
   const Message expression = open_expression(encoded);
+  scope.reading.conditions.spend(encoded);
   const auto test = [&](double selectivity) {
     const Expr truth = read_expression(encoded, scope).value;
     if (truth.type().non_null() != ScalarKind::boolean)

@@ -1,5 +1,6 @@
 // Substrait's five relations that join.
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
@@ -59,6 +60,7 @@ class JoinReader {
         left_(read_relation(join.message(kLeft), reading)),
         right_(read_relation(join.message(kRight), reading)),
         both_{reading, left_.columns()} {
+    reading.joins.spend(join);
     for (const Typed& column : right_.columns()) both_.columns.push_back(column);
   }
 
@@ -69,6 +71,7 @@ class JoinReader {
 
   /// A FieldReference into each side.
   void add_key(const Encoded& left, const Encoded& right, bool matches_nulls) {
+    both_.reading.conditions.spend(left);
     Scope first{both_.reading, left_.columns()};
     Scope second{both_.reading, right_.columns()};
     const ir::Exprs two = promoted({read_reference(left, first).value, read_reference(right, second).value});

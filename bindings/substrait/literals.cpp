@@ -165,7 +165,7 @@ class LiteralReader {
         return {bytes_value(Message(literal.message(tag), "VarChar", {1, 2}).text(1)), Type::string()};
       case kBinary:
       case kFixedBinary:
-        return {bytes_value(literal.binary(tag)), Type::vector(ScalarKind::u8)};
+        return {bytes_value(literal.binary(tag)), binary_type()};
       case kDecimal:
         return decimal(literal.message(tag));
       case kDate:

@@ -23,8 +23,7 @@ void Encoded::refuse(std::string_view what) const {
   fail(ErrorCode::unsupported, fmt::format("{} is not supported", what));
 }
 
-void Encoded::rethrow(const Error& error, std::string_view subject) const {
-  if (error.operation() == "substrait") throw error;
+void Encoded::place(const Error& error, std::string_view subject) const {
   if (subject.empty()) fail(error.code(), error.what());
   if (error.code() == ErrorCode::type_mismatch)
     fail(ErrorCode::unsupported,

@@ -33,10 +33,11 @@ struct Encoded {
     try {
       return read();
     } catch (const Error& error) {
-      rethrow(error, subject);
+      if (error.operation() == "substrait") throw;
+      place(error, subject);
     }
   }
-  [[noreturn]] void rethrow(const Error& error, std::string_view subject) const;
+  [[noreturn]] void place(const Error& error, std::string_view subject) const;
 
   std::string_view bytes;
   std::int64_t offset = 0;  ///< From the start of the input.

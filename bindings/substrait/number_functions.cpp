@@ -62,7 +62,8 @@ Expr within_domain(FunctionCall& call, std::string_view option, const ir::ops::N
   return ir::ops::propagate_nulls(floats_of(call), [&](const Exprs& x) {
     const Expr value = function(x);
     if (choice == "NAN") return value;
-    const Expr is_wrong = ir::ops::is_nan(ir::ops::payload(value)) & (x[0] == x[0]) & (x.back() == x.back());
+    const Expr is_wrong = ir::ops::is_nan(ir::ops::payload(value)) &
+                          unary(ir::UnaryOp::invert, ir::ops::is_nan(x[0]) | ir::ops::is_nan(x.back()));
     return guarded(call, value, is_wrong, choice, "an argument is outside the function's domain");
   });
 }
@@ -223,7 +224,7 @@ void add_bits(ScalarFunctions& functions) {
   functions.add("bitwise_not", 1, 1, "!");
   for (const Renaming& one : {Renaming{"bitwise_and", "&"}, {"bitwise_or", "|"}, {"bitwise_xor", "^"}}) {
     functions.add(one.first, 2, 2, [own = one.second](const FunctionCall& call) {
-      return call_on_values(own, promoted({in_full(call.arguments[0]), in_full(call.arguments[1])}));
+      return call_on_values(own, promoted(in_full(call.arguments)));
     });
   }
   for (const Renaming& one : {Renaming{"shift_left", "left_shift"},

@@ -12,9 +12,6 @@ namespace {
 
 using ir::ops::Relation;
 
-// Each input of a set operation nests those before it.
-constexpr std::size_t kMostSetInputs = 1000;
-
 Scope scope_of(const Rows& rows, Reading& reading) { return {reading, rows.columns(), rows.relation}; }
 
 Rows read_filter(const Encoded& encoded, Reading& reading) {
@@ -121,6 +118,7 @@ Rows read_aggregate(const Encoded& encoded, Reading& reading) {
   const Message aggregate(encoded, "AggregateRel",
                           {kCommon, kInput, kGroupings, kMeasures, kKeys, kAdvanced});
   Scope scope = scope_of(read_relation(aggregate.message(kInput), reading), reading);
+  reading.steps.spend(aggregate, std::ssize(aggregate.messages(kGroupings)));
   const Groupings groupings = read_groupings(aggregate.messages(kGroupings), aggregate.messages(kKeys));
   const std::vector<Typed> keys = read_expressions(groupings.keys, scope);
 
@@ -168,8 +166,7 @@ Rows read_set(const Encoded& encoded, Reading& reading) {
   const Message set(encoded, "SetRel", {kCommon, kInput, kOperation, kAdvanced});
   const std::vector<Encoded> given = set.messages(kInput);
   if (given.size() < 2) set.reject("a set operation needs two inputs");
-  if (given.size() > kMostSetInputs)
-    set.refuse(fmt::format("a set operation on more than {} inputs", kMostSetInputs));
+
   std::vector<Relation> inputs;
   std::vector<Type> types;
   for (const Encoded& one : given) {
@@ -218,9 +215,7 @@ Rows read_subtree(const Encoded& encoded, Reading& reading) {
     encoded.reject(fmt::format("there is no relation {}", position));
   Encoded subtree = reading.subtrees[position];
   subtree.depth = encoded.depth + 1;
-  reading.bytes_for_references -= std::ssize(subtree.bytes);
-  if (reading.bytes_for_references < 0)
-    encoded.refuse("a plan whose references stand for more than a megabyte");
+  reading.repeated_bytes.spend(encoded, std::ssize(subtree.bytes));
   return read_relation(subtree, reading);
 }
 
@@ -286,6 +281,7 @@ Rows read_kind(const Encoded& encoded, Reading& reading) {
 }  // namespace
 
 Rows read_relation(const Encoded& relation, Reading& reading) {
+  reading.steps.spend(relation);
   return relation.placing_errors([&] { return read_kind(relation, reading); });
 }
 

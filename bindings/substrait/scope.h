@@ -34,15 +34,35 @@ inline Rows projected(const ir::ops::Relation& relation, const std::vector<Typed
   return rows;
 }
 
+/// How much of something a plan may have. The planner recurses over it, or takes more than linear time.
+class Allowance {
+ public:
+  Allowance(std::int64_t most, std::string_view what) : most_(most), what_(what) {}
+
+  void spend(const Encoded& place, std::int64_t count = 1) {
+    spent_ += count;
+    if (spent_ > most_)
+      place.refuse("a plan with more than " + std::to_string(most_) + " " + std::string(what_));
+  }
+
+ private:
+  std::int64_t most_;
+  std::string_view what_;
+  std::int64_t spent_ = 0;
+};
+
 /// One Plan or ExtendedExpression, while it is read.
 struct Reading {
   Declarations declarations;
   std::map<std::string, ir::Expr> tables;
   /// By their bytes, so that equal literals are one node, and so equal expressions are seen to be equal.
   std::map<std::string_view, Typed> literals;
-  /// The Rels that a ReferenceRel can name, and how many bytes those references may yet stand for.
-  std::vector<Encoded> subtrees;
-  std::int64_t bytes_for_references = std::int64_t{1} << 20U;
+  std::vector<Encoded> subtrees;  ///< The Rels that a ReferenceRel can name.
+
+  Allowance steps{2000, "relations, grouping sets and window functions"};
+  Allowance joins{100, "joins"};
+  Allowance conditions{5000, "conditions in its filters and joins"};
+  Allowance repeated_bytes{1'000'000, "bytes that its references stand for"};
 };
 
 /// What an expression can refer to.

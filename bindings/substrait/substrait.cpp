@@ -46,7 +46,9 @@ class ExpressionsReader {
         measures.push_back(typed.measure);
         measure_types.push_back(typed.type);
       }
-      for (const std::string_view name : one.texts(kNames)) names.push_back(name);
+      const std::vector<std::string_view> given = one.texts(kNames);
+      names.insert(names.end(), given.end() - (names_last() && !given.empty() ? 1 : std::ssize(given)),
+                   given.end());
     }
     if (columns.empty() && measures.empty()) top_.reject("the ExtendedExpression has no expression");
     if (!columns.empty() && !measures.empty()) top_.refuse("a mix of expressions and measures");
@@ -57,8 +59,10 @@ class ExpressionsReader {
       for (const std::optional<Type>& type : measure_types)
         columns.push_back(finished(rows.columns()[columns.size()], type));
       std::vector<std::string> column_names;
-      const ir::Exprs results = named_results(top_, columns, names, column_names);
-      return rows.project(results).to_table(column_names);
+      if (!names_last())
+        return rows.project(named_results(top_, columns, names, column_names)).to_table(column_names);
+      column_names = with_names(top_, std::vector<Type>(columns.size(), ScalarKind::boolean), names).names;
+      return rows.project(in_full(columns)).to_table(column_names);
     });
   }
 
@@ -88,6 +92,10 @@ class ExpressionsReader {
 
  private:
   enum : Tag { kReferred = 3, kSchema, kExtension, kTypeUrls, kVersion };
+
+  // Arrow names a result after the fields and items within it. Those keep the names that they have in the
+  // schema.
+  [[nodiscard]] bool names_last() const { return reading_.declarations.is_from_arrow(); }
 
   Message top_;
   Reading reading_;
@@ -132,12 +140,9 @@ ir::Expr read_plan(std::string_view bytes, std::map<std::string, ir::Expr> table
       read_relation(roots.empty() ? reading.subtrees[0] : roots[0].message(kRootInput), reading);
   return plan.placing_errors([&] {
     std::vector<std::string> names;
-    ir::Exprs results;
-    if (!roots.empty()) {
-      results = named_results(roots[0], rows.columns(), roots[0].texts(kRootNames), names);
-    } else {
-      for (const Typed& column : rows.columns()) results.push_back(in_full(column));
-    }
+    const ir::Exprs results =
+        roots.empty() ? in_full(rows.columns())
+                      : named_results(roots[0], rows.columns(), roots[0].texts(kRootNames), names);
     return rows.relation.project(results).to_table(names);
   });
 }

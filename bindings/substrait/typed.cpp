@@ -32,6 +32,12 @@ ir::Expr in_full(const Typed& typed) {
   return ir::ops::convert(typed.value, typed.type);
 }
 
+ir::Exprs in_full(const std::vector<Typed>& all) {
+  ir::Exprs values;
+  for (const Typed& one : all) values.push_back(in_full(one));
+  return values;
+}
+
 ir::Exprs values_of(const std::vector<Typed>& all) {
   ir::Exprs values;
   for (const Typed& one : all) values.push_back(one.value);

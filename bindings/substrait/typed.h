@@ -25,6 +25,7 @@ Typed fit(const ir::Expr& value, const Type& type,
 
 /// The value in the plan's very type, as a result or a part of a list or a struct needs it.
 ir::Expr in_full(const Typed& typed);
+ir::Exprs in_full(const std::vector<Typed>& all);
 
 ir::Exprs values_of(const std::vector<Typed>& all);
 

@@ -6,6 +6,7 @@
 
 #include "ir/core/logical_type.h"
 #include "ir/core/type.h"
+#include "runtime/io/arrow/origin.h"
 
 namespace spotweld::substrait {
 namespace {
@@ -78,7 +79,7 @@ class TypeReader {
         return Type::string();
       case kBinary:
       case kFixedBinary:
-        return Type::vector(ScalarKind::u8);
+        return binary_type();
       case kDecimal:
         return decimal_type(body, body.int32(2), body.int32(1));
       case kDate:
@@ -144,7 +145,7 @@ class NameDealer {
  private:
   Type name_within(const Type& type) {
     if (type.is_nullable()) return Type::nullable(name_within(type.non_null()));
-    if (type.is_vector()) return Type::vector(name_within(type.element()));
+    if (type.is_vector()) return Type::vector(name_within(type.element())).with_origin(type.origin());
     if (type.is_dictionary()) {
       for (const Type& part : type.value().fields()) name_within(part);
     }
@@ -208,6 +209,8 @@ ScalarKind integer_kind(Tag tag, std::int32_t variation) {
   return tag == kI8 ? i8 : tag == kI16 ? i16 : tag == kI32 ? i32 : i64;
 }
 
+Type binary_type() { return with_origin_in(Type::vector(ScalarKind::u8), arrow::field_of_format("Z")); }
+
 Type decimal_type(const Encoded& place, int precision, int scale) {
   if (precision < 1 || precision > ir::kMostDigits || scale < 0 || scale > precision)
     place.refuse(fmt::format("the type 'decimal<{}, {}>'", precision, scale));
@@ -236,7 +239,7 @@ Type user_defined_type(const Encoded& place, std::string_view name) {
   }
   if (name == "fp16") return Type::f16();
   if (name == "large_string") return Type::string();
-  if (name == "large_binary") return Type::vector(u8);
+  if (name == "large_binary") return binary_type();
   if (name == "date_millis") return Type::date();
   if (name == "time_seconds") return Type::time(TimeUnit::second);
   if (name == "time_millis") return Type::time(TimeUnit::millisecond);

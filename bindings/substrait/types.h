@@ -53,6 +53,8 @@ Type read_type(const Encoded& type, const Declarations& declarations);
 
 /// The integer type of that tag, in that variation.
 ScalarKind integer_kind(Tag tag, std::int32_t variation);
+/// Bytes that go back to Arrow as binary, and not as a list.
+Type binary_type();
 Type decimal_type(const Encoded& place, int precision, int scale);
 /// The unit that has so many digits after the second.
 TimeUnit time_unit(const Encoded& place, int precision);

@@ -86,7 +86,8 @@ Result<Table> sorted_result(const arrow::acero::Declaration& plan, const Query& 
 }
 
 Status compare(const std::string& name, const Table& orders, const Query& query) {
-  ARROW_ASSIGN_OR_RAISE(const Table ours, sorted_result(with_spotweld(orders, query), query));
+  ARROW_ASSIGN_OR_RAISE(const auto plan, with_spotweld(orders, query));
+  ARROW_ASSIGN_OR_RAISE(const Table ours, sorted_result(plan, query));
   ARROW_ASSIGN_OR_RAISE(const Table theirs, sorted_result(with_own_nodes(orders, query), query));
   ARROW_RETURN_NOT_OK(ours->ValidateFull());
   bool agrees = ours->ColumnNames() == theirs->ColumnNames();

@@ -20,10 +20,11 @@ inline arrow::acero::Declaration with_own_nodes(const std::shared_ptr<arrow::Tab
   return Declaration::Sequence(std::move(nodes));
 }
 
-inline arrow::acero::Declaration with_spotweld(const std::shared_ptr<arrow::Table>& table,
-                                               const Query& query) {
+inline arrow::Result<arrow::acero::Declaration> with_spotweld(const std::shared_ptr<arrow::Table>& table,
+                                                              const Query& query) {
+  ARROW_ASSIGN_OR_RAISE(const CompiledQuery compiled, compile(query, *table->schema()));
   return arrow::acero::Declaration::Sequence(
-      {{"table_source", arrow::acero::TableSourceNodeOptions(table)}, {"spotweld", query}});
+      {{"table_source", arrow::acero::TableSourceNodeOptions(table)}, {"spotweld", compiled}});
 }
 
 }  // namespace example

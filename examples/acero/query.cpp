@@ -12,6 +12,12 @@ namespace {
 using arrow::Result;
 using arrow::compute::Expression;
 
+Result<std::shared_ptr<spotweld_context>> make_context() {
+  ARROW_ASSIGN_OR_RAISE(const auto settings, owned(spotweld_settings_free, spotweld_settings_new));
+  ARROW_RETURN_NOT_OK(status_of(spotweld_settings_set(settings.get(), "weld.threads", "1")));
+  return owned(spotweld_context_free, spotweld_context_new, settings.get());
+}
+
 /// The type of such values as IR text, such as "f64?".
 Result<std::string> type_text(const arrow::DataType& type, bool is_nullable) {
   Exported<ArrowSchema> schema;
@@ -150,8 +156,10 @@ class Aggregates {
 
 }  // namespace
 
-Result<CompiledQuery> compile(const spotweld_context* context, const Query& query,
-                              const arrow::Schema& input) {
+Result<CompiledQuery> compile(const Query& query, const arrow::Schema& input) {
+  // One context for the process, so that a query which is like an earlier one compiles nothing.
+  static const auto kContext = make_context();
+  ARROW_RETURN_NOT_OK(kContext.status());
   ARROW_ASSIGN_OR_RAISE(const Rows projected, project(query, input));
   const arrow::Schema schema(projected.fields);
   std::vector<int> keys;
@@ -171,10 +179,11 @@ Result<CompiledQuery> compile(const spotweld_context* context, const Query& quer
 
   ARROW_ASSIGN_OR_RAISE(const Node body, aggregates.result());
   ARROW_ASSIGN_OR_RAISE(const auto parameters, pointers(projected.parameters));
-  ARROW_ASSIGN_OR_RAISE(const auto program, owned(spotweld_program_free, spotweld_compile, context,
+  ARROW_ASSIGN_OR_RAISE(const auto program, owned(spotweld_program_free, spotweld_compile, kContext->get(),
                                                   parameters.data(), parameters.size(), body.get()));
 
-  CompiledQuery compiled{nullptr, arrow::schema(fields)};
+  CompiledQuery compiled;
+  compiled.schema = arrow::schema(fields);
   Exported<ArrowSchema> columns;
   Exported<ArrowSchema> wanted;
   ARROW_RETURN_NOT_OK(arrow::ExportSchema(input, &columns));

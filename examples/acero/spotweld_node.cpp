@@ -87,19 +87,12 @@ class SpotweldNode : public ExecNode {
 }  // namespace
 
 Status register_spotweld_node() {
-  // One context for the process, so that a query which is like an earlier one compiles nothing.
-  ARROW_ASSIGN_OR_RAISE(const auto settings, owned(spotweld_settings_free, spotweld_settings_new));
-  ARROW_RETURN_NOT_OK(status_of(spotweld_settings_set(settings.get(), "weld.threads", "1")));
-  ARROW_ASSIGN_OR_RAISE(const auto context,
-                        owned(spotweld_context_free, spotweld_context_new, settings.get()));
-
-  const auto make = [context](ExecPlan* plan, ExecNode::NodeVector inputs,
-                              const arrow::acero::ExecNodeOptions& options) -> arrow::Result<ExecNode*> {
+  const auto make = [](ExecPlan* plan, ExecNode::NodeVector inputs,
+                       const arrow::acero::ExecNodeOptions& options) -> arrow::Result<ExecNode*> {
     ARROW_RETURN_NOT_OK(arrow::acero::ValidateExecNodeInputs(plan, inputs, 1, "SpotweldNode"));
-    ARROW_ASSIGN_OR_RAISE(CompiledQuery query, compile(context.get(), static_cast<const Query&>(options),
-                                                       *inputs[0]->output_schema()));
     ARROW_ASSIGN_OR_RAISE(auto control, owned(spotweld_control_free, spotweld_control_new));
-    return plan->EmplaceNode<SpotweldNode>(plan, std::move(inputs), std::move(query), std::move(control));
+    return plan->EmplaceNode<SpotweldNode>(plan, std::move(inputs),
+                                           static_cast<const CompiledQuery&>(options), std::move(control));
   };
   return arrow::acero::default_exec_factory_registry()->AddFactory("spotweld", make);
 }

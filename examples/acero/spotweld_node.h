@@ -4,7 +4,7 @@
 
 namespace example {
 
-/// Lets plans use the node "spotweld", whose options are a `Query`. Call it once.
+/// Lets plans use the node "spotweld", whose options are a `CompiledQuery`. Call it once.
 arrow::Status register_spotweld_node();
 
 }  // namespace example

@@ -40,6 +40,15 @@ def test_expressions_run_on_each_batch():
         )
 
 
+@pytest.mark.parametrize("values", [[b"ab", None], [[1, None]], [{"p": 1, "q": {"r": "a"}}]])
+def test_a_column_or_a_literal_comes_back_as_it_went(values):
+    batch, on = pa.record_batch({"c": values}), sw.context()
+    expressions = [pc.field("c"), pc.scalar(b"xy")]
+    message = bytes(pyarrow.substrait.serialize_expressions(expressions, ["a", "b"], batch.schema))
+    worker = sw.Worker(on, sw.new("program", "compile_substrait", on, message, len(message)), batch.schema)
+    assert worker.run(batch).to_pylist() == [{"a": value, "b": b"xy"} for value in values]
+
+
 def test_only_the_selected_rows_can_overflow():
     worker = worker_of(serialized(twice=pc.multiply_checked(pc.field("units"), pa.scalar(2, pa.int32()))))
     (batch,) = TABLE.to_batches()

@@ -251,6 +251,12 @@ def outer_column():
     )
 
 
+def crossed(relation, doublings):
+    for _ in range(doublings):
+        relation = Rel(cross={"left": relation, "right": relation})
+    return relation
+
+
 def with_unknown_field(relation):
     relation.read.MergeFromString(b"\xf8\x07\x01")
     return relation
@@ -267,6 +273,8 @@ def with_unknown_field(relation):
         (lambda w, t: project(t, 1, w.call("abs", column(0), gives="dec<50,0>")), "decimal<50, 0>"),
         (lambda w, t: project(t, 1, outer_column()), "a correlated subquery"),
         (lambda w, t: Rel(exchange={"input": t}), "an ExchangeRel"),
+        (lambda w, t: Rel(aggregate={"input": t, "groupings": [{}] * 20_000}), "more than 2000 relations"),
+        (lambda w, t: crossed(t, 7), "more than 100 joins"),
         (lambda w, t: Rel(read={"base_schema": t.read.base_schema, "local_files": {}}), "local files"),
         (lambda w, t: with_unknown_field(t), "the unknown field 127 of ReadRel"),
         (
@@ -325,7 +333,7 @@ def test_references_cannot_multiply_a_plan_without_bound():
         w.plan.relations.add(
             rel={"set": {"op": 6, "inputs": [{"reference": {"subtree_ordinal": earlier}}] * 2}}
         )
-    with pytest.raises(sw.errors.UnsupportedError, match="references stand for more"):
+    with pytest.raises(sw.errors.UnsupportedError, match="a plan with more than 2000 relations"):
         rows(w, Rel(reference={"subtree_ordinal": 40}), 1)
 
 
