@@ -9,6 +9,7 @@
 #include "bindings/substrait/function_call.h"
 #include "bindings/substrait/literals.h"
 #include "ir/core/logical_type.h"
+#include "ir/ops/numbers/decimals.h"
 
 namespace spotweld::substrait {
 namespace {
@@ -66,7 +67,8 @@ bool read_invocation(const Message& function, Tag phase, Tag invocation) {
 // DataFusion gives an aggregate no type, and yet the rest of its plan counts on these.
 std::optional<Type> implied_type(AggregateFunction function, const Type& argument) {
   using enum AggregateFunction;
-  if (function == min || function == max || function == first || function == mode || function == median)
+  if (function == min || function == max || function == first || function == mode || function == median ||
+      function == product)
     return argument;
   if (!argument.is(LogicalKind::decimal)) return std::nullopt;
   const auto widened = [&](int digits, int places) {
@@ -75,6 +77,12 @@ std::optional<Type> implied_type(AggregateFunction function, const Type& argumen
   };
   if (function == mean) return widened(4, 4);
   return function == sum ? std::optional(widened(10, 0)) : std::nullopt;
+}
+
+bool is_exact_in_float(const Type& type) {
+  constexpr int kDigitsInFloat = 15;
+  return !ir::ops::is_exact(type) ||
+         ir::ops::common_exact_type(type, Type::decimal(1, 0)).logical().precision <= kDigitsInFloat;
 }
 
 TypedMeasure measure_of(FunctionCall& call, bool is_distinct) {
@@ -105,6 +113,9 @@ TypedMeasure measure_of(FunctionCall& call, bool is_distinct) {
 
   const std::optional<Type> type =
       call.type || call.size() == 0 ? call.type : implied_type(measure.function, call.arguments[0].type);
+  // A median is interpolated as an f64.
+  if (measure.function == median && ir::ops::is_exact(*type) && !is_exact_in_float(call[0].type().non_null()))
+    call.refuse("of numbers with more than 15 digits");
   const bool computes_in_type = measure.function == mean || measure.function == product;
   if (computes_in_type ||
       (type && type->is_scalar() && (measure.function == sum || measure.function == sum0)))

@@ -219,6 +219,44 @@ def test_each_kind_of_join(form, kind, expected):
     assert sorted(found, key=str) == expected
 
 
+@pytest.mark.parametrize(
+    ("operation", "expected"),
+    [
+        ("MINUS_PRIMARY", [4]),
+        ("MINUS_PRIMARY_ALL", [1, 4, 4]),
+        ("INTERSECTION_PRIMARY", [1, 2, 3]),
+        ("INTERSECTION_MULTISET", [1]),
+        ("INTERSECTION_MULTISET_ALL", [1, 1]),
+        ("UNION_DISTINCT", [1, 2, 3, 4]),
+    ],
+)
+def test_set_operations_on_three_inputs(operation, expected):
+    w = Writer()
+    given = [[1, 1, 1, 1, 1, 2, 3, 4, 4], [1, 1, 2], [1, 1, 3]]
+    inputs = [w.values(["i8"], [[x] for x in one]) for one in given]
+    found = rows(w, Rel(set={"op": f"SET_OP_{operation}", "inputs": inputs}), 1)
+    assert sorted(x for (x,) in found) == expected
+
+
+def test_forms_that_datafusion_does_not_write():
+    w = Writer()
+    read = w.values(["i32", "str"], [[3, "ccc"], [1, "a"], [2, "bb"], [0, ""]])
+    read.read.filter.CopyFrom(w.call("gt", column(0), w.literal("0::i32")))
+    descending = [{"expr": column(0), "direction": 4}]
+    ranked = Rel(window={"input": read, "sorts": descending, "window_functions": [w.function("rank")]})
+    top = Rel(top_n={"input": ranked, "sorts": descending, "count": w.literal("2::i64")})
+    clause = {"if": w.constant(2, "i32"), "then": column(1)}
+    switch = Expression(switch_expression={"match": column(0), "ifs": [clause]})
+    option = {"fields": [w.literal("3::i32"), w.literal("'ccc'::str")]}
+    is_listed = Expression(multi_or_list={"value": [column(0), column(1)], "options": [option]})
+    cut = Expression(cast={"type": w.type("vchar<1>"), "input": column(1)})
+    both = Expression(nested={"list": {"values": [column(0), w.literal("null::i32?")]}})
+    assert rows(w, project(top, 3, column(2), switch, is_listed, cut, both), 5) == [
+        (1, None, True, "c", [3, None]),
+        (2, "bb", False, "b", [2, None]),
+    ]
+
+
 def test_grouping_sets():
     w = Writer()
     groups = {

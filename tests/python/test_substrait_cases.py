@@ -179,3 +179,75 @@ def test_nearly_all_pass_and_none_is_wrong(backend, in_columns):
     assert not wrong, "\n".join(wrong)
     assert len(outcomes) > 1300
     assert counts["passed"] >= 0.95 * len(outcomes), counts
+
+
+# In the same notation, for functions and options of which the specification has no case.
+NOON = "2024-03-31T12:34:56.789123::pts<6>"
+ZONED = "2024-03-30T23:30:00+00:00::ptstz<6>"
+OSLO = "'Europe/Oslo'::str"
+MORE_SCALARS = [
+    f"extract(DAY::enum, ONE::enum, {ZONED}, {OSLO}) = 31::i64",
+    f"extract(MONTH::enum, ZERO::enum, {NOON}) = 2::i64",
+    f"extract(SUNDAY_DAY_OF_WEEK::enum, ZERO::enum, {NOON}) = 0::i64",
+    f"extract(MICROSECOND::enum, {NOON}) = 123::i64",
+    f"extract(SUBSECOND::enum, {NOON}) = 789123::i64",
+    f"extract(TIMEZONE_OFFSET::enum, {ZONED}, {OSLO}) = 3600::i64",
+    f"extract_boolean(IS_LEAP_YEAR::enum, {NOON}) = true::bool",
+    f"add({ZONED}, P1M::iyear, {OSLO}) = 2024-04-29T22:30:00+00:00::ptstz<6>",
+    "multiply(3::i32, P2D::iday) = P6D::iday",
+    f"assume_timezone({NOON}, {OSLO}) = 2024-03-31T10:34:56.789123+00:00::ptstz<6>",
+    f"local_timestamp({ZONED}, {OSLO}) = 2024-03-31T00:30:00::pts<6>",
+    f"strftime({ZONED}, '%d %H'::str, {OSLO}) = '31 00'::str",
+    "strptime_date('02/01/2024'::str, '%d/%m/%Y'::str) = 2024-01-02::date",
+    f"round_temporal({NOON}, CEIL::enum, HOUR::enum, 5::i64, 2024-03-31T01:00:00::pts<6>)"
+    " = 2024-03-31T16:00:00::pts<6>",
+    f"round_calendar({NOON}, FLOOR::enum, MINUTE::enum, HOUR::enum, 25::i64) = 2024-03-31T12:25:00::pts<6>",
+    "divide(1::fp64, 0::fp64) [on_division_by_zero:NULL] = null::fp64?",
+    "divide(1::fp64, 0::fp64) [on_division_by_zero:ERROR] = <!ERROR>",
+    "divide(inf::fp64, inf::fp64) [on_domain_error:NULL] = null::fp64?",
+    "modulus(5::i8, 0::i8) [division_type:FLOOR] = <!ERROR>",
+    "modulus(7.5::dec<2,1>, 2::dec<1,0>) = 1.5::dec<2,1>",
+    "add(9.9::dec<2,1>, 0.15::dec<2,2>) = 10.1::dec<3,1>",
+    "add(9.9::dec<2,1>, 9.9::dec<2,1>) [overflow:SATURATE] = 9.9::dec<2,1>",
+    "multiply(0.99::dec<2,2>, 0.99::dec<2,2>) = 1::dec<5,0>",
+    "divide(9::dec<1,0>, 0.01::dec<2,2>) = 900::dec<20,6>",
+    "power(2::i64, 63::i64) = <!ERROR>",
+    "logb(8::fp64, 2::fp64) = 3::fp64",
+    "log1p(-1::fp64) [on_log_zero:ERROR] = <!ERROR>",
+    "round(2.5::fp64, 0::i32) [rounding:TIE_TO_EVEN] = 2::fp64?",
+    "sign(-4::i16) = -1::i16",
+    "least(1::i8, null::i8?) = null::i8?",
+    "greatest_skip_null(1::i8, null::i8?, 2::i8) = 2::i8?",
+    "index_in(5::i32, [4, 5]::list<i32>) = 1::i64?",
+    "strpos('banana'::str, 'AN'::str) [case_sensitivity:CASE_INSENSITIVE] = 2::i64",
+    "count_substring('banana'::str, 'an'::str) = 2::i64",
+    "replace_slice('banana'::str, 2::i64, 3::i64, '-'::str) = 'b-na'::str",
+    "substring('banana'::str, -1::i32, 1::i32) [negative_start:ERROR] = <!ERROR>",
+    "center('a'::str, 4::i32, '*'::str) [padding:LEFT] = '**a*'::str",
+    "upper('æa'::str) [char_set:ASCII_ONLY] = 'æA'::str",
+    "title('war of the worlds'::str) = 'War Of the Worlds'::str",
+    "regexp_strpos('banana'::str, 'A'::str, 3::i64, 2::i64) [case_sensitivity:CASE_INSENSITIVE] = 6::i64",
+    "regexp_strpos('banana'::str, 'a'::str, 0::i64, 1::i64) = <!ERROR>",
+    "regexp_match_substring_all('a1 b2'::str, '[a-z](.)'::str, 1::i64, 1::i64) = ['1', '2']::list<str>",
+]
+MORE_AGGREGATES = [
+    "avg((1, 2, 8)::i32) = 3::i32?",
+    "sum0(()::i8) = 0::i64",
+    "sum((9223372036854775807, 1)::i64) [overflow:SATURATE] = 9223372036854775807::i64?",
+    "product((2, 3, Null)::i8) = 6::i8",
+    "product((100, 2)::i8) = <!ERROR>",
+    "median(EXACT::enum, (7, 1, 9)::i32) = 7::i32?",
+    "mode((1, 2, 2)::i8) = 2::i8?",
+    "any_value((Null, 4)::i8) = 4::i8?",
+]
+
+
+@pytest.mark.parametrize("text", MORE_SCALARS + MORE_AGGREGATES)
+def test_more_cases(text):
+    case = Case("SCALAR" if text in MORE_SCALARS else "AGGREGATE", text, None)
+    assert case.outcome(in_columns=False) == "passed"
+
+
+def test_a_median_that_a_float_would_round_is_refused():
+    case = Case("AGGREGATE", "median(EXACT::enum, (9007199254740993)::i64) = 9007199254740993::i64?", None)
+    assert case.outcome(in_columns=False) == "refused"
