@@ -70,10 +70,12 @@ void JoinTable::expand(Pipeline& probe, const std::optional<TableKey>& key, doub
   });
 }
 
-// A row with no match takes one more round of the loop over its group, so that what follows is written once.
+// Only a pipeline's first steps may double what follows. Elsewhere, a row with no match takes one more round
+// of the loop over its group.
 Expr JoinTable::expand_outer(Pipeline& probe, const std::optional<TableKey>& key,
                              const std::optional<Expr>& residual, bool takes_one) const {
   const Expr is_matched = variable("is_matched", ScalarKind::boolean);
+  const bool is_first = !probe.has_steps();
   const auto name_entry = [&](const Expr& entry) {
     return PipelineStep::name(packed_.entry, if_else(is_matched, entry, zero_of(entry.type())));
   };
@@ -82,6 +84,11 @@ Expr JoinTable::expand_outer(Pipeline& probe, const std::optional<TableKey>& key
       return {
           PipelineStep::name(is_matched, logical_and(found.position >= 0, holds_of(residual, found.matches))),
           name_entry(found.matches)};
+    }
+    if (is_first && !residual && !takes_one) {
+      PipelineStep each = PipelineStep::each(packed_.entry, found.matches);
+      each.guard = is_matched;
+      return {PipelineStep::name(is_matched, found.position >= 0), each};
     }
     const Failure several{ErrorCode::invalid_value, "join",
                           "a row has {0} matches, where one value is wanted"};

@@ -1,11 +1,13 @@
 #include "ir/ops/relational/query/pipeline.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <span>
 #include <utility>
 
 #include "ir/core/traverse.h"
+#include "ir/ops/basic/nulls.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -15,10 +17,12 @@ using StepKind = PipelineStep::Kind;
 constexpr double kLeastRowsToStage = 1 << 14;
 constexpr double kMostShareToStage = 0.3;
 
+using Finish = std::function<Expr(Substitution&, const Expr& builder)>;
+
 // `inner` has the parameters of the loop for each variable of an `each`.
 Expr through_steps(std::span<const PipelineStep> steps, Substitution& actual, const Expr& builder,
-                   const UnaryFunction& finish, const ExprMap<Exprs>& inner) {
-  if (steps.empty()) return finish(builder);
+                   const Finish& finish, const ExprMap<Exprs>& inner) {
+  if (steps.empty()) return finish(actual, builder);
   const PipelineStep& step = steps.front();
   const auto rest = [&](const Expr& b) { return through_steps(steps.subspan(1), actual, b, finish, inner); };
   const Expr value = actual(step.value);
@@ -28,8 +32,18 @@ Expr through_steps(std::span<const PipelineStep> steps, Substitution& actual, co
     return rest(builder);
   }
   const Exprs& parameters = inner.at(*step.variable);
+  std::optional<Expr> with_zero;
+  if (step.guard) {
+    Substitution once = actual;
+    once.add(*step.guard, literal(false));
+    once.add(*step.variable, zero_of(step.variable->type()));
+    with_zero = through_steps(steps.subspan(1), once, builder, finish, inner);
+  }
+  const Expr has_elements = step.guard ? actual(*step.guard) : literal(true);
+  if (step.guard) actual.add(*step.guard, literal(true));
   actual.add(*step.variable, parameters[2]);
-  return make(For{{value}, builder, {parameters, rest(parameters[0])}});
+  const Expr looped = make(For{{value}, builder, {parameters, rest(parameters[0])}});
+  return with_zero ? if_else(has_elements, looped, *with_zero) : looped;
 }
 
 // Whether it is little more than arithmetic on values at hand, which idle lanes hardly slow.
@@ -85,9 +99,9 @@ Expr Pipeline::loop(std::span<const PipelineStep> steps, const Sink& sink) const
     if (step.kind == StepKind::each)
       inner.emplace(*step.variable, loop_parameters({step.value}, builder.type()));
   }
-  const auto finish = [&](const Expr& b) {
-    actual.add(sink.stand_in, b);
-    return actual(sink.body);
+  const auto finish = [&](Substitution& of_row, const Expr& b) {
+    of_row.add(sink.stand_in, b);
+    return of_row(sink.body);
   };
   const Expr body = through_steps(steps, actual, parameters[0], finish, inner);
   const Symbols read = variables_in({body});

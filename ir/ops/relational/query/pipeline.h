@@ -30,6 +30,9 @@ struct PipelineStep {
   Expr value;
   std::optional<Expr> variable;
   double share = 1;  ///< A guess at how many rows come out for each that goes in.
+  /// Of an `each`, a bool that the step before has named. If it is false, the row goes on once, with a zero.
+  /// All that follows is written twice.
+  std::optional<Expr> guard;
 };
 
 using PipelineSteps = std::vector<PipelineStep>;

@@ -56,6 +56,17 @@ std::optional<Exprs> column_vectors(const ScanQuery& scan) {
   return vectors;
 }
 
+// Whether it is small even with each shared node counted each time, as the interpreter would work it out.
+bool is_small_tree(const Expr& graph) {
+  constexpr int kMostNodes = 64;
+  int count = 0;
+  const Visit add = [&](const Expr& node) {
+    if (++count <= kMostNodes) for_each_child(node, add);
+  };
+  add(graph);
+  return count <= kMostNodes && !traits(graph).has_loop;
+}
+
 bool is_cheap_to_interpret(const Expr& graph) {
   bool is_cheap = true;
   for_each_distinct_node(graph, [&](const Expr& node) {
@@ -137,7 +148,8 @@ std::optional<Sampler> sampler_of(const ScanQuery& scan, const Expr& expression)
     return Sampler{[column = held_value(read->vector)->vector()](std::int64_t at) { return column.at(at); },
                    true};
   }
-  const auto at = [row, tree = as_tree(graph), environment = Environment()](std::int64_t position) mutable {
+  const auto at = [row, tree = is_small_tree(graph) ? graph : as_tree(graph),
+                   environment = Environment()](std::int64_t position) mutable {
     environment.insert_or_assign(row, Scalar::of(position));
     return interpret(tree, environment);
   };

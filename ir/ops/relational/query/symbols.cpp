@@ -41,17 +41,22 @@ bool Substitution::is_settled(const Expr& node) const {
   return node.data().serial < oldest_ || rewritten_.contains(node);
 }
 
-Expr Substitution::settled(const Expr& node) const {
-  const auto found = rewritten_.find(node);
+const Expr& Substitution::settled(const Expr& node) const {
+  const auto found = node.data().serial < oldest_ ? rewritten_.end() : rewritten_.find(node);
   return found == rewritten_.end() ? node : found->second;
 }
 
 // A graph may bind a variable to one value only, so one whose value has changed gives way to a new one.
 Expr Substitution::rebuilt(const Expr& node) const {
-  if (const auto named = named_.find(node); named != named_.end())
-    return settled(named->second).is(named->second) ? node : clone_variable(node);
+  if (node.as<Variable>() != nullptr) {
+    const auto named = named_.find(node);
+    return named == named_.end() || settled(named->second).is(named->second) ? node : clone_variable(node);
+  }
+  bool has_changed = false;
+  for_each_child(node, [&](const Expr& child) { has_changed = has_changed || !settled(child).is(child); });
+  if (!has_changed) return node;
   Expr plain = map_children(node, [this](const Expr& child) { return settled(child); });
-  if (plain.is(node) || plain.as<Let>() == nullptr) return plain;
+  if (plain.as<Let>() == nullptr) return plain;
   Let block = *plain.as<Let>();
   for (Binding& binding : block.bindings) binding.variable = settled(binding.variable);
   return make(std::move(block));
@@ -59,23 +64,27 @@ Expr Substitution::rebuilt(const Expr& node) const {
 
 // With no recursion, since a subquery's input may be a very long chain.
 Expr Substitution::operator()(const Expr& graph) {
-  std::vector<std::pair<Expr, bool>> stack = {{graph, false}};
+  std::vector<std::pair<const Expr*, bool>> stack = {{&graph, false}};
+  const Visit wait_for = [&](const Expr& node) {
+    if (node.as<Literal>() == nullptr) stack.emplace_back(&node, false);
+  };
   while (!stack.empty()) {
-    const auto [node, is_expanded] = stack.back();
-    stack.pop_back();
-    if (is_settled(node)) continue;
-    if (is_expanded) {
+    const Expr& node = *stack.back().first;
+    if (std::exchange(stack.back().second, true)) {
       rewritten_.emplace(node, rebuilt(node));
-      continue;
-    }
-    stack.emplace_back(node, true);
-    if (const auto named = named_.find(node); named != named_.end()) stack.emplace_back(named->second, false);
-    for_each_child(node, [&](const Expr& child) { stack.emplace_back(child, false); });
-    if (const auto* block = node.as<Let>()) {
-      for (const auto& [name, value] : block->bindings) {
+      stack.pop_back();
+    } else if (is_settled(node)) {
+      stack.pop_back();
+    } else if (node.as<Variable>() != nullptr) {
+      if (const auto named = named_.find(node); named != named_.end()) wait_for(named->second);
+    } else {
+      for_each_child(node, wait_for);
+      const auto* block = node.as<Let>();
+      for (std::size_t i = 0; block != nullptr && i < block->bindings.size(); ++i) {
+        const auto& [name, value] = block->bindings[i];
         named_.emplace(name, value);
         oldest_ = std::min(oldest_, name.data().serial);
-        stack.emplace_back(name, false);
+        wait_for(name);
       }
     }
   }

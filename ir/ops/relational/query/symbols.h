@@ -38,7 +38,7 @@ class Substitution {
 
  private:
   [[nodiscard]] bool is_settled(const Expr& node) const;
-  [[nodiscard]] Expr settled(const Expr& node) const;
+  [[nodiscard]] const Expr& settled(const Expr& node) const;
   [[nodiscard]] Expr rebuilt(const Expr& node) const;
 
   ExprMap<Expr> rewritten_;
