@@ -1,5 +1,6 @@
 #include <utility>
 
+#include <spotweld/error.h>
 #include <spotweld/operations.h>
 #include <spotweld/tables.h>
 

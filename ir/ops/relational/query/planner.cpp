@@ -65,8 +65,8 @@ struct NodePlanner {
       do {
         tested.push_back(filter.conjuncts[std::get<2>(order[next])]);
         parts.push_back(truths[std::get<2>(order[next])]);
-      } while (++next < order.size() &&
-               (std::get<0>(order[next]) == kArithmetic || steps >= kMostNestedTests));
+        ++next;
+      } while (next < order.size() && (std::get<0>(order[next]) == kArithmetic || steps >= kMostNestedTests));
       Expr all = parts[0];
       for (std::size_t i = 1; i < parts.size(); ++i)
         all = steps == 0 ? all & parts[i] : logical_and(all, parts[i]);
