@@ -291,6 +291,19 @@ def test_totals_of_partitions_need_no_sort():
     expect_windows(table, sw.lazy(table).window(), "", calls)
 
 
+def test_a_stream_is_grouped_sorted_and_joined():
+    table, other = random_table(300), random_table(40, first_id=100).select(["id", "day"])
+
+    def stream():
+        return sw.lazy(table.to_reader(70))
+
+    expect_rows(
+        stream().group_by("word").agg(n=("x", "sum")), "SELECT word, sum(x) FROM t GROUP BY ALL", t=table
+    )
+    expect_rows(stream().sort_by("id", limit=9), "FROM t ORDER BY id LIMIT 9", t=table)
+    expect_rows(stream().join(other, "id"), "FROM t JOIN r USING (id)", t=table, r=other)
+
+
 def test_mistakes_are_named():
     t = sw.lazy(random_table(5))
     with pytest.raises(MissingKeyError, match="no field 'wrod'"):

@@ -149,7 +149,7 @@ def _as_measure(function: str, sample_function: str | None = None) -> Callable[[
                 function if named in ({}, {"ddof": 0}) else sample_function if named == {"ddof": 1} else None
             )
             if name and not arguments and self.ndim == 1:
-                result._measure = (name, Array.of(self._term))
+                result._measure = (name, self._term)
             return result
 
         return cast(_F, call)
@@ -166,7 +166,7 @@ class Array(Operators, Viewable):
     __pandas_priority__ = 5000  # So that a Series leaves an operator to this.
 
     _measure: tuple[Any, ...] | None = None
-    """If it is the reduction of a column: the function's name in `agg`, and its arguments."""
+    """If it is the reduction of a column: the function's name in `agg`, the column, and the rest."""
 
     @property
     def shape(self) -> Shape:
@@ -632,7 +632,7 @@ class Array(Operators, Viewable):
         """One of SQL's aggregates by its name, such as "median" or "count_distinct". `agg` takes it too."""
         others = [term(one).node for one in arguments]
         result = Array(_core.apply("measure", vector_of(function, self._term), function, *others))
-        result._measure = (function, Array.of(self._term), *arguments)
+        result._measure = (function, self._term, *arguments)
         return result
 
     def group_by(self, keys: Any) -> "Groups":

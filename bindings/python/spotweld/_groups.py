@@ -60,7 +60,8 @@ class Groups:
         functions, operands = [], []
         for name, given in measures.items():
             if isinstance(given, Array) and given._measure is not None:
-                function, *arguments = given._measure
+                function, values, *others = given._measure
+                arguments = [Array.of(values), *others]
             elif isinstance(given, tuple) and len(given) > 1:
                 function, arguments = given[1], [given[0], *given[2:]]
             else:

@@ -20,6 +20,7 @@ constexpr double kLeastRowsToFilter = 1 << 14;
 constexpr double kMostShareToFilter = 0.5;
 // A table of fewer keys is quickly made, and stays in the cache.
 constexpr double kLeastRowsToRank = 1 << 11;
+constexpr double kLongestShortGroup = 8;
 
 Expr negation(const Expr& truth) { return unary(UnaryOp::invert, truth); }
 
@@ -167,8 +168,15 @@ class JoinPlanner {
     return {rows, key_, has_index ? std::optional(index_of(rows)) : std::nullopt, wanted, is_unique, names_};
   }
 
+  bool has_short_groups() {
+    if (join_.keeps_order) return false;
+    double keys = 1;
+    for (const JoinKey& key : keys_) keys *= estimator_.distinct(built_, key.right);
+    return estimator_.rows(built_) <= kLongestShortGroup * keys;
+  }
+
   void add_matches(Pipeline& probe, const JoinTable& table) {
-    table.expand(probe, sought_in(probe), std::min(share_matched() / share_kept_, 1.0));
+    table.expand(probe, sought_in(probe), std::min(share_matched() / share_kept_, 1.0), has_short_groups());
     probe.define(table.values());
     if (const auto residual = residual_in(probe)) probe.add_steps({PipelineStep::keep(*residual, 1)});
   }

@@ -63,10 +63,12 @@ Expr JoinTable::count_matches(const Probe& found, const std::optional<Expr>& res
   return if_else(found.position >= 0, count, integer(0));
 }
 
-void JoinTable::expand(Pipeline& probe, const std::optional<TableKey>& key, double share) const {
+void JoinTable::expand(Pipeline& probe, const std::optional<TableKey>& key, double share,
+                       bool has_short_groups) const {
   add_probe(probe, key, [&](const Probe& found, bool is_quick) {
-    return PipelineSteps{PipelineStep::keep(found.position >= 0, share),
-                         (is_quick ? PipelineStep::name : PipelineStep::each)(packed_.entry, found.matches)};
+    PipelineStep match = (is_quick ? PipelineStep::name : PipelineStep::each)(packed_.entry, found.matches);
+    match.is_short = key && has_short_groups;
+    return PipelineSteps{PipelineStep::keep(found.position >= 0, share), match};
   });
 }
 

@@ -24,7 +24,7 @@ class JoinTable {
   // In these, `key` and `residual` are over the variables of `probe`, and `residual` reads `values` too.
 
   /// A row goes on once for each match. `share` of them are thought to have one.
-  void expand(Pipeline& probe, const std::optional<TableKey>& key, double share) const;
+  void expand(Pipeline& probe, const std::optional<TableKey>& key, double share, bool has_short_groups) const;
   /// The same, and once if it has none. Gives whether the row has a match. If it `takes_one`, two are an
   /// error.
   Expr expand_outer(Pipeline& probe, const std::optional<TableKey>& key, const std::optional<Expr>& residual,

@@ -17,6 +17,13 @@ using StepKind = PipelineStep::Kind;
 constexpr double kLeastRowsToStage = 1 << 14;
 constexpr double kMostShareToStage = 0.3;
 
+// An `iterate` takes no lanes. Its `state` is {builder, position}.
+Expr short_loop(const Expr& vector, const Expr& builder, const Expr& state, const UnaryFunction& body) {
+  const Expr next = state[1] + 1;
+  const Expr step = tuple({tuple({body(state[0]), next}), next < length(vector)});
+  return make(Iterate{tuple({builder, integer(0)}), {{state}, step}})[0];
+}
+
 using Finish = std::function<Expr(Substitution&, const Expr& builder)>;
 
 // `inner` has the parameters of the loop for each variable of an `each`.
@@ -41,8 +48,9 @@ Expr through_steps(std::span<const PipelineStep> steps, Substitution& actual, co
   }
   const Expr has_elements = step.guard ? actual(*step.guard) : literal(true);
   if (step.guard) actual.add(*step.guard, literal(true));
-  actual.add(*step.variable, parameters[2]);
-  const Expr looped = make(For{{value}, builder, {parameters, rest(parameters[0])}});
+  actual.add(*step.variable, step.is_short ? lookup(value, parameters[0][1]) : parameters[2]);
+  const Expr looped = step.is_short ? short_loop(value, builder, parameters[0], rest)
+                                    : make(For{{value}, builder, {parameters, rest(parameters[0])}});
   return with_zero ? if_else(has_elements, looped, *with_zero) : looped;
 }
 
@@ -96,8 +104,10 @@ Expr Pipeline::loop(std::span<const PipelineStep> steps, const Sink& sink) const
   // guard.
   ExprMap<Exprs> inner;
   for (const PipelineStep& step : steps) {
-    if (step.kind == StepKind::each)
-      inner.emplace(*step.variable, loop_parameters({step.value}, builder.type()));
+    if (step.kind != StepKind::each) continue;
+    const Expr state = variable("state", Type::structure({builder.type(), ScalarKind::i64}));
+    inner.emplace(*step.variable,
+                  step.is_short ? Exprs{state} : loop_parameters({step.value}, builder.type()));
   }
   const auto finish = [&](Substitution& of_row, const Expr& b) {
     of_row.add(sink.stand_in, b);

@@ -33,6 +33,8 @@ struct PipelineStep {
   /// Of an `each`, a bool that the step before has named. If it is false, the row goes on once, with a zero.
   /// All that follows is written twice.
   std::optional<Expr> guard;
+  bool is_short =
+      false;  ///< Whether an `each` has one element at least, and is thought to have too few for lanes.
 };
 
 using PipelineSteps = std::vector<PipelineStep>;

@@ -258,8 +258,8 @@ class MeasureTotals {
     const std::size_t means = measure_.arguments.size();
     Exprs term = {literal(1.0)};
     for (std::size_t i = 0; i < means; ++i) term.push_back(as_real(argument(i)));
-    for (const auto& [i, k] : pairs)
-      term.push_back((term[1 + i] - term[1 + i]) * (term[1 + k] - term[1 + k]));
+    // Zero, but NaN of an infinity or a NaN.
+    for (const auto& [i, k] : pairs) term.push_back(term[1 + i] * 0 * term[1 + k] + 0);
     const auto combine = [=](const Expr& x, const Expr& y) {
       const Expr rows = x[0] + y[0];
       const Expr share = y[0] / rows;
