@@ -188,7 +188,9 @@ void replace(const Bytes* text, const Bytes* pattern, const Bytes* replacement, 
     made += whole.substr(copied, match.first - copied);
     copied = match.first + match.size;
     for (std::size_t i = 0; i < form.size(); ++i) {
-      if (form[i] == '\\' && form[++i] != '\\')
+      const bool is_escaped = form[i] == '\\';
+      if (is_escaped) ++i;
+      if (is_escaped && form[i] != '\\')
         made += all.group(form[i] - '0');
       else
         made += form[i];
