@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "ir/core/spelling.h"
 #include "ir/graph/bind.h"
 #include "ir/ops/registry.h"
@@ -56,11 +58,20 @@ std::vector<Example> all_examples() {
   return all;
 }
 
+// A page shows every character as it is, where a printed value escapes those beyond ASCII.
+std::string as_printed(const std::string& result) {
+  if (result.starts_with("error: ")) return result;
+  std::string printed;
+  for (const unsigned char byte : result)
+    printed += byte < 0x80 ? std::string(1, byte) : fmt::format("\\x{:02x}", byte);
+  return printed;
+}
+
 void expect_examples_hold(const std::string& page) {
   const std::vector<Example> examples = examples_in(page);
   EXPECT_FALSE(examples.empty());
   for (const auto& [program, arguments, result] : examples) {
-    EXPECT_NO_THROW(expect_outcome(program, arguments, result));
+    EXPECT_NO_THROW(expect_outcome(program, arguments, as_printed(result)));
   }
 }
 
