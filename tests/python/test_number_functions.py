@@ -63,6 +63,7 @@ def test_each_mode_of_rounding(mode):
 
 def test_rounding_at_the_ends(device):
     assert each("round(x, y)", [4 * 10**18, 2**63 - 1, -7], [-19, -100, -(2**63)]) == [0, 0, 0]
+    assert each("round(x, y)", [2.675, 789.425, -931.55, 0.125], [2, 2, 1, 2]) == [2.67, 789.42, -931.5, 0.13]
     assert each("round(x, y)", [1e300, 5.5, math.inf], [100, -400, -1]) == [1e300, 0, math.inf]
     for x, digits in [
         (np.array([127], "i1"), -1),

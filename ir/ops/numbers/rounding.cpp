@@ -21,17 +21,19 @@ namespace spotweld::ir::ops {
 namespace {
 namespace rounding {
 
-Expr whole_float(const Expr& x, RoundTo mode) {
+// `excess` is how far the true magnitude lies above that of `x`. It tells a half from a number near one.
+Expr whole_float(const Expr& x, RoundTo mode, const Expr& excess = literal(0.0)) {
   const Expr size = unary(UnaryOp::abs, x);
   const Expr below = unary(UnaryOp::floor, size);
   const Expr rest = size - below;
+  const Expr is_half = rest == literal(0.5);
+  const Expr is_above = rest > literal(0.5);
   const Expr half_below = below * literal(0.5);
   const Remainder remainder{x < 0, unary(UnaryOp::floor, half_below) != half_below, rest == 0,
-                            rest >= literal(0.5), rest > literal(0.5)};
+                            is_above | (is_half & is_not(excess < 0)), is_above | (is_half & (excess > 0))};
   return copy_sign(below + cast(ScalarKind::f64, remainder.goes_away_from_zero(mode)), x);
 }
 
-// As in DuckDB, it is the scaled float that is rounded.
 Expr round_float(const Expr& given, const Expr& digits, std::optional<std::int64_t> known, RoundTo mode) {
   const ScalarKind kind = given.type().scalar();
   const Expr x = cast(ScalarKind::f64, given);
@@ -39,10 +41,12 @@ Expr round_float(const Expr& given, const Expr& digits, std::optional<std::int64
   const Expr power =
       known ? number_input(std::pow(10.0, static_cast<double>(std::abs(*known))))
             : binary(BinaryOp::pow, literal(10.0), cast(ScalarKind::f64, unary(UnaryOp::abs, digits)));
-  const Expr finer = whole_float(x * power, mode) / power;
+  WideArithmetic math;
+  const Expr excess = math.exact_product(unary(UnaryOp::abs, x), power).low;
+  const Expr finer = whole_float(x * power, mode, math.in(excess)) / power;
   const Expr steps = whole_float(x / power, mode);
   const Expr is_finite = unary(UnaryOp::abs, x) < literal(HUGE_VAL);
-  const Expr with_fraction = if_else(unary(UnaryOp::abs, finer) < literal(HUGE_VAL), finer, x);
+  const Expr with_fraction = if_else(unary(UnaryOp::abs, x * power) < literal(0x1p53), finer, x);
   const Expr without = if_else(is_finite, if_else(steps == 0, steps, steps * power), x);
   return cast(kind, !known       ? if_else(digits >= 0, with_fraction, without)
                     : *known > 0 ? with_fraction

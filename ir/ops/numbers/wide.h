@@ -24,6 +24,12 @@ class WideArithmetic {
     Expr remainder;
   };
 
+  /// A number as the unevaluated sum of two f64s.
+  struct Pair {
+    Expr high;
+    Expr low;
+  };
+
   static bool is_wide(const Expr& x) { return !x.type().is_scalar(); }
 
   Expr name(const Expr& value) { return names_("t", value); }
@@ -60,19 +66,15 @@ class WideArithmetic {
   /// From a whole f64 that the width holds.
   Expr from_float(const Expr& whole, bool wide);
 
- private:
-  /// A number as the unevaluated sum of two f64s.
-  struct Pair {
-    Expr high;
-    Expr low;
-  };
+  /// Of two f64s: their product, and what rounding took from it.
+  Pair exact_product(const Expr& x, const Expr& y);
 
+ private:
   Expr words(const Expr& low, const Expr& high);
   Expr is_less_unsigned(const Expr& x, const Expr& y);
   Expr unsigned_estimate(const Expr& x);
   Expr from_unsigned_float(const Expr& whole);
   Pair exact_sum(const Expr& x, const Expr& y);
-  Pair exact_product(const Expr& x, const Expr& y);
   Pair to_pair(const Expr& x);
 
   Names names_;
