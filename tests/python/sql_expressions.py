@@ -256,7 +256,8 @@ FORMS = {
         "round({int} / 10, {count}); round({0} // 10, {1})",
     ],
     "float": [
-        "round({float}, {count})",
+        # DuckDB changes a float that has no such digits: its round(1e15, 8) is 999999999999999.9.
+        "round({float}, {count}); if({1} > 0 AND abs({0}) * 10 ** {1} >= 2 ** 53, {0}, round({0}, {1}))",
         "round({float})",
         "trycast[f64]({numeral}); TRY_CAST({0} AS DOUBLE)",
         "f64(str({float})); ({0})",
