@@ -96,15 +96,14 @@ void Buffer::reserve(Code& code, Operand count) const {
 }
 
 void Buffer::append(Code& code, Item element) const {
-  if (code.in_lanes() && !children_.empty()) return code.each_lane([&] { append(code, element); });
+  if (!children_.empty()) {
+    std::vector<Leaf> parts;
+    for (const Item* leaf : leaves(element)) parts.emplace_back(*leaf);
+    return code.each_lane([&] { append(code, parts); });
+  }
   if (!code.in_lanes()) reserve(code, integer(1));
-  if (children_.empty() && only_counts_) return code.accumulate(length_, BinaryOp::add, integer(1));
-  if (children_.empty()) return place(code, length_, scalars(element), !arena_);
-  const std::vector<Item*> parts = leaves(element);
-  Operands values;
-  for (const Item* part : parts) values.push_back(part->operand);
-  append_leaves(
-      code, [&](std::size_t leaf, const Buffer& child) { child.append_all(code, *parts[leaf]); }, values);
+  if (only_counts_) return code.accumulate(length_, BinaryOp::add, integer(1));
+  place(code, length_, scalars(element), !arena_);
 }
 
 void Buffer::append_interleaved(Code& code, const Operands& values) const {
@@ -112,27 +111,21 @@ void Buffer::append_interleaved(Code& code, const Operands& values) const {
   code.interleave(length_, code.read(addresses_[0]), values);
 }
 
-void Buffer::append_vector(Code& code, const std::function<void(const Buffer&)>& fill) const {
-  reserve(code, integer(1));
-  append_leaves(code, [&](std::size_t, const Buffer& child) { fill(child); }, {});
-}
-
-void Buffer::append_leaves(Code& code, const std::function<void(std::size_t, const Buffer&)>& fill,
-                           const Operands& scalars) const {
+void Buffer::append(Code& code, const std::vector<Leaf>& leaves) const {
   ensure(!code.in_lanes(), "vectors are appended in lanes");
+  reserve(code, integer(1));
   const Operand index = length(code);
   const Operand next = code.add(index, integer(1));
   auto child = children_.begin();
   for (std::size_t i = 0; i < leaves_.size(); ++i) {
-    if (only_counts_) {
-      if (leaves_[i].is_vector()) fill(i, *child++);
-      continue;
-    }
-    const Operand address = code.read(addresses_[i]);
-    code.store(address, index, leaves_[i].is_scalar() ? scalars[i] : child->length(code));
+    const auto store = [&](Operand at, Operand x) {
+      if (!only_counts_) code.store(code.read(addresses_[i]), at, x);
+    };
+    const Item* ready = std::get_if<Item>(&leaves[i]);
+    store(index, leaves_[i].is_scalar() ? ready->operand : child->length(code));
     if (leaves_[i].is_scalar()) continue;
-    fill(i, *child);
-    code.store(address, next, (child++)->length(code));
+    ready != nullptr ? child->append_all(code, *ready) : std::get<1>(leaves[i])(*child);
+    store(next, (child++)->length(code));
   }
   code.assign(length_, next);
 }

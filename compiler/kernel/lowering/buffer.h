@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 
 #include "compiler/kernel/lowering/item.h"
 
@@ -24,8 +25,11 @@ class Buffer {
   /// In lanes, all of which are active but in the last group: each appends all these scalars before the next.
   void append_interleaved(Code& code, const Operands& values) const;
   void append_all(Code& code, const Item& vector) const;
-  /// Appends one vector, whose elements `fill` appends to the buffer that it is given.
-  void append_vector(Code& code, const std::function<void(const Buffer&)>& fill) const;
+  /// A scalar or a vector of an element. A function stands for a vector, and appends its elements to the
+  /// buffer that it is given.
+  using Leaf = std::variant<Item, std::function<void(const Buffer&)>>;
+  /// Appends the element that has these, outside lanes. One must be a vector.
+  void append(Code& code, const std::vector<Leaf>& leaves) const;
 
   /// Sets element `index`, which is flat, whatever the length.
   void store(Code& code, Operand index, const Operands& scalars) const;
@@ -46,9 +50,6 @@ class Buffer {
 
  private:
   Buffer(Code& code, const Type& element, const std::optional<Storage>& memory);
-
-  void append_leaves(Code& code, const std::function<void(std::size_t, const Buffer&)>& fill,
-                     const Operands& scalars) const;
 
   Type element_;
   std::optional<Operand> arena_;  ///< Absent if it never grows.

@@ -1,8 +1,10 @@
 #include "compiler/kernel/lowering/expressions.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
+#include "compiler/analysis/built_vectors.h"
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/requirements.h"
 #include "compiler/analysis/sort_key.h"
@@ -201,14 +203,9 @@ class ExpressionLowering::NodeLowering {
 
   Item operator()(const ir::Merge& node) const {
     Item builder = lower(node.builder);
-    const ir::For* producer = appending_loop(node.value);
-    if (const Buffer* buffer = builder.sink->buffer(); buffer != nullptr && producer != nullptr) {
-      // The inner vector is built where it will stay.
-      buffer->append_vector(
-          code_, [&](const Buffer& elements) { run(*producer, Item::builder(append_sink(elements))); });
-    } else {
-      builder.sink->merge(code_, lower(node.value));
-    }
+    const Buffer* buffer = builder.sink->buffer();
+    buffer != nullptr&& builds_vector(node.value) ? append_in_place(*buffer, node.value)
+                                                  : builder.sink->merge(code_, lower(node.value));
     return builder;
   }
 
@@ -240,6 +237,48 @@ class ExpressionLowering::NodeLowering {
     Item value = lower(requirement);
     owner_.runs_checks_ = runs_checks;
     return value;
+  }
+
+  // Calls `use` on each path through the names and branches of `value`, with what the path ends in.
+  void for_each_ending(const Expr& value, const std::function<void(const Expr&)>& use) const {
+    const auto* block = value.as<ir::Let>();
+    const auto* choice = value.as<ir::If>();
+    if ((block == nullptr && choice == nullptr) || !builds_vector(value)) return use(value);
+    if (choice != nullptr) {
+      return code_.branch(
+          scalar(choice->condition), [&] { for_each_ending(choice->on_true.body, use); },
+          [&] { for_each_ending(choice->on_false.body, use); });
+    }
+    for (const auto& [variable, bound] : block->bindings) owner_.bind(variable, lower(bound));
+    for_each_ending(block->body, use);
+  }
+
+  // The vectors in `value` are built where they will stay.
+  void append_in_place(const Buffer& buffer, const Expr& value) const {
+    for_each_ending(value, [&](const Expr& ending) {
+      std::vector<Buffer::Leaf> leaves;
+      add_leaves(ending, leaves);
+      buffer.append(code_, leaves);
+    });
+  }
+
+  void add_leaves(const Expr& value, std::vector<Buffer::Leaf>& all) const {
+    if (const auto* written = value.as<ir::MakeStruct>()) {
+      for (const Expr& field : written->values) add_leaves(field, all);
+    } else if (value.type().is_vector() && builds_vector(value)) {
+      all.emplace_back([this, &value](const Buffer& elements) {
+        for_each_ending(value, [&](const Expr& ending) {
+          if (!builds_vector(ending)) return elements.append_all(code_, lower(ending));
+          const Expr& builder = ending.as<ir::Result>()->builder;
+          const Expr start = ir::variable("elements", builder.type());
+          owner_.bind(start, Item::builder(append_sink(elements)));
+          std::ignore = lower(continued_from(builder, start));
+        });
+      });
+    } else {
+      Item whole = lower(value);
+      for (const Item* leaf : leaves(whole)) all.emplace_back(*leaf);
+    }
   }
 
   static bool copies_bytes(const ir::For& loop) {
