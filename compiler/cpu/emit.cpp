@@ -30,6 +30,16 @@ constexpr std::size_t kMostUnguarded = 32;
 constexpr std::int64_t kLongestStep = 4;
 constexpr std::int64_t kWidestSpacing = 16;
 
+// Whether a second copy would take long to compile, and a mask on its loads would hardly show.
+bool is_large(const Block& body) {
+  constexpr int kFewestStatements = 120;
+  constexpr int kStatementsPerLoad = 8;
+  int statements = 0;
+  for_each_statement(body, [&](const Statement& /*statement*/) { ++statements; });
+  const auto loads = std::ranges::count(body, Opcode::load, &Statement::opcode);
+  return statements >= kFewestStatements && statements >= kStatementsPerLoad * loads;
+}
+
 class Emitter {
  public:
   Emitter(const kernel::Kernel& kernel, const Target& target, llvm::Function& function)
@@ -177,8 +187,9 @@ class Emitter {
       case Opcode::cast: return code_.cast(operands[0].kind, result.kind, x[0]);
       case Opcode::bitcast: return code_.CreateBitCast(x[0], code_.type_of(result.kind, lanes_for(result)));
       case Opcode::select: return code_.CreateSelect(x[0], x[1], x[2]);
-      case Opcode::load: return load(statement);
-      case Opcode::load_bit: return load_bit(operands[0]);
+      case Opcode::load: return is_plain_load(statement) ? load(statement) : unmasked_if_whole([&] { return load(statement); });
+      case Opcode::load_bit: return unmasked_if_whole([&] { return load_bit(operands[0]); });
+      case Opcode::same_memory: return code_.same_memory(get(operands[0]), get(operands[1]), get(operands[2]));
       case Opcode::load_bytes: return code_.load_bytes(get(operands[0], lanes_for(result)), get(operands[1], lanes_for(result)), is_uniform(result) ? nullptr : mask_);
       case Opcode::read: return read(operands[0], position(statement, 1));
       case Opcode::first_lane: return in_lane(operands[0], code_.first(code_.bits_of(active())));
@@ -216,6 +227,28 @@ class Emitter {
     Value* base = get_own(address);
     Value* offset = is_run ? get(index) : get_own(index);
     return code_.pointer(kind, base, offset, get_own(stride));
+  }
+
+  // Where one body serves whole groups and the last one, gives the whole ones their own faster `load`.
+  Value* unmasked_if_whole(const std::function<Value*()>& load) {
+    if (is_whole_ == nullptr || mask_ != loop_mask_) return load();
+    llvm::AllocaInst* slot = nullptr;
+    const auto under = [&](Value* mask) {
+      Value* outer = std::exchange(mask_, mask);
+      Value* loaded = load();
+      mask_ = outer;
+      if (slot == nullptr) slot = code_.new_slot(loaded->getType());
+      code_.CreateStore(loaded, slot);
+    };
+    code_.branch(is_whole_, [&] { under(nullptr); }, [&] { under(mask_); });
+    return code_.CreateLoad(slot->getAllocatedType(), slot);
+  }
+
+  // Whether a mask costs it next to nothing.
+  [[nodiscard]] bool is_plain_load(const Statement& load) const {
+    const std::int64_t size = size_of(load.result.kind);
+    if (shape(load.operands[1]) != Shape::contiguous) return steps_of(load.operands[1]).first == nullptr;
+    return size >= 4 && load.operands[2] == kernel::integer(size) && code_.target().register_bits > 128;
   }
 
   Value* load(const Statement& statement) {
@@ -265,7 +298,10 @@ class Emitter {
 
   void write(Value* x, Value* to, Value* mask) {
     const bool is_front = mask != nullptr && mask == loop_mask_ && Instructions::lanes_of(to) == 1;
-    is_front ? code_.store_front(x, to, loop_count_) : code_.store(x, to, mask);
+    if (!is_front) return code_.store(x, to, mask);
+    const auto store_front = [&] { code_.store_front(x, to, loop_count_); };
+    is_whole_ == nullptr ? store_front()
+                         : code_.branch(is_whole_, [&] { code_.store(x, to, nullptr); }, store_front);
   }
 
   void declare(const Statement& statement) {
@@ -503,7 +539,8 @@ class Emitter {
   }
 
   // Whole groups run with no mask. The last group runs under one even if it is whole, so a loop of one group,
-  // as short rows have, takes the same branches whatever its length.
+  // as short rows have, takes the same branches whatever its length. A large body is written only once, under
+  // a mask.
   void lane_for(const Statement& statement) {
     lanes_ = std::min<unsigned>(code_.target().lanes * statement.attribute, kernel::kMaxLanes);
     std::vector<bool> is_inner(registers_.size());
@@ -516,20 +553,26 @@ class Emitter {
       emit_masked(statement.blocks[1], loop_mask_ = mask);
       return code_.CreateNSWAdd(first, step);
     };
+    const auto run_masked = [&](Value* first, Value* left) {
+      loop_count_ = left;
+      Value* limit = code_.CreateVectorSplat(lanes_, code_.cast(kIndex, ScalarKind::i32, left));
+      return run_group(first, code_.CreateICmpSLT(code_.lane_numbers(ScalarKind::i32, lanes_), limit));
+    };
     const bool polls = polls_each_round(statement);
-    Value* last = code_.CreateSub(count, step);
+    const bool has_one_body = is_large(statement.blocks[1]);
+    Value* last = has_one_body ? count : code_.CreateSub(count, step);
     Value* tail = code_.loop(
         code_.getInt64(0), [&](Value* i) { return code_.CreateICmpSLT(i, last); },
         [&](Value* i) {
           if (polls) exits_.poll();
-          return run_group(i, nullptr);
+          if (!has_one_body) return run_group(i, nullptr);
+          is_whole_ = code_.CreateICmpSGE(code_.CreateSub(count, i), step);
+          return run_masked(i, code_.CreateSelect(is_whole_, step, code_.CreateSub(count, i)));
         });
+    is_whole_ = nullptr;
     if (!polls) exits_.spend(tail);
-    code_.branch(code_.CreateICmpSLT(tail, count), [&] {
-      loop_count_ = code_.CreateSub(count, tail);
-      Value* left = code_.CreateVectorSplat(lanes_, code_.cast(kIndex, ScalarKind::i32, loop_count_));
-      run_group(tail, code_.CreateICmpSLT(code_.lane_numbers(ScalarKind::i32, lanes_), left));
-    });
+    if (!has_one_body)
+      code_.branch(code_.CreateICmpSLT(tail, count), [&] { run_masked(tail, code_.CreateSub(count, tail)); });
     emit(statement.blocks[2]);
     lanes_ = 1;
     for (const auto& [id, accumulator] : std::exchange(accumulators_, {})) {
@@ -551,6 +594,7 @@ class Emitter {
   Value* mask_ = nullptr;        ///< The active lanes, or null if all are.
   Value* loop_mask_ = nullptr;   ///< The lanes of the current group, which are its first ones.
   Value* loop_count_ = nullptr;  ///< How many those are, if there is a mask.
+  Value* is_whole_ = nullptr;    ///< If one body serves all groups, whether this one has every lane.
   SingleLane* single_ = nullptr;
 };
 

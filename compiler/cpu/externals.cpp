@@ -45,7 +45,7 @@ std::uint64_t division_multiplier(std::uint64_t divisor, std::uint64_t bits) {
 std::span<const External> externals() {
   static const auto kExternals = std::to_array<External>(
       {external<double(double, double)>("fmod", std::fmod), external<float(float, float)>("fmodf", ::fmodf),
-       external("memcpy", std::memcpy), external("memset", std::memset),
+       external("memcpy", std::memcpy), external("memset", std::memset), external("bcmp", std::memcmp),
        external(kDivisionMultiplier, division_multiplier), SPOTWELD_FUNCTIONS(SPOTWELD_LIST)});
   return kExternals;
 }

@@ -233,6 +233,16 @@ void Instructions::copy(Value* to, Value* from, Value* count, bool has_room) {
       [&] { store(load(ScalarKind::u8, at(from), kWidth, nullptr), at(to), nullptr); }, exactly);
 }
 
+Value* Instructions::same_memory(Value* left, Value* right, Value* count) {
+  const llvm::FunctionCallee compare =
+      function_.getParent()->getOrInsertFunction("bcmp", getInt32Ty(), getPtrTy(), getPtrTy(), getInt64Ty());
+  llvm::CallInst* call =
+      CreateCall(compare, {CreateIntToPtr(left, getPtrTy()), CreateIntToPtr(right, getPtrTy()), count});
+  call->setOnlyReadsMemory();
+  call->setDoesNotThrow();
+  return CreateIsNull(call);
+}
+
 Value* Instructions::zero_word() {
   if (zero_word_ == nullptr) {
     zero_word_ = new_slot(getInt64Ty());

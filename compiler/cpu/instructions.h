@@ -67,6 +67,7 @@ class Instructions : public llvm::IRBuilder<> {
   llvm::Value* load_bit_run(llvm::Value* address, unsigned lanes);
   /// Loads from 0 to 8 bytes as a word. It may read others of their pages.
   llvm::Value* load_bytes(llvm::Value* address, llvm::Value* count, llvm::Value* mask);
+  llvm::Value* same_memory(llvm::Value* left, llvm::Value* right, llvm::Value* count);
   /// Copies `count` bytes between addresses. If it `has_room`, it may write 64 more.
   void copy(llvm::Value* to, llvm::Value* from, llvm::Value* count, bool has_room);
   void store(llvm::Value* x, llvm::Value* pointer, llvm::Value* mask);

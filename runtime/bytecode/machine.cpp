@@ -131,6 +131,7 @@ class Machine {
       case Opcode::load: return load(it);
       case Opcode::load_bit: return load_bit(it);
       case Opcode::load_bytes: return for_each_lane(mask_for(it.result), [&](std::size_t i) { copy_bytes(&(at(it.result)[i] = 0), x[i], y[i]); });
+      case Opcode::same_memory: return set_all(it.result, std::memcmp(std::bit_cast<void*>(x[0]), std::bit_cast<void*>(y[0]), at(it.z)[0]) == 0 ? 1 : 0);
       case Opcode::copy: return copy_bytes(std::bit_cast<void*>(x[0]), y[0], at(it.z)[0]);
       case Opcode::store: return store(it);
       case Opcode::declare: return declare(it);

@@ -31,6 +31,11 @@ class CpuBackend : public Backend {
     return make_direct_table(*this, keys, key, range).value();
   }
 
+  Frame start(const Executable& executable, std::span<const Value> arguments) override {
+    promote_kernels(executable, host().executor);
+    return Backend::start(executable, arguments);
+  }
+
   Value run_step(const LoopStep& step, Frame& frame) override {
     return run_rows(step, frame, {0, frame.length_of(step)});
   }
@@ -44,16 +49,18 @@ class CpuBackend : public Backend {
     const auto launch = [&](Sweep which) {
       Task task(host().memory, frame.watch);
       CompiledKernel::Words words;
-      const CompiledKernel& kernel =
-          kernels_.get(frame, step, which, captured->arguments.layout);
+      const CompiledKernel& kernel = kernels_.get(frame, step, which, captured->arguments.layout);
       // What the task did not allocate is a view of what it captured.
       const auto owner_of = [&](const std::byte* address) -> std::shared_ptr<const void> {
         if (Bytes own = task.owner_of(address)) return own;
         return captured;
       };
-      return OutputReader(kernel.call(captured->arguments, words, task, {.can_restart = true}), owner_of).read(step.code.type());
+      return OutputReader(kernel.call(captured->arguments, words, task, {.can_restart = true}), owner_of)
+          .read(step.code.type());
     };
-    return restarting([&] { return run_or_diagnose([&] { return launch(Sweep::build); }, [&] { launch(Sweep::diagnose); }); });
+    return restarting([&] {
+      return run_or_diagnose([&] { return launch(Sweep::build); }, [&] { launch(Sweep::diagnose); });
+    });
   }
 
  private:

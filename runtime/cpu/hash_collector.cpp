@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/core/combiner.h"
+#include "ir/core/traverse.h"
 #include "runtime/cpu/collectors.h"
 #include "runtime/cpu/index_tables.h"
 #include "runtime/pipeline/merge_tables.h"
@@ -25,10 +26,10 @@ class HashCollector : public Collector {
 
   // Where no float is combined, the tasks cannot change the result, so the threads may set them.
   void choose_sweep(std::int64_t work, bool has_inner_loop) override {
-    const auto is_exact = [](const Type& leaf) { return !is_float(leaf.scalar()); };
-    follows_threads_ = !has_inner_loop && builder_.combiner.custom == nullptr &&
-                       std::ranges::all_of(leaves(builder_.value), is_exact);
-    if (!follows_threads_ && work > kLongTask && are_more_tables_cheap())
+    // The bytes of strings count as work, but a table costs by the row.
+    if (!has_inner_loop) work_per_row_ = std::max<std::int64_t>(work / std::max<std::int64_t>(rows_, 1), 1);
+    follows_threads_ = !has_inner_loop && combines_exactly();
+    if (!follows_threads_ && work / work_per_row_ > kLongTask && are_more_tables_cheap())
       rows_per_table_ = kRowsPerCheapTable;
   }
 
@@ -40,6 +41,7 @@ class HashCollector : public Collector {
   // The merge sees a key once for each block that has it.
   [[nodiscard]] std::int64_t most_tasks(std::int64_t work) const override {
     const std::int64_t threads = resources_.executor.threads();
+    work /= work_per_row_;
     return follows_threads_ ? threads * (work / threads < kLongTask ? 1 : 2)
                             : std::max(work / rows_per_table_, kUsualTables);
   }
@@ -75,9 +77,18 @@ class HashCollector : public Collector {
   }
 
  private:
+  [[nodiscard]] bool combines_exactly() const {
+    const auto is_inexact = [](const Type& type) { return type.is_scalar() && is_float(type.scalar()); };
+    bool has_float = std::ranges::any_of(leaves(builder_.value), is_inexact);
+    if (const CustomCombiner* custom = builder_.combiner.custom.get())
+      for_each_node(custom->function.body, [&](const Expr& node) { has_float |= is_inexact(node.type()); });
+    return !has_float;
+  }
+
   // They are if a sample has very few keys, or if hardly any repeats, so that rows will bypass the tables.
   [[nodiscard]] bool are_more_tables_cheap() const {
-    const std::optional<Value> table = resources_.loop->sample(Sweep::build, 0.5, kSampledWork);
+    const std::optional<Value> table =
+        resources_.loop->sample(Sweep::build, 0.5, kSampledWork * work_per_row_);
     const std::int64_t keys = table ? table->fields()[kEntries].vector().length() : 0;
     return table && (keys <= kSampledWork / 4 || keys >= kSampledWork - kSampledWork / 512);
   }
@@ -94,6 +105,7 @@ class HashCollector : public Collector {
   bool is_probed_;
   std::int64_t rows_;
   Resources resources_;
+  std::int64_t work_per_row_ = 1;
   bool follows_threads_ = false;
   std::int64_t rows_per_table_ = kRowsPerTable;
   std::int64_t bypass_threshold_ = std::numeric_limits<std::int64_t>::max();

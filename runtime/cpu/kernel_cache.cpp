@@ -71,6 +71,20 @@ std::int64_t CompiledKernel::bytes() const {
          static_cast<std::int64_t>(kernel_.sites.size() * 2 * sizeof(compiler::kernel::Site));
 }
 
+void promote_kernels(const Executable& executable, Executor& executor) {
+  if (!executable.may_be_promoted || !executable.may_be_promoted.exchange(false)) return;
+  std::vector<const TieredCode*> due;
+  for (const auto& kernel : executable.kernels.values()) {
+    if (const TieredCode& code = static_cast<const CompiledKernel&>(*kernel).code(); code.is_due())
+      due.push_back(&code);
+  }
+  if (due.empty()) return;
+  const Profiler::Compiling compiling(Profiler::current());
+  std::ranges::sort(due, std::greater(), &TieredCode::bytes);
+  tasks_on(executor, executor.threads())(
+      due.size(), [&, watch = ir::Watch::current()](std::size_t i) { due[i]->await_machine_code(watch); });
+}
+
 KernelCache::KernelCache(const Options& options, const Host& host)
     : target_(compiler::cpu::host_target(options.vector_bits)),
       target_name_(

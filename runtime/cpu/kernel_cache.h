@@ -45,6 +45,9 @@ class CompiledKernel : public LoadedKernel {
   std::shared_ptr<const TieredCode> code_;
 };
 
+/// Gives machine code to those of an executable's kernels that are due for it, side by side.
+void promote_kernels(const Executable& executable, Executor& executor);
+
 /// Compiles each distinct kernel once, whichever programs it comes from. Any thread may use it.
 class KernelCache {
  public:
@@ -58,6 +61,8 @@ class KernelCache {
     const auto& kernel = executable.kernel<CompiledKernel>({&step, sweep, layout}, profiler, watch, [&] {
       return load(compiler::kernel::lower_step(step, sweep, layout), sweep, operation_of(step), watch);
     });
+    if (kernel.code().is_final()) return kernel;
+    executable.may_be_promoted = true;
     if (kernel.code().is_due()) {
       const Profiler::Compiling compiling(profiler);
       kernel.code().await_machine_code(watch);

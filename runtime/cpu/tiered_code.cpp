@@ -11,12 +11,12 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // Measured: LLVM's time for any kernel, and for each statement.
-constexpr std::chrono::microseconds kLeastCost(4000);
-constexpr std::chrono::microseconds kCostOfStatement(60);
+constexpr std::chrono::microseconds kLeastCost(6000);
+constexpr std::chrono::microseconds kCostOfStatement(200);
 // A longer compile gets a thread of its own, so that its caller can go on, or stop.
-constexpr std::chrono::milliseconds kLongestStall(40);
+constexpr std::chrono::milliseconds kLongestStall(50);
 // A host that calls a kernel again will likely go on doing so. Then so small a share of the cost earns it.
-constexpr double kShareIfReused = 0.002;
+constexpr double kShareIfReused = 0.001;
 // A restart loses what other threads have done, so a call gets this long to end by itself.
 constexpr int kCostsBeforeRestart = 3;
 // Of a statement, with its instruction, and of machine code before it is known.
@@ -44,7 +44,7 @@ std::int32_t TieredCode::enter(compiler::kernel::Entry entry, const bytecode::In
 }
 
 bool TieredCode::is_due() const {
-  if (entry_ != nullptr || !source_.compile) return false;
+  if (is_final()) return false;
   return !source_.bytecode || (born_ != tiering_.calls_ended && spent_ > kShareIfReused * cost_.count());
 }
 
@@ -68,14 +68,14 @@ void TieredCode::await_machine_code(ir::Watch* watch) const {
     // A second try, on this thread, gives its caller the error.
     if (has_failed_.exchange(false)) compile();
     promote(watch);
-    return entry_ != nullptr || !source_.compile;
+    return is_final();
   };
   await(is_over, [&] { poll(watch); });
 }
 
 void TieredCode::promote(ir::Watch* watch) const {
   const std::uint32_t own = fork_count() + 1;
-  if (!source_.compile || entry_ != nullptr || claim_.exchange(own) == own) return;
+  if (is_final() || claim_.exchange(own) == own) return;
   if (source_.bytecode) tiering_.journal.add(&Statistics::kernels_promoted, 1);
   const Clock::time_point start = Clock::now();
   if (cost_ > kLongestStall && (tiering_.has_threads || watch != nullptr) && compiles_aside()) {

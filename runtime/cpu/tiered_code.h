@@ -67,7 +67,8 @@ class TieredCode : public std::enable_shared_from_this<TieredCode> {
 
   /// Returns once it has all the machine code that it will get.
   void await_machine_code(ir::Watch* watch) const;
-  /// Whether a call would wait for that.
+  [[nodiscard]] bool is_final() const { return entry_ != nullptr || !source_.compile; }
+  /// Whether a call would wait for machine code.
   [[nodiscard]] bool is_due() const;
   /// About how much memory it holds, or will.
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
@@ -91,8 +92,8 @@ class TieredCode : public std::enable_shared_from_this<TieredCode> {
   std::int64_t bytes_;
   std::uint64_t born_;  ///< The context's `calls_ended` when it was made.
   mutable std::atomic<compiler::kernel::Entry> entry_ = nullptr;
-  mutable Machine machine_;                 ///< Set once, before `entry_`.
-  mutable std::atomic<double> spent_ = 0;   ///< Seconds in bytecode, on all threads.
+  mutable Machine machine_;                ///< Set once, before `entry_`.
+  mutable std::atomic<double> spent_ = 0;  ///< Seconds in bytecode, on all threads.
   /// 0, or one more than the `fork_count` of the process that is compiling.
   mutable std::atomic<std::uint32_t> claim_ = 0;
   mutable std::atomic<bool> has_failed_ = false;  ///< On a thread of its own.

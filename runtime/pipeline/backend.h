@@ -46,13 +46,17 @@ struct Executable {
 
   /// One of its kernels, which `make` gives if it is new. It lasts as long as the executable.
   template <class Kernel, class Make>
-  [[nodiscard]] const Kernel& kernel(const KernelKey& key, Profiler* profiler, const ir::Watch* watch, const Make& make) const {
+  [[nodiscard]] const Kernel& kernel(const KernelKey& key, Profiler* profiler, const ir::Watch* watch,
+                                     const Make& make) const {
     const Profiler::Compiling compiling(profiler != nullptr && !kernels.is_made(key) ? profiler : nullptr);
-    return static_cast<const Kernel&>(*kernels.get(key, [&] {
-      std::shared_ptr<const LoadedKernel> made = make();
-      bytes += made->bytes();
-      return made;
-    }, watch));
+    return static_cast<const Kernel&>(*kernels.get(
+        key,
+        [&] {
+          std::shared_ptr<const LoadedKernel> made = make();
+          bytes += made->bytes();
+          return made;
+        },
+        watch));
   }
 
   ir::Lambda program;
@@ -61,6 +65,8 @@ struct Executable {
   mutable OnceMap<KernelKey, LoadedKernel> kernels;
   /// About how much memory it holds. Code that it shares with others counts for each.
   mutable std::atomic<std::int64_t> bytes = 0;
+  /// Whether any of its kernels may yet move to a faster tier.
+  mutable std::atomic<bool> may_be_promoted = false;
 };
 
 /// A program that a lazy graph was bound to. It serves every graph with the same key.

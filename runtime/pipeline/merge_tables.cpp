@@ -11,6 +11,7 @@
 #include "ir/core/combiner.h"
 #include "ir/ops/sequence/sequences.h"
 #include "runtime/pipeline/indexing.h"
+#include "runtime/pipeline/workload.h"
 
 namespace spotweld::runtime {
 namespace {
@@ -101,12 +102,21 @@ Lambda merging_program(const BuilderType& builder) {
                            as_first_seen(records, distinct, count, partition_bits)))};
 }
 
+// Partitioning moves each entry twice, and a key that stays behind is then fetched at random. Both ways
+// combine a key's values in one order, so the threads may choose.
+bool suits_one_task(const Host& host, const BuilderType& builder, const Vector& entries) {
+  constexpr std::int64_t kBytesOfEntry = 128;
+  const std::int64_t most_entries = host.executor.grain(1 << 20);
+  return host.executor.threads() <= (is_flat(builder.key) ? 1 : 6) && entries.length() <= most_entries &&
+         entries.length() * kBytesOfEntry + bytes_of(entries) <= host.memory.task_budget();
+}
+
 }  // namespace
 
 Value merge_tables(Backend& backend, const BuilderType& builder, const Vector& entries) {
   const std::int64_t partition_bits = backend.partition_bits();
   const std::int64_t parts = entries.length() >> (partition_bits - 1);
-  if (parts < kFewestParts) {
+  if (parts < kFewestParts || suits_one_task(backend.host(), builder, entries)) {
     const Expr all = variable("entries", Type::vector(builder.merged()));
     const Expr merged = ops::collect(all, dictmerger(builder.key, builder.value, builder.combiner));
     return backend.run_serial_helper({{all}, merged}, std::array{Value(entries)});

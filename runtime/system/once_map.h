@@ -6,10 +6,10 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/system/fork.h"
 #include "ir/core/checkpoints.h"
 #include "ir/interpreter/watch.h"
 #include "runtime/system/await.h"
+#include "runtime/system/fork.h"
 
 namespace spotweld::runtime {
 
@@ -49,6 +49,16 @@ class OnceMap {
     const std::lock_guard lock(mutex_);
     const auto found = entries_.find(key);
     return found != entries_.end() && held(found->second) != nullptr;
+  }
+
+  /// The values that are made.
+  std::vector<Pointer> values() {
+    std::vector<Pointer> all;
+    const std::lock_guard lock(mutex_);
+    for (const auto& [key, entry] : entries_) {
+      if (Pointer value = held(entry)) all.push_back(std::move(value));
+    }
+    return all;
   }
 
   /// Forgets the keys that have no value, and that no thread is making one for.

@@ -40,6 +40,7 @@ Operand Code::binary(BinaryOp op, Operand x, Operand y) {
     if (x == constant(identity(op, x.kind))) return y;
     if (y == constant(identity(op, x.kind))) return x;
   }
+  if (op == BinaryOp::subtract && y == integer(0)) return x;
   return compute(Opcode::binary, is_comparison(op) ? ScalarKind::boolean : x.kind, {x, y},
                  static_cast<std::int32_t>(op));
 }

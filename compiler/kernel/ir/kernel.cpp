@@ -72,12 +72,12 @@ class Liveness {
 };
 
 constexpr auto kOpcodeNames = std::to_array<std::string_view>(
-    {"parameter",    "unary",      "binary",     "cast",         "bitcast",   "select",      "load",
-     "load_bit",     "load_bytes", "store",      "copy",         "prefetch",  "declare",     "read",
-     "assign",       "accumulate", "compress",   "first_lane",   "last_lane", "middle_lane", "all_lanes",
-     "active_lanes", "scan_lanes", "lane_count", "lane_before",  "require",   "bounded",     "call",
-     "if",           "for",        "lane_for",   "repeat_while", "each_lane", "shared",      "barrier",
-     "atomic",       "claim",      "ticket"});
+    {"parameter", "unary",        "binary",      "cast",       "bitcast",      "select",    "load",
+     "load_bit",  "load_bytes",   "same_memory", "store",      "copy",         "prefetch",  "declare",
+     "read",      "assign",       "accumulate",  "compress",   "first_lane",   "last_lane", "middle_lane",
+     "all_lanes", "active_lanes", "scan_lanes",  "lane_count", "lane_before",  "require",   "bounded",
+     "call",      "if",           "for",         "lane_for",   "repeat_while", "each_lane", "shared",
+     "barrier",   "atomic",       "claim",       "ticket"});
 
 std::string describe(const Operand& operand) {
   return operand.is_constant() ? ir::to_text(operand.scalar()) : fmt::format("%{}", operand.id);

@@ -50,7 +50,8 @@ enum class Opcode : std::uint8_t {
   load_bit,   ///< address, in bits.
   /// address, count. From 0 to 8 bytes as a u64, low ones first. Only on a CPU.
   load_bytes,
-  store,  ///< address, index, x. The elements are packed.
+  same_memory,  ///< address, address, count of bytes, outside lanes. Only on a CPU.
+  store,        ///< address, index, x. The elements are packed.
   /// to, from, count of bytes, outside lanes. With the attribute 1, it may also write to the `kMaxLanes`
   /// bytes that follow. Only on a CPU.
   copy,

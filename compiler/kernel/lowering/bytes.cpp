@@ -26,10 +26,10 @@ Operand differing_bits(Code& code, const Item& left, const Item& right, Operand 
   return code.binary(BinaryOp::bit_xor, word_at(code, left, start), word_at(code, right, start));
 }
 
-// The start of the first word from `start` on in which two vectors of one length differ, or else of their
+// The start of the first word in which two vectors of one length differ, or else of their
 // last.
-Operand first_differing_word(Code& code, const Item& left, const Item& right, std::int64_t start) {
-  const Local at = code.declare(integer(start - kBytesInWord));
+Operand first_differing_word(Code& code, const Item& left, const Item& right) {
+  const Local at = code.declare(integer(-kBytesInWord));
   code.repeat([&] {
     const Operand next = code.add(code.read(at), integer(kBytesInWord));
     code.assign(at, next);
@@ -39,8 +39,13 @@ Operand first_differing_word(Code& code, const Item& left, const Item& right, st
   return code.read(at);
 }
 
-Operand same_from(Code& code, const Item& left, const Item& right, std::int64_t start) {
-  return code.equal(differing_bits(code, left, right, first_differing_word(code, left, right, start)),
+// They have one length, which is not 0.
+Operand same_contents(Code& code, const Item& left, const Item& right) {
+  if (code.machine() == Machine::cpu && left.storage.stride == integer(1) &&
+      right.storage.stride == integer(1))
+    return code.compute(Opcode::same_memory, ScalarKind::boolean,
+                        {left.storage.address, right.storage.address, left.length()});
+  return code.equal(differing_bits(code, left, right, first_differing_word(code, left, right)),
                     bit_pattern(0));
 }
 
@@ -84,8 +89,8 @@ Operand same_bytes(Code& code, const Item& left, const Item& right) {
   code.branch(code.read(same), [&] {
     code.assign(same, code.equal(differing_bits(code, left, right, integer(0)), bit_pattern(0)));
     code.branch(code.both(code.read(same), code.less(integer(kBytesInWord), left.length())), [&] {
-      code.assign(same, code.lane_by_lane(ScalarKind::boolean,
-                                          [&] { return same_from(code, left, right, kBytesInWord); }));
+      code.assign(same,
+                  code.lane_by_lane(ScalarKind::boolean, [&] { return same_contents(code, left, right); }));
     });
   });
   return code.read(same);
@@ -95,7 +100,7 @@ Operand compare_bytes(Code& code, const Item& left, const Item& right) {
   const Operand common = code.binary(BinaryOp::min, left.length(), right.length());
   const Item first = front_of(left, common);
   const Item second = front_of(right, common);
-  const Operand at = first_differing_word(code, first, second, 0);
+  const Operand at = first_differing_word(code, first, second);
   const Operand own = word_at(code, first, at);
   const Operand other = word_at(code, second, at);
   // The bytes up to the first that differs, which is then the most significant.
@@ -124,7 +129,7 @@ Operand find_bytes(Code& code, const Item& bytes, const Item& part) {
         code.each_lane([&] {
           const Item here = Item::vector(part.length(), advance(code, bytes.storage, at));
           code.branch(is_open(), [&] {
-            code.assign(found, code.select(same_from(code, here, part, 0), at, integer(-1)));
+            code.assign(found, code.select(same_contents(code, here, part), at, integer(-1)));
           });
         });
       });
