@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import real_text
 from bench.library import Library, borrow_entries
-from bench.memory import MEGABYTE, peak_of
+from bench.memory import MEGABYTE, peak_during
 from bench.race import MismatchError, scaled, time_best
 from bench.report import figure, times
 from bench.rows import crop, csr, dedup, haversine, minhash, q1, reindex, relational
@@ -64,7 +64,7 @@ def deduplicating(similarity: float, library: Library, scale: float) -> Job:
 
 
 def cost_of(job: Job) -> tuple[float, int]:
-    return time_best(job)[0], peak_of(job)[0]
+    return time_best(job)[0], peak_during(job)[0]
 
 
 @dataclass(frozen=True)

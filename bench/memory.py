@@ -41,11 +41,15 @@ def peak_of(library: Library, run: Callable[[Library], T]) -> tuple[int, T]:
     for _ in range(2):
         run(library.changed())  # Starts threads, and leaves machine code on disk.
     fresh = library.changed()  # It has kept no buffers.
+    return peak_during(lambda: run(fresh))
+
+
+def peak_during(run: Callable[[], T]) -> tuple[int, T]:
     ctypes.CDLL(None).malloc_trim(0)  # Or what the first run freed would serve the second unseen.
     take_back_offered_pages()
     Path("/proc/self/clear_refs").write_text("5", encoding="utf-8")  # Resets the peak.
     before = resident("VmRSS")
-    result = run(fresh)
+    result = run()
     return max(resident("VmHWM") - before, 0), result
 
 

@@ -44,7 +44,7 @@ class Row:
         if not same_arrays(found, expected):
             raise MismatchError("the result differs from that in memory")
         spilled = limited.bytes_spilled() / (1 + RUNS)
-        peak = peak_of(partial(limited.run, text, *columns))[0]
+        peak = peak_of(limited, lambda fresh: fresh.run(text, *columns))[0]
         sizes = [figure(each / MEGABYTE) for each in (limit, peak, spilled)]
         cells = [self.name, figure(in_memory), figure(spilling), times(spilling / in_memory), *sizes]
         return "| " + " | ".join(cells) + " |"

@@ -41,8 +41,9 @@ void expect_type(std::string_view operation, const Value& value, const Type& typ
 }
 
 Value part_of_each(const Value& vector, std::size_t part) {
+  const Type& whole = vector.type().element();
   return wrap(field_of(vector_of(vector), part),
-              Type::vector(ir::child_types(vector.type().element())[part]));
+              Type::vector(whole.is_structure() ? whole.fields()[part] : ir::child_types(whole)[part]));
 }
 
 Value part_of_each_nullable(const Value& vector, ir::NullablePart part) {

@@ -18,7 +18,7 @@ constexpr std::int64_t kExchangeBytes = 16384;
 
 /// What both kernels begin with.
 struct Pass {
-  Code code{false};
+  Code code{false, Machine::gpu};
   ArgumentReader arguments{code, {}};
   Team team{code};
   Item pairs;

@@ -12,7 +12,7 @@ using namespace kernel;
 // there yet.
 Kernel lower_table(const Type& key, const Layout& layout) {
   constexpr ScalarKind kWord = ScalarKind::u64;
-  Code code(false);
+  Code code(false, Machine::gpu);
   ArgumentReader arguments(code, layout);
   const Item keys = arguments.read(Type::vector(key));
   const Operand task = Team(code).task();

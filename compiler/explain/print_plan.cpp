@@ -93,6 +93,14 @@ class PlanPrinter {
     --indent_;
   }
 
+  void print(const std::string& output, const FieldStep& step) {
+    line("{} = field {} of {}", output, step.field, host(step.vector));
+  }
+
+  void print(const std::string& output, const PackStep& step) {
+    line("{} = {} in one chunk", output, host(step.vector));
+  }
+
   void print(const std::string& output, const ChainStep& step) {
     line("{} = {} followed by {}", output, host(step.first), host(step.second));
   }

@@ -13,6 +13,8 @@ using ir::Exprs;
 
 Exprs operands(const HostStep& step) { return {step.value}; }
 Exprs operands(const ChainStep& step) { return {step.first, step.second}; }
+Exprs operands(const FieldStep& step) { return {step.vector}; }
+Exprs operands(const PackStep& step) { return {step.vector}; }
 Exprs operands(const SegmentsStep& step) { return {step.offsets, step.values}; }
 Exprs operands(const IndexStep& step) { return {step.dictionary}; }
 Exprs operands(const BranchStep& step) {

@@ -95,6 +95,17 @@ struct ChainStep {
   ir::Expr second;
 };
 
+/// Views one field of a vector of structs.
+struct FieldStep {
+  ir::Expr vector;
+  std::size_t field;
+};
+
+/// Copies a vector's chunks into one.
+struct PackStep {
+  ir::Expr vector;
+};
+
 /// Views values as segments, by offsets that an earlier step has checked.
 struct SegmentsStep {
   ir::Expr offsets;
@@ -145,7 +156,7 @@ struct RepeatStep {
 
 struct Step {
   using Action = std::variant<HostStep, TaskStep, LoopStep, ChainStep, SegmentsStep, IndexStep, BranchStep,
-                              SortStep, NumberSortStep, RepeatStep, ProductStep>;
+                              SortStep, NumberSortStep, RepeatStep, ProductStep, FieldStep, PackStep>;
 
   ir::Expr output;
   Action action;

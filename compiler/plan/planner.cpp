@@ -11,6 +11,7 @@
 #include "compiler/lowering/lower_arrays.h"
 #include "compiler/plan/argsort.h"
 #include "compiler/plan/builder_state.h"
+#include "compiler/plan/column_loops.h"
 #include "compiler/plan/merge_sort.h"
 #include "compiler/plan/one_iteration.h"
 #include "compiler/plan/sample_sort.h"
@@ -236,6 +237,9 @@ class Planner {
   Expr lower(const Expr& expr, const Result& node) {
     if (const auto argsort = machine_ == Machine::cpu ? as_argsort(expr) : std::nullopt)
       return add_argsort(*argsort);
+    if (const For* rows = appending_loop(expr);
+        rows != nullptr && machine_ == Machine::cpu && !is_splitting_ && suits_column_loops(*rows))
+      return by_columns(*rows);
     const Type& builders = node.builder.type();
     const std::vector<BuilderType> types = builders_in(builders);
     const For* loop = whole_loop(expr);
@@ -256,6 +260,27 @@ class Planner {
     });
   }
 
+  Expr by_columns(For loop) {
+    for (Expr& input : loop.inputs) input = named_input(input);
+    const auto view = [this](const Expr& vector, std::size_t field) {
+      return add("column", Type::vector(vector.type().element().fields()[field]), FieldStep{vector, field});
+    };
+    // Chunks that end in different places would cut the columns into many pieces.
+    const auto name = [this](const Expr& value) {
+      const Expr planned = named(lower(value));
+      const bool is_in_chunks = value.as<Result>() != nullptr && !is_flat(value.type().element());
+      return is_in_chunks ? add("packed", planned.type(), PackStep{planned}) : planned;
+    };
+    is_splitting_ = true;
+    const Exprs columns = column_loops(loop, view, name);
+    is_splitting_ = false;
+    return zip(columns);
+  }
+
+  Expr named_input(const Expr& input) {
+    return input.as<Range>() != nullptr ? with_named_operands(input) : named(lower(input));
+  }
+
   static Expr groups_of(const Expr& state) {
     const auto* written = state.as<MakeStruct>();
     return written != nullptr ? written->values[1] : state[1];
@@ -265,7 +290,7 @@ class Planner {
     For planned = loop;
     Exprs ranges = {loop.body.body};
     for (Expr& input : planned.inputs) {
-      input = input.as<Range>() != nullptr ? with_named_operands(input) : named(lower(input));
+      input = named_input(input);
       if (input.as<Range>() != nullptr) ranges.push_back(input);
     }
     LoopStep step{planned, common_length(planned.inputs),
@@ -322,6 +347,7 @@ class Planner {
   Machine machine_;
   std::vector<Type> probed_keys_;
   Expr once_ = range(integer(1));  ///< The input of the loops that only hand builders to a kernel.
+  bool is_splitting_ = false;
   std::vector<Step> steps_;
   ExprMap<Expr> states_;  ///< For each variable that holds builders, the one that holds their state.
 };

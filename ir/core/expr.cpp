@@ -72,6 +72,7 @@ Expr make(Node node) {
   std::uint32_t height = 0;
   std::size_t hash = node.index();
   if (const auto* literal = std::get_if<Literal>(&node)) hash += literal->value.bits * 31;
+  if (const auto* part = std::get_if<GetField>(&node)) hash += part->index * 31;
   for_each_child(node, [&](const Expr& child) {
     traits.may_fail |= child.data().traits.may_fail;
     traits.has_check |= child.data().traits.has_check;

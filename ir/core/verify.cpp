@@ -141,11 +141,11 @@ class Verifier {
 
   Tokens advance(Tokens tokens) {
     for (Token& token : tokens) {
-      const std::string name = token.type.to_string();
       if (token.depth != depth_)
-        refuse("a loop uses the " + name + " from outside it; use the loop's own parameter");
+        refuse("a loop uses the " + token.type.to_string() +
+               " from outside it; use the loop's own parameter");
       if (!used_.insert(token.id).second)
-        refuse("the " + name + " is used twice; go on with what its first use gave");
+        refuse("the " + token.type.to_string() + " is used twice; go on with what its first use gave");
       use_order_.push_back(std::exchange(token.id, next_id_++));
     }
     return tokens;

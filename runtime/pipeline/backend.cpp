@@ -44,6 +44,7 @@ const char* operation_of(const compiler::Step::Action& action) {
   if (std::holds_alternative<compiler::SortStep>(action)) return "sort";
   if (std::holds_alternative<compiler::IndexStep>(action)) return "index";
   if (std::holds_alternative<compiler::SegmentsStep>(action)) return "segments";
+  if (std::holds_alternative<compiler::PackStep>(action)) return "append";
   if (std::holds_alternative<compiler::ProductStep>(action)) return "matmul";
   if (std::holds_alternative<compiler::TaskStep>(action)) return "task";
   const auto* loop = std::get_if<compiler::LoopStep>(&action);
@@ -113,6 +114,12 @@ class Backend::StepRunner {
   Value operator()(const compiler::ChainStep& step) const {
     return ir::chain(std::array{frame_.evaluate(step.first).vector(), frame_.evaluate(step.second).vector()});
   }
+
+  Value operator()(const compiler::FieldStep& step) const {
+    return field_of(frame_.evaluate(step.vector).vector(), step.field);
+  }
+
+  Value operator()(const compiler::PackStep& step) const { return ir::Vector(whole(step.vector)); }
 
   Value operator()(const compiler::SegmentsStep& step) const {
     const ir::Chunk offsets = whole(step.offsets);

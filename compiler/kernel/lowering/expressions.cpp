@@ -17,6 +17,7 @@
 #include "compiler/kernel/lowering/sort.h"
 #include "compiler/lowering/lower_arrays.h"
 #include "ir/core/build.h"
+#include "ir/core/checkpoints.h"
 #include "ir/core/error.h"
 #include "ir/core/traverse.h"
 
@@ -49,7 +50,8 @@ class ExpressionLowering::NodeLowering {
   Item operator()(const ir::As& /*node*/) const { internal_error("a label in a kernel's code"); }
   Item operator()(const ir::Hash& node) const { return Item::scalar(Key(code_, lower(node.key)).hash()); }
   Item operator()(const ir::GetField& node) const {
-    return std::move(lower(node.structure).fields[node.index]);
+    const Item* whole = bound_item(node.structure);
+    return whole != nullptr ? whole->fields[node.index] : std::move(lower(node.structure).fields[node.index]);
   }
   Item operator()(const ir::Length& node) const { return Item::scalar(lower(node.vector).length()); }
   Item operator()(const ir::Entries& node) const {
@@ -221,6 +223,14 @@ class ExpressionLowering::NodeLowering {
   [[nodiscard]] Item lower(const Expr& expr) const { return owner_.lower(expr); }
   [[nodiscard]] Operand scalar(const Expr& expr) const { return lower(expr).operand; }
 
+  // That of a variable or of a field of one, with no copy, since a struct may have thousands of fields.
+  [[nodiscard]] const Item* bound_item(const Expr& expr) const {
+    if (expr.as<ir::Variable>() != nullptr) return &owner_.items_.at(expr);
+    const auto* part = expr.as<ir::GetField>();
+    const Item* whole = part != nullptr ? bound_item(part->structure) : nullptr;
+    return whole != nullptr ? &whole->fields[part->index] : nullptr;
+  }
+
   // An atom for the value of `expr`, so that a requirement can read it many times.
   [[nodiscard]] Expr named(const Expr& expr) const {
     if (is_atom(expr)) return expr;
@@ -312,6 +322,7 @@ class ExpressionLowering::NodeLowering {
 };
 
 Item ExpressionLowering::lower(const Expr& expr) {
+  ir::checkpoint();
   return std::visit(NodeLowering(*this, expr), expr.data().node);
 }
 
