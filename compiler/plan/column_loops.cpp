@@ -47,24 +47,16 @@ class RowFields {
       if (budget < 0) return;
     }
     // What is behind a condition may not be safe without it, and an error must name the loop's own position.
-    const bool is_filter = !is_plain_merge(loop.body.body);
-    is_simple_ =
-        !is_filter || std::ranges::none_of(fields_, [](const Expr& field) { return traits(field).may_fail; });
-    is_filter_ = is_filter;
+    is_simple_ = !is_filter() ||
+                 std::ranges::none_of(fields_, [](const Expr& field) { return traits(field).may_fail; });
   }
 
   [[nodiscard]] bool is_simple() const { return is_simple_; }
-  /// Whether the loop does more than work out the fields.
-  [[nodiscard]] bool is_filter() const { return is_filter_; }
+  [[nodiscard]] bool is_filter() const { return !merges_.is_once(); }
   [[nodiscard]] const Exprs& fields() const { return fields_; }
   [[nodiscard]] const Expr& site() const { return *merges_.site; }
 
  private:
-  [[nodiscard]] bool is_plain_merge(const Expr& body) const {
-    const auto* block = body.as<Let>();
-    return !traits(body).has_check && (block != nullptr ? block->body : body).is(site());
-  }
-
   [[nodiscard]] Expr defined(const Expr& expr) const {
     const auto found = definitions_.find(expr);
     return found == definitions_.end() ? expr : defined(found->second);
@@ -72,9 +64,7 @@ class RowFields {
 
   Expr written_out(const Expr& given, int& budget) const {
     const Expr expr = defined(given);
-    if (traits(expr).has_loop || traits(expr).has_check || expr.as<Extern>() != nullptr ||
-        expr.as<Find>() != nullptr)
-      budget = -1;
+    if (traits(expr).has_loop || expr.as<Extern>() != nullptr || expr.as<Find>() != nullptr) budget = -1;
     if (--budget < 0) return expr;
     if (const auto* block = expr.as<Let>()) return written_out(block->body, budget);
     // Its proof may rest on what stays behind.
@@ -87,7 +77,6 @@ class RowFields {
   ExprMap<Expr> definitions_;
   Exprs fields_;
   bool is_simple_ = false;
-  bool is_filter_ = false;
 };
 
 /// Writes the loop for one field, which is given only the columns that it reads.
@@ -208,8 +197,10 @@ bool suits_column_loops(const For& loop) {
 Exprs column_loops(const For& loop, const FieldView& view, const std::function<Expr(const Expr&)>& name) {
   const RowFields row(loop);
   const Expr count = name(common_length(loop.inputs));
-  const auto positions =
-      row.is_filter() ? std::optional(name(kept_positions(loop, row.site()))) : std::nullopt;
+  // It also runs the checks that are in no field.
+  std::optional<Expr> positions;
+  if (row.is_filter() || traits(loop.body.body).has_check) positions = name(kept_positions(loop, row.site()));
+  if (!row.is_filter()) positions.reset();
   std::map<std::pair<const void*, std::size_t>, Expr> views;
   const FieldView shared = [&](const Expr& vector, std::size_t field) {
     const auto known = views.find({&vector.data(), field});
