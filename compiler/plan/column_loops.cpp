@@ -43,7 +43,7 @@ class RowFields {
     const auto* written = row.as<MakeStruct>();
     for (std::size_t i = 0; i < row.type().fields().size(); ++i) {
       int budget = kLargestField;
-      fields_.push_back(written_out(written != nullptr ? written->values[i] : row[i], budget));
+      fields_.push_back(written_out(written != nullptr ? written->values[i] : row[i], !is_filter(), budget));
       if (budget < 0) return;
     }
     // What is behind a condition may not be safe without it, and an error must name the loop's own position.
@@ -54,6 +54,8 @@ class RowFields {
   [[nodiscard]] bool is_simple() const { return is_simple_; }
   [[nodiscard]] bool is_filter() const { return !merges_.is_once(); }
   [[nodiscard]] const Exprs& fields() const { return fields_; }
+  /// Those of lookups that are to be worked out once for all the fields, which read the variables.
+  [[nodiscard]] const std::vector<Binding>& indices() const { return indices_; }
   [[nodiscard]] const Expr& site() const { return *merges_.site; }
 
  private:
@@ -62,20 +64,34 @@ class RowFields {
     return found == definitions_.end() ? expr : defined(found->second);
   }
 
-  Expr written_out(const Expr& given, int& budget) const {
+  // `is_sure` says that each iteration evaluates it, from nothing but what is in scope at the merge.
+  Expr written_out(const Expr& given, bool is_sure, int& budget) {
     const Expr expr = defined(given);
     if (traits(expr).has_loop || expr.as<Extern>() != nullptr || expr.as<Find>() != nullptr) budget = -1;
     if (--budget < 0) return expr;
-    if (const auto* block = expr.as<Let>()) return written_out(block->body, budget);
+    if (const auto* block = expr.as<Let>()) return written_out(block->body, false, budget);
     // Its proof may rest on what stays behind.
-    if (const auto* read = expr.as<Lookup>())
-      return lookup(written_out(read->vector, budget), written_out(read->index, budget));
-    return map_children(expr, [&](const Expr& child) { return written_out(child, budget); });
+    if (const auto* read = expr.as<Lookup>()) {
+      const bool is_stored = is_sure && traits(defined(read->index)).may_fail;
+      return lookup(written_out(read->vector, is_sure, budget),
+                    is_stored ? stored(read->index) : written_out(read->index, is_sure, budget));
+    }
+    is_sure &= expr.as<If>() == nullptr;
+    return map_children(expr, [&](const Expr& child) { return written_out(child, is_sure, budget); });
+  }
+
+  Expr stored(const Expr& index) {
+    const auto known =
+        std::ranges::find_if(indices_, [&](const Binding& each) { return each.value.is(index); });
+    return (known != indices_.end() ? *known
+                                    : indices_.emplace_back(Binding{variable("at", index.type()), index}))
+        .variable;
   }
 
   Merges merges_;
   ExprMap<Expr> definitions_;
   Exprs fields_;
+  std::vector<Binding> indices_;
   bool is_simple_ = false;
 };
 
@@ -155,12 +171,12 @@ class ColumnLoop {
   bool is_gather_ = false;
 };
 
-// The same loop, which appends its index in place of each row.
-Expr kept_positions(const For& loop, const Expr& site) {
-  const Expr builder = appender(ScalarKind::i64);
+// The same loop, which appends `value` in place of each row.
+Expr appending(const Expr& value, const For& loop, const Expr& site) {
+  const Expr builder = appender(value.type());
   const Expr parameter = variable("b", builder.type());
   const Rewrite rewrite = [&](const Expr& expr) {
-    if (expr.is(site)) return merge(parameter, loop.index());
+    if (expr.is(site)) return merge(parameter, value);
     return expr.is(loop.builder_parameter()) ? parameter : map_children(expr, rewrite);
   };
   Lambda body{loop.body.parameters, rewrite(loop.body.body)};
@@ -197,10 +213,20 @@ bool suits_column_loops(const For& loop) {
 Exprs column_loops(const For& loop, const FieldView& view, const std::function<Expr(const Expr&)>& name) {
   const RowFields row(loop);
   const Expr count = name(common_length(loop.inputs));
-  // It also runs the checks that are in no field.
   std::optional<Expr> positions;
-  if (row.is_filter() || traits(loop.body.body).has_check) positions = name(kept_positions(loop, row.site()));
-  if (!row.is_filter()) positions.reset();
+  For extended = loop;
+  if (row.is_filter()) {
+    positions = name(appending(loop.index(), loop, row.site()));
+  } else if (!row.indices().empty() || traits(loop.body.body).has_check) {
+    // It also runs the checks that are in no field.
+    Exprs indices;
+    for (const Binding& index : row.indices()) indices.push_back(index.value);
+    const Expr stored = name(appending(tuple(indices), loop, row.site()));
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+      extended.inputs.push_back(view(stored, i));
+      extended.body.parameters.push_back(row.indices()[i].variable);
+    }
+  }
   std::map<std::pair<const void*, std::size_t>, Expr> views;
   const FieldView shared = [&](const Expr& vector, std::size_t field) {
     const auto known = views.find({&vector.data(), field});
@@ -210,7 +236,7 @@ Exprs column_loops(const For& loop, const FieldView& view, const std::function<E
   };
   Exprs columns;
   for (const Expr& field : row.fields())
-    columns.push_back(name(ColumnLoop(loop, shared, positions).of(field, count)));
+    columns.push_back(name(ColumnLoop(extended, shared, positions).of(field, count)));
   return columns;
 }
 
