@@ -124,7 +124,8 @@ spotweld_status spotweld_context_statistic(const spotweld_context* context, cons
         {"kernels_from_disk", all.kernels_from_disk}, {"cache_bytes", all.cache_bytes},
         {"bytes_spilled", all.bytes_spilled},         {"peak_bytes", all.peak_bytes},
         {"most_threads", all.most_threads},           {"gpu_launches", all.gpu_launches},
-        {"bytes_to_gpu", all.bytes_to_gpu},           {"bytes_from_gpu", all.bytes_from_gpu}, {"kernels_promoted", all.kernels_promoted}};
+        {"bytes_to_gpu", all.bytes_to_gpu},           {"bytes_from_gpu", all.bytes_from_gpu},
+        {"kernels_promoted", all.kernels_promoted}};
     const auto found = by_name.find(needed(name, "name"));
     if (found == by_name.end())
       throw Error(ErrorCode::invalid_value, "statistic", fmt::format("there is none named '{}'", name));

@@ -169,7 +169,8 @@ void convert_each(std::uint64_t* results, const std::uint64_t* x, std::size_t x_
 template <class Op, std::size_t... kOps>
 OperatorLoop loop_among(Op op, ScalarKind kind, std::index_sequence<kOps...> /*all*/) {
   return dispatch(kind, [op]<class T>(T) {
-    static constexpr std::array<OperatorLoop, sizeof...(kOps)> kLoops = {apply_each<T, static_cast<Op>(kOps)>...};
+    static constexpr std::array<OperatorLoop, sizeof...(kOps)> kLoops = {
+        apply_each<T, static_cast<Op>(kOps)>...};
     return kLoops.at(static_cast<std::size_t>(op));
   });
 }

@@ -1,9 +1,10 @@
 #include "ir/core/traverse.h"
-#include "ir/core/checkpoints.h"
 
 #include <algorithm>
 #include <memory_resource>
 #include <unordered_set>
+
+#include "ir/core/checkpoints.h"
 
 namespace spotweld::ir {
 namespace {

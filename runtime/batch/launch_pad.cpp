@@ -55,7 +55,10 @@ const Word* LaunchPad::call(const cpu::CompiledKernel& kernel, cpu::CompiledKern
 }
 
 const ir::Chunk& LaunchPad::run_task(const Executable& plan, std::size_t step, cpu::Arena& output) {
-  const auto launch = [&](Sweep sweep) { return cpu::restarting([&] { return call(kernel(plan, step, sweep), words_, output, {.can_restart = true}); }); };
+  const auto launch = [&](Sweep sweep) {
+    return cpu::restarting(
+        [&] { return call(kernel(plan, step, sweep), words_, output, {.can_restart = true}); });
+  };
   OutputReader(cpu::run_or_diagnose([&] { return launch(Sweep::build); }, [&] { launch(Sweep::diagnose); }))
       .read_into(result_);
   return result_;

@@ -92,7 +92,8 @@ class Translator {
       for (const kernel::Block& block : statement.blocks) made.blocks.push_back(translate(block));
     }
     const std::array places = {&made.x, &made.y, &made.z};
-    for (std::size_t i = 0; i < std::min(operands.size(), places.size()); ++i) *places[i] = slot_of(operands[i]);
+    for (std::size_t i = 0; i < std::min(operands.size(), places.size()); ++i)
+      *places[i] = slot_of(operands[i]);
     complete(statement, made);
     return made;
   }
@@ -125,8 +126,9 @@ class Translator {
         if (const auto totals = totals_.find(statement.result.id); totals != totals_.end())
           made.result = totals->second;
         // Into an array, lanes that are a register apart share a total.
-        made.attribute =
-            operands.size() > 1 ? static_cast<std::int32_t>(target_.register_bits / 8 / size_of(made.kind)) : 0;
+        made.attribute = operands.size() > 1
+                             ? static_cast<std::int32_t>(target_.register_bits / 8 / size_of(made.kind))
+                             : 0;
         [[fallthrough]];
       case Opcode::scan_lanes:
         made.loop = loop_of(statement.binary_op(), made.kind);

@@ -34,20 +34,25 @@ class CodeCache {
 
   Pointer get(const Recipe& recipe, const ir::Watch* watch = ir::Watch::current()) {
     const Digest key = digest_of({build_identity(), recipe.target, recipe.text});
-    return loaded_.get(key, [&] {
-      loaded_.prune();
-      if (const auto stored = recipe.is_portable && !journal_.dumps() ? folder_.read(key) : std::nullopt) {
-        Pointer code = recipe.load(*stored);
-        journal_.add(&Statistics::kernels_from_disk, 1);
-        return code;
-      }
-      const auto start = Journal::Clock::now();
-      Pointer code = recipe.make([folder = folder_, key, keeps = recipe.is_portable](const std::string& compiled) {
-        if (keeps) folder.write(key, compiled);
-      });
-      recipe.dump(journal_.kernel_compiled(start));
-      return code;
-    }, watch);
+    return loaded_.get(
+        key,
+        [&] {
+          loaded_.prune();
+          if (const auto stored =
+                  recipe.is_portable && !journal_.dumps() ? folder_.read(key) : std::nullopt) {
+            Pointer code = recipe.load(*stored);
+            journal_.add(&Statistics::kernels_from_disk, 1);
+            return code;
+          }
+          const auto start = Journal::Clock::now();
+          Pointer code =
+              recipe.make([folder = folder_, key, keeps = recipe.is_portable](const std::string& compiled) {
+                if (keeps) folder.write(key, compiled);
+              });
+          recipe.dump(journal_.kernel_compiled(start));
+          return code;
+        },
+        watch);
   }
 
  private:

@@ -137,8 +137,7 @@ class LoopRun : Sweeper {
     arguments.add(argument, sink_argument(step_.targets[0], Sweep::settle));
     Task task(resources_.memory, frame_.watch);
     CompiledKernel::Words words;
-    const CompiledKernel& kernel =
-        kernels_.get(frame_, step_, Sweep::settle, arguments.layout);
+    const CompiledKernel& kernel = kernels_.get(frame_, step_, Sweep::settle, arguments.layout);
     return OutputReader(kernel.call(arguments, words, task, {}),
                         [&](const std::byte* address) { return task.owner_of(address); })
         .read(sink_output(step_.targets[0], Sweep::settle));

@@ -60,7 +60,9 @@ std::shared_ptr<const GpuKernel> Launcher::load(compiler::kernel::Kernel kernel)
   loaded->argument_words = source.argument_words;
   loaded->uses_scratch = source.uses_scratch;
   std::string log;
-  const auto load = [&](const std::string& image) { return std::make_shared<const Module>(gpu_, image, kKernelName); };
+  const auto load = [&](const std::string& image) {
+    return std::make_shared<const Module>(gpu_, image, kKernelName);
+  };
   loaded->module = modules_.get(
       {.target = fmt::format("sm_{} {}", gpu_.architecture(), compiler_.name_for(gpu_.architecture())),
        .text = source.text,

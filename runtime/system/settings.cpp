@@ -42,9 +42,10 @@ constexpr std::string_view kCacheDiskLimit = "spotweld.cache.disk.limit";
 constexpr std::string_view kTier = "spotweld.tier";
 constexpr std::string_view kSymbols = "spotweld.symbols";
 
-constexpr std::array kKeys = {kThreads,     kMemoryLimit,    kPasses,         kDumpCode,         kDumpFolder,
-                              kDevice,      kGpus,           kGpuMemoryLimit, kCacheMemoryLimit, kCacheOnDisk,
-                              kCacheFolder, kCacheDiskLimit, kSpillFolder,    kSpillLimit, kTier, kSymbols};
+constexpr std::array kKeys = {kThreads,          kMemoryLimit, kPasses,      kDumpCode,
+                              kDumpFolder,       kDevice,      kGpus,        kGpuMemoryLimit,
+                              kCacheMemoryLimit, kCacheOnDisk, kCacheFolder, kCacheDiskLimit,
+                              kSpillFolder,      kSpillLimit,  kTier,        kSymbols};
 
 constexpr auto kIdleKeys = std::to_array<std::string_view>({
     "weld.compile.dumpCodeFilename",

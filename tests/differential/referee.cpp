@@ -107,7 +107,9 @@ std::optional<Objection> Referee::objection(const Sample& sample, const Setup& s
   } catch (const Error& error) {
     return Objection{"the passes take any well-typed program", error.what()};
   }
-  const auto outcome = [&](const std::function<ir::Value()>& run) { return attempt(run, sample.program.body.type()); };
+  const auto outcome = [&](const std::function<ir::Value()>& run) {
+    return attempt(run, sample.program.body.type());
+  };
   const auto examine = [&](const Outcome& actual) {
     const bool is_unfit =
         setup.memory_limit != 0 && actual.error && actual.error->code() == ErrorCode::out_of_memory;
@@ -119,7 +121,9 @@ std::optional<Objection> Referee::objection(const Sample& sample, const Setup& s
   if (setup.interprets) found = examine(outcome([&] { return run_optimized(optimized); }));
   for (const int threads : setup.threads) {
     if (found) break;
-    const auto in_tier = [&](Tier tier) { return outcome([&] { return run_compiled(optimized, setup, threads, tier); }); };
+    const auto in_tier = [&](Tier tier) {
+      return outcome([&] { return run_compiled(optimized, setup, threads, tier); });
+    };
     const Outcome compiled = in_tier(Tier::optimized);
     found = examine(compiled);
     if (found || setup.is_on_gpu || setup.memory_limit != 0) continue;
@@ -147,7 +151,7 @@ ir::Value Referee::run_compiled(const Sample& optimized, const Setup& setup, int
                           .vector_bits = setup.vector_bits,
                           .functions = host_functions(),
                           .gpu = setup.is_on_gpu ? test_gpu(kAllGpus) : GpuOptions(),
- .tier = tier};
+                          .tier = tier};
     engine = std::make_unique<runtime::Engine>(options, std::make_unique<ChosenExecutor>(*this));
   }
   if (setup.memory_limit == 0) return engine->run(engine->prepare(optimized.program), optimized.arguments);

@@ -1,17 +1,17 @@
 #include <algorithm>
+#include <functional>
 
 #include <fmt/format.h>
-#include <functional>
 
 #include "bindings/cpp/access.h"
 #include "bindings/cpp/evaluation/batch_program.h"
 #include "bindings/cpp/evaluation/output_buffers.h"
+#include "ir/core/failure.h"
 #include "ir/interpreter/watch.h"
 #include "runtime/batch/batch_runner.h"
 #include "runtime/io/arrow/binder.h"
 #include "runtime/io/arrow/export.h"
 #include "runtime/io/arrow/validity.h"
-#include "ir/core/failure.h"
 
 namespace spotweld {
 namespace {

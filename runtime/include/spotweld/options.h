@@ -92,15 +92,15 @@ struct Options {
 struct Statistics {
   std::int64_t programs_planned = 0;
   std::int64_t kernels_compiled = 0;  ///< To bytecode, or straight to machine code.
-  double compile_seconds = 0;  ///< Spent on both of the above.
-  int most_threads = 0;        ///< The most threads that have worked on one loop.
+  double compile_seconds = 0;         ///< Spent on both of the above.
+  int most_threads = 0;               ///< The most threads that have worked on one loop.
   std::int64_t gpu_launches = 0;
   std::int64_t bytes_to_gpu = 0;  ///< Of vectors.
   std::int64_t bytes_from_gpu = 0;
   std::int64_t kernels_from_disk = 0;  ///< These are not among those compiled.
   std::int64_t cache_bytes = 0;        ///< What `CacheOptions::memory_limit` counts, as of now.
   std::int64_t bytes_spilled = 0;
-  std::int64_t peak_bytes = 0;  ///< The most that `Options::memory_limit` has counted at once.
+  std::int64_t peak_bytes = 0;        ///< The most that `Options::memory_limit` has counted at once.
   std::int64_t kernels_promoted = 0;  ///< Those that have gone on from bytecode to LLVM.
 };
 

@@ -128,8 +128,8 @@ spotweld_status spotweld_settings_add_function(spotweld_settings* settings, cons
 /* `settings` may be null, and are not needed afterwards. */
 spotweld_status spotweld_context_new(const spotweld_settings* settings, spotweld_context** context);
 void spotweld_context_free(spotweld_context* context);
-/* `name` is "programs_planned", "kernels_compiled", "kernels_promoted", "kernels_from_disk", "cache_bytes", "most_threads",
- * "peak_bytes", "bytes_spilled", "gpu_launches", "bytes_to_gpu" or "bytes_from_gpu". */
+/* `name` is "programs_planned", "kernels_compiled", "kernels_promoted", "kernels_from_disk", "cache_bytes",
+ * "most_threads", "peak_bytes", "bytes_spilled", "gpu_launches", "bytes_to_gpu" or "bytes_from_gpu". */
 spotweld_status spotweld_context_statistic(const spotweld_context* context, const char* name, int64_t* value);
 
 /* Stopping and watching calls */
@@ -293,8 +293,8 @@ enum { SPOTWELD_AS_AGGREGATE = 1, SPOTWELD_WITH_SELECTION = 2 };
 spotweld_status spotweld_program_prepare(const spotweld_batch_program* batch_program, unsigned uses,
                                          const spotweld_control* control);
 
-/* A worker holds one thread's scratch memory. After spotweld_program_prepare, a call that is like an earlier one takes no lock and allocates
- * nothing, provided that the last result was released. */
+/* A worker holds one thread's scratch memory. After spotweld_program_prepare, a call that is like an earlier
+ * one takes no lock and allocates nothing, provided that the last result was released. */
 spotweld_status spotweld_worker_new(const spotweld_batch_program* batch_program, spotweld_worker** worker);
 /* It holds for each later call, as it is now. Null takes it away. */
 spotweld_status spotweld_worker_set_control(spotweld_worker* worker, const spotweld_control* control);

@@ -74,8 +74,9 @@ class SPOTWELD_API AggregateState {
   std::unique_ptr<State> state_;
 };
 
-/// One thread's means of running a `BatchProgram`, with the scratch memory that it reuses. Once the program is
-/// prepared, a call that is like an earlier one takes no lock and allocates nothing, provided that the last result was released.
+/// One thread's means of running a `BatchProgram`, with the scratch memory that it reuses. Once the program
+/// is prepared, a call that is like an earlier one takes no lock and allocates nothing, provided that the
+/// last result was released.
 class SPOTWELD_API Worker {
  public:
   explicit Worker(const BatchProgram& program);
