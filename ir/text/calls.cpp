@@ -17,6 +17,7 @@
 #include "ir/ops/strings/strings.h"
 #include "ir/text/builders.h"
 #include "ir/text/elaborator.h"
+#include "ir/text/sql_numbers.h"
 
 namespace spotweld::ir::text {
 namespace {
@@ -63,6 +64,7 @@ Expr Elaborator::call(const Term& term) {
     return logical_cast(callee, term);
   if (is_named && (callee->text == "check" || callee->text == "require"))
     return check(term, callee->text == "require");
+  if (is_named && callee->text == "wrapping") return wrapping(term);
   if (is_named) return call_operation(callee, term);
   if (callee->form != Form::instance) expander_.fail(term, "only a function can be called");
   if (find_builder_kind(callee->text)) {
@@ -121,11 +123,14 @@ Expr Elaborator::call_operation(const Term& callee, const Term& call) {
 Expr Elaborator::build_operation(const ops::Operation& operation, ops::Call arguments) {
   Exprs& values = arguments.values;
   arguments.fit = fitting(holes_);
+  if (operation.literal_role && options_.has_sql_numbers) promote(values[values.size() - 2], values.back());
   if (operation.literal_role)
     std::ranges::copy(holes_.agree({values.end() - 2, values.end()}), values.end() - 2);
   if (operation.parameter(1).kind == ops::Parameter::Kind::key && values[0].type().is_dictionary() &&
       holes_.are_in(values[1].type()))
     values[1] = holes_.fit(values[1], values[0].type().key());
+  if (const auto checked = checks_overflow_ ? without_wrapping(operation.name, values) : std::nullopt)
+    return *checked;
   if (operation.is_tree) return operation.build(arguments);
   arguments.reserve_table = [&](double numbers) {
     table_numbers_ += numbers;
@@ -142,6 +147,21 @@ Expr Elaborator::build_operation(const ops::Operation& operation, ops::Call argu
       value = names("argument", value);
   }
   return names.in(as_tree(operation.build(arguments)));
+}
+
+// An error ends the whole reading, so the rule need not be restored after one.
+void Elaborator::read_wrapping(const std::function<void()>& read) {
+  const bool outer = std::exchange(checks_overflow_, false);
+  read();
+  checks_overflow_ = outer;
+}
+
+Expr Elaborator::wrapping(const Term& call) {
+  if (call.size() != 2)
+    expander_.fail(call, fmt::format("wrapping takes 1 argument(s), not {}", call.size() - 1));
+  Exprs read;
+  read_wrapping([&] { read = values(call, 1); });
+  return read[0];
 }
 
 Expr Elaborator::logical_cast(const Term& callee, const Term& call) {
@@ -161,6 +181,8 @@ void Elaborator::adopt_literals(const std::vector<Term>& written, ops::Role role
     const std::size_t i = values.size() - 1 - side;
     const Type& other = values[values.size() - 2 + side].type().non_null();
     const Term literal = expander_.expand(written[i]);
+    if (options_.has_sql_numbers && literal->form == Form::number && other.is_scalar())
+      values[i] = adapted_literal(literal->number, other);
     if (!other.is_logical() || (literal->form != Form::string && literal->form != Form::number)) continue;
     const bool is_text = literal->form == Form::string;
     const ops::Constant constant =

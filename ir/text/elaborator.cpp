@@ -43,24 +43,50 @@ Expr field_of(const Expr& owner, const Syntax& field) {
 
 }  // namespace
 
-Elaborator::Elaborator(std::string_view source, const ProgramSyntax& syntax, Holes& holes)
-    : syntax_(syntax), expander_(source, syntax), holes_(holes) {
+Elaborator::Elaborator(std::string_view source, const ProgramSyntax& syntax, const ParseOptions& options,
+                       Holes& holes)
+    : syntax_(syntax),
+      options_(options),
+      expander_(source, syntax),
+      holes_(holes),
+      checks_overflow_(options.has_sql_numbers) {
   for (const Syntax& alias : syntax.aliases)
     type(expander_.at_top(alias), [&](const Term&) { return holes_.fresh(); });
 }
 
 Lambda Elaborator::program() {
   const Term body = expander_.expand(expander_.at_top(syntax_.body));
-  if (body->form != Form::lambda) return {{}, value(body)};
+  if (body->form != Form::lambda)
+    return options_.argument_count == 0 ? Lambda{{}, value(body)} : bare_expression();
+  if (options_.argument_count != 0 && options_.argument_count != body->names.size()) {
+    expander_.fail(body, fmt::format("the program takes {} argument(s), but {} follow it", body->names.size(),
+                                     options_.argument_count));
+  }
   Exprs parameters;
   for (const Syntax& name : body->names) {
     const Term parameter{&name, body.scope};
-    if (parameter.size() == 0)
+    if (parameter.size() == 0 && options_.argument_count == 0)
       expander_.fail(parameter, "a program's parameter needs a type, as in '" + name.text + ": i64'");
-    parameters.push_back(variable(name.text, type(parameter[0])));
+    parameters.push_back(variable(
+        name.text, parameter.size() == 0 ? options_.argument_type(parameters.size()) : type(parameter[0])));
     places_.emplace(parameters.back(), parameter);
   }
   return {parameters, apply(body, {parameters.begin(), parameters.end()})};
+}
+
+Lambda Elaborator::bare_expression() {
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
+  const Term top = expander_.at_top(syntax_.body);
+  if (options_.argument_count > kLetters.size())
+    expander_.fail(top, "an expression has 26 arguments at most; name them, as in |x, y| x + y");
+  Scope& scope = expander_.open(*top.scope);
+  Exprs parameters;
+  for (std::size_t i = 0; i < options_.argument_count; ++i) {
+    const std::string_view name = kLetters.substr(i, 1);
+    scope.names.emplace(name,
+                        parameters.emplace_back(variable(std::string(name), options_.argument_type(i))));
+  }
+  return {parameters, value({top.syntax, &scope})};
 }
 
 Type Elaborator::type() { return type(expander_.at_top(syntax_.body)); }
@@ -199,7 +225,8 @@ Combiner Elaborator::combiner(const Term& written, const Type& type) {
   const auto stand_in = [&] { return ops::combiner_for(BinaryOp::min, type); };
   if (term->form == Form::name) {
     if (is_open && !find_binary(term->text)) return stand_in();
-    if (const auto named = ops::find_combiner(term->text, type)) return *named;
+    const bool is_checked = checks_overflow_ && !is_open && term->text == name_of(BinaryOp::add);
+    if (const auto named = ops::find_combiner(is_checked ? "checkedadd" : term->text, type)) return *named;
   }
   const bool is_custom = term->form == Form::call && (term.size() == 3 || term.size() == 4) &&
                          (term[0]->text == "associative" || term[0]->text == "commutative");
@@ -210,8 +237,13 @@ Combiner Elaborator::combiner(const Term& written, const Type& type) {
   }
   const Expr identity = fitted(holes_, value(term[1]), type);
   if (is_open) return stand_in();
-  return ops::users_combiner(identity, callable(term[2]), term[0]->text == "commutative",
-                             term.size() == 4 ? UnaryFunction(callable(term[3])) : nullptr);
+  // Builders call a combiner in any grouping and on idle lanes, so it cannot fail.
+  Combiner own;
+  read_wrapping([&] {
+    own = ops::users_combiner(identity, callable(term[2]), term[0]->text == "commutative",
+                              term.size() == 4 ? UnaryFunction(callable(term[3])) : nullptr);
+  });
+  return own;
 }
 
 }  // namespace spotweld::ir::text

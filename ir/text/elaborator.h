@@ -10,6 +10,7 @@
 #include "ir/ops/registry.h"
 #include "ir/text/expander.h"
 #include "ir/text/holes.h"
+#include "ir/text/parse.h"
 
 namespace spotweld::ir::text {
 
@@ -18,7 +19,7 @@ using ops::Callable;
 /// One reading of a program's syntax as IR. It resolves names, and finds types from the parameters forward.
 class Elaborator {
  public:
-  Elaborator(std::string_view source, const ProgramSyntax& syntax, Holes& holes);
+  Elaborator(std::string_view source, const ProgramSyntax& syntax, const ParseOptions& options, Holes& holes);
 
   /// The body, as a program that is not yet verified.
   Lambda program();
@@ -30,6 +31,7 @@ class Elaborator {
 
  private:
   // elaborator.cpp: values and types.
+  Lambda bare_expression();
   Expr value(const Term& written);
   Exprs values(const Term& term, std::size_t first = 0);
   Expr build(const Term& term);
@@ -51,6 +53,9 @@ class Elaborator {
   const ops::Operation& find_operation(const Term& callee, std::size_t arguments) const;
   Expr build_operation(const ops::Operation& operation, ops::Call arguments);
   Expr check(const Term& call, bool is_droppable);
+  /// Reads with integer arithmetic that wraps, whatever the options.
+  void read_wrapping(const std::function<void()>& read);
+  Expr wrapping(const Term& call);
   Expr logical_cast(const Term& callee, const Term& call);
   void adopt_literals(const std::vector<Term>& written, ops::Role role, Exprs& values);
   Expr string(const Term& literal) const;
@@ -61,8 +66,10 @@ class Elaborator {
   Expr apply(const Term& lambda, const std::vector<Meaning>& arguments);
 
   const ProgramSyntax& syntax_;
+  const ParseOptions& options_;
   Expander expander_;
   Holes& holes_;
+  bool checks_overflow_;
   double table_numbers_ = 0;  ///< In the tables that operations have made so far.
   ExprMap<Term> places_;
   ExprMap<Expr> threaded_;  ///< For the builder that each enclosing `for` was given, its parameter.

@@ -16,13 +16,13 @@ using text::Elaborator;
 std::string message_of(const Error& error) { return error.what() + error.operation().size() + 2; }
 
 // Gives what `read` makes of `syntax` once its holes are filled. `finish` sees only that reading.
-auto elaborate(std::string_view source, const text::ProgramSyntax& syntax, const auto& read,
-               const auto& finish) {
+auto elaborate(std::string_view source, const text::ProgramSyntax& syntax, const ParseOptions& options,
+               const auto& read, const auto& finish) {
   text::Holes holes;
   try {
-    std::optional<Elaborator> elaborator(std::in_place, source, syntax, holes);
+    std::optional<Elaborator> elaborator(std::in_place, source, syntax, options, holes);
     auto made = read(*elaborator);
-    if (holes.end_rehearsal()) made = read(elaborator.emplace(source, syntax, holes));
+    if (holes.end_rehearsal()) made = read(elaborator.emplace(source, syntax, options, holes));
     finish(*elaborator, made);
     return made;
   } catch (const Error& error) {
@@ -43,16 +43,18 @@ void verify_in_text(const Elaborator& elaborator, const Lambda& program) {
 
 }  // namespace
 
-Lambda parse(std::string_view source) {
+Lambda parse(std::string_view source) { return parse(source, {}); }
+
+Lambda parse(std::string_view source, const ParseOptions& options) {
   return elaborate(
-      source, text::read_program(source), [](Elaborator& elaborator) { return elaborator.program(); },
-      verify_in_text);
+      source, text::read_program(source), options,
+      [](Elaborator& elaborator) { return elaborator.program(); }, verify_in_text);
 }
 
 }  // namespace spotweld::ir
 
 spotweld::Type spotweld::parse_type(std::string_view text) {
   return ir::elaborate(
-      text, ir::text::read_type(text), [](ir::Elaborator& elaborator) { return elaborator.type(); },
+      text, ir::text::read_type(text), {}, [](ir::Elaborator& elaborator) { return elaborator.type(); },
       [](const auto&...) {});
 }

@@ -159,6 +159,18 @@ Accumulator logical_sum(const Type& type) {
   });
 }
 
+Accumulator checked_integer_sum(const Type& type) {
+  Accumulator sum = narrow_sum();
+  sum.finish = [type](const Expr& total) {
+    const Failure failure{ErrorCode::overflow, "checked sum", "the sum does not fit " + type.to_string()};
+    return call([&](const Expr& narrow) { return require(is_valid(narrow), payload(narrow), failure); },
+                convert(as(Type::i128(), total), type, Rounding::allowed, OnOverflow::null));
+  };
+  return sum;
+}
+
+bool is_integer_leaf(const Type& leaf) { return leaf.is_scalar() && is_integer(leaf.scalar()); }
+
 // Of a wide sum by a positive i64, toward zero or to the nearest.
 WideArithmetic::Division divided(WideArithmetic& math, const Expr& sum, const Expr& count,
                                  bool rounds = false) {
@@ -260,6 +272,7 @@ Accumulator narrow_sum() {
 bool needs_accumulator(Aggregate aggregate, const Type& type) {
   if (aggregate == Aggregate::min || aggregate == Aggregate::max) return false;
   if (aggregate == Aggregate::mean || holds(type, Type::Kind::logical)) return true;
+  if (aggregate == Aggregate::checked_sum) return std::ranges::any_of(leaves(type), is_integer_leaf);
   return aggregate == Aggregate::product && std::ranges::any_of(leaves(type), is_real);
 }
 
@@ -275,6 +288,8 @@ Accumulator accumulator_for(Aggregate aggregate, const Type& type) {
           return as(Type::structure(totals.type().fields(), type.field_names()), totals);
         });
   }
+  if (aggregate == Aggregate::checked_sum)
+    return is_integer_leaf(type) ? checked_integer_sum(type) : accumulator_for(Aggregate::sum, type);
   if (aggregate == Aggregate::mean) return mean_of(type);
   if (aggregate == Aggregate::product && is_real(type)) return float_product(type);
   if (aggregate == Aggregate::sum && type.is_logical()) return logical_sum(type);

@@ -8,7 +8,8 @@
 
 namespace spotweld::ir::ops {
 
-enum class Aggregate : std::uint8_t { sum, product, min, max, mean };
+/// A `checked_sum` is a sum in which a total of integers is an error unless it fits their type.
+enum class Aggregate : std::uint8_t { sum, product, min, max, mean, checked_sum };
 
 /// How values are totalled. Each function takes atoms, and only `finish` may fail.
 struct Accumulator {

@@ -130,6 +130,11 @@ std::optional<Combiner> find_combiner(std::string_view name, const Type& type) {
   if (name == "mean") return mean_combiner(type);
   if (name == "argmin") return position_combiner(BinaryOp::min, type);
   if (name == "argmax") return position_combiner(BinaryOp::max, type);
+  if (name == "checkedadd") {
+    if (!is_flat(type) || !needs_accumulator(Aggregate::checked_sum, type))
+      return combiner_for(BinaryOp::add, type);
+    return accumulating(accumulator_for(Aggregate::checked_sum, type), type, true, std::string(name));
+  }
   const std::optional<BinaryOp> op = find_binary(name);
   if (!op || !is_combiner(*op)) return std::nullopt;
   return combiner_for(*op, type);
