@@ -30,12 +30,20 @@ void add_zeros(Arguments& arguments, const Type& type, bool is_element = false) 
 
 }  // namespace
 
+PartialState::Storage& PartialState::storage() {
+  if (made_storage == nullptr)
+    made_storage = std::make_unique<Storage>(Storage{cpu::Arena(plans->engine().memory())});
+  return *made_storage;
+}
+
 Aggregator::Aggregator(LaunchPad& pad)
     : pad_(pad),
       plan_(pad.plan(BatchPlans::Use::aggregate)),
-      targets_(std::get<compiler::LoopStep>(plan_.plan.steps[compiler::kAbsorb].action).targets),
+      targets_(std::get<compiler::LoopStep>(plan_.plan.steps[compiler::kAddRows].action).targets),
       key_limits_(pad.plans().key_limits(plan_)),
-      empty_({std::shared_ptr<void>(), &pad.plans()}) {
+      empty_({std::shared_ptr<void>(), &pad.plans()}),
+      scratch_(empty_.plans) {
+  find_empty_totals();
   for (const compiler::Target& target : targets_) {
     if (target.strategy != Strategy::copies) add_zeros(no_contents_, target.output());
   }
@@ -53,13 +61,15 @@ void Aggregator::expect_usable(const PartialState& state) const {
 
 void Aggregator::add(const BatchData& batch, PartialState& state) {
   expect_usable(state);
+  Word* totals = totals_of(state);
   capture(batch);
   state.is_spoiled = true;
-  add_rows(batch, batch.selection, state);
+  totals != nullptr ? add_to_totals(batch, totals) : add_rows(batch, batch.selection, state);
   state.is_spoiled = false;
 }
 
 void Aggregator::add(const BatchData& batch, std::span<PartialState* const> states) {
+  if (!empty_totals_.empty()) return scatter_to_states(batch, states);
   group_rows(batch, states);
   capture(batch);
   for (const Group& group : groups_) group.state->is_spoiled = true;
@@ -110,23 +120,31 @@ void Aggregator::capture(const BatchData& batch) {
 }
 
 void Aggregator::add_rows(const BatchData& batch, const std::optional<Selection>& rows, PartialState& state) {
+  cpu::run_or_diagnose([&] { launch_rows(batch, rows, &state, 0); }, [&] { diagnose_rows(batch, rows); });
+}
+
+// With no state, it runs the diagnosing kernel.
+void Aggregator::launch_rows(const BatchData& batch, const std::optional<Selection>& rows,
+                             PartialState* state, std::int64_t first) {
+  pad_.arguments.words.resize(captured_words_);
+  pad_.arguments.layout.resize(captured_columns_);
+  add_sinks(state, first, rows ? std::ssize(*rows) : batch.rows);
+  add_inputs(batch, rows);
   const compiler::AggregateStep step = rows ? compiler::kAddSelected : compiler::kAddRows;
-  const auto launch = [&](PartialState* target, const std::optional<Selection>& some, std::int64_t first) {
-    pad_.arguments.words.resize(captured_words_);
-    pad_.arguments.layout.resize(captured_columns_);
-    add_sinks(target, first, some ? std::ssize(*some) : batch.rows);
-    const auto& loop = std::get<compiler::LoopStep>(plan_.plan.steps[step].action).loop;
-    some ? pad_.add_selection(*some) : pad_.add_vectors(batch.vectors.last(loop.inputs.size()));
-    cpu::CompiledKernel::Words unused;
-    pad_.call(pad_.kernel(plan_, step, target != nullptr ? Sweep::build : Sweep::diagnose),
-              target != nullptr ? target->words : unused, state.arena);
-  };
-  cpu::run_or_diagnose([&] { launch(&state, rows, 0); },
-                       [&] {
-                         if (!rows) return launch(nullptr, rows, 0);
-                         // One by one, so that the error names a row of the batch.
-                         for (const std::uint32_t& row : *rows) launch(nullptr, Selection(&row, 1), row);
-                       });
+  PartialState& changed = state != nullptr ? *state : scratch_;
+  pad_.call(pad_.kernel(plan_, step, state != nullptr ? Sweep::build : Sweep::diagnose), changed.words,
+            changed.storage().arena);
+}
+
+void Aggregator::diagnose_rows(const BatchData& batch, const std::optional<Selection>& rows) {
+  if (!rows) return launch_rows(batch, rows, nullptr, 0);
+  // One by one, so that the error names a row of the batch.
+  for (const std::uint32_t& row : *rows) launch_rows(batch, Selection(&row, 1), nullptr, row);
+}
+
+void Aggregator::add_inputs(const BatchData& batch, const std::optional<Selection>& rows) {
+  const auto& loop = std::get<compiler::LoopStep>(plan_.plan.steps[compiler::kAddRows].action).loop;
+  rows ? pad_.add_selection(*rows) : pad_.add_vectors(batch.vectors.last(loop.inputs.size()));
 }
 
 // What compiler/kernel/lowering/lower.h has between a loop's captures and its inputs. Null is for a
@@ -140,10 +158,10 @@ void Aggregator::add_sinks(PartialState* state, std::int64_t first, std::int64_t
     } else if (target.strategy == Strategy::hash) {
       arguments.add(Scalar::of(std::numeric_limits<std::int64_t>::max()));
     } else if (target.strategy == Strategy::copies) {
-      if (copy == state->copies.size())
-        state->copies.push_back(
-            pad_.plans().engine().memory().allocate(target.builder.value, key_limits_[i]));
-      arguments.add(state->copies[copy++], 0, key_limits_[i]);
+      std::vector<ir::Chunk>& copies = state->storage().copies;
+      if (copy == copies.size())
+        copies.push_back(pad_.plans().engine().memory().allocate(target.builder.value, key_limits_[i]));
+      arguments.add(copies[copy++], 0, key_limits_[i]);
     }
   }
   arguments.add(Scalar::of(first));
@@ -158,7 +176,7 @@ void Aggregator::add_contents(const PartialState& state) {
   const std::size_t columns = arguments.layout.size();
   const auto output = std::span(state.words).last(output_words_);
   arguments.words.insert(arguments.words.end(), output.begin(), output.end());
-  pad_.add_vectors(state.copies);
+  if (state.made_storage != nullptr) pad_.add_vectors(state.made_storage->copies);
   arguments.layout.resize(columns);
   arguments.layout += no_contents_.layout;
 }
@@ -169,7 +187,7 @@ void Aggregator::absorb(PartialState& into, const PartialState* from) {
   from != nullptr ? add_contents(*from) : pad_.arguments.append(no_contents_);
   add_sinks(&into, 0, from != nullptr ? 1 : 0);
   into.is_spoiled = true;
-  pad_.call(pad_.kernel(plan_, compiler::kAbsorb, Sweep::build), into.words, into.arena);
+  pad_.call(pad_.kernel(plan_, compiler::kAbsorb, Sweep::build), into.words, into.storage().arena);
   into.is_spoiled = false;
 }
 
@@ -177,14 +195,20 @@ void Aggregator::merge(PartialState& into, const PartialState& from) {
   expect_usable(into);
   expect_usable(from);
   if (&into == &from) refuse("a state cannot be merged into itself");
-  if (!from.words.empty()) absorb(into, &from);
+  if (from.words.empty()) return;
+  Word* const totals = totals_of(into);
+  if (totals == nullptr) return absorb(into, &from);
+  const Word* const others = from.words.data();
+  into.is_spoiled = true;
+  merge_totals({&totals, 1}, {&others, 1});
+  into.is_spoiled = false;
 }
 
 const ir::Chunk& Aggregator::finish(const PartialState& state, cpu::Arena& output) {
   expect_usable(state);
   if (state.words.empty() && (empty_.words.empty() || empty_.is_spoiled)) {
     empty_.words.clear();
-    absorb(empty_, nullptr);
+    if (totals_of(empty_) == nullptr) absorb(empty_, nullptr);
   }
   pad_.begin_arguments();
   pad_.add_constants();

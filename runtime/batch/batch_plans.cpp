@@ -53,7 +53,7 @@ std::vector<std::int64_t> BatchPlans::key_limits(const Executable& aggregate) co
   for (std::size_t i = 0; i < constants.size(); ++i) values.emplace(constants[i], constants_.fields()[i]);
   std::vector<std::int64_t> limits;
   for (const compiler::Target& target :
-       std::get<compiler::LoopStep>(aggregate.plan.steps[compiler::kAbsorb].action).targets)
+       std::get<compiler::LoopStep>(aggregate.plan.steps[compiler::kAddRows].action).targets)
     limits.push_back(target.operand ? std::max<std::int64_t>(interpret(*target.operand, values).integer(), 0)
                                     : 0);
   return limits;

@@ -159,6 +159,25 @@ def test_each_row_may_have_a_state_of_its_own(cpu, table):
         assert list(worker.finish(state)[0].as_py().values()) == expected
 
 
+@pytest.mark.parametrize("leaves_rows_out", [False, True])
+def test_the_totals_of_many_states_are_updated_together(cpu, table, leaves_rows_out):
+    last = "reduce(key, associative(-1L, |x, y| if(y < 0L, x, y)))"
+    narrow = "reduce(map(key, |k| {i8(-k), f32(k), k > 48L}), max)"
+    worker = sw.Worker(cpu, f"{COLUMNS} {{len(key), sum(price), {last}, {narrow}}}", table.schema)
+    groups = [None if leaves_rows_out and row % 5 == 0 else row * row % 7 for row in range(len(table))]
+    early, late = ([worker.state() for _ in range(7)] for _ in range(2))
+    for start, batch in zip(range(0, len(table), 2048), table.to_batches(2048), strict=True):
+        states = early if start < 4000 else late
+        worker.add(batch, [None if g is None else states[g] for g in groups[start : start + len(batch)]])
+    for group in (0, 1, 2, 4):
+        worker.merge(early[group], late[group])
+        rows = table.filter([g == group for g in groups])
+        keys = rows["key"].to_pylist()
+        *found, extremes = worker.finish(early[group])[0].as_py().values()
+        assert found == [len(keys), pc.sum(rows["price"]).as_py(), keys[-1]]
+        assert list(extremes.values()) == [-min(keys), max(keys), max(keys) > 48]
+
+
 def test_a_state_goes_on_after_it_is_finished(cpu):
     worker = sw.Worker(cpu, "|key: vec[i64]| {len(key), unique(key)}", KEYS)
     state = worker.state()

@@ -32,11 +32,11 @@ struct OverColumns {
         make_batch_plan(whole, std::span(whole.parameters).last(is_selected ? 1 : 2)).steps[0].action);
   }
 
-  /// Of what the state keeps besides its count of rows.
+  /// Of what the state keeps, its count of rows included if it needs one.
   [[nodiscard]] std::vector<Strategy> kept() const {
     const Plan plan = make_aggregate_plan(staged.rest, encoding, {});
     std::vector<Strategy> strategies;
-    for (const Target& target : std::span(std::get<LoopStep>(plan.steps[kAddRows].action).targets).subspan(1))
+    for (const Target& target : std::get<LoopStep>(plan.steps[kAddRows].action).targets)
       strategies.push_back(target.strategy);
     return strategies;
   }
@@ -67,7 +67,7 @@ TEST(BatchPlans, AMapIsOneLoopThatFillsGivenMemory) {
 }
 
 TEST(AggregatePlans, KeepNoRowsThatTheyCanCombine) {
-  EXPECT_THAT(OverColumns("sum(y) / f64(len(y))").kept(), ElementsAre(reduce));
+  EXPECT_THAT(OverColumns("sum(y) / f64(len(y))").kept(), ElementsAre(reduce, reduce));
   EXPECT_THAT(OverColumns("{sum(filter(x, |a| a > 0L)), reduce(y, max)}").kept(),
               ElementsAre(reduce, reduce));
   EXPECT_THAT(OverColumns("sortby(reducebykey(zip(x, y), +), |e| e.$0)").kept(), ElementsAre(hash));
@@ -77,7 +77,7 @@ TEST(AggregatePlans, KeepNoRowsThatTheyCanCombine) {
 
 TEST(AggregatePlans, CollectOnlyTheColumnsThatTheyMust) {
   EXPECT_THAT(OverColumns("{lookup(sort(x, |a| a), len(x) / 2L), sum(y)}").kept(),
-              ::testing::UnorderedElementsAre(append, reduce));
+              ::testing::UnorderedElementsAre(append, reduce, reduce));
   EXPECT_THAT(OverColumns("argmax(x)").kept(), ElementsAre(append));
 }
 

@@ -26,6 +26,12 @@ void check_selection(std::span<const std::uint32_t> selection, std::int64_t rows
               outside - selection.begin());
 }
 
+void expect_totals_for_each(std::size_t totals, std::size_t count, std::string_view things) {
+  if (totals != count)
+    throw Error(ErrorCode::invalid_value, kOperation,
+                fmt::format("there are {} totals for {} {}", totals, count, things));
+}
+
 }  // namespace
 
 struct Worker::State {
@@ -69,6 +75,12 @@ struct Worker::State {
     return made_aggregator ? *made_aggregator : made_aggregator.emplace(pad);
   }
 
+  runtime::Aggregator& aggregator_of_totals() {
+    if (!aggregator().empty_totals().empty()) return aggregator();
+    throw Error(ErrorCode::invalid_value, kOperation,
+                "the program keeps more than totals\n  hint: give each group an AggregateState");
+  }
+
   std::shared_ptr<const BatchProgram::State> program;
   Control control;
   arrow::Binder binder;
@@ -100,6 +112,10 @@ void BatchProgram::prepare(BatchUses uses, const Control& control) const {
   if (!uses.is_aggregate) return rehearse([&](ArrowArray* result) { worker.run(batch, result); });
   AggregateState state(*this);
   rehearse([&](ArrowArray* /*result*/) { worker.add(batch, state); });
+  if (uses.has_selection) {
+    for (const Batch& rows : {batch, Batch{empty.array()}})
+      rehearse([&](ArrowArray* /*result*/) { worker.add(rows, std::span<AggregateState* const>()); });
+  }
   rehearse([&](ArrowArray* result) { worker.finish(AggregateState(*this), result); });
 }
 
@@ -157,6 +173,33 @@ void Worker::finish(const AggregateState& state, ArrowArray* result) {
   const ir::Watch watch(state_->control);
   arrow::Export& output = state_->fresh_output();
   output.write(state_->program->writing, state_->aggregator().finish(*state.state_, output.arena()), result);
+}
+
+std::span<const std::uint64_t> Worker::empty_totals() { return state_->aggregator().empty_totals(); }
+
+void Worker::add_to_totals(const Batch& batch, std::uint64_t* totals) {
+  const ir::Watch watch(state_->control);
+  state_->aggregator_of_totals().add_to_totals(state_->bind(batch), totals);
+}
+
+void Worker::add_to_totals(const Batch& batch, std::span<std::uint64_t* const> totals) {
+  const ir::Watch watch(state_->control);
+  expect_totals_for_each(totals.size(), batch.selection ? batch.selection->size() : batch.columns.length,
+                         "rows");
+  state_->aggregator_of_totals().add_to_totals(state_->bind(batch), totals);
+}
+
+void Worker::merge_totals(std::span<std::uint64_t* const> into, std::span<const std::uint64_t* const> from) {
+  const ir::Watch watch(state_->control);
+  expect_totals_for_each(into.size(), from.size(), "others");
+  state_->aggregator_of_totals().merge_totals(into, from);
+}
+
+void Worker::finish_totals(std::span<const std::uint64_t* const> totals, ArrowArray* result) {
+  const ir::Watch watch(state_->control);
+  arrow::Export& output = state_->fresh_output();
+  output.write(state_->program->writing, state_->aggregator_of_totals().finish_totals(totals, output.arena()),
+               result);
 }
 
 }  // namespace spotweld

@@ -106,6 +106,21 @@ class SPOTWELD_API Worker {
   /// The program's result for the rows so far. The state stays as it is, also after an error.
   void finish(const AggregateState& state, ArrowArray* result);
 
+  // If an aggregate keeps nothing but totals, a group needs no `AggregateState`. The engine may keep these
+  // few words in its own table, and move them freely. After an error, those that were to change mean nothing.
+
+  /// The words that a group starts from. Empty if the program keeps more, and the calls below are then
+  /// errors.
+  [[nodiscard]] std::span<const std::uint64_t> empty_totals();
+  void add_to_totals(const Batch& batch, std::uint64_t* totals);
+  /// Takes a group's words for each row that the program sees, and so with a selection, for each selected
+  /// row.
+  void add_to_totals(const Batch& batch, std::span<std::uint64_t* const> totals);
+  /// Pair by pair. No group may be in both lists.
+  void merge_totals(std::span<std::uint64_t* const> into, std::span<const std::uint64_t* const> from);
+  /// The groups' results, end to end.
+  void finish_totals(std::span<const std::uint64_t* const> totals, ArrowArray* result);
+
  private:
   friend class BatchProgram;
   struct State;
