@@ -1,7 +1,11 @@
 #include <algorithm>
+#include <bit>
+#include <bitset>
+#include <new>
 #include <span>
 #include <utility>
 
+#include "bindings/duckdb/group.h"
 #include "bindings/duckdb/registration.h"
 #include "runtime/io/arrow/owned.h"
 #include "runtime/io/arrow/validity.h"
@@ -12,14 +16,54 @@ namespace {
 // The stable interface has no variable arguments for aggregates.
 constexpr std::size_t kMostColumns = 16;
 
-/// One group's rows so far.
-struct Group {
-  std::shared_ptr<Compiled> compiled;
-  AggregateState state;
+Group& group_in(duckdb_aggregate_state state) { return *std::launder(reinterpret_cast<Group*>(state)); }
+
+/// Begins and ends groups of one program, and tells it their number all at once.
+class Census {
+ public:
+  explicit Census(Compiled& compiled) : compiled_(compiled) {}
+  ~Census() {
+    if (change_ != 0) compiled_.groups += change_;
+  }
+  Census(const Census&) = delete;
+  Census& operator=(const Census&) = delete;
+
+  /// The group, which is begun if it is new.
+  Group& enrolled(duckdb_aggregate_state state) {
+    Group& group = group_in(state);
+    if (group.compiled() != &compiled_) [[unlikely]]
+      enrol(group);
+    return group;
+  }
+
+  void end(Group& group) {
+    group.end();
+    --change_;
+  }
+
+ private:
+  void enrol(Group& group) {
+    if (group.compiled() != nullptr) {
+      throw Error(ErrorCode::invalid_value, compiled_.call().function,
+                  "its constant arguments must be the same for all the rows of a group");
+    }
+    group.begin(compiled_);
+    ++change_;
+  }
+
+  Compiled& compiled_;
+  std::int64_t change_ = 0;
 };
 
-/// What lies in DuckDB's memory for each group, and is null until that is given a row.
-Group*& group_in(duckdb_aggregate_state state) { return *reinterpret_cast<Group**>(state); }
+/// Visits each range of groups that have one program, or that have none.
+template <class Visit>
+void for_each_range(const duckdb_aggregate_state* states, idx_t count, const Visit& visit) {
+  for (idx_t first = 0, end = 0; first < count; first = end) {
+    Compiled* compiled = group_in(states[first]).compiled();
+    while (end < count && group_in(states[end]).compiled() == compiled) ++end;
+    visit(compiled, first, end);
+  }
+}
 
 // Under `OVER ()` and an aggregate's own ORDER BY, version 1 gives an update one state in place of one for
 // each row. Nothing tells such a call from any other.
@@ -34,14 +78,6 @@ template <class Work>
 void attempt(duckdb_function_info info, const Work& work) {
   guarded([&](const char* message) { duckdb_aggregate_function_set_error(info, message); },
           [&] { work(function_in(duckdb_aggregate_function_get_extra_info(info))); });
-}
-
-Group& group_of(duckdb_aggregate_state state, const std::shared_ptr<Compiled>& compiled) {
-  Group*& group = group_in(state);
-  if (group == nullptr) group = new Group{compiled, AggregateState(compiled->program())};
-  if (group->compiled == compiled) return *group;
-  throw Error(ErrorCode::invalid_value, compiled->call().function,
-              "its constant arguments must be the same for all the rows of a group");
 }
 
 // Lists the rows that have no null for a parameter that takes none, unless all are such.
@@ -75,74 +111,117 @@ void add_rows(const SqlFunction::Run& run, const duckdb_aggregate_state* states)
   const std::size_t count = batch.selection ? batch.selection->size() : run.end - run.first;
   Worker& worker = run.scratch->worker;
   if (count == 0) return;
-  if (std::equal(states + run.first + 1, states + run.end, states + run.first))
-    return worker.add(batch, group_of(states[run.first], run.compiled).state);
+  Census census(*run.compiled);
+  const bool has_totals = !run.compiled->empty_totals().empty();
+  states += run.first;
+  if (std::equal(states + 1, states + (run.end - run.first), states)) {
+    Group& group = census.enrolled(states[0]);
+    return has_totals ? worker.add_to_totals(batch, group.totals()) : worker.add(batch, group.state());
+  }
+  const auto row_at = [rows = batch.selection ? batch.selection->data() : nullptr](
+                          std::size_t i) -> std::size_t { return rows != nullptr ? rows[i] : i; };
+  if (has_totals) {
+    std::vector<std::uint64_t*>& totals = run.scratch->totals;
+    totals.resize(count);
+    const std::size_t words = run.compiled->empty_totals().size();
+    for (std::size_t i = 0; std::uint64_t*& own : totals)
+      own = census.enrolled(states[row_at(i++)]).totals(words);
+    return worker.add_to_totals(batch, totals);
+  }
   std::vector<AggregateState*>& by_row = run.scratch->states;
   by_row.assign(run.end - run.first, nullptr);
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t row = batch.selection ? (*batch.selection)[i] : i;
-    by_row[row] = &group_of(states[run.first + row], run.compiled).state;
-  }
+  for (std::size_t i = 0; i < count; ++i) by_row[row_at(i)] = &census.enrolled(states[row_at(i)]).state();
   worker.add(batch, by_row);
 }
 
 void update(duckdb_function_info info, duckdb_data_chunk input, duckdb_aggregate_state* states) {
   attempt(info, [&](SqlFunction& function) {
     expect_state_for_each_row(function.definition().name);
-    function.for_each_run(input, [&](const SqlFunction::Run& run) {
+    function.for_each_run(input, nullptr, [&](const SqlFunction::Run& run) {
       if (run.compiled != nullptr) add_rows(run, states);
     });
   });
 }
 
-/// Lends a worker for each group in turn, and keeps it while they have one program.
-class Workers {
- public:
-  Worker& of(const Group& group) {
-    if (compiled_ != group.compiled) {
-      scratch_ = group.compiled->lease();
-      compiled_ = group.compiled;
+// Under DISTINCT in a window, one pair's target is a later pair's source, and so must be merged first.
+void merge_totals(Compiled::Scratch& scratch, Census& census, std::span<const duckdb_aggregate_state> sources,
+                  const duckdb_aggregate_state* targets) {
+  std::bitset<8191> may_be_pending;
+  const auto bit = [&](duckdb_aggregate_state state) {
+    return std::bit_cast<std::uintptr_t>(state) % may_be_pending.size();
+  };
+  const auto forget = [&] {
+    scratch.totals.clear();
+    scratch.other_totals.clear();
+    may_be_pending.reset();
+  };
+  forget();
+  for (duckdb_aggregate_state source : sources) {
+    if (may_be_pending[bit(source)]) {
+      scratch.worker.merge_totals(scratch.totals, scratch.other_totals);
+      forget();
     }
-    return scratch_->worker;
+    may_be_pending.set(bit(*targets));
+    scratch.totals.push_back(census.enrolled(*targets++).totals());
+    scratch.other_totals.push_back(group_in(source).totals());
   }
+  scratch.worker.merge_totals(scratch.totals, scratch.other_totals);
+}
 
- private:
-  std::shared_ptr<Compiled> compiled_;
-  Compiled::Lease scratch_;
-};
+void merge_groups(Compiled& compiled, std::span<const duckdb_aggregate_state> sources,
+                  const duckdb_aggregate_state* targets) {
+  const Compiled::Lease scratch = compiled.lease();
+  Census census(compiled);
+  if (!compiled.empty_totals().empty()) return merge_totals(*scratch, census, sources, targets);
+  for (duckdb_aggregate_state source : sources)
+    scratch->worker.merge(census.enrolled(*targets++).state(), group_in(source).state());
+}
 
 void combine(duckdb_function_info info, duckdb_aggregate_state* sources, duckdb_aggregate_state* targets,
              idx_t count) {
   attempt(info, [&](const SqlFunction& /*function*/) {
-    Workers workers;
-    for (idx_t i = 0; i < count; ++i) {
-      if (const Group* source = group_in(sources[i]))
-        workers.of(*source).merge(group_of(targets[i], source->compiled).state, source->state);
-    }
+    for_each_range(sources, count, [&](Compiled* compiled, idx_t first, idx_t end) {
+      if (compiled != nullptr) merge_groups(*compiled, {sources + first, sources + end}, targets + first);
+    });
   });
+}
+
+void finish_groups(Compiled& compiled, std::span<const duckdb_aggregate_state> states, const Type& type,
+                   duckdb_vector output, idx_t offset) {
+  const Compiled::Lease scratch = compiled.lease();
+  if (compiled.empty_totals().empty()) {
+    for (duckdb_aggregate_state state : states) {
+      arrow::Owned<ArrowArray> result;
+      scratch->worker.finish(group_in(state).state(), &result);
+      write_rows(type, result, 0, 1, output, offset++);
+    }
+    return;
+  }
+  scratch->other_totals.clear();
+  for (duckdb_aggregate_state state : states) scratch->other_totals.push_back(group_in(state).totals());
+  arrow::Owned<ArrowArray> results;
+  scratch->worker.finish_totals(scratch->other_totals, &results);
+  write_rows(type, results, 0, std::ssize(states), output, offset);
 }
 
 void finalize(duckdb_function_info info, duckdb_aggregate_state* states, duckdb_vector output, idx_t count,
               idx_t offset) {
   attempt(info, [&](const SqlFunction& function) {
     const Type& type = function.definition().result;
-    Workers workers;
-    for (idx_t i = 0; i < count; ++i) {
-      const Group* group = group_in(states[i]);
-      if (group == nullptr) {
-        write_null(type, output, offset + i);
-        continue;
-      }
-      arrow::Owned<ArrowArray> result;
-      workers.of(*group).finish(group->state, &result);
-      write_rows(type, result, 0, 1, output, offset + i);
-    }
+    for_each_range(states, count, [&](Compiled* compiled, idx_t first, idx_t end) {
+      if (compiled != nullptr)
+        return finish_groups(*compiled, {states + first, states + end}, type, output, offset + first);
+      for (idx_t i = first; i < end; ++i) write_null(type, output, offset + i);
+    });
   });
 }
 
 void destroy(duckdb_aggregate_state* states, idx_t count) {
-  for (duckdb_aggregate_state state : std::span(states, count))
-    delete std::exchange(group_in(state), nullptr);
+  for_each_range(states, count, [&](Compiled* compiled, idx_t first, idx_t end) {
+    if (compiled == nullptr) return;
+    Census census(*compiled);
+    for (idx_t i = first; i < end; ++i) census.end(group_in(states[i]));
+  });
 }
 
 void add_overload(duckdb_aggregate_function_set set, const std::shared_ptr<SqlFunction>& function,
@@ -154,8 +233,8 @@ void add_overload(duckdb_aggregate_function_set set, const std::shared_ptr<SqlFu
   duckdb_aggregate_function_set_return_type(made, sql_type_of(function->definition().result).get());
   duckdb_aggregate_function_set_special_handling(made);
   duckdb_aggregate_function_set_functions(
-      made, [](duckdb_function_info) -> idx_t { return sizeof(void*); },
-      [](duckdb_function_info, duckdb_aggregate_state state) { group_in(state) = nullptr; }, update, combine,
+      made, [](duckdb_function_info) -> idx_t { return sizeof(Group); },
+      [](duckdb_function_info, duckdb_aggregate_state state) { new (state) Group; }, update, combine,
       finalize);
   duckdb_aggregate_function_set_destructor(made, destroy);
   duckdb_aggregate_function_set_extra_info(made, new_extra_info(function), delete_extra_info);

@@ -3,6 +3,7 @@
 // DuckDB's stable C interface for extensions, whose functions it hands over as the extension loads.
 
 #include <memory>
+#include <string>
 #include <type_traits>
 
 #include <duckdb_extension.h>
@@ -15,6 +16,16 @@ struct DestroyType {
   void operator()(duckdb_logical_type type) const { duckdb_destroy_logical_type(&type); }
 };
 using LogicalType = std::unique_ptr<std::remove_pointer_t<duckdb_logical_type>, DestroyType>;
+
+struct DestroyValue {
+  void operator()(duckdb_value value) const { duckdb_destroy_value(&value); }
+};
+using SqlValue = std::unique_ptr<std::remove_pointer_t<duckdb_value>, DestroyValue>;
+
+/// Copies and frees text that DuckDB has handed over.
+inline std::string owned_text(char* text) {
+  return std::unique_ptr<char, void (*)(void*)>(text, duckdb_free).get();
+}
 
 /// Gives `report` the message of whatever `work` throws.
 template <class Report, class Work>

@@ -1,7 +1,13 @@
 #include "bindings/duckdb/columns.h"
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
+#include <limits>
 #include <new>
+#include <span>
+#include <utility>
 
 #include "ir/core/type.h"
 #include "runtime/io/arrow/validity.h"
@@ -12,6 +18,67 @@ using arrow::Layout;
 
 // Of a HUGEINT, a wide DECIMAL, a UUID and an INTERVAL alike.
 constexpr std::int64_t kWideBytes = sizeof(duckdb_hugeint);
+
+namespace {
+
+constexpr std::size_t kInlinedBytes = sizeof(duckdb_string_t{}.value.inlined.inlined);
+
+std::uint64_t low_bytes(std::uint64_t word, std::size_t count) {
+  return count >= sizeof(word) ? word : word & ((std::uint64_t{1} << (8 * count)) - 1);
+}
+
+// Those strings of a result, end to end.
+std::string_view bytes_of(const ArrowArray& strings, std::int64_t first, std::int64_t count) {
+  const auto* offsets = static_cast<const std::int64_t*>(strings.buffers[1]) + first;
+  return {static_cast<const char*>(strings.buffers[2]) + offsets[0],
+          static_cast<std::size_t>(offsets[count] - offsets[0])};
+}
+
+// Whether they would make one string that DuckDB keeps outside its vector, and of which any part is valid
+// text.
+bool is_one_ascii_string(const ArrowArray& strings, std::int64_t first, std::int64_t count) {
+  const std::string_view bytes = bytes_of(strings, first, count);
+  if (bytes.size() <= kInlinedBytes || !std::in_range<std::int32_t>(bytes.size())) return false;
+  const auto word_at = [&](std::size_t start) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes.data() + start, sizeof(word));
+    return word;
+  };
+  const std::size_t last = bytes.size() - sizeof(std::uint64_t);
+  std::uint64_t any = word_at(last);
+  for (std::size_t start = 0; start < last; start += sizeof(any)) any |= word_at(start);
+  return (any & 0x8080'8080'8080'8080) == 0;
+}
+
+// DuckDB copies them all as one string, and the long ones then point into that.
+void write_as_one_string(const ArrowArray& strings, std::int64_t first, std::int64_t count,
+                         duckdb_vector vector, idx_t offset) {
+  const std::string_view bytes = bytes_of(strings, first, count);
+  duckdb_vector_assign_string_element_len(vector, offset, bytes.data(), bytes.size());
+  auto* rows = static_cast<duckdb_string_t*>(duckdb_vector_get_data(vector)) + offset;
+  const char* copy = rows[0].value.pointer.ptr;
+  const auto* offsets = static_cast<const std::int64_t*>(strings.buffers[1]) + first;
+  // The last strings are read from a copy that is padded, so that each may be read as 12 bytes.
+  std::array<char, 2 * kInlinedBytes> tail{};
+  const std::size_t tail_start = bytes.size() - kInlinedBytes;
+  std::memcpy(tail.data(), copy + tail_start, kInlinedBytes);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::size_t start = offsets[i] - offsets[0];
+    const std::size_t length = offsets[i + 1] - offsets[i];
+    const char* head = start < tail_start ? copy + start : tail.data() + (start - tail_start);
+    std::uint32_t prefix = 0;
+    std::uint64_t rest = 0;
+    std::memcpy(&prefix, head, sizeof(prefix));
+    std::memcpy(&rest, head + sizeof(prefix), sizeof(rest));
+    const std::array<std::uint64_t, 2> words = {
+        length | (low_bytes(prefix, length) << 32U),
+        length > kInlinedBytes ? std::bit_cast<std::uint64_t>(copy + start)
+                               : low_bytes(rest, length - std::min(length, sizeof(prefix)))};
+    std::memcpy(rows + i, words.data(), sizeof(words));
+  }
+}
+
+}  // namespace
 
 ArrowArray* ColumnView::show(const SqlType& type, duckdb_vector vector, std::int64_t length) {
   const void* data = duckdb_vector_get_data(vector);
@@ -53,17 +120,29 @@ ArrowArray* ColumnView::show(const std::vector<SqlType>& types, const std::vecto
   return finish(length);
 }
 
-// A short string is an Arrow view as it is. Each long one becomes a buffer of its own.
+// A short string is an Arrow view as it is. A long one is placed in a "buffer" that is the memory around it,
+// which the next strings most likely share.
 void ColumnView::show_strings(const duckdb_string_t* strings, std::int64_t length) {
+  constexpr std::uint64_t kWindow = std::uint64_t{1} << 30U;
   words_.resize(2 * length + 1);
   if (length > 0) std::memcpy(words_.data(), strings, length * sizeof(*strings));
   buffers_.push_back(words_.data());
   sizes_.clear();
-  for (std::int64_t i = 0; i < length; ++i) {
-    if (strings[i].value.inlined.length <= sizeof(strings[i].value.inlined.inlined)) continue;
-    words_[2 * i + 1] = std::ssize(sizes_);
-    buffers_.push_back(strings[i].value.pointer.ptr);
-    sizes_.push_back(strings[i].value.pointer.length);
+  std::uint64_t window = 1;
+  std::uint64_t buffer = 0;
+  for (std::int64_t* view = words_.data(); const duckdb_string_t& string : std::span(strings, length)) {
+    if (string.value.inlined.length > kInlinedBytes) {
+      const auto address = std::bit_cast<std::uint64_t>(string.value.pointer.ptr);
+      const std::uint64_t offset = address % kWindow;
+      if (address - offset != window) [[unlikely]] {
+        window = address - offset;
+        buffer = sizes_.size();
+        buffers_.push_back(std::bit_cast<const void*>(window));
+        sizes_.push_back(kWindow + std::numeric_limits<std::uint32_t>::max());
+      }
+      view[1] = static_cast<std::int64_t>(buffer | (offset << 32U));
+    }
+    view += 2;
   }
   buffers_.push_back(sizes_.data());
 }
@@ -118,6 +197,8 @@ void write_rows(const Type& type, const ArrowArray& result, std::int64_t first, 
     const std::int64_t size = stored.is_scalar() ? size_of(stored.scalar()) : kWideBytes;
     std::memcpy(static_cast<char*>(data) + offset * size,
                 static_cast<const char*>(result.buffers[1]) + first * size, count * size);
+  } else if (payload.is_string() && is_one_ascii_string(result, first, count)) {
+    write_as_one_string(result, first, count, vector, offset);
   } else if (payload.is_string()) {
     for (std::int64_t i = 0; i < count; ++i) {
       if (!is_valid(i)) continue;

@@ -23,7 +23,7 @@ class ColumnView {
   ArrowArray array_{};
   std::vector<const void*> buffers_;
   std::vector<std::int64_t> words_;  ///< Bits, string views, or the starts of lists.
-  std::vector<std::int64_t> sizes_;  ///< Of lists, or of long strings.
+  std::vector<std::int64_t> sizes_;  ///< Of lists, or of the buffers of long strings.
   std::vector<ColumnView> children_;
   std::vector<ArrowArray*> pointers_;
 };

@@ -4,8 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "bindings/cpp/access.h"
 #include "ir/ops/sequence/sequences.h"
 #include "runtime/io/arrow/owned.h"
@@ -82,6 +80,10 @@ class ConstantColumn {
 Compiled::Compiled(const Context& context, const Definition& definition, Call call)
     : call_(std::move(call)), program_(compile(context, definition, call_)) {
   idle_.reserve(kMostIdle);
+  if (definition.kind == Definition::Kind::scalar) return;
+  const Lease scratch = lease();
+  const std::span<const std::uint64_t> words = scratch->worker.empty_totals();
+  empty_totals_.assign(words.begin(), words.end());
 }
 
 Compiled::Lease Compiled::lease() {
@@ -108,51 +110,79 @@ std::shared_ptr<Compiled> SqlFunction::compiled_for(Call call) {
   std::rotate(recent_.begin(), found, found + 1);
   // One that groups still hold stays, since they could not be merged with those of a new one.
   for (std::size_t i = recent_.size(); i-- > kMostRecent;) {
-    if (recent_[i].use_count() == 1) recent_.erase(recent_.begin() + static_cast<std::ptrdiff_t>(i));
+    const bool is_idle =
+        recent_[i].use_count() == 1 && (!recent_[i]->is_compiled || recent_[i]->compiled->groups == 0);
+    if (is_idle) recent_.erase(recent_.begin() + static_cast<std::ptrdiff_t>(i));
   }
   const std::shared_ptr<Entry> entry = recent_.front();
   lock.unlock();
 
   const std::lock_guard compiling(entry->mutex);
   if (!entry->compiled) entry->compiled.emplace(context_, definition_, std::move(call));
+  entry->is_compiled = true;
   return {entry, &*entry->compiled};
 }
 
-void SqlFunction::for_each_run(duckdb_data_chunk chunk, const std::function<void(const Run&)>& visit) {
-  std::vector<ConstantColumn> constants;
+std::shared_ptr<Compiled> SqlFunction::compiled_for(std::vector<Constant> constants,
+                                                    duckdb_data_chunk chunk) {
   std::vector<idx_t> positions;
-  std::vector<SqlType> types;
-  const std::string_view parameters = definition_.parameters;
+  std::vector<LogicalType> types;
   for (idx_t i = 0; i < duckdb_data_chunk_get_column_count(chunk); ++i) {
-    duckdb_vector vector = duckdb_data_chunk_get_vector(chunk, i);
-    if (const char letter = parameters[std::min<idx_t>(i, parameters.size() - 1)];
-        letter == 't' || letter == 'n') {
-      constants.emplace_back(vector, letter == 't');
-      continue;
-    }
+    if (is_constant_letter(definition_.letter_at(i))) continue;
     positions.push_back(i);
-    const std::string name = fmt::format("argument {}", i + 1);
-    types.emplace_back(LogicalType(duckdb_vector_get_column_type(vector)).get(), name,
-                       fmt::format("{}, {}", definition_.name, name));
+    types.emplace_back(duckdb_vector_get_column_type(duckdb_data_chunk_get_vector(chunk, i)));
   }
-
-  const idx_t rows = duckdb_data_chunk_get_size(chunk);
-  for (idx_t first = 0, end = rows; first < rows; first = std::exchange(end, rows)) {
-    Call call{definition_.name, {}, types};
-    for (const ConstantColumn& constant : constants) {
-      end = constant.run_end(first, end);
-      if (std::optional<Constant> value = constant.at(first)) call.constants.push_back(std::move(*value));
+  {
+    const auto is_same = [](const SqlType& known, const LogicalType& given) {
+      return known.is_surely(given.get());
+    };
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find_if(recent_, [&](const std::shared_ptr<Entry>& known) {
+      return known->is_compiled && known->constants == constants &&
+             std::ranges::equal(known->types, types, is_same);
+    });
+    if (found != recent_.end()) {
+      std::rotate(recent_.begin(), found, found + 1);
+      return {recent_.front(), &*recent_.front()->compiled};
     }
-    if (call.constants.size() < constants.size()) {
+  }
+  Call call{definition_.name, std::move(constants)};
+  for (std::size_t i = 0; i < types.size(); ++i) call.add_argument(positions[i], types[i].get());
+  return compiled_for(std::move(call));
+}
+
+void SqlFunction::for_each_run(duckdb_data_chunk chunk, Memo* memo,
+                               const std::function<void(const Run&)>& visit) {
+  const auto run = [&](const Memo& found, idx_t first, idx_t end) {
+    const Call& call = found.compiled->call();
+    ArrowArray* columns = found.scratch->columns.show(call.types, call.positions, chunk);
+    columns->offset = static_cast<std::int64_t>(first);
+    columns->length = static_cast<std::int64_t>(end - first);
+    visit({found.compiled.get(), found.scratch.get(), columns, first, end});
+  };
+  const idx_t rows = duckdb_data_chunk_get_size(chunk);
+  if (memo != nullptr && memo->scratch != nullptr && rows > 0) return run(*memo, 0, rows);
+
+  std::vector<ConstantColumn> columns;
+  for (idx_t i = 0; i < duckdb_data_chunk_get_column_count(chunk); ++i) {
+    if (const char letter = definition_.letter_at(i); is_constant_letter(letter))
+      columns.emplace_back(duckdb_data_chunk_get_vector(chunk, i), letter == 't');
+  }
+  for (idx_t first = 0, end = rows; first < rows; first = std::exchange(end, rows)) {
+    std::vector<Constant> constants;
+    for (const ConstantColumn& column : columns) {
+      end = column.run_end(first, end);
+      if (std::optional<Constant> value = column.at(first)) constants.push_back(std::move(*value));
+    }
+    if (constants.size() < columns.size()) {
       visit({nullptr, nullptr, nullptr, first, end});
       continue;
     }
-    const std::shared_ptr<Compiled> compiled = compiled_for(std::move(call));
-    const Compiled::Lease scratch = compiled->lease();
-    ArrowArray* columns = scratch->columns.show(types, positions, chunk);
-    columns->offset = static_cast<std::int64_t>(first);
-    columns->length = static_cast<std::int64_t>(end - first);
-    visit({compiled, scratch.get(), columns, first, end});
+    Memo own;
+    Memo& found = memo != nullptr && end - first == rows ? *memo : own;
+    found.compiled = compiled_for(std::move(constants), chunk);
+    found.scratch = found.compiled->lease();
+    run(found, first, end);
   }
 }
 

@@ -163,6 +163,12 @@ Expr stored_result(const std::string& function, const Expr& value, const Type& t
              [&](const Expr& equal) { return type.is_logical() ? to_carrier(function, equal) : equal; });
 }
 
+void Call::add_argument(idx_t position, duckdb_logical_type type) {
+  const std::string name = fmt::format("argument {}", position + 1);
+  types.emplace_back(type, name, fmt::format("{}, {}", function, name));
+  positions.push_back(position);
+}
+
 Expr Call::column(const Type& element) {
   const SqlType& given = types[parameters.size()];
   const std::string place = fmt::format("{}, {}", function, given.field.name);

@@ -2,6 +2,7 @@
 
 // What a SQL function is, apart from how DuckDB calls it.
 
+#include <algorithm>
 #include <functional>
 #include <variant>
 
@@ -15,6 +16,8 @@ using Constant = std::variant<std::int64_t, std::string>;
 
 /// One use of a function, for which a program is to be written.
 struct Call {
+  /// Adds the function's argument at `position` as the next that is no constant.
+  void add_argument(idx_t position, duckdb_logical_type type);
   /// The next argument that is no constant, as a vector of `element`. It is converted by value.
   /// An aggregate leaves out the rows in which it is null, unless `element` is nullable.
   ir::Expr column(const Type& element);
@@ -24,12 +27,17 @@ struct Call {
 
   std::string function;
   std::vector<Constant> constants;
-  std::vector<SqlType> types;  ///< Of the columns.
-  ir::Exprs parameters;        ///< The columns as they are read.
+  std::vector<SqlType> types;    ///< Of the columns.
+  std::vector<idx_t> positions;  ///< Of the columns among the arguments.
+  ir::Exprs parameters;          ///< The columns as they are read.
 };
 
 struct Definition {
   enum class Kind : std::uint8_t { scalar, aggregate };
+
+  [[nodiscard]] char letter_at(idx_t argument) const {
+    return parameters[std::min<idx_t>(argument, parameters.size() - 1)];
+  }
 
   std::string name;
   Kind kind;
@@ -39,7 +47,12 @@ struct Definition {
   Type result;
   /// Gives a vector with an element for each row, or an aggregate's one value. Either is then converted.
   std::function<ir::Expr(Call&)> build;
+  /// If the one constant is a user's program, this throws what is wrong with it whatever its arguments'
+  /// types.
+  void (*check_program)(const Definition&, const std::string& text, std::size_t arguments) = nullptr;
 };
+
+constexpr bool is_constant_letter(char letter) { return letter == 't' || letter == 'n'; }
 
 /// `value` as DuckDB stores a `type`, which has its shape, and is nullable wherever it is. Only a conversion
 /// to a float rounds: any other change of value is an error in the name of `function`.

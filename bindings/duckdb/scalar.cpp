@@ -2,6 +2,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "bindings/duckdb/bind.h"
 #include "bindings/duckdb/registration.h"
 #include "runtime/io/arrow/owned.h"
 #include "runtime/io/arrow/validity.h"
@@ -38,7 +39,7 @@ void execute(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector o
   guarded([&](const char* message) { duckdb_scalar_function_set_error(info, message); },
           [&] {
             SqlFunction& function = function_in(duckdb_scalar_function_get_extra_info(info));
-            function.for_each_run(input, [&](const SqlFunction::Run& run) {
+            function.for_each_run(input, memo_in(info), [&](const SqlFunction::Run& run) {
               run_rows(function.definition().result, run, output);
             });
           });
@@ -65,6 +66,7 @@ bool register_scalar(duckdb_connection connection, const std::shared_ptr<SqlFunc
   duckdb_scalar_function_set_special_handling(made);
   if (runs_on_unwanted_rows()) duckdb_scalar_function_set_volatile(made);
   duckdb_scalar_function_set_function(made, execute);
+  set_bind_callbacks(made);
   duckdb_scalar_function_set_extra_info(made, new_extra_info(function), delete_extra_info);
   const duckdb_state state = duckdb_register_scalar_function(connection, made);
   duckdb_destroy_scalar_function(&made);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "bindings/duckdb/storage.h"
+#include "ir/core/type.h"
 
 namespace spotweld::duckdb {
 namespace {
@@ -73,8 +74,6 @@ KnownType known_type(duckdb_type id) {
   return found == known_types().end() ? KnownType{id} : *found;
 }
 
-std::string owned_text(char* text) { return std::unique_ptr<char, void (*)(void*)>(text, duckdb_free).get(); }
-
 // An Arrow format for the layout of `type`'s vectors. It is empty if the type is unsupported.
 std::string format_of(duckdb_logical_type type) {
   const KnownType known = known_type(duckdb_get_type_id(type));
@@ -86,11 +85,6 @@ std::string format_of(duckdb_logical_type type) {
                                                            : known;
   return stored.meaning ? carrier_format(*stored.meaning) : "";
 }
-
-struct DestroyValue {
-  void operator()(duckdb_value value) const { duckdb_destroy_value(&value); }
-};
-using SqlValue = std::unique_ptr<std::remove_pointer_t<duckdb_value>, DestroyValue>;
 
 // DuckDB gives an ENUM's values only up to their first zero byte. None was cut if they are distinct and all
 // cast back to the ENUM.
@@ -142,6 +136,32 @@ SqlType::SqlType(duckdb_logical_type type, const std::string& name, const std::s
     const std::string its_name = owned_text(duckdb_struct_type_child_name(type, i));
     add(duckdb_struct_type_child_type(type, i), its_name);
   }
+}
+
+bool SqlType::is_surely(duckdb_logical_type type) const {
+  if (duckdb_get_type_id(type) != id || id == DUCKDB_TYPE_ENUM || !meaning) return false;
+  return id != DUCKDB_TYPE_DECIMAL || (meaning->logical().precision == duckdb_decimal_width(type) &&
+                                       meaning->logical().scale == duckdb_decimal_scale(type));
+}
+
+Type SqlType::natural_type() const {
+  if (id == DUCKDB_TYPE_SQLNULL) return field.kind;
+  if (meaning) {
+    ir::expect_supported(*meaning);
+    return id == DUCKDB_TYPE_ENUM ? Type::category(categories) : *meaning;
+  }
+  if (id == DUCKDB_TYPE_MAP) {
+    const std::vector<SqlType>& entry = children[0].children;
+    return Type::vector(Type::structure({entry[0].natural_type(), Type::nullable(entry[1].natural_type())}));
+  }
+  if (id != DUCKDB_TYPE_STRUCT) return Type::vector(Type::nullable(children[0].natural_type()));
+  std::vector<Type> fields;
+  std::vector<std::string> names;
+  for (const SqlType& child : children) {
+    fields.push_back(Type::nullable(child.natural_type()));
+    if (!child.field.name.empty()) names.push_back(child.field.name);
+  }
+  return Type::structure(std::move(fields), std::move(names));
 }
 
 std::string sql_name(duckdb_type id) {

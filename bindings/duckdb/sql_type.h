@@ -20,6 +20,11 @@ struct SqlType {
            field.format == other.field.format && categories == other.categories && children == other.children;
   }
 
+  /// A quick test of equality, which gives false for every ENUM and nested type.
+  [[nodiscard]] bool is_surely(duckdb_logical_type type) const;
+  /// The type of a parameter that declares none. It allows nulls inside lists and structs.
+  [[nodiscard]] Type natural_type() const;
+
   duckdb_type id;
   /// The type that holds the same values: for an ENUM, strings. NULL's type and nested types have none.
   std::optional<Type> meaning;

@@ -15,18 +15,33 @@ namespace {
 
 using namespace ir;
 
-Lambda parsed(const Call& call) {
-  Lambda program = parse(std::get<std::string>(call.constants[0]));
-  if (program.parameters.size() != call.types.size()) {
-    type_error(call.function, fmt::format("the program takes {} argument(s), but {} follow it",
-                                          program.parameters.size(), call.types.size()));
+Lambda parsed(const std::string& text, std::size_t arguments,
+              const std::function<Type(std::size_t)>& type_of) {
+  return parse(text, {.argument_count = arguments, .argument_type = type_of, .has_sql_numbers = true});
+}
+
+Lambda parsed(const Call& call, Definition::Kind kind) {
+  return parsed(std::get<std::string>(call.constants[0]), call.types.size(), [&](std::size_t i) {
+    const Type element = call.types[i].natural_type();
+    return kind == Definition::Kind::scalar ? element : Type::vector(element);
+  });
+}
+
+// The check ends at the first parameter that has no type.
+void check_scalar_program(const Definition& definition, const std::string& text, std::size_t arguments) {
+  struct Untyped : std::exception {};
+  try {
+    const Lambda program = parsed(text, arguments, [](std::size_t) -> Type { throw Untyped(); });
+    stored_result(definition.name, variable("result", program.body.type()),
+                  Type::nullable(definition.result));
+  } catch (const Untyped&) {
+    return;
   }
-  return program;
 }
 
 // A null makes the result null, unless its parameter is nullable.
 Expr for_each_row(Call& call) {
-  const Lambda program = parsed(call);
+  const Lambda program = parsed(call, Definition::Kind::scalar);
   Exprs columns;
   for (const Expr& parameter : program.parameters)
     columns.push_back(call.column(Type::nullable(parameter.type())));
@@ -47,7 +62,7 @@ Expr for_each_row(Call& call) {
 }
 
 Expr over_all_rows(Call& call) {
-  const Lambda program = parsed(call);
+  const Lambda program = parsed(call, Definition::Kind::aggregate);
   Exprs columns;
   for (const Expr& parameter : program.parameters) {
     if (!parameter.type().is_vector()) {
@@ -87,7 +102,8 @@ std::vector<Definition> user_functions() {
   for (const auto& [name, type] : results) {
     for (const auto& [suffix, result] :
          {std::pair(name, type), std::pair(name + "_list", Type::vector(Type::nullable(type)))}) {
-      all.push_back({"spotweld_" + suffix, Definition::Kind::scalar, "t*", result, for_each_row});
+      all.push_back(
+          {"spotweld_" + suffix, Definition::Kind::scalar, "t*", result, for_each_row, check_scalar_program});
       all.push_back({"spotweld_agg_" + suffix, Definition::Kind::aggregate, "t*", result, over_all_rows});
     }
   }

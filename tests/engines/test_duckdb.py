@@ -22,7 +22,9 @@ SUM = "spotweld_agg_bigint('|v: vec[i64]| sum(v)', n)"
 pytestmark = pytest.mark.skipif(
     not EXTENSION.is_file(), reason="the build has no extension; see SPOTWELD_DUCKDB"
 )
-VERSION = tuple(int(part) for part in duckdb.__version__.split(".")[:2])
+VERSION = tuple(int(part) for part in duckdb.__version__.split(".")[:3])
+# The first comes from binding a query, and the second from running it.
+REFUSALS = (duckdb.BinderException, duckdb.InvalidInputException)
 with_aggregates = pytest.mark.skipif(VERSION < (2, 0), reason="aggregates need DuckDB 2.0")
 
 
@@ -80,6 +82,8 @@ def sql():
         ("spotweld_integer('|n: i32| 1000 / n', nullif(n, 0))", "1000 // nullif(n, 0)"),
         ("spotweld_boolean('|b: bool?, n: i32?| b && n > 0', b, n)", "b AND n > 0"),
         ("spotweld_varchar('|s: str, t: str| concat(s, t)', s, r.b)", "s || r.b"),
+        ("spotweld_varchar('concat(a, b)', r.b[: i % 14], r.b[: i % 9])", "r.b[: i % 14] || r.b[: i % 9]"),
+        ("spotweld_varchar_list('split(a, \"1\")', r.b)", "string_split(r.b, '1')"),
         ("spotweld_bigint('|s: str| charlen(s)', s)", "length(s)"),
         ("spotweld_varchar_list('|s: str| split(s, \"é\")', s)", "string_split(s, 'é')"),
         ("spotweld_bigint('|l: vec[i64?]| sum(l)', l)", "list_sum(l)"),
@@ -169,6 +173,17 @@ def test_the_oldest_version_that_is_promised_is_tested():
             "spotweld_agg_double('|n: vec[f64], x: vec[f64]| sum(map(zip(n, x), |r| r.$0 * r.$1))', n, x)",
             "sum(n * x)",
         ),
+        ("spotweld_agg_bigint('sum(a)', n * 4000000)", "sum(n * 4000000)"),
+        ("spotweld_agg_float('reduce(a, min)', x::FLOAT)", "min(x::FLOAT)"),
+        ("spotweld_agg_integer('reduce(a, max)', (n // 4)::TINYINT)", "max(n // 4)"),
+        ("spotweld_agg_boolean('reduce(a, min)', b)", "bool_and(b)"),
+        ("spotweld_agg_decimal_2('sum(a)', m)", "sum(m)"),
+        ("spotweld_agg_bigint('|v: vec[i32?]| sum(v)', n)", "sum(n)"),
+        ("spotweld_agg_bigint('sum(filter(a, |n| n > 0))', n)", "sum(CASE WHEN n > 0 THEN n ELSE n * 0 END)"),
+        (
+            "spotweld_agg_bigint_list('[len(a), sum(a), reduce(a, min), reduce(a, max)]', i * 3)",
+            "[count(i), sum(i * 3), min(i * 3), max(i * 3)]",
+        ),
         ("spotweld_agg_bigint('|v: vec[i32?]| countif(v, |n| isnull(n))', n)", "count(*) - count(n)"),
         ("spotweld_agg_bigint('|v: vec[str]| len(unique(v))', s)", "nullif(count(DISTINCT s), 0)"),
         (
@@ -206,10 +221,11 @@ def test_an_aggregate_of_no_rows_is_null(sql):
         "ORDER BY i ROWS BETWEEN 40 PRECEDING AND 3 FOLLOWING",
     ],
 )
-def test_an_aggregate_agrees_over_a_window(sql, window):
-    both = (
-        f"SELECT {SUM} OVER w AS ours, sum(n) OVER w AS theirs FROM t WHERE i < 20000 WINDOW w AS ({window})"
-    )
+@pytest.mark.parametrize("quantifier", ["ALL", "DISTINCT"])
+def test_an_aggregate_agrees_over_a_window(sql, window, quantifier):
+    ours, theirs = (call.replace("(", f"({quantifier} ", 1) for call in (SUM, "sum(n)"))
+    rows = f"t WHERE i < 20000 WINDOW w AS ({window})"
+    both = f"SELECT {ours} OVER w AS ours, {theirs} OVER w AS theirs FROM {rows}"
     assert sql(f"SELECT count(*) FILTER (ours IS DISTINCT FROM theirs), count(*) FROM ({both})") == [
         (0, 20000)
     ]
@@ -219,6 +235,15 @@ def test_an_aggregate_agrees_over_a_window(sql, window):
 def test_an_aggregate_sees_its_rows_in_the_order_asked_for(sql):
     ours = "spotweld_agg_bigint_list('|v: vec[i64?]| v', n ORDER BY -i)"
     assert sql(f"SELECT {ours} = list(n ORDER BY -i) FROM t WHERE i < 9000 GROUP BY b") == [(True,)] * 3
+
+
+@with_aggregates
+def test_groups_keep_their_program_while_many_others_are_compiled(sql):
+    program = "'sum(a) + ' || i // 700 % 40"
+    groups = (
+        f"SELECT spotweld_agg_bigint({program}, i) - sum(i) FROM t WHERE i < 90000 GROUP BY i // 700 % 40"
+    )
+    assert sorted(sql(groups)) == [(extra,) for extra in range(40)]
 
 
 def test_reindex_agrees_with_list_position(sql):
@@ -309,7 +334,7 @@ def test_the_csr_aggregate_agrees_with_scipy(sql):
 def test_a_mistake_fails_the_query_and_not_the_database(sql, selected, message):
     if VERSION < (2, 0) and is_aggregate(selected):
         message = "aggregates need DuckDB 2"
-    with pytest.raises(duckdb.InvalidInputException, match=re.compile(message, re.DOTALL)):
+    with pytest.raises(REFUSALS, match=re.compile(message, re.DOTALL)):
         sql(f"SELECT {selected} FROM t")
     assert sql("SELECT spotweld_bigint('|n: i64| n + 1L', 1)") == [(2,)]
 

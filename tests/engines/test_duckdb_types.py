@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import duckdb
 import pytest
-from test_duckdb import EXTENSION, VERSION, connect, with_aggregates
+from test_duckdb import EXTENSION, REFUSALS, VERSION, connect, with_aggregates
 
 pytestmark = pytest.mark.skipif(
     not EXTENSION.is_file(), reason="the build has no extension; see SPOTWELD_DUCKDB"
@@ -383,5 +383,5 @@ def test_infinity_is_an_error_unless_it_is_left_out(sql: Sql, x: str, sign: str)
     ],
 )
 def test_what_would_change_a_value_is_refused(sql: Sql, selected: str, message: str) -> None:
-    with pytest.raises(duckdb.InvalidInputException, match=re.compile(message, re.DOTALL)):
+    with pytest.raises(REFUSALS, match=re.compile(message, re.DOTALL)):
         sql.execute(f"SELECT {selected} FROM t").fetchall()
