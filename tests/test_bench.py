@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from bench import cores, gpu, growth, memory, spill, tables, tpch
+from bench import cores, extension, gpu, growth, memory, spill, tables, tpch
 from bench.__main__ import GPU_ROWS, ROWS, main
-from bench.library import Library
+from bench.library import Library, NotBuiltError
 from bench.race import MismatchError, Peer, Race
 from bench.report import Line
 from bench.rows import haversine, minhash
@@ -61,6 +61,15 @@ def test_every_job_on_tables_agrees_with_its_peers(run_bench):
     status, printed = run_bench("--tables")
     assert status == 0, printed.err
     assert [cells[0] for cells in table_in(printed.out)[:-1]] == [job.name for job in tables.ROWS]
+
+
+def test_every_job_of_the_extension_agrees_with_duckdb(run_bench):
+    try:
+        status, printed = run_bench("--extension")
+    except NotBuiltError:
+        pytest.skip("the build has no extension; see SPOTWELD_DUCKDB")
+    assert status == 0, printed.err
+    assert [cells[0] for cells in table_in(printed.out)[:-1]] == [job.name for job in extension.ROWS]
 
 
 def test_a_wrong_table_is_noticed(run_bench, monkeypatch):

@@ -3,6 +3,7 @@
 import math
 import subprocess
 
+from bench.extension import connect
 from bench.library import Library
 from bench.race import RUNS, Peer, Race, scaled, time_best
 
@@ -22,10 +23,7 @@ def expression(spell: str) -> str:
 
 
 def in_duckdb(is_aggregate: bool, library: Library, scale: float) -> Race:
-    import duckdb
-
-    connection = duckdb.connect(config={"allow_unsigned_extensions": "true"})
-    connection.load_extension(str(library.built("spotweld.duckdb_extension")))
+    connection = connect(library)
     draw = "CASE WHEN random() >= 0.01 THEN random() END"
     connection.execute(
         f"CREATE TABLE t AS SELECT {draw} AS x, {draw} AS y, {draw} AS z FROM range({scaled(ROWS, scale)})"
