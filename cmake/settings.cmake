@@ -32,12 +32,11 @@ if(SPOTWELD_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${SPOTWELD_CCACHE})
 endif()
 
-# GNU ld takes several times as long over LLVM's archives.
+# GNU ld takes several times as long over LLVM's archives, and Debian 12's mold spins for ever on some inputs.
 include(CheckLinkerFlag)
-check_linker_flag(CXX -fuse-ld=mold SPOTWELD_HAS_MOLD)
-if(SPOTWELD_HAS_MOLD)
-  # On a busy machine, its threads have been seen to spin for ever.
-  add_link_options(-fuse-ld=mold LINKER:--no-threads)
+check_linker_flag(CXX -fuse-ld=lld SPOTWELD_HAS_LLD)
+if(SPOTWELD_HAS_LLD)
+  add_link_options(-fuse-ld=lld)
 endif()
 
 # Compiles the C++ sources in each folder of a target as one unit, so that the folder's headers are read, and their

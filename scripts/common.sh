@@ -52,7 +52,7 @@ install_build_packages() {
   if grep -qsx VERSION_CODENAME=bookworm /etc/os-release && ! is_installed libboost1.74-dev; then
     boost=libboost1.81-dev
   fi
-  install_debian g++ cmake ninja-build ccache mold pkgconf llvm-19-dev libzstd-dev libtbb-dev "$boost" \
+  install_debian g++ cmake ninja-build ccache lld pkgconf llvm-19-dev libzstd-dev libtbb-dev "$boost" \
     libsleef-dev libfmt-dev libcli11-dev nlohmann-json3-dev libfast-float-dev zlib1g-dev libzip-dev \
     libblosc-dev libisal-dev libxxhash-dev libsimdjson-dev libutf8proc-dev libopenblas-serial-dev libhwy-dev \
     libre2-dev libpcre2-dev libcctz-dev libprotozero-dev tzdata "$@"

@@ -50,8 +50,8 @@ class ExpressionLowering::NodeLowering {
   Item operator()(const ir::As& /*node*/) const { internal_error("a label in a kernel's code"); }
   Item operator()(const ir::Hash& node) const { return Item::scalar(Key(code_, lower(node.key)).hash()); }
   Item operator()(const ir::GetField& node) const {
-    const Item* whole = bound_item(node.structure);
-    return whole != nullptr ? whole->fields[node.index] : std::move(lower(node.structure).fields[node.index]);
+    if (const Item* whole = bound_item(node.structure)) return whole->fields[node.index];
+    return std::move(lower(node.structure).fields[node.index]);
   }
   Item operator()(const ir::Length& node) const { return Item::scalar(lower(node.vector).length()); }
   Item operator()(const ir::Entries& node) const {
