@@ -156,7 +156,7 @@ def test_each_kind_of_peer_has_its_target():
 
 def test_the_peak_counts_memory_that_is_freed_again():
     size = 64 * memory.MEGABYTE
-    peak, length = memory.peak_of(lambda: len(b"x" * size))
+    peak, length = memory.peak_during(lambda: len(b"x" * size))
     assert length == size
     assert 0.9 * size < peak < 1.5 * size
 

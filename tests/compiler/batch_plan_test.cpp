@@ -67,8 +67,8 @@ TEST(BatchPlans, AMapIsOneLoopThatFillsGivenMemory) {
 }
 
 TEST(AggregatePlans, KeepNoRowsThatTheyCanCombine) {
-  EXPECT_THAT(OverColumns("sum(y) / f64(len(y))").kept(), ElementsAre(reduce, reduce));
-  EXPECT_THAT(OverColumns("{sum(filter(x, |a| a > 0L)), reduce(y, max)}").kept(),
+  EXPECT_THAT(OverColumns("[sum(y) / f64(len(y))]").kept(), ElementsAre(reduce, reduce));
+  EXPECT_THAT(OverColumns("[{sum(filter(x, |a| a > 0L)), reduce(y, max)}]").kept(),
               ElementsAre(reduce, reduce));
   EXPECT_THAT(OverColumns("sortby(reducebykey(zip(x, y), +), |e| e.$0)").kept(), ElementsAre(hash));
   EXPECT_THAT(OverColumns("result(for(x, vecmerger[i64, +](keys), |b, i, a| merge(b, {a, 1L})))").kept(),
@@ -76,9 +76,9 @@ TEST(AggregatePlans, KeepNoRowsThatTheyCanCombine) {
 }
 
 TEST(AggregatePlans, CollectOnlyTheColumnsThatTheyMust) {
-  EXPECT_THAT(OverColumns("{lookup(sort(x, |a| a), len(x) / 2L), sum(y)}").kept(),
+  EXPECT_THAT(OverColumns("[{lookup(sort(x, |a| a), len(x) / 2L), sum(y)}]").kept(),
               ::testing::UnorderedElementsAre(append, reduce, reduce));
-  EXPECT_THAT(OverColumns("argmax(x)").kept(), ElementsAre(append));
+  EXPECT_THAT(OverColumns("[argmax(x)]").kept(), ElementsAre(append));
 }
 
 }  // namespace

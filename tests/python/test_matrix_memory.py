@@ -124,14 +124,16 @@ PEAK_OF_A_STREAM = """
 import sys
 import numpy as np
 import spotweld as sw
-from bench.memory import peak_of
+from bench.memory import peak_during
 
 rows = np.arange(20_000_000, dtype="i4")
 rows = rows // 100 if sys.argv[1] == "sorted" else rows % 200_000 * 7919 % 200_000
 fields = rows, rows % 30_000, np.ones(len(rows), "f4")
 chunks = [tuple(field[i : i + 500_000] for field in fields) for i in range(0, len(rows), 500_000)]
-with sw.Context(threads=2):
-    peak, matrix = peak_of(lambda: sw.accumulate(range(200_000), range(30_000), iter(chunks)).evaluate())
+for _ in range(2):  # The first starts threads and compiles. A new context has kept no buffers.
+    with sw.Context(threads=2):
+        matrix = None
+        peak, matrix = peak_during(sw.accumulate(range(200_000), range(30_000), iter(chunks)).evaluate)
 print(peak / (matrix.indices.nbytes + matrix.data.nbytes))
 """
 
