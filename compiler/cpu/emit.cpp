@@ -32,7 +32,7 @@ constexpr std::int64_t kWidestSpacing = 16;
 
 // Whether a second copy would take long to compile, and a mask on its loads would hardly show.
 bool is_large(const Block& body) {
-  constexpr int kFewestStatements = 120;
+  constexpr int kFewestStatements = 700;
   constexpr int kStatementsPerLoad = 8;
   int statements = 0;
   for_each_statement(body, [&](const Statement& /*statement*/) { ++statements; });

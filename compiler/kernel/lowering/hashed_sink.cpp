@@ -38,8 +38,7 @@ class Gate {
   void observe(Code& code, const Key& key, Operand entries, Operand is_new) const {
     code.branch(code.less(bypass_threshold_, entries), [&] {
       code.branch(is_sampled(code, key, entries), [&] {
-        const Operand moved =
-            code.add(code.read(novelty_), code.select(is_new, integer(1), integer(-kWeightOfRepeat)));
+        const Operand moved = code.add(code.read(novelty_), code.select(is_new, integer(1), integer(-1)));
         const Operand capped = code.binary(BinaryOp::min, moved, integer(kMemory));
         code.assign(novelty_, code.binary(BinaryOp::max, capped, integer(-kMemory)));
       });
@@ -50,9 +49,7 @@ class Gate {
   Local& state() { return novelty_; }
 
  private:
-  static constexpr std::int64_t kMemory = 32;
-  // Each value that bypasses the table is merged later at several times the cost, so nearly all must be new.
-  static constexpr std::int64_t kWeightOfRepeat = 5;
+  static constexpr std::int64_t kMemory = 16;
 
   // One key in 64, by bits of its hash that neither a table nor a partition goes by, and one entry in 61, a
   // period that data seldom has.
@@ -64,7 +61,7 @@ class Gate {
   }
 
   Operand bypass_threshold_;
-  Local novelty_;  ///< Of the latest sampled keys, how far the new ones outweigh the others.
+  Local novelty_;  ///< Of the latest sampled keys, how many more were new than not.
 };
 
 /// The first keys of a dictionary of strings, each as one word. A long one is equal to none.
