@@ -7,11 +7,13 @@
 #include "compiler/explain/print_plan.h"
 #include "compiler/plan/planner.h"
 #include "ir/core/build.h"
+#include "ir/core/checkpoints.h"
 #include "ir/core/print.h"
 #include "ir/data/address_space.h"
 #include "ir/data/leaves.h"
 #include "ir/graph/stages.h"
 #include "ir/interpreter/foreign.h"
+#include "ir/interpreter/watch.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/cuda/cuda_backend.h"
 #include "runtime/engine/listings.h"
@@ -230,8 +232,8 @@ Engine::Call Engine::call_of(const ir::Expr& graph, const ir::Computed& computed
 Engine::Call Engine::last_call(const ir::Expr& graph, const compiler::PassSelection& passes,
                                Profiler& profiler, Resolved& resolved) {
   // The interpreter says what a graph means, and so takes it whole.
-  const std::vector<ir::GraphStage> stages =
-      backend_ != nullptr ? stages_of(graph) : std::vector<ir::GraphStage>();
+  std::vector<ir::GraphStage> stages;
+  if (backend_ != nullptr) ir::with_checkpoints([] { ir::poll(); }, [&] { stages = stages_of(graph); });
   ir::Computed computed;
   if (stages.empty()) return call_of(graph, computed, passes, profiler);
   std::vector<Prepared> measured;
