@@ -26,6 +26,18 @@ bool fails(const Sample& sample) {
   return attempt(run, sample.program.body.type()).error.has_value();
 }
 
+// Some operations bring data of their own, such as a time zone's transitions.
+Sample with_data_as_arguments(Sample sample) {
+  const Rewrite lift = [&](const Expr& expr) {
+    const auto* data = expr.as<Input>();
+    if (data == nullptr) return map_children(expr, lift);
+    sample.arguments.push_back(*data->value);
+    return sample.program.parameters.emplace_back(variable("data", data->type));
+  };
+  sample.program.body = lift(sample.program.body);
+  return sample;
+}
+
 }  // namespace
 
 Sample generate_sample(std::uint64_t seed) {
@@ -35,7 +47,7 @@ Sample generate_sample(std::uint64_t seed) {
   // Extremes overflow so often that most programs would otherwise have no result to compare.
   const bool must_succeed = is_logical && !chance.one_in(4);
   while (true) {
-    Sample sample = Generator(chance, seed >= kFirstSeedWithAxes).sample();
+    Sample sample = with_data_as_arguments(Generator(chance, seed >= kFirstSeedWithAxes).sample());
     const Expr& body = sample.program.body;
     if (!traits(body).has_loop ||
         count_nodes(body) > (is_logical || seed >= kFirstSeedWithAxes ? kMostLogicalNodes : kMostNodes))
