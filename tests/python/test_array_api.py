@@ -5,8 +5,8 @@ import pytest
 import spotweld as sw
 from array_strategies import expect_alike
 from python_support import refused, same
-from spotweld._array import NUMPY_FUNCTIONS
-from spotweld._ufuncs import _BODIES
+from spotweld._arrays.ufuncs import _BODIES
+from spotweld._numpy.calls import NUMPY_FUNCTIONS
 
 xp = sw.lazy([0]).__array_namespace__()
 

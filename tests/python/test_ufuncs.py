@@ -9,7 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from python_support import refused, same
-from spotweld._ufuncs import _BODIES
+from spotweld._arrays.ufuncs import _BODIES
 
 DTYPES = [np.dtype(code) for code in ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"]]
 ROUNDED = {

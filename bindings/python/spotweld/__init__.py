@@ -5,22 +5,29 @@
 np.float64(25.0)
 """
 
-from . import _core, _numpy_functions, errors  # noqa: F401
+from . import (
+    _core,
+    errors,
+)
 from ._accumulate import CsrAccumulator, accumulate
 from ._anndata import obs_names, open_csr, var_names, write_csr
 from ._array import Array
 from ._codecs import register
+from ._columns.groups import Groups
+from ._columns.tables import Window
 from ._command import cmake_prefix
 from ._compose import arange, expression, iterate, lazy, segments, zip
 from ._context import Context
 from ._datasets import Dataset, DatasetMetadata, RangeSection, open_dataset, open_ranges, write_dataset
-from ._groups import Groups
 from ._ids import Indexer, reindex
+from ._interchange.soma import read_csr
+from ._interchange.substrait import apply_substrait, from_substrait
 from ._lazy import Lazy, evaluate
 from ._lsh import Bands, band_keys, jaccard, lsh_bands, lsh_candidates, lsh_clusters
 from ._matrix import Csr, Matrix, csr, from_dense, scatter_csr
 from ._minhash import MinHash, Signatures, TokenMinHash, WeightedMinHash, load_signatures, to_datasketch
-from ._numpy_elementwise import where
+from ._numpy import functions  # noqa: F401
+from ._numpy.elementwise import where
 from ._objects import Interval
 from ._operations import OperationInfo, apply, operations
 from ._packing import Packed, pack
@@ -29,9 +36,6 @@ from ._ranges import Ranges, crop_ranges
 from ._reports import Profile, Progress
 from ._results import Ragged
 from ._shingles import near_duplicates, shingles
-from ._soma import read_csr
-from ._substrait import apply_substrait, from_substrait
-from ._tables import Window
 from ._zarr import ZarrArray, create_zarr, open_zarr
 from .errors import Error
 

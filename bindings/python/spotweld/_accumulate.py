@@ -9,10 +9,10 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._chunks import Chunk, joined, value_type
 from ._context import current_context
 from ._core import Node, Type
 from ._ids import keys_of
+from ._interchange.chunks import Chunk, joined, value_type
 from ._lazy import Lazy
 from ._matrix import Matrix
 from ._terms import Term, text

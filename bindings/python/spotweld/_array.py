@@ -10,11 +10,14 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _assignment, _core, _indexing, _logical, _reductions, _ufuncs
+from . import _core
+from ._arrays import assignment, indexing, logical, reductions, ufuncs
+from ._arrays.operators import Operators
+from ._arrays.reductions import Axis
+from ._arrays.views import Viewable
 from ._core import Node, Tensor
-from ._inputs import array_term, retyped_if_blank, term, typed
-from ._operators import Operators
-from ._reductions import Axis
+from ._interchange.inputs import array_term, retyped_if_blank, term, typed
+from ._numpy.calls import NUMPY_FUNCTIONS, as_method, call_numpy, with_numpys_options, written_to
 from ._terms import (
     Term,
     cast_term,
@@ -40,22 +43,17 @@ from ._types import (
     type_named,
     type_of,
 )
-from ._views import Viewable
 from .errors import InvalidValueError, TypeMismatchError
 
 if TYPE_CHECKING:
-    from ._groups import Groups
-    from ._strings import Strings
-    from ._tables import Window
-    from ._times import Times
-
-NUMPY_FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
-"""What stands in for each of NumPy's functions, and for methods such as `np.add.reduce`."""
+    from ._columns.groups import Groups
+    from ._columns.strings import Strings
+    from ._columns.tables import Window
+    from ._columns.times import Times
 
 DEVICE = "lazy"
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-_NUMPYS_OPTIONS = frozenset(("out", "where", "initial"))
 
 _IS_TRACING_CELLS = ContextVar("is_tracing_cells", default=False)
 """Rows of one length make two axes, so a function that was meant for rows may be given their elements."""
@@ -84,58 +82,6 @@ def traced(
         return as_node(function(*whole) if count > 1 else function(whole))
 
     return call
-
-
-def call_numpy(name: str, key: Callable[..., Any], arguments: Sequence[Any], named: dict[str, Any]) -> Any:
-    if key not in NUMPY_FUNCTIONS:
-        raise TypeMismatchError(f"{name}: Spotweld lacks this function; evaluate the operands first")
-    out = named.pop("out", None)
-    try:
-        result = NUMPY_FUNCTIONS[key](*arguments, **named)
-    except TypeError:
-        try:
-            inspect.signature(NUMPY_FUNCTIONS[key]).bind(*arguments, **named)
-        except TypeError as error:
-            raise TypeMismatchError(f"{name}: Spotweld lacks this form of the function: {error}") from None
-        raise
-    if out is None:
-        return result
-    outs, results = (one if isinstance(one, tuple) else (one,) for one in (out, result))
-    for target, one in zip(outs, results, strict=True):
-        if target is not None and np.shape(target) != one.shape and None not in one.shape:
-            raise InvalidValueError(
-                f"{name}: `out` has the shape {np.shape(target)}, and the result has {one.shape}"
-            )
-    written = tuple(_written(name, one, target) for target, one in zip(outs, results, strict=True))
-    return written if isinstance(result, tuple) else written[0]
-
-
-def _written(operation: str, result: "Array", out: Any) -> Any:
-    """A lazy `out` takes the result lazily, and one of NumPy's takes it now."""
-    if isinstance(out, Array):
-        out._receive(operation, result)
-        return out
-    return result if out is None else np.broadcast_to(result, np.shape(out)).evaluate(out)  # type: ignore[attr-defined]
-
-
-def _as_method(function: Callable[..., Any]) -> Callable[..., Any]:
-    def method(self: "Array", /, *arguments: Any, **named: Any) -> Any:
-        return call_numpy(function.__name__, function, (self, *arguments), named)
-
-    method.__doc__ = f"As `np.{function.__name__}`."
-    return method
-
-
-def _with_numpys_options(method: _F) -> _F:
-    """A call with `out`, `where` or `initial` goes to NumPy's function of the same name."""
-
-    @wraps(method)
-    def call(*arguments: Any, **named: Any) -> Any:
-        if named and not _NUMPYS_OPTIONS.isdisjoint(named):
-            return call_numpy(method.__name__, getattr(np, method.__name__), arguments, named)
-        return method(*arguments, **named)
-
-    return cast(_F, call)
 
 
 def _as_measure(function: str, sample_function: str | None = None) -> Callable[[_F], _F]:
@@ -224,26 +170,26 @@ class Array(Operators, Viewable):
 
     def __getitem__(self, key: Any) -> "Array":
         """NumPy's indexing, the name of a field, or keys of a dictionary. Integers and slices give a view."""
-        if not _indexing.is_view(self._term, key):
-            return Array.of(_indexing.index(self._term, key))
-        parts = _indexing.parts_of(key)
+        if not indexing.is_view(self._term, key):
+            return Array.of(indexing.index(self._term, key))
+        parts = indexing.parts_of(key)
         view = self._view(lambda base: base.at(parts), lambda base, new: base.updated(parts, new), parts)
         return view if view._shape or view._link else Array.of(term_of(view._node))
 
     def __setitem__(self, key: Any, values: Any) -> None:
         """Changes this lazy array and its views, but neither its data nor what was built from it before."""
         if not self._shape and self._link is not None and key is ...:
-            given = _assignment.converted(values, self._term.type)
+            given = assignment.converted(values, self._term.type)
             self._replace(given.tensor.reshape([]))
             return
         if isinstance(key, str) or not self._shape:
             raise TypeMismatchError(
                 f"assign: takes an array's elements, and not {'a field' if self._shape else 'a single value'}"
             )
-        is_basic = _indexing.is_view(self._term, key)
+        is_basic = indexing.is_view(self._term, key)
         # `x[1:] += 1` has changed the view already.
-        if not (is_basic and isinstance(values, Array) and values._is_view(self, _indexing.parts_of(key))):
-            self._replace(_assignment.assigned(self._term, key, values))
+        if not (is_basic and isinstance(values, Array) and values._is_view(self, indexing.parts_of(key))):
+            self._replace(assignment.assigned(self._term, key, values))
 
     def _operate_in_place(self, ufunc: np.ufunc, other: Any) -> Self:
         result = self._operate(ufunc, self, other)
@@ -280,7 +226,7 @@ class Array(Operators, Viewable):
 
     def field(self, key: str | int) -> "Array":
         """One field of each struct, by its name or its place."""
-        return Array.of(_indexing.field(self._term, key))
+        return Array.of(indexing.field(self._term, key))
 
     def fill(self, value: Any) -> None:
         """As `x[...] = value`."""
@@ -346,17 +292,17 @@ class Array(Operators, Viewable):
         arguments = integer("offset", offset), integer("axis", axis1), integer("axis", axis2)
         return self._view(lambda base: base.diagonal(*arguments))
 
-    _matrix_transpose: Callable[..., "Array"] = _as_method(np.matrix_transpose)
-    _copy: Callable[..., "Array"] = _as_method(np.copy)
-    _zeros_like: Callable[..., "Array"] = _as_method(np.zeros_like)
-    squeeze: Callable[..., "Array"] = _as_method(np.squeeze)
-    swapaxes: Callable[..., "Array"] = _as_method(np.swapaxes)
-    repeat: Callable[..., "Array"] = _as_method(np.repeat)
-    take: Callable[..., "Array"] = _as_method(np.take)
-    trace: Callable[..., "Array"] = _as_method(np.trace)
-    searchsorted: Callable[..., "Array"] = _as_method(np.searchsorted)
-    nonzero: Callable[..., tuple["Array", ...]] = _as_method(np.nonzero)
-    put: Callable[..., None] = _as_method(np.put)
+    _matrix_transpose: Callable[..., "Array"] = as_method(np.matrix_transpose)
+    _copy: Callable[..., "Array"] = as_method(np.copy)
+    _zeros_like: Callable[..., "Array"] = as_method(np.zeros_like)
+    squeeze: Callable[..., "Array"] = as_method(np.squeeze)
+    swapaxes: Callable[..., "Array"] = as_method(np.swapaxes)
+    repeat: Callable[..., "Array"] = as_method(np.repeat)
+    take: Callable[..., "Array"] = as_method(np.take)
+    trace: Callable[..., "Array"] = as_method(np.trace)
+    searchsorted: Callable[..., "Array"] = as_method(np.searchsorted)
+    nonzero: Callable[..., tuple["Array", ...]] = as_method(np.nonzero)
+    put: Callable[..., None] = as_method(np.put)
 
     def astype(self, dtype: DTypeLike | object, *, copy: bool = True) -> "Array":
         """To a dtype, an Arrow type, or a type in IR text such as "decimal[10, 2]".
@@ -366,21 +312,21 @@ class Array(Operators, Viewable):
         """
         if not copy and item_of(self._term.type).non_null.is_same(type_named(dtype)):
             return self
-        return Array.of(combined("astype", [self._term], lambda node: _logical.astype(node, dtype)))
+        return Array.of(combined("astype", [self._term], lambda node: logical.astype(node, dtype)))
 
     def storage(self) -> "Array":
         """The integers that store times, decimals or ordered categories, with no copy."""
         return Array(_core.storage(self._node), self._shape)
 
     def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
-        return type(self).of(_ufuncs.apply(ufunc, operands))
+        return type(self).of(ufuncs.apply(ufunc, operands))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **named: Any) -> Any:
         name = ufunc.__name__
         if method == "outer" and ufunc.signature is None:
             left, right = operands
             left = (
-                left if _ufuncs.is_weak(left) else Array.of(array_term(left))[(..., *[None] * np.ndim(right))]
+                left if ufuncs.is_weak(left) else Array.of(array_term(left))[(..., *[None] * np.ndim(right))]
             )
             operands = (left, right)
         elif method != "__call__" or ufunc in NUMPY_FUNCTIONS:
@@ -390,11 +336,11 @@ class Array(Operators, Viewable):
         mask = True if out is None else named.pop("where", True)
         if named:
             raise TypeMismatchError(f"{name}: Spotweld lacks the argument {min(named)!r}")
-        result = Array.of(_ufuncs.apply(ufunc, operands, None if dtype is None else np.dtype(dtype)))
+        result = Array.of(ufuncs.apply(ufunc, operands, None if dtype is None else np.dtype(dtype)))
         if mask is not True:
             np.copyto(out, result, where=mask)
             return out
-        return result if out is None else _written(name, result, out)
+        return result if out is None else written_to(name, result, out)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         from . import array_api
@@ -459,71 +405,71 @@ class Array(Operators, Viewable):
         if not keepdims:
             return Array.of(result)
         return Array.of(
-            Term.of(result.tensor.with_unit_axes(_reductions.axes_of("keepdims", self._term, axis)))
+            Term.of(result.tensor.with_unit_axes(reductions.axes_of("keepdims", self._term, axis)))
         )
 
     @_as_measure("sum")
-    @_with_numpys_options
+    @with_numpys_options
     def sum(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Floats add as float64, and keep their type. Like every reduction, it skips nulls."""
-        return self._reduced(_reductions.total("sum", self._term, axis, dtype), axis, keepdims)
+        return self._reduced(reductions.total("sum", self._term, axis, dtype), axis, keepdims)
 
     @_as_measure("product")
-    @_with_numpys_options
+    @with_numpys_options
     def prod(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Bools and integers widen to 64 bits unless `dtype` is given, and wrap. Floats keep their type."""
-        return self._reduced(_reductions.total("prod", self._term, axis, dtype), axis, keepdims)
+        return self._reduced(reductions.total("prod", self._term, axis, dtype), axis, keepdims)
 
     @_as_measure("min")
-    @_with_numpys_options
+    @with_numpys_options
     def min(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Any NaN gives NaN. With no values it is an error, or null if the elements are nullable."""
-        return self._reduced(_reductions.extreme("min", self._term, axis), axis, keepdims)
+        return self._reduced(reductions.extreme("min", self._term, axis), axis, keepdims)
 
     @_as_measure("max")
-    @_with_numpys_options
+    @with_numpys_options
     def max(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Any NaN gives NaN. With no values it is an error, or null if the elements are nullable."""
-        return self._reduced(_reductions.extreme("max", self._term, axis), axis, keepdims)
+        return self._reduced(reductions.extreme("max", self._term, axis), axis, keepdims)
 
-    @_with_numpys_options
+    @with_numpys_options
     def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
         """Where the first NaN is, or else the first least value. With no values it is an error."""
-        return self._reduced(_reductions.position("argmin", self._term, axis), axis, keepdims)
+        return self._reduced(reductions.position("argmin", self._term, axis), axis, keepdims)
 
-    @_with_numpys_options
+    @with_numpys_options
     def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
         """Where the first NaN is, or else the first greatest value. With no values it is an error."""
-        return self._reduced(_reductions.position("argmax", self._term, axis), axis, keepdims)
+        return self._reduced(reductions.position("argmax", self._term, axis), axis, keepdims)
 
     @_as_measure("bool_or")
-    @_with_numpys_options
+    @with_numpys_options
     def any(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Whether some element is nonzero. Nulls are skipped, and with nothing else it is false."""
-        return self._reduced(_reductions.truth("any", self._term, axis), axis, keepdims)
+        return self._reduced(reductions.truth("any", self._term, axis), axis, keepdims)
 
     @_as_measure("bool_and")
-    @_with_numpys_options
+    @with_numpys_options
     def all(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """Whether every element is nonzero. Nulls are skipped, and with nothing else it is true."""
-        return self._reduced(_reductions.truth("all", self._term, axis), axis, keepdims)
+        return self._reduced(reductions.truth("all", self._term, axis), axis, keepdims)
 
     @_as_measure("count")
     def count(self, axis: Axis = None, *, keepdims: bool = False) -> "Array":
         """How many elements are not null."""
-        return self._reduced(_reductions.count(self._term, axis), axis, keepdims)
+        return self._reduced(reductions.count(self._term, axis), axis, keepdims)
 
     @_as_measure("mean")
-    @_with_numpys_options
+    @with_numpys_options
     def mean(self, axis: Axis = None, dtype: DTypeLike | None = None, *, keepdims: bool = False) -> "Array":
         """Worked out in float64, then cast to `dtype`: by default a float's own type, or else float64."""
-        exact = self._reduced(_reductions.mean(self._term, axis), axis, keepdims)
+        exact = self._reduced(reductions.mean(self._term, axis), axis, keepdims)
         if dtype is None and has_own_rules(exact._term.type):
             return exact
-        return exact.astype(dtype or _reductions.mean_dtype(self._term))
+        return exact.astype(dtype or reductions.mean_dtype(self._term))
 
     @_as_measure("var_pop", "var_samp")
-    @_with_numpys_options
+    @with_numpys_options
     def var(
         self, axis: Axis = None, dtype: DTypeLike | None = None, *, ddof: float = 0, keepdims: bool = False
     ) -> "Array":
@@ -531,30 +477,30 @@ class Array(Operators, Viewable):
         squares = (self - self.mean(axis, "f8", keepdims=axis is not None)) ** 2
         freedom = np.maximum(self.count(axis, keepdims=keepdims) - ddof, 0)
         return (squares.sum(axis, keepdims=keepdims) / freedom).astype(
-            dtype or _reductions.mean_dtype(self._term)
+            dtype or reductions.mean_dtype(self._term)
         )
 
     @_as_measure("std_pop", "std_samp")
-    @_with_numpys_options
+    @with_numpys_options
     def std(
         self, axis: Axis = None, dtype: DTypeLike | None = None, *, ddof: float = 0, keepdims: bool = False
     ) -> "Array":
         """The square root of `var`, whose divisor is `count` less `ddof`."""
         return self.var(axis, dtype, ddof=ddof, keepdims=keepdims) ** 0.5
 
-    @_with_numpys_options
+    @with_numpys_options
     def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
         """Running sums along `axis`, or of all the elements. It skips nulls."""
         self._refuse_a_cell()
-        return Array.of(_reductions.running("cumsum", "+", self._term, axis, dtype))
+        return Array.of(reductions.running("cumsum", "+", self._term, axis, dtype))
 
-    @_with_numpys_options
+    @with_numpys_options
     def cumprod(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
         """Running products along `axis`, or of all the elements. It skips nulls."""
         self._refuse_a_cell()
-        return Array.of(_reductions.running("cumprod", "*", self._term, axis, dtype))
+        return Array.of(reductions.running("cumprod", "*", self._term, axis, dtype))
 
-    @_with_numpys_options
+    @with_numpys_options
     def clip(self, min: Any = None, max: Any = None) -> "Array":
         """Each element held between the bounds. Either may be None, and where they cross `max` wins."""
         if self.dtype.kind in "iu":  # A bound beyond the type's own does nothing.
@@ -621,7 +567,7 @@ class Array(Operators, Viewable):
         if not self._shape:
             raise TypeMismatchError(f"{operation}: takes an array, not a single value")
         return Array.of(
-            Term.of(self._term.tensor.along(_reductions.axes_of(operation, self._term, axis)[0], function))
+            Term.of(self._term.tensor.along(reductions.axes_of(operation, self._term, axis)[0], function))
         )
 
     def unique(self) -> "Array":
@@ -640,7 +586,7 @@ class Array(Operators, Viewable):
 
         A table also takes the name of a column, or a list of names.
         """
-        from ._groups import Groups
+        from ._columns.groups import Groups
 
         return Groups(Array.of(self._term), keys)
 
@@ -657,7 +603,7 @@ class Array(Operators, Viewable):
         `how` is inner, left, right, full, semi or anti. A key of one name in both tables gives one column,
         and any other name that is taken ends in "_right".
         """
-        from ._tables import joined
+        from ._columns.tables import joined
 
         return joined(self, other, on, right_on, how)
 
@@ -670,7 +616,7 @@ class Array(Operators, Viewable):
         limit: int | None = None,
     ) -> "Array":
         """A table's rows by the named columns, stably, or the first `limit` of them."""
-        from ._tables import sorted_by
+        from ._columns.tables import sorted_by
 
         return sorted_by(self, keys, descending, nulls_first, limit)
 
@@ -687,7 +633,7 @@ class Array(Operators, Viewable):
 
         By default a frame runs from the partition's start to the last row that ties with the current one.
         """
-        from ._tables import Window
+        from ._columns.tables import Window
 
         return Window(Array.of(self._term), partition_by, order_by, descending, nulls_first, rows)
 
@@ -698,7 +644,7 @@ class Array(Operators, Viewable):
     def fill_null(self, value: Any) -> "Array":
         """Each null replaced by `value`, which is broadcast and promoted as an operand is."""
         filled = Array(retyped_if_blank(self._term, "str"), self._shape) if isinstance(value, str) else self
-        x, y = _ufuncs.promoted([filled, value])
+        x, y = ufuncs.promoted([filled, value])
         return Array.of(each_element_with_nulls("fill_null", "coalesce(x, y)", x=x, y=y))
 
     def drop_nulls(self) -> "Array":
@@ -717,13 +663,13 @@ class Array(Operators, Viewable):
     @property
     def dt(self) -> "Times":
         """The functions of dates and times."""
-        from ._times import Times
+        from ._columns.times import Times
 
         return Times(self._term)
 
     @property
     def str(self) -> "Strings":
         """The functions of strings."""
-        from ._strings import Strings
+        from ._columns.strings import Strings
 
         return Strings(self._term)

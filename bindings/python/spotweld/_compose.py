@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._array import Array, traced
 from ._codecs import registered
-from ._inputs import column, deferred_stream, term, typed
+from ._interchange.inputs import column, deferred_stream, term, typed
 from ._lazy import Lazy
 from ._matrix import Csr, Matrix
 from ._terms import Term, nested, number, term_of, text

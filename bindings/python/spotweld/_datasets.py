@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._array import Array
 from ._context import Options, calling, computed, context_for
-from ._inputs import column, retyped_if_blank, with_numbers_of
+from ._interchange.inputs import column, retyped_if_blank, with_numbers_of
 from ._lazy import Lazy
 from ._ranges import Ranges, rows_of_ranges
 from ._results import as_list, decode

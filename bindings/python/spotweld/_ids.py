@@ -6,7 +6,7 @@ from . import _core
 from ._array import Array
 from ._context import computed, current_context
 from ._core import Node
-from ._inputs import array_term, retyped_if_blank
+from ._interchange.inputs import array_term, retyped_if_blank
 from ._terms import Term, text, vector_of
 from ._types import AnyArray, choice
 

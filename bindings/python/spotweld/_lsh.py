@@ -7,7 +7,7 @@ import numpy as np
 from . import _core
 from ._array import Array
 from ._compose import zip as zip_arrays
-from ._inputs import array_term, column
+from ._interchange.inputs import array_term, column
 from ._minhash import signatures_of
 from ._types import choice, integer
 

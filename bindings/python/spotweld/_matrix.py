@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _indexing, _ufuncs
+from . import _core
 from ._array import Array, count_of_parameters
+from ._arrays import indexing, ufuncs
+from ._arrays.operators import Operators
 from ._codecs import register
 from ._core import Node, Value
-from ._inputs import array_term, column, plain_numbers, term, zipped
+from ._interchange.inputs import array_term, column, plain_numbers, term, zipped
 from ._lazy import Lazy
-from ._operators import Operators
 from ._terms import Term, each_element, flat, known, number, size_of, text
 from ._types import AnyArray, DType, Shape, dtype_of, integer, numeric_dtype
 from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
@@ -79,7 +80,7 @@ class Matrix(Operators, Lazy[Csr]):
         """
         if (mask := _mask_of_cells(key)) is not None:
             return self._masked(mask)
-        parts = _indexing.spelled_out(key, 2)
+        parts = indexing.spelled_out(key, 2)
         if len(parts) > 2:
             raise OutOfRangeError("index: a matrix takes no new axis")
         if any(isinstance(part, slice) for part in parts):
@@ -92,19 +93,19 @@ class Matrix(Operators, Lazy[Csr]):
     def _positions(self, key: Any, axis: int) -> Term:
         extent = self._shape[axis]
         length = text(("len(m.$0)", "m.$1")[axis], m=self._node) if extent is None else extent
-        return _indexing.positions(key, length, extent)
+        return indexing.positions(key, length, extent)
 
     def _take(self, key: Any, axis: int) -> "Matrix":
         if isinstance(key, slice) and key == slice(None):
             return self
         extent = self._shape[axis]
-        taken = _indexing.picked(key, extent) if extent is not None and isinstance(key, slice) else None
+        taken = indexing.picked(key, extent) if extent is not None and isinstance(key, slice) else None
         if axis == 0 and isinstance(taken, range) and taken.step == 1:
             node = _core.apply(
                 "slice_rows", self._node, number(taken.start), number(taken.start + len(taken))
             )
             return Matrix(node, (len(taken), self._shape[1]))
-        indices = self._positions([key] if _indexing.is_integer(key) else key, axis)
+        indices = self._positions([key] if indexing.is_integer(key) else key, axis)
         if len(indices.shape) != 1:
             raise TypeMismatchError(f"index: a matrix takes indices of one axis, not {len(indices.shape)}")
         return self._along(indices, axis)
@@ -137,7 +138,7 @@ class Matrix(Operators, Lazy[Csr]):
 
     def _masked(self, mask: "Matrix") -> Array:
         """An extent that is not known yet is checked when it is evaluated."""
-        _indexing.expect_mask(mask._shape, self._shape)
+        indexing.expect_mask(mask._shape, self._shape)
         return Array(_core.apply("take_masked", self._node, mask._node), (None,))
 
     @property
@@ -234,7 +235,7 @@ class Matrix(Operators, Lazy[Csr]):
         )
 
         def function(value: Array) -> Array:
-            return Array.of(_ufuncs.apply(ufunc, [value if one is self else one for one in operands]))
+            return Array.of(ufuncs.apply(ufunc, [value if one is self else one for one in operands]))
 
         return self._holding((self if only_scales else self.sum_duplicates()).map(function)._node)
 
@@ -248,7 +249,7 @@ class Matrix(Operators, Lazy[Csr]):
 
 def _mask_of_cells(key: Any) -> Matrix | None:
     """A key that is a sparse or a dense array of bools with two axes."""
-    if key is None or key is Ellipsis or isinstance(key, tuple | slice) or _indexing.is_integer(key):
+    if key is None or key is Ellipsis or isinstance(key, tuple | slice) or indexing.is_integer(key):
         return None
     node, shape = array_term(key)
     if _core.is_matrix(node.type):

@@ -12,13 +12,13 @@ from . import _core
 from ._array import Array
 from ._context import computed
 from ._core import Node, Type, Value
-from ._inputs import array_term
+from ._interchange.inputs import array_term
+from ._interchange.values import from_items
 from ._lazy import Lazy
 from ._matrix import as_matrix
 from ._shingles import LAST_SEED, Shingles
 from ._terms import known, vector_of
 from ._types import AnyArray, Shape, choice, converted, integer
-from ._values import from_items
 from .errors import InvalidValueError, TypeMismatchError
 
 _IS_LEGACY = {"affine32": False, "legacy": True}

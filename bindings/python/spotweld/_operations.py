@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from . import _core
 from ._array import traced
 from ._compose import wrapped
-from ._inputs import term
+from ._interchange.inputs import term
 from ._terms import nested, term_of
 
 

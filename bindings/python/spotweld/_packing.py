@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from . import _core
 from ._core import Value
 from ._datasets import LOSS_MASKING_SPANS, Dataset
-from ._inputs import column
+from ._interchange.inputs import column
 from ._lazy import Lazy
 from ._ranges import rows_of_ranges
 from ._results import Ragged, decode

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from . import _core
 from ._context import computed
 from ._core import Node, Value
+from ._interchange.values import from_numpy
 from ._strided import Elements, elements_of
 from ._terms import text
 from ._types import AnyArray
-from ._values import from_numpy
 from .errors import TypeMismatchError
 
 

@@ -8,7 +8,7 @@ from . import _core
 from ._compose import wrapped
 from ._context import Context, Options, calling, context_for, takes_interrupts
 from ._core import Node, Type
-from ._inputs import term, typed
+from ._interchange.inputs import term, typed
 from ._lazy import Lazy, evaluate, restored, results_of
 from ._pickling import Frozen, freeze
 from ._terms import term_of

@@ -7,7 +7,7 @@ from ._array import Array
 from ._codecs import register
 from ._compose import segments
 from ._core import Node, Type
-from ._inputs import array_term, column, typed
+from ._interchange.inputs import array_term, column, typed
 from ._lazy import Lazy
 from ._types import AnyArray
 

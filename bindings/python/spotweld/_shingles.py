@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 from . import _core
 from ._array import Array
 from ._core import Node
-from ._inputs import array_term, retyped_if_blank
+from ._interchange.inputs import array_term, retyped_if_blank
 from ._terms import Term, vector_of
 from ._types import Shape, choice, integer
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from . import _core
 from ._core import Node, Tensor, Type
+from ._interchange.values import scalar
 from ._types import Shape, item_of
-from ._values import scalar
 from .errors import InvalidValueError, TypeMismatchError
 
 

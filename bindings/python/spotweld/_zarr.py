@@ -13,13 +13,14 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._array import Array
+from ._arrays.indexing import index, picked, spelled_out
+from ._arrays.reductions import cast
 from ._codecs import register
 from ._context import Options, calling, context_for, current_context
 from ._core import Type, Value
-from ._indexing import index, picked, spelled_out
-from ._inputs import array_term, plain_numbers, with_nans
+from ._interchange.inputs import array_term, plain_numbers, with_nans
+from ._interchange.values import from_numpy, is_missing_type, scalar
 from ._objects import is_logical
-from ._reductions import cast
 from ._terms import Term, each, flat, text, with_length
 from ._types import (
     HALF,
@@ -35,7 +36,6 @@ from ._types import (
     type_named,
     type_of,
 )
-from ._values import from_numpy, is_missing_type, scalar
 from .errors import InvalidValueError, NumberOverflowError, OutOfRangeError, TypeMismatchError
 
 PathLike = str | os.PathLike[str]

@@ -11,8 +11,8 @@ import numpy as np
 
 from ._array import DEVICE, Array
 from ._compose import lazy
-from ._numpy_making import arange, asarray, eye, full, linspace, meshgrid, ones, zeros
-from ._numpy_sorting import argsort, sort
+from ._numpy.making import arange, asarray, eye, full, linspace, meshgrid, ones, zeros
+from ._numpy.sorting import argsort, sort
 
 __array_api_version__ = "2024.12"
 

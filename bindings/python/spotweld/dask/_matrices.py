@@ -9,10 +9,10 @@ from dask.delayed import Delayed
 from numpy.typing import DTypeLike
 
 from .._array import Array
-from .._chunks import Chunk, value_type
 from .._compose import lazy
 from .._compose import zip as zip_arrays
 from .._ids import Indexer, reindex
+from .._interchange.chunks import Chunk, value_type
 from .._matrix import scatter_csr
 from .._types import DType, choice, integer, numeric_dtype, stored_dtype, type_of
 from ._partitions import exchange, parcels, partitions_of, shared

@@ -1,0 +1,1 @@
+"""What an array's operators, subscripts and reductions build."""

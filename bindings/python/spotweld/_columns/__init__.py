@@ -1,0 +1,1 @@
+"""Columns and tables: strings, times, groups, joins and windows."""

@@ -1,0 +1,1 @@
+"""Other libraries' objects, on their way in and out."""

@@ -1,0 +1,1 @@
+"""The stand-ins for NumPy's functions. Importing `functions` registers them all."""
