@@ -41,6 +41,9 @@ if(PkgConfig_FOUND)
   need_module(libzip-dev libzip libzip)
   need_module(libzstd-dev zstd libzstd)
   need_module(libblosc-dev blosc blosc)
+  need_module(liblz4-dev lz4 liblz4)
+  # Only its header: the library is loaded when a URL is first read.
+  need_module(libcurl4-openssl-dev curl libcurl>=7.75)
   need_module(libisal-dev isal libisal)
   need_module(libxxhash-dev xxhash libxxhash)
   need_module(libsimdjson-dev simdjson simdjson)
@@ -74,4 +77,6 @@ target_link_libraries(spotweld_dependencies INTERFACE ${llvm_libraries} fmt::fmt
 
 add_library(spotweld_io_dependencies INTERFACE)
 target_link_libraries(spotweld_io_dependencies INTERFACE ZLIB::ZLIB FastFloat::fast_float nlohmann_json::nlohmann_json
-                      PkgConfig::libzip PkgConfig::zstd PkgConfig::blosc PkgConfig::isal PkgConfig::xxhash)
+                      PkgConfig::libzip PkgConfig::zstd PkgConfig::blosc PkgConfig::isal PkgConfig::xxhash
+                      PkgConfig::lz4)
+target_include_directories(spotweld_io_dependencies SYSTEM INTERFACE ${curl_INCLUDE_DIRS})

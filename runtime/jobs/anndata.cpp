@@ -65,7 +65,7 @@ ir::Expr spanning(const ir::Expr& indptr, const ir::Expr& data) {
 }
 
 ir::Expr read_sparse(const fs::path& group) {
-  const auto [rows, columns, is_by_columns] = zarr::load_sparse_layout(*store_at(group));
+  const auto [rows, columns, is_by_columns] = zarr::load_sparse_layout(*zarr::open_store(group));
   const ir::Expr data = read_vector(member_array(group, "data"));
   const ir::Expr stored = ir::ops::csr(spanning(read_vector(member_array(group, "indptr")), data),
                                        read_vector(member_array(group, "indices")), data,
@@ -79,11 +79,10 @@ ir::Expr read_sparse(const fs::path& group) {
 // If the group is overwritten meanwhile, the three arrays may be of two matrices.
 ir::Expr open_csr(const fs::path& group) {
   constexpr int kMostAttempts = 100;
-  const zarr::FolderStore store(group);
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-    const zarr::Identity before = store.identity();
+    const zarr::Identity before = zarr::open_store(group)->identity();
     const ir::Expr matrix = read_sparse(group);
-    if (store.identity() == before) return matrix;
+    if (zarr::open_store(group)->identity() == before) return matrix;
   }
   io::fail(group, "it was overwritten each time that it was opened", ErrorCode::io);
 }
@@ -96,7 +95,7 @@ ir::Expr frame_names(const fs::path& store, const std::string& frame) {
                                           : read_names(array);
   }
   const fs::path group = group_at(zarr::member_path(store, frame));
-  const std::string index = zarr::load_index_name(*store_at(group));
+  const std::string index = zarr::load_index_name(*zarr::open_store(group));
   if (zarr::has_member(group, index + "/codes", zarr::NodeKind::array))
     return read_categorical(group_at(zarr::member_path(group, index)), frame + "_names");
   return read_string_column(group, index);

@@ -1,10 +1,12 @@
 #include "runtime/jobs/zarr_reading.h"
 
 #include <algorithm>
+#include <atomic>
 #include <unordered_set>
 #include <utility>
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include "ir/core/build.h"
 #include "ir/core/graph.h"
@@ -41,24 +43,58 @@ ir::Vector string_vector(const std::vector<std::string>& texts) {
 
 class ArrayInput final : public ir::DeferredInput {
  public:
-  ArrayInput(std::shared_ptr<zarr::Snapshot> snapshot, zarr::Field field)
-      : snapshot_(std::move(snapshot)), field_(std::move(field)) {}
+  /// Only a folder has a snapshot.
+  ArrayInput(zarr::Array array, zarr::Region region, const std::optional<std::string>& field,
+             std::shared_ptr<zarr::Snapshot> snapshot)
+      : array_(std::move(array)),
+        region_(std::move(region)),
+        field_(find_field(array_, field)),
+        snapshot_(std::move(snapshot)) {}
 
+  [[nodiscard]] Type type() const { return Type::vector(type_of(field_)); }
   [[nodiscard]] const std::shared_ptr<zarr::Snapshot>& snapshot() const { return snapshot_; }
 
+  [[nodiscard]] std::optional<zarr::Snapshot::Version> version() const {
+    if (snapshot_) return snapshot_->version();
+    const zarr::Identity identity = array_.store->identity();
+    return {{identity[1], identity[2], XXH3_64bits(array_.node.text.data(), array_.node.text.size())}};
+  }
+
+  void require(const zarr::Snapshot::Version& wanted) const {
+    if (snapshot_) return snapshot_->require(wanted);
+    is_outdated_ = version() != wanted;
+  }
+
   [[nodiscard]] ir::Value resolve(const ir::Evaluator& evaluator) const override {
-    snapshot_->check_readable();
-    const zarr::Region& region = snapshot_->region();
+    if (snapshot_) snapshot_->check_readable();
+    if (is_outdated_)
+      fail(array_.name(),
+           "a pickle holds only its path, and it has been changed since this lazy read was built",
+           ErrorCode::io);
     if (type_of(field_).is_string())
-      return string_vector(zarr::read_strings(snapshot_->array(), field_, region, evaluator.run));
-    if (region.is_empty()) return ir::Vector(ir::Chunk::empty(type_of(field_)));
-    return ir::vector_of(zarr::source_of(std::make_shared<zarr::Reader>(snapshot_->array(), field_, region)));
+      return string_vector(zarr::read_strings(array_, field_, region_, evaluator.run));
+    if (region_.is_empty()) return ir::Vector(ir::Chunk::empty(type_of(field_)));
+    return ir::vector_of(zarr::source_of(std::make_shared<zarr::Reader>(array_, field_, region_)));
   }
 
  private:
-  std::shared_ptr<zarr::Snapshot> snapshot_;
+  zarr::Array array_;
+  zarr::Region region_;
   zarr::Field field_;
+  std::shared_ptr<zarr::Snapshot> snapshot_;
+  mutable std::atomic<bool> is_outdated_ = false;
 };
+
+std::shared_ptr<const ArrayInput> input_at(const fs::path& path, const std::optional<std::string>& field,
+                                           const std::vector<zarr::Subscript>& subscripts) {
+  if (zarr::is_folder(path)) {
+    const auto snapshot = zarr::Snapshot::take(zarr::FolderStore(path), subscripts);
+    return std::make_shared<const ArrayInput>(snapshot->array(), snapshot->region(), field, snapshot);
+  }
+  const zarr::Array array = array_at(path);
+  return std::make_shared<const ArrayInput>(
+      array, zarr::resolve(array.name(), subscripts, array.metadata.shape), field, nullptr);
+}
 
 // Those that `graph` reads, and those that they are made from, each once.
 std::vector<const ir::DeferredInput*> deferred_inputs_in(const ir::Expr& graph) {
@@ -77,6 +113,14 @@ std::vector<const ir::DeferredInput*> deferred_inputs_in(const ir::Expr& graph) 
   return inputs;
 }
 
+std::vector<const ArrayInput*> array_inputs_in(const ir::Expr& graph) {
+  std::vector<const ArrayInput*> arrays;
+  for (const ir::DeferredInput* deferred : deferred_inputs_in(graph)) {
+    if (const auto* array = dynamic_cast<const ArrayInput*>(deferred)) arrays.push_back(array);
+  }
+  return arrays;
+}
+
 }  // namespace
 
 std::shared_ptr<const zarr::FolderStore> store_at(const fs::path& path) {
@@ -84,8 +128,9 @@ std::shared_ptr<const zarr::FolderStore> store_at(const fs::path& path) {
 }
 
 fs::path group_at(const fs::path& path) {
+  zarr::forget_metadata(path);
   zarr::load_group(path);
-  return zarr::FolderStore(path).name("");
+  return zarr::lasting_path(path);
 }
 
 zarr::Extents selected_shape(const fs::path& path, const std::vector<zarr::Subscript>& subscripts) {
@@ -129,11 +174,8 @@ Type element_type_of(const zarr::Array& array, const std::optional<std::string>&
 
 ir::Expr read_array(const fs::path& path, const std::optional<std::string>& field,
                     const std::vector<zarr::Subscript>& subscripts) {
-  const auto snapshot = zarr::Snapshot::take(zarr::FolderStore(path), subscripts);
-  const zarr::Array array = snapshot->array();
-  const zarr::Field& found = find_field(array, field);
-  const std::shared_ptr<const ir::DeferredInput> input = std::make_shared<const ArrayInput>(snapshot, found);
-  return from_items(ir::input(input, Type::vector(type_of(found))));
+  const std::shared_ptr<const ArrayInput> input = input_at(path, field, subscripts);
+  return from_items(ir::input(std::shared_ptr<const ir::DeferredInput>(input), input->type()));
 }
 
 zarr::Reads reads_in(const ir::Expr& graph) {
@@ -147,7 +189,8 @@ zarr::Reads reads_in(const ir::Expr& graph) {
   }
   auto used = zarr::used_runs(ir::tuple(roots));
   for (const ir::DeferredInput* deferred : inputs) {
-    if (const auto* reading = dynamic_cast<const ArrayInput*>(deferred))
+    if (const auto* reading = dynamic_cast<const ArrayInput*>(deferred);
+        reading != nullptr && reading->snapshot())
       reads.push_back({reading->snapshot(), std::move(used[deferred])});
   }
   return reads;
@@ -164,8 +207,8 @@ ir::Expr repeatable(const ir::Expr& graph, runtime::Engine& engine) {
 
 std::optional<std::vector<zarr::Snapshot::Version>> versions_read(const ir::Expr& graph) {
   std::vector<zarr::Snapshot::Version> versions;
-  for (const zarr::Read& read : reads_in(graph)) {
-    const std::optional<zarr::Snapshot::Version> version = read.snapshot->version();
+  for (const ArrayInput* read : array_inputs_in(graph)) {
+    const std::optional<zarr::Snapshot::Version> version = read->version();
     if (!version) return std::nullopt;
     versions.push_back(*version);
   }
@@ -173,12 +216,12 @@ std::optional<std::vector<zarr::Snapshot::Version>> versions_read(const ir::Expr
 }
 
 void require_versions(const ir::Expr& graph, const std::vector<zarr::Snapshot::Version>& versions) {
-  const zarr::Reads reads = reads_in(graph);
+  const std::vector<const ArrayInput*> reads = array_inputs_in(graph);
   if (reads.size() != versions.size()) {
     throw Error(ErrorCode::invalid_value, "require_store_versions",
                 fmt::format("there are {} versions for {} reads", versions.size(), reads.size()));
   }
-  for (std::size_t i = 0; i < reads.size(); ++i) reads[i].snapshot->require(versions[i]);
+  for (std::size_t i = 0; i < reads.size(); ++i) reads[i]->require(versions[i]);
 }
 
 }  // namespace spotweld::jobs

@@ -9,15 +9,19 @@
 #include <vector>
 
 #include "runtime/engine/engine.h"
+#include "runtime/io/zarr/store/location.h"
 #include "runtime/io/zarr/writing/snapshot.h"
 
 namespace spotweld::jobs {
 
 namespace zarr = io::zarr;
 
+/// For writing. The other paths here may also be URLs, or lead through zip files.
 std::shared_ptr<const zarr::FolderStore> store_at(const std::filesystem::path& path);
-inline zarr::Array array_at(const std::filesystem::path& path) { return zarr::load_array(store_at(path)); }
-/// The path by which errors name a group. Throws unless it is one.
+inline zarr::Array array_at(const std::filesystem::path& path) {
+  return zarr::load_array(zarr::open_store(path));
+}
+/// The path by which errors name a group. Throws unless it is one. A server is asked anew.
 std::filesystem::path group_at(const std::filesystem::path& path);
 
 /// The extents of a selection, but for those of the axes that have an index.
@@ -33,10 +37,10 @@ Type element_type_of(const zarr::Array& array, const std::optional<std::string>&
 ir::Expr read_array(const std::filesystem::path& path, const std::optional<std::string>& field = std::nullopt,
                     const std::vector<zarr::Subscript>& subscripts = {});
 
-/// The lazy reads of arrays that `graph` is made from.
+/// The lazy reads of arrays in folders that `graph` is made from.
 zarr::Reads reads_in(const ir::Expr& graph);
 
-/// The version of each of those reads. Nothing if a store no longer holds what was read from it.
+/// The version of each lazy read of an array. Nothing if a store no longer holds what was read from it.
 std::optional<std::vector<zarr::Snapshot::Version>> versions_read(const ir::Expr& graph);
 /// Makes the evaluation of `graph` fail unless its reads have those versions.
 void require_versions(const ir::Expr& graph, const std::vector<zarr::Snapshot::Version>& versions);

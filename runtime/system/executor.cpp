@@ -20,9 +20,12 @@
 #include "ir/interpreter/watch.h"
 #include "runtime/system/fork.h"
 #include "runtime/system/quotas.h"
+#include "runtime/system/task_watch.h"
 
 namespace spotweld::runtime {
 namespace {
+
+thread_local ir::Watch* watch_of_task = nullptr;
 
 // TBB's own ceiling on a machine with few cores.
 constexpr int kMostOversubscribed = 256;
@@ -89,25 +92,30 @@ class ScheduledExecutor : public Executor {
 
 }  // namespace
 
+ir::Watch* task_watch() { return ir::Watch::current() != nullptr ? ir::Watch::current() : watch_of_task; }
+
 ir::RunTasks tasks_on(Executor& executor) { return tasks_on(executor, std::numeric_limits<int>::max()); }
 
 ir::RunTasks tasks_on(Executor& executor, std::int64_t most) {
   return [&executor, most](std::size_t count, const std::function<void(std::size_t)>& task) {
-    ir::Watch* watch = ir::Watch::current();
+    ir::Watch* watch = task_watch();
     std::atomic<std::size_t> lowest = count;
     std::exception_ptr failure;
     std::mutex mutex;
     const auto run_one = [&](std::size_t number) {
+      if (number >= lowest) return;
+      ir::Watch* const outer = std::exchange(watch_of_task, watch);
       try {
-        if (number >= lowest) return;
         poll(watch);
         task(number);
       } catch (...) {
         const std::lock_guard lock(mutex);
-        if (number > lowest) return;
-        lowest = number;
-        failure = std::current_exception();
+        if (number <= lowest) {
+          lowest = number;
+          failure = std::current_exception();
+        }
       }
+      watch_of_task = outer;
     };
     if (std::cmp_less_equal(count, most) || executor.threads() <= most) {
       executor.run(count, std::ref(run_one));

@@ -274,6 +274,26 @@ Options runtime::with_environment(Options options) {
   return options;
 }
 
+RemoteOptions runtime::with_environment(RemoteOptions options, bool is_s3) {
+  const auto fill = [](std::string& option, std::initializer_list<const char*> variables) {
+    for (const char* name : variables) {
+      if (option.empty()) option = variable(name);
+    }
+  };
+  if (is_s3 && !options.anonymous && options.access_key_id.empty()) {
+    fill(options.access_key_id, {"AWS_ACCESS_KEY_ID"});
+    fill(options.secret_access_key, {"AWS_SECRET_ACCESS_KEY"});
+    fill(options.session_token, {"AWS_SESSION_TOKEN"});
+  }
+  if (is_s3) {
+    fill(options.region, {"AWS_REGION", "AWS_DEFAULT_REGION"});
+    fill(options.endpoint, {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
+    fill(options.ca_bundle, {"AWS_CA_BUNDLE"});
+  }
+  fill(options.ca_bundle, {"SSL_CERT_FILE"});
+  return options;
+}
+
 runtime::Installations runtime::installations() {
   return {.python_prefixes = folders_in({"VIRTUAL_ENV", "CONDA_PREFIX"}),
           .package_folders = folders_in({"PYTHONPATH"}),

@@ -4,11 +4,14 @@
 #include <vector>
 
 #include <spotweld/options.h>
+#include <spotweld/remote.h>
 
 namespace spotweld::runtime {
 
 /// `options`, with what they leave open taken from the environment. Nothing else in the library reads that.
 [[nodiscard]] Options with_environment(Options options);
+/// The same for a URL. Only one of S3 gets keys.
+[[nodiscard]] RemoteOptions with_environment(RemoteOptions options, bool is_s3);
 
 /// Where the environment says that software is installed.
 struct Installations {

@@ -307,8 +307,8 @@ def test_fields(driver, version, order):
         ({"dtype": "c16"}, "complex128"),
         ({"dtype": "c8", "zarr_format": 2}, "<c8"),
         ({"dtype": "m8[Y]"}, r"timedelta64\[Y\]"),
-        ({"dtype": "i4", "zarr_format": 2, "compressors": numcodecs.LZ4()}, "lz4"),
-        ({"dtype": "i4", "zarr_format": 2, "filters": [numcodecs.Delta("i4")]}, "delta"),
+        ({"dtype": "i4", "zarr_format": 2, "compressors": numcodecs.BZ2()}, "bz2"),
+        ({"dtype": "i4", "zarr_format": 2, "filters": [numcodecs.AsType("i2", "i4")]}, "astype"),
         ({"dtype": "i4", "shards": [4], "serializer": ShardingCodec(chunk_shape=[1])}, "sharding_indexed"),
     ],
 )

@@ -496,9 +496,9 @@ def test_a_flipped_bit_is_an_error_here_and_in_zarr_python(tmp_path, version):
         zarr.open_array(z.path)[:]
 
 
-def test_urls_and_the_names_of_other_formats_are_refused(tmp_path, monkeypatch):
+def test_other_urls_and_the_names_of_other_formats_are_refused(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for url in ("http://example.invalid/a.zarr", "s3://bucket/a.zarr"):
+    for url in ("ftp://127.0.0.1/a.zarr", "zip::ftp://127.0.0.1/a.zarr"):
         for call in (sw.open_zarr, sw.open_csr, sw.obs_names, lambda path: sw.create_zarr(path, 1, 1)):
             with refused(ValueError, "it is a URL"):
                 call(url)

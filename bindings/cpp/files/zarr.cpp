@@ -26,8 +26,9 @@ std::vector<zarr::Subscript> subscripts_of(const Selection& selection) {
 }
 
 void check_writable(const fs::path& path, ZarrMode mode) {
-  if (mode == ZarrMode::read)
-    io::fail(path, "it was opened for reading\n  hint: open it with ZarrMode::read_write", ErrorCode::io);
+  if (mode != ZarrMode::read) return;
+  zarr::refuse_read_only(path);
+  io::fail(path, "it was opened for reading\n  hint: open it with ZarrMode::read_write", ErrorCode::io);
 }
 
 }  // namespace
@@ -49,7 +50,11 @@ jobs::ChunkEncoding detail::chunk_encoding(std::optional<int> format, ZarrCompre
 
 ZarrArray::ZarrArray(fs::path path, ZarrMode mode) : path_(std::move(path)), mode_(mode) {}
 
-ZarrArray open_zarr(const fs::path& path, ZarrMode mode) { return {jobs::array_at(path).name(), mode}; }
+ZarrArray open_zarr(const fs::path& path, ZarrMode mode) {
+  if (mode == ZarrMode::read_write) zarr::refuse_read_only(path);
+  zarr::forget_metadata(path);
+  return {jobs::array_at(path).name(), mode};
+}
 
 ZarrArray create_zarr(const fs::path& path, const ZarrOptions& options) {
   jobs::NewArray array{.shape = options.shape,
@@ -126,7 +131,10 @@ void ZarrArray::resize(const std::vector<std::int64_t>& shape, const Context& co
 
 ZarrGroup::ZarrGroup(fs::path path, ZarrMode mode) : path_(std::move(path)), mode_(mode) {}
 
-ZarrGroup open_zarr_group(const fs::path& path, ZarrMode mode) { return {jobs::group_at(path), mode}; }
+ZarrGroup open_zarr_group(const fs::path& path, ZarrMode mode) {
+  if (mode == ZarrMode::read_write) zarr::refuse_read_only(path);
+  return {jobs::group_at(path), mode};
+}
 
 ZarrGroup create_zarr_group(const fs::path& path, const ZarrGroupOptions& options) {
   return open_zarr_group(jobs::create_group(path, options.format, options.attributes, options.overwrite),
@@ -136,10 +144,10 @@ ZarrGroup create_zarr_group(const fs::path& path, const ZarrGroupOptions& option
 int ZarrGroup::format() const { return zarr::load_group(path_).format; }
 
 std::string ZarrGroup::attributes() const {
-  return zarr::load_attributes(zarr::FolderStore(path_), zarr::load_group(path_));
+  return zarr::load_attributes(*zarr::open_store(path_), zarr::load_group(path_));
 }
 
-std::vector<std::string> ZarrGroup::members() const { return zarr::members_of(zarr::FolderStore(path_)); }
+std::vector<std::string> ZarrGroup::members() const { return zarr::members_of(path_); }
 
 bool ZarrGroup::has_array(const std::string& name) const {
   return zarr::has_member(path_, name, zarr::NodeKind::array);
@@ -170,6 +178,8 @@ ZarrGroup ZarrGroup::create_group(const std::string& name, ZarrGroupOptions opti
   options.format = zarr::format_for_member(member, options.format);
   return create_zarr_group(member, options);
 }
+
+bool detail::is_url(const fs::path& path) { return zarr::is_url(path); }
 
 std::optional<detail::StoreVersions> detail::store_versions(const AnyLazy& lazy) {
   return jobs::versions_read(unwrap(lazy));

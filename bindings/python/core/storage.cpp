@@ -38,11 +38,15 @@ void add_zarr(nb::module_& module) {
   nb::class_<Slice>(module, "Slice")
       .def(nb::init<std::optional<std::int64_t>, std::optional<std::int64_t>, std::int64_t>());
   nb::class_<ZarrArray>(module, "ZarrArray")
-      .def_prop_ro("type", &ZarrArray::type)
-      .def("shape", &ZarrArray::shape)
-      .def("chunks", &ZarrArray::chunks)
-      .def("attributes", &ZarrArray::attributes)
-      .def("field", &ZarrArray::field)
+      .def("type", [](const ZarrArray& array,
+                      Call& call) { return interruptible(call, [&] { return array.type(); }); })
+      .def("shape", [](const ZarrArray& array,
+                       Call& call) { return interruptible(call, [&] { return array.shape(); }); })
+      .def("chunks", [](const ZarrArray& array,
+                        Call& call) { return interruptible(call, [&] { return array.chunks(); }); })
+      .def("attributes", [](const ZarrArray& array,
+                            Call& call) { return interruptible(call, [&] { return array.attributes(); }); })
+      .def("field", &ZarrArray::field, WithoutGil())
       .def("read", [](const ZarrArray& array, const Selection& selection,
                       Call& call) { return interruptible(call, [&] { return array.read(selection); }); })
       .def("write", [](const ZarrArray& array, const Selection& selection, const AnyLazy& values,
@@ -56,9 +60,26 @@ void add_zarr(nb::module_& module) {
       .def("resize", [](const ZarrArray& array, const Extents& shape, const Context& context, Call& call) {
         interruptible(call, [&] { array.resize(shape, context); });
       });
-  module.def("open_zarr", [](const Path& path, bool writes) {
-    return open_zarr(path, writes ? ZarrMode::read_write : ZarrMode::read);
+  module.def("open_zarr", [](const Path& path, bool writes, Call& call) {
+    return interruptible(call,
+                         [&] { return open_zarr(path, writes ? ZarrMode::read_write : ZarrMode::read); });
   });
+  module.def("is_url", &detail::is_url);
+  nb::class_<RemoteOptions>(module, "RemoteOptions")
+      .def(nb::init<>())
+      .def_rw("access_key_id", &RemoteOptions::access_key_id)
+      .def_rw("secret_access_key", &RemoteOptions::secret_access_key)
+      .def_rw("session_token", &RemoteOptions::session_token)
+      .def_rw("region", &RemoteOptions::region)
+      .def_rw("endpoint", &RemoteOptions::endpoint)
+      .def_rw("anonymous", &RemoteOptions::anonymous)
+      .def_rw("headers", &RemoteOptions::headers)
+      .def_rw("query", &RemoteOptions::query)
+      .def_rw("ca_bundle", &RemoteOptions::ca_bundle)
+      .def_rw("timeout", &RemoteOptions::timeout)
+      .def_rw("retries", &RemoteOptions::retries)
+      .def_rw("requests", &RemoteOptions::requests);
+  module.def("set_remote_options", &set_remote_options, nb::arg(), nb::arg().none());
   module.def("create_zarr", [](const Path& path, const Extents& shape, const Extents& chunks,
                                const Type& type, const std::optional<Value>& fill, std::optional<int> format,
                                ZarrCompressor compressor, std::optional<int> level, const Extents& shards,
@@ -72,7 +93,9 @@ void add_zarr(nb::module_& module) {
   module.def("store_versions", &detail::store_versions);
   module.def("require_store_versions", &detail::require_store_versions);
 
-  module.def("group_attributes", [](const Path& path) { return open_zarr_group(path).attributes(); });
+  module.def("group_attributes", [](const Path& path, Call& call) {
+    return interruptible(call, [&] { return open_zarr_group(path).attributes(); });
+  });
   module.def("open_csr", [](const Path& path, Call& call) {
     return interruptible(call, [&] { return open_csr(open_zarr_group(path)); });
   });

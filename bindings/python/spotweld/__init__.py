@@ -33,6 +33,7 @@ from ._operations import OperationInfo, apply, operations
 from ._packing import Packed, pack
 from ._program import Program, compile
 from ._ranges import Ranges, crop_ranges
+from ._remote import set_remote_options
 from ._reports import Profile, Progress
 from ._results import Ragged
 from ._shingles import near_duplicates, shingles
@@ -104,6 +105,7 @@ __all__ = [
     "reindex",
     "scatter_csr",
     "segments",
+    "set_remote_options",
     "shingles",
     "to_datasketch",
     "var_names",

@@ -2,13 +2,13 @@
 
 import json
 import os
-from pathlib import Path
 from typing import Any, Unpack
 
 from . import _core
 from ._array import Array
 from ._context import Options, calling, context_for
 from ._matrix import Matrix, as_matrix
+from ._remote import location
 
 
 def open_csr(path: str | os.PathLike[str]) -> Matrix:
@@ -17,13 +17,13 @@ def open_csr(path: str | os.PathLike[str]) -> Matrix:
     It means the matrix as it is now. Taking rows reads only their chunks. It pickles as its path.
     """
     while True:  # Another writer may replace the matrix between the two calls.
-        attributes = _core.group_attributes(path)
         with calling({}) as call:
+            attributes = _core.group_attributes(path, call)
             node = _core.open_csr(path, call)
-        if _core.group_attributes(path) == attributes:
-            break
+            if _core.group_attributes(path, call) == attributes:
+                break
     matrix = Matrix(node, tuple(json.loads(attributes)["shape"]))
-    matrix._recipe = open_csr, (Path(path).absolute(),)
+    matrix._recipe = open_csr, (location(path),)
     return matrix
 
 

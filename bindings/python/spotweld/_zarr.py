@@ -1,12 +1,12 @@
-"""Chunked arrays in zarr's folders."""
+"""Chunked arrays in zarr's stores."""
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Unpack
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -21,6 +21,7 @@ from ._core import Type, Value
 from ._interchange.inputs import array_term, plain_numbers, with_nans
 from ._interchange.values import from_numpy, is_missing_type, scalar
 from ._objects import is_logical
+from ._remote import location
 from ._terms import Term, each, flat, text, with_length
 from ._types import (
     HALF,
@@ -41,23 +42,32 @@ from .errors import InvalidValueError, NumberOverflowError, OutOfRangeError, Typ
 PathLike = str | os.PathLike[str]
 
 
+_Answer = TypeVar("_Answer")
+
+
+def _asked(question: Callable[..., _Answer], *arguments: Any) -> _Answer:
+    """Metadata may have to come from a server, so the wait for it can be interrupted."""
+    with calling({}) as call:
+        return question(*arguments, call)
+
+
 class ZarrArray:
-    """An array in a folder, as `open_zarr` gives it. Any threads and processes may write to it at once.
+    """An array as `open_zarr` gives it. In a folder, any threads and processes may write to it at once.
 
     It always shows the present, and pickles as its path. Indexing gives a lazy `Array` of the elements as
     they are at that moment, which decodes its chunks as a loop reads them.
     """
 
     def __init__(self, path: PathLike, mode: str = "r", field: str | None = None) -> None:
-        self.path = Path(path).absolute()
+        self.path = location(path)
         self._mode, self._field = mode, field
-        whole = _core.open_zarr(path, choice("mode", mode, {"r": False, "r+": True}))
+        whole = _asked(_core.open_zarr, path, choice("mode", mode, {"r": False, "r+": True}))
         self._core = whole if field is None else whole.field(field)
 
     @property
     def shape(self) -> tuple[int, ...]:
         """As it is on disk now."""
-        return tuple(self._core.shape([]))
+        return tuple(_asked(self._core.shape))
 
     @property
     def ndim(self) -> int:
@@ -67,17 +77,18 @@ class ZarrArray:
     @property
     def chunks(self) -> tuple[int, ...]:
         """The shape of one chunk. In a sharded array that is an inner chunk, and not the shard."""
-        return tuple(self._core.chunks())
+        return tuple(_asked(self._core.chunks))
 
     @property
     def dtype(self) -> DType:
         """`object`, unless the elements are numbers, timestamps or durations."""
-        return dtype_of(self._core.type) or time_dtype(self._core.type) or np.dtype(object)
+        element = _asked(self._core.type)
+        return dtype_of(element) or time_dtype(element) or np.dtype(object)
 
     @property
     def attrs(self) -> Mapping[str, Any]:
         """They cannot be changed."""
-        return MappingProxyType(json.loads(self._core.attributes()))
+        return MappingProxyType(json.loads(_asked(self._core.attributes)))
 
     def __len__(self) -> int:
         if not (shape := self.shape):
@@ -167,7 +178,7 @@ class ZarrArray:
             self._core.resize(_extents(shape), context_for(options)._core, call)
 
     def __repr__(self) -> str:
-        return f"<ZarrArray {self.path}, {self._core.type}, shape {self.shape}>"
+        return f"<ZarrArray {self.path}, {_asked(self._core.type)}, shape {self.shape}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ZarrArray, (self.path, self._mode, self._field)
@@ -246,7 +257,7 @@ def _lasting(path: PathLike) -> Path:
 
 
 def open_zarr(path: PathLike, mode: str = "r") -> ZarrArray:
-    """An array of format 2 or 3. To write to it, `mode` is "r+"."""
+    """An array of format 2 or 3, in a folder or a zip file, or at a URL. To write to one, `mode` is "r+"."""
     return ZarrArray(path, mode)
 
 

@@ -372,14 +372,13 @@ TEST_F(Zarr, NamesWhatIsWrongWithMetadata) {
       {2, "<i8", "<m8[B]", unsupported, "the data type 'timedelta64[B]'"},
       {2, "<i8", "|O", unsupported, "the data type '|O'"},
       {2, "zstd", "lzma", unsupported, "the compressor 'lzma'"},
-      {2, "null", R"([{"id": "delta"}])", unsupported, "the filter 'delta'"},
+      {2, "null", R"([{"id": "quantize"}])", unsupported, "the filter 'quantize'"},
       {2, R"("C")", R"("K")", invalid_value, R"(order is '"K"', but must be "C" or "F")"},
-      {2, R"("compressor")", R"("other")", invalid_value, "compressor is missing"},
       {2, R"(format": 2)", R"(format": 1)", invalid_value, "zarr_format is '1', but must be 2"},
       {3, R"(value": 0)", R"(value": 0.5)", invalid_value, "zarr.json: fill_value is '0.5'"},
       {3, R"(value": 0)", R"(value": 9223372036854775808)", invalid_value, "a value of type i64"},
       {3, "int64", "complex64", unsupported, "the data type 'complex64'"},
-      {3, "zstd", "numcodecs.lz4", unsupported, "the codec 'numcodecs.lz4'"},
+      {3, "zstd", "numcodecs.bz2", unsupported, "the codec 'numcodecs.bz2'"},
       {3, "zstd", "bytes", invalid_value, "comes after one that gives bytes"},
       {3, "bytes", "gzip", invalid_value, "must come after 'bytes'"},
       {3, "regular", "rectilinear", unsupported, "the chunk grid 'rectilinear'"},
@@ -496,8 +495,8 @@ TEST_F(Zarr, ChecksTheShapeOfABlockThatIsAppended) {
   EXPECT_THAT(stored.shape(), ElementsAre(9, 0));
 }
 
-TEST_F(Zarr, RefusesURLsAndTheNamesOfOtherFormats) {
-  for (const char* url : {"http://example.invalid/a", "s3:/bucket/a", "zip::s3://bucket/a"}) {
+TEST_F(Zarr, RefusesOtherURLsAndTheNamesOfOtherFormats) {
+  for (const char* url : {"ftp://127.0.0.1/a", "ftp:/127.0.0.1/a", "zip::ftp://127.0.0.1/a"}) {
     EXPECT_THAT([&] { create_zarr(url, {}); }, fails_with(unsupported, "it is a URL"));
     EXPECT_THAT([&] { create_zarr_group(url, {.format = 2}); }, fails_with(unsupported, "it is a URL"));
     EXPECT_THAT([&] { open_zarr(url); }, fails_with(unsupported, "it is a URL"));

@@ -1,6 +1,8 @@
 #pragma once
 
-// Chunked arrays in zarr's folders, versions 2 and 3. anndata.h has sparse matrices in them.
+// Chunked arrays in zarr's stores, versions 2 and 3. anndata.h has sparse matrices in them. For reading, a
+// path may also lead through a zip file, as "cells.zarr.zip/X" does, or be a URL, for which remote.h has
+// options.
 
 #include <array>
 #include <cstdint>
@@ -11,6 +13,7 @@
 #include <vector>
 
 #include <spotweld/context.h>
+#include <spotweld/remote.h>
 #include <spotweld/slice.h>
 
 namespace spotweld {
@@ -55,7 +58,7 @@ struct ZarrGroupOptions {
   bool overwrite = false;         ///< As in `ZarrOptions`.
 };
 
-/// An array in a folder. It remembers nothing of what the folder holds, so each call sees what other writers
+/// An array in a store. It remembers nothing of what a folder holds, so each call sees what other writers
 /// have done. Cheap to copy, and any threads and processes may write to one array at once.
 class SPOTWELD_API ZarrArray {
  public:
@@ -132,7 +135,8 @@ class SPOTWELD_API ZarrGroup {
   /// As `ZarrArray::attributes`.
   [[nodiscard]] std::string attributes() const;
 
-  /// The names of the arrays and groups that are directly in it, sorted.
+  /// The names of the arrays and groups that are directly in it, sorted. A web server must have
+  /// consolidated metadata.
   [[nodiscard]] std::vector<std::string> members() const;
   [[nodiscard]] bool has_array(const std::string& name) const;
   [[nodiscard]] bool has_group(const std::string& name) const;
@@ -157,6 +161,8 @@ SPOTWELD_API ZarrGroup create_zarr_group(const std::filesystem::path& path,
                                          const ZarrGroupOptions& options = {});
 
 namespace detail {
+
+SPOTWELD_API bool is_url(const std::filesystem::path& path);
 
 /// One for each lazy read of an array in a value. With them, a binding sends a read to another process as a
 /// path and a selection.

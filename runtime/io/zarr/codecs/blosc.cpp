@@ -42,7 +42,8 @@ class Blosc final : public Compressor {
     return room.first(size);
   }
 
-  void expand_part(Bytes packed, std::size_t size, std::size_t begin, std::span<std::byte> to) override {
+  void expand_part(const Stage& stage, Bytes packed, std::size_t size, std::size_t begin,
+                   std::span<std::byte> to) override {
     check_size(size_in(packed), size);
     if (to.size() == size) return expand_whole(packed, to);
     std::size_t item = 0;
@@ -51,10 +52,10 @@ class Blosc final : public Compressor {
     if (item > 0 && begin % item == 0 && to.size() % item == 0)
       return check_expanded(blosc_getitem(packed.data(), begin / item, to.size() / item, to.data()),
                             to.size());
-    std::memcpy(to.data(), expand(packed, size, whole_).data() + begin, to.size());
+    std::memcpy(to.data(), expand(stage, packed, size, whole_).data() + begin, to.size());
   }
 
-  Bytes expand(Bytes packed, std::size_t limit, Buffer& to) override {
+  Bytes expand(const Stage& /*stage*/, Bytes packed, std::size_t limit, Buffer& to) override {
     const std::size_t size = size_in(packed);
     check_limit(size, limit);
     expand_whole(packed, to.first(size));

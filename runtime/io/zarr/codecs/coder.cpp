@@ -27,6 +27,9 @@ std::array<std::byte, kChecksumSize> crc32c(Bytes bytes) {
 std::unique_ptr<Compressor> compressor_for(Stage::Kind kind) {
   using enum Stage::Kind;
   if (kind == blosc) return make_blosc();
+  if (kind == lz4) return make_lz4();
+  if (kind == shuffle) return make_shuffle();
+  if (kind == delta) return make_delta();
   return make_compressor(kind == zstd   ? Compression::zstd
                          : kind == gzip ? Compression::gzip
                                         : Compression::zlib);
@@ -68,10 +71,10 @@ Bytes Coder::encode(const Stages& stages, Bytes plain) {
 Bytes Coder::decode(std::span<const Stage> stages, Bytes stored, std::size_t limit) {
   turn_ = 0;
   for (std::size_t i = stages.size(); i-- > 0;) {
-    stored =
-        stages[i].kind == Stage::Kind::crc32c
-            ? without_checksum(stored)
-            : compressor(stages[i].kind).expand(stored, i == 0 ? limit : most_encoded(limit), next_buffer());
+    stored = stages[i].kind == Stage::Kind::crc32c
+                 ? without_checksum(stored)
+                 : compressor(stages[i].kind)
+                       .expand(stages[i], stored, i == 0 ? limit : most_encoded(limit), next_buffer());
   }
   return stored;
 }
@@ -80,7 +83,7 @@ void Coder::decode_part(const Stages& stages, Bytes stored, std::size_t size, st
                         std::span<std::byte> to) {
   if (!stages.empty() && stages.front().kind != Stage::Kind::crc32c) {
     const Bytes packed = decode(std::span(stages).subspan(1), stored, most_encoded(size));
-    return compressor(stages.front().kind).expand_part(packed, size, begin, to);
+    return compressor(stages.front().kind).expand_part(stages.front(), packed, size, begin, to);
   }
   const Bytes plain = decode(stages, stored, size);
   check_size(plain.size(), size);

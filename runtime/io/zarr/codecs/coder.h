@@ -23,7 +23,7 @@ class Coder {
   /// The buffer that does not hold the last result.
   Buffer& next_buffer();
 
-  std::array<std::unique_ptr<Compressor>, 4> compressors_;
+  std::array<std::unique_ptr<Compressor>, Stage::kKinds> compressors_;
   std::array<Buffer, 2> buffers_;
   std::size_t turn_ = 0;
 };

@@ -31,7 +31,8 @@ class StreamCompressor final : public Compressor {
     return room.first(room.size() - left.size());
   }
 
-  void expand_part(Bytes packed, std::size_t size, std::size_t begin, std::span<std::byte> to) override {
+  void expand_part(const Stage& /*stage*/, Bytes packed, std::size_t size, std::size_t begin,
+                   std::span<std::byte> to) override {
     start(packed);
     std::size_t found = skip(begin);
     found += pull(to);
@@ -42,7 +43,7 @@ class StreamCompressor final : public Compressor {
   }
 
   // The memory follows what the data holds, and not what a header claims.
-  Bytes expand(Bytes packed, std::size_t limit, Buffer& to) override {
+  Bytes expand(const Stage& /*stage*/, Bytes packed, std::size_t limit, Buffer& to) override {
     start(packed);
     for (std::size_t found = 0;;) {
       const std::span<std::byte> room = to.first(std::min(limit + 1, 2 * (found + packed.size()) + 1));

@@ -38,7 +38,7 @@ void copy_member(const FolderStore& group, int format, const std::string& name, 
   copies[key_of(name, *node)] = object_text(member_texts(node->text));
   if (format == 2) copies[name + "/.zattrs"] = load_attributes(store, *node);
   if (node->kind == NodeKind::array) return;
-  for (const std::string& inner : members_of(store))
+  for (const std::string& inner : store.members())
     copy_member(group, format, fmt::format("{}/{}", name, inner), copies);
 }
 
@@ -61,6 +61,24 @@ std::optional<std::string> updated(const FolderStore& group, const Node& node, s
 }
 
 }  // namespace
+
+void consolidate(const fs::path& group) {
+  const FolderStore store(group, Syncing::deferred);
+  Node node = load_node(store, NodeKind::group);
+  Members copies;
+  for (const std::string& name : store.members()) copy_member(store, node.format, name, copies);
+  if (node.format == 2) {
+    copies.insert({{".zgroup", node.text}, {".zattrs", load_attributes(store, node)}});
+    const std::string text =
+        object_text({{"metadata", object_text(copies)}, {"zarr_consolidated_format", "1"}});
+    return store.replace(kCopiesKey, std::as_bytes(std::span(text)));
+  }
+  node.text = with_member(
+      node.text, kCopiesMember,
+      object_text(
+          {{"kind", R"("inline")"}, {"must_understand", "false"}, {"metadata", object_text(copies)}}));
+  save_node(store, node);
+}
 
 Consolidation::Consolidation(const fs::path& path, const std::vector<fs::path>& edited) : path_(path) {
   add_groups_around(path);

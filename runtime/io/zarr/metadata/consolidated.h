@@ -13,6 +13,9 @@
 
 namespace spotweld::io::zarr {
 
+/// Gives a group such copies. It is in a `NewFolder`, so nothing is locked or synced.
+void consolidate(const std::filesystem::path& group);
+
 /// Keeps the copies that the groups around it hold of an array or a group in step with a change to it. It is
 /// made before the change, and locks those copies while it lives.
 class Consolidation {

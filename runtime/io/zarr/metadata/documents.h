@@ -13,13 +13,22 @@ Metadata parse_v3(const Json& document);
 Json render_v2(const Metadata& metadata);
 Json render_v3(const Metadata& metadata);
 
-/// The extents that `name` gives for each of `rank` axes.
-Extents tile_member(const Json& object, const char* name, std::size_t rank);
+/// A list of extents, or one alone.
+Extents shape_member(const Json& object, const char* name, std::int64_t least);
+/// A chunk's extents in an array of `shape`. In an empty array, 0 stands for 1.
+Extents tile_member(const Json& object, const char* name, const Extents& shape);
+
 /// Adds a named field to a structured item.
 void add_field(std::vector<Field>& fields, const Json& name, Field field);
 
-/// A compressor or a checksum, by its name in `format`, and the way back. `item_size` is Blosc's default.
-Stage parse_stage(int format, const std::string& name, const Json& settings, std::int64_t item_size);
+/// One of NumPy's dtypes.
+Field parse_v2_field(const Json& dtype);
+
+/// Adds a compressor, a filter or a checksum to `stages`, by its name in either format. `what` is its role,
+/// for errors. The fields of `metadata` must be known.
+void add_stage(const char* what, const std::string& given, const Json& settings, Metadata& metadata,
+               Stages& stages);
+/// The way back, for those that new arrays have.
 std::string name_of(Stage::Kind kind);
 Json settings_of(int format, const Stage& stage);
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include <fmt/core.h>
@@ -58,16 +57,24 @@ std::optional<ir::Scalar> parse_bits(const std::string& text, ScalarKind kind) {
                                                                            : std::nullopt;
 }
 
+// Some writers put a number in quotes.
+template <class T>
+std::optional<T> parse_quoted(const Json& value) {
+  if (!value.is_string()) return std::nullopt;
+  std::string_view text = value.get_ref<const std::string&>();
+  if (text.starts_with('+')) text.remove_prefix(1);
+  T number{};
+  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return fault == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
 template <std::floating_point T>
 std::optional<ir::Scalar> parse_number(const Json& value) {
-  using Limits = std::numeric_limits<T>;
   if (value.is_number()) return ir::Scalar::of(value.get<T>());
+  if (value.is_boolean()) return ir::Scalar::of(static_cast<T>(value.get<bool>()));
+  if (const auto number = parse_quoted<double>(value)) return ir::Scalar::of(static_cast<T>(*number));
   if (!value.is_string()) return std::nullopt;
-  const auto text = value.get<std::string>();
-  if (text == "NaN") return ir::Scalar::of(Limits::quiet_NaN());
-  if (text == "Infinity") return ir::Scalar::of(Limits::infinity());
-  if (text == "-Infinity") return ir::Scalar::of(-Limits::infinity());
-  return parse_bits(text, kind_of<T>);
+  return parse_bits(value.get<std::string>(), kind_of<T>);
 }
 
 // Some writers give 0.0 for an integer, or 0 for a bool.
@@ -81,16 +88,19 @@ std::optional<ir::Scalar> parse_number(const Json& value) {
   if (value.is_boolean()) return exactly(+value.get<bool>());
   if (value.is_number_unsigned()) return exactly(value.get<std::uint64_t>());
   if (value.is_number_integer()) return exactly(value.get<std::int64_t>());
+  if (const auto number = parse_quoted<std::int64_t>(value)) return exactly(*number);
+  if (const auto number = parse_quoted<std::uint64_t>(value)) return exactly(*number);
   if (!value.is_number()) return std::nullopt;
   const auto real = value.get<double>();
-  if (real != std::trunc(real) || std::abs(real) > 0x1p53) return std::nullopt;
-  return exactly(static_cast<std::int64_t>(real));
+  if (real != std::trunc(real) || real < -0x1p63 || real >= 0x1p64) return std::nullopt;
+  return real < 0 ? exactly(static_cast<std::int64_t>(real)) : exactly(static_cast<std::uint64_t>(real));
 }
 
 ir::Scalar computed(const ir::Expr& constant) { return ir::interpret(ir::Lambda{{}, constant}, {}).scalar(); }
 
 std::optional<ir::Scalar> parse_item(const Json& value, const Field& field) {
   if (field.time && value == "NaT") return ir::Scalar::of(kNotATime);
+  if (field.kind == ScalarKind::boolean && value.is_number()) return ir::Scalar::of(value != 0);
   if (!field.type.is(LogicalKind::f16))
     return dispatch(field.kind, [&]<class T>(T) { return parse_number<T>(value); });
   if (const auto bits = value.is_string() ? parse_bits(value.get<std::string>(), field.kind) : std::nullopt)
@@ -99,19 +109,7 @@ std::optional<ir::Scalar> parse_item(const Json& value, const Field& field) {
   return real ? std::optional(computed(ir::ops::to_half(ir::literal(real->as<double>())))) : std::nullopt;
 }
 
-}  // namespace
-
-std::optional<std::string> parse_fill(const Json& value, const Metadata& metadata) {
-  const Field& field = metadata.fields.front();
-  if (value.is_null()) return std::nullopt;
-  // zarr-python 2 gave arrays of strings the fill value 0.
-  if (field.form == Field::Form::utf8) return value.is_string() ? value.get<std::string>() : "";
-  if (metadata.is_structured()) {
-    auto item = value.is_string() ? decode_base64(value.get<std::string>()) : std::nullopt;
-    if (!item || std::ssize(*item) != metadata.item_size())
-      reject("fill_value", value, fmt::format("{} bytes in Base64", metadata.item_size()));
-    return item;
-  }
+std::string parse_field_fill(const Json& value, const Field& field) {
   if (field.form != Field::Form::number) return parse_text(value, field);
   const auto number = parse_item(value, field);
   if (!number) reject("fill_value", value, "a value of type " + field.type.to_string());
@@ -121,8 +119,31 @@ std::optional<std::string> parse_fill(const Json& value, const Metadata& metadat
   return item;
 }
 
+}  // namespace
+
+std::optional<std::string> parse_fill(const Json& value, const Metadata& metadata) {
+  const Field& first = metadata.fields.front();
+  if (value.is_null()) return std::nullopt;
+  // zarr-python 2 gave arrays of strings the fill value 0.
+  if (first.form == Field::Form::utf8) return value.is_string() ? value.get<std::string>() : "";
+  if (!metadata.is_structured()) return parse_field_fill(value, first);
+  if (value.is_object()) {
+    std::string item;
+    for (const Field& field : metadata.fields) {
+      const auto found = value.find(field.name);
+      item += found == value.end() ? std::string(field.width, '\0') : parse_field_fill(*found, field);
+    }
+    return item;
+  }
+  auto item = value.is_string() ? decode_base64(value.get<std::string>()) : std::nullopt;
+  if (!item || std::ssize(*item) != metadata.item_size())
+    reject("fill_value", value, fmt::format("{} bytes in Base64", metadata.item_size()));
+  return item;
+}
+
 Json render_fill(const Metadata& metadata) {
   const Field& field = metadata.fields.front();
+  if (field.form == Field::Form::utf8) return metadata.fill_item();
   ir::Scalar fill = ir::Scalar::load(field.kind, metadata.fill_item().data());
   if (field.type.is(LogicalKind::f16)) fill = computed(ir::ops::from_half(ir::literals(fill, field.type)));
   return dispatch(fill.kind, [&]<class T>(T) -> Json {

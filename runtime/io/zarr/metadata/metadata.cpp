@@ -88,10 +88,18 @@ std::optional<Extents> Metadata::place_of(std::string_view key) const {
   return key_of(place) == key ? std::optional(place) : std::nullopt;
 }
 
-Extents tile_member(const Json& object, const char* name, std::size_t rank) {
+Extents shape_member(const Json& object, const char* name, std::int64_t least) {
+  const Json& extent = member(object, name);
+  return extent.is_number_integer() ? extents_member({{name, Json::array({extent})}}, name, least)
+                                    : extents_member(object, name, least);
+}
+
+Extents tile_member(const Json& object, const char* name, const Extents& shape) {
+  const std::size_t rank = shape.size();
   if (rank > kMostAxes) throw Fault(fmt::format("the array has {} axes, more than {}", rank, kMostAxes));
-  Extents tile = extents_member(object, name, 1);
+  Extents tile = shape_member(object, name, std::ranges::count(shape, 0) > 0 ? 0 : 1);
   if (tile.size() != rank) reject(name, tile, fmt::format("as long as the shape, which has {} axes", rank));
+  for (std::int64_t& extent : tile) extent = std::max<std::int64_t>(extent, 1);
   return tile;
 }
 
@@ -126,6 +134,9 @@ Node new_array(const std::string& name, int format, const Metadata& metadata) tr
   check_format(name, format);
   Node node{NodeKind::array, format, (format == 2 ? render_v2(metadata) : render_v3(metadata)).dump(2)};
   parse(node);
+  // Other writers' arrays may have such chunks.
+  if (std::ranges::count(metadata.chunks, 0) + std::ranges::count(metadata.files, 0) > 0)
+    throw Fault("the extents of chunks and shards must be at least 1");
   return node;
 } catch (const Fault& fault) {
   fail(name, fault.what(), fault.code);

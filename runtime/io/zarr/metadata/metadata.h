@@ -35,17 +35,21 @@ struct Field {
   static Field time_of(const TimeDtype& dtype);
 };
 
-/// A codec from bytes to bytes. Decoding needs only its kind.
+/// A codec from bytes to bytes.
 struct Stage {
-  enum class Kind : std::uint8_t { zstd, gzip, zlib, blosc, crc32c };
+  enum class Kind : std::uint8_t { zstd, gzip, zlib, blosc, crc32c, lz4, shuffle, delta };
+  static constexpr std::size_t kKinds = 8;
 
   Kind kind = Kind::zstd;
   int level = 0;
   // Of Blosc, as it numbers them.
   std::string blosc_compressor = "lz4";
   int shuffle = 1;
-  int type_size = 1;
+  int type_size = 1;  ///< Also of `shuffle`.
   int block_size = 0;
+  // Of `delta`: the numbers, and how their differences are stored.
+  Field totals;
+  Field steps;
 };
 /// In the order of encoding.
 using Stages = std::vector<Stage>;
@@ -69,6 +73,7 @@ struct Metadata {
   std::optional<Sharding> sharding;
   bool keys_have_prefix = false;
   char separator = '.';
+  std::string lossy_filter;  ///< The name of one that would change what is written, if any.
 
   [[nodiscard]] bool is_structured() const { return !fields.front().name.empty(); }
   /// Strings of no fixed width count as 1.
@@ -96,8 +101,8 @@ Array load_array(std::shared_ptr<const Store> store);
 /// The metadata's file with the array's present shape in it, and not a byte else changed.
 Node node_with_shape(const Array& array);
 
-/// The metadata file for a new array of numbers in this machine's byte order, which has usual keys and
-/// shards. It is checked as if it had been read. `name` is for errors.
+/// The metadata file for a new array of strings, or of numbers in this machine's byte order, which has usual
+/// keys and shards. It is checked as if it had been read. `name` is for errors.
 Node new_array(const std::string& name, int format, const Metadata& metadata);
 
 }  // namespace spotweld::io::zarr

@@ -5,8 +5,6 @@
 #include "runtime/io/zarr/store/fault.h"
 
 namespace spotweld::io::zarr {
-namespace {
-
 Field parse_v2_field(const Json& dtype) {
   if (!dtype.is_string()) refuse("data type", dtype.dump());
   const auto name = dtype.get<std::string>();
@@ -32,15 +30,9 @@ Field parse_v2_field(const Json& dtype) {
   return field;
 }
 
-std::vector<Field> parse_v2_fields(const Json& dtype, const Json& filters) {
-  if (!filters.is_null() && !filters.is_array()) reject("filters", filters, "a list or null");
-  bool is_text = false;
-  for (const Json& filter : filters) {
-    const std::string name = text_member(filter, "id");
-    if (name != "vlen-utf8" || dtype != "|O" || is_text) refuse("filter", name);
-    is_text = true;
-  }
-  if (is_text) return {{.form = Field::Form::utf8}};
+namespace {
+
+std::vector<Field> parse_v2_fields(const Json& dtype) {
   if (dtype.is_string()) return {parse_v2_field(dtype)};
   if (!dtype.is_array() || dtype.empty()) reject("dtype", dtype, "a string or a list of fields");
   std::vector<Field> fields;
@@ -54,14 +46,25 @@ std::vector<Field> parse_v2_fields(const Json& dtype, const Json& filters) {
 }  // namespace
 
 Metadata parse_v2(const Json& document) {
-  Metadata metadata{.shape = extents_member(document, "shape", 0)};
-  metadata.files = metadata.chunks = tile_member(document, "chunks", metadata.shape.size());
+  Metadata metadata{.shape = shape_member(document, "shape", 0)};
+  metadata.files = metadata.chunks = tile_member(document, "chunks", metadata.shape);
   metadata.order = c_order(metadata.shape.size());
   if (is_second_choice(document, "order", "C", "F")) std::ranges::reverse(metadata.order);
-  metadata.fields = parse_v2_fields(member(document, "dtype"), member(document, "filters"));
-  if (!document.contains("compressor")) throw Fault("compressor is missing, but must be an object or null");
+
+  // numcodecs makes no difference between filters and a compressor.
+  Json codecs = member(document, "filters");
+  if (!codecs.is_null() && !codecs.is_array()) reject("filters", codecs, "a list or null");
+  const std::size_t filter_count = codecs.size();
   if (const Json& compressor = member(document, "compressor"); !compressor.is_null())
-    metadata.stages = {parse_stage(2, text_member(compressor, "id"), compressor, metadata.item_size())};
+    codecs.push_back(compressor);
+  const Json& dtype = member(document, "dtype");
+  const bool has_objects = dtype == "|O" && !codecs.empty();
+  if (has_objects && text_member(codecs[0], "id") != "vlen-utf8")
+    refuse(filter_count > 0 ? "filter" : "data type", filter_count > 0 ? text_member(codecs[0], "id") : "|O");
+  metadata.fields = has_objects ? std::vector<Field>{{.form = Field::Form::utf8}} : parse_v2_fields(dtype);
+  for (std::size_t i = has_objects ? 1 : 0; i < codecs.size(); ++i)
+    add_stage(i < filter_count ? "filter" : "compressor", text_member(codecs[i], "id"), codecs[i], metadata,
+              metadata.stages);
   metadata.separator = is_second_choice(document, "dimension_separator", ".", "/", ".") ? '/' : '.';
   return metadata;
 }
@@ -73,14 +76,15 @@ Json render_v2(const Metadata& metadata) {
     compressor = settings_of(2, stage);
     compressor["id"] = name_of(stage.kind);
   }
+  const bool is_text = metadata.fields.front().form == Field::Form::utf8;
   return {{"zarr_format", 2},
           {"shape", metadata.shape},
           {"chunks", metadata.chunks},
-          {"dtype", dtype_name(metadata.fields.front().type)},
+          {"dtype", is_text ? "|O" : dtype_name(metadata.fields.front().type)},
           {"fill_value", render_fill(metadata)},
           {"order", std::ranges::is_sorted(metadata.order) ? "C" : "F"},
           {"compressor", compressor},
-          {"filters", nullptr}};
+          {"filters", is_text ? Json::array({{{"id", "vlen-utf8"}}}) : Json()}};
 }
 
 }  // namespace spotweld::io::zarr

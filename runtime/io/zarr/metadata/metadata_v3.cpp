@@ -56,6 +56,7 @@ Field parse_field(const Json& type) {
 }
 
 Json render_field(const Field& field) {
+  if (field.form == Field::Form::utf8) return "string";
   if (field.time) {
     return extension(field.time->is_duration ? kDurationName : kTimestampName,
                      {{"unit", field.time->unit}, {"scale_factor", field.time->step}});
@@ -64,13 +65,19 @@ Json render_field(const Field& field) {
 }
 
 std::vector<Field> parse_fields(const Json& type) {
-  if (name_in(type, "data_type") != "structured") return {parse_field(type)};
+  if (const std::string name = name_in(type, "data_type"); name != "structured" && name != "struct")
+    return {parse_field(type)};
   const Json& list = member(settings_in(type), "fields");
   if (!list.is_array() || list.empty()) reject("fields", list, "a list that is not empty");
   std::vector<Field> fields;
   for (const Json& field : list) {
-    if (!field.is_array() || field.size() != 2) refuse("field", field.dump());
-    add_field(fields, field[0], parse_field(field[1]));
+    if (field.is_object()) {
+      add_field(fields, member(field, "name"), parse_field(member(field, "data_type")));
+    } else if (field.is_array() && field.size() == 2) {
+      add_field(fields, field[0], parse_field(field[1]));
+    } else {
+      refuse("field", field.dump());
+    }
   }
   return fields;
 }
@@ -92,9 +99,11 @@ void parse_codecs(const Json& codecs, Metadata& metadata);
 
 // The shard may have been transposed already, and its settings are in that order of axes.
 void parse_sharding(const Json& settings, Metadata& metadata) {
+  if (!metadata.stages.empty())
+    throw Fault("'numcodecs.delta' outside a shard is not supported", ErrorCode::unsupported);
   if (metadata.sharding)
     throw Fault("'sharding_indexed' inside a shard is not supported", ErrorCode::unsupported);
-  const Extents inner = tile_member(settings, "chunk_shape", metadata.shape.size());
+  const Extents inner = tile_member(settings, "chunk_shape", metadata.shape);
   for (std::size_t i = 0; i < inner.size(); ++i) {
     if (metadata.files[metadata.order[i]] % inner[i] != 0) {
       throw Fault(fmt::format("chunks of shape ({}) do not divide shards of shape ({})",
@@ -115,7 +124,7 @@ void parse_sharding(const Json& settings, Metadata& metadata) {
   parse_codecs(member(settings, "codecs"), metadata);
 }
 
-// Any transpositions come first, then one codec from items to bytes, and then the stages.
+// Any transpositions and filters come first, then one codec from items to bytes, and then the stages.
 void parse_codecs(const Json& codecs, Metadata& metadata) {
   if (!codecs.is_array()) reject("codecs", codecs, "a list");
   const bool is_text = metadata.fields.front().form == Field::Form::utf8;
@@ -124,17 +133,23 @@ void parse_codecs(const Json& codecs, Metadata& metadata) {
   for (const Json& codec : codecs) {
     const std::string name = name_in(codec, "a codec");
     const Json& settings = settings_in(codec);
-    if (name != "transpose" && name != "sharding_indexed" && name != serializer) {
-      Stage stage = parse_stage(3, name, settings, metadata.item_size());
+    const bool is_filter = name == "numcodecs.delta" || name == "numcodecs.bitround";
+    if (!is_filter && name != "transpose" && name != "sharding_indexed" && name != serializer) {
+      add_stage("codec", name, settings, metadata, stages == nullptr ? metadata.stages : *stages);
       if (stages == nullptr)
         throw Fault(fmt::format("the codec '{}' must come after '{}'", name, serializer));
-      stages->push_back(std::move(stage));
     } else if (stages != nullptr) {
       throw Fault(fmt::format("the codec '{}' comes after one that gives bytes", name));
+    } else if (is_filter) {
+      add_stage("codec", name, settings, metadata, metadata.stages);
     } else if (name == "transpose") {
       transpose(metadata.order, settings);
     } else if (name == serializer) {
       for (Field& field : metadata.fields) field.is_swapped = is_swapped(settings);
+      // A filter of items is undone on bytes, which works only if those are in the same order.
+      if (!metadata.stages.empty() && (is_swapped(settings) || !std::ranges::is_sorted(metadata.order)))
+        throw Fault("'numcodecs.delta' with another order of axes or bytes is not supported",
+                    ErrorCode::unsupported);
       stages = &metadata.stages;
     } else {
       parse_sharding(settings, metadata);
@@ -158,10 +173,10 @@ void refuse_extensions(const Json& document) {
 
 Metadata parse_v3(const Json& document) {
   refuse_extensions(document);
-  Metadata metadata{.shape = extents_member(document, "shape", 0)};
+  Metadata metadata{.shape = shape_member(document, "shape", 0)};
   const Json& grid = member(document, "chunk_grid");
   if (const std::string name = name_in(grid, "chunk_grid"); name != "regular") refuse("chunk grid", name);
-  metadata.files = metadata.chunks = tile_member(settings_in(grid), "chunk_shape", metadata.shape.size());
+  metadata.files = metadata.chunks = tile_member(settings_in(grid), "chunk_shape", metadata.shape);
   metadata.order = c_order(metadata.shape.size());
   metadata.fields = parse_fields(member(document, "data_type"));
   parse_codecs(member(document, "codecs"), metadata);
@@ -180,7 +195,8 @@ Json render_v3(const Metadata& metadata) {
   Json codecs = Json::array();
   if (!std::ranges::is_sorted(metadata.order))
     codecs.push_back(extension("transpose", {{"order", metadata.order}}));
-  codecs.push_back(bytes);
+  codecs.push_back(metadata.fields.front().form == Field::Form::utf8 ? extension("vlen-utf8", Json::object())
+                                                                     : bytes);
   const Json crc32c = {{"name", "crc32c"}};
   for (const Stage& stage : metadata.stages)
     codecs.push_back(

@@ -46,14 +46,28 @@ ChunkAddress address_of(const Metadata& metadata, const Extents& place) {
 
 ChunkFile::ChunkFile(const Array& array, const Extents& place, Contents contents)
     : array_(array), key_(array.metadata.key_of(place)) {
-  if (contents == Contents::stored) file_ = array.store->open(key_);
+  if (contents == Contents::ignored) return;
+  const std::optional<Sharding>& sharding = array.metadata.sharding;
+  file_ = sharding && sharding->stages.empty()
+              ? array.store->open_shard(key_, {sharding->index_is_first,
+                                               static_cast<std::int64_t>(stored_index_size(array.metadata))})
+              : array.store->open(key_);
   if (!file_) return;
   size_ = file_->size();
-  if (array.metadata.sharding) {
+  if (sharding) {
     naming_faults([&] { read_index(); });
   } else {
     index_ = {{0, size_}};
   }
+}
+
+ChunkFile::ChunkFile(const ChunkFile& shard, std::int64_t slot) : array_(shard.array_), key_(shard.key_) {
+  const std::optional<Extent> extent = shard.find(slot);
+  if (!extent) return;
+  size_ = extent->size;
+  expanded_.resize(size_);
+  shard.read(extent->offset, expanded_);
+  index_ = {{0, size_}};
 }
 
 void ChunkFile::read_index() {

@@ -31,9 +31,13 @@ class ChunkFile {
 
   /// If its contents are ignored, it is not opened, and has no chunks.
   ChunkFile(const Array& array, const Extents& place, Contents contents = Contents::stored);
+  /// One of a shard's chunks, read into memory, as a lone chunk. It needs the shard's `naming_faults`.
+  ChunkFile(const ChunkFile& shard, std::int64_t slot);
 
   [[nodiscard]] const Array& array() const { return array_; }
-  [[nodiscard]] std::size_t memory() const { return expanded_.size() + index_.size() * sizeof(Extent); }
+  [[nodiscard]] std::size_t memory() const {
+    return (file_ ? file_->memory() : 0) + expanded_.size() + index_.size() * sizeof(Extent);
+  }
 
   /// Calls `work`, and gives any `Fault` this file's name. The functions below need that.
   template <class Work>
@@ -55,9 +59,14 @@ class ChunkFile {
   const Array& array_;
   std::string key_;
   std::unique_ptr<StoredFile> file_;  ///< Null if it is absent, or has been expanded.
-  std::vector<std::byte> expanded_;   ///< A shard that is encoded as a whole.
+  std::vector<std::byte> expanded_;   ///< A shard that is encoded as a whole, or one of its chunks.
   std::uint64_t size_ = 0;
   std::vector<Extent> index_;
+};
+
+struct StoredChunk {
+  std::shared_ptr<const ChunkFile> file;
+  std::int64_t slot = 0;
 };
 
 /// Replaces some of a file's chunks, and keeps the rest.

@@ -1,25 +1,41 @@
 #include "runtime/io/zarr/reading/open_files.h"
 
+#include <algorithm>
+
 namespace spotweld::io::zarr {
 
 std::shared_ptr<const ChunkFile> OpenFiles::at(const Extents& place) {
+  if (!array_.metadata.sharding) return std::make_shared<const ChunkFile>(array_, place);
+  const std::shared_ptr<Shard> shard = shard_at(place);
+  const std::scoped_lock lock(shard->opening);
+  if (shard->failure) std::rethrow_exception(shard->failure);
+  try {
+    if (!shard->file) shard->file = std::make_shared<const ChunkFile>(array_, place);
+  } catch (const Error& error) {
+    // Or else each thread that waits here would go through a server's retries in turn.
+    if (error.code() == ErrorCode::io) shard->failure = std::current_exception();
+    throw;
+  }
+  shard->memory = shard->file->memory();
+  return shard->file;
+}
+
+std::shared_ptr<OpenFiles::Shard> OpenFiles::shard_at(const Extents& place) {
   constexpr std::size_t kMostShards = 16;
   constexpr std::size_t kMostMemory = std::size_t{64} << 20;
-  if (!array_.metadata.sharding) return std::make_shared<const ChunkFile>(array_, place);
-
-  // The threads that wait here mostly want the same shard.
   const std::scoped_lock lock(mutex_);
-  for (const auto& [open_place, shard] : shards_) {
-    if (open_place == place) return shard;
+  std::size_t memory = 0;
+  for (const std::shared_ptr<Shard>& shard : shards_) {
+    if (shard->place == place) return shard;
+    memory += shard->memory;
   }
-  while (shards_.size() >= kMostShards || memory_ > kMostMemory) {
-    memory_ -= shards_.back().second->memory();
+  while (shards_.size() >= kMostShards || memory > kMostMemory) {
+    memory -= std::min<std::size_t>(memory, shards_.back()->memory);
     shards_.pop_back();
   }
-  const auto& [open_place, shard] =
-      shards_.emplace_front(place, std::make_shared<const ChunkFile>(array_, place));
-  memory_ += shard->memory();
-  return shard;
+  shards_.push_front(std::make_shared<Shard>());
+  shards_.front()->place = place;
+  return shards_.front();
 }
 
 }  // namespace spotweld::io::zarr

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
+#include <exception>
 #include <memory>
 #include <mutex>
-#include <utility>
 
 #include "runtime/io/zarr/reading/chunk_file.h"
 
@@ -18,10 +19,20 @@ class OpenFiles {
   std::shared_ptr<const ChunkFile> at(const Extents& place);
 
  private:
+  /// Threads that want one shard wait for the first of them to open it, and keep no others waiting.
+  struct Shard {
+    Extents place;
+    std::mutex opening;
+    std::shared_ptr<const ChunkFile> file;
+    std::exception_ptr failure;
+    std::atomic<std::size_t> memory = 0;
+  };
+
+  std::shared_ptr<Shard> shard_at(const Extents& place);
+
   const Array& array_;
   std::mutex mutex_;
-  std::deque<std::pair<Extents, std::shared_ptr<const ChunkFile>>> shards_;
-  std::size_t memory_ = 0;
+  std::deque<std::shared_ptr<Shard>> shards_;
 };
 
 }  // namespace spotweld::io::zarr

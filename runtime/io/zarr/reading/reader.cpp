@@ -15,7 +15,7 @@ Reader::Reader(Array array, Field field, Region region)
       grid_(std::move(region), array_.metadata.chunks),
       pieces_(grid_.pieces_in(grid_.whole())),
       fill_(array_.metadata.fill_item().substr(field_.offset, field_.width)),
-      files_(array_) {}
+      files_(array_, grid_) {}
 
 void Reader::read(const Box& frame, std::int64_t first, std::int64_t count, std::byte* to,
                   const ir::RunTasks& run) {
@@ -23,6 +23,7 @@ void Reader::read(const Box& frame, std::int64_t first, std::int64_t count, std:
   const Extents strides = strides_of(frame.shape(), field_.width);
   std::vector<Box> pieces;
   for (const Box& box : boxes) pieces.push_back(grid_.pieces_in(box));
+  for (const Box& some : pieces) files_.expect(some);
 
   for (std::size_t owner = 0; owner < boxes.size(); ++owner) {
     for_each_number(run, pieces[owner].volume(), [&](std::int64_t number) {
@@ -36,11 +37,10 @@ void Reader::read(const Box& frame, std::int64_t first, std::int64_t count, std:
         std::byte* const start = to + (frame.number_of(box.begin) - first) * field_.width;
         deliveries.push_back({std::move(box), {start, strides}});
       }
-      const ChunkAddress address = address_of(array_.metadata, grid_.tile_of(piece));
-      const std::shared_ptr<const ChunkFile> file = files_.at(address.file);
-      file->naming_faults([&] {
+      const StoredChunk chunk = files_.at(piece);
+      chunk.file->naming_faults([&] {
         workspaces_.lend(
-            [&](Workspace& workspace) { deliver(piece, deliveries, *file, address.slot, workspace); });
+            [&](Workspace& workspace) { deliver(piece, deliveries, *chunk.file, chunk.slot, workspace); });
       });
     });
   }

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "ir/data/source.h"
-#include "runtime/io/zarr/reading/open_files.h"
+#include "runtime/io/zarr/reading/piece_files.h"
 #include "runtime/io/zarr/reading/selection.h"
 
 namespace spotweld::io::zarr {
@@ -19,6 +19,7 @@ class Reader {
   [[nodiscard]] const Array& array() const { return array_; }
   [[nodiscard]] const Field& field() const { return field_; }
   [[nodiscard]] const Grid& grid() const { return grid_; }
+  [[nodiscard]] PieceFiles& files() { return files_; }
   [[nodiscard]] Workspaces& workspaces() { return workspaces_; }
 
   /// Writes `count` of the points of `frame`, from number `first` on, to `to`. It decodes each chunk once.
@@ -47,7 +48,7 @@ class Reader {
   Grid grid_;
   Box pieces_;
   std::string fill_;
-  OpenFiles files_;
+  PieceFiles files_;
   Workspaces workspaces_;
 
   static constexpr std::int64_t kPageLength = 64;

@@ -37,6 +37,8 @@ class ChunkOrder final : public ArraySource {
     const Box pieces = grid().pieces_in(grid().whole());
     const std::int64_t first_piece = pieces.number_of(piece_holding(first));
     const std::int64_t last_piece = pieces.number_of(piece_holding(first + count - 1));
+    for (const Box& some : pieces.split(first_piece, last_piece + 1 - first_piece))
+      reader_->files().expect(some);
     for_each_number(run, last_piece + 1 - first_piece, [&](std::int64_t number) {
       const Box box = grid().box_of(pieces.point_at(first_piece + number));
       const std::int64_t start = start_of(box);

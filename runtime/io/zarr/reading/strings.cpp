@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "runtime/io/zarr/reading/items.h"
-#include "runtime/io/zarr/reading/open_files.h"
+#include "runtime/io/zarr/reading/piece_files.h"
 #include "runtime/io/zarr/reading/tasks.h"
 #include "runtime/system/unicode.h"
 
@@ -90,16 +90,16 @@ std::vector<std::string> read_strings(const Array& array, const Field& field, co
   if (texts.empty()) return texts;
   const std::string fill =
       naming_faults(*array.store, "", [&] { return text_of(field, array.metadata.fill_item()); });
-  OpenFiles files(array);
+  PieceFiles files(array, grid);
   Workspaces workspaces;
   const Box pieces = grid.pieces_in(grid.whole());
+  files.expect(pieces);
   for_each_number(run, pieces.volume(), [&](std::int64_t number) {
     const Extents piece = pieces.point_at(number);
-    const ChunkAddress address = address_of(array.metadata, grid.tile_of(piece));
-    const std::shared_ptr<const ChunkFile> file = files.at(address.file);
-    file->naming_faults([&] {
+    const StoredChunk chunk = files.at(piece);
+    chunk.file->naming_faults([&] {
       workspaces.lend([&](Workspace& workspace) {
-        read_piece(grid, grid.box_of(piece), field, fill, *file, address.slot, workspace, texts);
+        read_piece(grid, grid.box_of(piece), field, fill, *chunk.file, chunk.slot, workspace, texts);
       });
     });
   });

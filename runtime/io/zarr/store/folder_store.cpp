@@ -1,5 +1,6 @@
 #include "runtime/io/zarr/store/folder_store.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -9,6 +10,7 @@
 #include <xxhash.h>
 
 #include "runtime/io/zarr/store/byte_lock.h"
+#include "runtime/io/zarr/store/node.h"
 #include "runtime/io/zarr/store/ownership.h"
 #include "runtime/io/zarr/store/path_lock.h"
 #include "runtime/io/zarr/store/store_path.h"
@@ -45,6 +47,12 @@ class FolderFile final : public StoredFile {
       offset += count;
       to = to.subspan(count);
     }
+  }
+
+  void check_unchanged() const override {
+    struct stat status{};
+    if (::fstat(file_.number(), &status) != 0 || stamp_of(status) != stamp_)
+      fail(path_, "another program has changed it since it was opened", ErrorCode::io);
   }
 
  private:
@@ -111,6 +119,20 @@ std::vector<std::string> FolderStore::list() const {
   }
   if (error) fail(name(""), "cannot list: " + error.message(), ErrorCode::io);
   return keys;
+}
+
+std::vector<std::string> FolderStore::members() const {
+  std::vector<std::string> names;
+  std::error_code error;
+  fs::directory_iterator entry(root_, error);
+  for (; !error && entry != end(entry); entry.increment(error)) {
+    std::error_code ignored;
+    if (entry->is_directory(ignored) && find_node(FolderStore(entry->path())))
+      names.push_back(entry->path().filename());
+  }
+  if (error) fail(name(""), "cannot list: " + error.message(), ErrorCode::io);
+  std::ranges::sort(names);
+  return names;
 }
 
 // A new folder may get the number of one that was removed, but not its time of birth.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <filesystem>
 #include <vector>
 
@@ -11,9 +10,6 @@ namespace spotweld::io::zarr {
 
 /// The file of an array whose bytes are its locks, and whose contents are its change log.
 inline constexpr std::string_view kLockKey = ".spotweld.lock";
-
-/// Tells a folder from one that later takes its place, and stays the same if the folder is moved.
-using Identity = std::array<std::uint64_t, 4>;
 
 /// A folder that no reader can see yet need not be synced until it is published.
 enum class Syncing : std::uint8_t { at_once, deferred };
@@ -34,7 +30,8 @@ class FolderStore : public Store {
   [[nodiscard]] Stamp stamp(std::string_view key) const;
   /// Every file's key, at any depth, but for those in hidden folders.
   [[nodiscard]] std::vector<std::string> list() const;
-  [[nodiscard]] Identity identity() const;
+  [[nodiscard]] Identity identity() const override;
+  [[nodiscard]] std::vector<std::string> members() const override;
 
   /// Writes the new file `temporary`, with the permissions that `key` has, or else with those of the
   /// metadata. It is not synced.

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "runtime/io/zarr/store/node.h"
 
@@ -12,6 +13,9 @@ namespace spotweld::io::zarr {
 
 /// Throws unless `group` is one.
 Node load_group(const std::filesystem::path& group);
+
+/// The names of its arrays and groups, sorted.
+std::vector<std::string> members_of(const std::filesystem::path& group);
 
 /// `name` may be a path, but none that leads out of the group.
 std::filesystem::path member_path(const std::filesystem::path& group, const std::string& name);

@@ -1,7 +1,6 @@
 #include "runtime/io/zarr/store/node.h"
 
 #include <algorithm>
-#include <array>
 #include <system_error>
 #include <utility>
 
@@ -34,18 +33,13 @@ std::string_view Node::key() const {
 std::optional<std::string> load_text(const Store& store, std::string_view key) {
   const std::unique_ptr<StoredFile> file = store.open(key);
   if (!file) return std::nullopt;
-  return naming_faults(store, key, [&] {
-    std::string text(file->size(), '\0');
-    file->read(0, std::as_writable_bytes(std::span(text)));
-    return text;
-  });
+  return naming_faults(store, key, [&] { return read_text(*file, 0, file->size()); });
 }
 
 bool has_metadata(const std::filesystem::path& folder) {
   std::error_code ignored;
-  return std::ranges::any_of(std::array{"zarr.json", ".zarray", ".zgroup"}, [&](const char* key) {
-    return std::filesystem::is_regular_file(folder / key, ignored);
-  });
+  return std::ranges::any_of(
+      kNodeKeys, [&](const char* key) { return std::filesystem::is_regular_file(folder / key, ignored); });
 }
 
 std::optional<int> format_around(const std::filesystem::path& path) try {
@@ -127,20 +121,6 @@ Node new_group(const std::string& name, int format) {
   Json document = {{"zarr_format", format}};
   if (format == 3) document["node_type"] = "group";
   return {NodeKind::group, format, document.dump(2)};
-}
-
-std::vector<std::string> members_of(const FolderStore& group) {
-  std::vector<std::string> names;
-  std::error_code error;
-  std::filesystem::directory_iterator entry(group.root(), error);
-  for (; !error && entry != end(entry); entry.increment(error)) {
-    std::error_code ignored;
-    if (entry->is_directory(ignored) && find_node(FolderStore(entry->path())))
-      names.push_back(entry->path().filename());
-  }
-  if (error) fail(group.name(""), "cannot list: " + error.message(), ErrorCode::io);
-  std::ranges::sort(names);
-  return names;
 }
 
 }  // namespace spotweld::io::zarr

@@ -4,7 +4,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "runtime/io/zarr/store/folder_store.h"
 
@@ -46,8 +45,5 @@ void create_node(const FolderStore& store, const std::string& name, Node node, c
 Node new_group(const std::string& name, int format);
 /// Throws unless `format` is 2 or 3.
 void check_format(const std::string& name, int format);
-
-/// The names of a group's arrays and groups, sorted.
-std::vector<std::string> members_of(const FolderStore& group);
 
 }  // namespace spotweld::io::zarr

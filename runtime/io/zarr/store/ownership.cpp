@@ -60,7 +60,7 @@ void apply_to_tree(const fs::path& node, const fs::path& built, bool has_namesak
 }  // namespace
 
 Model model_for_files(const fs::path& node) {
-  for (const char* key : {"zarr.json", ".zarray", ".zgroup"}) {
+  for (const char* key : kNodeKeys) {
     if (const Model model = status_of(node / key, false)) return as_writable_file(model);
   }
   return std::nullopt;

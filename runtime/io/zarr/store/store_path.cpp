@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/io/http/url.h"
 #include "runtime/system/file_error.h"
 
 namespace spotweld::io::zarr {
@@ -20,32 +21,19 @@ constexpr auto kFileExtensions = std::to_array<std::string_view>(
     {".h5ad", ".h5mu", ".h5",  ".hdf5", ".hdf", ".h5seurat", ".loom", ".nc",   ".nc4",     ".zip",   ".tar",
      ".gz",   ".npy",  ".npz", ".mtx",  ".csv", ".tsv",      ".tif",  ".tiff", ".parquet", ".arrow", ".rds"});
 
-char lower(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
 fs::path normal(const fs::path& path) { return (path / "").lexically_normal().parent_path(); }
 
 }  // namespace
 
-// One slash is enough, since Python's Path drops the second. fsspec chains schemes, as in "zip::s3://".
 void refuse_url(const fs::path& path) {
-  const std::string_view text = path.native();
-  const std::string_view scheme = text.substr(0, text.find(":/"));
-  const auto is_letter = [](char one) { return lower(one) >= 'a' && lower(one) <= 'z'; };
-  const auto is_allowed = [&](char one) {
-    return is_letter(one) || std::string_view("0123456789+-.:").find(one) != std::string_view::npos;
-  };
-  if (scheme.size() == text.size() || scheme.empty() || !is_letter(scheme[0]) ||
-      !std::ranges::all_of(scheme, is_allowed))
-    return;
-  fail(path, "it is a URL, but a store must be a folder\n  hint: for a folder of that name, start with ./",
+  if (!http::is_url(path.native())) return;
+  fail(http::without_secrets(path.native()),
+       "it is a URL, but only a folder can be written to\n  hint: for a folder of that name, start with ./",
        ErrorCode::unsupported);
 }
 
 void refuse_file_name(const fs::path& folder) {
-  std::string extension = folder.extension();
-  std::ranges::transform(extension, extension.begin(), lower);
+  const std::string extension = http::lower_case(folder.extension().native());
   if (std::ranges::count(kFileExtensions, extension) == 0) return;
   fail(folder,
        fmt::format(

@@ -167,6 +167,11 @@ Type writable_type(const Array& array) {
   if (array.metadata.is_structured() || field.form != Field::Form::number)
     fail(array.name(), "an array of strings or of a structured type can only be read",
          ErrorCode::unsupported);
+  if (const std::string& filter = array.metadata.lossy_filter; !filter.empty()) {
+    fail(array.name(),
+         fmt::format("it can only be read, since its filter '{}' would change the values", filter),
+         ErrorCode::unsupported);
+  }
   if (field.time && !field.time->is_native())
     fail(array.name(), fmt::format("an array of {} can only be read", field.time->name()),
          ErrorCode::unsupported);
