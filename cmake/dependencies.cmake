@@ -41,6 +41,8 @@ if(PkgConfig_FOUND)
   need_module(libzip-dev libzip libzip)
   need_module(libzstd-dev zstd libzstd)
   need_module(libblosc-dev blosc blosc)
+  need_module(libhdf5-dev hdf5 hdf5>=1.10.5)
+  need_module(liblzf-dev lzf liblzf)
   need_module(liblz4-dev lz4 liblz4)
   # Only its header: the library is loaded when a URL is first read.
   need_module(libcurl4-openssl-dev curl libcurl>=7.75)
@@ -78,5 +80,5 @@ target_link_libraries(spotweld_dependencies INTERFACE ${llvm_libraries} fmt::fmt
 add_library(spotweld_io_dependencies INTERFACE)
 target_link_libraries(spotweld_io_dependencies INTERFACE ZLIB::ZLIB FastFloat::fast_float nlohmann_json::nlohmann_json
                       PkgConfig::libzip PkgConfig::zstd PkgConfig::blosc PkgConfig::isal PkgConfig::xxhash
-                      PkgConfig::lz4)
+                      PkgConfig::lz4 PkgConfig::hdf5 PkgConfig::lzf)
 target_include_directories(spotweld_io_dependencies SYSTEM INTERFACE ${curl_INCLUDE_DIRS})

@@ -55,7 +55,8 @@ install_build_packages() {
   install_debian g++ cmake ninja-build ccache lld pkgconf llvm-19-dev libzstd-dev libtbb-dev "$boost" \
     libsleef-dev libfmt-dev libcli11-dev nlohmann-json3-dev libfast-float-dev zlib1g-dev libzip-dev \
     libblosc-dev libisal-dev libxxhash-dev libsimdjson-dev libutf8proc-dev libopenblas-serial-dev libhwy-dev \
-    libre2-dev libpcre2-dev libcctz-dev libprotozero-dev liblz4-dev libcurl4-openssl-dev tzdata "$@"
+    libre2-dev libpcre2-dev libcctz-dev libprotozero-dev liblz4-dev libcurl4-openssl-dev \
+    libhdf5-dev liblzf-dev tzdata "$@"
 }
 
 install_test_packages() { install_build_packages libgtest-dev libgmock-dev python3-venv python3-dev patchelf xz-utils graphviz strace; }

@@ -155,7 +155,7 @@ void CsrWriter::commit() {
   open.indices.finish_as(positions);
   open.data.finish_as(open.kind);
   zarr::create_node(zarr::FolderStore(open.folder.path(), zarr::Syncing::deferred), open.folder.target(),
-                    open.group, zarr::csr_attributes(rows, open.columns));
+                    open.group, zarr::sparse_attributes(rows, open.columns));
   open.folder.commit(matrix_element(open.group.format, rows, open.columns), open.reads);
 }
 

@@ -2,11 +2,7 @@
 
 #include <utility>
 
-#include "runtime/io/matrices/read_matrix.h"
-
 namespace spotweld::jobs {
-
-MatrixBatches::MatrixBatches(const std::filesystem::path& path) : matrix_(io::open_matrix(path)) {}
 
 std::optional<CooMatrix> MatrixBatches::next(const ir::RunTasks& run) {
   if (failure_) std::rethrow_exception(failure_);

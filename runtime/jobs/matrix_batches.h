@@ -1,8 +1,8 @@
 #pragma once
 
 #include <exception>
-#include <filesystem>
 #include <optional>
+#include <utility>
 
 #include "runtime/io/matrices/matrix_market.h"
 
@@ -11,7 +11,7 @@ namespace spotweld::jobs {
 /// A matrix's file of any format, as a stream of entries.
 class MatrixBatches {
  public:
-  explicit MatrixBatches(const std::filesystem::path& path);
+  explicit MatrixBatches(io::OpenMatrix matrix) : matrix_(std::move(matrix)) {}
 
   /// It has the shape, the ids and the kind of the values. Its entries must not be read.
   [[nodiscard]] const CooMatrix& outline() const { return matrix_.start; }

@@ -11,6 +11,7 @@
 #include "ir/core/build.h"
 #include "ir/core/graph.h"
 #include "ir/data/leaves.h"
+#include "runtime/graph/strings.h"
 #include "runtime/io/zarr/reading/source.h"
 #include "runtime/io/zarr/reading/strings.h"
 #include "runtime/io/zarr/store/group.h"
@@ -26,19 +27,6 @@ using io::fail;
 
 Type type_of(const zarr::Field& field) {
   return field.form == zarr::Field::Form::number ? field.type : Type::string();
-}
-
-ir::Vector string_vector(const std::vector<std::string>& texts) {
-  std::vector<std::int64_t> offsets = {0};
-  for (const std::string& text : texts) offsets.push_back(offsets.back() + std::ssize(text));
-  std::vector<char> bytes;
-  bytes.reserve(offsets.back());
-  for (const std::string& text : texts) bytes.insert(bytes.end(), text.begin(), text.end());
-  const std::int64_t size = offsets.back();
-  const ir::Chunk child = size == 0 ? ir::Chunk::empty(ScalarKind::u8)
-                                    : ir::Chunk::of(ir::own_column(ScalarKind::u8, std::move(bytes)), size);
-  return ir::Vector(ir::Chunk{
-      ir::Form::vectors, std::ssize(texts), ir::own_column(ScalarKind::i64, std::move(offsets)), {child}});
 }
 
 class ArrayInput final : public ir::DeferredInput {
@@ -72,7 +60,7 @@ class ArrayInput final : public ir::DeferredInput {
            "a pickle holds only its path, and it has been changed since this lazy read was built",
            ErrorCode::io);
     if (type_of(field_).is_string())
-      return string_vector(zarr::read_strings(array_, field_, region_, evaluator.run));
+      return runtime::string_vector(zarr::read_strings(array_, field_, region_, evaluator.run));
     if (region_.is_empty()) return ir::Vector(ir::Chunk::empty(type_of(field_)));
     return ir::vector_of(zarr::source_of(std::make_shared<zarr::Reader>(array_, field_, region_)));
   }

@@ -23,7 +23,7 @@ FileWriter::FileWriter(int descriptor, std::string name, std::string_view action
 
 // mkstemp makes files private, and the umask cannot be read safely among threads to undo that.
 FileWriter FileWriter::create(const fs::path& path, std::string name, mode_t mode, int folder) {
-  return {::openat(folder, path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), std::move(name),
+  return {::openat(folder, path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode), std::move(name),
           "create"};
 }
 

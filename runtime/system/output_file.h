@@ -26,6 +26,9 @@ class OutputFile {
   void seek(std::int64_t offset, int whence) { file_->seek(offset, whence); }
   [[nodiscard]] std::int64_t tell() { return file_->seek(0, SEEK_CUR); }
 
+  /// For a caller that reads and writes at offsets of its own, and uses none of the above.
+  [[nodiscard]] int descriptor() const { return file_->descriptor(); }
+
   /// Publishes what was written, and syncs it. It must be the last call.
   void commit();
 

@@ -1,22 +1,22 @@
 #include <spotweld/matrix_reader.h>
 
 #include "bindings/cpp/access.h"
-#include "runtime/io/matrices/read_matrix.h"
+#include "runtime/jobs/anndata/matrix_entries.h"
 #include "runtime/jobs/matrix_batches.h"
 
 namespace spotweld {
 
 CooMatrix read_matrix(const std::filesystem::path& path, const Context& context) {
-  return io::open_matrix(path).finish(detail::tasks_of(context));
+  return jobs::anndata::open_matrix(path, detail::Access::engine(context)).finish(detail::tasks_of(context));
 }
 
 struct [[gnu::visibility("hidden")]] MatrixReader::State {
-  jobs::MatrixBatches batches;
   Context context;
+  jobs::MatrixBatches batches;
 };
 
 MatrixReader::MatrixReader(const std::filesystem::path& path, const Context& context)
-    : state_(std::make_unique<State>(State{jobs::MatrixBatches(path), context})) {}
+    : state_(std::make_unique<State>(State{context, jobs::MatrixBatches(jobs::anndata::open_matrix(path, detail::Access::engine(context)))})) {}
 
 MatrixReader::MatrixReader(MatrixReader&& other) noexcept = default;
 MatrixReader& MatrixReader::operator=(MatrixReader&& other) noexcept = default;

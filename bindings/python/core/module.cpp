@@ -14,4 +14,5 @@ NB_MODULE(_core, module) {
   add_contexts(module);
   add_stateful(module);
   add_storage(module);
+  add_anndata(module);
 }

@@ -7,7 +7,6 @@
 #include <nanobind/stl/variant.h>
 
 #include <spotweld/anndata.h>
-#include <spotweld/control_scope.h>
 #include <spotweld/dataset.h>
 #include <spotweld/npy.h>
 #include <spotweld/zarr.h>
@@ -19,14 +18,6 @@ namespace {
 
 using Path = std::filesystem::path;
 using Extents = std::vector<std::int64_t>;
-
-template <class Work>
-auto interruptible(Call& call, const Work& work) {
-  return watched(call, [&](const EvaluateOptions& options) {
-    const ControlScope scope(options.control);
-    return work();
-  });
-}
 
 void add_zarr(nb::module_& module) {
   nb::enum_<ZarrCompressor>(module, "Compressor")

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include <spotweld/control_scope.h>
 #include <spotweld/error.h>
 
 #include "bindings/python/core/core.h"
@@ -50,6 +51,15 @@ auto watched(Call& call, const Work& work) {
     if (error.code() == ErrorCode::cancelled && PyErr_CheckSignals() != 0) throw nb::python_error();
     throw;
   }
+}
+
+/// The same for work that takes no options.
+template <class Work>
+auto interruptible(Call& call, const Work& work) {
+  return watched(call, [&](const EvaluateOptions& options) {
+    const ControlScope scope(options.control);
+    return work();
+  });
 }
 
 }  // namespace spotweld::python

@@ -10,7 +10,8 @@ from . import (
     errors,
 )
 from ._accumulate import CsrAccumulator, accumulate
-from ._anndata import obs_names, open_csr, var_names, write_csr
+from ._anndata.container import AnnData, concat_anndata, open_anndata, write_anndata
+from ._anndata.stored_csr import obs_names, open_csr, var_names, write_csr
 from ._array import Array
 from ._codecs import register
 from ._columns.groups import Groups
@@ -43,6 +44,7 @@ from .errors import Error
 __version__ = _core.version
 
 __all__ = [
+    "AnnData",
     "Array",
     "Bands",
     "Context",
@@ -77,6 +79,7 @@ __all__ = [
     "band_keys",
     "cmake_prefix",
     "compile",
+    "concat_anndata",
     "create_zarr",
     "crop_ranges",
     "csr",
@@ -94,6 +97,7 @@ __all__ = [
     "lsh_clusters",
     "near_duplicates",
     "obs_names",
+    "open_anndata",
     "open_csr",
     "open_dataset",
     "open_ranges",
@@ -110,6 +114,7 @@ __all__ = [
     "to_datasketch",
     "var_names",
     "where",
+    "write_anndata",
     "write_csr",
     "write_dataset",
     "zip",

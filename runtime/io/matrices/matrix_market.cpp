@@ -153,9 +153,9 @@ CooMatrix OpenMatrix::finish(const ir::RunTasks& run) && {
 }
 
 OpenMatrix open_matrix_market(std::unique_ptr<InputFile> input) {
-  OpenMatrix matrix{.rest = std::make_unique<MatrixMarketReader>(std::move(input))};
-  matrix.start = matrix.rest->outline();
-  return matrix;
+  auto reader = std::make_unique<MatrixMarketReader>(std::move(input));
+  CooMatrix outline = reader->outline();
+  return {std::move(outline), std::move(reader)};
 }
 
 }  // namespace spotweld::io

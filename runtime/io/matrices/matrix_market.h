@@ -14,21 +14,31 @@
 
 namespace spotweld::io {
 
+/// The entries of a matrix, a batch at a time or all that are left. After an error it must not be used.
+class EntryReader {
+ public:
+  virtual ~EntryReader() = default;
+
+  [[nodiscard]] virtual bool is_done() const = 0;
+  [[nodiscard]] virtual CooMatrix read_batch(const ir::RunTasks& run) = 0;
+  [[nodiscard]] virtual CooMatrix read_rest(const ir::RunTasks& run) = 0;
+};
+
 /// Reads the entries of a Matrix Market file, a batch of text at a time. Tasks parse a batch's blocks while
 /// one more reads and unpacks the next batch, and another gathers the one before. The coordinate form keeps
-/// its zeros, and the array form does not. After an error it must not be used.
-class MatrixMarketReader {
+/// its zeros, and the array form does not.
+class MatrixMarketReader final : public EntryReader {
  public:
   /// Reads the header.
   explicit MatrixMarketReader(std::unique_ptr<InputFile> input);
 
-  [[nodiscard]] bool is_done() const { return is_done_; }
+  [[nodiscard]] bool is_done() const override { return is_done_; }
 
   /// The matrix with no entries.
   [[nodiscard]] CooMatrix outline() const;
   /// These give entries in the file's order, followed by the mirror images that a symmetry implies.
-  [[nodiscard]] CooMatrix read_batch(const ir::RunTasks& run) { return read(run, false); }
-  [[nodiscard]] CooMatrix read_rest(const ir::RunTasks& run) { return read(run, true); }
+  [[nodiscard]] CooMatrix read_batch(const ir::RunTasks& run) override { return read(run, false); }
+  [[nodiscard]] CooMatrix read_rest(const ir::RunTasks& run) override { return read(run, true); }
 
  private:
   struct Batch {
@@ -56,7 +66,7 @@ class MatrixMarketReader {
 /// A matrix of which the shape and the ids have been read.
 struct OpenMatrix {
   CooMatrix start;  ///< It has all the entries, or none if there is a `rest`.
-  std::unique_ptr<MatrixMarketReader> rest;
+  std::unique_ptr<EntryReader> rest;
 
   [[nodiscard]] CooMatrix finish(const ir::RunTasks& run) &&;
 };

@@ -14,14 +14,14 @@
 
 namespace spotweld {
 
-/// Reads whichever `path` holds: a Matrix Market file, plain, gzip or zstd; a 10x Genomics folder, as
-/// features by cells; a SciPy sparse .npz file; or a two-dimensional .npy file. Matrix Market's symmetry is
-/// expanded, and its integer files give i64 values, and the others f64.
+/// Reads whichever `path` holds: a Matrix Market file, plain, gzip or zstd; a 10x Genomics folder or .h5
+/// file, as features by cells; the X of an .h5ad file or an AnnData store, as cells by genes; a SciPy sparse
+/// .npz file; or a two-dimensional .npy file. Matrix Market's symmetry is expanded, and its integer files give i64 values, and the others f64.
 SPOTWELD_API CooMatrix read_matrix(const std::filesystem::path& path,
                                    const Context& context = default_context());
 
-/// Reads the same files in batches, as the streaming `accumulate` takes them. Matrix Market text is parsed a
-/// batch at a time, and the other formats are one batch. One thread at a time may use it.
+/// Reads the same files in batches, as the streaming `accumulate` takes them. NumPy's formats are one
+/// batch, and the others are read a batch at a time. One thread at a time may use it.
 class SPOTWELD_API MatrixReader {
  public:
   /// Reads the shape and the ids.

@@ -4,11 +4,11 @@ import json
 import os
 from typing import Any, Unpack
 
-from . import _core
-from ._array import Array
-from ._context import Options, calling, context_for
-from ._matrix import Matrix, as_matrix
-from ._remote import location
+from .. import _core
+from .._array import Array
+from .._context import Options, calling, context_for
+from .._matrix import Matrix, as_matrix
+from .._remote import location
 
 
 def open_csr(path: str | os.PathLike[str]) -> Matrix:

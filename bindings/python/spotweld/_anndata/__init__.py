@@ -1,0 +1,1 @@
+"""AnnData, and single matrices in its layout."""
