@@ -3,6 +3,7 @@
 import io
 import json
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -94,6 +95,36 @@ class TestSelection:
     def test_numbers(self, cli, transposed, options):
         path = cli.folder / cli.write_matrix("m.mtx", random_matrix((40, 25), 700, np.float64))
         check_selection(cli, path, [np.arange(1, 41), np.arange(1, 26)], transposed, options)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("name", "form"), [("a.h5ad", "tocsr"), ("a.h5ad", "toarray"), ("a.zarr", "tocsc")])
+def test_anndata(cli, name, form):
+    matrix = random_matrix((4, 3), 9, np.float32).tocsr()
+    matrix.eliminate_zeros()
+    cells = anndata.AnnData(
+        getattr(matrix, form)(), pd.DataFrame(index=list("wxyz")), pd.DataFrame(index=list("abc"))
+    )
+    (cells.write_h5ad if name.endswith("h5ad") else cells.write_zarr)(cli.folder / name)
+    rows, columns = convert(cli, matrix[[2, 0]], name, "--rows", cli.write_lines("r", "yw"))
+    assert (rows.tolist(), columns.tolist()) == (["y", "w"], ["a", "b", "c"])
+    convert(cli, matrix.T, name, "--transpose")
+
+
+def test_a_10x_file_equals_its_folder(cli, data):
+    expected = read_csr(data / "10x_v3")
+    ids = convert(cli, expected.astype("i4"), data / "hdf5/10x_v3.h5")
+    np.testing.assert_equal(ids, convert(cli, expected, data / "10x_v3"))
+
+
+def test_one_sample_among_several(cli):
+    for count, prefix in [(5, "a_"), (9, "b_")]:
+        folder = cli.folder / cli.write_10x(prefix, random_matrix((2, 2), count), ["f", "g"], ["c", "d"])
+        for file in folder.iterdir():
+            file.rename(cli.folder / (prefix + file.name))
+        folder.rmdir()
+    convert(cli, random_matrix((2, 2), 9), "b")
+    assert "the output would replace an input" in cli.error(2, "csr", "b", "-o", "b_barcodes.tsv")
 
 
 def test_the_interpreter_agrees(cli, numbered):

@@ -85,7 +85,9 @@ void add_program_text(CLI::App& app, ProgramSource& source) {
 }
 
 void add_matrix_source(CLI::App& app, MatrixSource& source) {
-  app.add_option("INPUT", source.path, "A Matrix Market file, a 10x folder, a sparse .npz or a 2-d .npy file")
+  app.add_option(
+         "INPUT", source.path,
+         "A Matrix Market file, a 10x folder or .h5, an AnnData .h5ad or .zarr, a sparse .npz or a 2-d .npy")
       ->type_name("")
       ->required();
   app.add_flag("--transpose", source.is_transposed,

@@ -21,8 +21,11 @@ bool is_part_of_10x(const fs::path& file) {
 bool reads(const fs::path& input, const fs::path& file) {
   std::error_code ignored;
   if (fs::equivalent(input == "-" ? "/dev/stdin" : input, file, ignored)) return true;
+  // An input that does not exist may be the prefix of a sample's files.
+  const fs::path folder =
+      fs::exists(input, ignored) || input == "-" ? input : fs::absolute(input, ignored).parent_path();
   return std::any_of(
-      fs::directory_iterator(input, ignored), fs::directory_iterator(),
+      fs::directory_iterator(folder, ignored), fs::directory_iterator(),
       [&](const fs::path& entry) { return is_part_of_10x(entry) && fs::equivalent(entry, file, ignored); });
 }
 

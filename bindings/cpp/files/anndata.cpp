@@ -28,9 +28,11 @@ std::vector<anndata::Member> members_of(const AnnElement::Members& given) {
   return members;
 }
 
-anndata::Positions positions_of(const Element& root, std::size_t axis, const AnnKey& key, const Context& context) {
+anndata::Positions positions_of(const Element& root, std::size_t axis, const AnnKey& key,
+                                const Context& context) {
   if (const auto* slice = std::get_if<Slice>(&key))
-    return anndata::positions_for(root, axis, {.start = slice->start, .stop = slice->stop, .step = slice->step});
+    return anndata::positions_for(root, axis,
+                                  {.start = slice->start, .stop = slice->stop, .step = slice->step});
   return anndata::positions_for(root, axis, detail::unwrap(std::get<AnyLazy>(key)), Access::engine(context));
 }
 
@@ -39,7 +41,8 @@ anndata::Positions positions_of(const Element& root, std::size_t axis, const Ann
 AnnElement::AnnElement() : AnnElement(AnnAccess::wrap({})) {}
 
 AnnElement::AnnElement(const AnyLazy& values, const Extents& shape, const Context& context)
-    : AnnElement(AnnAccess::wrap(anndata::element_of(detail::unwrap(values), shape, Access::engine(context)))) {}
+    : AnnElement(
+          AnnAccess::wrap(anndata::element_of(detail::unwrap(values), shape, Access::engine(context)))) {}
 
 AnnElement::AnnElement(const AnyTensor& values, const Context& context)
     : AnnElement(values.flat(), values.shape(), context) {}
@@ -52,7 +55,9 @@ AnnElement AnnElement::table(const AnnElement& index, const Members& columns) {
   return AnnAccess::wrap(anndata::checked_table(element_of(index), members_of(columns)));
 }
 
-AnnElement AnnElement::records(const Members& fields) { return AnnAccess::wrap(anndata::checked_records(members_of(fields))); }
+AnnElement AnnElement::records(const Members& fields) {
+  return AnnAccess::wrap(anndata::checked_records(members_of(fields)));
+}
 
 AnnElement AnnElement::mapping(const Members& members) {
   Element mapping = Element::mapping();
@@ -133,8 +138,8 @@ std::optional<AnnData> AnnData::raw() const {
 
 AnnData AnnData::select(const AnnKey& cells, const AnnKey& genes, const Context& context) const {
   const Element& root = element_of(root_);
-  return AnnAccess::wrap_root(
-      anndata::selected(root, {positions_of(root, 0, cells, context), positions_of(root, 1, genes, context)}));
+  return AnnAccess::wrap_root(anndata::selected(
+      root, {positions_of(root, 0, cells, context), positions_of(root, 1, genes, context)}));
 }
 
 AnnData AnnData::replace(const std::string& part, const AnnElement& element) const {
@@ -145,25 +150,30 @@ AnnData AnnData::replace(const std::string& part, const std::string& name, const
   return AnnAccess::wrap_root(anndata::replaced(element_of(root_), part, name, element_of(element)));
 }
 
-AnnData open_anndata(const std::filesystem::path& path, const OpenAnnDataOptions& options, const Context& context) {
+AnnData open_anndata(const std::filesystem::path& path, const OpenAnnDataOptions& options,
+                     const Context& context) {
   return AnnAccess::wrap_root(anndata::open(path, options.sample, Access::engine(context)).root);
 }
 
-void write_anndata(const std::filesystem::path& path, const AnnData& cells, const WriteAnnDataOptions& options,
-                   const Context& context) {
+void write_anndata(const std::filesystem::path& path, const AnnData& cells,
+                   const WriteAnnDataOptions& options, const Context& context) {
   const ZarrCompressor compressor =
       options.compressor.value_or(anndata::names_hdf5(path) ? ZarrCompressor::none : ZarrCompressor::zstd);
   anndata::write({path, detail::chunk_encoding(options.format, compressor, options.level), options.overwrite},
                  element_of(cells.parts()), Access::engine(context));
 }
 
-AnnData concat_anndata(const std::vector<AnnData>& datasets, const ConcatAnnDataOptions& options, const Context& context) {
+AnnData concat_anndata(const std::vector<AnnData>& datasets, const ConcatAnnDataOptions& options,
+                       const Context& context) {
   std::vector<Element> roots;
   for (const AnnData& cells : datasets) roots.push_back(element_of(cells.parts()));
   return AnnAccess::wrap_root(anndata::concatenated(
-      roots, {options.join == AnnJoin::outer, options.label, options.keys, options.index_unique}, Access::engine(context)));
+      roots, {options.join == AnnJoin::outer, options.label, options.keys, options.index_unique},
+      Access::engine(context)));
 }
 
-AnyLazy detail::inputs_of(const AnnData& cells) { return wrap(ir::tuple(anndata::graphs_in(element_of(cells.parts())))); }
+AnyLazy detail::inputs_of(const AnnData& cells) {
+  return wrap(ir::tuple(anndata::graphs_in(element_of(cells.parts()))));
+}
 
 }  // namespace spotweld

@@ -16,7 +16,9 @@ struct [[gnu::visibility("hidden")]] MatrixReader::State {
 };
 
 MatrixReader::MatrixReader(const std::filesystem::path& path, const Context& context)
-    : state_(std::make_unique<State>(State{context, jobs::MatrixBatches(jobs::anndata::open_matrix(path, detail::Access::engine(context)))})) {}
+    : state_(std::make_unique<State>(State{
+          context, jobs::MatrixBatches(jobs::anndata::open_matrix(path, detail::Access::engine(context)))})) {
+}
 
 MatrixReader::MatrixReader(MatrixReader&& other) noexcept = default;
 MatrixReader& MatrixReader::operator=(MatrixReader&& other) noexcept = default;

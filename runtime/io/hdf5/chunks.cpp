@@ -32,17 +32,20 @@ void Chunks::read_layout() {
   if (!is_chunked_) return;
 
   std::vector<hsize_t> extents(shape_.size());
-  const int rank = checked(H5Pget_chunk(properties, static_cast<int>(extents.size()), extents.data()), kReadLayout);
+  const int rank =
+      checked(H5Pget_chunk(properties, static_cast<int>(extents.size()), extents.data()), kReadLayout);
   chunk_shape_.assign(extents.begin(), extents.end());
   double size = static_cast<double>(field_.width);
   for (const hsize_t extent : extents) size *= static_cast<double>(extent);
   if (rank != std::ssize(shape_) || size == 0 || size > 0x1p32)
-    throw Fault(fmt::format("its chunks have the shape ({}), so the file is damaged", fmt::join(extents, ", ")));
+    throw Fault(
+        fmt::format("its chunks have the shape ({}), so the file is damaged", fmt::join(extents, ", ")));
   filters_ = filters_of(properties);
   H5D_fill_value_t fill = H5D_FILL_VALUE_UNDEFINED;
   checked(H5Pfill_value_defined(properties, &fill), kReadLayout);
   if (fill == H5D_FILL_VALUE_USER_DEFINED)
-    checked(H5Pget_fill_value(properties, Handle(H5Dget_type(dataset_.id()), kReadLayout), fill_.data()), kReadLayout);
+    checked(H5Pget_fill_value(properties, Handle(H5Dget_type(dataset_.id()), kReadLayout), fill_.data()),
+            kReadLayout);
 }
 
 std::optional<Chunks::Stored> Chunks::find(const Extents& place) const {
@@ -85,7 +88,8 @@ void Chunks::decode(const Stored& stored, std::int64_t begin, std::span<std::byt
   zarr::check_limit(size, zarr::most_encoded(chunk_size()));
   workspaces_.lend([&](zarr::Workspace& workspace) {
     dataset_.storage().read(offset, workspace.stored.first(size));
-    decode_chunk(stored.filters, field_.width, workspace.stored.first(size), chunk_size(), begin, to, workspace);
+    decode_chunk(stored.filters, field_.width, workspace.stored.first(size), chunk_size(), begin, to,
+                 workspace);
   });
 }
 

@@ -37,8 +37,8 @@ json attribute_of(hid_t owner, const std::string& name) try {
   const Handle space(H5Aget_space(attribute), kReadAttributes);
   if (H5Sget_simple_extent_type(space) == H5S_NULL) return nullptr;
   const Extents shape = shape_of(space);
-  const Items items =
-      read_items(type, zarr::volume_of(shape), [&](void* buffer) { return H5Aread(attribute, type, buffer); });
+  const Items items = read_items(type, zarr::volume_of(shape),
+                                 [&](void* buffer) { return H5Aread(attribute, type, buffer); });
   const json list = items.index() == 0 ? json(std::get<0>(items))
                                        : numbers_as_json(field_of(type).kind, std::get<1>(items));
   return shape.empty() ? list[0] : list;
@@ -76,7 +76,8 @@ bool is_hdf5(const std::filesystem::path& path) {
   return false;
 }
 
-Object::File::File(const std::filesystem::path& path) : bytes(path), storage(bytes.descriptor(), bytes.size()) {}
+Object::File::File(const std::filesystem::path& path)
+    : bytes(path), storage(bytes.descriptor(), bytes.size()) {}
 
 Object::Object(std::shared_ptr<File> file, Handle id, std::string name)
     : open_(std::make_shared<const Open>(Open{std::move(file), std::move(id)})), name_(std::move(name)) {}

@@ -39,10 +39,16 @@ void teach_library_lzf() {
 }
 
 [[noreturn]] void refuse_filter(H5Z_filter_t id, const std::string& stored_name) {
-  const std::map<H5Z_filter_t, std::string> known = {
-      {H5Z_FILTER_FLETCHER32, "fletcher32"}, {H5Z_FILTER_SZIP, "szip"}, {H5Z_FILTER_NBIT, "nbit"},
-      {H5Z_FILTER_SCALEOFFSET, "scaleoffset"}, {307, "bzip2"}, {32001, "blosc"}, {32004, "lz4"},
-      {32008, "bitshuffle"}, {32015, "zstd"}, {32026, "blosc2"}};
+  const std::map<H5Z_filter_t, std::string> known = {{H5Z_FILTER_FLETCHER32, "fletcher32"},
+                                                     {H5Z_FILTER_SZIP, "szip"},
+                                                     {H5Z_FILTER_NBIT, "nbit"},
+                                                     {H5Z_FILTER_SCALEOFFSET, "scaleoffset"},
+                                                     {307, "bzip2"},
+                                                     {32001, "blosc"},
+                                                     {32004, "lz4"},
+                                                     {32008, "bitshuffle"},
+                                                     {32015, "zstd"},
+                                                     {32026, "blosc2"}};
   throw Fault(fmt::format("the filter {} (number {}) is not supported\n"
                           "  hint: write the file again with gzip, with lzf, or with no compression",
                           excerpt(known.contains(id) ? known.at(id) : stored_name), id),
@@ -51,7 +57,8 @@ void teach_library_lzf() {
 
 zarr::Stage stage_of(Filter filter, std::int64_t width, int level = 0) {
   using enum zarr::Stage::Kind;
-  return {.kind = filter == Filter::gzip ? zlib : shuffle, .level = level, .type_size = static_cast<int>(width)};
+  return {
+      .kind = filter == Filter::gzip ? zlib : shuffle, .level = level, .type_size = static_cast<int>(width)};
 }
 
 }  // namespace
@@ -60,9 +67,9 @@ Filters filters_of(hid_t properties) {
   Filters filters;
   for (int i = 0; i < checked(H5Pget_nfilters(properties), "read its filters"); ++i) {
     std::array<char, 64> name{};
-    const H5Z_filter_t id =
-        checked(H5Pget_filter2(properties, i, nullptr, nullptr, nullptr, name.size() - 1, name.data(), nullptr),
-                "read its filters");
+    const H5Z_filter_t id = checked(
+        H5Pget_filter2(properties, i, nullptr, nullptr, nullptr, name.size() - 1, name.data(), nullptr),
+        "read its filters");
     if (id != H5Z_FILTER_SHUFFLE && id != H5Z_FILTER_DEFLATE && id != kLzf) refuse_filter(id, name.data());
     if (id == kLzf) teach_library_lzf();
     filters.push_back(id == kLzf ? Filter::lzf : id == H5Z_FILTER_DEFLATE ? Filter::gzip : Filter::shuffle);
@@ -88,7 +95,8 @@ void decode_chunk(const Filters& filters, std::int64_t width, zarr::Bytes stored
 }
 
 zarr::Bytes encode_chunk(int level, std::int64_t width, zarr::Bytes chunk, zarr::Workspace& workspace) {
-  return workspace.coder.encode({stage_of(Filter::shuffle, width), stage_of(Filter::gzip, width, level)}, chunk);
+  return workspace.coder.encode({stage_of(Filter::shuffle, width), stage_of(Filter::gzip, width, level)},
+                                chunk);
 }
 
 }  // namespace spotweld::io::hdf5

@@ -45,7 +45,9 @@ class Handle {
   }
   ~Handle();
 
-  operator hid_t() const { return id_; }  // NOLINT(google-explicit-constructor): it stands for its identifier.
+  operator hid_t() const {
+    return id_;
+  }  // NOLINT(google-explicit-constructor): it stands for its identifier.
   hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
 
  private:

@@ -24,11 +24,12 @@ class RowSource final : public ir::Source {
   void read(std::int64_t first, std::int64_t count, std::byte* to, const ir::RunTasks& run) const override {
     if (count == 0) return;
     const std::int64_t first_block = first / block_length_;
-    zarr::for_each_number(run, (first + count - 1) / block_length_ + 1 - first_block, [&](std::int64_t number) {
-      const std::int64_t begin = std::max(first, (first_block + number) * block_length_);
-      const std::int64_t end = std::min(first + count, block_end(begin));
-      read_block(begin, end, to + (begin - first) * chunks_->field().width);
-    });
+    zarr::for_each_number(
+        run, (first + count - 1) / block_length_ + 1 - first_block, [&](std::int64_t number) {
+          const std::int64_t begin = std::max(first, (first_block + number) * block_length_);
+          const std::int64_t end = std::min(first + count, block_end(begin));
+          read_block(begin, end, to + (begin - first) * chunks_->field().width);
+        });
   }
 
  private:
@@ -45,7 +46,8 @@ class RowSource final : public ir::Source {
     for (std::int64_t next = begin; next < end;) {
       if (!place.empty()) place[0] = next / chunk_length_;
       const std::int64_t count = std::min(end - next, chunk_length_ - next % chunk_length_);
-      chunks_->read(place, next % chunk_length_ * width, std::span(to + (next - begin) * width, count * width));
+      chunks_->read(place, next % chunk_length_ * width,
+                    std::span(to + (next - begin) * width, count * width));
       next += count;
     }
     zarr::convert_numbers(chunks_->field(), std::span(to, (end - begin) * width));
@@ -75,7 +77,9 @@ class TileStore final : public zarr::Store {
   TileStore(std::shared_ptr<const Chunks> chunks, zarr::Metadata metadata)
       : chunks_(std::move(chunks)), metadata_(std::move(metadata)) {}
 
-  [[nodiscard]] std::string name(std::string_view /*key*/) const override { return chunks_->dataset().name(); }
+  [[nodiscard]] std::string name(std::string_view /*key*/) const override {
+    return chunks_->dataset().name();
+  }
   [[nodiscard]] std::unique_ptr<zarr::StoredFile> open(std::string_view key) const override {
     return std::make_unique<DecodedChunk>(*chunks_, metadata_.place_of(key).value());
   }
@@ -92,8 +96,11 @@ std::shared_ptr<const ir::Source> source_of(std::shared_ptr<const Chunks> chunks
   const Extents tile = chunks->chunk_shape();
   if (shape.empty() || std::equal(shape.begin() + 1, shape.end(), tile.begin() + 1))
     return std::make_shared<const RowSource>(std::move(chunks));
-  const zarr::Metadata metadata{
-      .shape = shape, .chunks = tile, .files = tile, .order = zarr::c_order(shape.size()), .fields = {chunks->field()}};
+  const zarr::Metadata metadata{.shape = shape,
+                                .chunks = tile,
+                                .files = tile,
+                                .order = zarr::c_order(shape.size()),
+                                .fields = {chunks->field()}};
   const zarr::Array array{std::make_shared<const TileStore>(std::move(chunks), metadata), {}, metadata};
   const zarr::Region whole{Extents(shape.size(), 0), Extents(shape.size(), 1), shape};
   return zarr::source_of(std::make_shared<zarr::Reader>(array, metadata.fields.front(), whole));

@@ -54,7 +54,8 @@ struct Storage::Driver : H5FD_t {
     return -1;
   }
 
-  static herr_t write(H5FD_t* file, H5FD_mem_t, hid_t, haddr_t address, std::size_t size, const void* buffer) {
+  static herr_t write(H5FD_t* file, H5FD_mem_t, hid_t, haddr_t address, std::size_t size,
+                      const void* buffer) {
     Storage& storage = *of(file).storage;
     storage.size_ = std::max<std::int64_t>(storage.size_, address + size);
     if (is_located(storage, address, size, buffer) || storage.failure_) return 0;

@@ -1,8 +1,9 @@
 #pragma once
 
 // libhdf5 reaches a file only through a driver of ours. So it takes no lock on the file, and shares no cache
-// with another opening of it. The driver also tells where a chunk lies, for which the library's own calls walk
-// the whole index, and it keeps a failed write from the library, which could not close the file after one.
+// with another opening of it. The driver also tells where a chunk lies, for which the library's own calls
+// walk the whole index, and it keeps a failed write from the library, which could not close the file after
+// one.
 
 #include <cstddef>
 #include <cstdint>
@@ -35,8 +36,8 @@ class Storage {
   void read(std::int64_t offset, std::span<std::byte> to) const;
   void write(std::int64_t offset, std::span<const std::byte> bytes) const;
 
-  /// `transfer` must have the library read or write one raw chunk, with the buffer that it is given. That moves
-  /// no bytes, and this gives their place. Nothing if the call fails. The caller holds the lock.
+  /// `transfer` must have the library read or write one raw chunk, with the buffer that it is given. That
+  /// moves no bytes, and this gives their place. Nothing if the call fails. The caller holds the lock.
   std::optional<ByteRange> locate(const std::function<herr_t(void*)>& transfer);
 
   /// Throws if one of the library's own writes has failed. The caller holds the lock.

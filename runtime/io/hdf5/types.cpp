@@ -46,7 +46,8 @@ hid_t native_type(ScalarKind kind) {
 // The fields that decide what a number's bits mean, but for their order.
 std::array<std::size_t, 11> format_of_number(hid_t type) {
   std::array<std::size_t, 11> format = {static_cast<std::size_t>(H5Tget_class(type)), H5Tget_size(type),
-                                        H5Tget_precision(type), static_cast<std::size_t>(H5Tget_offset(type))};
+                                        H5Tget_precision(type),
+                                        static_cast<std::size_t>(H5Tget_offset(type))};
   if (H5Tget_class(type) == H5T_INTEGER) {
     format[4] = H5Tget_sign(type);
   } else {
@@ -59,7 +60,8 @@ std::array<std::size_t, 11> format_of_number(hid_t type) {
 Field number_field(hid_t type) {
   using enum ScalarKind;
   const auto format = format_of_number(type);
-  for (const Type& candidate : std::array<Type, 11>{f32, i32, i64, f64, i8, i16, u8, u16, u32, u64, Type::f16()}) {
+  for (const Type& candidate :
+       std::array<Type, 11>{f32, i32, i64, f64, i8, i16, u8, u16, u32, u64, Type::f16()}) {
     if (format_of_number(datatype_of(candidate)) != format) continue;
     Field field = Field::number(candidate);
     field.is_swapped = H5Tget_order(type) != H5Tget_order(H5T_NATIVE_INT);
@@ -138,7 +140,8 @@ Extents shape_of(hid_t space) {
   Extents shape(extents.begin(), extents.end());
   constexpr std::int64_t kMostElements = std::int64_t{1} << 50;
   const auto is_absurd = [](hsize_t extent) { return extent > kMostElements; };
-  if (std::ranges::any_of(extents, is_absurd) || byte_count(shape, 1).value_or(kMostElements) >= kMostElements)
+  if (std::ranges::any_of(extents, is_absurd) ||
+      byte_count(shape, 1).value_or(kMostElements) >= kMostElements)
     throw Fault(fmt::format("its shape is ({}), so the file is damaged", fmt::join(extents, ", ")));
   return shape;
 }
@@ -151,7 +154,7 @@ Handle space_of(const Extents& shape) {
 Items read_items(hid_t type, std::int64_t count, const std::function<herr_t(void*)>& read) {
   const Field field = field_of(type);
   const auto read_any = [&](void* buffer) { return count == 0 ? 0 : read(buffer); };
-  if (!byte_count({count}, field.width)) throw std::bad_alloc();
+  if (!byte_count(Extents{count}, field.width)) throw std::bad_alloc();
   if (field.form == Field::Form::number) {
     std::vector<std::byte> numbers(count * field.width);
     checked(read_any(numbers.data()), "read its numbers, so the file is damaged");
@@ -160,7 +163,8 @@ Items read_items(hid_t type, std::int64_t count, const std::function<herr_t(void
   }
   std::vector<std::string> texts = read_texts(type, field, count, read_any);
   for (std::size_t i = 0; i < texts.size(); ++i) {
-    if (find_invalid_utf8(texts[i])) throw Fault(fmt::format("string {}, {}, is not UTF-8", i, excerpt(texts[i])));
+    if (find_invalid_utf8(texts[i]))
+      throw Fault(fmt::format("string {}, {}, is not UTF-8", i, excerpt(texts[i])));
   }
   return texts;
 }

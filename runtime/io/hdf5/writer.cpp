@@ -34,7 +34,8 @@ Records records_of(const std::vector<Column>& columns, std::int64_t count) {
   Records records{Handle(is_compound ? H5Tcreate(H5T_COMPOUND, size) : H5Tcopy(types.front()), kWrite),
                   std::vector<std::byte>(count * size + 1)};
   for (std::size_t field = 0, offset = 0; field < columns.size(); ++field) {
-    if (is_compound) checked(H5Tinsert(records.type, columns[field].name.c_str(), offset, types[field]), kWrite);
+    if (is_compound)
+      checked(H5Tinsert(records.type, columns[field].name.c_str(), offset, types[field]), kWrite);
     const std::size_t width = H5Tget_size(types[field]);
     const auto* texts = std::get_if<0>(&columns[field].items);
     for (std::int64_t i = 0; i < count; ++i) {
@@ -79,8 +80,8 @@ void set_attributes(hid_t owner, const nlohmann::json& attributes) {
     const Extents shape = value.is_array() ? Extents{std::ssize(value)} : Extents();
     const std::vector columns = {column_of(name, value.is_array() ? value : nlohmann::json::array({value}))};
     const Records records = records_of(columns, zarr::volume_of(shape));
-    const Handle attribute(H5Acreate2(owner, name.c_str(), records.type, space_of(shape), H5P_DEFAULT, H5P_DEFAULT),
-                           kWrite);
+    const Handle attribute(
+        H5Acreate2(owner, name.c_str(), records.type, space_of(shape), H5P_DEFAULT, H5P_DEFAULT), kWrite);
     checked(H5Awrite(attribute, records.type, records.bytes.data()), kWrite);
   }
 }
@@ -114,8 +115,9 @@ void Writer::add_group(const std::string& path, const nlohmann::json& attributes
     const Handle properties(H5Pcreate(H5P_GROUP_CREATE), kWrite);
     // Only a header that keeps the order of its attributes can have one of more than 64 KiB.
     checked(H5Pset_attr_creation_order(properties, H5P_CRT_ORDER_TRACKED), kWrite);
-    set_attributes(Handle(H5Gcreate2(storage_->file(), path.c_str(), utf8_link(), properties, H5P_DEFAULT), kWrite),
-                   attributes);
+    set_attributes(
+        Handle(H5Gcreate2(storage_->file(), path.c_str(), utf8_link(), properties, H5P_DEFAULT), kWrite),
+        attributes);
   });
 }
 
@@ -154,7 +156,8 @@ GrowingDataset Writer::add_numbers(const std::string& path, const Type& type, co
     }
     const Handle item = datatype_of(type);
     const Handle space(H5Screate_simple(rank, start.data(), most.data()), kWrite);
-    Handle id(H5Dcreate2(storage_->file(), path.c_str(), item, space, utf8_link(), properties, H5P_DEFAULT), kWrite);
+    Handle id(H5Dcreate2(storage_->file(), path.c_str(), item, space, utf8_link(), properties, H5P_DEFAULT),
+              kWrite);
     set_attributes(id, attributes);
     return GrowingDataset{std::move(id), path, Extents(start.begin(), start.end()), chunk_shape[0],
                           static_cast<std::int64_t>(H5Tget_size(item))};
@@ -183,11 +186,13 @@ void Writer::append(GrowingDataset& dataset, zarr::Bytes rows, const ir::RunTask
   dataset.shape[0] += std::ssize(rows) / row_size;
   naming(dataset.path, [&] {
     const LibraryLock lock;
-    checked(H5Dset_extent(dataset.id, std::vector<hsize_t>(dataset.shape.begin(), dataset.shape.end()).data()),
-            kWrite);
+    checked(
+        H5Dset_extent(dataset.id, std::vector<hsize_t>(dataset.shape.begin(), dataset.shape.end()).data()),
+        kWrite);
   });
   run((rows.size() + chunk_size - 1) / chunk_size, [&](std::size_t number) {
-    zarr::Bytes chunk = rows.subspan(number * chunk_size, std::min(chunk_size, rows.size() - number * chunk_size));
+    zarr::Bytes chunk =
+        rows.subspan(number * chunk_size, std::min(chunk_size, rows.size() - number * chunk_size));
     std::vector<std::byte> padded;
     if (chunk.size() < chunk_size) {
       padded.assign(chunk.begin(), chunk.end());

@@ -56,7 +56,8 @@ OpenMatrix open_matrix_file(const std::filesystem::path& path) {
 
 OpenMatrix open_matrix(const std::filesystem::path& path) {
   std::error_code ignored;
-  if (path != "-" && (std::filesystem::is_directory(path, ignored) || is_10x_prefix(path))) return open_10x(path);
+  if (path != "-" && (std::filesystem::is_directory(path, ignored) || is_10x_prefix(path)))
+    return open_10x(path);
   return naming_memory_failure(path.string(), [&] { return open_matrix_file(path); });
 }
 

@@ -58,7 +58,8 @@ std::optional<std::string> prefix_for(const std::string& sample, const std::set<
   return std::nullopt;
 }
 
-std::string find_prefix(const fs::path& folder, const std::set<std::string>& names, const std::optional<std::string>& sample) {
+std::string find_prefix(const fs::path& folder, const std::set<std::string>& names,
+                        const std::optional<std::string>& sample) {
   const std::set<std::string> prefixes = prefixes_in(names);
   if (prefixes.empty()) {
     fail(folder,
@@ -68,12 +69,15 @@ std::string find_prefix(const fs::path& folder, const std::set<std::string>& nam
   }
   if (sample) {
     if (const std::optional<std::string> prefix = prefix_for(*sample, prefixes)) return *prefix;
-    fail(folder, fmt::format("the folder has no sample {}, but only the prefixes '{}'", excerpt(*sample), fmt::join(prefixes, "', '")),
+    fail(folder,
+         fmt::format("the folder has no sample {}, but only the prefixes '{}'", excerpt(*sample),
+                     fmt::join(prefixes, "', '")),
          ErrorCode::io);
   }
   if (prefixes.size() > 1 && !prefixes.contains("")) {
-    fail(folder, fmt::format("the folder has several matrices, with the prefixes {}\n  hint: name one, as in {}",
-                             fmt::join(prefixes, ", "), (folder / *prefixes.begin()).native()));
+    fail(folder,
+         fmt::format("the folder has several matrices, with the prefixes {}\n  hint: name one, as in {}",
+                     fmt::join(prefixes, ", "), (folder / *prefixes.begin()).native()));
   }
   return *prefixes.begin();
 }
@@ -113,16 +117,18 @@ class TenxFolder {
 
 bool is_10x_prefix(const fs::path& path) try {
   std::error_code ignored;
-  return !fs::exists(path, ignored) && prefix_for(path.filename(), prefixes_in(list_names(folder_around(path))));
+  return !fs::exists(path, ignored) &&
+         prefix_for(path.filename(), prefixes_in(list_names(folder_around(path))));
 } catch (const Error&) {
   return false;
 }
 
 TenxFiles find_10x_files(const fs::path& path, const std::optional<std::string>& sample) {
   std::error_code error;
-  const std::optional<std::string> prefix = is_10x_prefix(path)                ? path.filename().native()
-                                            : fs::is_regular_file(path, error) ? prefix_of(path.filename().native())
-                                                                               : std::nullopt;
+  const std::optional<std::string> prefix = is_10x_prefix(path) ? path.filename().native()
+                                            : fs::is_regular_file(path, error)
+                                                ? prefix_of(path.filename().native())
+                                                : std::nullopt;
   if (error) fail(path, "cannot open: " + error.message(), ErrorCode::io);
   if (prefix && sample) fail(path, "the path names a sample already");
   return (prefix ? TenxFolder(folder_around(path), prefix) : TenxFolder(path, sample)).files();
@@ -149,7 +155,8 @@ std::vector<std::vector<std::string>> read_10x_features(const fs::path& path, st
     if (row.size() < columns.size())
       table.fail(fmt::format("the row has {} field(s), but the first has {}", row.size(), columns.size()));
     for (std::size_t i = 1; i < columns.size(); ++i) {
-      if (find_invalid_utf8(row[i])) table.fail(excerpt(row[i]) + " is not UTF-8\n  hint: save the file as UTF-8");
+      if (find_invalid_utf8(row[i]))
+        table.fail(excerpt(row[i]) + " is not UTF-8\n  hint: save the file as UTF-8");
       columns[i].push_back(std::move(row[i]));
     }
   }

@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "ir/data/leaves.h"
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/registry.h"
 #include "ir/ops/scalar/coercion.h"
@@ -47,9 +48,11 @@ Genes joined_genes(const std::vector<Names>& lists, bool is_outer) {
     for (const std::string& name : lists[i]) {
       if (is_outer) all.insert(name);
       if (indices[i].emplace(name, indices[i].size()).second) continue;
-      throw Error(ErrorCode::invalid_value, kConcat,
-                  fmt::format("dataset {} has several genes called {}\n  hint: give them distinct names, such as "
-                              "their ids, with replace and var_names", i, io::excerpt(name)));
+      throw Error(
+          ErrorCode::invalid_value, kConcat,
+          fmt::format("dataset {} has several genes called {}\n  hint: give them distinct names, such as "
+                      "their ids, with replace and var_names",
+                      i, io::excerpt(name)));
     }
   }
   Genes genes{is_outer ? Names(all.begin(), all.end()) : lists.front()};
@@ -58,7 +61,8 @@ Genes joined_genes(const std::vector<Names>& lists, bool is_outer) {
   }
   for (const auto& index : indices) {
     Places places;
-    for (const std::string& name : genes.names) places.push_back(index.contains(name) ? index.at(name) : kAbsent);
+    for (const std::string& name : genes.names)
+      places.push_back(index.contains(name) ? index.at(name) : kAbsent);
     genes.picks.push_back(std::make_shared<const Places>(std::move(places)));
   }
   return genes;
@@ -75,10 +79,14 @@ std::optional<Element> merged_column(const std::vector<Member>& columns, runtime
     const Expr pairs = ir::zip({merged.value_or(values), values});
     const Expr conflicts = ops::count_if(pairs, [](const Expr& pair) {
       const ir::Exprs both = {ir::field(pair, 0), ir::field(pair, 1)};
-      return ops::is_valid(both[0]) & ops::is_valid(both[1]) & (ops::call_on_values("notdistinct", both) == 0);
+      return ops::is_valid(both[0]) & ops::is_valid(both[1]) &
+             (ops::call_on_values("notdistinct", both) == 0);
     });
     if (engine.evaluate(conflicts).integer() > 0) return std::nullopt;
-    merged = evaluated(ops::map(pairs, [](const Expr& pair) { return ops::coalesce(ir::field(pair, 0), ir::field(pair, 1)); }), engine);
+    merged = evaluated(
+        ops::map(pairs,
+                 [](const Expr& pair) { return ops::coalesce(ir::field(pair, 0), ir::field(pair, 1)); }),
+        engine);
   }
   const Element& first = columns.front().element;
   if (first.kind == Kind::categorical) return categorized(*merged, first.shape[0], engine);
@@ -88,7 +96,8 @@ std::optional<Element> merged_column(const std::vector<Member>& columns, runtime
 
 class Concatenator {
  public:
-  Concatenator(const std::vector<Element>& roots, const Concatenation& options, std::string prefix, runtime::Engine& engine)
+  Concatenator(const std::vector<Element>& roots, const Concatenation& options, std::string prefix,
+               runtime::Engine& engine)
       : roots_(roots), options_(options), prefix_(std::move(prefix)), engine_(engine) {
     std::vector<Names> lists;
     for (const Element& root : roots_) lists.push_back(evaluated_names(*root.find("var"), kConcat, engine_));
@@ -131,7 +140,8 @@ class Concatenator {
         continue;
       }
       for (Member& kept : of_genes(part, members, name)) {
-        if (kept.name != name && (std::ranges::count(names, kept.name) > 0 || whole.find(kept.name) != nullptr))
+        if (kept.name != name &&
+            (std::ranges::count(names, kept.name) > 0 || whole.find(kept.name) != nullptr))
           refuse_concatenating(path + '/' + kept.name, "the name is needed for one dataset's " + name);
         whole.set(kept.name, std::move(kept.element));
       }
@@ -154,18 +164,22 @@ class Concatenator {
     return std::make_shared<const Places>(std::move(places));
   }
 
-  [[nodiscard]] Element of_cells(const Part& part, const std::vector<const Element*>& found, const std::string& path) const {
+  [[nodiscard]] Element of_cells(const Part& part, const std::vector<const Element*>& found,
+                                 const std::string& path) const {
     const bool is_graph = part.axes[1] == Along::cells;
     std::vector<Rows> parts;
     for (std::size_t i = 0; i < roots_.size(); ++i) {
       Rows& rows = parts.emplace_back(Rows{shape_of(roots_[i])[0]});
       if (found[i] == nullptr) {
         if (!options_.is_outer && !is_graph)
-          refuse_concatenating(path, fmt::format("dataset {} lacks it, and only an outer join fills it in", i));
+          refuse_concatenating(path,
+                               fmt::format("dataset {} lacks it, and only an outer join fills it in", i));
       } else if (is_graph && found[i]->kind == Kind::array) {
         rows.element = spread(Element::of(matrix_of(*found[i]), found[i]->shape), {nullptr, own_cells(i)});
       } else {
-        const Positions columns = is_graph ? own_cells(i) : part.axes[1] == Along::genes ? genes_.picks[i] : nullptr;
+        const Positions columns = is_graph                       ? own_cells(i)
+                                  : part.axes[1] == Along::genes ? genes_.picks[i]
+                                                                 : nullptr;
         rows.element = spread(*found[i], {nullptr, columns});
       }
     }
@@ -179,9 +193,12 @@ class Concatenator {
     for (std::size_t i = 0; i < roots_.size(); ++i) {
       const auto along = [&](Along axis) { return axis == Along::genes ? genes_.picks[i] : nullptr; };
       if (found[i] != nullptr)
-        each.push_back({name + '-' + options_.keys[i], spread(*found[i], {along(part.axes[0]), along(part.axes[1])})});
+        each.push_back(
+            {name + '-' + options_.keys[i], spread(*found[i], {along(part.axes[0]), along(part.axes[1])})});
     }
-    const auto agrees = [&](const Member& other) { return are_same(each.front().element, other.element, engine_); };
+    const auto agrees = [&](const Member& other) {
+      return are_same(each.front().element, other.element, engine_);
+    };
     if (std::all_of(each.begin() + 1, each.end(), agrees)) return {{name, each.front().element}};
     if (std::optional<Element> column = part.is_mapping ? std::nullopt : merged_column(each, engine_))
       return {{name, std::move(*column)}};
@@ -207,9 +224,11 @@ Element labelled(const Element& root, const Concatenation& options, std::size_t 
                        Element::categorical(Element::of(codes, shape), strings_element(options.keys), false));
   }
   if (!options.index_unique) return changed;
-  const Expr suffix = ir::input(runtime::string_vector({*options.index_unique + options.keys[dataset]}).at(0), Type::string());
-  const Expr names = ops::map(names_of(root.find("obs")->labels(), kConcat),
-                              [&](const Expr& name) { return ops::call_on_values("concat", {name, suffix}); });
+  const Expr suffix = ir::input(runtime::string_vector({*options.index_unique + options.keys[dataset]}).at(0),
+                                Type::string());
+  const Expr names = ops::map(names_of(root.find("obs")->labels(), kConcat), [&](const Expr& name) {
+    return ops::call_on_values("concat", {name, suffix});
+  });
   return replaced(changed, "obs_names", std::nullopt, Element::of(names, shape));
 }
 
@@ -220,8 +239,10 @@ Element concatenated(const std::vector<Element>& given, Concatenation options, r
   if (options.keys.empty()) {
     for (std::size_t i = 0; i < given.size(); ++i) options.keys.push_back(std::to_string(i));
   }
-  if (options.keys.size() != given.size() || std::set(options.keys.begin(), options.keys.end()).size() != given.size())
-    throw Error(ErrorCode::invalid_value, kConcat, fmt::format("the {} datasets need as many distinct keys", given.size()));
+  if (options.keys.size() != given.size() ||
+      std::set(options.keys.begin(), options.keys.end()).size() != given.size())
+    throw Error(ErrorCode::invalid_value, kConcat,
+                fmt::format("the {} datasets need as many distinct keys", given.size()));
   std::vector<Element> roots;
   std::vector<Element> raws;
   for (const Element& root : given) {
@@ -231,9 +252,11 @@ Element concatenated(const std::vector<Element>& given, Concatenation options, r
       raws.push_back(std::move(*raw));
     }
   }
-  if (!raws.empty() && raws.size() < roots.size()) refuse_concatenating(kRaw, "only some of the datasets have it");
+  if (!raws.empty() && raws.size() < roots.size())
+    refuse_concatenating(kRaw, "only some of the datasets have it");
   const Element whole = Concatenator(roots, options, "", engine).whole();
-  return replaced(whole, kRaw, std::nullopt, raws.empty() ? Element() : Concatenator(raws, options, "raw/", engine).whole());
+  return replaced(whole, kRaw, std::nullopt,
+                  raws.empty() ? Element() : Concatenator(raws, options, "raw/", engine).whole());
 }
 
 }  // namespace spotweld::jobs::anndata

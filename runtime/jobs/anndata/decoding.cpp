@@ -61,7 +61,8 @@ Element stored_array(const StoredNode& array, const std::optional<std::string>& 
 
 Element decode_array(const StoredNode& array) {
   Element records{Kind::records, array.shape()};
-  for (const std::string& field : array.fields()) records.members.push_back({field, stored_array(array, field)});
+  for (const std::string& field : array.fields())
+    records.members.push_back({field, stored_array(array, field)});
   return records.members.empty() ? stored_array(array) : records;
 }
 
@@ -76,9 +77,13 @@ Element decode_nullable(const StoredNode& group) {
   const std::unique_ptr<StoredNode> mask_node = member_of(group, "mask");
   const Element mask = stored_array(*mask_node);
   check_length(*mask_node, mask, values.shape, "values");
-  if (!mask.item_type().is_scalar()) io::fail(mask_node->name(), "it must hold bools", ErrorCode::type_mismatch);
-  const auto unless_masked = [](const Expr& pair) { return ops::valid_when(ir::field(pair, 0), ir::field(pair, 1) == 0); };
-  return Element::of(ops::map(ir::zip({values.blocks[0].values, mask.blocks[0].values}), unless_masked), values.shape);
+  if (!mask.item_type().is_scalar())
+    io::fail(mask_node->name(), "it must hold bools", ErrorCode::type_mismatch);
+  const auto unless_masked = [](const Expr& pair) {
+    return ops::valid_when(ir::field(pair, 0), ir::field(pair, 1) == 0);
+  };
+  return Element::of(ops::map(ir::zip({values.blocks[0].values, mask.blocks[0].values}), unless_masked),
+                     values.shape);
 }
 
 Element categorical_of(const StoredNode& codes, const StoredNode& categories, const Json& ordered) {
@@ -97,7 +102,8 @@ Element decode_categorical(const StoredNode& group) {
 
 Element decode_column(const StoredNode& frame, const std::string& name) {
   const std::unique_ptr<StoredNode> column = member_of(frame, name);
-  if (column->is_group()) return column->find("codes") ? decode_categorical(*column) : decode_nullable(*column);
+  if (column->is_group())
+    return column->find("codes") ? decode_categorical(*column) : decode_nullable(*column);
   if (!column->attributes().contains("categories")) return decode_vector(*column);
   // As anndata 0.7 stored a categorical.
   const std::unique_ptr<StoredNode> categories = member_of(frame, "__categories/" + name);
@@ -139,7 +145,8 @@ Element decode_mapping(const StoredNode& group, int depth) {
   if (depth > kDeepest) throw TooDeep();
   Element mapping = Element::mapping();
   for (const std::string& name : group.members())
-    mapping.members.push_back({name, or_unreadable([&] { return decode_node(*member_of(group, name), depth + 1); })});
+    mapping.members.push_back(
+        {name, or_unreadable([&] { return decode_node(*member_of(group, name), depth + 1); })});
   return mapping;
 }
 
@@ -162,16 +169,20 @@ Element decode_node(const StoredNode& node, int depth) {
   return mapping;
 }
 
-Element fitting(Element element, const std::string& name, const Part& part, std::array<std::int64_t, 2> shape) {
+Element fitting(Element element, const std::string& name, const Part& part,
+                std::array<std::int64_t, 2> shape) {
   const std::string why = element.kind == Kind::null ? "" : misfit(element, part.axes, shape);
   return why.empty() ? std::move(element) : Element::unreadable(name, why);
 }
 
 Element decode_part(const StoredNode& node, const Part& part, std::array<std::int64_t, 2> shape) {
   Element element = decode_node(node, 0);
-  if (!part.is_mapping || element.kind == Kind::null) return fitting(std::move(element), node.name(), part, shape);
-  if (element.kind != Kind::mapping) io::fail(node.name(), "it is " + element.description() + ", and no mapping");
-  for (auto& [name, member] : element.members) member = fitting(std::move(member), node.name() + '/' + name, part, shape);
+  if (!part.is_mapping || element.kind == Kind::null)
+    return fitting(std::move(element), node.name(), part, shape);
+  if (element.kind != Kind::mapping)
+    io::fail(node.name(), "it is " + element.description() + ", and no mapping");
+  for (auto& [name, member] : element.members)
+    member = fitting(std::move(member), node.name() + '/' + name, part, shape);
   return element;
 }
 
@@ -200,7 +211,8 @@ Element decode_raw(const StoredNode& group, const Element& obs) {
 // A view may leave entries out at either end. In a store, that is a sign of a lost chunk.
 Expr spanning(const Expr& indptr, const Expr& data) {
   const Expr given = ops::as_positions("open_csr", "indptr", indptr);
-  const Expr offsets = ir::check(ir::length(given) > 0, given, {ErrorCode::invalid_value, "open_csr", "indptr is empty"});
+  const Expr offsets =
+      ir::check(ir::length(given) > 0, given, {ErrorCode::invalid_value, "open_csr", "indptr is empty"});
   const Expr first = ir::cast(ScalarKind::i64, ir::lookup(offsets, ir::integer(0)));
   const Expr last = ir::cast(ScalarKind::i64, ir::lookup(offsets, ir::length(offsets) - 1));
   const Expr count = ir::length(data);
@@ -227,7 +239,8 @@ Element decode_sparse(const StoredNode& group, const Extents& shape, bool is_by_
   const auto part = [&](const char* name) { return decode_vector(*member_of(group, name)).blocks[0].values; };
   const Expr data = part("data");
   const Expr stored = ops::csr(spanning(part("indptr"), data), part("indices"), data,
-                               ops::number_input(shape[is_by_columns ? 1 : 0]), ops::number_input(shape[is_by_columns ? 0 : 1]));
+                               ops::number_input(shape[is_by_columns ? 1 : 0]),
+                               ops::number_input(shape[is_by_columns ? 0 : 1]));
   return {Kind::sparse, shape, {{stored, shape, is_by_columns, /*is_stored=*/true}}};
 }
 
@@ -243,7 +256,8 @@ Element decode_sparse(const StoredNode& group) {
 
 Member decode_index(const StoredNode& frame) {
   if (frame.is_group()) {
-    const std::string name = read_attribute(frame, [](const Json& all) { return zarr::text_member(all, "_index"); });
+    const std::string name =
+        read_attribute(frame, [](const Json& all) { return zarr::text_member(all, "_index"); });
     Element index = decode_column(frame, name);
     if (index.shape.size() != 1) io::fail(frame.name(), "its index must have one axis");
     return {name, std::move(index)};

@@ -59,11 +59,14 @@ const Element& Element::readable() const {
 std::vector<Member> Element::named() const { return {members.begin() + label_count(*this), members.end()}; }
 
 const Element* Element::find(std::string_view name) const {
-  const auto found = std::ranges::find(members.begin() + label_count(*this), members.end(), name, &Member::name);
+  const auto found =
+      std::ranges::find(members.begin() + label_count(*this), members.end(), name, &Member::name);
   return found == members.end() ? nullptr : &found->element;
 }
 
-Element* Element::find(std::string_view name) { return const_cast<Element*>(std::as_const(*this).find(name)); }
+Element* Element::find(std::string_view name) {
+  return const_cast<Element*>(std::as_const(*this).find(name));
+}
 
 const Element& Element::at(std::string_view name, const std::string& operation) const {
   if (const Element* found = readable().find(name)) return *found;
@@ -85,7 +88,8 @@ void Element::set(const std::string& name, Element element) {
 }
 
 void Element::remove(std::string_view name) {
-  const auto rest = std::ranges::remove(members.begin() + label_count(*this), members.end(), name, &Member::name);
+  const auto rest =
+      std::ranges::remove(members.begin() + label_count(*this), members.end(), name, &Member::name);
   members.erase(rest.begin(), rest.end());
 }
 
@@ -97,8 +101,9 @@ const Type& Element::item_type() const {
 }
 
 std::string Element::description() const {
-  constexpr std::array kNouns = {"nothing", "an array",  "a sparse matrix", "a categorical",
-                                 "a table", "an array of records", "a mapping", "unreadable"};
+  constexpr std::array kNouns = {"nothing",       "an array",  "a sparse matrix",
+                                 "a categorical", "a table",   "an array of records",
+                                 "a mapping",     "unreadable"};
   const std::string noun = kNouns.at(static_cast<std::size_t>(kind));
   if (kind == Kind::table) return fmt::format("a table of {} rows", shape[0]);
   if (shape.empty()) return kind == Kind::array ? "a single value" : noun;
@@ -106,13 +111,15 @@ std::string Element::description() const {
 }
 
 void refuse_element(const Element& element, const std::string& wanted) {
-  throw Error(ErrorCode::type_mismatch, "AnnData", "this is " + element.description() + ", and not " + wanted);
+  throw Error(ErrorCode::type_mismatch, "AnnData",
+              "this is " + element.description() + ", and not " + wanted);
 }
 
 ir::Exprs graphs_in(const Element& element) {
   ir::Exprs graphs;
   for (const Block& block : element.blocks) graphs.push_back(block.values);
-  for (const Member& member : element.members) std::ranges::move(graphs_in(member.element), std::back_inserter(graphs));
+  for (const Member& member : element.members)
+    std::ranges::move(graphs_in(member.element), std::back_inserter(graphs));
   return graphs;
 }
 
@@ -136,7 +143,8 @@ std::string misfit(const Element& element, std::array<Along, 2> axes, std::array
   }
   const Extents wanted = {extent(axes[0]), extent(axes[1])};
   if (element.shape == wanted && !element.blocks.empty()) return "";
-  return fmt::format("it is {}, but must be a matrix of shape {}", element.description(), ir::dense::to_string(wanted));
+  return fmt::format("it is {}, but must be a matrix of shape {}", element.description(),
+                     ir::dense::to_string(wanted));
 }
 
 }  // namespace spotweld::jobs::anndata

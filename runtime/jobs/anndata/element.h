@@ -22,11 +22,11 @@ using Positions = std::shared_ptr<const std::vector<std::int64_t>>;
 /// The position of a row or a column that a sparse block lacks, and that is empty.
 inline constexpr std::int64_t kAbsent = -1;
 
-/// Some rows of an array or a sparse matrix. Selections wait in `picks`, where they compose, so that a store is
-/// only ever picked from directly.
+/// Some rows of an array or a sparse matrix. Selections wait in `picks`, where they compose, so that a store
+/// is only ever picked from directly.
 struct Block {
-  ir::Expr values;  ///< A vector in C order, or a matrix.
-  Extents shape;    ///< Before the picks.
+  ir::Expr values;             ///< A vector in C order, or a matrix.
+  Extents shape;               ///< Before the picks.
   bool is_by_columns = false;  ///< Whether `values` is the matrix's transpose.
   bool is_stored = false;      ///< Whether `values` only views a store.
   std::array<Positions, 2> picks;

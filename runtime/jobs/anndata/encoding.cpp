@@ -73,8 +73,10 @@ class Encoder {
     std::set<std::string> groups;
     const std::string prefix = path.empty() ? path : path + '/';
     for (const auto& [name, element] : members) {
-      for (std::size_t slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
-        if (groups.insert(name.substr(0, slash)).second) writer_.add_group(prefix + name.substr(0, slash), Json::object());
+      for (std::size_t slash = name.find('/'); slash != std::string::npos;
+           slash = name.find('/', slash + 1)) {
+        if (groups.insert(name.substr(0, slash)).second)
+          writer_.add_group(prefix + name.substr(0, slash), Json::object());
       }
       write_element(prefix + name, element);
     }
@@ -102,8 +104,10 @@ class Encoder {
     }
   }
 
-  void check_length(const std::string& path, std::int64_t found, std::int64_t wanted, const char* noun) const {
-    if (found != wanted) io::fail(name_ + '/' + path, fmt::format("it has {} {}, but needs {}", found, noun, wanted));
+  void check_length(const std::string& path, std::int64_t found, std::int64_t wanted,
+                    const char* noun) const {
+    if (found != wanted)
+      io::fail(name_ + '/' + path, fmt::format("it has {} {}, but needs {}", found, noun, wanted));
   }
 
   Items items_of(const std::string& path, const std::string& field, const Element& array) const {
@@ -116,15 +120,17 @@ class Encoder {
     const Type& type = array.item_type();
     if (type.is_nullable()) return write_nullable(path, array);
     const bool is_single = array.shape.empty();
-    const Json attributes = encoded_as(type.is_string() ? (is_single ? "string" : "string-array")
-                                                        : (is_single ? "numeric-scalar" : "array"),
-                                       "0.2.0");
+    const Json attributes = encoded_as(
+        type.is_string() ? (is_single ? "string" : "string-array") : (is_single ? "numeric-scalar" : "array"),
+        "0.2.0");
     if (type.is_string() || is_single || zarr::volume_of(array.shape) == 0)
       return writer_.add_items(path, array.shape, {items_of(path, "", array)}, attributes);
-    ChunkBuffer buffer(writer_, path, type, {array.shape.begin() + 1, array.shape.end()}, attributes, engine_);
+    ChunkBuffer buffer(writer_, path, type, {array.shape.begin() + 1, array.shape.end()}, attributes,
+                       engine_);
     for (const Block& block : array.blocks) {
       engine_.evaluate_in_parts(graph_of(block), {buffer.batch_length(), [&](const ir::Vector& part) {
-                                                    for (const ir::Chunk& chunk : part.chunks()) buffer.add(bytes_in(chunk));
+                                                    for (const ir::Chunk& chunk : part.chunks())
+                                                      buffer.add(bytes_in(chunk));
                                                   }});
     }
     check_length(path, buffer.length(), zarr::volume_of(array.shape), "elements");
@@ -141,7 +147,8 @@ class Encoder {
         return write_array(path, mapped(array, ops::payload));
       if (array.shape.empty()) return write_element(path, Element());
       if (array.shape.size() > 1)
-        io::fail(name_ + '/' + path, "it has nulls, which an array of several axes cannot store\n  hint: cast it to floats");
+        io::fail(name_ + '/' + path,
+                 "it has nulls, which an array of several axes cannot store\n  hint: cast it to floats");
     }
     const auto or_zero = [&](const Expr& value) {
       return ir::if_else(ops::is_valid(value), ops::payload(value), ops::zero_of(type));
@@ -160,7 +167,8 @@ class Encoder {
                                  [&](const Expr& code) { return ir::cast(kind, code); });
     Json attributes = encoded_as("categorical", "0.2.0");
     attributes["ordered"] = categorical.is_ordered;
-    write_members(path, {{"categories", mapped(categorical.labels(), ops::payload)}, {"codes", codes}}, attributes);
+    write_members(path, {{"categories", mapped(categorical.labels(), ops::payload)}, {"codes", codes}},
+                  attributes);
   }
 
   void write_table(const std::string& path, const Element& table) {
@@ -170,8 +178,10 @@ class Encoder {
     for (const Member& column : members) order.push_back(column.name);
     // An index may also be a column. If that has since been replaced, the index loses its name.
     std::string index = table.members.front().name;
-    if (const Element* twin = table.find(index); twin != nullptr && !are_same(*twin, table.labels(), engine_)) {
-      while (table.find(index) != nullptr) index = index.ends_with(kUnnamedIndex) ? '_' + index : kUnnamedIndex;
+    if (const Element* twin = table.find(index);
+        twin != nullptr && !are_same(*twin, table.labels(), engine_)) {
+      while (table.find(index) != nullptr)
+        index = index.ends_with(kUnnamedIndex) ? '_' + index : kUnnamedIndex;
     }
     if (table.find(index) == nullptr) members.push_back({index, table.labels()});
     attributes["_index"] = index;
@@ -187,7 +197,8 @@ class Encoder {
   void write_sparse(const std::string& path, const Element& matrix) {
     const bool is_by_columns = matrix.blocks.size() == 1 && matrix.blocks.front().is_by_columns;
     const std::int64_t width = matrix.shape[is_by_columns ? 0 : 1];
-    writer_.add_group(path, Json::parse(zarr::sparse_attributes(matrix.shape[0], matrix.shape[1], is_by_columns)));
+    writer_.add_group(path,
+                      Json::parse(zarr::sparse_attributes(matrix.shape[0], matrix.shape[1], is_by_columns)));
     const ScalarKind index_kind = ops::index_kind_for(std::max(matrix.shape[0], matrix.shape[1]));
     ChunkBuffer indices(writer_, path + "/indices", index_kind, {}, Json::object(), engine_);
     ChunkBuffer data(writer_, path + "/data", matrix.item_type(), {}, Json::object(), engine_);
@@ -195,7 +206,8 @@ class Encoder {
     const auto add_rows = [&](const ir::Vector& part) {
       for (const ir::Chunk& rows : part.chunks()) {
         const std::int64_t first = rows.offset(0);
-        for (std::int64_t row = 1; row <= rows.length; ++row) offsets->push_back(data.length() + rows.offset(row) - first);
+        for (std::int64_t row = 1; row <= rows.length; ++row)
+          offsets->push_back(data.length() + rows.offset(row) - first);
         const ir::Chunk entries = rows.children[0].slice(first, rows.offset(rows.length) - first);
         const auto packed = [&](std::size_t field, ScalarKind kind) {
           return packed_scalars(cast_each(kind, entries.children[field]), engine_);
@@ -214,13 +226,16 @@ class Encoder {
 
     const ScalarKind offset_kind = std::max(index_kind, ops::index_kind_for(data.length()));
     ChunkBuffer indptr(writer_, path + "/indptr", offset_kind, {}, Json::object(), engine_);
-    indptr.add(bytes_in(packed_scalars(cast_each(offset_kind, runtime::view_of(*offsets, offsets)), engine_)));
+    indptr.add(
+        bytes_in(packed_scalars(cast_each(offset_kind, runtime::view_of(*offsets, offsets)), engine_)));
     indptr.finish();
   }
 
   static Expr cast_each(ScalarKind kind, const ir::Chunk& numbers) {
     const Expr all = ir::input(ir::Vector(numbers), Type::vector(numbers.column.kind));
-    return numbers.column.kind == kind ? all : ops::map(all, [&](const Expr& number) { return ir::cast(kind, number); });
+    return numbers.column.kind == kind
+               ? all
+               : ops::map(all, [&](const Expr& number) { return ir::cast(kind, number); });
   }
 
   // The rows' lengths are not known beforehand, so even full ones must fit.
@@ -240,7 +255,8 @@ bool names_hdf5(const std::filesystem::path& path) {
   std::string end = (path.has_filename() ? path : path.parent_path()).extension();
   for (char& letter : end) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   if (zarr::is_url(path)) io::fail("write_anndata", "a URL can only be read", ErrorCode::unsupported);
-  if (end != ".h5ad" && end != ".zarr") io::fail(path, "the name must end in .h5ad or .zarr, which says what to write");
+  if (end != ".h5ad" && end != ".zarr")
+    io::fail(path, "the name must end in .h5ad or .zarr, which says what to write");
   return end == ".h5ad";
 }
 

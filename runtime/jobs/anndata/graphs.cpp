@@ -7,9 +7,10 @@
 #include <fmt/core.h>
 
 #include "ir/analysis/lengths.h"
-#include "ir/ops/dense/tensor.h"
 #include "ir/data/elements.h"
+#include "ir/data/leaves.h"
 #include "ir/ops/basic/nulls.h"
+#include "ir/ops/dense/tensor.h"
 #include "ir/ops/registry.h"
 #include "ir/ops/scalar/categories.h"
 #include "ir/ops/scalar/notation.h"
@@ -32,11 +33,13 @@ namespace ops = ir::ops;
 Expr checked_codes(const Element& categorical, std::int64_t least, const std::string& operation,
                    const std::string& noun) {
   const Expr count = ops::number_input(categorical.labels().shape[0]);
-  const ir::Failure unnamed{ErrorCode::out_of_range, operation,
-                            "position {position} of " + noun + " has the code {0}, but there are {1} categories"};
+  const ir::Failure unnamed{
+      ErrorCode::out_of_range, operation,
+      "position {position} of " + noun + " has the code {0}, but there are {1} categories"};
   return ops::map(blocks_graph(categorical), [&](const Expr& stored) {
     const Expr code = ir::cast(ScalarKind::i64, stored);
-    return ir::check((code >= least) & (code < count), ir::cast(ScalarKind::i32, code), unnamed, {code, count});
+    return ir::check((code >= least) & (code < count), ir::cast(ScalarKind::i32, code), unnamed,
+                     {code, count});
   });
 }
 
@@ -61,8 +64,9 @@ Expr categorical_values(const Element& element, runtime::Engine& engine) {
     for (const ir::Value& category : ir::elements_of(engine.evaluate(categories).vector()))
       texts.push_back(ops::format_value(category, value));
     const Type type = ops::category_type(std::move(texts), value);
-    return ops::map(codes_of(element),
-                    [&](const Expr& code) { return ops::valid_when(ir::as(type, ir::max(code, 0)), code >= 0); });
+    return ops::map(codes_of(element), [&](const Expr& code) {
+      return ops::valid_when(ir::as(type, ir::max(code, 0)), code >= 0);
+    });
   }
   const Expr values = ops::map(codes_of(element), [&](const Expr& code) {
     return ir::if_else(code >= 0, ops::to_nullable(ir::lookup(categories, ir::cast(ScalarKind::i64, code))),
@@ -92,8 +96,9 @@ Expr table_values(const Element& table, runtime::Engine& engine) {
   }
   const Type row = Type::structure(std::move(types), std::move(names));
   if (columns.empty()) return hollow(row);
-  const Expr rows = columns.size() > 1 ? ir::zip(columns)
-                                       : ops::map(columns[0], [](const Expr& only) { return ir::tuple({only}); });
+  const Expr rows = columns.size() > 1
+                        ? ir::zip(columns)
+                        : ops::map(columns[0], [](const Expr& only) { return ir::tuple({only}); });
   return ir::with_origins(Type::vector(row), rows);
 }
 
@@ -102,8 +107,9 @@ Element table_of(const Expr& rows, std::int64_t length, runtime::Engine& engine)
   std::vector<Member> columns;
   for (std::size_t i = 0; i < row.fields().size(); ++i) {
     const Expr column = ops::map(rows, [&](const Expr& one) { return ir::field(one, i); });
-    columns.push_back({row.field_names().empty() ? std::to_string(i) : row.field_names()[i],
-                       element_of(ir::with_origins(Type::vector(row.fields()[i]), column), Extents{length}, engine)});
+    columns.push_back(
+        {row.field_names().empty() ? std::to_string(i) : row.field_names()[i],
+         element_of(ir::with_origins(Type::vector(row.fields()[i]), column), Extents{length}, engine)});
   }
   return Element::table(kUnnamedIndex, counting_index(length), std::move(columns));
 }
@@ -111,7 +117,8 @@ Element table_of(const Expr& rows, std::int64_t length, runtime::Engine& engine)
 Element enum_element(const Expr& values, const Extents& shape) {
   const Type& type = values.type().element().non_null();
   const Expr codes = ops::map(values, [](const Expr& value) {
-    return ir::if_else(ops::is_valid(value), ir::as_stored(ops::payload(value)), ir::literal(std::int32_t{-1}));
+    return ir::if_else(ops::is_valid(value), ir::as_stored(ops::payload(value)),
+                       ir::literal(std::int32_t{-1}));
   });
   const ir::Vector categories = ops::categories_of(type);
   return Element::categorical(
@@ -128,7 +135,9 @@ Element matrix_element(const Expr& matrix, Extents shape, runtime::Engine& engin
 
 }  // namespace
 
-Expr evaluated(const Expr& graph, runtime::Engine& engine) { return ir::input(engine.evaluate(graph), graph.type()); }
+Expr evaluated(const Expr& graph, runtime::Engine& engine) {
+  return ir::input(engine.evaluate(graph), graph.type());
+}
 
 std::int64_t evaluated_length(const Expr& vector, runtime::Engine& engine) {
   const std::optional<std::int64_t> known = ir::known_length(vector);
@@ -159,8 +168,8 @@ Expr matrix_of(const Element& element) {
   const Expr values = blocks_graph(element);
   if (element.kind == Kind::sparse) return values;
   if (element.shape.size() != 2) refuse_element(element, "a matrix");
-  return ops::call_on_values("from_dense",
-                             {values, ops::number_input(element.shape[0]), ops::number_input(element.shape[1])});
+  return ops::call_on_values(
+      "from_dense", {values, ops::number_input(element.shape[0]), ops::number_input(element.shape[1])});
 }
 
 Expr codes_of(const Element& categorical) {
@@ -180,7 +189,8 @@ Expr names_of(const Element& index, const std::string& operation) {
   });
 }
 
-std::vector<std::string> evaluated_names(const Element& table, const std::string& operation, runtime::Engine& engine) {
+std::vector<std::string> evaluated_names(const Element& table, const std::string& operation,
+                                         runtime::Engine& engine) {
   return runtime::strings_in(engine.evaluate(names_of(table.labels(), operation)).vector().chunks().front());
 }
 
@@ -207,7 +217,8 @@ Element element_of(const Expr& given, Extents extents, runtime::Engine& engine) 
 }
 
 Element strings_element(const std::vector<std::string>& texts) {
-  return Element::of(ir::input(runtime::string_vector(texts), Type::vector(Type::string())), {std::ssize(texts)});
+  return Element::of(ir::input(runtime::string_vector(texts), Type::vector(Type::string())),
+                     {std::ssize(texts)});
 }
 
 Element counting_index(std::int64_t length) {
@@ -217,7 +228,8 @@ Element counting_index(std::int64_t length) {
 
 Expr sorted_distinct(const Expr& values) {
   const Expr distinct = ops::call_on_values("unique", {ops::drop_nulls(values)});
-  return ir::with_origins(Type::vector(distinct.type().element().with_origin({})), ops::sort_by(distinct, std::identity()));
+  return ir::with_origins(Type::vector(distinct.type().element().with_origin({})),
+                          ops::sort_by(distinct, std::identity()));
 }
 
 Expr codes_among(const Expr& categories, const Expr& values) {

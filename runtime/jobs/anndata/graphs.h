@@ -19,8 +19,8 @@ ir::Expr graph_of(const Block& block);
 /// The same for all of an element's blocks.
 ir::Expr blocks_graph(const Element& element);
 
-/// A matrix, a vector in C order, a single value, or a vector of structs. An ordered categorical gives an enum,
-/// whose categories this reads, and any other the values that its codes stand for.
+/// A matrix, a vector in C order, a single value, or a vector of structs. An ordered categorical gives an
+/// enum, whose categories this reads, and any other the values that its codes stand for.
 ir::Expr values_of(const Element& element, runtime::Engine& engine);
 /// A sparse matrix, of one or of an array of two axes.
 ir::Expr matrix_of(const Element& element);
@@ -28,7 +28,8 @@ ir::Expr matrix_of(const Element& element);
 ir::Expr codes_of(const Element& categorical);
 /// The strings of a table's index. A null is an error of `operation`.
 ir::Expr names_of(const Element& index, const std::string& operation);
-std::vector<std::string> evaluated_names(const Element& table, const std::string& operation, runtime::Engine& engine);
+std::vector<std::string> evaluated_names(const Element& table, const std::string& operation,
+                                         runtime::Engine& engine);
 
 /// The way back from `values_of`. An extent that is -1 or missing is found by evaluating. An
 /// enum, and values that came as a categorical, give one. A table's index counts its rows.

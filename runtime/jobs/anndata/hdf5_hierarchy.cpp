@@ -19,11 +19,15 @@ namespace hdf5 = io::hdf5;
 class DatasetInput final : public ir::DeferredInput {
  public:
   DatasetInput(hdf5::Object dataset, std::optional<std::string> field_name)
-      : dataset_(std::move(dataset)), field_name_(std::move(field_name)), field_(dataset_.field(field_name_)) {
+      : dataset_(std::move(dataset)),
+        field_name_(std::move(field_name)),
+        field_(dataset_.field(field_name_)) {
     if (!field_name_ && !type().is_string()) chunks_ = std::make_shared<const hdf5::Chunks>(dataset_);
   }
 
-  [[nodiscard]] Type type() const { return field_.form == hdf5::Field::Form::number ? field_.type : Type::string(); }
+  [[nodiscard]] Type type() const {
+    return field_.form == hdf5::Field::Form::number ? field_.type : Type::string();
+  }
 
   [[nodiscard]] ir::Value resolve(const ir::Evaluator& /*evaluator*/) const override {
     const std::int64_t length = zarr::volume_of(dataset_.shape());
@@ -56,7 +60,8 @@ class Hdf5Node final : public StoredNode {
 
   [[nodiscard]] std::unique_ptr<StoredNode> find(const std::string& member) const override {
     const std::size_t slash = member.find('/');
-    const std::optional<hdf5::Object> found = is_group() ? object_.find(member.substr(0, slash)) : std::nullopt;
+    const std::optional<hdf5::Object> found =
+        is_group() ? object_.find(member.substr(0, slash)) : std::nullopt;
     if (!found) return nullptr;
     auto node = std::make_unique<Hdf5Node>(*found);
     return slash == std::string::npos ? std::move(node) : node->find(member.substr(slash + 1));
@@ -89,11 +94,14 @@ class Hdf5Writer final : public HierarchyWriter {
   Hdf5Writer(const std::filesystem::path& path, std::optional<int> level, ir::RunTasks run)
       : file_(path, level), run_(std::move(run)) {}
 
-  void add_group(const std::string& path, const Json& attributes) override { file_.add_group(path, attributes); }
+  void add_group(const std::string& path, const Json& attributes) override {
+    file_.add_group(path, attributes);
+  }
 
-  std::unique_ptr<ArrayWriter> add_numbers(const std::string& path, const Type& type, const Extents& chunk_shape,
-                                           const Json& attributes) override {
-    return std::make_unique<DatasetWriter>(file_, file_.add_numbers(path, type, chunk_shape, attributes), run_);
+  std::unique_ptr<ArrayWriter> add_numbers(const std::string& path, const Type& type,
+                                           const Extents& chunk_shape, const Json& attributes) override {
+    return std::make_unique<DatasetWriter>(file_, file_.add_numbers(path, type, chunk_shape, attributes),
+                                           run_);
   }
 
   void add_items(const std::string& path, const Extents& shape, const std::vector<Items>& fields,
@@ -130,14 +138,16 @@ std::unique_ptr<HierarchyWriter> create_hdf5(const Destination& destination, run
   if (std::filesystem::exists(path, ignored)) {
     if (!std::filesystem::is_regular_file(path, ignored))
       io::fail(path, "cannot create: it exists, and is no file", ErrorCode::io);
-    if (!overwrites) io::fail(path, "cannot create: it exists\n  hint: set overwrite to replace it", ErrorCode::io);
+    if (!overwrites)
+      io::fail(path, "cannot create: it exists\n  hint: set overwrite to replace it", ErrorCode::io);
   }
   if (encoding.format) io::fail(path, "an .h5ad file takes no zarr format");
   if (encoding.compressor.value_or(zarr::Stage::Kind::gzip) != zarr::Stage::Kind::gzip)
     io::fail(path, "an .h5ad file takes the compressor gzip, or none", ErrorCode::unsupported);
   const int level = encoding.level.value_or(1);
   if (level < 0 || level > 9) io::fail(path, fmt::format("the level is {}, but must be from 0 to 9", level));
-  return std::make_unique<Hdf5Writer>(path, encoding.compressor ? std::optional(level) : std::nullopt, engine.tasks());
+  return std::make_unique<Hdf5Writer>(path, encoding.compressor ? std::optional(level) : std::nullopt,
+                                      engine.tasks());
 }
 
 }  // namespace spotweld::jobs::anndata

@@ -62,8 +62,8 @@ class ArrayWriter {
   virtual void append(io::Bytes rows) = 0;
 };
 
-/// A container that appears whole at `commit`, or not at all. A group comes before its members, and the root's
-/// path is empty.
+/// A container that appears whole at `commit`, or not at all. A group comes before its members, and the
+/// root's path is empty.
 class HierarchyWriter {
  public:
   virtual ~HierarchyWriter() = default;

@@ -44,9 +44,10 @@ class StoredEntries final : public io::EntryReader {
     std::iota(rows->begin(), rows->end(), next_);
     const ir::Expr first = ir::ops::number_input(std::exchange(next_, next_ + count));
     const ScalarKind kind = ir::ops::index_kind_for(std::ranges::max(stored_.shape));
-    const ir::Expr entries =
-        ir::ops::map(ir::ops::to_entries(matrix_of(picked(stored_, {rows, nullptr}))), [&](const ir::Expr& entry) {
-          return ir::tuple({ir::cast(kind, ir::field(entry, 0) + first), ir::cast(kind, ir::field(entry, 1)), ir::field(entry, 2)});
+    const ir::Expr entries = ir::ops::map(
+        ir::ops::to_entries(matrix_of(picked(stored_, {rows, nullptr}))), [&](const ir::Expr& entry) {
+          return ir::tuple({ir::cast(kind, ir::field(entry, 0) + first), ir::cast(kind, ir::field(entry, 1)),
+                            ir::field(entry, 2)});
         });
     const ir::Chunk all = engine_.evaluate(entries).vector().chunks().front();
     const auto field = [&](std::size_t number) {
@@ -73,7 +74,8 @@ io::OpenMatrix open_matrix(const std::filesystem::path& path, runtime::Engine& e
   CooMatrix outline = entries->read(0);
   outline.row_ids = evaluated_names(*root.find("obs"), path, engine);
   const Element& genes = *root.find("var");
-  outline.column_ids = evaluated_names(is_10x ? Element::table("", *genes.find(kGeneIds), {}) : genes, path, engine);
+  outline.column_ids =
+      evaluated_names(is_10x ? Element::table("", *genes.find(kGeneIds), {}) : genes, path, engine);
   if (is_10x) std::swap(outline.row_ids, outline.column_ids);
   return {std::move(outline), std::move(entries)};
 }

@@ -7,8 +7,8 @@
 
 namespace spotweld::jobs::anndata {
 
-/// As `io::open_matrix`, but it also takes the X of an HDF5 file or a zarr store. A 10x file gives features by
-/// cells, with the features' ids, as its folder does. It borrows `engine`.
+/// As `io::open_matrix`, but it also takes the X of an HDF5 file or a zarr store. A 10x file gives features
+/// by cells, with the features' ids, as its folder does. It borrows `engine`.
 io::OpenMatrix open_matrix(const std::filesystem::path& path, runtime::Engine& engine);
 
 }  // namespace spotweld::jobs::anndata

@@ -22,7 +22,8 @@ Element decode_one_version(const fs::path& group, const Decode& decode) {
     Element element = decode(*open_zarr(group));
     if (zarr::open_store(group)->identity() == before) return element;
   }
-  io::fail(zarr::open_store(group)->name(""), "it was overwritten each time that it was opened", ErrorCode::io);
+  io::fail(zarr::open_store(group)->name(""), "it was overwritten each time that it was opened",
+           ErrorCode::io);
 }
 
 void refuse_sample(const std::string& name, const std::optional<std::string>& sample) {
@@ -35,6 +36,7 @@ bool is_hierarchy(const fs::path& path) { return zarr::is_zarr(path) || io::hdf5
 
 Opened open(const fs::path& path, const std::optional<std::string>& sample, runtime::Engine& engine) {
   if (zarr::is_zarr(path)) {
+    zarr::forget_metadata(path);
     return {decode_one_version(path, [&](const StoredNode& group) {
       refuse_sample(group.name(), sample);
       if (group.find("obs") == nullptr) {
@@ -48,8 +50,10 @@ Opened open(const fs::path& path, const std::optional<std::string>& sample, runt
   if (!fs::is_regular_file(path, ignored)) return {open_10x_text(path, sample), true};
   if (!io::hdf5::is_hdf5(path)) {
     const io::StampedFile readable(path);
-    if (path.filename().native().find("matrix.mtx") != std::string::npos) return {open_10x_text(path, sample), true};
-    io::fail(path, "this is no HDF5 file, zarr store or 10x folder, or its start is damaged", ErrorCode::unsupported);
+    if (path.filename().native().find("matrix.mtx") != std::string::npos)
+      return {open_10x_text(path, sample), true};
+    io::fail(path, "this is no HDF5 file, zarr store or 10x folder, or its start is damaged",
+             ErrorCode::unsupported);
   }
   const std::unique_ptr<StoredNode> file = open_hdf5(path);
   if (file->find("obs") == nullptr) return {decode_10x(*file, sample, engine), true};
@@ -64,7 +68,8 @@ ir::Expr open_csr(const fs::path& group) {
 ir::Expr frame_names(const fs::path& store, const std::string& frame) {
   const std::unique_ptr<StoredNode> node = member_of(*open_zarr(store), frame);
   const Element index = decode_index(*node).element;
-  const Type& type = (index.kind == Element::Kind::categorical ? index.labels() : index).item_type().non_null();
+  const Type& type =
+      (index.kind == Element::Kind::categorical ? index.labels() : index).item_type().non_null();
   if (!type.is_string())
     io::fail(node->name(), "it holds " + type.to_string() + ", and not names", ErrorCode::type_mismatch);
   return names_of(index, frame + "_names");

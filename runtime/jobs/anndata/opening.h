@@ -16,7 +16,8 @@ struct Opened {
   bool is_10x = false;
 };
 
-Opened open(const std::filesystem::path& path, const std::optional<std::string>& sample, runtime::Engine& engine);
+Opened open(const std::filesystem::path& path, const std::optional<std::string>& sample,
+            runtime::Engine& engine);
 /// Whether it is an HDF5 file or a zarr store, and so is for `open` and for no reader of matrices.
 bool is_hierarchy(const std::filesystem::path& path);
 

@@ -22,7 +22,9 @@ namespace ops = ir::ops;
 using Places = std::vector<std::int64_t>;
 
 bool has_absent(const Places& places) { return std::ranges::find(places, kAbsent) != places.end(); }
-bool rises(const Places& places) { return std::ranges::adjacent_find(places, std::greater_equal()) == places.end(); }
+bool rises(const Places& places) {
+  return std::ranges::adjacent_find(places, std::greater_equal()) == places.end();
+}
 bool is_run(const Places& places) {
   return places.empty() || (rises(places) && places.back() - places.front() + 1 == std::ssize(places));
 }
@@ -50,7 +52,8 @@ Expr picked_rows(const Expr& matrix, const Positions& picks, std::int64_t extent
   if (has_absent(*picks)) return rows_or_empty(matrix, picks);
   // A matrix that is computed from a store would have to be held whole to be looked into.
   if (!is_stored && rises(*picks) && ir::is_near_deferred(matrix)) {
-    const Expr mask = ops::map(positions_input(destinations_of(*picks, extent)), [](const Expr& to) { return to >= 0; });
+    const Expr mask =
+        ops::map(positions_input(destinations_of(*picks, extent)), [](const Expr& to) { return to >= 0; });
     return ops::with_rows(matrix, ops::call_on_values("compress", {ops::rows_of("AnnData", matrix), mask}));
   }
   if (!is_run(*picks)) return ops::take_rows(matrix, positions_input(picks));
@@ -61,7 +64,8 @@ Expr picked_rows(const Expr& matrix, const Positions& picks, std::int64_t extent
 Expr picked_columns(const Expr& matrix, const Positions& picks, std::int64_t extent) {
   if (picks == nullptr) return matrix;
   const Positions destinations = destinations_of(*picks, extent);
-  if (destinations == nullptr) return ops::transpose(picked_rows(ops::transpose(matrix), picks, extent, true));
+  if (destinations == nullptr)
+    return ops::transpose(picked_rows(ops::transpose(matrix), picks, extent, true));
   if (!has_absent(*picks)) return ops::take_columns(matrix, positions_input(picks));
   const Expr table = positions_input(destinations);
   const ScalarKind kind = ops::index_kind_for(std::ssize(*picks));
@@ -86,7 +90,8 @@ Expr picked_array(const Block& block) {
   if (block.shape.size() == 1) {
     const Places& places = *block.picks[0];
     if (!is_run(places)) return ops::gather(block.values, positions_input(block.picks[0]));
-    return ir::slice(block.values, ops::number_input(first_of(places)), ops::number_input(std::ssize(places)));
+    return ir::slice(block.values, ops::number_input(first_of(places)),
+                     ops::number_input(std::ssize(places)));
   }
   dense::Tensor tensor = dense::tensor_of(block.values, block.shape);
   for (std::size_t axis = 0; axis < block.picks.size(); ++axis) {

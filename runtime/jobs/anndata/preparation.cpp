@@ -28,13 +28,17 @@ void check_member(const Element& element, const std::string& path, const std::st
   try {
     (void)element.readable();
   } catch (const Error& error) {
-    io::fail(file, "cannot copy " + path + ": " + error.what() + "\n  hint: to leave it out, remove it with replace",
-             error.code());
+    io::fail(
+        file,
+        "cannot copy " + path + ": " + error.what() + "\n  hint: to leave it out, remove it with replace",
+        error.code());
   }
   if (element.kind == Kind::array) {
     const Type& type = element.item_type().non_null();
     if (!type.is_scalar() && !type.is_string() && !type.is(LogicalKind::f16)) {
-      io::fail(file, path + " holds " + type.to_string() + ", which AnnData cannot store\n  hint: cast it to numbers or strings",
+      io::fail(file,
+               path + " holds " + type.to_string() +
+                   ", which AnnData cannot store\n  hint: cast it to numbers or strings",
                ErrorCode::type_mismatch);
     }
   }
@@ -47,13 +51,15 @@ void check_member(const Element& element, const std::string& path, const std::st
 
 void drop_unused(Element& column, Element* colours, runtime::Engine& engine) {
   const Expr codes = codes_of(column);
-  const Expr used = evaluated(sorted_distinct(ops::filter(codes, [](const Expr& code) { return code >= 0; })), engine);
+  const Expr used =
+      evaluated(sorted_distinct(ops::filter(codes, [](const Expr& code) { return code >= 0; })), engine);
   const Extents shape = {evaluated_length(used, engine)};
   if (shape == column.labels().shape) return;
   if (colours != nullptr && colours->kind == Kind::array && colours->shape == column.labels().shape)
     *colours = Element::of(ops::gather(blocks_graph(*colours), used), shape);
   column = Element::categorical(Element::of(codes_among(used, codes), column.shape),
-                                Element::of(ops::gather(blocks_graph(column.labels()), used), shape), column.is_ordered);
+                                Element::of(ops::gather(blocks_graph(column.labels()), used), shape),
+                                column.is_ordered);
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ constexpr std::array kPartsOfRaw = {"X", "var", "varm"};
 }
 
 void check_fit(const Element& root, const Part& part, const std::string& place, const Element& element) {
-  if (const std::string why = misfit(element, part.axes, shape_of(root)); !why.empty()) refuse_replacing(place, why);
+  if (const std::string why = misfit(element, part.axes, shape_of(root)); !why.empty())
+    refuse_replacing(place, why);
 }
 
 void check_column(const std::string& place, const Element& column) {
@@ -33,7 +34,8 @@ void share_indices(Element& root) {
     Element* const members = root.find(mapping);
     if (members == nullptr) continue;
     for (Member& member : members->members) {
-      if (member.element.kind == Kind::table) member.element.members.front() = root.find(table)->members.front();
+      if (member.element.kind == Kind::table)
+        member.element.members.front() = root.find(table)->members.front();
     }
   }
 }
@@ -87,7 +89,8 @@ void replace_raw(Element& root, const Element& other) {
     refuse_replacing(kRaw, "it must be an AnnData that has an X");
   const Element& x = other.find("X")->readable();
   if (x.shape.empty() || x.shape[0] != shape_of(root)[0])
-    refuse_replacing(kRaw, fmt::format("its X is {}, but there are {} cells", x.description(), shape_of(root)[0]));
+    refuse_replacing(kRaw,
+                     fmt::format("its X is {}, but there are {} cells", x.description(), shape_of(root)[0]));
   Element raw = Element::mapping();
   for (const char* name : kPartsOfRaw) {
     if (const Element* part = other.find(name)) raw.set(name, *part);
@@ -98,7 +101,9 @@ void replace_raw(Element& root, const Element& other) {
 }  // namespace
 
 Element checked_categorical(const Element& codes, const Element& categories, bool is_ordered) {
-  const auto is_vector = [](const Element& element) { return element.kind == Kind::array && element.shape.size() == 1; };
+  const auto is_vector = [](const Element& element) {
+    return element.kind == Kind::array && element.shape.size() == 1;
+  };
   if (!is_vector(codes) || !codes.item_type().is_scalar() || !is_integer(codes.item_type().scalar()))
     refuse_element(codes, "a list of integer codes");
   if (!is_vector(categories)) refuse_element(categories, "a list of categories");
@@ -110,7 +115,8 @@ Element checked_table(const Element& index, const std::vector<Member>& columns) 
   Element table = Element::table(kUnnamedIndex, Element::of(names_of(index, "AnnData"), index.shape), {});
   for (const auto& [name, column] : columns) {
     check_column(io::excerpt(name), column);
-    if (column.shape != table.shape) refuse_element(column, fmt::format("a column of {} rows", table.shape[0]));
+    if (column.shape != table.shape)
+      refuse_element(column, fmt::format("a column of {} rows", table.shape[0]));
     if (table.find(name) != nullptr) refuse_replacing(io::excerpt(name), "two columns have this name");
     table.set(name, column);
   }
@@ -121,7 +127,8 @@ Element checked_records(const std::vector<Member>& fields) {
   if (fields.empty()) refuse_replacing("records", "they must have a field");
   Element records{Kind::records, fields.front().element.shape};
   for (const auto& [name, field] : fields) {
-    if (field.kind != Kind::array || field.shape != records.shape || field.item_type().is_nullable() || name.empty())
+    if (field.kind != Kind::array || field.shape != records.shape || field.item_type().is_nullable() ||
+        name.empty())
       refuse_element(field, "a field with a name, no nulls, and the shape of the first");
     records.set(name, field);
   }
@@ -146,10 +153,11 @@ Element replaced(const Element& root, const std::string& part, const std::option
   } else if (!name && element.kind == Kind::null && root.find(part) != nullptr) {
     changed.remove(part);
   } else {
-    throw Error(ErrorCode::missing_key, "replace",
-                fmt::format("an AnnData has no part {}{}\n  hint: it has X, layers, obs, var, obsm, varm, obsp, "
-                            "varp, uns, raw, obs_names and var_names",
-                            io::excerpt(part), name ? " with members" : ""));
+    throw Error(
+        ErrorCode::missing_key, "replace",
+        fmt::format("an AnnData has no part {}{}\n  hint: it has X, layers, obs, var, obsm, varm, obsp, "
+                    "varp, uns, raw, obs_names and var_names",
+                    io::excerpt(part), name ? " with members" : ""));
   }
   share_indices(changed);
   return changed;

@@ -46,9 +46,10 @@ Places places_of_names(const Element& root, std::size_t axis, const Expr& key, r
     const auto entry = found.find(names[i]);
     if (entry == found.end()) continue;
     if (entry->second != kAbsent) {
-      throw Error(ErrorCode::invalid_value, "select",
-                  fmt::format("the {}s {} and {} are both called {}\n  hint: select by position, or by a mask",
-                              kAxisNouns[axis], entry->second, i, io::excerpt(names[i])));
+      throw Error(
+          ErrorCode::invalid_value, "select",
+          fmt::format("the {}s {} and {} are both called {}\n  hint: select by position, or by a mask",
+                      kAxisNouns[axis], entry->second, i, io::excerpt(names[i])));
     }
     entry->second = i;
   }
@@ -56,7 +57,8 @@ Places places_of_names(const Element& root, std::size_t axis, const Expr& key, r
   for (const std::string& name : wanted) {
     if (places.emplace_back(found.at(name)) != kAbsent) continue;
     throw Error(ErrorCode::missing_key, "select",
-                fmt::format("no {} is called {}", kAxisNouns[axis], io::excerpt(name)), std::ssize(places) - 1);
+                fmt::format("no {} is called {}", kAxisNouns[axis], io::excerpt(name)),
+                std::ssize(places) - 1);
   }
   return places;
 }
@@ -64,8 +66,9 @@ Places places_of_names(const Element& root, std::size_t axis, const Expr& key, r
 Places places_of_mask(std::int64_t extent, std::size_t axis, const Expr& key, runtime::Engine& engine) {
   const Expr mask = evaluated(key, engine);
   if (const std::int64_t length = evaluated_length(mask, engine); length != extent) {
-    throw Error(ErrorCode::out_of_range, "select",
-                fmt::format("the mask has {} elements, but there are {} {}s", length, extent, kAxisNouns[axis]));
+    throw Error(
+        ErrorCode::out_of_range, "select",
+        fmt::format("the mask has {} elements, but there are {} {}s", length, extent, kAxisNouns[axis]));
   }
   return evaluated_places(ops::call_on_values("flatnonzero", {mask}), engine);
 }
@@ -97,10 +100,12 @@ Positions unless_all(Places places, std::int64_t extent) {
 class Picker {
  public:
   Element pick(Element element, const std::array<Positions, 2>& picks, const std::string& name) {
-    if ((picks[0] == nullptr && picks[1] == nullptr) || element.kind == Kind::null || element.kind == Kind::unreadable)
+    if ((picks[0] == nullptr && picks[1] == nullptr) || element.kind == Kind::null ||
+        element.kind == Kind::unreadable)
       return element;
     if (element.kind == Kind::mapping)
-      return Element::unreadable(name, "Spotweld does not know its encoding, and so cannot take a subset of it");
+      return Element::unreadable(name,
+                                 "Spotweld does not know its encoding, and so cannot take a subset of it");
     if (element.kind != Kind::categorical) {
       for (Member& member : element.members) member.element = pick(std::move(member.element), picks, name);
     }
@@ -150,7 +155,9 @@ class Picker {
 };
 
 Element selected_by(Picker& picker, Element root, const std::array<Positions, 2>& picks) {
-  const auto along = [&](Along axis) { return axis == Along::nothing ? nullptr : picks[axis == Along::cells ? 0 : 1]; };
+  const auto along = [&](Along axis) {
+    return axis == Along::nothing ? nullptr : picks[axis == Along::cells ? 0 : 1];
+  };
   for (auto& [name, element] : root.members) {
     const Part* const part = find_part(name);
     if (name == kRaw) {
@@ -179,8 +186,8 @@ Positions positions_for(const Element& root, std::size_t axis, const Expr& given
   if (item.is_scalar() && is_integer(item.scalar()))
     return unless_all(places_of_integers(extent, axis, key, engine), extent);
   throw Error(ErrorCode::type_mismatch, "select",
-              fmt::format("the {}s are picked by a mask, by positions or by names, and not by {}", kAxisNouns[axis],
-                          ops::is_matrix(given.type()) ? "a matrix" : item.to_string()));
+              fmt::format("the {}s are picked by a mask, by positions or by names, and not by {}",
+                          kAxisNouns[axis], ops::is_matrix(given.type()) ? "a matrix" : item.to_string()));
 }
 
 Positions positions_for(const Element& root, std::size_t axis, const ir::dense::Subscript& slice) {

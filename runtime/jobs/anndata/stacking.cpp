@@ -93,12 +93,14 @@ Type common_item(const Type& left, const Type& right, const std::string& path) {
 Block block_as(const Block& block, const Type& item) {
   if (!ops::is_matrix(block.values.type())) {
     if (block.values.type().element() == item) return block;
-    return {ops::map(graph_of(block), [&](const Expr& value) { return converted(value, item); }), block.picked_shape()};
+    return {ops::map(graph_of(block), [&](const Expr& value) { return converted(value, item); }),
+            block.picked_shape()};
   }
   if (ops::value_type(block.values.type()) == item) return block;
   const Expr matrix = graph_of(block);
   const Expr rows = ops::map(ops::rows_of("concat_anndata", matrix), [&](const Expr& row) {
-    return ops::map(row, [&](const Expr& entry) { return ir::tuple({entry[0], ir::cast(item.scalar(), entry[1])}); });
+    return ops::map(
+        row, [&](const Expr& entry) { return ir::tuple({entry[0], ir::cast(item.scalar(), entry[1])}); });
   });
   return {ops::with_rows(matrix, rows), block.picked_shape()};
 }
@@ -111,7 +113,8 @@ Element end_to_end(const std::vector<Element>& parts, const std::string& path) {
   whole.blocks.clear();
   for (const Element& part : parts) {
     if (!std::equal(part.shape.begin() + 1, part.shape.end(), whole.shape.begin() + 1, whole.shape.end()))
-      refuse_concatenating(path, "it is " + parts.front().description() + " in one dataset, and " + part.description() + " in another");
+      refuse_concatenating(path, "it is " + parts.front().description() + " in one dataset, and " +
+                                     part.description() + " in another");
     item = common_item(item, part.item_type(), path);
     whole.shape[0] += part.shape[0];
     whole.is_subset |= part.is_subset;
@@ -125,7 +128,8 @@ Element end_to_end(const std::vector<Element>& parts, const std::string& path) {
 // Gives them all the same categories: those that they have, if they agree, or else the sorted union.
 void share_categories(std::vector<Element>& parts, const std::string& path, runtime::Engine& engine) {
   const auto agrees = [&](const Element& part) {
-    return part.is_ordered == parts.front().is_ordered && are_same(part.labels(), parts.front().labels(), engine);
+    return part.is_ordered == parts.front().is_ordered &&
+           are_same(part.labels(), parts.front().labels(), engine);
   };
   if (std::ranges::all_of(parts, agrees)) return;
   std::vector<Element> labels;
@@ -152,7 +156,8 @@ void share_kind(std::vector<Element>& parts, runtime::Engine& engine) {
   const bool has_sparse = has(Kind::sparse);
   const bool has_plain = has(Kind::array);
   for (Element& part : parts) {
-    if (has_sparse && part.kind == Kind::array && part.shape.size() == 2) part = Element::of(matrix_of(part), part.shape);
+    if (has_sparse && part.kind == Kind::array && part.shape.size() == 2)
+      part = Element::of(matrix_of(part), part.shape);
     if (has_plain && part.kind == Kind::categorical) {
       part.is_ordered = false;
       part = Element::of(values_of(part, engine), part.shape);
@@ -211,7 +216,8 @@ Element spread(const Element& element, const std::array<Positions, 2>& picks) {
 }
 
 Element stacked(const std::vector<Rows>& parts, const std::string& path, runtime::Engine& engine) {
-  const Element& model = *std::ranges::find_if(parts, [](const Rows& rows) { return rows.element.has_value(); })->element;
+  const Element& model =
+      *std::ranges::find_if(parts, [](const Rows& rows) { return rows.element.has_value(); })->element;
   std::vector<Element> all;
   for (const auto& [count, element] : parts) {
     if (element && element->kind == Kind::unreadable) return *element;
@@ -228,7 +234,8 @@ Element stacked(const std::vector<Rows>& parts, const std::string& path, runtime
   share_kind(all, engine);
   for (const Element& part : all) {
     if (part.kind != all.front().kind)
-      refuse_concatenating(path, "it is " + all.front().description() + " in one dataset, and " + part.description() + " in another");
+      refuse_concatenating(path, "it is " + all.front().description() + " in one dataset, and " +
+                                     part.description() + " in another");
   }
   if (model.kind == Kind::table) return stacked_tables(all, path, engine);
   if (all.front().kind == Kind::categorical) share_categories(all, path, engine);

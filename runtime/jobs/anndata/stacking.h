@@ -13,7 +13,8 @@
 
 namespace spotweld::jobs::anndata {
 
-/// As `picked`, for any element. What is absent is empty in a sparse matrix, null in a column, and otherwise NaN.
+/// As `picked`, for any element. What is absent is empty in a sparse matrix, null in a column, and otherwise
+/// NaN.
 Element spread(const Element& element, const std::array<Positions, 2>& picks);
 
 /// Rows of one dataset, which may lack the element.

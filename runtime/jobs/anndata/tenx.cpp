@@ -11,8 +11,8 @@
 #include "ir/ops/basic/operation.h"
 #include "ir/ops/sparse/matrix.h"
 #include "ir/ops/sparse/scatter_csr.h"
-#include "runtime/graph/inputs.h"
 #include "runtime/graph/aliasing.h"
+#include "runtime/graph/inputs.h"
 #include "runtime/io/files/stamped_file.h"
 #include "runtime/io/matrices/tenx_folder.h"
 #include "runtime/jobs/anndata/decoding.h"
@@ -35,16 +35,19 @@ Element tenx_root(Element matrix, Element barcodes, Element symbols, std::vector
 std::unique_ptr<StoredNode> matrix_group(const StoredNode& file, const std::optional<std::string>& sample) {
   std::vector<std::string> names;
   for (const std::string& name : file.members()) {
-    if (file.find(name + "/barcodes") != nullptr && file.find(name + "/indptr") != nullptr) names.push_back(name);
+    if (file.find(name + "/barcodes") != nullptr && file.find(name + "/indptr") != nullptr)
+      names.push_back(name);
   }
   if (names.empty()) {
-    io::fail(file.name(), "this HDF5 file is neither an .h5ad, which has obs and var, nor a matrix from 10x Genomics",
+    io::fail(file.name(),
+             "this HDF5 file is neither an .h5ad, which has obs and var, nor a matrix from 10x Genomics",
              ErrorCode::unsupported);
   }
   if (sample ? std::ranges::count(names, *sample) == 0 : names.size() > 1) {
-    io::fail(file.name(), fmt::format("the file has {}{}\n  hint: name one as the sample",
-                                      sample ? "no " + io::excerpt(*sample) + ", but only " : "several genomes: ",
-                                      fmt::join(names, ", ")));
+    io::fail(file.name(),
+             fmt::format("the file has {}{}\n  hint: name one as the sample",
+                         sample ? "no " + io::excerpt(*sample) + ", but only " : "several genomes: ",
+                         fmt::join(names, ", ")));
   }
   return file.find(sample.value_or(names.front()));
 }
@@ -53,7 +56,8 @@ Element labels_of(const StoredNode& group, const std::string& name, std::int64_t
   const std::unique_ptr<StoredNode> node = member_of(group, name);
   Element labels = decode_vector(*node);
   if (labels.shape[0] != count)
-    io::fail(node->name(), fmt::format("it has {} elements, but the matrix has {} {}", labels.shape[0], count, noun));
+    io::fail(node->name(),
+             fmt::format("it has {} elements, but the matrix has {} {}", labels.shape[0], count, noun));
   return labels;
 }
 
@@ -78,15 +82,17 @@ class MatrixMarketInput final : public ir::DeferredInput {
   }
 
  private:
-  [[nodiscard]] io::OpenMatrix open() const { return io::open_matrix_market(std::make_unique<io::InputFile>(path_)); }
+  [[nodiscard]] io::OpenMatrix open() const {
+    return io::open_matrix_market(std::make_unique<io::InputFile>(path_));
+  }
 
   // The file has a row for each gene.
   static Expr rows_of(const CooMatrix& entries) {
     const auto column = [](const DenseArray& array) {
       return ir::input(ir::Vector(runtime::view_of(array)), Type::vector(array.kind));
     };
-    const ops::MatrixShape shape =
-        ops::MatrixShape::checked("open_anndata", ops::number_input(entries.column_count), ops::number_input(entries.row_count));
+    const ops::MatrixShape shape = ops::MatrixShape::checked(
+        "open_anndata", ops::number_input(entries.column_count), ops::number_input(entries.row_count));
     const Expr cells = ir::zip({column(entries.columns), column(entries.rows), column(entries.values)});
     return ops::rows_of("open_anndata", ops::sum_duplicates(ops::scatter_csr(cells, shape)));
   }
@@ -113,20 +119,24 @@ std::vector<std::string> made_unique(std::vector<std::string> names) {
 
 }  // namespace
 
-Element decode_10x(const StoredNode& file, const std::optional<std::string>& sample, runtime::Engine& engine) {
+Element decode_10x(const StoredNode& file, const std::optional<std::string>& sample,
+                   runtime::Engine& engine) {
   const std::unique_ptr<StoredNode> group = matrix_group(file, sample);
   const std::unique_ptr<StoredNode> shape_node = member_of(*group, "shape");
   const Element extents = decode_vector(*shape_node);
   if (extents.shape[0] != 2 || !extents.item_type().is_scalar() || !is_integer(extents.item_type().scalar()))
     io::fail(shape_node->name(), "it must be two integers");
   const auto extent = [&](std::int64_t axis) {
-    return engine.evaluate(ir::cast(ScalarKind::i64, ir::lookup(blocks_graph(extents), ir::integer(axis)))).integer();
+    return engine.evaluate(ir::cast(ScalarKind::i64, ir::lookup(blocks_graph(extents), ir::integer(axis))))
+        .integer();
   };
   const std::int64_t genes = extent(0);
   const std::int64_t cells = extent(1);
 
   const std::unique_ptr<StoredNode> features = group->find("features");
-  const auto of_genes = [&](const std::string& name) { return labels_of(features ? *features : *group, name, genes, "genes"); };
+  const auto of_genes = [&](const std::string& name) {
+    return labels_of(features ? *features : *group, name, genes, "genes");
+  };
   std::vector<Member> columns = {{kGeneIds, of_genes(features ? "id" : "genes")}};
   if (features != nullptr) {
     columns.push_back({"feature_types", of_genes("feature_type")});
@@ -147,7 +157,8 @@ Element open_10x_text(const std::filesystem::path& path, const std::optional<std
   const std::int64_t genes = input->outline().row_count;
   const std::int64_t cells = input->outline().column_count;
   const Expr rows = ir::input(std::shared_ptr<const ir::DeferredInput>(input), input->type());
-  Element matrix = Element::of(ir::tuple({rows, ops::number_input(genes), ir::literal(true)}), {cells, genes});
+  Element matrix =
+      Element::of(ir::tuple({rows, ops::number_input(genes), ir::literal(true)}), {cells, genes});
   matrix.blocks.front().is_stored = true;
 
   const std::vector<std::vector<std::string>> features = io::read_10x_features(files.features, genes);

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <utility>
 
-
 #include "runtime/graph/strings.h"
 #include "runtime/io/zarr/metadata/consolidated.h"
 #include "runtime/io/zarr/store/group.h"
@@ -94,11 +93,12 @@ class ZarrWriter final : public HierarchyWriter {
     groups_.emplace_back(make_folder(path), attributes.dump());
   }
 
-  std::unique_ptr<ArrayWriter> add_numbers(const std::string& path, const Type& type, const Extents& chunk_shape,
-                                           const Json& attributes) override {
+  std::unique_ptr<ArrayWriter> add_numbers(const std::string& path, const Type& type,
+                                           const Extents& chunk_shape, const Json& attributes) override {
     Extents shape = chunk_shape;
     shape[0] = 0;
-    return std::make_unique<ZarrArrayWriter>(create(path, type, shape, chunk_shape, attributes), type, workers_);
+    return std::make_unique<ZarrArrayWriter>(create(path, type, shape, chunk_shape, attributes), type,
+                                             workers_);
   }
 
   void add_items(const std::string& path, const Extents& shape, const std::vector<Items>& fields,
@@ -108,7 +108,8 @@ class ZarrWriter final : public HierarchyWriter {
     if (fields.empty()) {
       create(path, ScalarKind::boolean, {}, {}, attributes);
     } else if (const auto& [name, type, values] = fields.front(); !name.empty()) {
-      const Json metadata = zarr::parse_object(node_for(folder_.given(), {shape, chunk, ScalarKind::u8, encoding_}).text);
+      const Json metadata =
+          zarr::parse_object(node_for(folder_.given(), {shape, chunk, ScalarKind::u8, encoding_}).text);
       write_records(make_folder(path), metadata, fields, attributes.dump());
     } else if (type.is_string()) {
       zarr::StringArrayWriter writer(make_folder(path), *encoding_.format, attributes.dump(),
@@ -116,7 +117,8 @@ class ZarrWriter final : public HierarchyWriter {
       for (const std::string& text : runtime::strings_in(values)) writer.append(text);
       writer.finish();
     } else {
-      zarr::assign(create(path, type, shape, chunk, attributes), {}, feed_of_bytes(type, bytes_in(values)), workers_);
+      zarr::assign(create(path, type, shape, chunk, attributes), {}, feed_of_bytes(type, bytes_in(values)),
+                   workers_);
     }
   }
 
@@ -124,7 +126,8 @@ class ZarrWriter final : public HierarchyWriter {
     for (const auto& [folder, attributes] : groups_) zarr::write_group(folder, *encoding_.format, attributes);
     zarr::consolidate(folder_.path());
     zarr::Reads reads = reads_in(ir::tuple(graphs));
-    std::erase_if(reads, [&](const zarr::Read& read) { return !read.snapshot->was_within(folder_.target()); });
+    std::erase_if(reads,
+                  [&](const zarr::Read& read) { return !read.snapshot->was_within(folder_.target()); });
     folder_.commit(root_, reads);
   }
 
@@ -138,8 +141,9 @@ class ZarrWriter final : public HierarchyWriter {
     return folder_.path() / path;
   }
 
-  std::shared_ptr<const zarr::FolderStore> create(const std::string& path, const Type& type, const Extents& shape,
-                                                  const Extents& chunk, const Json& attributes) const {
+  std::shared_ptr<const zarr::FolderStore> create(const std::string& path, const Type& type,
+                                                  const Extents& shape, const Extents& chunk,
+                                                  const Json& attributes) const {
     const fs::path name = folder_.given() / path;
     auto store = std::make_shared<const zarr::FolderStore>(make_folder(path), zarr::Syncing::deferred);
     zarr::create_node(*store, name, node_for(name, {shape, chunk, type, encoding_}), attributes.dump());
@@ -158,7 +162,8 @@ class ZarrWriter final : public HierarchyWriter {
 
 std::unique_ptr<StoredNode> open_zarr(const fs::path& path) {
   const std::shared_ptr<const zarr::Store> store = zarr::open_store(path);
-  return std::make_unique<ZarrNode>(zarr::lasting_path(path), store, zarr::load_node(*store, zarr::NodeKind::group));
+  return std::make_unique<ZarrNode>(zarr::lasting_path(path), store,
+                                    zarr::load_node(*store, zarr::NodeKind::group));
 }
 
 // Format 2 is what every version of anndata reads.

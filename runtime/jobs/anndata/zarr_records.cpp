@@ -34,7 +34,8 @@ FixedItems fixed_strings(int format, const Items& strings) {
   for (const std::string& text : runtime::strings_in(strings.values))
     longest = std::max(longest, texts.emplace_back(io::decode_utf8(text).value()).size());
   FixedItems fixed{longest * sizeof(char32_t), {}, fmt::format("<U{}", longest)};
-  if (format == 3) fixed.type = {{"name", "fixed_length_utf32"}, {"configuration", {{"length_bytes", fixed.width}}}};
+  if (format == 3)
+    fixed.type = {{"name", "fixed_length_utf32"}, {"configuration", {{"length_bytes", fixed.width}}}};
   for (std::u32string& text : texts) {
     text.resize(longest);
     fixed.bytes.append(reinterpret_cast<const char*>(text.data()), fixed.width);
@@ -77,7 +78,8 @@ void write_records(const std::filesystem::path& folder, Json metadata, const std
   if (chunk.empty()) return;
   const zarr::Metadata stored = zarr::load_array(store).metadata;
   zarr::Coder coder;
-  store->replace(stored.key_of(Extents(stored.shape.size())), coder.encode(stored.stages, std::as_bytes(std::span(chunk))));
+  store->replace(stored.key_of(Extents(stored.shape.size())),
+                 coder.encode(stored.stages, std::as_bytes(std::span(chunk))));
 }
 
 }  // namespace spotweld::jobs::anndata

@@ -1,5 +1,6 @@
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <spotweld/anndata.h>
@@ -24,6 +25,36 @@ Lazy<Csr<float>> small_matrix() {
 std::vector<std::int64_t> positions(const Context& context, const Indices& indices) {
   const auto wide = context.evaluate(Array<std::int64_t>(cast(ScalarKind::i64, lazy(indices))));
   return {wide.begin(), wide.end()};
+}
+
+SPOTWELD_ON_EVERY_BACKEND(WholeAnnData);
+
+TEST_P(WholeAnnData, IsWrittenOpenedSelectedAndConcatenated) {
+  const TemporaryFolder folder;
+  const auto names = [](const std::vector<std::string>& texts) { return own(texts); };
+  const AnnData made =
+      AnnData({3, 3})
+          .replace("X", small_matrix())
+          .replace("var_names", names({"a", "b", "c"}))
+          .replace("obs", "kind", AnnElement::categorical(array<int>({1, -1, 0}), names({"T", "B"})))
+          .replace("obsm", "pca", AnyTensor(array<double>({1, 2, 3, 4, 5, 6}), {3, 2}));
+  for (const char* name : {"cells.h5ad", "cells.zarr"}) {
+    write_anndata(folder.path() / name, made, {}, context());
+    const AnnData cells = open_anndata(folder.path() / name, {}, context());
+    const AnnData kept = cells.select(row_sums(cells.X().matrix()) > 0, names({"c", "b"}), context());
+    EXPECT_EQ(kept.shape(), Shape(2, 2));
+    EXPECT_THAT(run(Array<float>(to_dense(kept.X().matrix()))), ElementsAre(2, 0, 0, 3));
+    EXPECT_THAT(run(kept.obs()["kind"].codes()), ElementsAre(1, 0));
+    EXPECT_THAT(run(Array<double>(kept.obsm()["pca"].values())), ElementsAre(1, 2, 5, 6));
+
+    const AnnData both =
+        concat_anndata({kept, cells.select(Slice{0, 1})}, {.join = AnnJoin::outer}, context());
+    EXPECT_THAT(run(both.var_names()), ElementsAre("a", "b", "c"));
+    EXPECT_THAT(run(Array<float>(to_dense(both.X().matrix()))), ElementsAre(0, 0, 2, 0, 3, 0, 1, 0, 2));
+    EXPECT_THAT([&] { (void)cells.select({}, names({"d"})); },
+                fails_with(missing_key, "no gene is called 'd'"));
+    EXPECT_THAT([&] { (void)cells.X().tensor(); }, fails_with(type_mismatch, "not a dense array"));
+  }
 }
 
 SPOTWELD_ON_EVERY_BACKEND(StoredCsr);

@@ -1,6 +1,7 @@
 #pragma once
 
-// AnnData, the container of single-cell data, and single matrices in its layout. docs/anndata.md has the rules.
+// AnnData, the container of single-cell data, and single matrices in its layout. docs/anndata.md has the
+// rules.
 
 #include <cstdint>
 #include <filesystem>
@@ -21,8 +22,8 @@ namespace detail {
 struct AnnAccess;
 }
 
-/// A member of an AnnData, such as X, obs, or one of its columns. Its shape is known, and its values are lazy.
-/// Immutable, and cheap to copy.
+/// A member of an AnnData, such as X, obs, or one of its columns. Its shape is known, and its values are
+/// lazy. Immutable, and cheap to copy.
 class SPOTWELD_API AnnElement {
  public:
   /// An array of records is an `array` of structs.
@@ -38,7 +39,8 @@ class SPOTWELD_API AnnElement {
   AnnElement(const AnyTensor& values, const Context& context = default_context());
   // NOLINTEND(google-explicit-constructor)
   /// Both have one axis. A code is a position among the categories, or -1 for null.
-  static AnnElement categorical(const AnnElement& codes, const AnnElement& categories, bool is_ordered = false);
+  static AnnElement categorical(const AnnElement& codes, const AnnElement& categories,
+                                bool is_ordered = false);
   static AnnElement table(const AnnElement& index, const Members& columns);
   /// NumPy's structured array, from a field or more.
   static AnnElement records(const Members& fields);
@@ -108,11 +110,12 @@ class SPOTWELD_API AnnData {
   [[nodiscard]] AnnData select(const AnnKey& cells, const AnnKey& genes = {},
                                const Context& context = default_context()) const;
 
-  /// With another of those parts, or another "raw", "obs_names" or "var_names". Null removes. A new obs or var
-  /// gives only its columns.
+  /// With another of those parts, or another "raw", "obs_names" or "var_names". Null removes. A new obs or
+  /// var gives only its columns.
   [[nodiscard]] AnnData replace(const std::string& part, const AnnElement& element) const;
   /// With one member of a part added, replaced or removed, such as ("obs", "n_counts").
-  [[nodiscard]] AnnData replace(const std::string& part, const std::string& name, const AnnElement& element) const;
+  [[nodiscard]] AnnData replace(const std::string& part, const std::string& name,
+                                const AnnElement& element) const;
 
  private:
   friend struct detail::AnnAccess;
@@ -126,8 +129,8 @@ struct OpenAnnDataOptions {
   std::optional<std::string> sample;
 };
 
-/// Opens an .h5ad file, a zarr store (a folder, a zip file or a URL), a 10x .h5 file or a 10x folder. It means
-/// the data as they are now: if another process changes them, evaluating throws.
+/// Opens an .h5ad file, a zarr store (a folder, a zip file or a URL), a 10x .h5 file or a 10x folder. It
+/// means the data as they are now: if another process changes them, evaluating throws.
 SPOTWELD_API AnnData open_anndata(const std::filesystem::path& path, const OpenAnnDataOptions& options = {},
                                   const Context& context = default_context());
 
@@ -142,7 +145,8 @@ struct WriteAnnDataOptions {
 /// Writes every part to a path that ends in .h5ad or .zarr, whole or not at all. Matrices are evaluated some
 /// rows at a time. It may read what it overwrites.
 SPOTWELD_API void write_anndata(const std::filesystem::path& path, const AnnData& cells,
-                                const WriteAnnDataOptions& options = {}, const Context& context = default_context());
+                                const WriteAnnDataOptions& options = {},
+                                const Context& context = default_context());
 
 /// The genes that all datasets have, or that any has.
 enum class AnnJoin : std::uint8_t { inner, outer };
@@ -157,7 +161,8 @@ struct ConcatAnnDataOptions {
 
 /// The cells of all, end to end, with genes matched by name. It evaluates the genes' names, the categories,
 /// and what it must compare: var, varm, varp and uns.
-SPOTWELD_API AnnData concat_anndata(const std::vector<AnnData>& datasets, const ConcatAnnDataOptions& options = {},
+SPOTWELD_API AnnData concat_anndata(const std::vector<AnnData>& datasets,
+                                    const ConcatAnnDataOptions& options = {},
                                     const Context& context = default_context());
 
 namespace detail {

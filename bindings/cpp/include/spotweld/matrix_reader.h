@@ -16,7 +16,8 @@ namespace spotweld {
 
 /// Reads whichever `path` holds: a Matrix Market file, plain, gzip or zstd; a 10x Genomics folder or .h5
 /// file, as features by cells; the X of an .h5ad file or an AnnData store, as cells by genes; a SciPy sparse
-/// .npz file; or a two-dimensional .npy file. Matrix Market's symmetry is expanded, and its integer files give i64 values, and the others f64.
+/// .npz file; or a two-dimensional .npy file. Matrix Market's symmetry is expanded, and its integer files
+/// give i64 values, and the others f64.
 SPOTWELD_API CooMatrix read_matrix(const std::filesystem::path& path,
                                    const Context& context = default_context());
 

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter, getitem
+from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from .. import _core
@@ -11,8 +12,8 @@ from .._array import Array
 from .._context import Options, calling, context_for, current_context
 from .._interchange.inputs import array_term
 from .._lazy import Lazy
-from .._types import choice, integer
 from .._remote import location
+from .._types import choice, integer
 from ..errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 from .elements import AnnArray, Members, decoded, encoded
 
@@ -176,7 +177,9 @@ def _key(part: Any) -> _core.Slice | _core.Node:
     if part is ...:
         return _core.Slice(None, None, 1)
     if isinstance(part, slice):
-        start, stop = (None if one is None else integer("a slice's bound", one) for one in (part.start, part.stop))
+        start, stop = (
+            None if one is None else integer("a slice's bound", one) for one in (part.start, part.stop)
+        )
         return _core.Slice(start, stop, 1 if part.step is None else integer("a slice's step", part.step))
     found = array_term(part)
     if len(found.shape) > 1:
@@ -209,7 +212,7 @@ def _replaced(cells: AnnData, parts: dict[str, Any]) -> AnnData:
 
 
 def _stamp(path: _Path) -> tuple[int, int] | None:
-    status = os.stat(path) if os.path.isfile(path) else None
+    status = Path(path).stat() if Path(path).is_file() else None
     return status and (status.st_size, status.st_mtime_ns)
 
 
@@ -289,11 +292,14 @@ def concat_anndata(
 ) -> AnnData:
     """The cells of all, end to end, with the genes that all have, or that any has.
 
-    The keys of a dict, or else "0", "1" and so on, fill a new column `label`. With `index_unique`, each cell's
-    name goes on with that and then its key.
+    The keys of a dict, or else "0", "1" and so on, fill a new column `label`. With `index_unique`, each
+    cell's name goes on with that and then its key.
     """
     keys = [str(key) for key in datasets] if isinstance(datasets, Mapping) else []
-    cores = [_core_of("concat_anndata", one) for one in (datasets.values() if isinstance(datasets, Mapping) else datasets)]
+    cores = [
+        _core_of("concat_anndata", one)
+        for one in (datasets.values() if isinstance(datasets, Mapping) else datasets)
+    ]
     is_outer = choice("join", join, {"inner": False, "outer": True})
     with calling({}) as call:
         core = _core.concat_anndata(cores, is_outer, label, keys, index_unique, current_context()._core, call)

@@ -17,7 +17,7 @@ from ..errors import TypeMismatchError
 
 
 class AnnArray(Array):
-    """An array, a column or a table of an AnnData. Put into another, it keeps its categories and its index."""
+    """An array, a column or a table of an AnnData. Put into another, it keeps its categories."""
 
     _origin: tuple[AnnElement, Term] | None = None
     """Views lack it, and an assignment gives another term."""
@@ -28,7 +28,9 @@ class AnnArray(Array):
     def _column(self, key: object) -> Any:
         """A column is opened without the others."""
         table = self._element()
-        return decoded(table.at(key)) if table and isinstance(key, str) and table.kind == AnnKind.table else None
+        return (
+            decoded(table.at(key)) if table and isinstance(key, str) and table.kind == AnnKind.table else None
+        )
 
     def __getitem__(self, key: Any) -> Array:
         column: Array | None = self._column(key)

@@ -7,7 +7,9 @@
 namespace spotweld::io::zarr {
 
 std::string sparse_attributes(std::int64_t rows, std::int64_t columns, bool is_by_columns) {
-  return Json{{kEncoding, is_by_columns ? "csc_matrix" : "csr_matrix"}, {kEncodingVersion, "0.1.0"}, {"shape", {rows, columns}}}
+  return Json{{kEncoding, is_by_columns ? "csc_matrix" : "csr_matrix"},
+              {kEncodingVersion, "0.1.0"},
+              {"shape", {rows, columns}}}
       .dump();
 }
 
