@@ -146,6 +146,12 @@ TEST_F(OperationsPage, ChunkedArrays) {
   EXPECT_THAT(evaluate(logs.read<float>()), ElementsAre(0, FloatEq(std::log(4.0F))));
 }
 
+TEST_F(OperationsPage, WholeAnnData) {
+  write_anndata("pbmc.h5ad", AnnData({2, 2}).replace("X", from_dense(array<float>({1, 3, 0, 2}), {2, 2})));
+#include "snippets/anndata-1.inc"
+  EXPECT_THAT(evaluate(Array<float>(to_dense(open_anndata("kept.zarr").X().matrix()))), ElementsAre(2500, 7500));
+}
+
 TEST_F(OperationsPage, AnnData) {
   const ZarrGroup store = create_zarr_group("cells.zarr", {.format = 2});
   write_csr("cells.zarr/X", unsorted());

@@ -93,7 +93,7 @@ def reads_as(ours, theirs):
             reads_as(getattr(ours, part), getattr(theirs, part))
         assert ours.obs_names.evaluate().tolist() == list(theirs.obs_names)
         assert ours.var_names.evaluate().tolist() == list(theirs.var_names)
-        reads_as(ours.raw and ours.raw.X, theirs.raw and theirs.raw.X)
+        reads_as(getattr(ours.raw, "X", None), getattr(theirs.raw, "X", None))
     elif isinstance(theirs, Mapping):
         assert sorted(ours) == sorted(theirs)
         for name in theirs:

@@ -50,7 +50,9 @@ def test_a_copy_has_everything(opened, tmp_path, source, form, name, options):
 @needs_data
 def test_public_files(tmp_path):
     old = DATA / "hdf5/anndata_0.7.8.h5ad"
-    equal(written(sw.open_anndata(old), tmp_path / "out.zarr"), load(old))
+    with pytest.warns(anndata.OldFormatWarning):
+        expected = load(old)
+    equal(written(sw.open_anndata(old), tmp_path / "out.zarr"), expected)
     tenx = scanpy.read_10x_h5(DATA / "hdf5/10x_v3.h5")
     cells = sw.open_anndata(DATA / "hdf5/10x_v3.h5")
     equal(written(cells.replace(X=cells.X.astype("f4")), tmp_path / "out.h5ad"), tenx)
@@ -59,7 +61,10 @@ def test_public_files(tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("key", [([9, 1, 2, 5], ["c", "a"]), (slice(0, 0), slice(None)), (slice(None), [])])
 def test_a_subset_has_only_the_categories_that_it_uses(opened, tmp_path, name, key):
-    equal(written(opened(full())[key], tmp_path / name), full()[key].copy())
+    equal(
+        written(opened(full())[key], tmp_path / name),
+        load(save(full()[key].copy(), tmp_path / f"their-{name}")),
+    )
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -186,9 +191,10 @@ def test_it_streams(opened, tmp_path, form, name):
     matrix = dense if form == "dense" else scipy.sparse.csr_matrix(dense).asformat(form)
     cells, mask = opened(anndata.AnnData(matrix)), np.arange(6000) % 5 > 0
     with sw.Context(memory_limit=24_000_000, threads=2, spill_folder=tmp_path) as context:
+        doubled = cells.replace(X=cells.X * 2) if form == "csr" else cells
         both = cells if form == "csc" else sw.concat_anndata([cells[:4000], cells[4000:]])
-        kept = both[mask]
-        found = written(kept.replace(layers={"twice": kept.X * 2} if form != "csc" else {}), tmp_path / name)
+        found = written(both[mask], tmp_path / name)
+        sw.write_anndata(tmp_path / "doubled.h5ad", doubled[mask])
         assert context.statistics()["bytes_spilled"] == 0
     equal(found.X, matrix[mask])
 

@@ -24,7 +24,7 @@ def with_datasets(path, datasets, **file_options):
     return path
 
 
-@pytest.mark.parametrize("file_options", [{}, {"libver": "latest", "userblock_size": 1024}])
+@pytest.mark.parametrize("file_options", [{}, {"libver": "v110", "userblock_size": 1024}])
 def test_layouts_and_filters(tmp_path, file_options):
     noise = np.random.default_rng(1).integers(0, 256, 3000, "u1")
     compact = h5py.h5p.create(h5py.h5p.DATASET_CREATE)

@@ -51,8 +51,8 @@ AnnElement AnnElement::categorical(const AnnElement& codes, const AnnElement& ca
   return AnnAccess::wrap(anndata::checked_categorical(element_of(codes), element_of(categories), is_ordered));
 }
 
-AnnElement AnnElement::table(const AnnElement& index, const Members& columns) {
-  return AnnAccess::wrap(anndata::checked_table(element_of(index), members_of(columns)));
+AnnElement AnnElement::table(const AnnElement& index, const Members& columns, const std::string& index_name) {
+  return AnnAccess::wrap(anndata::checked_table(index_name, element_of(index), members_of(columns)));
 }
 
 AnnElement AnnElement::records(const Members& fields) {

@@ -13,7 +13,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::string_view kReadObject = "read it, so the file is damaged";
+constexpr std::string_view kReadObject = "read it, so the file is damaged, or needs a newer HDF5";
 constexpr std::string_view kReadAttributes = "read its attributes, so the file is damaged";
 
 template <class Info>

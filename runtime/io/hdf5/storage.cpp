@@ -13,13 +13,23 @@
 #include <H5FDdevelop.h>
 #endif
 
-#include "runtime/io/files/fault.h"
-
 namespace spotweld::io::hdf5 {
 namespace {
 
-[[noreturn]] void refuse_errno(const std::string& action) {
-  throw Fault("cannot " + action + ": " + std::generic_category().message(errno), ErrorCode::io);
+Fault fault_of(const std::string& action, int error) {
+  return Fault("cannot " + action + ": " + std::generic_category().message(error), ErrorCode::io);
+}
+
+// Gives 0, or the error's number.
+int write_at(int descriptor, std::int64_t offset, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::pwrite(descriptor, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return errno;
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+  return 0;
 }
 
 }  // namespace
@@ -46,6 +56,7 @@ struct Storage::Driver : H5FD_t {
     if (is_located(storage, address, size, buffer)) return 0;
     // The library reads ahead, and expects zeros past the end.
     const std::size_t present = std::min<haddr_t>(size, std::max<haddr_t>(storage.size_, address) - address);
+    if (storage.write_error_ != 0) return -1;
     storage.read(address, {static_cast<std::byte*>(buffer), present});
     std::memset(static_cast<std::byte*>(buffer) + present, 0, size - present);
     return 0;
@@ -58,12 +69,9 @@ struct Storage::Driver : H5FD_t {
                       const void* buffer) {
     Storage& storage = *of(file).storage;
     storage.size_ = std::max<std::int64_t>(storage.size_, address + size);
-    if (is_located(storage, address, size, buffer) || storage.failure_) return 0;
-    try {
-      storage.write(address, {static_cast<const std::byte*>(buffer), size});
-    } catch (...) {
-      storage.failure_ = std::current_exception();
-    }
+    if (!is_located(storage, address, size, buffer) && storage.write_error_ == 0)
+      storage.write_error_ =
+          write_at(storage.descriptor_, address, {static_cast<const std::byte*>(buffer), size});
     return 0;
   }
 
@@ -114,7 +122,7 @@ void Storage::read(std::int64_t offset, std::span<std::byte> to) const {
   while (!to.empty()) {
     const ssize_t count = ::pread(descriptor_, to.data(), to.size(), offset);
     if (count < 0 && errno == EINTR) continue;
-    if (count < 0) refuse_errno("read");
+    if (count < 0) throw fault_of("read", errno);
     if (count == 0) throw Fault("the file is cut short");
     offset += count;
     to = to.subspan(count);
@@ -122,13 +130,7 @@ void Storage::read(std::int64_t offset, std::span<std::byte> to) const {
 }
 
 void Storage::write(std::int64_t offset, std::span<const std::byte> bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t count = ::pwrite(descriptor_, bytes.data(), bytes.size(), offset);
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) refuse_errno("write");
-    offset += count;
-    bytes = bytes.subspan(count);
-  }
+  if (const int error = write_at(descriptor_, offset, bytes)) throw fault_of("write", error);
 }
 
 std::optional<ByteRange> Storage::locate(const std::function<herr_t(void*)>& transfer) {
@@ -136,15 +138,20 @@ std::optional<ByteRange> Storage::locate(const std::function<herr_t(void*)>& tra
   return transfer(&located_) < 0 ? std::nullopt : located_;
 }
 
+std::optional<Fault> Storage::failure() const {
+  const LibraryLock lock;
+  return write_error_ == 0 ? std::nullopt : std::optional(fault_of("write", write_error_));
+}
+
 void Storage::check_written() const {
-  if (failure_) std::rethrow_exception(failure_);
+  if (const std::optional<Fault> fault = failure()) throw Fault(*fault);
 }
 
 void Storage::close() {
   const LibraryLock lock;
   checked(H5Fclose(file_.release()), "write");
   check_written();
-  if (::ftruncate(descriptor_, size_) != 0) refuse_errno("write");
+  if (::ftruncate(descriptor_, size_) != 0) throw fault_of("write", errno);
 }
 
 }  // namespace spotweld::io::hdf5

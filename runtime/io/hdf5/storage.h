@@ -7,11 +7,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <optional>
 #include <span>
 
+#include "runtime/io/files/fault.h"
 #include "runtime/io/hdf5/library.h"
 
 namespace spotweld::io::hdf5 {
@@ -40,7 +40,9 @@ class Storage {
   /// moves no bytes, and this gives their place. Nothing if the call fails. The caller holds the lock.
   std::optional<ByteRange> locate(const std::function<herr_t(void*)>& transfer);
 
-  /// Throws if one of the library's own writes has failed. The caller holds the lock.
+  /// Why one of the library's own writes has failed, if one has.
+  [[nodiscard]] std::optional<Fault> failure() const;
+  /// Throws that.
   void check_written() const;
   /// Completes a new file, whose objects must all be closed.
   void close();
@@ -51,7 +53,7 @@ class Storage {
   int descriptor_;
   std::int64_t size_;
   std::optional<ByteRange> located_;  ///< Its address is the buffer that stands for a chunk's.
-  std::exception_ptr failure_;
+  int write_error_ = 0;
   Handle driver_;
   Handle file_;
 };

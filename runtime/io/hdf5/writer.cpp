@@ -98,7 +98,9 @@ template <class Work>
 auto Writer::naming(const std::string& path, const Work& work) const {
   try {
     return work();
-  } catch (const Fault& fault) {
+  } catch (const Fault& raised) {
+    // A write that failed is the cause of whatever fails later.
+    const Fault fault = storage_ ? storage_->failure().value_or(raised) : raised;
     fail(path.empty() || fault.code == ErrorCode::io ? name_ : name_ + '/' + path, fault.what(), fault.code);
   }
 }

@@ -167,6 +167,9 @@ class Concatenator {
   [[nodiscard]] Element of_cells(const Part& part, const std::vector<const Element*>& found,
                                  const std::string& path) const {
     const bool is_graph = part.axes[1] == Along::cells;
+    const bool is_sparse = is_graph || std::ranges::any_of(found, [](const Element* each) {
+                             return each != nullptr && each->kind == Kind::sparse;
+                           });
     std::vector<Rows> parts;
     for (std::size_t i = 0; i < roots_.size(); ++i) {
       Rows& rows = parts.emplace_back(Rows{shape_of(roots_[i])[0]});
@@ -174,14 +177,14 @@ class Concatenator {
         if (!options_.is_outer && !is_graph)
           refuse_concatenating(path,
                                fmt::format("dataset {} lacks it, and only an outer join fills it in", i));
-      } else if (is_graph && found[i]->kind == Kind::array) {
-        rows.element = spread(Element::of(matrix_of(*found[i]), found[i]->shape), {nullptr, own_cells(i)});
-      } else {
-        const Positions columns = is_graph                       ? own_cells(i)
-                                  : part.axes[1] == Along::genes ? genes_.picks[i]
-                                                                 : nullptr;
-        rows.element = spread(*found[i], {nullptr, columns});
+        continue;
       }
+      const bool converts = is_sparse && found[i]->kind == Kind::array && found[i]->shape.size() == 2;
+      const Positions columns = is_graph                       ? own_cells(i)
+                                : part.axes[1] == Along::genes ? genes_.picks[i]
+                                                               : nullptr;
+      rows.element = spread(converts ? Element::of(matrix_of(*found[i]), found[i]->shape) : *found[i],
+                            {nullptr, columns});
     }
     return stacked(parts, path, engine_);
   }

@@ -239,9 +239,10 @@ class Encoder {
   }
 
   // The rows' lengths are not known beforehand, so even full ones must fit.
-  static std::int64_t rows_per_part(std::int64_t width) {
+  [[nodiscard]] std::int64_t rows_per_part(std::int64_t width) const {
     constexpr std::int64_t kCellsAtOnce = 1 << 23;
-    return std::clamp<std::int64_t>(kCellsAtOnce / std::max<std::int64_t>(width, 1), 1, 4096);
+    const std::int64_t cells = std::min(kCellsAtOnce, workers_of(engine_).most_bytes / 8);
+    return std::clamp<std::int64_t>(cells / std::max<std::int64_t>(width, 1), 1, 4096);
   }
 
   HierarchyWriter& writer_;

@@ -154,7 +154,10 @@ Expr blocks_graph(const Element& element) {
   ir::Exprs blocks;
   for (const Block& block : element.blocks) blocks.push_back(graph_of(block));
   if (blocks.size() == 1) return blocks[0];
-  return ops::call_on_values(element.kind == Kind::sparse ? "vstack" : "concat", blocks);
+  if (element.kind != Kind::sparse) return ops::call_on_values("concat", blocks);
+  for (Expr& block : blocks) block = ops::rows_of("AnnData", block);
+  return ir::tuple(
+      {ops::call_on_values("concat", blocks), ops::number_input(element.shape[1]), ir::literal(false)});
 }
 
 Expr values_of(const Element& element, runtime::Engine& engine) {

@@ -76,11 +76,15 @@ void replace_part(Element& root, const Part& part, const Element& element) {
   for (const Member& member : element.named()) replace_member(root, part, member.name, member.element);
 }
 
-void replace_names(Element& root, const std::string& name, const Element& names) {
+// A table gives its index, and the name of that.
+void replace_names(Element& root, const std::string& name, const Element& given) {
+  const Element& names = given.kind == Kind::table ? given.labels() : given;
   const Part& table = *find_part(name.substr(0, 3));
   check_column(name, names);
   check_fit(root, table, name, names);
-  root.find(table.name)->members.front().element = Element::of(names_of(names, name), names.shape);
+  Member& index = root.find(table.name)->members.front();
+  index.element = Element::of(names_of(names, name), names.shape);
+  if (given.kind == Kind::table) index.name = given.members.front().name;
 }
 
 void replace_raw(Element& root, const Element& other) {
@@ -110,9 +114,11 @@ Element checked_categorical(const Element& codes, const Element& categories, boo
   return Element::categorical(codes, categories, is_ordered);
 }
 
-Element checked_table(const Element& index, const std::vector<Member>& columns) {
+Element checked_table(const std::string& index_name, const Element& index,
+                      const std::vector<Member>& columns) {
   check_column("the index", index);
-  Element table = Element::table(kUnnamedIndex, Element::of(names_of(index, "AnnData"), index.shape), {});
+  Element table = Element::table(index_name.empty() ? kUnnamedIndex : index_name,
+                                 Element::of(names_of(index, "AnnData"), index.shape), {});
   for (const auto& [name, column] : columns) {
     check_column(io::excerpt(name), column);
     if (column.shape != table.shape)

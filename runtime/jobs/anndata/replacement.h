@@ -13,7 +13,8 @@ namespace spotweld::jobs::anndata {
 
 // As `Element`'s own, for elements that a user gives.
 Element checked_categorical(const Element& codes, const Element& categories, bool is_ordered);
-Element checked_table(const Element& index, const std::vector<Member>& columns);
+Element checked_table(const std::string& index_name, const Element& index,
+                      const std::vector<Member>& columns);
 Element checked_records(const std::vector<Member>& fields);
 
 /// A root with that shape, and nothing but names that count.

@@ -150,18 +150,13 @@ void share_categories(std::vector<Element>& parts, const std::string& path, runt
   }
 }
 
-// Sparse wins over dense, and plain values over a categorical.
+// Beside plain values, a categorical is its values too.
 void share_kind(std::vector<Element>& parts, runtime::Engine& engine) {
-  const auto has = [&](Kind kind) { return std::ranges::count(parts, kind, &Element::kind) > 0; };
-  const bool has_sparse = has(Kind::sparse);
-  const bool has_plain = has(Kind::array);
+  if (std::ranges::count(parts, Kind::array, &Element::kind) == 0) return;
   for (Element& part : parts) {
-    if (has_sparse && part.kind == Kind::array && part.shape.size() == 2)
-      part = Element::of(matrix_of(part), part.shape);
-    if (has_plain && part.kind == Kind::categorical) {
-      part.is_ordered = false;
-      part = Element::of(values_of(part, engine), part.shape);
-    }
+    if (part.kind != Kind::categorical) continue;
+    part.is_ordered = false;
+    part = Element::of(values_of(part, engine), part.shape);
   }
 }
 

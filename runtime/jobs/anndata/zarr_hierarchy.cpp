@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/data/leaves.h"
 #include "runtime/graph/strings.h"
 #include "runtime/io/zarr/metadata/consolidated.h"
 #include "runtime/io/zarr/store/group.h"
@@ -46,7 +47,10 @@ class ZarrNode final : public StoredNode {
     return names;
   }
   [[nodiscard]] ir::Expr read(const std::optional<std::string>& field) const override {
-    return read_array(path_, field);
+    if (zarr::volume_of(shape()) > 0) return read_array(path_, field);
+    // With nothing to change, it needs no version to be pickled by.
+    const Type type = element_type_of(zarr::load_array(store_), field);
+    return ir::input(ir::Vector(ir::Chunk::empty(type)), Type::vector(type));
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "runtime/jobs/anndata/zarr_records.h"
 
 #include <algorithm>
+#include <system_error>
 
 #include <fmt/core.h>
 
@@ -78,8 +79,10 @@ void write_records(const std::filesystem::path& folder, Json metadata, const std
   if (chunk.empty()) return;
   const zarr::Metadata stored = zarr::load_array(store).metadata;
   zarr::Coder coder;
-  store->replace(stored.key_of(Extents(stored.shape.size())),
-                 coder.encode(stored.stages, std::as_bytes(std::span(chunk))));
+  const std::string key = stored.key_of(Extents(stored.shape.size()));
+  std::error_code ignored;  // Writing the file fails too, and says why.
+  std::filesystem::create_directories((folder / key).parent_path(), ignored);
+  store->replace(key, coder.encode(stored.stages, std::as_bytes(std::span(chunk))));
 }
 
 }  // namespace spotweld::jobs::anndata

@@ -41,7 +41,8 @@ class SPOTWELD_API AnnElement {
   /// Both have one axis. A code is a position among the categories, or -1 for null.
   static AnnElement categorical(const AnnElement& codes, const AnnElement& categories,
                                 bool is_ordered = false);
-  static AnnElement table(const AnnElement& index, const Members& columns);
+  static AnnElement table(const AnnElement& index, const Members& columns,
+                          const std::string& index_name = {});
   /// NumPy's structured array, from a field or more.
   static AnnElement records(const Members& fields);
   static AnnElement mapping(const Members& members);
@@ -111,7 +112,7 @@ class SPOTWELD_API AnnData {
                                const Context& context = default_context()) const;
 
   /// With another of those parts, or another "raw", "obs_names" or "var_names". Null removes. A new obs or
-  /// var gives only its columns.
+  /// var gives only its columns, and a table for the names only its index.
   [[nodiscard]] AnnData replace(const std::string& part, const AnnElement& element) const;
   /// With one member of a part added, replaced or removed, such as ("obs", "n_counts").
   [[nodiscard]] AnnData replace(const std::string& part, const std::string& name,

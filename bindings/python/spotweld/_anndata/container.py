@@ -196,10 +196,10 @@ def _changed(core: _core.AnnData, parts: Mapping[str, Any]) -> _core.AnnData:
             for name, member in given.items():
                 core = core.replace_member(part, str(name), encoded(member))
         else:
-            core = core.replace(part, encoded(given))
+            core = core.replace(part, element := encoded(given))
             is_frame = pandas is not None and isinstance(given, pandas.DataFrame) and part in ("obs", "var")
             if is_frame and given.index.dtype.kind not in "iu" and f"{part}_names" not in parts:
-                core = core.replace(f"{part}_names", encoded(given.index))
+                core = core.replace(f"{part}_names", element)
     return core
 
 

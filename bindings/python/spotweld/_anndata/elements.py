@@ -91,7 +91,7 @@ def decoded(element: AnnElement) -> Any:
 def _from_pandas(given: Any, pandas: Any) -> AnnElement | None:
     if isinstance(given, pandas.DataFrame):
         columns = [(str(name), encoded(column)) for name, column in given.items()]
-        return AnnElement.table(encoded(given.index), columns)
+        return AnnElement.table(encoded(given.index), columns, str(given.index.name or ""))
     if not isinstance(getattr(given, "dtype", None), pandas.CategoricalDtype):
         return None
     values = pandas.Categorical(given)
