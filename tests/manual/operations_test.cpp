@@ -149,7 +149,8 @@ TEST_F(OperationsPage, ChunkedArrays) {
 TEST_F(OperationsPage, WholeAnnData) {
   write_anndata("pbmc.h5ad", AnnData({2, 2}).replace("X", from_dense(array<float>({1, 3, 0, 2}), {2, 2})));
 #include "snippets/anndata-1.inc"
-  EXPECT_THAT(evaluate(Array<float>(to_dense(open_anndata("kept.zarr").X().matrix()))), ElementsAre(2500, 7500));
+  EXPECT_THAT(evaluate(Array<float>(to_dense(open_anndata("kept.zarr").X().matrix()))),
+              ElementsAre(2500, 7500));
 }
 
 TEST_F(OperationsPage, AnnData) {

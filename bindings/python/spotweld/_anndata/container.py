@@ -10,6 +10,7 @@ from typing import Any, Literal, Unpack
 from .. import _core
 from .._array import Array
 from .._context import Options, calling, context_for, current_context
+from .._core import AnnData as Core
 from .._interchange.inputs import array_term
 from .._lazy import Lazy
 from .._remote import location
@@ -29,7 +30,7 @@ class AnnData:
     `open_anndata` opens one. This makes one of a matrix and the parts that `replace` takes.
     """
 
-    _core: _core.AnnData
+    _core: Core
     _recipe: _Recipe
     """A call that gives it again, by which it is pickled."""
 
@@ -37,11 +38,11 @@ class AnnData:
         matrix = encoded(X)
         if len(matrix.shape) != 2:
             raise TypeMismatchError(f"AnnData: X must have 2 axes, not {len(matrix.shape)}")
-        self._core = _changed(_core.AnnData.blank(*matrix.shape).replace("X", matrix), parts)
+        self._core = _changed(Core.blank(*matrix.shape).replace("X", matrix), parts)
         self._recipe = _made, (X, parts)
 
     @classmethod
-    def _of(cls, core: _core.AnnData, recipe: _Recipe) -> "AnnData":
+    def _of(cls, core: Core, recipe: _Recipe) -> "AnnData":
         made = object.__new__(cls)
         made._core, made._recipe = core, recipe
         return made
@@ -187,7 +188,7 @@ def _key(part: Any) -> _core.Slice | _core.Node:
     return found.node
 
 
-def _changed(core: _core.AnnData, parts: Mapping[str, Any]) -> _core.AnnData:
+def _changed(core: Core, parts: Mapping[str, Any]) -> Core:
     pandas = sys.modules.get("pandas")
     for part, given in parts.items():
         if isinstance(given, AnnData):
@@ -219,7 +220,7 @@ def _stamp(path: _Path) -> tuple[int, int] | None:
 class _Versions:
     """Pickles as those of the zarr arrays that an AnnData reads, which are found only then."""
 
-    def __init__(self, core: _core.AnnData) -> None:
+    def __init__(self, core: Core) -> None:
         self._core = core
 
     def __reduce__(self) -> _Recipe:
@@ -249,7 +250,7 @@ def open_anndata(path: _Path, *, sample: str | None = None) -> AnnData:
     return AnnData._of(core, (_reopened, (location(path), sample, stamp, _Versions(core))))
 
 
-def _core_of(operation: str, cells: object) -> _core.AnnData:
+def _core_of(operation: str, cells: object) -> Core:
     if not isinstance(cells, AnnData):
         kind = f"{type(cells).__module__.partition('.')[0]}.{type(cells).__name__}"
         raise TypeMismatchError(f"{operation}: takes a spotweld.AnnData, not a {kind}")
