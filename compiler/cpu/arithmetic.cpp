@@ -51,6 +51,7 @@ Value* Instructions::unary(UnaryOp op, ScalarKind kind, Value* x) {
     case UnaryOp::ceil: return CreateUnaryIntrinsic(intrinsic::ceil, x);
     case UnaryOp::sqrt: return CreateUnaryIntrinsic(intrinsic::sqrt, x);
     case UnaryOp::tanh: return inline_tanh(*this, x);
+    case UnaryOp::log1p: return inline_log1p(*this, x);
     case UnaryOp::abs:
       if (is_float(kind)) return CreateUnaryIntrinsic(intrinsic::fabs, x);
       return is_signed(kind) ? CreateBinaryIntrinsic(intrinsic::abs, x, getFalse()) : x;

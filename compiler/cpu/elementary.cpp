@@ -1,6 +1,5 @@
 #include "compiler/cpu/elementary.h"
 
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -148,7 +147,7 @@ class Exponent {
   Real sum_;
 };
 
-/// A normal, positive double as `fraction * 2^exponent`, with the fraction between sqrt(1/2) and sqrt(2).
+/// A normal, positive float as `fraction * 2^exponent`, with the fraction between sqrt(1/2) and sqrt(2).
 struct Split {
   Real fraction;
   Real exponent;
@@ -156,13 +155,13 @@ struct Split {
 
 Split split_exponent(Real x) {
   Instructions& code = *x.code;
-  const auto word = [&](std::uint64_t bits) { return llvm::ConstantInt::get(x.bits()->getType(), bits); };
-  constexpr auto kLeast = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);
-  constexpr double kShifter = 0x1p52;
-  Value* moved = code.CreateAdd(x.bits(), word(std::bit_cast<std::uint64_t>(1.0) - kLeast));
-  Value* fraction = code.CreateAdd(code.CreateAnd(moved, (std::uint64_t{1} << 52) - 1), word(kLeast));
-  Value* exponent = code.CreateOr(code.CreateLShr(moved, 52), std::bit_cast<std::uint64_t>(kShifter));
-  return {x.from_bits(fraction), x.from_bits(exponent) - (kShifter + 1023)};
+  const int width = x.fraction_bits();
+  Value* least = x.constant(std::numbers::sqrt2 / 2).bits();
+  const Real shifter = x.constant(std::ldexp(1.0, width));
+  Value* moved = code.CreateAdd(x.bits(), code.CreateSub(x.constant(1).bits(), least));
+  Value* fraction = code.CreateAdd(code.CreateAnd(moved, (std::uint64_t{1} << width) - 1), least);
+  Value* exponent = code.CreateOr(code.CreateLShr(moved, width), shifter.bits());
+  return {x.from_bits(fraction), x.from_bits(exponent) - (shifter + (x.is_double() ? 1023 : 127))};
 }
 
 // `logarithm`, unless `x` is zero, infinite or NaN.
@@ -251,6 +250,26 @@ Value* inline_tanh(Instructions& code, Value* x) {
   const Real scale = k.power_of_two();
   const Real expm1 = multiply_add(scale, growth, scale - 1);
   return with_sign(expm1 / multiply_add(scale, growth, scale + 1), given).value;
+}
+
+// With 1 + x = 2^k (1 + f), log(1 + f) is 2 atanh(s) for s = f / (2 + f). That is rearranged around
+// f - f^2 / 2, so that the rounding of s hardly counts.
+Value* inline_log1p(Instructions& code, Value* x) {
+  const Real given{&code, x};
+  const Real sum = given + 1;
+  // What rounding took from the sum changes the logarithm by this much.
+  const Real lost = pick(given.is_below(1), given - (sum - 1), given.constant(1) - (sum - given)) / sum;
+  const auto [fraction, k] = split_exponent(sum);
+  Value* is_near_zero = k.equals(0);
+  const Real f = pick(is_near_zero, given, fraction - 1);
+  const Real s = f / (f + 2);
+  const Real half_square = f * f * 0.5;
+  const Real rest = multiply_add(s * s, atanh_series(s * s, 3, given.is_double() ? 21 : 9), half_square);
+  const TwoReals ln2 = log_of_two(given);
+  const Real low = multiply_add(s, rest, multiply_add(k, ln2.low, pick(is_near_zero, k, lost)));
+  const Real logarithm = with_sign(multiply_add(k, ln2.high, f - (half_square - low)), given);
+  const Real undefined = given.constant(std::numeric_limits<double>::quiet_NaN());
+  return pick(sum.is_below(0), undefined, or_special_log(sum, logarithm)).value;
 }
 
 Value* inline_pow(Instructions& code, Value* x, Value* y) {

@@ -10,6 +10,9 @@ namespace spotweld::compiler::cpu {
 /// Within 3 ulps.
 llvm::Value* inline_tanh(Instructions& code, llvm::Value* x);
 
+/// Within 1 ulp.
+llvm::Value* inline_log1p(Instructions& code, llvm::Value* x);
+
 /// Within 1 ulp, and exact if the power is a float.
 llvm::Value* inline_pow(Instructions& code, llvm::Value* x, llvm::Value* y);
 

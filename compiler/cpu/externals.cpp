@@ -15,7 +15,7 @@
   X(Sleef_finz_##name##f8_u10avx2)     X(Sleef_finz_##name##d4_u10avx2)     \
   X(Sleef_finz_##name##f16_u10avx512f) X(Sleef_finz_##name##d8_u10avx512f)
 #define SPOTWELD_FUNCTIONS(X)                                                                             \
-  SPOTWELD_WIDTHS(X, exp)  SPOTWELD_WIDTHS(X, expm1) SPOTWELD_WIDTHS(X, log)  SPOTWELD_WIDTHS(X, log1p)   \
+  SPOTWELD_WIDTHS(X, exp)  SPOTWELD_WIDTHS(X, expm1) SPOTWELD_WIDTHS(X, log)                              \
   SPOTWELD_WIDTHS(X, log2) SPOTWELD_WIDTHS(X, log10) SPOTWELD_WIDTHS(X, sin)  SPOTWELD_WIDTHS(X, cos)     \
   SPOTWELD_WIDTHS(X, tan)  SPOTWELD_WIDTHS(X, asin)  SPOTWELD_WIDTHS(X, acos) SPOTWELD_WIDTHS(X, atan)    \
   SPOTWELD_WIDTHS(X, sinh) SPOTWELD_WIDTHS(X, cosh)  SPOTWELD_WIDTHS(X, erf)

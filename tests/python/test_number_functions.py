@@ -132,3 +132,16 @@ def test_factorials(device):
     assert each('factorial(x, "saturate")', counts, counts) == [min(one, 2**63 - 1) for one in expected]
     with pytest.raises(ValueError, match="negative"):
         each('factorial(x, "null")', [-1], [0])
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_log1p_is_within_one_ulp(dtype):
+    random, info = np.random.default_rng(0), np.finfo(dtype)
+    sizes = np.exp2(random.uniform(info.minexp - 20, info.maxexp - 1, 20_000))
+    near = random.uniform(-1, 4, 200_000)
+    x = np.concatenate([sizes, -sizes[sizes < 1], near, sizes[sizes < 1] - 1, [info.max]]).astype(dtype)
+    x = x[x > -1]
+    found, exact = np.log1p(sw.lazy(x)).evaluate(), np.log1p(x.astype(np.longdouble))
+    assert (abs(found - exact) <= abs(np.spacing(found))).all()
+    special = np.log1p(sw.lazy(np.array([0, -0.0, -1, -2, np.inf, -np.inf, np.nan], dtype))).evaluate()
+    assert list(map(str, special)) == ["0.0", "-0.0", "-inf", "nan", "inf", "nan", "nan"]
