@@ -26,6 +26,8 @@ using llvm::Value;
 constexpr ScalarKind kIndex = ScalarKind::i64;
 // A branch around fewer statements than this costs more, when it is mispredicted, than it saves.
 constexpr std::size_t kMostUnguarded = 32;
+// The most statements that the lanes of an `each_lane` may have between them, for it to be written out.
+constexpr std::size_t kMostUnrolled = 256;
 // Elements that lie further apart than this, in elements or in bytes, load faster one by one.
 constexpr std::int64_t kLongestStep = 4;
 constexpr std::int64_t kWidestSpacing = 16;
@@ -65,6 +67,7 @@ class Emitter {
     Value* value = nullptr;  ///< The first lane's, if it is contiguous. For a local, its slot.
     Value* mask = nullptr;   ///< For a local, the lanes that were active when it was declared.
     Steps steps;
+    bool is_invariant = false;  ///< Whether it is known to be the same in every round of every loop.
   };
 
   /// A lane loop's running totals for one local from outside it.
@@ -76,7 +79,7 @@ class Emitter {
   /// The state of an `each_lane`.
   struct SingleLane {
     Value* number;
-    llvm::Instruction* before;  ///< The last instruction before its loop.
+    llvm::Instruction* before;  ///< The last instruction before its loop, unless that is unrolled.
     std::map<Value*, Value*> spilled;
   };
 
@@ -92,6 +95,7 @@ class Emitter {
     Value* value = registers_[x.id].value;
     if (single_ == nullptr || shapes_[x.id] == Shape::uniform) return value;
     if (shapes_[x.id] == Shape::contiguous) return code_.CreateAdd(value, single_->number);
+    if (single_->before == nullptr) return code_.CreateExtractElement(value, single_->number);
     Value*& spilled = single_->spilled[value];
     if (spilled == nullptr) {
       const llvm::IRBuilderBase::InsertPointGuard restore(code_);
@@ -133,11 +137,22 @@ class Emitter {
 
   void emit(const Block& block) {
     for (const Statement& statement : block) {
+      const int loops = statement.blocks.empty() || statement.opcode == Opcode::branch ? 0 : 1;
+      loop_depth_ += loops;
       Value* value = emit(statement);
+      loop_depth_ -= loops;
       if (value == nullptr) continue;
       registers_[statement.result.id].value = value;
       registers_[statement.result.id].steps = steps_of(statement);
+      registers_[statement.result.id].is_invariant =
+          loop_depth_ == 0 ||
+          (statement.is_cheap_and_pure() &&
+           std::ranges::all_of(statement.operands, [this](const Operand& x) { return is_invariant(x); }));
     }
+  }
+
+  [[nodiscard]] bool is_invariant(const Operand& x) const {
+    return x.is_constant() || registers_[x.id].is_invariant;
   }
 
   [[nodiscard]] Steps steps_of(const Operand& x) const {
@@ -214,7 +229,7 @@ class Emitter {
       case Opcode::serial_for: serial_for(statement); break;
       case Opcode::lane_for: lane_for(statement); break;
       case Opcode::repeat: repeat(statement); break;
-      case Opcode::each_lane: each_lane(statement.blocks[0]); break;
+      case Opcode::each_lane: each_lane(statement); break;
       default: internal_error("a GPU's statement in a CPU's kernel");
     }
     // clang-format on
@@ -508,7 +523,24 @@ class Emitter {
         });
   }
 
-  void each_lane(const Block& block) {
+  // A short update of a table takes half the time if its operands stay in registers.
+  [[nodiscard]] bool unrolls(const Statement& turns) const {
+    const Block& block = turns.blocks[0];
+    return mask_ == nullptr && !turns.operands.empty() && lanes_ * block.size() <= kMostUnrolled &&
+           std::ranges::all_of(block, [](const Statement& each) { return each.blocks.empty(); });
+  }
+
+  void each_lane(const Statement& statement) {
+    const Block& block = statement.blocks[0];
+    if (unrolls(statement)) {
+      for (unsigned number = 0; number < lanes_; ++number) {
+        SingleLane lane{code_.getInt64(number), nullptr, {}};
+        single_ = &lane;
+        emit(block);
+        single_ = nullptr;
+      }
+      return;
+    }
     Value* bits = code_.bits_of(active());
     llvm::BasicBlock* start = code_.new_block("lanes");
     llvm::Instruction* before = code_.CreateBr(start);
@@ -539,8 +571,8 @@ class Emitter {
   }
 
   // Whole groups run with no mask. The last group runs under one even if it is whole, so a loop of one group,
-  // as short rows have, takes the same branches whatever its length. A large body is written only once, under
-  // a mask.
+  // as short rows have, takes the same branches whatever its length, unless that is always the same. A large
+  // body is written only once, under a mask.
   void lane_for(const Statement& statement) {
     lanes_ = std::min<unsigned>(code_.target().lanes * statement.attribute, kernel::kMaxLanes);
     std::vector<bool> is_inner(registers_.size());
@@ -560,7 +592,8 @@ class Emitter {
     };
     const bool polls = polls_each_round(statement);
     const bool has_one_body = is_large(statement.blocks[1]);
-    Value* last = has_one_body ? count : code_.CreateSub(count, step);
+    const unsigned longest_tail = is_invariant(statement.operands[0]) ? lanes_ - 1 : lanes_;
+    Value* last = has_one_body ? count : code_.CreateSub(count, code_.getInt64(longest_tail));
     Value* tail = code_.loop(
         code_.getInt64(0), [&](Value* i) { return code_.CreateICmpSLT(i, last); },
         [&](Value* i) {
@@ -591,6 +624,7 @@ class Emitter {
   std::vector<Register> registers_;
   std::map<std::int32_t, Accumulator> accumulators_;
   unsigned lanes_ = 1;
+  int loop_depth_ = 0;
   Value* mask_ = nullptr;        ///< The active lanes, or null if all are.
   Value* loop_mask_ = nullptr;   ///< The lanes of the current group, which are its first ones.
   Value* loop_count_ = nullptr;  ///< How many those are, if there is a mask.

@@ -64,6 +64,15 @@ Target choose_target(const BuilderType& builder, const Merges& merges, bool is_w
           merges.count};
 }
 
+// Whether it appends the elements of one vector as they are, and they hold vectors.
+bool only_appends_rows(const For& loop) {
+  const BuilderType* builder = as_builder(loop.builder.type());
+  const auto* site = loop.body.body.as<Merge>();
+  return builder != nullptr && builder->kind == BuilderKind::append && !is_flat(builder->value) &&
+         loop.inputs.size() == 1 && site != nullptr && site->builder.is(loop.builder_parameter()) &&
+         site->value.is(loop.element(0));
+}
+
 class Planner {
  public:
   Planner(const Lambda& program, Machine machine)
@@ -228,6 +237,8 @@ class Planner {
 
   Expr lower(const Expr& expr, const For& node) {
     const Exprs states = builder_parts(expr.type(), named(lower(node.builder)));
+    if (machine_ == Machine::cpu && only_appends_rows(node))
+      return add("chain", states[0].type(), ChainStep{states[0], named_input(node.inputs[0])});
     const LoopStep step = loop_step(node, states, false);
     const Expr outputs = add_loop(step);
     return for_each_builder(expr.type(),

@@ -99,7 +99,8 @@ std::unique_ptr<Collector> make_collector(const compiler::Target& target, const 
                                           std::int64_t rows, const Resources& resources,
                                           const Destination& destination);
 
-/// For vectors in the result that are likely to be as long as an input's rows, and otherwise null.
+/// For vectors in the result that are likely to be as long as an input's rows or as picked ones, and
+/// otherwise null.
 std::unique_ptr<Collector> make_nested_collector(const compiler::LoopStep& step,
                                                  const compiler::Target& target, const Frame& frame,
                                                  Rows rows, const Resources& resources);

@@ -67,13 +67,14 @@ class IndexedCollector : public Collector {
 
   [[nodiscard]] Sweep sweep() const override { return stages_ ? Sweep::stage : Sweep::build; }
 
-  // Each copy is filled and then folded, which should not cost more than the merging does.
+  // Each copy is filled and then folded, which should not cost more than the merging does. Once there are
+  // enough copies for a large machine, it should cost far less.
   [[nodiscard]] std::int64_t most_tasks(std::int64_t work) const override {
     const std::int64_t fitting =
         kBudgetsForCopies * resources_.memory.task_budget() / (size() * flat_size(builder_.value) + 1);
     const std::int64_t copies = work / 2 / (size() + 1);
-    return std::min({has_runs_ ? std::max(copies / kSpeedOfRuns, std::min(copies, kFewCopies)) : copies,
-                     kMostCopies, fitting});
+    const std::int64_t enough = has_runs_ ? kFewCopies : kEnoughCopies;
+    return std::min({std::max(copies / kCheapShare, std::min(copies, enough)), kMostCopies, fitting});
   }
   [[nodiscard]] bool grows() const override { return stages_; }
   [[nodiscard]] bool can_rerun_blocks() const override { return stages_; }
@@ -106,8 +107,9 @@ class IndexedCollector : public Collector {
   }
 
  private:
-  static constexpr std::int64_t kSpeedOfRuns = 16;
+  static constexpr std::int64_t kCheapShare = 16;
   static constexpr std::int64_t kFewCopies = 4;
+  static constexpr std::int64_t kEnoughCopies = 64;
   static constexpr std::int64_t kMostCopies = 256;
   static constexpr std::int64_t kBudgetsForCopies = 8;
   // Staging and partitioning are about three times the work of merging into a copy.

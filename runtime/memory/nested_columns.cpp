@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
+
+#include <emmintrin.h>
 
 namespace spotweld::runtime {
 namespace {
@@ -30,6 +33,18 @@ void copy_offsets(const From* from, std::int64_t count, std::int64_t shift, cons
                              : copy_shifted<From, std::int64_t>(from, count, shift, to, position);
 }
 
+void stream_bytes(std::byte* to, const std::byte* from, std::size_t count) {
+  constexpr std::size_t kLine = 64;
+  const std::size_t head = std::min(-reinterpret_cast<std::uintptr_t>(to) % kLine, count);
+  const std::size_t end = head + (count - head) / kLine * kLine;
+  std::memcpy(to, from, head);
+  for (std::size_t i = head; i < end; i += sizeof(__m128i))
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + i),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i)));
+  std::memcpy(to + end, from + end, count - end);
+  _mm_sfence();
+}
+
 }  // namespace
 
 ir::Chunk nested_columns(const Memory& memory, const Type& element, std::int64_t rows, std::int64_t capacity,
@@ -39,6 +54,15 @@ ir::Chunk nested_columns(const Memory& memory, const Type& element, std::int64_t
   vectors.children.push_back(spillable_columns(memory, element, capacity, spilling));
   write_offset(vectors, 0, 0);
   return vectors;
+}
+
+void stream_elements(const ir::Chunk& from, std::int64_t first, const ir::Chunk& to, std::int64_t position,
+                     std::int64_t count) {
+  for (std::size_t i = 0; i < from.children.size(); ++i)
+    stream_elements(from.children[i], first, to.children[i], position, count);
+  if (from.form != ir::Form::scalars || count == 0) return;
+  stream_bytes(writable<std::byte>(to.column) + position * to.column.stride,
+               from.column.data + first * from.column.stride, count * to.column.stride);
 }
 
 void copy_ends(const ir::Chunk& from, const ir::Chunk& to, std::int64_t row, std::int64_t shift) {

@@ -40,6 +40,36 @@ def test_a_map_holds_its_result_once(mapped):
     assert np.allclose(result.data[-PER_ROW:], mapped(sw.lazy(matrix[[-1]])).evaluate().data)
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        np.random.default_rng(0).integers(-ROWS, ROWS, ROWS * 3 // 2),
+        np.arange(ROWS) % 20_000 > 6000,
+        slice(None, None, -1),
+    ],
+    ids=["indices", "mask", "slice"],
+)
+def test_picked_rows_are_held_once(rows):
+    matrix = banded()
+    matrix.data[matrix.data > 3] = 0
+    matrix.eliminate_zeros()
+    matrix.indptr, matrix.indices = matrix.indptr.astype("i4"), matrix.indices.astype("i4")
+    with sw.Context(threads=2) as context:
+        result = sw.lazy(matrix)[rows].evaluate()
+        assert context.statistics()["peak_bytes"] < 1.3 * size_of(result)
+        assert_same(result, matrix[rows])
+        matrix.indices[1 : matrix.indptr[-1] : 1000] = matrix.indices[: matrix.indptr[-1] - 1 : 1000]
+        doubled = (sw.lazy(matrix)[rows] * 2).sum_duplicates().evaluate()  # Some rows come out shorter.
+    matrix.has_canonical_format = matrix.has_sorted_indices = False
+    matrix.sum_duplicates()
+    assert_same(doubled, matrix[rows] * 2)
+
+
+def test_a_bad_index_among_many_is_named():
+    with pytest.raises(IndexError, match="40000 is outside an axis of length 40000"):
+        sw.lazy(banded())[np.arange(ROWS + 1)].evaluate()
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("rows", [slice(0, 1), slice(5, None, 997), slice(3000, None), slice(None)])
 def test_a_map_closes_the_gaps_that_duplicates_leave(rows, threads):

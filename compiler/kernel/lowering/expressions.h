@@ -59,6 +59,8 @@ class ExpressionLowering {
   void prefetch_tables(const Iteration& now, const std::vector<Item*>& builders);
   /// What this loop will look up in a later iteration of the serial loop around it.
   void prefetch_ranges(const Iteration& inner);
+  /// The rows that later iterations of a serial loop will pick from a vector of vectors.
+  void prefetch_rows(const Iteration& now);
 
   Code& code_;
   bool runs_checks_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "compiler/analysis/lanes.h"
 #include "compiler/analysis/merges.h"
 #include "compiler/analysis/prefetch_analysis.h"
 #include "compiler/analysis/sizes.h"
@@ -22,6 +23,10 @@ using ir::Expr;
 constexpr std::int64_t kInputsAhead = 384;
 constexpr std::int64_t kTablesAhead = 96;
 constexpr std::int64_t kRangesAhead = 4;
+constexpr std::int64_t kRowsAhead = 2;
+// In elements. The CPU sees by itself that a longer row goes on.
+constexpr std::int64_t kRowPrefix = 512;
+constexpr std::int64_t kElementsOfLine = 16;
 
 Operand all_exist(Code& code, Operand rows, Operand count) {
   return code.less(code.add(code.compute(Opcode::first_lane, rows.kind, {rows}), integer(kMaxLanes)), count);
@@ -79,6 +84,35 @@ void ExpressionLowering::prefetch_tables(const Iteration& now, const std::vector
         sink.prefetch(code_, [&] { return later(*key); });
     }
   });
+}
+
+void ExpressionLowering::prefetch_rows(const Iteration& now) {
+  // What a branch guards may be seldom read.
+  const auto* block = now.loop.body.body.as<ir::Let>();
+  if (block == nullptr) return;
+  for (const auto& [variable, value] : block->bindings) {
+    const auto* lookup = value.as<ir::Lookup>();
+    if (lookup == nullptr || !value.type().is_vector() || !ir::is_flat(value.type().element()) ||
+        holds_only_bytes(value.type()))
+      continue;
+    const PrefetchAnalysis analysis(now.loop);
+    const auto index = analysis.prefetch_operand(lookup->index);
+    if (!index || !analysis.is_outside(lookup->vector)) continue;
+    const Operand last = code_.subtract(now.span.count, integer(1));
+    bind_elements({now.loop, now.sources, now.span,
+                   code_.binary(ir::BinaryOp::min, code_.add(now.i, integer(kRowsAhead)), last)});
+    const Item rows = lower(lookup->vector);
+    const Operand at = lower(*index).operand;
+    code_.branch(code_.within(at, rows.length()), [&] {
+      const Item row = load_element(code_, rows.storage, at);
+      const Operand prefix = code_.binary(ir::BinaryOp::min, row.length(), integer(kRowPrefix));
+      const Operand lines = code_.binary(
+          ir::BinaryOp::divide, code_.add(prefix, integer(kElementsOfLine - 1)), integer(kElementsOfLine));
+      code_.serial_for(lines, [&](Operand line) {
+        prefetch_element(code_, row.storage, code_.multiply(line, integer(kElementsOfLine)));
+      });
+    });
+  }
 }
 
 void ExpressionLowering::prefetch_ranges(const Iteration& inner) {

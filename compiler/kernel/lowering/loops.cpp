@@ -121,8 +121,12 @@ void ExpressionLowering::run_iteration(const Iteration& now, const Item& builder
 void ExpressionLowering::run_loop(const ir::For& loop, const std::vector<LoopInput>& sources,
                                   const Span& span, Item builder) {
   if (!code_.can_open_lanes() || lane_obstacle(loop, code_.machine()) ||
-      (interleaved_merges(loop) > 0 && builder.sink->buffer() == nullptr))
-    return code_.serial_for(span.count, [&](Operand i) { run_iteration({loop, sources, span, i}, builder); });
+      (interleaved_merges(loop) > 0 && builder.sink->buffer() == nullptr)) {
+    return code_.serial_for(span.count, [&](Operand i) {
+      if (span.is_outermost && code_.machine() == Machine::cpu) prefetch_rows({loop, sources, span, i});
+      run_iteration({loop, sources, span, i}, builder);
+    });
+  }
   if (span.is_outermost && code_.machine() == Machine::cpu) {
     if (const Runs runs(loop); !runs.cuts().empty()) return run_in_runs(loop, runs, sources, span, builder);
   }
