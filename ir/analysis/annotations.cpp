@@ -24,4 +24,10 @@ std::optional<std::span<const Expr>> annotation(const Expr& expr, std::string_vi
   return std::span(parts->values).first(picked->index - 1);
 }
 
+Expr without_annotation(const Expr& expr) {
+  const auto* picked = expr.as<GetField>();
+  const auto* parts = picked != nullptr ? picked->structure.as<MakeStruct>() : nullptr;
+  return parts != nullptr ? parts->values[picked->index] : expr;
+}
+
 }  // namespace spotweld::ir

@@ -18,4 +18,7 @@ Expr annotate(const Expr& value, std::string_view name, Exprs operands = {});
 /// The operands of the annotation of that name, if `expr` has one. They live as long as `expr`.
 std::optional<std::span<const Expr>> annotation(const Expr& expr, std::string_view name);
 
+/// The value under an annotation of any name, or else `expr` itself.
+Expr without_annotation(const Expr& expr);
+
 }  // namespace spotweld::ir

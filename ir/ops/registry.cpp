@@ -21,8 +21,9 @@ using Declare = void(Operations&);
 Declare declare_language, declare_sequences, declare_aggregates, declare_sorting, declare_grouping,
     declare_joins, declare_partials, declare_nulls, declare_null_choices, declare_strings, declare_elementary,
     declare_checked, declare_serialization, declare_reindex, declare_accumulate, declare_scatter_csr,
-    declare_matrix, declare_matrix_forms, declare_matrix_cells, declare_matrix_mask,
-    declare_matrix_arithmetic, declare_crop_ranges, declare_range_batches, declare_pack, declare_shingles,
+    declare_matrix, declare_matrix_forms, declare_matrix_cells, declare_matrix_mask, declare_matrix_selection,
+    declare_matrix_names, declare_matrix_stacking, declare_matrix_arithmetic, declare_matrix_statistics,
+    declare_matrix_products, declare_crop_ranges, declare_range_batches, declare_pack, declare_shingles,
     declare_generators, declare_signatures, declare_lsh, declare_near_duplicates, declare_special,
     declare_statistics, declare_letter_case, declare_like, declare_substrings, declare_editing,
     declare_regexp, declare_comparisons, declare_casts, declare_rounding, declare_factorial,
@@ -53,8 +54,10 @@ struct Registry {
     add_group("Checked arithmetic", {declare_checked, declare_saturating, declare_typed_decimals});
     add_group("Serialisation", {declare_serialization});
     add_group("Ids", {declare_reindex, declare_accumulate});
-    add_group("Sparse matrices", {declare_scatter_csr, declare_matrix, declare_matrix_forms,
-                                  declare_matrix_cells, declare_matrix_mask, declare_matrix_arithmetic});
+    add_group("Sparse matrices",
+              {declare_scatter_csr, declare_matrix, declare_matrix_forms, declare_matrix_selection,
+               declare_matrix_names, declare_matrix_cells, declare_matrix_mask, declare_matrix_stacking,
+               declare_matrix_arithmetic, declare_matrix_statistics, declare_matrix_products});
     add_group("Ranges", {declare_crop_ranges, declare_range_batches, declare_pack});
     add_group("Signatures", {declare_shingles, declare_generators, declare_signatures});
     add_group("Near-duplicates", {declare_lsh, declare_near_duplicates});

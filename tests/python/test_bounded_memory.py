@@ -55,6 +55,20 @@ def test_a_selection_of_rows_streams_to_a_store(matrix, stored, context, tmp_pat
     assert (anndata.io.read_elem(zarr.open_group(tmp_path / "kept.zarr")) != matrix[mask]).nnz == 0
 
 
+@pytest.mark.parametrize("layout", ["csr", "csc", "stack"])
+def test_statistics_and_products_of_a_selection_stream(matrix, stored, context, layout):
+    m = sw.open_csr(stored / layout.replace("stack", "csr"))
+    m = sw.vstack([m[:25_000], sw.open_csr(stored / "csc")[25_000:]]) if layout == "stack" else m
+    mask, genes = np.arange(ROWS) % 5 > 0, np.arange(COLUMNS)[::2]
+    labels, dense = np.arange(mask.sum()) % 3, np.ones((len(genes), 2))
+    ours, theirs = abs(m[mask][:, genes]), abs(matrix[mask][:, genes]).astype("f8")
+    variances = theirs.power(2).mean(0).A1 - theirs.mean(0).A1 ** 2
+    np.testing.assert_allclose(ours.var(0).evaluate(), variances, 1e-5)
+    np.testing.assert_allclose((ours @ dense).evaluate(), theirs @ dense)
+    np.testing.assert_allclose(ours.group_by(labels).sum().evaluate()[1][1], theirs[1::3].sum(0).A1)
+    assert spilled(context) == 0
+
+
 def test_two_reductions_share_one_pass(matrix, stored, context):
     m = sw.open_csr(stored / "csr")
     profile = sw.Profile()

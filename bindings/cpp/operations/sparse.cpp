@@ -1,11 +1,13 @@
 #include <algorithm>
 
+#include <spotweld/matrix.h>
 #include <spotweld/sparse.h>
 
 #include "bindings/cpp/access.h"
 #include "ir/ops/sparse/index_width.h"
 #include "ir/ops/sparse/matrix.h"
 #include "ir/ops/sparse/matrix_forms.h"
+#include "ir/ops/sparse/matrix_stacking.h"
 
 namespace spotweld::detail {
 namespace {
@@ -39,3 +41,15 @@ AnyCsr decode_matrix(const Value& value) {
 bool is_csc(const Type& type) { return ops::is_csc(type); }
 
 }  // namespace spotweld::detail
+
+namespace spotweld {
+
+Lazy<AnyCsr> vstack(const std::vector<AnyLazy>& matrices) {
+  return Lazy<AnyCsr>(detail::wrap(ir::ops::vstack(detail::unwrap(matrices))));
+}
+
+Lazy<AnyCsr> hstack(const std::vector<AnyLazy>& matrices) {
+  return Lazy<AnyCsr>(detail::wrap(ir::ops::hstack(detail::unwrap(matrices))));
+}
+
+}  // namespace spotweld

@@ -25,7 +25,8 @@ from ._interchange.soma import read_csr
 from ._interchange.substrait import apply_substrait, from_substrait
 from ._lazy import Lazy, evaluate
 from ._lsh import Bands, band_keys, jaccard, lsh_bands, lsh_candidates, lsh_clusters
-from ._matrix import Csr, Matrix, csr, from_dense, scatter_csr
+from ._matrices.statistics import GroupStatistics, MatrixGroups
+from ._matrix import Csr, Matrix, csr, from_dense, hstack, scatter_csr, vstack
 from ._minhash import MinHash, Signatures, TokenMinHash, WeightedMinHash, load_signatures, to_datasketch
 from ._numpy import functions  # noqa: F401
 from ._numpy.elementwise import where
@@ -53,11 +54,13 @@ __all__ = [
     "Dataset",
     "DatasetMetadata",
     "Error",
+    "GroupStatistics",
     "Groups",
     "Indexer",
     "Interval",
     "Lazy",
     "Matrix",
+    "MatrixGroups",
     "MinHash",
     "OperationInfo",
     "Packed",
@@ -88,6 +91,7 @@ __all__ = [
     "expression",
     "from_dense",
     "from_substrait",
+    "hstack",
     "iterate",
     "jaccard",
     "lazy",
@@ -113,6 +117,7 @@ __all__ = [
     "shingles",
     "to_datasketch",
     "var_names",
+    "vstack",
     "where",
     "write_anndata",
     "write_csr",

@@ -319,9 +319,13 @@ class Array(Operators, Viewable):
         return Array(_core.storage(self._node), self._shape)
 
     def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
+        if hasattr(operands[-1], "_is_sparse"):
+            return NotImplemented  # type: ignore[no-any-return]
         return type(self).of(ufuncs.apply(ufunc, operands))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **named: Any) -> Any:
+        if hasattr(operands[-1], "_is_sparse"):
+            return NotImplemented
         name = ufunc.__name__
         if method == "outer" and ufunc.signature is None:
             left, right = operands
@@ -364,6 +368,8 @@ class Array(Operators, Viewable):
         return call_numpy(function.__name__, function, arguments, dict(named))
 
     def __matmul__(self, other: Any) -> "Array":
+        if hasattr(other, "_is_sparse"):
+            return NotImplemented
         left, right = self._term, array_term(other)
         dtypes = [numeric_dtype("matmul", one.type) for one in (left, right) if not has_own_rules(one.type)]
         if len(dtypes) < 2:

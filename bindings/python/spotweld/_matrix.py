@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self, Unpack
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,11 +12,14 @@ from ._array import Array, count_of_parameters
 from ._arrays import indexing, ufuncs
 from ._arrays.operators import Operators
 from ._codecs import register
+from ._context import Options
 from ._core import Node, Value
 from ._interchange.inputs import array_term, column, plain_numbers, term, zipped
 from ._lazy import Lazy
-from ._terms import Term, each_element, flat, known, number, size_of, text
-from ._types import AnyArray, DType, Shape, dtype_of, integer, numeric_dtype
+from ._matrices import products
+from ._matrices.statistics import MatrixStatistics
+from ._terms import Term, each_element, flat, known, number, size_of, text, vector_of
+from ._types import AnyArray, DType, Shape, dtype_of, integer, item_of, numeric_dtype, type_of
 from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
 
 
@@ -59,8 +62,11 @@ class Csr:
         return dense
 
 
-class Matrix(Operators, Lazy[Csr]):
+class Matrix(Operators, Lazy[Csr], MatrixStatistics):
     """A lazy sparse matrix. Operations that go row by row fuse into one loop."""
+
+    _is_sparse = True
+    """An `Array` leaves its operators to an operand that has this."""
 
     @property
     def shape(self) -> Shape:
@@ -100,21 +106,50 @@ class Matrix(Operators, Lazy[Csr]):
             return self
         extent = self._shape[axis]
         taken = indexing.picked(key, extent) if extent is not None and isinstance(key, slice) else None
-        if axis == 0 and isinstance(taken, range) and taken.step == 1:
-            node = _core.apply(
-                "slice_rows", self._node, number(taken.start), number(taken.start + len(taken))
-            )
-            return Matrix(node, (len(taken), self._shape[1]))
-        indices = self._positions([key] if indexing.is_integer(key) else key, axis)
+        if isinstance(taken, range) and taken.step == 1:
+            bounds = number(taken.start), number(taken.start + len(taken))
+            node = _core.apply(("slice_rows", "slice_columns")[axis], self._node, *bounds)
+            return self._resized(node, axis, len(taken))
+        if not isinstance(key, slice):
+            key = Array.of(array_term([key] if indexing.is_integer(key) else key))
+            if item_of(key._term.type).non_null.is_string:
+                function = ("rows_by_name", "columns_by_name")[axis]
+                raise TypeMismatchError(f"index: a matrix has no names\n  hint: {function} is given them")
+            if axis == 0 and item_of(key._term.type).is_same(type_of(np.dtype(bool))) and key.ndim == 1:
+                indexing.expect_mask(key.shape, (extent,))
+                return self._resized(_core.apply("compress_rows", self._node, key._node), 0, None)
+        indices = self._positions(key, axis)
         if len(indices.shape) != 1:
             raise TypeMismatchError(f"index: a matrix takes indices of one axis, not {len(indices.shape)}")
         return self._along(indices, axis)
 
     def _along(self, indices: Term, axis: int) -> "Matrix":
-        count = size_of(indices.shape)
-        if axis == 0:
-            return Matrix(_core.apply("take_rows", self._node, flat(indices)), (count, self._shape[1]))
-        return Matrix(_core.apply("take_columns", self._node, flat(indices)), (self._shape[0], count))
+        node = _core.apply(("take_rows", "take_columns")[axis], self._node, flat(indices))
+        return self._resized(node, axis, size_of(indices.shape))
+
+    def _resized(self, node: Node, axis: int, extent: int | None) -> "Matrix":
+        return Matrix(node, (extent, self._shape[1]) if axis == 0 else (self._shape[0], extent))
+
+    def rows_by_name(self, names: Any, wanted: Any) -> "Matrix":
+        """The rows that are called `wanted`, if they are all called `names`.
+
+        A wanted name that is absent, or that several rows have, is an error.
+        """
+        lists = array_term(names), array_term(wanted)
+        node = _core.apply(
+            "take_rows_by_name", self._node, *(vector_of("rows_by_name", one) for one in lists)
+        )
+        return self._resized(node, 0, lists[1].shape[0])
+
+    def columns_by_name(
+        self, names: Any, wanted: Any, missing: Literal["error", "zero"] = "error"
+    ) -> "Matrix":
+        """The same for columns, which are distinct. With `missing="zero"`, an absent name gives zeros."""
+        lists = array_term(names), array_term(wanted)
+        vectors = (vector_of("columns_by_name", one) for one in lists)
+        return self._resized(
+            _core.apply("take_columns_by_name", self._node, *vectors, missing), 1, lists[1].shape[0]
+        )
 
     def _paired(self, rows: Term, columns: Term) -> "Matrix | Array":
         axes = len(rows.shape), len(columns.shape)
@@ -179,31 +214,38 @@ class Matrix(Operators, Lazy[Csr]):
         """Each stored value cast as by `Array.astype`. Duplicates are summed first, and zeros stay stored."""
         return self.map(lambda value: value.astype(dtype))
 
-    def sum(self, axis: int | None = None) -> Array:
-        """Of each column (axis 0), of each row (axis 1) or of all. It is dense, and typed as `Array.sum`."""
-        if axis is None:
-            return self.sum(1).sum()
-        if axis not in (-2, -1, 0, 1):
-            raise OutOfRangeError(f"sum: axis {axis} is outside 2 axes")
-        return Array(_core.apply(("column_sums", "row_sums")[axis], self._node), (self._shape[1 - axis % 2],))
-
     def scale_rows(self, factors: Any) -> "Matrix":
         """Each row times its one of `factors`."""
         return Matrix(
             _core.apply("scale_rows", self._node, plain_numbers(column("scale_rows", factors))), self._shape
         )
 
+    def scale_columns(self, factors: Any) -> "Matrix":
+        """Each column times its one of `factors`, as by `matrix * factors`."""
+        node = _core.apply("scale_columns", self._node, plain_numbers(column("scale_columns", factors)))
+        return Matrix(node, self._shape)
+
     def normalize_rows(self, total: float | Array = 1.0) -> "Matrix":
         """Each row scaled so that it sums to `total`, unless it sums to zero."""
         return Matrix(_core.apply("normalize_rows", self._node, term(total).node), self._shape)
 
-    def __matmul__(self, vector: Any) -> Array:
-        return Array(
-            _core.apply("matvec", self._node, plain_numbers(column("matvec", vector))), self._shape[:1]
-        )
+    def __matmul__(self, dense: Any) -> Array:
+        return products.times_dense(self, dense)
+
+    def __rmatmul__(self, dense: Any) -> Array:
+        return products.dense_times(dense, self)
+
+    def gram(self) -> Array:
+        """The transpose times the matrix, as a dense array of float64. It takes one pass over the rows."""
+        return Array(_core.apply("gram", self._node), known("gram", self._shape[1:]) * 2)
+
+    def as_linear_operator(self, **options: Unpack[Options]) -> Any:
+        """A `scipy.sparse.linalg.LinearOperator`. Each product evaluates the matrix anew, with `options`."""
+        return products.linear_operator(self, options)
 
     def _operate(self, ufunc: np.ufunc, *operands: Any) -> Self:
-        return self.__array_ufunc__(ufunc, "__call__", *operands)
+        result: Self = self.__array_ufunc__(ufunc, "__call__", *operands)
+        return result
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> AnyArray:
         raise TypeMismatchError("a sparse matrix is no NumPy array; to_dense makes one of it")
@@ -211,15 +253,27 @@ class Matrix(Operators, Lazy[Csr]):
     def __array_function__(
         self, function: Callable[..., Any], types: object, arguments: Sequence[Any], named: dict[str, Any]
     ) -> Array:
-        if function is not np.sum or len(arguments) + len(named) > 2 or set(named) - {"axis"}:
+        name = {"amin": "min", "amax": "max"}.get(function.__name__, function.__name__)
+        takes = {"axis", "ddof"} if name in ("var", "std") else {"axis"}
+        if name not in vars(MatrixStatistics) or len(arguments) > 2 or set(named) - takes:
             raise TypeMismatchError(f"{function.__name__}: Spotweld lacks this function for a sparse matrix")
-        return self.sum(*arguments[1:], **named)
+        statistic: Array = getattr(self, name)(*arguments[1:], **named)
+        return statistic
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **named: Any) -> Self:
-        """A function of the matrix and numbers that leaves zero as it is.
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **named: Any) -> Any:
+        """A product with an array, or a function of the matrix and numbers that leaves zero as it is."""
+        if method == "__call__" and not named and ufunc in (np.matmul, np.multiply, np.divide):
+            left, right = operands
+            other = right if left is self else left
+            if ufunc is np.matmul:
+                return self @ other if left is self else self.__rmatmul__(other)
+            is_scaled = other is not self and (left is self or ufunc is np.multiply)
+            if is_scaled and not np.isscalar(other) and (factors := array_term(other)).shape:
+                return products.scaled(self, ufunc, factors)
+        return self._each_value(ufunc, method, operands, named)
 
-        Duplicates are summed first. As in SciPy, rows are sorted too, unless it only scales.
-        """
+    def _each_value(self, ufunc: np.ufunc, method: str, operands: Sequence[Any], named: object) -> Self:
+        """Duplicates are summed first. As in SciPy, rows are sorted too, unless it only scales."""
         is_plain = method == "__call__" and not named and ufunc.nout == 1
         is_plain &= all(one is self or isinstance(one, int | float | np.number | np.bool) for one in operands)
         with np.errstate(all="ignore"):
@@ -299,6 +353,27 @@ def from_dense(array: Any) -> Matrix:
     node, shape = array_term(array)
     extents = _extents(known("from_dense", shape))
     return Matrix(_core.apply("from_dense", plain_numbers(node), *extents), extents)
+
+
+def _stack(operation: str, given: Sequence[Any], axis: int) -> Matrix:
+    matrices = [as_matrix(operation, one) for one in given]
+    node = _core.apply(operation, *(one._node for one in matrices))
+    along = [one.shape[axis] for one in matrices]
+    across = {one.shape[1 - axis] for one in matrices} - {None}
+    if len(across) > 1:
+        raise InvalidValueError(f"{operation}: the shapes {[one.shape for one in matrices]} do not fit")
+    extents = (None if None in along else sum(known(operation, tuple(along))), next(iter(across), None))
+    return Matrix(node, extents if axis == 0 else extents[::-1])
+
+
+def vstack(matrices: Sequence[Any]) -> Matrix:
+    """Sparse matrices, one below another. Their values are promoted to one type."""
+    return _stack("vstack", matrices, 0)
+
+
+def hstack(matrices: Sequence[Any]) -> Matrix:
+    """Sparse matrices, side by side. Their values are promoted to one type."""
+    return _stack("hstack", matrices, 1)
 
 
 def as_matrix(operation: str, given: Any) -> Matrix:

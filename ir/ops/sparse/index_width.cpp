@@ -23,4 +23,11 @@ Expr checked_width(const std::string& operation, const Expr& count, ScalarKind k
                {count});
 }
 
+Expr checked_area(const std::string& operation, const Expr& rows, const Expr& columns) {
+  constexpr std::int64_t kMostCells = std::int64_t{1} << 60;
+  const Failure impossible{ErrorCode::invalid_value, operation, "no array has the shape ({0}, {1})"};
+  return check((min(rows, columns) >= 0) & (rows <= integer(kMostCells) / max(columns, 1)), rows * columns,
+               impossible, {rows, columns});
+}
+
 }  // namespace spotweld::ir::ops

@@ -19,4 +19,7 @@ ScalarKind index_kind_for(const Expr& vector);
 /// Gives the number of columns `count`, or fails in the name of `operation` if it does not fit `kind`.
 Expr checked_width(const std::string& operation, const Expr& count, ScalarKind kind);
 
+/// The product of two i64 extents. It is an error of `operation` if one is negative, or no array is so large.
+Expr checked_area(const std::string& operation, const Expr& rows, const Expr& columns);
+
 }  // namespace spotweld::ir::ops

@@ -1,15 +1,17 @@
 #include "ir/ops/sparse/matrix.h"
 
 #include <functional>
+#include <limits>
 #include <optional>
 #include <utility>
 
 #include "ir/analysis/annotations.h"
-#include "ir/ops/basic/indices.h"
+#include "ir/analysis/lengths.h"
 #include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/dictionaries.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sequence/sorting.h"
+#include "ir/ops/sparse/matrix_layout.h"
 #include "ir/ops/sparse/scatter_csr.h"
 
 namespace spotweld::ir::ops {
@@ -24,10 +26,14 @@ enum ViewPart : std::uint8_t { kValidation, kUnchecked, kFirstRow };
 Expr check_columns(const Expr& row, const Expr& column_count, const std::optional<Expr>& number) {
   const std::string place = number ? "row {2}, at position {position} of the selection," : "row {position}";
   const Failure outside{ErrorCode::out_of_range, "csr", place + " has column {0}, outside 0..{1}"};
+  // In 32 bits, twice as many columns are compared at once.
+  const Expr narrow_count = cast(ScalarKind::u32, min(column_count, std::int64_t{1} << 31));
   const auto checked = [&](const Expr& entry) {
+    const Expr is_inside = entry[0].type() == ScalarKind::i32 ? cast(ScalarKind::u32, entry[0]) < narrow_count
+                                                              : is_within(entry[0], column_count);
     Exprs details = {entry[0], column_count - 1};
     if (number) details.push_back(*number);
-    return check(is_within(entry[0], column_count), tuple({}), outside, std::move(details));
+    return check(is_inside, tuple({}), outside, std::move(details));
   };
   return reduce(map(row, checked), BinaryOp::add);
 }
@@ -48,6 +54,17 @@ Expr viewed(const Expr& unchecked, const Expr& column_count, const std::optional
     return check_columns(row, column_count, first ? std::optional(*first + index) : std::nullopt);
   });
   return annotate(with_signed_columns(unchecked), kView, {validation, unchecked, first.value_or(integer(0))});
+}
+
+// What `rows` is computed from, row by row. To ask for its length stores nothing that could have fused.
+Expr as_long_as(Expr rows) {
+  while (true) {
+    if (const auto view = annotation(rows, kView)) return (*view)[kUnchecked];
+    const Expr plain = without_annotation(rows);
+    const For* mapping = mapping_loop(plain);
+    if (mapping == nullptr || mapping->inputs[0].as<Range>() != nullptr) return rows;
+    rows = mapping->inputs[0];
+  }
 }
 
 // Most rows need nothing done.
@@ -107,6 +124,12 @@ ScalarKind column_kind(const Type& matrix) {
   return matrix.fields()[kRows].element().element().fields()[0].scalar();
 }
 
+ScalarKind narrow_column_kind(const Expr& matrix) {
+  constexpr std::int64_t kMost = std::numeric_limits<std::int32_t>::max();
+  const bool fits = size_bound(column_count_of(matrix), kMost).value_or(kMost + 1) <= kMost;
+  return fits ? ScalarKind::i32 : column_kind(matrix.type());
+}
+
 Expr with_rows(const Expr& matrix, const Expr& rows) {
   return tuple({rows, column_count_of(matrix), part_of(matrix, kIsCanonical)});
 }
@@ -117,8 +140,19 @@ Expr part_of(const Expr& matrix, MatrixPart part) {
 }
 
 Expr row_count_of(const Expr& matrix) {
-  const auto view = annotation(part_of(matrix, kRows), kView);
-  return length(view ? (*view)[kUnchecked] : part_of(matrix, kRows));
+  if (const std::optional<Expr> source = stored_columns(matrix)) return column_count_of(*source);
+  const Exprs parts = stacked_parts(matrix);
+  if (parts.size() == 1) return length(as_long_as(part_of(matrix, kRows)));
+  Expr count = integer(0);
+  for (const Expr& part : parts) count = count + row_count_of(part);
+  return count;
+}
+
+Expr one_for_each(const std::string& operation, const std::string& axis, const Expr& vector,
+                  const Expr& count) {
+  const Failure unequal{ErrorCode::invalid_value, operation,
+                        "the vector has {0} elements, but the matrix has {1} " + axis + "s"};
+  return check(length(vector) == count, vector, unequal, {length(vector), count});
 }
 
 Expr located_entry(const Expr& row, const Expr& entry) {
@@ -135,24 +169,21 @@ Expr collect_entries(const Expr& rows, const Expr& builder, const BinaryFunction
 
 BinaryOp adding(const Type& value) { return value == ScalarKind::boolean ? BinaryOp::max : BinaryOp::add; }
 
-Expr slice_rows(const Expr& matrix, const Expr& begin, const Expr& end) {
-  const Expr checked = rows_of("slice_rows", matrix);
+std::optional<Expr> unchecked_rows(const Expr& matrix) {
   const auto view = annotation(part_of(matrix, kRows), kView);
-  const Expr& rows = view ? (*view)[kUnchecked] : checked;
-  const Failure outside{ErrorCode::out_of_range, "slice_rows",
-                        "cannot take the rows from {0} up to {1} of a matrix with {2} rows"};
-  const Expr first =
-      check(is_within(begin, length(rows) + 1) & (begin <= end), begin, outside, {begin, end, length(rows)});
-  const Expr chosen = slice(rows, first, end - first);
-  if (!view) return with_rows(matrix, chosen);
-  return with_rows(matrix, viewed(chosen, column_count_of(matrix), (*view)[kFirstRow] + begin));
+  return view ? std::optional((*view)[kUnchecked]) : std::nullopt;
 }
 
-Expr take_rows(const Expr& matrix, const Expr& indices) {
-  const Expr checked = rows_of("take_rows", matrix);
+Expr rows_between(const Expr& matrix, const Expr& first, const Expr& end) {
   const auto view = annotation(part_of(matrix, kRows), kView);
-  const Expr& rows = view ? (*view)[kUnchecked] : checked;
-  const Expr chosen = gather(rows, checked_selection("take_rows", "row", indices, length(rows)));
+  const Expr chosen = slice(view ? (*view)[kUnchecked] : part_of(matrix, kRows), first, end - first);
+  if (!view) return with_rows(matrix, chosen);
+  return with_rows(matrix, viewed(chosen, column_count_of(matrix), (*view)[kFirstRow] + first));
+}
+
+Expr rows_at(const Expr& matrix, const Expr& indices, const Expr& checked) {
+  const auto view = annotation(part_of(matrix, kRows), kView);
+  const Expr chosen = gather(view ? (*view)[kUnchecked] : part_of(matrix, kRows), checked);
   if (!view) return with_rows(matrix, chosen);
   // Each row is checked as it is taken, so that this loop fuses with its reader.
   const Expr valid = map(zip({indices, chosen}), [&](const Expr& pair) {
@@ -160,17 +191,6 @@ Expr take_rows(const Expr& matrix, const Expr& indices) {
     return validated(check_columns(field(pair, 1), column_count_of(matrix), number), field(pair, 1));
   });
   return with_rows(matrix, with_signed_columns(valid));
-}
-
-Expr checked_selection(const std::string& operation, const std::string& axis, const Expr& indices,
-                       const Expr& count) {
-  expect_integer(operation, "an index", element_type(operation, "the list of indices", indices));
-  const Failure outside{
-      ErrorCode::out_of_range, operation,
-      "position {position} asks for " + axis + " {0}, but the matrix has {1} " + axis + "s"};
-  return map(indices, [&](const Expr& index) {
-    return check(is_within(index, count), cast(ScalarKind::i64, index), outside, {index, count});
-  });
 }
 
 Expr has_rising_columns(const Expr& row) {
@@ -181,16 +201,25 @@ Expr has_rising_columns(const Expr& row) {
 }
 
 Expr sort_indices(const Expr& matrix) {
-  return with_rows(matrix, tidy_rows(rows_of("sort_indices", matrix), std::identity()));
+  rows_of("sort_indices", matrix);
+  const auto by_rows = [](const Expr& part, const Expr& /*first*/) {
+    return with_rows(part, tidy_rows(part_of(part, kRows), std::identity()));
+  };
+  return in_stored_layout(matrix,
+                          {by_rows, [](const Expr& source, const Expr& /*first*/) { return source; }});
 }
 
 Expr sum_duplicates(const Expr& matrix) {
-  const Expr rows = rows_of("sum_duplicates", matrix);
+  rows_of("sum_duplicates", matrix);
   const BinaryOp sum = adding(value_type(matrix.type()));
   const auto merged = [&](const Expr& sorted) {
     return if_else(has_rising_columns(sorted), sorted, reduce_by_key(sorted, sum));
   };
-  return tuple({tidy_rows(rows, merged), column_count_of(matrix), literal(true)});
+  const auto by_rows = [&](const Expr& part, const Expr& /*first*/) {
+    return tuple({tidy_rows(part_of(part, kRows), merged), column_count_of(part), literal(true)});
+  };
+  return in_stored_layout(
+      matrix, {by_rows, [](const Expr& source, const Expr& /*first*/) { return sum_duplicates(source); }});
 }
 
 void declare_matrix(Operations& operations) {
@@ -199,13 +228,6 @@ void declare_matrix(Operations& operations) {
                    const MatrixShape shape = MatrixShape::checked("csr", a[3], a[4]);
                    return csr(a[0], a[1], a[2], shape.rows, shape.columns, a.option<bool>("is_canonical"));
                  });
-  operations.add("slice_rows(matrix, begin, end)", "A view of those rows. `end` may lie past the last",
-                 [](const Call& a) {
-                   return slice_rows(a[0], as_index("slice_rows", "a bound", a[1]),
-                                     as_index("slice_rows", "a bound", a[2]));
-                 });
-  operations.add("take_rows(matrix, indices)", "Those rows, which are in any order and may repeat",
-                 take_rows);
   operations.add("sort_indices(matrix)", "Each row sorted by column, stably", sort_indices);
   operations.add("sum_duplicates(matrix)",
                  "The canonical form: each row sorted, and the entries of one column summed", sum_duplicates);

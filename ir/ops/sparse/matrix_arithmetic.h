@@ -2,6 +2,8 @@
 
 // Computing with the values of a matrix (see matrix.h).
 
+#include <string_view>
+
 #include "ir/core/build.h"
 
 namespace spotweld::ir::ops {
@@ -11,15 +13,17 @@ namespace spotweld::ir::ops {
 Expr map_entries(const Expr& matrix, const UnaryFunction& function);
 Expr filter_entries(const Expr& matrix, const UnaryFunction& keep);
 
-/// Bools and signed integers add up to i64, and unsigned ones to u64. Floats add in f64, and keep their type.
-Expr row_sums(const Expr& matrix);
-Expr column_sums(const Expr& matrix);
-
-/// Each row times its factor, as a `kind`.
-Expr scale_rows(const Expr& matrix, const Expr& factors, ScalarKind kind);
+/// Each row times its factor, or each column. The two types are promoted.
+Expr scale_rows(const Expr& matrix, const Expr& factors);
+Expr scale_columns(const Expr& matrix, const Expr& factors);
 /// Each row scaled so that it sums to the f64 `total`, unless it sums to zero. Values are f32 or else f64.
 Expr normalize_rows(const Expr& matrix, const Expr& total);
-/// The matrix times a vector, computed as a `kind`.
-Expr matvec(const Expr& matrix, const Expr& vector, ScalarKind kind);
+
+/// The type in which two numbers meet, as in NumPy. Throws a type error about `operation` if there is none.
+ScalarKind promoted_kind(std::string_view operation, ScalarKind left, ScalarKind right);
+/// The same for the values of a matrix and the elements of a vector.
+ScalarKind product_kind(std::string_view operation, const Expr& matrix, const Expr& vector);
+/// Two numbers multiplied as `kind`s. For bools that is "and".
+Expr product(ScalarKind kind, const Expr& left, const Expr& right);
 
 }  // namespace spotweld::ir::ops

@@ -10,6 +10,7 @@
 #include "ir/ops/sequence/idioms.h"
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sparse/matrix.h"
+#include "ir/ops/sparse/matrix_layout.h"
 
 namespace spotweld::ir::ops {
 namespace {
@@ -67,19 +68,44 @@ Expr first_from(const Expr& row, const Expr& column) {
   return slice(row, first_failing(integer(0), length(row), is_before), integer(1));
 }
 
-}  // namespace
-
-Expr with_distinct_cells(std::string_view operation, const Expr& matrix) {
-  const Expr stored = rows_of(operation, matrix);
+Expr distinct_rows(const Expr& matrix, const Expr& /*first*/) {
   if (is_known_distinct(matrix)) return matrix;
   const BinaryOp sum = adding(value_type(matrix.type()));
   const auto order = column_order(matrix);
-  const Expr rows = map(stored, [&](const Expr& row) {
+  const Expr rows = map(part_of(matrix, kRows), [&](const Expr& row) {
     const Expr rises = order ? rises_in(*order, row) : has_rising_columns(row);
     return if_else(logical_or(rises, ticks_each_once(row, column_count_of(matrix))), row,
                    reduce_by_key(row, sum));
   });
   return tuple({rows, column_count_of(matrix), marked_distinct(part_of(matrix, kIsCanonical))});
+}
+
+// Both lists are checked, and have one length.
+Expr cells_at(const Expr& matrix, const Expr& rows, const Expr& columns) {
+  if (const std::optional<Expr> source = stored_columns(matrix)) return cells_at(*source, columns, rows);
+  const Expr is_canonical = part_of(matrix, kIsCanonical);
+  return map(zip({part_of(take_rows(matrix, rows), kRows), columns}), [&](const Expr& pair) {
+    const Expr row = field(pair, 0);
+    const Expr column = field(pair, 1);
+    const Expr found = filter(if_else(is_canonical, first_from(row, column), row),
+                              [&](const Expr& entry) { return column_of(entry) == column; });
+    return reduce(map(found, [](const Expr& entry) { return entry[1]; }), adding(value_type(matrix.type())));
+  });
+}
+
+}  // namespace
+
+Expr with_distinct_cells(std::string_view operation, const Expr& matrix) {
+  rows_of(operation, matrix);
+  if (is_known_distinct(matrix)) return matrix;
+  return in_stored_layout(matrix, {distinct_rows, [&](const Expr& source, const Expr& /*first*/) {
+                                     return with_distinct_cells(operation, source);
+                                   }});
+}
+
+Expr with_addable_entries(std::string_view operation, const Expr& matrix) {
+  rows_of(operation, matrix);
+  return value_type(matrix.type()) == ScalarKind::boolean ? with_distinct_cells(operation, matrix) : matrix;
 }
 
 Expr with_chosen_columns(const Expr& source, const Expr& chosen, const Expr& indices) {
@@ -99,15 +125,7 @@ Expr take_cells(const Expr& matrix, const Expr& rows, const Expr& columns) {
   const Expr count = check((length(down) == length(across)) | (length(down) == 1) | (length(across) == 1),
                            if_else(length(down) == 1, length(across), length(down)), unequal,
                            {length(down), length(across)});
-  const Expr chosen = part_of(take_rows(matrix, broadcast(down, count)), kRows);
-  const Expr is_canonical = part_of(matrix, kIsCanonical);
-  return map(zip({chosen, broadcast(across, count)}), [&](const Expr& pair) {
-    const Expr row = field(pair, 0);
-    const Expr column = field(pair, 1);
-    const Expr found = filter(if_else(is_canonical, first_from(row, column), row),
-                              [&](const Expr& entry) { return column_of(entry) == column; });
-    return reduce(map(found, [](const Expr& entry) { return entry[1]; }), adding(value_type(matrix.type())));
-  });
+  return cells_at(matrix, broadcast(down, count), broadcast(across, count));
 }
 
 void declare_matrix_cells(Operations& operations) {

@@ -12,6 +12,9 @@ namespace spotweld::ir::ops {
 /// by row, and gives the matrix itself if that is known to have no duplicates.
 Expr with_distinct_cells(std::string_view operation, const Expr& matrix);
 
+/// The same, if sums and products may not take a cell's entries apart: two trues in one cell are one true.
+Expr with_addable_entries(std::string_view operation, const Expr& matrix);
+
 /// `chosen`, which is the columns of `source` at the checked `indices`, noted so that duplicates are as cheap
 /// to rule out as in `source`.
 Expr with_chosen_columns(const Expr& source, const Expr& chosen, const Expr& indices);

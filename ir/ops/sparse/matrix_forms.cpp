@@ -4,35 +4,35 @@
 #include <limits>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "ir/analysis/annotations.h"
 #include "ir/analysis/constants.h"
 #include "ir/ops/basic/operation.h"
-#include "ir/ops/relational/reindex.h"
 #include "ir/ops/sequence/sequences.h"
-#include "ir/ops/sequence/sorting.h"
 #include "ir/ops/sparse/index_width.h"
 #include "ir/ops/sparse/matrix.h"
-#include "ir/ops/sparse/matrix_cells.h"
+#include "ir/ops/sparse/matrix_layout.h"
 
 namespace spotweld::ir::ops {
 namespace {
 
 Type csc_type(const Type& transposed) { return Type::structure({transposed}, {"transpose"}); }
 
-// The annotation on the rows of a transpose, with the rows and the number of columns of its source.
-constexpr std::string_view kTransposeOf = "transpose of";
-
-// The matrix of which it is known to be the transpose, as one that is stored by columns is.
-std::optional<Expr> known_transpose(const Expr& matrix) {
-  const auto source = annotation(part_of(matrix, kRows), kTransposeOf);
-  if (!source) return std::nullopt;
-  return tuple({(*source)[0], (*source)[1], part_of(matrix, kIsCanonical)});
+Expr transposed(const std::string& operation, const Expr& matrix) {
+  const Expr rows = rows_of(operation, matrix);
+  const ScalarKind kind = std::max(column_kind(matrix.type()), index_kind_for(rows));
+  const Expr is_canonical = part_of(matrix, kIsCanonical);
+  if (const auto source = stored_columns(matrix); source && column_kind(source->type()) == kind) {
+    const Expr sorted = sort_indices(*source);
+    return tuple({part_of(sorted, kRows), column_count_of(sorted), is_canonical});
+  }
+  const Expr turned = columns_as_rows(matrix, kind, [](const Expr& row) { return row; });
+  return tuple(
+      {as_transpose_of(turned, matrix), checked_width(operation, row_count_of(matrix), kind), is_canonical});
 }
 
-// The matrix's columns as rows. `index` gives what a row's number becomes in them.
+}  // namespace
+
 Expr columns_as_rows(const Expr& matrix, ScalarKind kind, const UnaryFunction& index) {
   const Expr columns =
       partitioner(Type::structure({kind, value_type(matrix.type())}), column_count_of(matrix));
@@ -40,33 +40,6 @@ Expr columns_as_rows(const Expr& matrix, ScalarKind kind, const UnaryFunction& i
     return tuple({cast(ScalarKind::i64, entry[0]), tuple({cast(kind, index(row)), entry[1]})});
   });
 }
-
-Expr transposed(const std::string& operation, const Expr& matrix) {
-  const Expr rows = rows_of(operation, matrix);
-  const ScalarKind kind = std::max(column_kind(matrix.type()), index_kind_for(rows));
-  const std::optional<Expr> source = known_transpose(matrix);
-  if (source && column_kind(source->type()) == kind) return sort_indices(*source);
-  const Expr turned = columns_as_rows(matrix, kind, [](const Expr& row) { return row; });
-  return tuple({annotate(turned, kTransposeOf, {rows, column_count_of(matrix)}),
-                checked_width(operation, row_count_of(matrix), kind), part_of(matrix, kIsCanonical)});
-}
-
-// The rows with only the columns that `index` has, each under its position there.
-Expr chosen_columns(const Expr& matrix, const Expr& wanted, const Expr& index, ScalarKind kind) {
-  if (const std::optional<Expr> source = known_transpose(matrix)) {
-    const Expr ascending = sort_by(wanted, [](const Expr& column) { return column; });
-    const Expr positions = map(ascending, [&](const Expr& column) { return position_of(index, column); });
-    return columns_as_rows(take_rows(*source, ascending), kind,
-                           [&](const Expr& row) { return lookup(positions, row); });
-  }
-  return map(part_of(matrix, kRows), [&](const Expr& row) {
-    const Expr moved = map(
-        row, [&](const Expr& entry) { return tuple({cast(kind, position_of(index, entry[0])), entry[1]}); });
-    return filter(moved, [](const Expr& entry) { return entry[0] >= 0; });
-  });
-}
-
-}  // namespace
 
 Expr to_entries(const Expr& matrix) {
   const Expr rows = rows_of("to_entries", matrix);
@@ -89,18 +62,6 @@ Expr to_csr(const Expr& csc) {
   if (!is_csc(csc.type()))
     type_error("to_csr", "the input is " + csc.type().to_string() + ", but must come from csc or to_csc");
   return transposed("to_csr", csc[0]);
-}
-
-Expr take_columns(const Expr& matrix, const Expr& indices) {
-  rows_of("take_columns", matrix);
-  const Expr wanted = checked_selection("take_columns", "column", indices, column_count_of(matrix));
-  const Expr index = make_index(wanted, "take_columns", "column");
-  const ScalarKind kind = index_kind_for(indices);
-  const Expr kept = chosen_columns(matrix, wanted, index, kind);
-  // A dictionary's entries are pairs too, in the order of its keys.
-  const Expr chosen = tuple({kept, checked_width("take_columns", length(indices), kind),
-                             part_of(matrix, kIsCanonical) & has_rising_columns(entries(index))});
-  return with_chosen_columns(matrix, chosen, wanted);
 }
 
 Expr to_dense(const Expr& matrix) {
@@ -172,7 +133,6 @@ void declare_matrix_forms(Operations& operations) {
                      return map(kept, [](const Expr& entry) { return entry[0]; });
                    });
                  });
-  operations.add("take_columns(matrix, indices)", "Those columns, which are distinct", take_columns);
   operations.add("transpose(matrix)", "The transpose, whose rows are sorted. Duplicates stay", transpose);
   operations.add("to_csc(matrix)", "The same matrix, stored by columns", to_csc);
   operations.add("as_csc(transposed)", "The same from its transpose, at no cost", [](const Call& a) {

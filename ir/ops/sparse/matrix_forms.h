@@ -9,6 +9,8 @@ namespace spotweld::ir::ops {
 /// The {i64 row, i64 column, value} of each entry, in stored order.
 Expr to_entries(const Expr& matrix);
 
+/// The matrix's columns as rows. `index` gives what a row's number becomes in them, which is then a `kind`.
+Expr columns_as_rows(const Expr& matrix, ScalarKind kind, const UnaryFunction& index);
 /// Each row of the result is sorted. Duplicates stay, in stored order.
 Expr transpose(const Expr& matrix);
 

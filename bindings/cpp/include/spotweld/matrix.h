@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <tuple>
 #include <type_traits>
+#include <vector>
 
 #include <spotweld/sparse.h>
 
@@ -68,6 +69,19 @@ auto take_rows(const Matrix& matrix, const Positions& indices) {
   return detail::MatrixLike<Matrix>(spotweld::apply("take_rows", matrix, indices));
 }
 
+/// The rows at which `mask` is true. Unlike `take_rows`, it fuses with what computes the matrix.
+template <LazyValue Matrix, LazyValue Mask>
+auto compress_rows(const Matrix& matrix, const Mask& mask) {
+  return detail::MatrixLike<Matrix>(spotweld::apply("compress_rows", matrix, mask));
+}
+
+/// The columns from `begin` up to `end`, which may lie past the last.
+template <LazyValue Matrix, detail::Operand Begin, detail::Operand End>
+auto slice_columns(const Matrix& matrix, const Begin& begin, const End& end) {
+  static_assert(detail::kAreIntegers<Begin, End>, "the bounds of slice_columns must be integers");
+  return detail::MatrixLike<Matrix>(spotweld::apply("slice_columns", matrix, lazy(begin), lazy(end)));
+}
+
 /// The columns at `indices`, which are distinct. Within a row, entries keep their order, so the result stays
 /// canonical only if the indices rise.
 template <LazyValue Matrix, LazyValue Positions>
@@ -75,6 +89,29 @@ auto take_columns(const Matrix& matrix, const Positions& indices) {
   static_assert(detail::kAreIntegers<Positions>, "the indices of take_columns must be integers");
   return detail::MatrixLike<Matrix>(spotweld::apply("take_columns", matrix, indices));
 }
+
+/// The rows that are called `wanted`, if they are all called `names`. A name that is absent or that several
+/// rows have is an error.
+template <LazyValue Matrix, LazyValue Names, LazyValue Wanted>
+auto take_rows_by_name(const Matrix& matrix, const Names& names, const Wanted& wanted) {
+  return detail::MatrixLike<Matrix>(spotweld::apply("take_rows_by_name", matrix, names, wanted));
+}
+
+/// What stands for a column whose name is absent.
+enum class MissingColumn : std::uint8_t { error, zero };
+
+/// The same for columns, which are distinct.
+template <LazyValue Matrix, LazyValue Names, LazyValue Wanted>
+auto take_columns_by_name(const Matrix& matrix, const Names& names, const Wanted& wanted,
+                          MissingColumn missing = MissingColumn::error) {
+  return detail::MatrixLike<Matrix>(
+      spotweld::apply("take_columns_by_name", matrix, names, wanted, static_cast<std::int64_t>(missing)));
+}
+
+/// One matrix below another. Their values are promoted to one type, so the result's is known at run time.
+SPOTWELD_API Lazy<AnyCsr> vstack(const std::vector<AnyLazy>& matrices);
+/// The same, side by side.
+SPOTWELD_API Lazy<AnyCsr> hstack(const std::vector<AnyLazy>& matrices);
 
 /// The value at each pair of a row and a column, as an array. A list of one is repeated. Duplicates add.
 template <LazyValue Matrix, LazyValue Rows, LazyValue Columns>
@@ -169,6 +206,12 @@ auto scale_rows(const Matrix& matrix, const Factors& factors) {
   return Lazy<Csr<detail::ProductOf<Matrix, Factors>>>(spotweld::apply("scale_rows", matrix, factors));
 }
 
+/// The same for each column.
+template <LazyValue Matrix, LazyValue Factors>
+auto scale_columns(const Matrix& matrix, const Factors& factors) {
+  return Lazy<Csr<detail::ProductOf<Matrix, Factors>>>(spotweld::apply("scale_columns", matrix, factors));
+}
+
 /// Each row scaled so that it sums to `total`, unless it sums to zero. Integers and bools give `double`.
 template <LazyValue Matrix, detail::Operand Total = double>
 auto normalize_rows(const Matrix& matrix, const Total& total = 1.0) {
@@ -181,6 +224,20 @@ template <LazyValue Matrix, LazyValue Vector>
 auto matvec(const Matrix& matrix, const Vector& vector) {
   return detail::LazyOf<detail::VecOf<detail::ProductOf<Matrix, Vector>>>(
       spotweld::apply("matvec", matrix, vector));
+}
+
+/// The matrix times a dense one that has `width` columns. That and the result are flat arrays in row-major
+/// order. Neither this nor `matvec` builds a `transpose` that it is given.
+template <LazyValue Matrix, LazyValue Dense, detail::Operand Width>
+auto matmat(const Matrix& matrix, const Dense& dense, const Width& width) {
+  return detail::LazyOf<detail::VecOf<detail::ProductOf<Matrix, Dense>>>(
+      spotweld::apply("matmat", matrix, dense, lazy(width)));
+}
+
+/// The matrix's transpose times the matrix, as a flat array. It takes one pass over the rows.
+template <LazyValue Matrix>
+auto gram(const Matrix& matrix) {
+  return Array<double>(spotweld::apply("gram", matrix));
 }
 
 }  // namespace spotweld

@@ -25,6 +25,7 @@
 #include <spotweld/lsh.h>
 #include <spotweld/matrix.h>
 #include <spotweld/matrix_reader.h>
+#include <spotweld/matrix_statistics.h>
 #include <spotweld/minhash.h>
 #include <spotweld/npy.h>
 #include <spotweld/nulls.h>

@@ -1,0 +1,1 @@
+"""What a sparse matrix computes: statistics and products."""
