@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bench import cores, extension, gpu, growth, memory, spill, tables, tpch
+from bench import cores, extension, gpu, growth, memory, sparse, spill, tables, tpch
 from bench.__main__ import GPU_ROWS, ROWS, main
 from bench.library import Library, NotBuiltError
 from bench.race import MismatchError, Peer, Race
@@ -61,6 +61,12 @@ def test_every_job_on_tables_agrees_with_its_peers(run_bench):
     status, printed = run_bench("--tables")
     assert status == 0, printed.err
     assert [cells[0] for cells in table_in(printed.out)[:-1]] == [job.name for job in tables.ROWS]
+
+
+def test_every_job_on_a_sparse_matrix_agrees_with_scipy(run_bench):
+    status, printed = run_bench("--sparse")
+    assert status == 0, printed.err
+    assert [cells[0] for cells in table_in(printed.out)[:-1]] == [job.name for job in sparse.ROWS]
 
 
 def test_every_job_of_the_extension_agrees_with_duckdb(run_bench):
