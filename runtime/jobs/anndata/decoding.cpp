@@ -258,7 +258,9 @@ Member decode_index(const StoredNode& frame) {
   if (frame.is_group()) {
     const std::string name =
         read_attribute(frame, [](const Json& all) { return zarr::text_member(all, "_index"); });
-    Element index = decode_column(frame, name);
+    // pandas' own type of string is stored as values beside a mask, but an index has no nulls.
+    const bool has_mask = member_of(frame, name)->is_group() && frame.find(name + "/values") != nullptr;
+    Element index = decode_column(frame, has_mask ? name + "/values" : name);
     if (index.shape.size() != 1) io::fail(frame.name(), "its index must have one axis");
     return {name, std::move(index)};
   }

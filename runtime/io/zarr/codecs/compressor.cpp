@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/io/zarr/codecs/deflate.h"
 #include "runtime/io/zarr/store/fault.h"
 
 namespace spotweld::io::zarr {
@@ -18,6 +19,8 @@ class StreamCompressor final : public Compressor {
   // A zstd frame says for itself that it has a checksum, so every reader takes one, whatever the metadata
   // says.
   Bytes compress(const Stage& stage, Bytes plain, Buffer& to) override {
+    if (compression_ != Compression::zstd && stage.level == 1)
+      return deflate_quickly(compression_, plain, to);
     // An encoder that throws is in the middle of a stream, and is not kept.
     std::unique_ptr<StreamEncoder> encoder = std::move(encoder_);
     if (!encoder || level_ != stage.level) encoder = StreamEncoder::make(compression_, stage.level);
@@ -55,7 +58,11 @@ class StreamCompressor final : public Compressor {
 
  private:
   void start(Bytes packed) {
-    if (!decoder_) decoder_ = StreamDecoder::make(compression_, StreamDecoder::Window::usual);
+    if (!decoder_) {
+      decoder_ = compression_ == Compression::zstd
+                     ? StreamDecoder::make(compression_, StreamDecoder::Window::usual)
+                     : make_inflater(compression_);
+    }
     decoder_->reset();
     input_ = packed;
   }
