@@ -37,7 +37,7 @@ def opened(tmp_path):
         (".h5ad", "csr", "out.h5ad", {}),
         (".zarr", "csc", "out.h5ad", {"compressor": "gzip"}),
         (".h5ad", "dense", "out.zarr", {}),
-        (".h5ad", "csc", "out.zarr", {"format": 3, "compressor": "blosc"}),
+        (".h5ad", "csc", "out.zarr", {"format": 3, "compressor": "zstd"}),
     ],
 )
 def test_a_copy_has_everything(opened, tmp_path, source, form, name, options):

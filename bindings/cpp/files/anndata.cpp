@@ -158,7 +158,7 @@ AnnData open_anndata(const std::filesystem::path& path, const OpenAnnDataOptions
 void write_anndata(const std::filesystem::path& path, const AnnData& cells,
                    const WriteAnnDataOptions& options, const Context& context) {
   const ZarrCompressor compressor =
-      options.compressor.value_or(anndata::names_hdf5(path) ? ZarrCompressor::none : ZarrCompressor::zstd);
+      options.compressor.value_or(anndata::names_hdf5(path) ? ZarrCompressor::none : ZarrCompressor::blosc);
   anndata::write({path, detail::chunk_encoding(options.format, compressor, options.level), options.overwrite},
                  element_of(cells.parts()), Access::engine(context));
 }

@@ -136,7 +136,7 @@ SPOTWELD_API AnnData open_anndata(const std::filesystem::path& path, const OpenA
                                   const Context& context = default_context());
 
 struct WriteAnnDataOptions {
-  /// By default none for .h5ad, which takes only gzip, and zstd for zarr.
+  /// As in anndata, by default none for .h5ad, which takes only gzip, and Blosc for zarr.
   std::optional<ZarrCompressor> compressor;
   std::optional<int> level;
   std::optional<int> format;  ///< zarr's, which by default is 2.

@@ -269,7 +269,7 @@ def write_anndata(
 ) -> None:
     """Writes every part to a path that ends in .h5ad or .zarr, some rows at a time, and whole or not at all.
 
-    By default an .h5ad has no compressor, and takes only gzip. A zarr store has zstd, and `format` 2.
+    By default an .h5ad has no compressor, and takes only gzip. A zarr store has Blosc, and `format` 2.
     """
     chosen = None if compressor is None else choice("compressor", compressor, _core.Compressor.__members__)
     with calling(options) as call:
