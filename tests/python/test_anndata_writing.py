@@ -191,12 +191,12 @@ def test_it_streams(opened, tmp_path, form, name):
     matrix = dense if form == "dense" else scipy.sparse.csr_matrix(dense).asformat(form)
     cells, mask = opened(anndata.AnnData(matrix)), np.arange(6000) % 5 > 0
     with sw.Context(memory_limit=24_000_000, threads=2, spill_folder=tmp_path) as context:
-        doubled = cells.replace(X=cells.X * 2) if form == "csr" else cells
-        both = cells if form == "csc" else sw.concat_anndata([cells[:4000], cells[4000:]])
-        found = written(both[mask], tmp_path / name)
-        sw.write_anndata(tmp_path / "doubled.h5ad", doubled[mask])
+        both = sw.concat_anndata([cells[:4000], cells[4000:]]) if form != "csc" else cells
+        # A function of stacked dense arrays would spill.
+        doubled = both.replace(X=both.X * 2) if form != "dense" else both
+        found = written(doubled[mask], tmp_path / name)
         assert context.statistics()["bytes_spilled"] == 0
-    equal(found.X, matrix[mask])
+    equal(found.X, matrix[mask] * (1 if form == "dense" else 2))
 
 
 @pytest.mark.parametrize("join", ["inner", "outer"])

@@ -51,6 +51,8 @@ def test_layouts_and_filters(tmp_path, file_options):
     path = with_datasets(tmp_path / "a.h5ad", datasets, **file_options)
     with h5py.File(path, "a") as file:
         file["uns/partly_written"][12:15] = 1
+        texts = ["é" * (i % 90) for i in range(3000)] + [""] * 20
+        file["uns"].create_dataset("texts", (3020,), h5py.string_dtype(), chunks=(10,))[:3000] = texts[:3000]
     with h5py.File(path) as file:
         uns = sw.open_anndata(path).uns
         for name in datasets:
@@ -58,6 +60,7 @@ def test_layouts_and_filters(tmp_path, file_options):
             expected = expected.astype(expected.dtype.newbyteorder("="))
             same(uns[name], expected)
             same(uns[name][1:-1], expected[1:-1])
+        assert uns["texts"].evaluate().tolist() == texts
         same(uns["tiles"].sum(0), NUMBERS.astype("f4").sum(0))
 
 
@@ -134,6 +137,7 @@ def test_damage_is_named_and_nothing_is_printed(tmp_path, capfd):
         (flipped(chunk.byte_offset + chunk.size // 2), "a.h5ad/X/data: chunk 0: "),
         (whole.replace(b"TREE\x01", b"TRFE\x01"), "damaged"),
         (whole.replace(b"GCOL", b"GCPL"), "damaged"),
+        (flipped(whole.index(b"GCOL") + 25), "the heap that holds its strings is damaged"),
         (whole.replace(b"SNOD", b"SNPD"), "damaged"),
     ]:
         path.write_bytes(damaged)

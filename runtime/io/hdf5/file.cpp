@@ -31,14 +31,14 @@ json numbers_as_json(ScalarKind kind, const std::vector<std::byte>& bytes) {
   });
 }
 
-json attribute_of(hid_t owner, const std::string& name) try {
+json attribute_of(const Storage& storage, hid_t owner, const std::string& name) try {
   const Handle attribute(H5Aopen(owner, name.c_str(), H5P_DEFAULT), kReadAttributes);
   const Handle type(H5Aget_type(attribute), kReadAttributes);
   const Handle space(H5Aget_space(attribute), kReadAttributes);
   if (H5Sget_simple_extent_type(space) == H5S_NULL) return nullptr;
   const Extents shape = shape_of(space);
-  const Items items = read_items(type, zarr::volume_of(shape),
-                                 [&](void* buffer) { return H5Aread(attribute, type, buffer); });
+  const Items items = read_items(storage, type, zarr::volume_of(shape),
+                                 [&](hid_t as, void* buffer) { return H5Aread(attribute, as, buffer); });
   const json list = items.index() == 0 ? json(std::get<0>(items))
                                        : numbers_as_json(field_of(type).kind, std::get<1>(items));
   return shape.empty() ? list[0] : list;
@@ -102,7 +102,7 @@ json Object::attributes() const {
     checked(H5Aiterate2(id(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add_name<H5A_info_t>, &names),
             kReadAttributes);
     json all = json::object();
-    for (const std::string& name : names) all[name] = attribute_of(id(), name);
+    for (const std::string& name : names) all[name] = attribute_of(storage(), id(), name);
     return all;
   });
 }
@@ -167,14 +167,12 @@ Field Object::field(const std::optional<std::string>& field_name) const {
 Items Object::read(const std::optional<std::string>& field_name) const {
   const std::int64_t count = zarr::volume_of(shape());
   return calling([&] {
-    const Handle item = type_of(field_name);
-    Handle record;
-    if (field_name) {
-      record = Handle(H5Tcreate(H5T_COMPOUND, H5Tget_size(item)), kReadObject);
+    return read_items(storage(), type_of(field_name), count, [&](hid_t item, void* buffer) {
+      if (!field_name) return H5Dread(id(), item, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer);
+      const Handle record(H5Tcreate(H5T_COMPOUND, H5Tget_size(item)), kReadObject);
       checked(H5Tinsert(record, field_name->c_str(), 0, item), kReadObject);
-    }
-    return read_items(item, count, [&](void* buffer) {
-      return H5Dread(id(), field_name ? record : item, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer);
+      // Closing `record` would clear the cause of a failure.
+      return checked(H5Dread(id(), record, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer), kReadObject);
     });
   });
 }

@@ -31,6 +31,7 @@ class Storage {
   Storage& operator=(const Storage&) = delete;
 
   [[nodiscard]] hid_t file() const { return file_; }
+  [[nodiscard]] std::int64_t size() const { return size_; }
 
   // Any thread may call these two, with no lock.
   void read(std::int64_t offset, std::span<std::byte> to) const;

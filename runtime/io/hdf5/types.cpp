@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -70,30 +69,15 @@ Field number_field(hid_t type) {
   refuse_type(type);
 }
 
-// The strings that the library has allocated.
-struct Allocated {
-  std::vector<char*> texts;
-
-  ~Allocated() {
-    for (char* text : texts) H5free_memory(text);
-  }
-};
-
-std::vector<std::string> read_texts(hid_t type, const Field& field, std::int64_t count,
-                                    const std::function<herr_t(void*)>& read) {
+std::vector<std::string> read_padded_strings(hid_t type, const Field& field, std::int64_t count,
+                                             const ReadAs& read) {
   std::vector<std::string> texts;
   texts.reserve(count);
-  if (field.form == Field::Form::utf8) {
-    Allocated allocated{std::vector<char*>(count)};
-    checked(read(static_cast<void*>(allocated.texts.data())), "read its strings, so the file is damaged");
-    for (const char* text : allocated.texts) texts.emplace_back(text == nullptr ? "" : text);
-    return texts;
-  }
-  std::string padded(count * field.width, '\0');
-  checked(read(padded.data()), "read its strings, so the file is damaged");
+  std::string all(count * field.width, '\0');
+  checked(read(type, all.data()), "read its strings, so the file is damaged");
   const bool has_spaces = H5Tget_strpad(type) == H5T_STR_SPACEPAD;
   for (std::int64_t i = 0; i < count; ++i) {
-    const std::string_view text = std::string_view(padded).substr(i * field.width, field.width);
+    const std::string_view text = std::string_view(all).substr(i * field.width, field.width);
     texts.emplace_back(text.substr(0, has_spaces ? text.find_last_not_of(' ') + 1 : text.find('\0')));
   }
   return texts;
@@ -151,17 +135,19 @@ Handle space_of(const Extents& shape) {
   return {H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr), "make a shape"};
 }
 
-Items read_items(hid_t type, std::int64_t count, const std::function<herr_t(void*)>& read) {
+Items read_items(const Storage& storage, hid_t type, std::int64_t count, const ReadAs& read) {
   const Field field = field_of(type);
-  const auto read_any = [&](void* buffer) { return count == 0 ? 0 : read(buffer); };
+  const auto read_any = [&](hid_t as, void* buffer) { return count == 0 ? 0 : read(as, buffer); };
   if (!byte_count(Extents{count}, field.width)) throw std::bad_alloc();
   if (field.form == Field::Form::number) {
     std::vector<std::byte> numbers(count * field.width);
-    checked(read_any(numbers.data()), "read its numbers, so the file is damaged");
+    checked(read_any(type, numbers.data()), "read its numbers, so the file is damaged");
     zarr::convert_numbers(field, numbers);
     return numbers;
   }
-  std::vector<std::string> texts = read_texts(type, field, count, read_any);
+  std::vector<std::string> texts = field.form == Field::Form::utf8
+                                       ? read_heap_strings(storage, count, read_any)
+                                       : read_padded_strings(type, field, count, read_any);
   for (std::size_t i = 0; i < texts.size(); ++i) {
     if (find_invalid_utf8(texts[i]))
       throw Fault(fmt::format("string {}, {}, is not UTF-8", i, excerpt(texts[i])));

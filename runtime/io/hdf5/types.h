@@ -4,12 +4,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "runtime/io/hdf5/library.h"
+#include "runtime/io/hdf5/heap_strings.h"
 #include "runtime/io/zarr/metadata/metadata.h"
 
 namespace spotweld::io::hdf5 {
@@ -28,7 +27,7 @@ Handle space_of(const Extents& shape);
 /// Strings in UTF-8, or packed numbers in this machine's byte order.
 using Items = std::variant<std::vector<std::string>, std::vector<std::byte>>;
 
-/// `read` must have the library put `count` items of the datatype `type` in the buffer that it is given.
-Items read_items(hid_t type, std::int64_t count, const std::function<herr_t(void*)>& read);
+/// `count` items of the datatype `type`.
+Items read_items(const Storage& storage, hid_t type, std::int64_t count, const ReadAs& read);
 
 }  // namespace spotweld::io::hdf5

@@ -12,6 +12,7 @@
 #include "ir/ops/basic/nulls.h"
 #include "ir/ops/basic/operation.h"
 #include "ir/ops/sparse/matrix.h"
+#include "ir/ops/sparse/matrix_forms.h"
 #include "runtime/io/zarr/metadata/anndata.h"
 #include "runtime/io/zarr/store/fault.h"
 #include "runtime/io/zarr/store/json.h"
@@ -241,7 +242,8 @@ Element decode_sparse(const StoredNode& group, const Extents& shape, bool is_by_
   const Expr stored = ops::csr(spanning(part("indptr"), data), part("indices"), data,
                                ops::number_input(shape[is_by_columns ? 1 : 0]),
                                ops::number_input(shape[is_by_columns ? 0 : 1]));
-  return {Kind::sparse, shape, {{stored, shape, is_by_columns, /*is_stored=*/true}}};
+  return {
+      Kind::sparse, shape, {{is_by_columns ? ops::transpose(stored) : stored, shape, /*is_stored=*/true}}};
 }
 
 Element decode_sparse(const StoredNode& group) {

@@ -25,10 +25,10 @@ inline constexpr std::int64_t kAbsent = -1;
 /// Some rows of an array or a sparse matrix. Selections wait in `picks`, where they compose, so that a store
 /// is only ever picked from directly.
 struct Block {
-  ir::Expr values;             ///< A vector in C order, or a matrix.
-  Extents shape;               ///< Before the picks.
-  bool is_by_columns = false;  ///< Whether `values` is the matrix's transpose.
-  bool is_stored = false;      ///< Whether `values` only views a store.
+  ir::Expr values;  ///< A vector in C order, or a matrix.
+  Extents shape;    ///< Before the picks.
+
+  bool is_stored = false;  ///< Whether `values` only views a store.
   std::array<Positions, 2> picks;
 
   [[nodiscard]] Extents picked_shape() const;

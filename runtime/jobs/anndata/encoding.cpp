@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <limits>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -14,6 +15,7 @@
 #include "ir/ops/sequence/sequences.h"
 #include "ir/ops/sparse/index_width.h"
 #include "ir/ops/sparse/matrix.h"
+#include "ir/ops/sparse/matrix_layout.h"
 #include "runtime/graph/inputs.h"
 #include "runtime/io/zarr/metadata/anndata.h"
 #include "runtime/io/zarr/store/location.h"
@@ -195,7 +197,9 @@ class Encoder {
   }
 
   void write_sparse(const std::string& path, const Element& matrix) {
-    const bool is_by_columns = matrix.blocks.size() == 1 && matrix.blocks.front().is_by_columns;
+    const Expr whole = blocks_graph(matrix);
+    const std::optional<Expr> columns = ops::stored_columns(whole);
+    const bool is_by_columns = columns.has_value();
     const std::int64_t width = matrix.shape[is_by_columns ? 0 : 1];
     writer_.add_group(path,
                       Json::parse(zarr::sparse_attributes(matrix.shape[0], matrix.shape[1], is_by_columns)));
@@ -216,10 +220,8 @@ class Encoder {
         data.add(bytes_in(packed(1, matrix.item_type().scalar())));
       }
     };
-    for (const Block& block : matrix.blocks) {
-      const Expr rows = with_columns_as(index_kind, is_by_columns ? picked_matrix(block) : graph_of(block));
-      engine_.evaluate_in_parts(rows, {rows_per_part(width), add_rows});
-    }
+    for (const Expr& part : ops::stacked_parts(columns.value_or(whole)))
+      engine_.evaluate_in_parts(with_columns_as(index_kind, part), {rows_per_part(width), add_rows});
     check_length(path, std::ssize(*offsets) - 1, matrix.shape[is_by_columns ? 1 : 0], "rows");
     indices.finish();
     data.finish();

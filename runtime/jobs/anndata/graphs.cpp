@@ -18,6 +18,7 @@
 #include "ir/ops/sequence/sorting.h"
 #include "ir/ops/sparse/matrix.h"
 #include "ir/ops/sparse/matrix_forms.h"
+#include "ir/ops/sparse/matrix_stacking.h"
 #include "runtime/graph/strings.h"
 #include "runtime/io/arrow/origin.h"
 #include "runtime/jobs/anndata/picking.h"
@@ -144,20 +145,12 @@ std::int64_t evaluated_length(const Expr& vector, runtime::Engine& engine) {
   return known ? *known : engine.evaluate(ir::length(vector)).integer();
 }
 
-Expr graph_of(const Block& block) {
-  if (!ops::is_matrix(block.values.type())) return picked_array(block);
-  return block.is_by_columns ? ops::transpose(picked_matrix(block)) : picked_matrix(block);
-}
-
 Expr blocks_graph(const Element& element) {
   if (element.readable().blocks.empty()) refuse_element(element, "an array or a matrix");
   ir::Exprs blocks;
   for (const Block& block : element.blocks) blocks.push_back(graph_of(block));
   if (blocks.size() == 1) return blocks[0];
-  if (element.kind != Kind::sparse) return ops::call_on_values("concat", blocks);
-  for (Expr& block : blocks) block = ops::rows_of("AnnData", block);
-  return ir::tuple(
-      {ops::call_on_values("concat", blocks), ops::number_input(element.shape[1]), ir::literal(false)});
+  return element.kind == Kind::sparse ? ops::vstack(blocks) : ops::call_on_values("concat", blocks);
 }
 
 Expr values_of(const Element& element, runtime::Engine& engine) {

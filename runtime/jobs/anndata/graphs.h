@@ -14,9 +14,7 @@ namespace spotweld::jobs::anndata {
 ir::Expr evaluated(const ir::Expr& graph, runtime::Engine& engine);
 std::int64_t evaluated_length(const ir::Expr& vector, runtime::Engine& engine);
 
-/// What a block holds after its picks: a vector in C order, or a matrix.
-ir::Expr graph_of(const Block& block);
-/// The same for all of an element's blocks.
+/// What an element's blocks hold, end to end: a vector in C order, or a matrix.
 ir::Expr blocks_graph(const Element& element);
 
 /// A matrix, a vector in C order, a single value, or a vector of structs. An ordered categorical gives an

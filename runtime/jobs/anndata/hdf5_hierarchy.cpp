@@ -21,9 +21,7 @@ class DatasetInput final : public ir::DeferredInput {
   DatasetInput(hdf5::Object dataset, std::optional<std::string> field_name)
       : dataset_(std::move(dataset)),
         field_name_(std::move(field_name)),
-        field_(dataset_.field(field_name_)) {
-    if (!field_name_ && !type().is_string()) chunks_ = std::make_shared<const hdf5::Chunks>(dataset_);
-  }
+        field_(dataset_.field(field_name_)) {}
 
   [[nodiscard]] Type type() const {
     return field_.form == hdf5::Field::Form::number ? field_.type : Type::string();
@@ -32,7 +30,10 @@ class DatasetInput final : public ir::DeferredInput {
   [[nodiscard]] ir::Value resolve(const ir::Evaluator& /*evaluator*/) const override {
     const std::int64_t length = zarr::volume_of(dataset_.shape());
     if (length == 0) return ir::Vector(ir::Chunk::empty(type()));
-    if (chunks_ != nullptr && chunks_->is_stored()) return ir::vector_of(hdf5::source_of(chunks_));
+    if (!field_name_ && !type().is_string()) {
+      const auto chunks = std::make_shared<const hdf5::Chunks>(dataset_);
+      if (chunks->is_stored()) return ir::vector_of(hdf5::source_of(chunks));
+    }
     const auto items = std::make_shared<const hdf5::Items>(dataset_.read(field_name_));
     if (type().is_string()) return runtime::string_vector(std::get<0>(*items));
     return ir::Vector(runtime::view_of(field_.kind, std::get<1>(*items).data(), length, items));
@@ -44,7 +45,6 @@ class DatasetInput final : public ir::DeferredInput {
   hdf5::Object dataset_;
   std::optional<std::string> field_name_;
   hdf5::Field field_;
-  std::shared_ptr<const hdf5::Chunks> chunks_;
 };
 
 class Hdf5Node final : public StoredNode {

@@ -10,6 +10,7 @@
 #include "ir/ops/sparse/index_width.h"
 #include "ir/ops/sparse/matrix.h"
 #include "ir/ops/sparse/matrix_forms.h"
+#include "ir/ops/sparse/matrix_layout.h"
 #include "runtime/io/matrices/read_matrix.h"
 #include "runtime/jobs/anndata/graphs.h"
 #include "runtime/jobs/anndata/opening.h"
@@ -25,7 +26,10 @@ class StoredEntries final : public io::EntryReader {
   StoredEntries(Element matrix, bool is_transposed, runtime::Engine& engine)
       : stored_(std::move(matrix)), is_swapped_(is_transposed), engine_(engine) {
     Block& block = stored_.blocks.at(0);
-    if (!std::exchange(block.is_by_columns, false)) return;
+    const std::optional<ir::Expr> columns =
+        stored_.kind == Element::Kind::sparse ? ir::ops::known_transpose(block.values) : std::nullopt;
+    if (!columns) return;
+    block.values = *columns;
     std::ranges::reverse(block.shape);
     stored_.shape = block.shape;
     is_swapped_ = !is_swapped_;

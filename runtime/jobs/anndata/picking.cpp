@@ -9,9 +9,9 @@
 #include "ir/ops/dense/pieces.h"
 #include "ir/ops/registry.h"
 #include "ir/ops/sequence/sequences.h"
-#include "ir/ops/sparse/index_width.h"
 #include "ir/ops/sparse/matrix.h"
 #include "ir/ops/sparse/matrix_forms.h"
+#include "ir/ops/sparse/matrix_names.h"
 #include "runtime/graph/inputs.h"
 
 namespace spotweld::jobs::anndata {
@@ -52,9 +52,8 @@ Expr picked_rows(const Expr& matrix, const Positions& picks, std::int64_t extent
   if (has_absent(*picks)) return rows_or_empty(matrix, picks);
   // A matrix that is computed from a store would have to be held whole to be looked into.
   if (!is_stored && rises(*picks) && ir::is_near_deferred(matrix)) {
-    const Expr mask =
-        ops::map(positions_input(destinations_of(*picks, extent)), [](const Expr& to) { return to >= 0; });
-    return ops::with_rows(matrix, ops::call_on_values("compress", {ops::rows_of("AnnData", matrix), mask}));
+    const auto is_wanted = [](const Expr& destination) { return destination >= 0; };
+    return ops::compress_rows(matrix, ops::map(positions_input(destinations_of(*picks, extent)), is_wanted));
   }
   if (!is_run(*picks)) return ops::take_rows(matrix, positions_input(picks));
   return ops::slice_rows(matrix, ops::number_input(first_of(*picks)),
@@ -63,25 +62,16 @@ Expr picked_rows(const Expr& matrix, const Positions& picks, std::int64_t extent
 
 Expr picked_columns(const Expr& matrix, const Positions& picks, std::int64_t extent) {
   if (picks == nullptr) return matrix;
-  const Positions destinations = destinations_of(*picks, extent);
-  if (destinations == nullptr)
+  if (destinations_of(*picks, extent) == nullptr)
     return ops::transpose(picked_rows(ops::transpose(matrix), picks, extent, true));
   if (!has_absent(*picks)) return ops::take_columns(matrix, positions_input(picks));
-  const Expr table = positions_input(destinations);
-  const ScalarKind kind = ops::index_kind_for(std::ssize(*picks));
-  const Expr rows = ops::map(ops::rows_of("AnnData", matrix), [&](const Expr& row) {
-    const Expr moved = ops::map(row, [&](const Expr& entry) {
-      return ir::tuple({ir::cast(kind, ir::lookup(table, ir::cast(ScalarKind::i64, entry[0]))), entry[1]});
-    });
-    return ops::filter(moved, [](const Expr& entry) { return entry[0] >= 0; });
-  });
-  return ir::tuple({rows, ops::number_input(std::ssize(*picks)), ir::literal(false)});
-}
-
-}  // namespace
-
-Expr positions_input(const Positions& positions) {
-  return ir::input(ir::Vector(runtime::view_of(*positions, positions)), Type::vector(ScalarKind::i64));
+  // Positions serve as names, and those that are absent must differ too.
+  const Expr wanted =
+      ops::map_with_index(positions_input(picks), [](const Expr& place, const Expr& position) {
+        return ir::if_else(position < 0, position - place, position);
+      });
+  return ops::take_columns_by_name(matrix, ops::call_on_values("iota", {ops::number_input(extent)}), wanted,
+                                   true);
 }
 
 Expr picked_array(const Block& block) {
@@ -104,10 +94,16 @@ Expr picked_array(const Block& block) {
   return dense::flat(tensor);
 }
 
-Expr picked_matrix(const Block& block) {
-  const std::size_t major = block.is_by_columns ? 1 : 0;
-  const Expr rows = picked_rows(block.values, block.picks[major], block.shape[major], block.is_stored);
-  return picked_columns(rows, block.picks[1 - major], block.shape[1 - major]);
+}  // namespace
+
+Expr positions_input(const Positions& positions) {
+  return ir::input(ir::Vector(runtime::view_of(*positions, positions)), Type::vector(ScalarKind::i64));
+}
+
+Expr graph_of(const Block& block) {
+  if (!ops::is_matrix(block.values.type())) return picked_array(block);
+  const Expr rows = picked_rows(block.values, block.picks[0], block.shape[0], block.is_stored);
+  return picked_columns(rows, block.picks[1], block.shape[1]);
 }
 
 }  // namespace spotweld::jobs::anndata

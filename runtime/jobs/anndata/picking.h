@@ -8,9 +8,7 @@ namespace spotweld::jobs::anndata {
 
 ir::Expr positions_input(const Positions& positions);
 
-/// A vector in C order.
-ir::Expr picked_array(const Block& block);
-/// A matrix, which for a block by columns is the transpose.
-ir::Expr picked_matrix(const Block& block);
+/// What a block holds after its picks: a vector in C order, or a matrix.
+ir::Expr graph_of(const Block& block);
 
 }  // namespace spotweld::jobs::anndata
