@@ -1,6 +1,7 @@
 """Opening and subsetting AnnData, against anndata and scanpy."""
 
 import gzip
+import os
 import pickle
 import shutil
 
@@ -15,6 +16,7 @@ import scipy.io
 import spotweld as sw
 from anndata_support import DATA, FORMS, full, load, needs_data, reads_as, save
 from python_support import random_csr, refused, same, same_matrix
+from store_server import StoreServer, keep_to_loopback
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -39,9 +41,13 @@ def test_every_encoding(tmp_path, name, form, options):
     reads_as(sw.open_anndata(path), load(path))
 
 
-def test_a_zipped_store(tmp_path):
-    path = save(full(), tmp_path / "a.zarr")
-    reads_as(sw.open_anndata(shutil.make_archive(str(path), "zip", path)), load(path))
+def test_a_zipped_store_and_a_remote_one(tmp_path, monkeypatch):
+    theirs, path = full(), tmp_path / "a.zarr"
+    sw.write_anndata(path, sw.open_anndata(save(theirs, tmp_path / "a.h5ad")))
+    reads_as(sw.open_anndata(shutil.make_archive(str(path), "zip", path)), theirs)
+    with StoreServer(tmp_path) as server:
+        keep_to_loopback(monkeypatch, os.environ, server)
+        reads_as(sw.open_anndata(f"{server.url}/a.zarr")[2:, ["c", "a"]], theirs[2:, ["c", "a"]].copy())
 
 
 @needs_data
@@ -92,6 +98,11 @@ def test_subsets_compose_with_replacements(path):
         cells.replace(X=cells.X * 2)[cells.obs["kind"] == "B"].X,
         theirs.X[(theirs.obs["kind"] == "B").to_numpy()] * 2,
     )
+
+
+def test_a_dense_matrix_is_normalized_as_a_sparse_one_is(path):
+    layers = sw.open_anndata(path).layers
+    same_matrix(layers["csr"].normalize_rows(10), layers["dense"].normalize_rows(10).evaluate())
 
 
 def test_mistaken_keys(path):

@@ -253,7 +253,7 @@ def open_anndata(path: _Path, *, sample: str | None = None) -> AnnData:
 def _core_of(operation: str, cells: object) -> Core:
     if not isinstance(cells, AnnData):
         kind = f"{type(cells).__module__.partition('.')[0]}.{type(cells).__name__}"
-        raise TypeMismatchError(f"{operation}: takes a spotweld.AnnData, not a {kind}")
+        raise TypeMismatchError(f"{operation}: takes a spotweld.AnnData, not {kind}")
     return cells._core
 
 

@@ -11,7 +11,7 @@ from .._array import Array
 from .._context import calling, current_context
 from .._core import AnnElement, AnnKind
 from .._interchange.inputs import term
-from .._matrix import Matrix
+from .._matrix import Matrix, from_dense
 from .._terms import Term
 from ..errors import TypeMismatchError
 
@@ -46,6 +46,10 @@ class AnnArray(Array):
         """One column, by its name or its place."""
         column: Array | None = self._column(key)
         return super().field(key) if column is None else column
+
+    def normalize_rows(self, total: float | Array = 1.0) -> Array:
+        """As `Matrix.normalize_rows`, for a dense X or layer."""
+        return from_dense(self).normalize_rows(total).to_dense()
 
     @property
     def columns(self) -> list[str]:
