@@ -44,7 +44,8 @@ void check_member(const Element& element, const std::string& path, const std::st
   }
   for (const auto& [name, member] : element.members) {
     if (element.kind != Kind::records && !is_storable_name(name, element.kind == Kind::table))
-      io::fail(file, "a member of " + path + " cannot be called " + io::excerpt(name));
+      io::fail(file,
+               (path.empty() ? "a part" : "a member of " + path) + " cannot be called " + io::excerpt(name));
     check_member(member, path.empty() ? name : path + '/' + name, file);
   }
 }
