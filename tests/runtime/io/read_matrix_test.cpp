@@ -154,9 +154,11 @@ TEST_F(ReadMatrix, ReadsMatrixMarketAloneOrInAFolder) {
 
 TEST_F(ReadMatrix, SaysHowToExportFromOtherFormats) {
   path_ = folder_.write("counts.h5", "\x89HDF\r\n\x1A\n\0"s);
+  EXPECT_THAT([&] { read_matrix(path_); }, ThrowsMessage<Error>(HasSubstr("it is damaged or cut short")));
+  path_ = folder_.write("counts.rds", "X\n\0\0\0\3"s);
   EXPECT_THAT([&] { read_matrix(path_); },
               ThrowsMessage<Error>(
-                  HasSubstr("counts.h5: this is not text, an .npz file or an .npy file\n  hint: export")));
+                  HasSubstr("counts.rds: this is not text, an .npz file or an .npy file\n  hint: export")));
   path_ = folder_.write("cut.mtx", "%%MatrixMarket matrix coordinate real general\n1 1 1\n\0"s);
   EXPECT_THAT([&] { read_matrix(path_); }, ThrowsMessage<Error>(HasSubstr("line 3 has a zero byte")));
 }

@@ -44,8 +44,7 @@ class Inflater final : public StreamDecoder {
     }
     const int status = call_isal(isal_inflate, state_, from, to);
     if (status != ISAL_DECOMP_OK)
-      refuse_corrupt(status == ISAL_INCORRECT_CHECKSUM ? "its checksum does not match"
-                                                       : "it cannot be inflated");
+      refuse_corrupt(status == ISAL_INCORRECT_CHECKSUM ? "incorrect data check" : "it cannot be inflated");
     return state_.block_state == ISAL_BLOCK_FINISH;
   }
 
