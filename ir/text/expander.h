@@ -73,12 +73,13 @@ class Expander {
   /// Throws an error that shows `term`, and the call that it was expanded from.
   [[noreturn]] void fail(const Term& term, const std::string& message) const;
 
-  /// Gives what `build` does, and shows any type error of its at `term`.
+  /// Gives what `build` does, and shows any type error of its at `term`. An unknown zone is a fault of a type
+  /// too.
   auto located(const Term& term, const auto& build) const {
     try {
       return build();
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::type_mismatch) throw;
+      if (error.code() != ErrorCode::type_mismatch && error.operation() != "time zone") throw;
       fail(term, error.what());
     }
   }
