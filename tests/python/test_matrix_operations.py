@@ -1,5 +1,7 @@
 """Statistics, products, stacks and selections of matrices equal SciPy's, however the matrix is stored."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,9 +43,18 @@ def statistic(name, cells, axis):
     return np.count_nonzero(cells, axis) if name == "count_nonzero" else getattr(cells, name)(axis)
 
 
+@pytest.fixture
+def quick_tier():
+    """Each example is a new program, and compiling them all takes long."""
+    is_long = os.environ.get("SPOTWELD_TEST_LONG") == "1"
+    with sw.Context({"spotweld.tier": "optimized" if is_long else "quick"}):
+        yield
+
+
 layouts = st.sampled_from(list(LAYOUTS.values()))
 
 
+@pytest.mark.usefixtures("quick_tier")
 @given(matrices(least=1), layouts, st.sampled_from(STATISTICS))
 def test_statistics(matrix, stored, name):
     ours = [getattr(stored(matrix), name)(axis) for axis in (0, 1, None)]
@@ -51,6 +62,7 @@ def test_statistics(matrix, stored, name):
         close(found, statistic(name, matrix.toarray(), axis))
 
 
+@pytest.mark.usefixtures("quick_tier")
 @given(matrices(least=1), layouts, st.sampled_from(STATISTICS))
 def test_statistics_by_group(matrix, stored, name):
     labels = np.array(list("bacbbcaabcab"))[: matrix.shape[0]]
@@ -59,6 +71,7 @@ def test_statistics_by_group(matrix, stored, name):
     close(found, np.array([statistic(name, matrix.toarray()[labels == key], 0) for key in keys]))
 
 
+@pytest.mark.usefixtures("quick_tier")
 @given(matrices(), layouts, st.sampled_from([0, 1, 19]), st.sampled_from(["f4", "i2", "?"]))
 def test_products(matrix, stored, width, dtype):
     random, cells, lazy = np.random.default_rng(0), matrix.toarray(), stored(matrix)
@@ -74,6 +87,7 @@ def test_products(matrix, stored, width, dtype):
     close(lazy.gram(), cells.T.astype("f8") @ cells)
 
 
+@pytest.mark.usefixtures("quick_tier")
 @given(matrices(least=2), layouts, st.integers(0, 3))
 def test_selections_and_scaling(matrix, stored, which):
     random, cells, lazy = np.random.default_rng(0), matrix.toarray(), stored(matrix)
@@ -101,6 +115,7 @@ def test_functions_see_the_places_of_cells(layout):
     same(lazy[rows, cells[rows].argmax(1)], cells[rows].max(1))
 
 
+@pytest.mark.usefixtures("quick_tier")
 @given(matrices(), matrices(), st.booleans())
 def test_stacks(first, second, by_columns):
     first.sum_duplicates()
@@ -117,11 +132,18 @@ def test_every_device_agrees(device, layout):
     matrix = random_csr()
     cells, lazy = matrix.toarray(), LAYOUTS[layout](matrix)
     dense = np.arange(90, dtype="f4").reshape(30, 3)
-    found = sw.evaluate(lazy.var(0), lazy.max(0), lazy @ dense, lazy[:30].T @ dense)
+    found = sw.evaluate(lazy.var(0), lazy.max(0), lazy @ dense, lazy[:30].T @ dense, lazy.gram())
     for ours, expected in zip(
-        found, (cells.var(0), cells.max(0), cells @ dense, cells[:30].T @ dense), strict=True
+        found,
+        (cells.var(0), cells.max(0), cells @ dense, cells[:30].T @ dense, cells.T.astype("f8") @ cells),
+        strict=True,
     ):
         close(ours, expected)
+
+
+def test_gram_adds_up_several_batches():
+    cells = np.random.default_rng(0).integers(3, size=(150_000, 24)).astype("f8")
+    same(sw.lazy(scipy.sparse.csr_array(cells)).gram(), cells.T @ cells)
 
 
 def test_columns_of_a_csc_matrix_keep_their_order_and_flags():
@@ -200,6 +222,7 @@ def test_scipy_decomposes_the_linear_operator():
 GENES = ["a", "b", "b"]
 
 
+@pytest.mark.usefixtures("quick_tier")
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
@@ -211,6 +234,7 @@ GENES = ["a", "b", "b"]
         (lambda m: m * np.ones(2), "the vector has 2 elements, but the matrix has 3 columns"),
         (lambda m: m * np.ones((2, 3)), r"cannot be scaled by an array of shape \(2, 3\)\n  hint"),
         (lambda m: m * (m * 2), "cannot be scaled by another sparse matrix"),
+        (lambda m: m[:, [True] * 3].gram(), "gram: .* its mask is evaluated\n  hint: select by position"),
         (lambda m: m.mean(2), "mean: axis 2 is outside 2 axes"),
         (
             lambda m: m.group_by([1, 2, 3]).sum(),

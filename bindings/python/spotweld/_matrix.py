@@ -17,7 +17,7 @@ from ._core import Node, Value
 from ._interchange.inputs import array_term, column, plain_numbers, term, zipped
 from ._lazy import Lazy
 from ._matrices import products
-from ._matrices.statistics import MatrixStatistics
+from ._matrices.statistics import MatrixStatistics, extents_of
 from ._terms import Term, each_element, flat, known, number, size_of, text, vector_of
 from ._types import AnyArray, DType, Shape, dtype_of, integer, item_of, numeric_dtype, type_of
 from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
@@ -236,8 +236,8 @@ class Matrix(Operators, Lazy[Csr], MatrixStatistics):
         return products.dense_times(dense, self)
 
     def gram(self) -> Array:
-        """The transpose times the matrix, as a dense array of float64. It takes one pass over the rows."""
-        return Array(_core.apply("gram", self._node), known("gram", self._shape[1:]) * 2)
+        """The transpose times the matrix, as a dense array of float64."""
+        return Array(_core.apply("gram", self._node), extents_of("gram", self._shape[1:]) * 2)
 
     def as_linear_operator(self, **options: Unpack[Options]) -> Any:
         """A `scipy.sparse.linalg.LinearOperator`. Each product evaluates the matrix anew, with `options`."""

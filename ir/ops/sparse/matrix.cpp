@@ -216,6 +216,7 @@ Expr sum_duplicates(const Expr& matrix) {
     return if_else(has_rising_columns(sorted), sorted, reduce_by_key(sorted, sum));
   };
   const auto by_rows = [&](const Expr& part, const Expr& /*first*/) {
+    if (literal_value(part_of(part, kIsCanonical)) == Scalar::of(true)) return part;
     return tuple({tidy_rows(part_of(part, kRows), merged), column_count_of(part), literal(true)});
   };
   return in_stored_layout(

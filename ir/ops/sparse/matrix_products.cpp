@@ -1,6 +1,6 @@
 // Products of a matrix (see matrix.h) that are dense.
 
-#include <optional>
+#include <cstdint>
 
 #include "ir/ops/basic/indices.h"
 #include "ir/ops/basic/operation.h"
@@ -64,31 +64,50 @@ Expr matmat(const Expr& matrix, const Expr& dense, const Expr& dense_width) {
   });
 }
 
-// Where a row starts in a lower triangle that is stored row after row.
-Expr triangle_start(const Expr& row) { return (row * (row + 1)) >> 1; }
-
-// Each row adds the products of its pairs of entries to the lower triangle, which is then mirrored.
-Expr gram(const Expr& matrix) {
+// Adds the products of each pair of entries in a row of `batch`, which is canonical, to a lower `triangle`.
+// It goes by columns, so that the triangle's row stays in the cache. Going by rows takes three times as long.
+Expr with_pairs_of(const Expr& batch, const Expr& triangle) {
   using enum ScalarKind;
-  rows_of("gram", matrix);
-  const Expr width = column_count_of(matrix);
-  const Expr area = checked_area("gram", width, width);
-  const auto add_pairs = [](const Expr& outer, const Expr&, const Expr& row) {
-    return for_each(row, outer, [&](const Expr& middle, const Expr& i, const Expr& entry) {
-      const Expr start = triangle_start(cast(i64, entry[0]));
-      return for_each(
-          slice(row, integer(0), i + 1), middle, [&](const Expr& b, const Expr&, const Expr& other) {
-            return merge(b, tuple({start + cast(i64, other[0]), product(f64, entry[1], other[1])}));
-          });
+  const Expr rows = part_of(batch, kRows);
+  const auto place_row = [](const Expr& outer, const Expr& number, const Expr& row) {
+    return for_each(row, outer, [&](const Expr& b, const Expr& i, const Expr& entry) {
+      return merge(b, tuple({cast(i64, entry[0]), tuple({cast(i32, number), cast(i32, i + 1), entry[1]})}));
     });
   };
-  Expr triangle = repeated(literal(0.0), (area + width) >> 1);
-  for (const Expr& part : stacked_parts(sum_duplicates(matrix)))
-    triangle = result(for_each(part_of(part, kRows), vecmerger(triangle, BinaryOp::add), add_pairs));
+  // For each entry: its row, how many entries that has up to this one, and its value.
+  const Type place = Type::structure({i32, i32, value_type(batch.type())});
+  const Expr columns = result(for_each(rows, partitioner(place, column_count_of(batch)), place_row));
+  const auto add_pairs = [&](const Expr& sums, const Expr&, const Expr& one) {
+    const Expr earlier = slice(lookup(rows, cast(i64, one[0])), integer(0), cast(i64, one[1]));
+    return for_each(earlier, sums, [&](const Expr& b, const Expr&, const Expr& entry) {
+      return merge(b, tuple({cast(i64, entry[0]), product(f64, one[2], entry[1])}));
+    });
+  };
+  return map(zip({columns, triangle}), [&](const Expr& pair) {
+    return result(for_each(field(pair, 0), vecmerger(field(pair, 1), BinaryOp::add), add_pairs));
+  });
+}
+
+Expr gram(const Expr& matrix) {
+  // A batch should fit the cache, but each one copies the triangle.
+  constexpr std::int64_t kBatchEntries = 1 << 20;
+  constexpr std::int64_t kCellsPerEntry = 8;
+  const Expr rows = rows_of("gram", matrix);
+  const Expr width = column_count_of(matrix);
+  const Expr area = checked_area("gram", width, width);
+  const Expr entries = reduce(map(rows, [](const Expr& row) { return length(row); }), BinaryOp::add);
+  const Expr step = max(area / kCellsPerEntry, kBatchEntries) / (entries / max(length(rows), 1) + 1) + 1;
+  const Expr zeros =
+      map(range(validated(area, width)), [](const Expr& i) { return repeated(literal(0.0), i + 1); });
+  const auto add_batch = [&](const Expr& state) {
+    const Expr batch = sum_duplicates(with_rows(matrix, slice(rows, state[0], step)));
+    const Expr next = state[0] + step;
+    return tuple({tuple({next, with_pairs_of(batch, state[1])}), next < length(rows)});
+  };
+  const Expr triangle = flatten(iterate(tuple({integer(0), zeros}), add_batch)[1]);
   return map(range(area), [&](const Expr& i) {
-    const Expr row = i / width;
-    const Expr column = i % width;
-    return lookup(triangle, triangle_start(max(row, column)) + min(row, column));
+    const Expr row = max(i / width, i % width);
+    return lookup(triangle, ((row * (row + 1)) >> 1) + min(i / width, i % width));
   });
 }
 

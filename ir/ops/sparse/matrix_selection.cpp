@@ -1,11 +1,13 @@
 // Selecting some of the rows or columns of a matrix, in whichever layout it is stored.
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "ir/analysis/annotations.h"
+#include "ir/analysis/lengths.h"
 #include "ir/ops/basic/indices.h"
 #include "ir/ops/basic/operation.h"
 #include "ir/ops/relational/reindex.h"
@@ -111,12 +113,18 @@ Expr rows_of_stack(const Expr& matrix, const Expr& checked) {
 
 // The rows with only the columns that `index` has, each under its position there.
 Expr chosen_columns(const Expr& matrix, const Expr& wanted, const Expr& index, ScalarKind kind) {
-  const auto target = [&](const Expr& column) { return position_of(index, column); };
+  UnaryFunction target = [&](const Expr& column) { return position_of(index, column); };
   if (const std::optional<Expr> source = known_transpose(matrix)) {
     const Expr ascending = sort_by(wanted, [](const Expr& column) { return column; });
     const Expr positions = map(ascending, target);
     return columns_as_rows(take_rows(*source, ascending), kind,
                            [&](const Expr& row) { return lookup(positions, row); });
+  }
+  // A table of all columns is read several times as fast as the dictionary.
+  constexpr std::int64_t kWidestTable = 1 << 17;
+  if (size_bound(column_count_of(matrix), kWidestTable).value_or(kWidestTable + 1) <= kWidestTable) {
+    target = [places = places_of(validated(index, wanted), column_count_of(matrix), kind)](
+                 const Expr& column) { return lookup(places, cast(ScalarKind::i64, column)); };
   }
   const Expr rows =
       map(part_of(matrix, kRows), [&](const Expr& row) { return moved_entries(row, kind, target); });

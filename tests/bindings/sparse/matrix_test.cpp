@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <spotweld/matrix_statistics.h>
+
 #include "tests/support/contexts.h"
 #include "tests/support/files.h"
 #include "tests/support/matrices.h"
@@ -15,6 +17,7 @@ namespace {
 
 using ::testing::Each;
 using ::testing::ElementsAre;
+using ::testing::FloatEq;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
@@ -281,6 +284,45 @@ TEST_P(Matrix, SelectsNormalizesAndHashesAsPlainCodeDoes) {
   // rest.
   EXPECT_THAT(explain(hash(logs)), HasSubstr("parallel for rangeiter(0L, scalar"));
   EXPECT_EQ(occurrences(explain(hash(logs)), "parallel for"), 3) << explain(hash(logs));
+}
+
+// The cells of the sample are {2, 0, 0, 4}, {0, 0, 0, 0} and {0, 0, 5, 0}.
+TEST_P(Matrix, HasStatistics) {
+  const auto [maxima, variances, mean] =
+      run(row_statistics<Statistic::max>(sample()), column_statistics<Statistic::var>(sample<float>(), 2),
+          matrix_statistic<Statistic::mean>(slice_rows(sample(), 0, 2)));
+  EXPECT_THAT(maxima, ElementsAre(4, 0, 5));
+  EXPECT_THAT(variances, ElementsAre(FloatEq(8.0F / 3), 0, FloatEq(50.0F / 3), FloatEq(32.0F / 3)));
+  EXPECT_EQ(mean, 0.75);
+  const auto [labels, counts] =
+      run(group_statistics<Statistic::count_nonzero>(sample(), array<int>({9, 7, 9})));
+  EXPECT_THAT(labels, ElementsAre(9, 7));
+  EXPECT_THAT(counts, ElementsAre(1, 0, 1, 1, 0, 0, 0, 0));
+}
+
+TEST_P(Matrix, MultipliesByDenseMatrices) {
+  const auto [turned, square, scaled] =
+      run(matmat(transpose(sample()), array<double>({1, 2, 0, 0, 3, 0}), 2),
+          gram(slice_columns(sample(), 2, 9)), row_sums(scale_columns(sample(), array<int>({1, 1, 2, 10}))));
+  EXPECT_THAT(turned, ElementsAre(2, 4, 0, 0, 15, 0, 4, 8));
+  EXPECT_THAT(square, ElementsAre(25, 0, 0, 16));
+  EXPECT_THAT(scaled, ElementsAre(42, 0, 10));
+}
+
+TEST_P(Matrix, StacksAndSelectsByName) {
+  const auto last = take_rows_by_name(sample(), array<int>({7, 8, 9}), array<int>({9}));
+  const auto first = compress_rows(sample(), array<int>({1, 0, 0}) > 0);
+  const auto moved =
+      take_columns_by_name(first, array<int>({5, 6, 7, 8}), array<int>({8, 1}), MissingColumn::zero);
+  EXPECT_THAT(run(to_dense(Lazy<Csr<int>>(vstack({last, first})))), ElementsAre(0, 0, 5, 0, 2, 0, 0, 4));
+  EXPECT_THAT(run(to_dense(Lazy<Csr<int>>(hstack({moved, last})))), ElementsAre(4, 0, 0, 0, 5, 0));
+}
+
+TEST(MatrixForm, MultipliesAndReducesWithNoTranspose) {
+  const auto turned = take_rows(transpose(sample()), array<int>({3, 1}));
+  const auto doubled = map_entries(transpose(sample()), [](auto x) { return 2 * x; });
+  EXPECT_THAT(explain(matmat(doubled, array<int>({1, 2, 3}), 1)), Not(HasSubstr("partitioner")));
+  EXPECT_THAT(explain(row_statistics<Statistic::var>(turned)), Not(HasSubstr("partitioner[{")));
 }
 
 TEST(MatrixForm, TransposesAndDensifiesWithNoCopyBetween) {

@@ -234,7 +234,7 @@ auto matmat(const Matrix& matrix, const Dense& dense, const Width& width) {
       spotweld::apply("matmat", matrix, dense, lazy(width)));
 }
 
-/// The matrix's transpose times the matrix, as a flat array. It takes one pass over the rows.
+/// The matrix's transpose times the matrix, as a flat array.
 template <LazyValue Matrix>
 auto gram(const Matrix& matrix) {
   return Array<double>(spotweld::apply("gram", matrix));

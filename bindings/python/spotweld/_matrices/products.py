@@ -10,6 +10,7 @@ from .._context import Options
 from .._interchange.inputs import array_term, plain_numbers
 from .._terms import Term, known, number
 from ..errors import InvalidValueError
+from .statistics import extents_of
 
 if TYPE_CHECKING:
     from .._matrix import Matrix
@@ -69,7 +70,7 @@ def linear_operator(matrix: "Matrix", options: Options) -> Any:
         return (matrix.T @ np.asarray(dense)).evaluate(**options)
 
     return LinearOperator(
-        known("as_linear_operator", matrix.shape),
+        extents_of("as_linear_operator", matrix.shape),
         matvec=lambda vector: forward(np.ravel(vector)),
         rmatvec=lambda vector: backward(np.ravel(vector)),
         matmat=forward,

@@ -9,9 +9,18 @@ from .._core import Node, Value
 from .._interchange.inputs import column
 from .._lazy import Lazy
 from .._results import decode
-from .._terms import known
 from .._types import AnyArray, Shape
-from ..errors import OutOfRangeError
+from ..errors import InvalidValueError, OutOfRangeError
+
+
+def extents_of(operation: str, shape: Shape) -> tuple[int, ...]:
+    """Some of a matrix's extents, which a dense result needs beforehand."""
+    if None in shape:
+        raise InvalidValueError(
+            f"{operation}: the matrix's shape is not known until its mask is evaluated\n"
+            "  hint: select by position, as with np.flatnonzero(mask), or persist the matrix"
+        )
+    return tuple(extent for extent in shape if extent is not None)
 
 
 class MatrixStatistics:
@@ -75,7 +84,7 @@ class GroupStatistics(Lazy[tuple[Any, AnyArray]]):
 
     def __iter__(self) -> Iterator[Array]:
         yield Array(self._node.field(0), (None,))
-        yield Array(self._node.field(1), (None, *known("group_by", self._shape[1:])))
+        yield Array(self._node.field(1), (None, *extents_of("group_by", self._shape[1:])))
 
     def _decode(self, value: Value) -> tuple[Any, AnyArray]:
         groups = len(value[0])
