@@ -10,7 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from bench import arrays, chart, cores, extension, gpu, growth, memory, sparse, spill, tables, tpch
+from bench import (
+    arrays,
+    chart,
+    cores,
+    extension,
+    gpu,
+    growth,
+    memory,
+    single_cell,
+    sparse,
+    spill,
+    tables,
+    tpch,
+)
 from bench.library import Library, NotBuiltError
 from bench.plain import Plain
 from bench.race import RUNS, MismatchError, Race, scaled, time_best
@@ -128,6 +141,7 @@ TABLES = {
     "arrays": (arrays, "time NumPy's everyday work from Python"),
     "tables": (tables, "time everyday work on tables from Python"),
     "sparse": (sparse, "time everyday work on a sparse matrix from Python"),
+    "single-cell": (single_cell, "time the manual's single-cell analysis"),
     "extension": (extension, "time ordinary SQL through the DuckDB extension"),
     "tpch": (tpch, "time TPC-H's queries from Substrait plans"),
     "memory": (memory, "measure peak memory"),

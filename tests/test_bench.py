@@ -69,6 +69,13 @@ def test_every_job_on_a_sparse_matrix_agrees_with_scipy(run_bench):
     assert [cells[0] for cells in table_in(printed.out)[:-1]] == [job.name for job in sparse.ROWS]
 
 
+def test_the_single_cell_analysis_runs_under_its_limit(run_bench):
+    status, printed = run_bench("--single-cell", "ten-times")
+    assert status == 0, printed.err
+    assert "2,000 cells" in printed.out
+    assert "spills 0.00 MiB" in printed.out
+
+
 def test_every_job_of_the_extension_agrees_with_duckdb(run_bench):
     try:
         status, printed = run_bench("--extension")

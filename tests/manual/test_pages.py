@@ -19,6 +19,7 @@ READERS = {
             "dask",
             "formats",
             "chunked-arrays",
+            "single-cell",
             "tables",
             "substrait",
             "sql-functions",

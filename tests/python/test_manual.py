@@ -22,6 +22,9 @@ import tiledbsoma.io
 import zarr
 from python_support import random_csr, same
 
+from bench.single_cell import analyses
+from bench.single_cell.atlas import write_atlas
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -171,6 +174,26 @@ def test_the_substrait_example_prints_what_its_comment_says(capsys):
     (code,) = blocks("docs/substrait.md")
     run(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"^print.* # (.*)$", code, re.MULTILINE)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_single_cell_page_gives_what_scanpy_does(tmp_path, monkeypatch):
+    import scanpy as sc
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    write_atlas(Path("atlas.h5ad"), 1000)
+    run("\n".join(blocks("docs/single-cell.md")), {})
+    analyses.run_scanpy()
+    assert analyses.differences() == []
+    assert Path("pca.png").stat().st_size > 0
+
+    cells = sc.read_h5ad("analysed.h5ad")
+    assert 500 < cells.n_obs < 1000
+    sc.pp.neighbors(cells, method="gauss")
+    nearest = cells.obsp["connectivities"].argmax(1).A1
+    assert np.mean(cells.obs.cell_type.to_numpy()[nearest] == cells.obs.cell_type) > 0.9
+    cells.write_h5ad("again.h5ad")
 
 
 def test_the_dask_examples():
