@@ -66,6 +66,7 @@ class Race:
     notes: list[str] = field(default_factory=list)
     bytes_moved: int = 0  # Of the inputs and the result.
     one_thread: float | None = None  # Our milliseconds with no second core.
+    floor: float | None = None  # The milliseconds of the codec alone, where the row is little else.
 
     @contextmanager
     def against(self, name: str, is_packaged: bool = True, must_reach: float | None = None) -> Iterator[Peer]:

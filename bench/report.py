@@ -9,6 +9,8 @@ from pathlib import Path
 
 from bench.race import Peer, Race
 
+FLOOR_SLACK = 1.15
+
 
 @dataclass(frozen=True)
 class Line:
@@ -25,6 +27,8 @@ class Line:
 
     def misses(self) -> list[str]:
         """The peers against which it falls short. Hand-written code may lead by a tenth."""
+        if self.race.floor is not None and self.race.milliseconds <= FLOOR_SLACK * self.race.floor:
+            return []
         return [
             peer.name
             for peer in self.race.peers
@@ -67,6 +71,8 @@ def details(line: Line) -> str:
     peers = [
         f"{peer.name} {figure(peer.milliseconds)} ms ({times(line.ratio(peer))})" for peer in line.race.peers
     ]
+    if (floor := line.race.floor) is not None:
+        peers.append(f"the floor {figure(floor)} ms (we take {times(line.race.milliseconds / floor)})")
     return f"- {line.name}: " + "; ".join(peers + line.race.notes)
 
 

@@ -1,7 +1,9 @@
 """A 5,000 by 5,000 zarr array of float32 counts, with zarr-python's default codecs, in a folder in RAM."""
 
+import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bench.library import Array, Library
-from bench.race import MismatchError, Race, scaled, start
+from bench.race import MismatchError, Race, scaled, start, time_best
 
 SIDE = 5_000
 LARGE_CHUNK = 1_800
@@ -44,6 +46,37 @@ def open_in_tensorstore(path: Path) -> Any:
     return tensorstore.open({"driver": "zarr3", "kvstore": {"driver": "file", "path": str(path)}}).result()
 
 
+@contextmanager
+def open_in_zarrs(path: Path) -> Iterator[Any]:
+    import zarr
+    import zarrs  # noqa: F401
+
+    with zarr.config.set({"codec_pipeline.path": "zarrs.ZarrsCodecPipeline"}):
+        yield zarr.open_array(path)
+
+
+def on_all_cores(work: Callable[[Any], object], items: Sequence[Any]) -> float:
+    """The best milliseconds for `work` on each item."""
+    cores = len(os.sched_getaffinity(0))
+    with ThreadPoolExecutor(cores) as pool:
+        shares = [items[core::cores] for core in range(cores)]
+        return time_best(lambda: list(pool.map(lambda share: list(map(work, share)), shares)))[0]
+
+
+def codec_floor(values: Array, chunk_side: int, decodes: bool) -> float:
+    """zstd's time to decode the chunks into new memory, or to encode them, with no file and no layout."""
+    import numcodecs
+
+    codec = numcodecs.Zstd(level=0)
+    corners = [
+        (row, column) for row in range(0, len(values), chunk_side) for column in range(0, SIDE, chunk_side)
+    ]
+    chunks = [values[row : row + chunk_side, column : column + chunk_side].copy() for row, column in corners]
+    if decodes:
+        return on_all_cores(codec.decode, list(map(codec.encode, chunks)))
+    return on_all_cores(codec.encode, chunks)
+
+
 def read(chunk_side: int, library: Library, scale: float) -> Race:
     values = make_input(scale)
     with empty_array(values, chunk_side) as (path, array):
@@ -54,6 +87,9 @@ def read(chunk_side: int, library: Library, scale: float) -> Race:
         with result.against("TensorStore") as peer:
             store = open_in_tensorstore(path)
             peer.expect(np.array_equal(ours, peer.time(lambda: store.read().result()).ravel()))
+        with result.against("zarrs") as peer, open_in_zarrs(path) as fast:
+            peer.expect(np.array_equal(ours, peer.time(lambda: fast[...]).ravel()))
+    result.floor = codec_floor(values, chunk_side, decodes=True)
     return result
 
 
@@ -68,4 +104,7 @@ def write(chunk_side: int, library: Library, scale: float) -> Race:
         with result.against("TensorStore") as peer:
             store = open_in_tensorstore(path)
             peer.time(lambda: store.write(values).result())
+        with result.against("zarrs") as peer, open_in_zarrs(path) as fast:
+            peer.time(lambda: fast.set_basic_selection(..., values))
+    result.floor = codec_floor(values, chunk_side, decodes=False)
     return result

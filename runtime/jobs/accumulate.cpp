@@ -79,7 +79,7 @@ class EntrySource final : public runtime::StreamSource {
   const ops::Accumulation& built_;
   ScalarKind kind_;
   std::string name_;
-  std::optional<Prefetcher> chunks_;
+  std::optional<Prefetcher<ir::Expr>> chunks_;
   std::optional<ir::Expr> chunk_;
   std::size_t number_ = 0;
 };

@@ -12,7 +12,7 @@
 namespace spotweld::jobs {
 
 struct EntryStream {
-  Prefetcher::Fetch next;
+  Prefetcher<ir::Expr>::Fetch next;
   ScalarKind kind = ScalarKind::f32;  ///< Of the values.
   std::size_t prefetch = 0;
   std::string name;  ///< For errors. It may be empty.

@@ -153,6 +153,21 @@ TEST_F(OperationsPage, WholeAnnData) {
               ElementsAre(2500, 7500));
 }
 
+TEST_F(OperationsPage, CellLoader) {
+  const std::string path = "cells.zarr";
+  const AnnElement types =
+      AnnElement::categorical(AnyLazy(array<std::int32_t>({1, 0})), AnyLazy(array<std::int64_t>({7, 8})));
+  write_anndata(path, AnnData({2, 2}).replace("X", AnyLazy(unsorted())).replace("obs", "cell_type", types));
+  std::vector<std::int64_t> entries_by_code(2);
+  const auto train = [&](const Csr<float>& cells, const Vec<std::int32_t>& codes) {
+    for (std::size_t i = 0; i < codes.size(); ++i)
+      entries_by_code[codes[i]] += cells.indptr[i + 1] - cells.indptr[i];
+  };
+#include "snippets/cell-loader-1.inc"
+  EXPECT_THAT(entries_by_code, ElementsAre(1, 2));
+  EXPECT_EQ(loader.state().epoch, 1);
+}
+
 TEST_F(OperationsPage, AnnData) {
   const ZarrGroup store = create_zarr_group("cells.zarr", {.format = 2});
   write_csr("cells.zarr/X", unsorted());

@@ -20,6 +20,7 @@ READERS = {
             "formats",
             "chunked-arrays",
             "single-cell",
+            "cell-loader",
             "tables",
             "substrait",
             "sql-functions",

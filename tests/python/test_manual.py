@@ -130,6 +130,20 @@ def test_the_example_of_sqls_functions(capsys):
     assert capsys.readouterr().out == code.rpartition("# ")[2]
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_the_loaders_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cells = anndata.AnnData(random_csr(5000, 4), {"cell_type": pd.Categorical(["T", "B"] * 2500)})
+    cells.write_zarr("lung.zarr")
+    cells.write_h5ad("liver.h5ad")
+    seen = []
+    names = run(
+        "".join(blocks("docs/cell-loader.md")), {"train": lambda x, y: seen.append((x.sum(), y.sum()))}
+    )
+    assert np.sum(seen, 0).tolist() == [4 * cells.X.sum(), 10_000]
+    assert [len(batch.X) for batch in names["rest"]] == [10_000 - 2 * 4096]
+
+
 def test_the_zarr_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code, times = blocks("docs/chunked-arrays.md")

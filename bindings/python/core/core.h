@@ -45,5 +45,6 @@ void add_contexts(nb::module_& module);
 void add_stateful(nb::module_& module);
 void add_storage(nb::module_& module);
 void add_anndata(nb::module_& module);
+void add_loader(nb::module_& module);
 
 }  // namespace spotweld::python

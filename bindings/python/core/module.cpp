@@ -15,4 +15,5 @@ NB_MODULE(_core, module) {
   add_stateful(module);
   add_storage(module);
   add_anndata(module);
+  add_loader(module);
 }

@@ -24,6 +24,7 @@ from ._ids import Indexer, reindex
 from ._interchange.soma import read_csr
 from ._interchange.substrait import apply_substrait, from_substrait
 from ._lazy import Lazy, evaluate
+from ._loader import CellBatch, CellLoader
 from ._lsh import Bands, band_keys, jaccard, lsh_bands, lsh_candidates, lsh_clusters
 from ._matrices.statistics import GroupStatistics, MatrixGroups
 from ._matrix import Csr, Matrix, csr, from_dense, hstack, scatter_csr, vstack
@@ -48,6 +49,8 @@ __all__ = [
     "AnnData",
     "Array",
     "Bands",
+    "CellBatch",
+    "CellLoader",
     "Context",
     "Csr",
     "CsrAccumulator",

@@ -36,14 +36,15 @@ void* curl_symbol(void* library, const char* name) {
   throw Error(ErrorCode::unsupported, "reading a URL", fmt::format("libcurl is too old to have {}", name));
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name.
 #define SPOTWELD_CURL(name)                                                                   \
   decltype(&curl_##name) name = reinterpret_cast<decltype(&curl_##name)>(curl_symbol(library, \
                                                                                      "curl"   \
                                                                                      "_" #name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Curl {
   void* library = open_curl();
-  // NOLINTBEGIN(bugprone-macro-parentheses)
   SPOTWELD_CURL(global_init);
   SPOTWELD_CURL(easy_init);
   SPOTWELD_CURL(easy_setopt);
@@ -59,7 +60,6 @@ struct Curl {
   SPOTWELD_CURL(multi_cleanup);
   SPOTWELD_CURL(slist_append);
   SPOTWELD_CURL(slist_free_all);
-  // NOLINTEND(bugprone-macro-parentheses)
   CURLcode started = global_init(CURL_GLOBAL_DEFAULT);
 };
 

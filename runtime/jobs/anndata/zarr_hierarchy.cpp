@@ -165,6 +165,7 @@ class ZarrWriter final : public HierarchyWriter {
 }  // namespace
 
 std::unique_ptr<StoredNode> open_zarr(const fs::path& path) {
+  zarr::refresh_metadata(path);
   const std::shared_ptr<const zarr::Store> store = zarr::open_store(path);
   return std::make_unique<ZarrNode>(zarr::lasting_path(path), store,
                                     zarr::load_node(*store, zarr::NodeKind::group));

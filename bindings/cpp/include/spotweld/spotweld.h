@@ -7,6 +7,7 @@
 #include <spotweld/arithmetic.h>
 #include <spotweld/arrow.h>
 #include <spotweld/batch.h>
+#include <spotweld/cell_loader.h>
 #include <spotweld/checked.h>
 #include <spotweld/combiner.h>
 #include <spotweld/context.h>

@@ -106,24 +106,45 @@ class Shuffle final : public WholeCodec {
     transpose_bytes(packed, stage.type_size, packed.size() / stage.type_size, to);
   }
 
-  // With a constant number of rows, the compiler makes vector code of it.
-  template <class Rows>
-  static void interleave(const std::byte* __restrict from, Rows rows, std::size_t columns,
-                         std::byte* __restrict to) {
-    for (std::size_t column = 0; column < columns; ++column) {
-      for (std::size_t row = 0; row < rows; ++row) to[column * rows + row] = from[row * columns + column];
+  // Takes whole vectors of columns, and gives how many columns that is. Each round zips the two halves of the
+  // rows.
+  template <std::size_t kRows>
+  static std::size_t interleave(const std::byte* from, std::size_t columns, std::byte* to) {
+    using Lanes [[gnu::vector_size(16)]] = std::uint8_t;
+    std::size_t column = 0;
+    for (; column + sizeof(Lanes) <= columns; column += sizeof(Lanes)) {
+      Lanes rows[kRows];
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < kRows; ++row)
+        std::memcpy(&rows[row], from + row * columns + column, sizeof(Lanes));
+#pragma GCC unroll 3
+      for (std::size_t zipped = 1; zipped < kRows; zipped *= 2) {
+        Lanes next[kRows];
+#pragma GCC unroll 4
+        for (std::size_t row = 0; row < kRows / 2; ++row) {
+          const Lanes a = rows[row];
+          const Lanes b = rows[row + kRows / 2];
+          next[2 * row] =
+              __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+          next[2 * row + 1] =
+              __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+        }
+        std::memcpy(rows, next, sizeof rows);
+      }
+      std::memcpy(to + column * kRows, rows, sizeof rows);
     }
+    return column;
   }
 
   static void transpose_bytes(Bytes from, std::size_t rows, std::size_t columns, std::span<std::byte> to) {
     std::ranges::copy(from.subspan(rows * columns), to.begin() + rows * columns);
-    if (rows == 2)
-      return interleave(from.data(), std::integral_constant<std::size_t, 2>(), columns, to.data());
-    if (rows == 4)
-      return interleave(from.data(), std::integral_constant<std::size_t, 4>(), columns, to.data());
-    if (rows == 8)
-      return interleave(from.data(), std::integral_constant<std::size_t, 8>(), columns, to.data());
-    interleave(from.data(), rows, columns, to.data());
+    std::size_t done = 0;
+    if (rows == 2) done = interleave<2>(from.data(), columns, to.data());
+    if (rows == 4) done = interleave<4>(from.data(), columns, to.data());
+    if (rows == 8) done = interleave<8>(from.data(), columns, to.data());
+    for (std::size_t column = done; column < columns; ++column) {
+      for (std::size_t row = 0; row < rows; ++row) to[column * rows + row] = from[row * columns + column];
+    }
   }
 };
 
@@ -150,21 +171,22 @@ class Delta final : public WholeCodec {
       throw Fault(fmt::format("its {} bytes are not whole items of the filter 'delta'", steps.size()));
   }
 
+  template <class Total, class Step, class Work>
+  static void call_with(const Work& work) {
+    if constexpr (sizeof(Step) > sizeof(Total) || std::is_same_v<Total, bool> || std::is_same_v<Step, bool> ||
+                  (std::is_integral_v<Total> && !std::is_integral_v<Step>)) {
+      refuse("filter", "delta");
+    } else if constexpr (std::is_integral_v<Total>) {
+      work(std::make_unsigned_t<Total>(), Step());
+    } else {
+      work(Total(), Step());
+    }
+  }
+
   template <class Work>
   static void with_types(const Stage& stage, const Work& work) {
     dispatch(stage.totals.kind, [&]<class Total>(Total) {
-      dispatch(stage.steps.kind, [&]<class Step>(Step) {
-        if constexpr (sizeof(Step) > sizeof(Total) || std::is_same_v<Total, bool> ||
-                      std::is_same_v<Step, bool>) {
-          refuse("filter", "delta");
-        } else if constexpr (std::is_floating_point_v<Total>) {
-          work(Total(), Step());
-        } else if constexpr (std::is_integral_v<Step>) {
-          work(std::make_unsigned_t<Total>(), Step());
-        } else {
-          refuse("filter", "delta");
-        }
-      });
+      dispatch(stage.steps.kind, [&]<class Step>(Step) { call_with<Total, Step>(work); });
     });
   }
 

@@ -18,6 +18,10 @@ class PieceFiles {
   StoredChunk at(const Extents& piece);
   /// Says that these pieces are about to be wanted, in C order.
   void expect(const Box& pieces);
+  /// From now on, only those are fetched ahead.
+  void stop_guessing() {
+    if (read_ahead_) read_ahead_->stop_guessing();
+  }
 
  private:
   StoredChunk open(const Extents& piece);

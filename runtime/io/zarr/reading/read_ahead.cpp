@@ -18,7 +18,7 @@ ReadAhead::~ReadAhead() {
     is_closing_ = true;
   }
   queued_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  threads_.clear();
 }
 
 void ReadAhead::expect(std::int64_t number) {
@@ -36,7 +36,7 @@ StoredChunk ReadAhead::take(std::int64_t number) {
   entry->streak = streak;
   ++entry->waiters;
   // None, 3, 15, 63 and so on. Readers in several places share the requests that may be under way.
-  const std::int64_t ahead = std::min((std::int64_t{1} << 2 * (streak - 1)) - 1, depth_);
+  const std::int64_t ahead = guesses_ ? std::min((std::int64_t{1} << 2 * (streak - 1)) - 1, depth_) : 0;
   for (std::int64_t next = number + 1; next <= number + ahead && next < count_; ++next) {
     if (!entries_.contains(next) && std::cmp_less_equal(unfinished_, depth_)) request(next);
   }
@@ -45,7 +45,7 @@ StoredChunk ReadAhead::take(std::int64_t number) {
     ir::poll(runtime::task_watch());
     lock.lock();
   }
-  --entry->waiters;
+  if (--entry->waiters == 0 && !guesses_) entries_.erase(number);
   if (entry->failure) std::rethrow_exception(entry->failure);
   return entry->chunk;
 }
@@ -55,12 +55,7 @@ std::shared_ptr<ReadAhead::Entry> ReadAhead::request(std::int64_t number) {
     found->second->last_use = ++clock_;
     return found->second;
   }
-  try {
-    if (threads_.size() <= unfinished_ && std::ssize(threads_) < depth_)
-      threads_.emplace_back([this] { work(); });
-  } catch (const std::system_error& error) {
-    if (threads_.empty()) throw Error(ErrorCode::out_of_memory, "reading a URL", error.what());
-  }
+  if (working_ <= unfinished_ && std::cmp_less(working_, depth_)) start_thread();
   drop_oldest();
   auto entry = std::make_shared<Entry>(Entry{.number = number, .last_use = ++clock_});
   entries_.emplace(number, entry);
@@ -68,6 +63,17 @@ std::shared_ptr<ReadAhead::Entry> ReadAhead::request(std::int64_t number) {
   ++unfinished_;
   queued_.notify_one();
   return entry;
+}
+
+void ReadAhead::start_thread() try {
+  std::erase_if(threads_, [](const std::future<void>& thread) {
+    return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
+  threads_.reserve(threads_.size() + 1);
+  threads_.push_back(std::async(std::launch::async, [this] { work(); }));
+  ++working_;
+} catch (const std::system_error& error) {
+  if (working_ == 0) throw Error(ErrorCode::out_of_memory, "reading a URL", error.what());
 }
 
 // Chunks that have been taken go before those that are yet to be, but for the latest few.
@@ -93,11 +99,13 @@ std::shared_ptr<ReadAhead::Entry> ReadAhead::next_to_fetch() {
 }
 
 void ReadAhead::work() {
+  constexpr std::chrono::milliseconds kLongestIdle(250);
   const Control control{.cancelled = &is_closing_};
   std::unique_lock lock(mutex_);
   while (true) {
-    queued_.wait(lock, [this] { return is_closing_ || !queue_.empty(); });
-    if (is_closing_) return;
+    if (!queued_.wait_for(lock, kLongestIdle, [this] { return is_closing_ || !queue_.empty(); }) ||
+        is_closing_)
+      break;
     const std::shared_ptr<Entry> entry = next_to_fetch();
     lock.unlock();
     try {
@@ -111,6 +119,7 @@ void ReadAhead::work() {
     --unfinished_;
     done_.notify_all();
   }
+  --working_;
 }
 
 }  // namespace spotweld::io::zarr

@@ -6,10 +6,9 @@
 #include <deque>
 #include <exception>
 #include <functional>
+#include <future>
 #include <memory>
 #include <mutex>
-#include <optional>
-#include <thread>
 #include <unordered_map>
 #include <vector>
 
@@ -35,6 +34,8 @@ class ReadAhead {
   /// Waits for a chunk, and throws what fetching it did.
   StoredChunk take(std::int64_t number);
   void expect(std::int64_t number);
+  /// From now on, it fetches only what is expected or taken, and keeps nothing that has been taken.
+  void stop_guessing() { guesses_ = false; }
 
  private:
   struct Entry {
@@ -49,6 +50,7 @@ class ReadAhead {
 
   // The caller of these holds the mutex.
   std::shared_ptr<Entry> request(std::int64_t number);
+  void start_thread();
   void drop_oldest();
   std::shared_ptr<Entry> next_to_fetch();
 
@@ -57,6 +59,7 @@ class ReadAhead {
   std::int64_t count_;
   std::int64_t depth_;
   Fetch fetch_;
+  std::atomic<bool> guesses_ = true;
   std::atomic<bool> is_closing_ = false;
 
   std::mutex mutex_;
@@ -66,7 +69,8 @@ class ReadAhead {
   std::deque<std::shared_ptr<Entry>> queue_;
   std::int64_t clock_ = 0;
   std::size_t unfinished_ = 0;
-  std::vector<std::thread> threads_;
+  std::size_t working_ = 0;  ///< A thread ends when it has been idle for a while.
+  std::vector<std::future<void>> threads_;
 };
 
 }  // namespace spotweld::io::zarr

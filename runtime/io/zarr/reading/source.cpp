@@ -15,6 +15,8 @@ class ArraySource : public ir::Source {
   [[nodiscard]] ScalarKind kind() const final { return reader_->field().kind; }
   [[nodiscard]] std::int64_t length() const final { return grid().whole().volume(); }
 
+  [[nodiscard]] Reader& reader() const { return *reader_; }
+
  protected:
   [[nodiscard]] const Grid& grid() const { return reader_->grid(); }
 
@@ -150,6 +152,19 @@ class COrder final : public ArraySource {
 
 std::shared_ptr<const ir::Source> source_of(std::shared_ptr<Reader> reader) {
   return std::make_shared<const COrder>(std::move(reader));
+}
+
+int requests_at_once(const ir::Source& source) {
+  const auto* array = dynamic_cast<const COrder*>(&source);
+  return array == nullptr ? 0 : array->reader().array().store->requests_at_once();
+}
+
+void expect_read(const ir::Source& source, std::int64_t first, std::int64_t count) {
+  if (requests_at_once(source) == 0) return;
+  Reader& reader = static_cast<const COrder&>(source).reader();
+  reader.files().stop_guessing();
+  for (const Box& box : reader.grid().whole().split(first, count))
+    reader.files().expect(reader.grid().pieces_in(box));
 }
 
 }  // namespace spotweld::io::zarr

@@ -55,9 +55,12 @@ std::shared_ptr<const Store> open_in_file(const fs::path& file, const fs::path& 
   return open_zip_store(fs::absolute(file), std::move(opened), inner, 0);
 }
 
+constexpr std::string_view kZip = ".zip/";
+
+std::size_t zip_in(const http::Url& url) { return http::lower_case(url.path + '/').find(kZip); }
+
 std::shared_ptr<const Store> open_at_url(const http::Url& url) {
-  constexpr std::string_view kZip = ".zip/";
-  const std::size_t found = http::lower_case(url.path + '/').find(kZip);
+  const std::size_t found = zip_in(url);
   if (found == std::string::npos) return open_remote_store(url);
   const http::Url archive{url.scheme, url.host, url.path.substr(0, found + kZip.size() - 1)};
   return open_remote_zip(archive, url.literal((url.path + '/').substr(found + kZip.size())));
@@ -88,6 +91,13 @@ std::shared_ptr<const Store> open_store(const fs::path& path) {
 
 void forget_metadata(const fs::path& path) {
   if (is_url(path)) forget_remote(http::Url::parse(path.native()));
+}
+
+void refresh_metadata(const fs::path& group) {
+  if (!is_url(group)) return;
+  const http::Url url = http::Url::parse(group.native());
+  forget_remote(url);
+  if (zip_in(url) == std::string::npos) fetch_remote_metadata(url);
 }
 
 void refuse_read_only(const fs::path& path) {

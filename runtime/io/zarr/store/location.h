@@ -22,6 +22,8 @@ std::filesystem::path lasting_path(const std::filesystem::path& path);
 std::shared_ptr<const Store> open_store(const std::filesystem::path& path);
 /// A server's metadata is remembered for a few seconds. After this, that of `path` is fetched anew.
 void forget_metadata(const std::filesystem::path& path);
+/// The same for a group whose members are all about to be opened. Theirs is fetched now, many files at once.
+void refresh_metadata(const std::filesystem::path& group);
 /// Throws unless `path` is a folder's.
 void refuse_read_only(const std::filesystem::path& path);
 

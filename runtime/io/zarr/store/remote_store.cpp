@@ -9,6 +9,7 @@
 
 #include <xxhash.h>
 
+#include "runtime/io/http/at_once.h"
 #include "runtime/io/http/client.h"
 #include "runtime/io/zarr/store/fault.h"
 #include "runtime/io/zarr/store/json.h"
@@ -145,6 +146,18 @@ class RemoteStore final : public Store {
     return names;
   }
 
+  // The copies may be out of date, so they only say which originals to fetch.
+  void fetch_metadata() const {
+    constexpr std::size_t kMostMembers = 500;
+    const std::optional<Node> root = find_node(*this);
+    const std::optional<std::vector<std::string>> paths = root ? consolidated_paths(*root) : std::nullopt;
+    if (!paths) return;
+    http::try_at_once(std::min(paths->size(), kMostMembers), requests_at_once(), [&](std::size_t number) {
+      const RemoteStore store(client_, url_.child((*paths)[number]));
+      if (const std::optional<Node> node = find_node(store)) load_attributes(store, *node);
+    });
+  }
+
  private:
   [[nodiscard]] std::unique_ptr<StoredFile> file_of(const http::Url& url, SharedDownload held) const {
     return held ? std::make_unique<RemoteFile>(client_, url, std::move(held)) : nullptr;
@@ -160,9 +173,8 @@ class RemoteStore final : public Store {
     return std::nullopt;
   }
 
-  // `inner` is a group in this one, and is empty or ends in a slash.
-  [[nodiscard]] std::optional<std::vector<std::string>> consolidated_members(const Node& node,
-                                                                             const std::string& inner) const {
+  // The paths of all that lies in this group at any depth, sorted, if it has consolidated metadata.
+  [[nodiscard]] std::optional<std::vector<std::string>> consolidated_paths(const Node& node) const {
     const std::string_view key = node.format == 3 ? node.key() : ".zmetadata";
     const std::optional<std::string> text = node.format == 3 ? node.text : load_text(*this, key);
     if (!text) return std::nullopt;
@@ -170,19 +182,30 @@ class RemoteStore final : public Store {
     const Json& copies =
         member(node.format == 3 ? member(document, "consolidated_metadata") : document, "metadata");
     if (!copies.is_object()) return std::nullopt;
-    std::vector<std::string> names;
-    bool has_group = inner.empty();
+    std::vector<std::string> paths;
     for (const auto& [copy, unused] : copies.items()) {
-      std::string path = copy;
-      if (node.format == 2 && !path.ends_with("/.zarray") && !path.ends_with("/.zgroup")) continue;
-      if (node.format == 2) path.erase(path.rfind('/'));
-      has_group |= path + '/' == inner;
+      if (node.format == 2 && !copy.ends_with("/.zarray") && !copy.ends_with("/.zgroup")) continue;
+      std::string path = node.format == 2 ? copy.substr(0, copy.rfind('/')) : copy;
+      // No name leads out of the group.
+      if (('/' + path + '/').find("/../") == std::string::npos) paths.push_back(std::move(path));
+    }
+    std::ranges::sort(paths);
+    return paths;
+  }
+
+  // `inner` is a group in this one, and is empty or ends in a slash.
+  [[nodiscard]] std::optional<std::vector<std::string>> consolidated_members(const Node& node,
+                                                                             const std::string& inner) const {
+    std::vector<std::string> names;
+    const std::optional<std::vector<std::string>> paths = consolidated_paths(node);
+    if (!paths || (!inner.empty() && !std::ranges::binary_search(*paths, inner.substr(0, inner.size() - 1))))
+      return std::nullopt;
+    for (const std::string& path : *paths) {
       if (path.starts_with(inner) && path.size() > inner.size() &&
           path.find('/', inner.size()) == std::string::npos)
         names.push_back(path.substr(inner.size()));
     }
-    std::ranges::sort(names);
-    return has_group ? std::optional(names) : std::nullopt;
+    return names;
   }
 
   std::shared_ptr<const http::Client> client_;
@@ -202,6 +225,10 @@ std::shared_ptr<const Store> open_remote_zip(const http::Url& archive, const std
   if (!tail) fail(archive.text(), "cannot read: the server answers with HTTP status 404", ErrorCode::io);
   return open_zip_store(archive.text(), std::make_shared<const RemoteFile>(client, archive, std::move(tail)),
                         inner, client->requests_at_once());
+}
+
+void fetch_remote_metadata(const http::Url& group) {
+  RemoteStore(std::make_shared<const http::Client>(group), group).fetch_metadata();
 }
 
 void forget_remote(const http::Url& url) { RecentDownloads::shared().forget(url); }
