@@ -69,6 +69,14 @@ def test_statistics_and_products_of_a_selection_stream(matrix, stored, context, 
     assert spilled(context) == 0
 
 
+def test_a_stack_of_stores_streams_to_a_store(matrix, stored, context, tmp_path):
+    m = sw.open_csr(stored / "csr")
+    sw.write_csr(tmp_path / "stack.zarr", sw.vstack([m[40_000:], m[:30_000]]))
+    assert spilled(context) == 0
+    expected = scipy.sparse.vstack([matrix[40_000:], matrix[:30_000]])
+    assert (anndata.io.read_elem(zarr.open_group(tmp_path / "stack.zarr")) != expected).nnz == 0
+
+
 def test_two_reductions_share_one_pass(matrix, stored, context):
     m = sw.open_csr(stored / "csr")
     profile = sw.Profile()

@@ -17,7 +17,7 @@ from ._core import Node, Value
 from ._interchange.inputs import array_term, column, plain_numbers, term, zipped
 from ._lazy import Lazy
 from ._matrices import products
-from ._matrices.statistics import MatrixStatistics, extents_of
+from ._matrices.statistics import STATISTICS, MatrixStatistics, extents_of
 from ._terms import Term, each_element, flat, known, number, size_of, text, vector_of
 from ._types import AnyArray, DType, Shape, dtype_of, integer, item_of, numeric_dtype, type_of
 from .errors import InvalidValueError, OutOfRangeError, TypeMismatchError
@@ -255,7 +255,7 @@ class Matrix(Operators, Lazy[Csr], MatrixStatistics):
     ) -> Array:
         name = {"amin": "min", "amax": "max"}.get(function.__name__, function.__name__)
         takes = {"axis", "ddof"} if name in ("var", "std") else {"axis"}
-        if name not in vars(MatrixStatistics) or len(arguments) > 2 or set(named) - takes:
+        if name not in STATISTICS or len(arguments) > 2 or set(named) - takes:
             raise TypeMismatchError(f"{function.__name__}: Spotweld lacks this function for a sparse matrix")
         statistic: Array = getattr(self, name)(*arguments[1:], **named)
         return statistic

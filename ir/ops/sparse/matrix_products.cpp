@@ -91,12 +91,14 @@ Expr with_pairs_of(const Expr& batch, const Expr& triangle) {
 Expr gram(const Expr& matrix) {
   // A batch should fit the cache, but each one copies the triangle.
   constexpr std::int64_t kBatchEntries = 1 << 20;
+  constexpr std::int64_t kMostEntries = 1 << 30;
   constexpr std::int64_t kCellsPerEntry = 8;
   const Expr rows = rows_of("gram", matrix);
   const Expr width = column_count_of(matrix);
   const Expr area = checked_area("gram", width, width);
   const Expr entries = reduce(map(rows, [](const Expr& row) { return length(row); }), BinaryOp::add);
-  const Expr step = max(area / kCellsPerEntry, kBatchEntries) / (entries / max(length(rows), 1) + 1) + 1;
+  const Expr step =
+      min(max(area / kCellsPerEntry, kBatchEntries), kMostEntries) / (entries / max(length(rows), 1) + 1) + 1;
   const Expr zeros =
       map(range(validated(area, width)), [](const Expr& i) { return repeated(literal(0.0), i + 1); });
   const auto add_batch = [&](const Expr& state) {

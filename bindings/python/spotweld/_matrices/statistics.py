@@ -12,6 +12,8 @@ from .._results import decode
 from .._types import AnyArray, Shape
 from ..errors import InvalidValueError, OutOfRangeError
 
+STATISTICS = ("sum", "mean", "var", "std", "min", "max", "count_nonzero")
+
 
 def extents_of(operation: str, shape: Shape) -> tuple[int, ...]:
     """Some of a matrix's extents, which a dense result needs beforehand."""
