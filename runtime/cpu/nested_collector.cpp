@@ -70,10 +70,12 @@ Lambda forecasting_program(const compiler::LoopStep& step, const Expr& counts) {
   return {parameters, totals};
 }
 
-// Nothing, unless the rows are long enough to repay a pass that finds their lengths.
+// Nothing, unless the rows are long enough and many enough to repay a pass that finds their lengths.
 Forecast forecast_of_picks(const compiler::LoopStep& step, const Type& merged, const Frame& frame, Rows rows,
-                           std::int64_t fewest_bytes, Backend& backend) {
+                           const Resources& resources) {
   constexpr std::int64_t kFewestRowBytes = 256;
+  constexpr std::int64_t kFewestPickedBytes = 4 << 20;
+  const std::int64_t fewest_bytes = resources.executor.grain(kFewestPickedBytes);
   std::vector<Value> arguments;
   for (const Expr& value : step.captures.values) arguments.push_back(frame.values.at(value));
   const auto has_long_rows = [&](const Value& value) {
@@ -88,7 +90,8 @@ Forecast forecast_of_picks(const compiler::LoopStep& step, const Type& merged, c
   for (const Vector& input : frame.stored_inputs(step))
     arguments.emplace_back(input.slice(rows.first, rows.size()));
   try {
-    const Vector totals = backend.run_helper(forecasting_program(step, *counts), arguments).vector();
+    const Vector totals =
+        resources.backend.run_helper(forecasting_program(step, *counts), arguments).vector();
     return [totals](std::int64_t row) {
       if (row == 0) return NestedPlace();
       const Value both = totals.at(row - 1);
@@ -231,7 +234,7 @@ std::unique_ptr<Collector> make_nested_collector(const compiler::LoopStep& step,
                                         ? compiler::input_with_like_rows(step.loop, merged)
                                         : std::nullopt;
   Forecast forecast = model ? forecast_like(frame.values.at(*model).vector().slice(rows.first, rows.size()))
-                            : forecast_of_picks(step, merged, frame, rows, fewest, resources.backend);
+                            : forecast_of_picks(step, merged, frame, rows, resources);
   if (!forecast) return nullptr;
   return std::make_unique<NestedCollector>(merged.element(), std::move(forecast), rows.size(),
                                            resources.memory);

@@ -28,8 +28,8 @@ Expr rows_of(std::string_view operation, const Expr& matrix);
 /// The type in which a matrix stores its columns.
 ScalarKind column_kind(const Type& matrix);
 
-/// The type in which a result of its width should: i32 if that is known to fit, since narrowing the columns
-/// later would hold them twice.
+/// The type for the columns of a result that is as wide: i32 if that is known to fit, since narrowing the
+/// columns later would hold them twice.
 ScalarKind narrow_column_kind(const Expr& matrix);
 
 /// Like `matrix[part]`, but does not depend on the other parts, whose checks would run.
