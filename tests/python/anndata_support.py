@@ -1,5 +1,6 @@
 """AnnDatas with every encoding, and comparing them with anndata's."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from python_support import random_csr, same, same_matrix
 
 DATA = Path(__file__).resolve().parents[3] / "shared/data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"{DATA} is absent")
+
+long = pytest.mark.skipif(os.environ.get("SPOTWELD_TEST_LONG") != "1", reason="scripts/check-long runs it")
 
 FORMS = {"csr": scipy.sparse.csr_matrix, "csc": scipy.sparse.csc_matrix, "dense": lambda m: m.toarray()}
 

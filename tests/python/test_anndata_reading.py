@@ -14,7 +14,7 @@ import pytest
 import scanpy
 import scipy.io
 import spotweld as sw
-from anndata_support import DATA, FORMS, full, load, needs_data, reads_as, save
+from anndata_support import DATA, FORMS, full, load, long, needs_data, reads_as, save
 from python_support import random_csr, refused, same, same_matrix
 from store_server import StoreServer, keep_to_loopback
 
@@ -32,7 +32,7 @@ def path(tmp_path):
         ("a.h5ad", "csr", {}),
         ("a.h5ad", "csc", {"compression": "gzip"}),
         ("a.h5ad", "dense", {"compression": "lzf"}),
-        ("a.zarr", "csr", {"format": 2}),
+        pytest.param("a.zarr", "csr", {"format": 2}, marks=long),
         ("a.zarr", "csc", {"format": 3}),
     ],
 )

@@ -11,7 +11,7 @@ import pytest
 import scanpy
 import scipy.sparse
 import spotweld as sw
-from anndata_support import DATA, equal, full, load, needs_data, reads_as, save, written
+from anndata_support import DATA, equal, full, load, long, needs_data, reads_as, save, written
 from python_support import random_csr, refused, same_matrix
 
 pytestmark = [
@@ -58,7 +58,7 @@ def test_public_files(tmp_path):
     equal(written(cells.replace(X=cells.X.astype("f4")), tmp_path / "out.h5ad"), tenx)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", ["out.h5ad", pytest.param("out.zarr", marks=long)])
 @pytest.mark.parametrize("key", [([9, 1, 2, 5], ["c", "a"]), (slice(0, 0), slice(None)), (slice(None), [])])
 def test_a_subset_has_only_the_categories_that_it_uses(opened, tmp_path, name, key):
     equal(
@@ -123,6 +123,7 @@ def test_a_table_that_was_computed_keeps_its_categoricals(opened, tmp_path):
     assert (found["kind"].dtype.name, found["stage"].dtype) == ("category", full().obs["stage"].dtype)
 
 
+@long
 def test_more_columns_than_an_old_header_holds(tmp_path):
     columns = pd.DataFrame(np.ones((1, 4200), "i1"), ["c"]).add_prefix("n")
     sw.write_anndata(tmp_path / "out.h5ad", sw.AnnData(np.ones((1, 1)), obs=columns))
@@ -130,7 +131,7 @@ def test_more_columns_than_an_old_header_holds(tmp_path):
         assert list(file["obs"].attrs["column-order"]) == list(columns)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", ["out.h5ad", pytest.param("out.zarr", marks=long)])
 def test_scanpy_works_on_it_and_its_results_are_copied(tmp_path, name):
     cells = sw.AnnData(random_csr(60, 30), obs={"group": pd.Categorical(list("abc") * 20)})
     kept = cells[cells.obs["group"] != "b"]
@@ -200,7 +201,9 @@ def test_it_streams(opened, tmp_path, form, name):
 
 
 @pytest.mark.parametrize("join", ["inner", "outer"])
-@pytest.mark.parametrize("forms", [("csr", "csc"), ("dense", "dense"), ("dense", "csr")])
+@pytest.mark.parametrize(
+    "forms", [("csr", "csc"), ("dense", "dense"), pytest.param(("dense", "csr"), marks=long)]
+)
 def test_concatenating(opened, tmp_path, join, forms):
     parts = {"one": full(forms[0], 12, "gbcdea"), "two": full(forms[1], 5, "zcba", seed=1, dtype="f8")}
     options = {"join": join, "label": "batch", "index_unique": "_"}

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -26,8 +27,8 @@ herr_t add_name(hid_t /*owner*/, const char* name, const Info* /*info*/, void* n
 
 json numbers_as_json(ScalarKind kind, const std::vector<std::byte>& bytes) {
   return dispatch(kind, [&]<class T>(T) {
-    const auto* numbers = reinterpret_cast<const T*>(bytes.data());
-    return json(std::vector<T>(numbers, numbers + bytes.size() / sizeof(T)));
+    const std::span numbers(reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T));
+    return json(std::vector<T>(numbers.begin(), numbers.end()));
   });
 }
 

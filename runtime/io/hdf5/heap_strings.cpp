@@ -99,8 +99,9 @@ class GlobalHeap {
     const std::string start = read(offset, header_size);
     if (!start.starts_with("GCOL\x01")) refuse_heap();
     collection.bytes = read(offset, size_in(start));
+    loaded_ += std::ssize(collection.bytes);
     // Sound collections do not overlap.
-    if ((loaded_ += std::ssize(collection.bytes)) > storage_.size()) refuse_heap();
+    if (loaded_ > storage_.size()) refuse_heap();
     std::string_view rest = collection.bytes;
     take_bytes(rest, header_size);
     while (rest.size() >= header_size) {

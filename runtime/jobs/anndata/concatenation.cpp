@@ -136,7 +136,7 @@ class Concatenator {
       std::vector<const Element*> members;
       for (const Element* each : found) members.push_back(each != nullptr ? each->find(name) : nullptr);
       if (part.axes[0] == Along::cells) {
-        whole.set(name, of_cells(part, members, path + '/' + name));
+        whole.set(name, of_cells(part, members, fmt::format("{}/{}", path, name)));
         continue;
       }
       for (Member& kept : of_genes(part, members, name)) {

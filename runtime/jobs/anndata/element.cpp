@@ -44,6 +44,7 @@ Element Element::table(std::string index_name, Element index, std::vector<Member
   return {Kind::table, std::move(shape), {}, std::move(columns)};
 }
 
+Element Element::mapping() { return {Kind::mapping}; }
 Element Element::mapping(std::vector<Member> members) { return {Kind::mapping, {}, {}, std::move(members)}; }
 
 Element Element::unreadable(const std::string& name, const std::string& message) {

@@ -62,7 +62,8 @@ struct Element {
   static Element of(const ir::Expr& values, const Extents& shape);
   static Element categorical(Element codes, Element categories, bool is_ordered);
   static Element table(std::string index_name, Element index, std::vector<Member> columns);
-  static Element mapping(std::vector<Member> members = {});
+  static Element mapping();
+  static Element mapping(std::vector<Member> members);
   /// The error reads "`name`: `message`".
   static Element unreadable(const std::string& name, const std::string& message);
 

@@ -182,8 +182,7 @@ class Encoder {
     std::string index = table.members.front().name;
     if (const Element* twin = table.find(index);
         twin != nullptr && !are_same(*twin, table.labels(), engine_)) {
-      while (table.find(index) != nullptr)
-        index = index.ends_with(kUnnamedIndex) ? '_' + index : kUnnamedIndex;
+      for (index = kUnnamedIndex; table.find(index) != nullptr;) index += '_';
     }
     if (table.find(index) == nullptr) members.push_back({index, table.labels()});
     attributes["_index"] = index;

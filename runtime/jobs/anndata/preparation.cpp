@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include <fmt/core.h>
+
 #include "ir/ops/sequence/sequences.h"
 #include "runtime/jobs/anndata/graphs.h"
 #include "runtime/system/file_error.h"
@@ -46,7 +48,7 @@ void check_member(const Element& element, const std::string& path, const std::st
     if (element.kind != Kind::records && !is_storable_name(name, element.kind == Kind::table))
       io::fail(file,
                (path.empty() ? "a part" : "a member of " + path) + " cannot be called " + io::excerpt(name));
-    check_member(member, path.empty() ? name : path + '/' + name, file);
+    check_member(member, path.empty() ? name : fmt::format("{}/{}", path, name), file);
   }
 }
 

@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include <spotweld/promotion.h>
 
 #include "ir/ops/basic/nulls.h"
@@ -176,7 +178,7 @@ Element stacked_tables(const std::vector<Element>& tables, const std::string& pa
       const Element* const column = table.find(name);
       columns.push_back({table.shape[0], column != nullptr ? std::optional(*column) : std::nullopt});
     }
-    whole.set(name, stacked(columns, path + '/' + name, engine));
+    whole.set(name, stacked(columns, fmt::format("{}/{}", path, name), engine));
   }
   return whole;
 }

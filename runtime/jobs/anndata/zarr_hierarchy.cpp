@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/core/build.h"
 #include "ir/data/leaves.h"
 #include "runtime/graph/strings.h"
 #include "runtime/io/zarr/metadata/consolidated.h"
