@@ -4,8 +4,8 @@
 
 #include <string>
 
+#include "runtime/jobs/anndata/containers/hierarchy.h"
 #include "runtime/jobs/anndata/element.h"
-#include "runtime/jobs/anndata/hierarchy.h"
 
 namespace spotweld::jobs::anndata {
 

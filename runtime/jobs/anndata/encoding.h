@@ -2,8 +2,8 @@
 
 // Writing AnnData's encodings. <spotweld/anndata.h> has the contracts.
 
+#include "runtime/jobs/anndata/containers/hierarchy.h"
 #include "runtime/jobs/anndata/element.h"
-#include "runtime/jobs/anndata/hierarchy.h"
 
 namespace spotweld::jobs::anndata {
 

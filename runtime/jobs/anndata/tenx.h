@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "runtime/jobs/anndata/containers/hierarchy.h"
 #include "runtime/jobs/anndata/element.h"
-#include "runtime/jobs/anndata/hierarchy.h"
 
 namespace spotweld::jobs::anndata {
 

@@ -1,4 +1,4 @@
-#include "runtime/jobs/anndata/chunk_buffer.h"
+#include "runtime/jobs/anndata/containers/chunk_buffer.h"
 
 #include <algorithm>
 #include <utility>

@@ -11,8 +11,8 @@
 #include "runtime/io/zarr/writing/change_log.h"
 #include "runtime/io/zarr/writing/fresh_nodes.h"
 #include "runtime/io/zarr/writing/new_folder.h"
-#include "runtime/jobs/anndata/hierarchy.h"
-#include "runtime/jobs/anndata/zarr_records.h"
+#include "runtime/jobs/anndata/containers/hierarchy.h"
+#include "runtime/jobs/anndata/containers/zarr_records.h"
 #include "runtime/jobs/zarr_writing.h"
 #include "runtime/system/file_error.h"
 

@@ -8,7 +8,7 @@
 #include "runtime/graph/strings.h"
 #include "runtime/io/hdf5/source.h"
 #include "runtime/io/hdf5/writer.h"
-#include "runtime/jobs/anndata/hierarchy.h"
+#include "runtime/jobs/anndata/containers/hierarchy.h"
 #include "runtime/jobs/zarr_writing.h"
 
 namespace spotweld::jobs::anndata {

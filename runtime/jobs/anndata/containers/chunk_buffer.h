@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/jobs/anndata/hierarchy.h"
+#include "runtime/jobs/anndata/containers/hierarchy.h"
 
 namespace spotweld::jobs::anndata {
 

@@ -1,4 +1,4 @@
-#include "runtime/jobs/anndata/zarr_records.h"
+#include "runtime/jobs/anndata/containers/zarr_records.h"
 
 #include <algorithm>
 #include <system_error>
