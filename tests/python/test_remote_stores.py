@@ -260,7 +260,13 @@ def test_s3_names_a_missing_bucket_and_the_right_region(server):
 def test_mistakes_are_named_and_no_secret_is_quoted(server):
     host = server.url.removeprefix("http://")
     for url in (f"http://me:hidden@{host}/a", f"{server.url}/a?sig=hidden@x", "s3://me:a/hidden@bucket/a"):
-        for call in (sw.open_zarr, sw.open_csr, sw.obs_names, lambda url: sw.create_zarr(url, 1, 1)):
+        for call in (
+            sw.open_zarr,
+            sw.open_csr,
+            sw.obs_names,
+            sw.open_anndata,
+            lambda url: sw.create_zarr(url, 1, 1),
+        ):
             with pytest.raises(sw.Error, match="URL") as caught:
                 call(url)
             assert "hidden" not in str(caught.value)

@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 import zipfile
+from pathlib import Path
 
 import numcodecs
 import numpy as np
@@ -209,6 +210,14 @@ def test_a_lazy_read_of_a_zip_file_never_gives_newer_values(tmp_path):
         read.evaluate()
 
 
+def test_the_lazy_reads_of_a_zip_file_share_a_descriptor(tmp_path):
+    expected = zipped(tmp_path / "g.zip")
+    before = len(list(Path("/proc/self/fd").iterdir()))
+    reads = [sw.open_zarr(tmp_path / "g.zip/in/a")[row] for row in range(20)]
+    assert len(list(Path("/proc/self/fd").iterdir())) <= before + 1
+    same(reads[7], expected[7])
+
+
 def test_damaged_zip_files_and_other_files_are_named(tmp_path):
     path = tmp_path / "g.zip"
     zipped(path)
@@ -217,10 +226,11 @@ def test_damaged_zip_files_and_other_files_are_named(tmp_path):
         sw.open_zarr(path / "in/a", "r+")
     with refused(OSError, "there is no zarr array or group here"):
         sw.open_zarr(path / "absent")
-    chunk = VALUES[:5, :4].tobytes()
+    chunk, name = VALUES[:5, :4].tobytes(), whole.rindex(b"in/a/c/1/1")
     cases = [(whole[:size], "truncated or damaged") for size in (2, 100, len(whole) - 30, len(whole) - 1)]
     cases += [
         (whole.replace(chunk, chunk[::-1]), "in/a/c/0/0: it is damaged: the zip file's checksum"),
+        (whole[:name] + b"x" + whole[name + 1 :], "truncated or damaged"),
         (b"\x89HDF\r\n", "this is an HDF5 file"),
         (b"", "a zarr store is a folder or a zip file"),
     ]

@@ -41,7 +41,7 @@ bool starts_with(const StoredFile& file, std::string_view magic) {
 }
 
 std::shared_ptr<const Store> open_in_file(const fs::path& file, const fs::path& path) {
-  std::shared_ptr<const StoredFile> opened = open_local(file);
+  const std::shared_ptr<const StoredFile> opened = open_local(file);
   if (!starts_with(*opened, "PK")) {
     fail(
         file,
@@ -52,7 +52,7 @@ std::shared_ptr<const Store> open_in_file(const fs::path& file, const fs::path& 
   }
   std::string inner = (path.lexically_relative(file) / "").lexically_normal();
   if (inner == "." || inner == "./") inner.clear();
-  return open_zip_store(fs::absolute(file), std::move(opened), inner, 0);
+  return open_zip_store(fs::absolute(file), opened, inner, 0);
 }
 
 constexpr std::string_view kZip = ".zip/";

@@ -113,9 +113,9 @@ class RemoteStore final : public Store {
   [[nodiscard]] int requests_at_once() const override { return client_->requests_at_once(); }
 
   [[nodiscard]] std::unique_ptr<StoredFile> open(std::string_view key) const override {
-    const bool is_metadata = key == "zarr.json" || key.starts_with(".z");
     const http::Url url = url_.child(key);
-    return file_of(url, is_metadata ? RecentDownloads::shared().get(*client_, url) : download(*client_, url));
+    return file_of(
+        url, is_metadata_key(key) ? RecentDownloads::shared().get(*client_, url) : download(*client_, url));
   }
 
   [[nodiscard]] std::unique_ptr<StoredFile> open_shard(std::string_view key,

@@ -29,6 +29,8 @@ using Identity = std::array<std::uint64_t, 4>;
 /// The files of which an array or a group has one.
 inline constexpr std::array kNodeKeys = {"zarr.json", ".zarray", ".zgroup"};
 
+inline bool is_metadata_key(std::string_view key) { return key == "zarr.json" || key.starts_with(".z"); }
+
 /// An open file, whose contents stay as they are when its key is replaced. Any thread may use it.
 class StoredFile {
  public:

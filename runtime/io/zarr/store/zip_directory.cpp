@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <string_view>
 
+#include <xxhash.h>
+
+#include "ir/interpreter/watch.h"
 #include "runtime/io/files/fault.h"
 
 namespace spotweld::io::zarr {
@@ -87,14 +90,16 @@ ZipDirectory read_zip_directory(const StoredFile& archive) {
                    .stored_size = number_at(rest, 20, 4),
                    .size = number_at(rest, 24, 4),
                    .checksum = static_cast<std::uint32_t>(number_at(rest, 16, 4)),
+                   .name_hash = XXH3_64bits(name.data(), name.size()),
+                   .name_size = std::ssize(name),
                    .method = static_cast<int>(number_at(rest, 10, 2)),
                    .is_encrypted = (number_at(rest, 8, 2) & 1) != 0};
     widen(entry, extra);
-    if (entry.header > archive.size() - kZipHeaderSize - entry.stored_size) refuse_zip();
+    if (entry.header > archive.size() - kZipHeaderSize - entry.name_size - entry.stored_size) refuse_zip();
     // Some of Windows' tools write its own separator.
     std::string key(name.starts_with("./") ? name.substr(2) : name);
     std::ranges::replace(key, '\\', '/');
-    directory[key] = entry;
+    directory.emplace(std::move(key), entry);
     rest.remove_prefix(part_of(rest, 0, size).size());
   }
   if ((count & records.count_mask) != records.count && records.count != records.count_mask) refuse_zip();
@@ -105,7 +110,16 @@ std::int64_t zip_data_start(const StoredFile& archive, const ZipEntry& entry, st
   const std::int64_t start =
       entry.header + kZipHeaderSize + number_at(header, 26, 2) + number_at(header, 28, 2);
   if (!header.starts_with("PK\3\4") || start > archive.size() - entry.stored_size) refuse_zip();
+  const std::string_view name = part_of(header, kZipHeaderSize, number_at(header, 26, 2));
+  if (XXH3_64bits(name.data(), name.size()) != entry.name_hash) refuse_zip();
   return start;
+}
+
+void check_zip_names(const StoredFile& archive, const ZipDirectory& directory) {
+  for (const auto& [name, entry] : directory) {
+    ir::poll();
+    zip_data_start(archive, entry, bytes_of(archive, entry.header, kZipHeaderSize + entry.name_size));
+  }
 }
 
 }  // namespace spotweld::io::zarr

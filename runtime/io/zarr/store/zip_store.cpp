@@ -1,8 +1,10 @@
 #include "runtime/io/zarr/store/zip_store.h"
 
 #include <algorithm>
+#include <atomic>
 #include <climits>
 #include <deque>
+#include <iterator>
 #include <mutex>
 #include <utility>
 
@@ -21,28 +23,46 @@ namespace {
 constexpr int kStoredMethod = 0;
 constexpr int kDeflateMethod = 8;
 
-// Each use of an array opens its store anew, and a directory may list a million files.
-std::shared_ptr<const ZipDirectory> directory_of(const std::string& name, const StoredFile& archive) try {
+struct Listing {
+  explicit Listing(const StoredFile& archive) : entries(read_zip_directory(archive)) {}
+
+  ZipDirectory entries;
+  mutable std::atomic<bool> are_names_checked = false;
+};
+
+struct Archive {
+  std::shared_ptr<const StoredFile> file;
+  std::shared_ptr<const Listing> directory;
+};
+
+// Each use of an array opens its store anew, and a directory may list a million files. The lazy reads of a
+// local archive share one opening of it, since they may be more than a process may have open files.
+Archive open_archive(const std::string& name, const std::shared_ptr<const StoredFile>& file,
+                     bool is_local) try {
   constexpr std::size_t kMostKept = 16;
   struct Kept {
     std::string name;
     Stamp stamp;
-    std::shared_ptr<const ZipDirectory> directory;
+    std::shared_ptr<const Listing> directory;
+    std::weak_ptr<const StoredFile> file;
   };
   static auto* const kMutex = new runtime::Mutex();
   static auto* const kKept = new std::deque<Kept>();
   {
     const std::scoped_lock lock(*kMutex);
-    for (const Kept& kept : *kKept) {
-      if (kept.name == name && kept.stamp == archive.stamp()) return kept.directory;
+    for (Kept& kept : *kKept) {
+      if (kept.name != name || kept.stamp != file->stamp()) continue;
+      if (auto shared = kept.file.lock(); shared && is_local) return {std::move(shared), kept.directory};
+      kept.file = file;
+      return {file, kept.directory};
     }
   }
-  auto directory = std::make_shared<const ZipDirectory>(read_zip_directory(archive));
+  const auto directory = std::make_shared<const Listing>(*file);
   const std::scoped_lock lock(*kMutex);
   std::erase_if(*kKept, [&](const Kept& kept) { return kept.name == name; });
   if (kKept->size() == kMostKept) kKept->pop_back();
-  kKept->push_front({name, archive.stamp(), directory});
-  return directory;
+  kKept->push_front({name, file->stamp(), directory, file});
+  return {file, directory};
 } catch (const Fault& fault) {
   fail(name, fault.what(), fault.code);
 }
@@ -134,20 +154,19 @@ class UnzippedFile final : public StoredFile {
 
 class ZipStore final : public Store {
  public:
-  ZipStore(const std::string& name, std::shared_ptr<const StoredFile> archive, const std::string& inner,
-           int requests)
+  ZipStore(const std::string& name, Archive archive, const std::string& inner, int requests)
       : name_(name + '/' +
               (http::is_url(name) && name.starts_with("http") ? http::percent_encoded(inner, "/") : inner)),
-        archive_(std::move(archive)),
-        directory_(directory_of(name, *archive_)),
-        folder_(folder_in(*directory_, inner)),
+        archive_(std::move(archive.file)),
+        directory_(std::move(archive.directory)),
+        folder_(folder_in(directory_->entries, inner)),
         requests_(requests) {}
 
   [[nodiscard]] std::string name(std::string_view key) const override {
     return key.empty() ? name_.substr(0, name_.size() - 1) : name_ + std::string(key);
   }
   [[nodiscard]] std::vector<std::string> members() const override {
-    return zipped_members(*directory_, folder_);
+    return zipped_members(directory_->entries, folder_);
   }
   [[nodiscard]] int requests_at_once() const override { return requests_; }
   [[nodiscard]] Identity identity() const override {
@@ -158,14 +177,14 @@ class ZipStore final : public Store {
 
   [[nodiscard]] std::unique_ptr<StoredFile> open(std::string_view key) const override {
     const ZipEntry* entry = find(key);
-    return entry == nullptr ? nullptr : naming_faults(*this, key, [&] { return unzip(*entry, key); });
+    return entry == nullptr ? nullptr : naming_faults(*this, key, [&] { return unzip(*entry); });
   }
 
   [[nodiscard]] std::unique_ptr<StoredFile> open_shard(std::string_view key,
                                                        IndexPlace /*index*/) const override {
     const ZipEntry* entry = find(key);
     if (entry == nullptr || entry->method != kStoredMethod || entry->is_encrypted) return open(key);
-    const std::string header = read_text(*archive_, entry->header, kZipHeaderSize);
+    const std::string header = read_text(*archive_, entry->header, kZipHeaderSize + entry->name_size);
     const std::int64_t start =
         naming_faults(*this, key, [&] { return zip_data_start(*archive_, *entry, header); });
     return std::make_unique<FilePart>(archive_, start, entry->stored_size);
@@ -174,18 +193,22 @@ class ZipStore final : public Store {
  private:
   [[nodiscard]] const ZipEntry* find(std::string_view key) const {
     archive_->check_unchanged();
-    const auto found = directory_->find(folder_ + std::string(key));
-    return found == directory_->end() ? nullptr : &found->second;
+    const auto [first, end] = directory_->entries.equal_range(folder_ + std::string(key));
+    if (first != end) return &std::prev(end)->second;
+    // From a server, that would take a request for each entry.
+    if (requests_ > 0 || is_metadata_key(key) || directory_->are_names_checked) return nullptr;
+    naming_faults(*this, key, [&] { check_zip_names(*archive_, directory_->entries); });
+    directory_->are_names_checked = true;
+    return nullptr;
   }
 
   // One read takes the header and the data, unless the header is unusually long.
-  [[nodiscard]] std::unique_ptr<StoredFile> unzip(const ZipEntry& entry, std::string_view key) const {
+  [[nodiscard]] std::unique_ptr<StoredFile> unzip(const ZipEntry& entry) const {
     constexpr std::int64_t kUsualExtra = 128;
     if (entry.is_encrypted) throw Fault("an encrypted zip file is not supported", ErrorCode::unsupported);
     if (entry.method != kStoredMethod && entry.method != kDeflateMethod)
       refuse("zip compression method", std::to_string(entry.method));
-    const std::int64_t guess =
-        kZipHeaderSize + std::ssize(folder_) + std::ssize(key) + kUsualExtra + entry.stored_size;
+    const std::int64_t guess = kZipHeaderSize + entry.name_size + kUsualExtra + entry.stored_size;
     std::string bytes = read_text(*archive_, entry.header, std::min(guess, archive_->size() - entry.header));
     const std::int64_t first = zip_data_start(*archive_, entry, bytes) - entry.header;
     if (first + entry.stored_size > std::ssize(bytes))
@@ -205,7 +228,7 @@ class ZipStore final : public Store {
 
   std::string name_;  ///< It ends in a slash.
   std::shared_ptr<const StoredFile> archive_;
-  std::shared_ptr<const ZipDirectory> directory_;
+  std::shared_ptr<const Listing> directory_;
   std::string folder_;
   int requests_;
 };
@@ -213,9 +236,9 @@ class ZipStore final : public Store {
 }  // namespace
 
 std::shared_ptr<const Store> open_zip_store(const std::string& name,
-                                            std::shared_ptr<const StoredFile> archive,
+                                            const std::shared_ptr<const StoredFile>& archive,
                                             const std::string& inner, int requests) {
-  return std::make_shared<const ZipStore>(name, std::move(archive), inner, requests);
+  return std::make_shared<const ZipStore>(name, open_archive(name, archive, requests == 0), inner, requests);
 }
 
 }  // namespace spotweld::io::zarr

@@ -11,7 +11,7 @@ namespace spotweld::io::zarr {
 /// archive holds nothing but one folder, as `zip -r` makes it, `inner` may be within that. `requests` is as
 /// in `Store::requests_at_once`.
 std::shared_ptr<const Store> open_zip_store(const std::string& name,
-                                            std::shared_ptr<const StoredFile> archive,
+                                            const std::shared_ptr<const StoredFile>& archive,
                                             const std::string& inner, int requests);
 
 }  // namespace spotweld::io::zarr
