@@ -65,6 +65,11 @@ def test_picked_rows_are_held_once(rows):
     assert_same(doubled, matrix[rows] * 2)
 
 
+def test_picked_rows_are_prefetched():
+    picking = sw.lazy(scipy.sparse.eye_array(5, format="csr"))[[3, 1]].explain("kernel").split("# kernel")[-1]
+    assert picking.count("prefetch") == 2  # The columns and the values.
+
+
 def test_a_bad_index_among_many_is_named():
     with pytest.raises(IndexError, match="40000 is outside an axis of length 40000"):
         sw.lazy(banded())[np.arange(ROWS + 1)].evaluate()

@@ -19,16 +19,6 @@ void visit_storage(Storage& storage, const std::function<void(Operand&)>& visit)
   for (Storage& child : storage.children) visit_storage(child, visit);
 }
 
-Operand load_offset(Code& code, const Storage& storage, Operand index) {
-  const auto load = [&](ScalarKind kind) {
-    return [&, kind] {
-      return Item::scalar(
-          code.cast(ScalarKind::i64, code.load(kind, storage.address, index, storage.stride)));
-    };
-  };
-  return choose(code, storage.has_wide_offsets, load(ScalarKind::i64), load(ScalarKind::i32)).operand;
-}
-
 Operand is_bitmap(Code& code, const Storage& storage) {
   if (storage.form != Form::scalars || storage.kind != ScalarKind::boolean) return boolean(false);
   return code.equal(storage.stride, integer(ir::Column::kBitStride));
@@ -101,6 +91,16 @@ Storage advance(Code& code, Storage storage, Operand start) {
   }
   for (Storage& field : storage.children) field = advance(code, std::move(field), start);
   return storage;
+}
+
+Operand load_offset(Code& code, const Storage& storage, Operand index) {
+  const auto load = [&](ScalarKind kind) {
+    return [&, kind] {
+      return Item::scalar(
+          code.cast(ScalarKind::i64, code.load(kind, storage.address, index, storage.stride)));
+    };
+  };
+  return choose(code, storage.has_wide_offsets, load(ScalarKind::i64), load(ScalarKind::i32)).operand;
 }
 
 Item load_element(Code& code, const Storage& storage, Operand index) {

@@ -58,6 +58,8 @@ void for_each_operand(Item& item, const std::function<void(Operand&)>& visit);
 Storage advance(Code& code, Storage storage, Operand start);
 /// Loads an element, whose index must be in bounds.
 Item load_element(Code& code, const Storage& storage, Operand index);
+/// Where one of the vectors in `storage` starts, as an i64.
+Operand load_offset(Code& code, const Storage& storage, Operand index);
 /// The columns of flat elements, in order.
 std::vector<Storage> columns_of(const Storage& storage);
 /// Whether some part of an element is the same at every index: an empty struct, or a column of one repeated

@@ -2,6 +2,7 @@
 // runs meanwhile.
 
 #include <algorithm>
+#include <vector>
 
 #include "compiler/analysis/lanes.h"
 #include "compiler/analysis/merges.h"
@@ -30,6 +31,17 @@ constexpr std::int64_t kElementsOfLine = 16;
 
 Operand all_exist(Code& code, Operand rows, Operand count) {
   return code.less(code.add(code.compute(Opcode::first_lane, rows.kind, {rows}), integer(kMaxLanes)), count);
+}
+
+// The lookups of rows of numbers that `expr` always makes. What a branch guards may be seldom read.
+void add_row_lookups(const Expr& expr, std::vector<const ir::Lookup*>& lookups) {
+  const Type& type = expr.type();
+  if (expr.as<ir::Lookup>() != nullptr && type.is_vector() && ir::is_flat(type.element()) &&
+      !holds_only_bytes(type))
+    lookups.push_back(expr.as<ir::Lookup>());
+  for_each_part(
+      expr.data().node, [&](const Expr& operand) { add_row_lookups(operand, lookups); },
+      [](const ir::Lambda& /*guarded*/) {});
 }
 
 }  // namespace
@@ -87,14 +99,9 @@ void ExpressionLowering::prefetch_tables(const Iteration& now, const std::vector
 }
 
 void ExpressionLowering::prefetch_rows(const Iteration& now) {
-  // What a branch guards may be seldom read.
-  const auto* block = now.loop.body.body.as<ir::Let>();
-  if (block == nullptr) return;
-  for (const auto& [variable, value] : block->bindings) {
-    const auto* lookup = value.as<ir::Lookup>();
-    if (lookup == nullptr || !value.type().is_vector() || !ir::is_flat(value.type().element()) ||
-        holds_only_bytes(value.type()))
-      continue;
+  std::vector<const ir::Lookup*> lookups;
+  add_row_lookups(now.loop.body.body, lookups);
+  for (const ir::Lookup* lookup : lookups) {
     const PrefetchAnalysis analysis(now.loop);
     const auto index = analysis.prefetch_operand(lookup->index);
     if (!index || !analysis.is_outside(lookup->vector)) continue;
@@ -108,8 +115,11 @@ void ExpressionLowering::prefetch_rows(const Iteration& now) {
       const Operand prefix = code_.binary(ir::BinaryOp::min, row.length(), integer(kRowPrefix));
       const Operand lines = code_.binary(
           ir::BinaryOp::divide, code_.add(prefix, integer(kElementsOfLine - 1)), integer(kElementsOfLine));
+      // From the columns' own addresses, since a prefetch at one that nothing else uses is removed.
+      const Operand begin = load_offset(code_, rows.storage, at);
       code_.serial_for(lines, [&](Operand line) {
-        prefetch_element(code_, row.storage, code_.multiply(line, integer(kElementsOfLine)));
+        prefetch_element(code_, rows.storage.children[0],
+                         code_.add(begin, code_.multiply(line, integer(kElementsOfLine))));
       });
     });
   }
