@@ -233,14 +233,32 @@ void Instructions::copy(Value* to, Value* from, Value* count, bool has_room) {
       [&] { store(load(ScalarKind::u8, at(from), kWidth, nullptr), at(to), nullptr); }, exactly);
 }
 
+// As with a copy, one wide comparison serves most strings.
 Value* Instructions::same_memory(Value* left, Value* right, Value* count) {
-  const llvm::FunctionCallee compare =
-      function_.getParent()->getOrInsertFunction("bcmp", getInt32Ty(), getPtrTy(), getPtrTy(), getInt64Ty());
-  llvm::CallInst* call =
-      CreateCall(compare, {CreateIntToPtr(left, getPtrTy()), CreateIntToPtr(right, getPtrTy()), count});
-  call->setOnlyReadsMemory();
-  call->setDoesNotThrow();
-  return CreateIsNull(call);
+  constexpr unsigned kWidth = 32;
+  const auto at = [&](Value* address) { return CreateIntToPtr(address, getPtrTy()); };
+  const auto is_in_one_page = [&](Value* address) {
+    return CreateICmpULE(CreateAnd(address, kPage - 1), getInt64(kPage - kWidth));
+  };
+  llvm::AllocaInst* same = new_slot(getInt1Ty());
+  const auto at_once = [&] {
+    const auto bytes = [&](Value* address) {
+      return CreateFreeze(load(ScalarKind::u8, at(address), kWidth, nullptr));
+    };
+    Value* differing = bits_of(CreateICmpNE(bytes(left), bytes(right)));
+    CreateStore(CreateIsNull(CreateShl(differing, CreateSub(getInt64(64), count))), same);
+  };
+  const auto by_library = [&] {
+    const llvm::FunctionCallee compare = function_.getParent()->getOrInsertFunction(
+        "bcmp", getInt32Ty(), getPtrTy(), getPtrTy(), getInt64Ty());
+    llvm::CallInst* call = CreateCall(compare, {at(left), at(right), count});
+    call->setOnlyReadsMemory();
+    call->setDoesNotThrow();
+    CreateStore(CreateIsNull(call), same);
+  };
+  Value* is_short = CreateICmpULT(CreateSub(count, getInt64(1)), getInt64(kWidth));
+  branch(CreateAnd(is_short, CreateAnd(is_in_one_page(left), is_in_one_page(right))), at_once, by_library);
+  return CreateLoad(getInt1Ty(), same);
 }
 
 Value* Instructions::zero_word() {

@@ -26,6 +26,10 @@ std::vector<Type> stored_leaves(const Type& type) {
 
 ScalarKind column_kind(const Type& leaf) { return leaf.is_scalar() ? leaf.scalar() : ScalarKind::i64; }
 
+bool is_packed_bytes(const Item& vector) {
+  return holds_bytes(vector) && vector.storage.stride == integer(1);
+}
+
 void collect_leaves(const Storage& storage, std::vector<Storage>& leaves) {
   if (storage.form != ir::Form::structs) return leaves.push_back(storage);
   for (const Storage& field : storage.children) collect_leaves(field, leaves);
@@ -97,6 +101,12 @@ void Buffer::reserve(Code& code, Operand count) const {
 
 void Buffer::append(Code& code, Item element) const {
   if (!children_.empty()) {
+    const auto is_simple = [](const Item* leaf) {
+      return leaf->kind == Item::Kind::scalar || is_packed_bytes(*leaf);
+    };
+    if (code.in_lanes() && code.machine() == Machine::cpu && arena_ &&
+        std::ranges::all_of(leaves(element), is_simple))
+      return append_with_strings(code, leaves(element));
     std::vector<Leaf> parts;
     for (const Item* leaf : leaves(element)) parts.emplace_back(*leaf);
     return code.each_lane([&] { append(code, parts); });
@@ -104,6 +114,33 @@ void Buffer::append(Code& code, Item element) const {
   if (!code.in_lanes()) reserve(code, integer(1));
   if (only_counts_) return code.accumulate(length_, BinaryOp::add, integer(1));
   place(code, length_, scalars(element), !arena_);
+}
+
+// Lanes work out where each string goes, and take turns only to copy it.
+void Buffer::append_with_strings(Code& code, const std::vector<Item*>& leaves) const {
+  Operands stored;
+  auto child = children_.begin();
+  for (const Item* leaf : leaves) {
+    if (leaf->kind == Item::Kind::scalar) {
+      stored.push_back(leaf->operand);
+      continue;
+    }
+    const Operand size = leaf->length();
+    const Operand end =
+        code.compute(Opcode::scan_lanes, size.kind, {size}, static_cast<std::int32_t>(BinaryOp::add));
+    const Operand total = code.compute(Opcode::last_lane, size.kind, {end});
+    child->reserve(code, total);
+    const Operand used = child->length(code);
+    const Operand to = code.add(code.read(child->addresses_[0]),
+                                stored.emplace_back(code.add(used, code.subtract(end, size))));
+    code.each_lane([&] { code.write({Opcode::copy, {}, {to, leaf->storage.address, size}, 1}); });
+    code.assign((child++)->length_, code.add(used, total));
+  }
+  place(code, length_, stored, false);
+  child = children_.begin();
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    if (leaves_[i].is_vector()) code.store(code.read(addresses_[i]), length(code), (child++)->length(code));
+  }
 }
 
 void Buffer::append_interleaved(Code& code, const Operands& values) const {
@@ -133,12 +170,11 @@ void Buffer::append(Code& code, const std::vector<Leaf>& leaves) const {
 void Buffer::append_all(Code& code, const Item& vector) const {
   if (children_.empty() && only_counts_) return code.accumulate(length_, BinaryOp::add, vector.length());
   reserve(code, vector.length());
-  if (const Storage& from = vector.storage;
-      code.machine() == Machine::cpu && holds_bytes(vector) && from.stride == integer(1)) {
+  if (code.machine() == Machine::cpu && is_packed_bytes(vector)) {
     const Operand used = length(code);
     code.write({Opcode::copy,
                 {},
-                {code.add(code.read(addresses_[0]), used), from.address, vector.length()},
+                {code.add(code.read(addresses_[0]), used), vector.storage.address, vector.length()},
                 arena_ ? 1 : 0});
     return code.assign(length_, code.add(used, vector.length()));
   }

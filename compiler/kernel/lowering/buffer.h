@@ -50,6 +50,7 @@ class Buffer {
 
  private:
   Buffer(Code& code, const Type& element, const std::optional<Storage>& memory);
+  void append_with_strings(Code& code, const std::vector<Item*>& leaves) const;
 
   Type element_;
   std::optional<Operand> arena_;  ///< Absent if it never grows.

@@ -39,10 +39,14 @@ Operand first_differing_word(Code& code, const Item& left, const Item& right) {
   return code.read(at);
 }
 
+bool compares_at_once(const Code& code, const Item& left, const Item& right) {
+  return code.machine() == Machine::cpu && left.storage.stride == integer(1) &&
+         right.storage.stride == integer(1);
+}
+
 // They have one length, which is not 0.
 Operand same_contents(Code& code, const Item& left, const Item& right) {
-  if (code.machine() == Machine::cpu && left.storage.stride == integer(1) &&
-      right.storage.stride == integer(1))
+  if (compares_at_once(code, left, right))
     return code.compute(Opcode::same_memory, ScalarKind::boolean,
                         {left.storage.address, right.storage.address, left.length()});
   return code.equal(differing_bits(code, left, right, first_differing_word(code, left, right)),
@@ -86,6 +90,11 @@ Operand word_at(Code& code, const Item& bytes, Operand start) {
 // Lanes settle what the length and the first word can, and the few that are left go on alone.
 Operand same_bytes(Code& code, const Item& left, const Item& right) {
   const Local same = code.declare(code.equal(left.length(), right.length()));
+  if (!code.in_lanes() && compares_at_once(code, left, right)) {
+    code.branch(code.both(code.read(same), code.less(integer(0), left.length())),
+                [&] { code.assign(same, same_contents(code, left, right)); });
+    return code.read(same);
+  }
   code.branch(code.read(same), [&] {
     code.assign(same, code.equal(differing_bits(code, left, right, integer(0)), bit_pattern(0)));
     code.branch(code.both(code.read(same), code.less(integer(kBytesInWord), left.length())), [&] {

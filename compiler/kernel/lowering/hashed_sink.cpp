@@ -217,7 +217,11 @@ class HashedSink : public ClonableSink<HashedSink> {
   void prefetch(Code& code, const std::function<Item()>& key) override {
     if (!gate_) return;
     const Item slots = table(code);
-    code.branch(code.both(gate_->is_closed(code), is_uncached(code, slots)),
+    // Hashing a string again costs more than a wait for the last cache.
+    constexpr std::int64_t kWordsInLastCache = 1 << 21;
+    const Operand pays =
+        packed_ ? code.less(integer(kWordsInLastCache), slots.length()) : is_uncached(code, slots);
+    code.branch(code.both(gate_->is_closed(code), pays),
                 [&] { prefetch_slots(code, slots, Key(code, key()).hash()); });
   }
 

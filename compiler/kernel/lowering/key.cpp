@@ -15,7 +15,7 @@ using ir::BinaryOp;
 
 constexpr ScalarKind kWord = ScalarKind::u64;
 constexpr std::int64_t kWordSize = sizeof(Word);
-constexpr std::int64_t kUsualWords = 2;
+constexpr std::int64_t kUsualWords = 3;
 
 Operand word(std::uint64_t value) { return constant(ir::Scalar::of(value)); }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
+#include <map>
 #include <span>
 #include <utility>
 
@@ -211,9 +212,14 @@ PackedRow Pipeline::pack(const Symbols& wanted) const {
 PackedRow Pipeline::pack(const std::vector<Binding>& given) const {
   Substitution looked_up = by_number(false);
   Exprs fields;
-  ExprSet packed;
+  ExprMap<std::size_t> places;
+  // Several nodes may read one field of a variable.
+  std::map<std::pair<const void*, std::size_t>, std::size_t> parts;
   const auto add = [&](const Expr& field) {
-    if (packed.insert(field).second) fields.push_back(field);
+    std::size_t place = fields.size();
+    if (const auto* part = field.as<GetField>())
+      place = parts.try_emplace({&part->structure.data(), part->index}, place).first->second;
+    if (places.try_emplace(field, place).first->second == fields.size()) fields.push_back(field);
   };
   std::vector<Binding> values;
   for (const auto& [symbol, value] : given) {
@@ -226,7 +232,7 @@ PackedRow Pipeline::pack(const std::vector<Binding>& given) const {
   const Expr row = tuple(fields);
   const Expr entry = variable("entry", row.type());
   Substitution unpacked;
-  for (std::size_t i = 0; i < fields.size(); ++i) unpacked.add(fields[i], entry[i]);
+  for (const auto& [field, place] : places) unpacked.add(field, entry[place]);
   for (Binding& binding : values) binding.value = unpacked(binding.value);
   return {row, entry, std::move(values)};
 }
