@@ -14,6 +14,7 @@
 
 #include "compiler/cpu/emit.h"
 #include "compiler/cpu/masks.h"
+#include "compiler/kernel/ir/one_lane.h"
 #include "ir/core/error.h"
 
 namespace spotweld::compiler::cpu {
@@ -23,6 +24,9 @@ namespace {
 constexpr const char* kPasses =
     "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),early-cse,"
     "simplifycfg,adce)";
+constexpr const char* kBaselinePasses = "function(sroa,early-cse,simplifycfg)";
+
+enum class Effort : std::uint8_t { baseline, full };
 
 std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target) {
   static std::once_flag initialized;
@@ -55,7 +59,7 @@ llvm::Function& declare_entry(llvm::Module& module, const Target& target) {
   return *function;
 }
 
-void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+void optimize(llvm::Module& module, llvm::TargetMachine& machine, const char* pipeline) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
@@ -66,7 +70,7 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
   llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, kPasses))
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
     internal_error(llvm::toString(std::move(error)));
   passes.run(module, modules);
   // A kernel selects by its data, and where a load feeds the choice x86 would branch on it instead.
@@ -76,11 +80,13 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   }
 }
 
-}  // namespace
-
-std::string generate(const kernel::Kernel& kernel, const Target& target, Output output,
-                     const std::string& symbol) {
+std::string compile(const kernel::Kernel& kernel, const Target& target, Output output,
+                    const std::string& symbol, Effort effort) {
   const std::unique_ptr<llvm::TargetMachine> machine = make_machine(target);
+  if (effort == Effort::baseline) {
+    machine->setOptLevel(llvm::CodeGenOptLevel::Less);
+    machine->setFastISel(true);
+  }
   llvm::LLVMContext context;
   context.setDiscardValueNames(output == Output::object);
   llvm::Module module("kernel", context);
@@ -92,7 +98,7 @@ std::string generate(const kernel::Kernel& kernel, const Target& target, Output 
   llvm::raw_svector_ostream stream(bytes);
   // LLVM would abort the process on a malformed module.
   if (llvm::verifyModule(module, &stream)) internal_error("the emitter made bad code: " + bytes.str().str());
-  optimize(module, *machine);
+  optimize(module, *machine, effort == Effort::full ? kPasses : kBaselinePasses);
   if (target.register_bits < 512) widen_masks(*module.getFunction(kEntryName));
   if (!symbol.empty()) {
     llvm::Function& function = *module.getFunction(kEntryName);
@@ -111,6 +117,17 @@ std::string generate(const kernel::Kernel& kernel, const Target& target, Output 
     passes.run(module);
   }
   return bytes.str().str();
+}
+
+}  // namespace
+
+std::string generate(const kernel::Kernel& kernel, const Target& target, Output output,
+                     const std::string& symbol) {
+  return compile(kernel, target, output, symbol, Effort::full);
+}
+
+std::string generate_baseline(const kernel::Kernel& kernel, const Target& target) {
+  return compile(in_one_lane(kernel), target, Output::object, "", Effort::baseline);
 }
 
 }  // namespace spotweld::compiler::cpu

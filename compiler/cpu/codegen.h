@@ -18,4 +18,7 @@ inline constexpr const char* kEntryName = "spotweld_kernel";
 std::string generate(const kernel::Kernel& kernel, const Target& target, Output output,
                      const std::string& symbol = {});
 
+/// An object file of scalar code, in about a quarter of the time. The kernel must ignore its lane count.
+std::string generate_baseline(const kernel::Kernel& kernel, const Target& target);
+
 }  // namespace spotweld::compiler::cpu

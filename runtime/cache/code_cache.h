@@ -23,8 +23,9 @@ class CodeCache {
     std::string_view text;
     bool is_portable = true;  ///< False if the code holds an address in this process.
     std::function<Pointer(const std::string& compiled)> load;
-    /// Makes what is not on disk. It may call `keep` at any later time, once it has compiled.
-    std::function<Pointer(const Keep& keep)> make;
+    /// Makes what is not on disk. It may call `keep` at any later time, once it has compiled. If it keeps an
+    /// empty string, later makers are told that the kernel `has_run` before.
+    std::function<Pointer(const Keep& keep, bool has_run)> make;
     /// Writes the dumps of a kernel that was just made.
     std::function<void(const std::string& name)> dump;
   };
@@ -38,17 +39,18 @@ class CodeCache {
         key,
         [&] {
           loaded_.prune();
-          if (const auto stored =
-                  recipe.is_portable && !journal_.dumps() ? folder_.read(key) : std::nullopt) {
+          const auto stored = recipe.is_portable && !journal_.dumps() ? folder_.read(key) : std::nullopt;
+          if (stored && !stored->empty()) {
             Pointer code = recipe.load(*stored);
             journal_.add(&Statistics::kernels_from_disk, 1);
             return code;
           }
           const auto start = Journal::Clock::now();
-          Pointer code =
-              recipe.make([folder = folder_, key, keeps = recipe.is_portable](const std::string& compiled) {
+          Pointer code = recipe.make(
+              [folder = folder_, key, keeps = recipe.is_portable](const std::string& compiled) {
                 if (keeps) folder.write(key, compiled);
-              });
+              },
+              stored.has_value());
           recipe.dump(journal_.kernel_compiled(start));
           return code;
         },

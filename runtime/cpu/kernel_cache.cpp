@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "compiler/cpu/codegen.h"
+#include "compiler/kernel/ir/one_lane.h"
 
 namespace spotweld::runtime::cpu {
 
@@ -105,16 +106,16 @@ std::shared_ptr<const LoadedKernel> KernelCache::load(Kernel kernel, compiler::k
   auto code = kernels_.get(
       {.target = target_name_ + symbol,
        .text = text,
-       .is_portable = !calls_host(kernel) && tiering_.tier != Tier::quick,
+       .is_portable = !calls_host(kernel) && tiering_.tier != Tier::quick && tiering_.tier != Tier::baseline,
        .load =
            [&](const std::string& object) {
              return std::make_shared<const TieredCode>(std::make_shared<const MachineCode>(object, symbol),
                                                        tiering_);
            },
        .make =
-           [&](const auto& keep) {
+           [&](const auto& keep, bool has_run) {
              return std::make_shared<const TieredCode>(
-                 source_of(journal.dumps() ? kernel : std::move(kernel), symbol, keep), tiering_);
+                 source_of(journal.dumps() ? kernel : std::move(kernel), symbol, keep, has_run), tiering_);
            },
        .dump =
            [&](const std::string& name) {
@@ -128,7 +129,7 @@ std::shared_ptr<const LoadedKernel> KernelCache::load(Kernel kernel, compiler::k
 }
 
 TieredCode::Source KernelCache::source_of(Kernel kernel, const std::string& symbol,
-                                          const CodeCache<TieredCode>::Keep& keep) {
+                                          const CodeCache<TieredCode>::Keep& keep, bool has_run) {
   TieredCode::Source source;
   for_each_statement(kernel.body, [&](const auto& /*statement*/) { ++source.statements; });
   const bool stays_quick = tiering_.tier == Tier::quick || source.statements > kMostStatements;
@@ -139,9 +140,20 @@ TieredCode::Source KernelCache::source_of(Kernel kernel, const std::string& symb
     });
   }
   if (stays_quick) return source;
-  source.compile = [kernel = std::move(kernel), target = target_, symbol, keep] {
-    return compile_and_keep(kernel, target, symbol, keep);
+  source.ignores_lane_count = ignores_lane_count(kernel);
+  const auto kept = std::make_shared<const Kernel>(std::move(kernel));
+  source.compile = [kept, target = target_, symbol, keep] {
+    return compile_and_keep(*kept, target, symbol, keep);
   };
+  // What an earlier process found worth baseline code now goes on to the code that is stored.
+  if (!source.ignores_lane_count || has_run) return source;
+  const auto baseline = [kept, target = target_, keep] {
+    auto code = std::make_shared<const MachineCode>(generate_baseline(*kept, target), "");
+    keep("");
+    return code;
+  };
+  if (tiering_.tier == Tier::baseline) source.compile = baseline;
+  if (source.bytecode) source.compile_baseline = baseline;
   return source;
 }
 
@@ -151,7 +163,8 @@ TieredCode::Machine KernelCache::compile_now(const Kernel& kernel) {
       {.target = target_name_,
        .text = text,
        .load = [](const std::string& object) { return std::make_shared<const MachineCode>(object, ""); },
-       .make = [&](const auto& keep) { return compile_and_keep(kernel, target_, "", keep); },
+       .make = [&](const auto& keep,
+                   bool /*has_run*/) { return compile_and_keep(kernel, target_, "", keep); },
        .dump = [](const std::string& /*name*/) {}});
 }
 

@@ -83,7 +83,7 @@ class KernelCache {
   std::shared_ptr<const LoadedKernel> load(compiler::kernel::Kernel kernel, compiler::kernel::Sweep sweep,
                                            std::string_view operation, const ir::Watch* watch);
   TieredCode::Source source_of(compiler::kernel::Kernel kernel, const std::string& symbol,
-                               const CodeCache<TieredCode>::Keep& keep);
+                               const CodeCache<TieredCode>::Keep& keep, bool has_run);
   TieredCode::Machine compile_now(const compiler::kernel::Kernel& kernel);
 
   compiler::cpu::Target target_;

@@ -33,6 +33,7 @@ constexpr std::int64_t kHugeRowGrain = 1 << 17;
 // In scalars. Enough to repay working out what a morsel reaches.
 constexpr std::int64_t kSlidingMorsel = 1 << 17;
 constexpr std::int64_t kMorselsOfSlidingTask = 4;
+constexpr std::int64_t kTrialsInGrain = 8;
 constexpr std::size_t kUsualWords = 64;
 // What a unit of work adds to an output that grows, with a hash table's slots, unless its values are wide.
 constexpr std::int64_t kBytesPerWork = 64;
@@ -70,7 +71,8 @@ class LoopRun : Sweeper {
         rows_(rows),
         inputs_(inputs_of(step, frame, rows)),
         has_inner_loop_(traits(step.loop.body.body).has_loop),
-        workload_(inputs_, rows.size(), has_inner_loop_) {
+        workload_(inputs_, rows.size(), has_inner_loop_),
+        grain_(usual_grain()) {
     for (const compiler::Target& target : step.targets) {
       if (auto nested = make_nested_collector(step, target, frame, rows, resources_)) {
         collectors_.push_back(std::move(nested));
@@ -154,7 +156,7 @@ class LoopRun : Sweeper {
       most_tasks = std::min(most_tasks, collector->most_tasks(workload_.total()));
     if (!sliding_.reads().empty())
       most_tasks = std::min(most_tasks, rows_.size() / sliding_.morsel_rows() / kMorselsOfSlidingTask + 1);
-    const std::int64_t grain = resources_.executor.grain(collectors_[0]->grain(usual_grain()));
+    const std::int64_t grain = resources_.executor.grain(collectors_[0]->grain(grain_));
     schedule_.tasks = workload_.split(grain, most_tasks);
     reads_sources() ? fit_to_sources() : set_huge_rows_apart();
     cut_blocks();
@@ -289,6 +291,11 @@ class LoopRun : Sweeper {
     return {.calls_ahead = rows_ahead / static_cast<double>(morsel.size() + 1), .can_restart = true};
   }
 
+  // Of a morsel whose kernel may soon change tier.
+  [[nodiscard]] std::int64_t trial_work(const TieredCode& code) const {
+    return resources_.executor.grain(code.has_baseline_code() ? 2 * grain_ : grain_ / kTrialsInGrain + 1);
+  }
+
   // Stops early if the outputs outgrow the budget. Where a kernel fills its argument, this gives that.
   Value::Fields run_block(Sweep which, const Block& block, Morsels& morsels, ir::Watch* progress) {
     Arguments arguments;
@@ -312,20 +319,29 @@ class LoopRun : Sweeper {
     compiler::kernel::Layout layout;
     const CompiledKernel* kernel = nullptr;
     const compiler::kernel::Word* output = nullptr;
-    do {
+    // Gives where the morsel would end, had the kernel not asked for a shorter one.
+    const auto run_morsel = [&](std::int64_t end) {
       arguments.words.resize(shared_words);
       arguments.layout.resize(shared_columns);
       const std::int64_t first = morsels.row();
-      const bool is_bounded = grows && work < workload_.total();
-      morsels.add_next(arguments,
-                       is_bounded ? std::min(block.rows.end, workload_.end_of(first, work)) : block.rows.end,
-                       kernel != nullptr);
+      morsels.add_next(arguments, end, kernel != nullptr);
+      end = morsels.row();
       if (kernel == nullptr || arguments.layout != layout)
         kernel = &kernels_.get(frame_, step_, which, layout = arguments.layout);
+      if (kernel->code().wants_short_morsels() && end - first > 1)
+        morsels.shorten(arguments, workload_.end_of(first, trial_work(kernel->code())));
       poll(frame_.watch);
       output = kernel->call(arguments, words, task, outlook({first, morsels.row()}));
       morsels.release();
       if (progress != nullptr) progress->advance(morsels.row() - first);
+      return end;
+    };
+    do {
+      const bool is_bounded = grows && work < workload_.total();
+      const std::int64_t end = run_morsel(
+          is_bounded ? std::min(block.rows.end, workload_.end_of(morsels.row(), work)) : block.rows.end);
+      // Where a block ends must not depend on the tier.
+      while (morsels.row() < end) run_morsel(end);
       work = std::min(2 * work, most_work);
     } while (morsels.row() < block.rows.end && task.output_bytes() <= std::max(budget, Arena::kFirstSlab));
     OutputReader reader(output, [&](const std::byte* address) { return task.owner_of(address); });
@@ -346,6 +362,7 @@ class LoopRun : Sweeper {
   std::vector<ir::Vector> inputs_;  ///< Those rows of each. All other rows count from the first of them.
   bool has_inner_loop_;
   Workload workload_;
+  std::int64_t grain_;
   ir::RunTasks reading_;  ///< How a task reads sources. Null if all inputs are in memory.
   Schedule schedule_;
   std::vector<std::int64_t> huge_rows_;

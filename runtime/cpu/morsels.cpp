@@ -61,6 +61,7 @@ void Morsels::add_next(Arguments& arguments, std::int64_t end, bool resumes) {
     if (end == move.from + move.count) moves_.pop_back();
   }
   arguments.add(ir::Scalar::of(index));
+  length_word_ = arguments.words.size();
   arguments.add(ir::Scalar::of(end - row_));
   arguments.add(ir::Scalar::of(resumes));
   arguments.add(ir::Scalar::of(previous_ < 0));
@@ -71,6 +72,12 @@ void Morsels::add_next(Arguments& arguments, std::int64_t end, bool resumes) {
   }
   previous_ = row_;
   row_ = end;
+}
+
+void Morsels::shorten(Arguments& arguments, std::int64_t end) {
+  if (end >= row_ || reads_.reading || reads_.order != nullptr || !windows_.empty()) return;
+  row_ = end;
+  arguments.words[length_word_] = end - previous_;
 }
 
 void Morsels::release() const {

@@ -32,6 +32,8 @@ class Morsels {
   [[nodiscard]] std::int64_t row() const { return row_; }
   /// Adds the next morsel, which ends at `end` or before, to a kernel's arguments. It lasts until `release`.
   void add_next(Arguments& arguments, std::int64_t end, bool resumes);
+  /// Ends the morsel that was just added at `end` instead, if that is sooner and its inputs are in memory.
+  void shorten(Arguments& arguments, std::int64_t end);
   void release() const;
 
  private:
@@ -41,6 +43,7 @@ class Morsels {
   std::int64_t row_;
   std::int64_t end_;
   std::int64_t previous_ = -1;       ///< The first row of the last morsel.
+  std::size_t length_word_ = 0;      ///< Where its length is among the arguments.
   Rows read_;                        ///< The rows that are in memory.
   std::vector<std::size_t> chunks_;  ///< Where those lie in each input.
   std::vector<Feed> feeds_;

@@ -88,6 +88,7 @@ Task::Word Task::poll(TaskHeader* header) noexcept {
   auto& task = *static_cast<Task*>(header);
   try {
     ir::poll(task.watch_);
+    if (task.on_poll_) task.on_poll_();
     return 1;
   } catch (...) {
     task.failure_ = std::current_exception();

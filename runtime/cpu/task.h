@@ -1,6 +1,8 @@
 #pragma once
 
 #include <exception>
+#include <functional>
+#include <utility>
 #include <vector>
 
 #include "compiler/kernel/ir/abi.h"
@@ -28,6 +30,8 @@ class Task : public compiler::kernel::TaskHeader {
   [[nodiscard]] ir::Watch* watch() const { return watch_; }
   /// For bytecode.
   std::vector<compiler::kernel::Word>& registers() { return registers_; }
+  /// Each poll by the kernel also calls this, and stops the kernel if it throws.
+  void on_poll(std::function<void()> listener) { on_poll_ = std::move(listener); }
   /// Throws what made a service fail, if one has.
   void rethrow() const;
 
@@ -50,6 +54,7 @@ class Task : public compiler::kernel::TaskHeader {
   Arena* output_ = &own_output_;
   std::vector<Arena> inner_;  ///< One for each depth of loop.
   std::vector<Word> registers_;
+  std::function<void()> on_poll_;
   std::exception_ptr failure_;
 };
 

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "runtime/bytecode/bytecode.h"
-#include "runtime/cpu/loader.h"
+#include "runtime/cpu/compilation.h"
 #include "runtime/cpu/task.h"
 #include "runtime/system/journal.h"
 
@@ -28,7 +28,7 @@ struct Outlook {
   bool can_restart = false;  ///< Whether it catches `Restart`.
 };
 
-/// Thrown out of bytecode that has run long, once there is machine code. The step must begin again.
+/// Thrown out of code that has run long, once there is faster code. The step must begin again.
 struct Restart {};
 
 /// Runs `step` until it ends with no `Restart`.
@@ -42,61 +42,60 @@ auto restarting(const Step& step) {
   }
 }
 
-/// A kernel that runs as bytecode until its work has earned it machine code. Any thread may use it.
-class TieredCode : public std::enable_shared_from_this<TieredCode> {
+/// A kernel that runs as bytecode until its work has earned it machine code: baseline code first, if it can
+/// have that, and then the final code. Any thread may use it.
+class TieredCode {
  public:
-  using Machine = std::shared_ptr<const MachineCode>;
+  using Machine = Compilation::Machine;
 
   /// The ways to run a kernel that has no machine code yet.
   struct Source {
     std::int64_t statements = 0;
-    std::optional<bytecode::Bytecode> bytecode;  ///< With none, the first call waits for machine code.
+    std::optional<bytecode::Bytecode> bytecode;  ///< With none, the first call waits for the final code.
     std::vector<Machine> linked;                 ///< What the bytecode calls.
-    /// Empty if the kernel is to stay bytecode. It may outlast the context, so it must own all that it uses.
-    std::function<Machine()> compile;
+    std::function<Machine()> compile_baseline;   ///< Empty if there is to be none.
+    std::function<Machine()> compile;            ///< Empty if the kernel is to stay bytecode.
+    bool ignores_lane_count = false;
   };
 
   TieredCode(Machine code, Tiering& tiering);
   TieredCode(Source source, Tiering& tiering);
 
   std::int32_t call(const bytecode::Invocation& invocation, Task& task, const Outlook& outlook) const {
-    const compiler::kernel::Entry entry = entry_.load(std::memory_order_acquire);
-    if (entry == nullptr) return call_unready(invocation, task, outlook);
-    return enter(entry, invocation);
+    const compiler::kernel::Entry entry = final_ ? final_->entry() : nullptr;
+    return entry != nullptr ? enter(entry, invocation) : call_unready(invocation, task, outlook);
   }
 
   /// Returns once it has all the machine code that it will get.
   void await_machine_code(ir::Watch* watch) const;
-  [[nodiscard]] bool is_final() const { return entry_ != nullptr || !source_.compile; }
+  [[nodiscard]] bool is_final() const { return !final_ || final_->entry() != nullptr; }
   /// Whether a call would wait for machine code.
   [[nodiscard]] bool is_due() const;
+  /// Whether shorter morsels would give the same bits, and let it change tier sooner.
+  [[nodiscard]] bool wants_short_morsels() const { return source_.ignores_lane_count && !is_final(); }
+  [[nodiscard]] bool has_baseline_code() const { return baseline_ && baseline_->entry() != nullptr; }
   /// About how much memory it holds, or will.
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
 
  private:
-  using Seconds = std::chrono::duration<double>;
-
   static std::int32_t enter(compiler::kernel::Entry entry, const bytecode::Invocation& invocation);
   std::int32_t call_unready(const bytecode::Invocation& invocation, Task& task, const Outlook& outlook) const;
-  /// Returns at once if another thread is compiling, or if one of its own now is.
-  void promote(ir::Watch* watch) const;
-  /// Whether a thread has started on it.
-  bool compiles_aside() const;
-  /// Its caller holds the claim, and loses it on an error.
-  void compile() const;
-  void publish() const;
+  std::int32_t call_baseline(const bytecode::Invocation& invocation, Task& task,
+                             const Outlook& outlook) const;
+  /// For one call: starts `next` once the time that it would save comes to its cost. The tick is told of
+  /// work, of which `next` saves the share `gain`.
+  [[nodiscard]] auto meter(Compilation& next, double gain, const Outlook& outlook, ir::Watch* watch) const;
+  /// It also counts the kernel as promoted.
+  [[nodiscard]] Compilation::Caller promoter(ir::Watch* watch) const;
 
   Tiering& tiering_;
   Source source_;
-  Seconds cost_{};  ///< What compiling is expected to take.
+  std::shared_ptr<Compilation> baseline_;
+  std::shared_ptr<Compilation> final_;
   std::int64_t bytes_;
-  std::uint64_t born_;  ///< The context's `calls_ended` when it was made.
-  mutable std::atomic<compiler::kernel::Entry> entry_ = nullptr;
-  mutable Machine machine_;                ///< Set once, before `entry_`.
-  mutable std::atomic<double> spent_ = 0;  ///< Seconds in bytecode, on all threads.
-  /// 0, or one more than the `fork_count` of the process that is compiling.
-  mutable std::atomic<std::uint32_t> claim_ = 0;
-  mutable std::atomic<bool> has_failed_ = false;  ///< On a thread of its own.
+  std::uint64_t born_ = 0;                 ///< The context's `calls_ended` when it was made.
+  mutable std::atomic<double> spent_ = 0;  ///< Seconds that faster code would have saved, on all threads.
+  mutable std::atomic<bool> is_promoted_ = false;
 };
 
 }  // namespace spotweld::runtime::cpu

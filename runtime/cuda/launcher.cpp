@@ -68,7 +68,7 @@ std::shared_ptr<const GpuKernel> Launcher::load(compiler::kernel::Kernel kernel)
        .text = source.text,
        .load = load,
        .make =
-           [&](const auto& keep) {
+           [&](const auto& keep, bool /*has_run*/) {
              Nvrtc::Compiled compiled = compile_without_spills(compiler_, source.text, gpu_.architecture());
              log = std::move(compiled.log);
              auto module = load(compiled.image);

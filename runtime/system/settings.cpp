@@ -131,8 +131,9 @@ class Setting {
   [[nodiscard]] Tier tier() const {
     if (text_ == "auto") return Tier::automatic;
     if (text_ == "quick") return Tier::quick;
+    if (text_ == "baseline") return Tier::baseline;
     if (text_ == "optimized") return Tier::optimized;
-    refuse("auto, quick or optimized");
+    refuse("auto, quick, baseline or optimized");
   }
 
   [[nodiscard]] bool flag() const {

@@ -129,6 +129,8 @@ std::optional<Objection> Referee::objection(const Sample& sample, const Setup& s
     if (found || setup.is_on_gpu || setup.memory_limit != 0) continue;
     if (const Outcome quick = in_tier(Tier::quick); quick.text != compiled.text)
       found = {"bytecode gives the bits that machine code does", quick.text};
+    if (const Outcome scalar = in_tier(Tier::baseline); scalar.text != compiled.text)
+      found = {"scalar code gives the bits that vector code does", scalar.text};
   }
   return found;
 }

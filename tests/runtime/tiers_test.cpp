@@ -49,6 +49,28 @@ TEST(Tiers, ALargeCallMovesOnBetweenMorselsWithTheSameBits) {
   EXPECT_EQ(found, Context({.tier = Tier::quick}).evaluate(total));
 }
 
+TEST(Tiers, ScalarCodeTakesUpTheStateOfBytecode) {
+  const auto keys = map(iota(3'000'000), [](auto i) { return i * 7919L % 1009L; });
+  const auto kept = filter(keys, [](auto key) { return key > 500L; });
+  const auto both = tuple(AnyLazy(sum(kept)), AnyLazy(kept));
+  const Context automatic({.threads = 2, .tier = Tier::automatic});
+  const auto found = bytes_of(automatic.evaluate(both));
+  EXPECT_GE(automatic.statistics().kernels_promoted, 1);
+  EXPECT_EQ(found, bytes_of(Context({.tier = Tier::optimized}).evaluate(both)));
+  EXPECT_EQ(found, bytes_of(Context({.tier = Tier::baseline}).evaluate(both)));
+}
+
+// So large a body is written once, under a mask, for whole groups of lanes and for the last.
+TEST(Tiers, ALargeBodyServesEveryLength) {
+  const std::string total = long_formula(200);
+  const std::string text = "|v: vec[i64]| {" + total.substr(total.find("sum")) + ", " +
+                           total.substr(total.find("map"), total.size() - total.find("map") - 1) + "}";
+  const Program compiled = Context({.tier = Tier::optimized}).compile(text);
+  const Program reference = Context({.device = Device::interpreter}).compile(text);
+  for (std::vector<std::int64_t> values; values.size() < 36; values.push_back(std::ssize(values) - 9))
+    EXPECT_EQ(bytes_of(compiled(values)[0]), bytes_of(reference(values)[0])) << values.size();
+}
+
 TEST(Tiers, AKernelThatIsUsedAgainIsPromoted) {
   const Context context({.tier = Tier::automatic});
   const Program program = context.compile("|v: vec[f64]| sum(map(v, |x| x * x))");

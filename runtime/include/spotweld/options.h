@@ -21,9 +21,11 @@ enum class Device : std::uint8_t {
 
 /// How a CPU runs kernels. Results have the same bits in each.
 enum class Tier : std::uint8_t {
-  automatic,  ///< As `quick` at first, and as `optimized` once a kernel has enough work to repay that.
+  automatic,  ///< As `quick` at first, and in each faster tier once a kernel has the work to repay it.
   quick,      ///< As bytecode, which is ready at once and runs about twenty times slower.
-  optimized,  ///< As machine code, for which LLVM takes 5 ms or more.
+  optimized,  ///< As vector code, for which LLVM takes 5 ms or more.
+  baseline,   ///< As scalar code, which takes LLVM a quarter as long. Where lanes combine floats, as
+              ///< `optimized`.
 };
 
 inline constexpr std::uint64_t kAllGpus = ~std::uint64_t{0};
