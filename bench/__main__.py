@@ -103,6 +103,11 @@ ROWS = (
     Row("duckdb-aggregate", 3, partial(engines.in_duckdb, True)),
     Row("acero", 3, partial(engines.in_acero, "Acero")),
     Row("gandiva", 1, partial(engines.in_acero, "Gandiva")),
+    *(
+        Row(f"first-batch-{count}", 2, partial(engines.first_batch, "operators", count))
+        for count in (10, 100, 1000)
+    ),
+    Row("first-batch-wide", 2, partial(engines.first_batch, "columns", 200)),
     Row("chain", 1, chain.race),
     Row("huge-row-csr", 1, partial(csr.race, "huge-row")),
     Row("huge-row-crop", 1, partial(crop.race, "huge-row")),

@@ -51,7 +51,7 @@ def test_every_row_agrees_with_a_peer(run_bench):
     assert status == 0, printed.err
     table = table_in(printed.out)
     unbuilt = [row.name for row in ROWS if f"{row.name} skipped: " in printed.err]
-    assert set(unbuilt) <= {"duckdb-scalar", "duckdb-aggregate", "acero", "gandiva"}
+    assert all(row.startswith(("duckdb-", "acero", "gandiva", "first-batch-")) for row in unbuilt)
     assert [cells[0] for cells in table] == [row.name for row in ROWS if row.name not in unbuilt]
     assert "none" not in [cells[2] for cells in table]
     assert "Polars skipped" in printed.out

@@ -45,7 +45,18 @@ def in_duckdb(is_aggregate: bool, library: Library, scale: float) -> Race:
 
 
 def in_acero(peer_name: str, library: Library, scale: float) -> Race:
-    command = [str(library.built("bench/spotweld_bench_arrow")), str(scaled(ROWS, scale)), str(RUNS)]
+    return in_program(peer_name, library.built("bench/spotweld_bench_arrow"), scaled(ROWS, scale))
+
+
+def first_batch(measure: str, count: int, library: Library, scale: float) -> Race:
+    """A new query of so many operators or columns, on 4,096 rows."""
+    return in_program(
+        "Gandiva", library.built("bench/spotweld_bench_first_batch"), measure, scaled(count, scale)
+    )
+
+
+def in_program(peer_name: str, *arguments: object) -> Race:
+    command = [*map(str, arguments), str(RUNS)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise RuntimeError(done.stderr)
