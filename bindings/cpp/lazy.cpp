@@ -33,7 +33,8 @@ const Type& AnyLazy::type() const { return static_cast<const ir::ExprData*>(node
 AnyLazy AnyLazy::field(std::size_t index) const {
   // A column of data in memory is data in memory, and the other columns need not be touched.
   const std::optional<Value> data = detail::held_data(*this);
-  if (data && type().is_vector() && type().element().is_structure()) return AnyLazy(data->column(index));
+  if (data && type().is_vector() && type().element().is_structure())
+    return wrap(ir::as_column(unwrap(AnyLazy(data->column(index))), type().element(), index));
   if (const Type& whole = detail::payload_type(*this);
       whole.is_structure() && index < whole.fields().size()) {
     if (whole.fields()[index].non_null().is_logical()) ir::expect_supported(whole.fields()[index]);

@@ -115,7 +115,7 @@ class PlanPrinter {
   }
 
   void print(const std::string& output, const BranchStep& step) {
-    line("{} = if {}", output, host(step.condition));
+    line("{} = if {}{}", output, host(step.condition), step.is_speculative ? ", and unless this fails" : "");
     inner_block(*step.on_true);
     line("else");
     inner_block(*step.on_false);

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <ranges>
+#include <type_traits>
 
+#include "compiler/analysis/merges.h"
+#include "ir/core/build.h"
 #include "ir/core/traverse.h"
 
 namespace spotweld::compiler {
@@ -24,6 +27,14 @@ Exprs operands(const SortStep& step) { return {step.length, step.whole->result, 
 Exprs operands(const ProductStep& step) { return {step.product, step.loops->result}; }
 Exprs operands(const NumberSortStep& step) { return {step.numbers}; }
 Exprs operands(const RepeatStep& step) { return {step.initial, step.body->result}; }
+
+const char* operation_of_appending(const ir::For& loop) {
+  if (ir::contains<ir::Find>(loop.body.body)) return "probe";
+  const Merges merges = count_merges(loop)[0];
+  if (merges.is_once())
+    return ir::contains<ir::Lookup>(loop.body.body) && !traits(loop.body.body).has_loop ? "gather" : "map";
+  return merges.most == 1 ? "filter" : "append";
+}
 
 void visit_with_inner(const Step& step, const std::function<void(const Step&)>& visit) {
   visit(step);
@@ -69,13 +80,30 @@ bool LoopStep::splits_by_rows() const {
                              [](const Target& target) { return target.strategy <= Strategy::append; });
 }
 
+Exprs variables_read_by(const Step& step) {
+  return free_variables(tuple(std::visit([](const auto& action) { return operands(action); }, step.action)));
+}
+
+const char* operation_of(const Step& step) {
+  return std::visit(
+      []<class Action>(const Action& action) -> const char* {
+        if constexpr (requires { operation_of(action); }) return operation_of(action);
+        if constexpr (std::is_same_v<Action, SortStep> || std::is_same_v<Action, NumberSortStep>)
+          return "sort";
+        if constexpr (std::is_same_v<Action, IndexStep>) return "index";
+        return std::is_same_v<Action, ProductStep> ? "matmul" : "";
+      },
+      step.action);
+}
+
 const char* operation_of(const LoopStep& step) {
+  const Expr& body = step.loop.body.body;
   const Target& costliest = *std::ranges::max_element(step.targets, {}, &Target::strategy);
   // clang-format off
   switch (costliest.strategy) {
     case Strategy::reduce: return "reduce";
-    case Strategy::store: return "map";
-    case Strategy::append: return "append";
+    case Strategy::store: return ir::contains<ir::Find>(body) ? "probe" : ir::contains<ir::Lookup>(body) ? "gather" : "map";
+    case Strategy::append: return operation_of_appending(step.loop);
     case Strategy::scan: return "scan";
     case Strategy::copies: return "scatter";
     case Strategy::hash: return costliest.is_probed ? "index" : "group-by";

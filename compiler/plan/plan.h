@@ -121,6 +121,8 @@ struct BranchStep {
   ir::Expr condition;
   std::shared_ptr<const Plan> on_true;
   std::shared_ptr<const Plan> on_false;
+  /// Whether `on_true` only saves work, so that if it fails or runs too long, `on_false` is taken after all.
+  bool is_speculative = false;
 };
 
 /// Calls the runtime's sort of numbers.
@@ -172,7 +174,11 @@ struct Plan {
 ir::Exprs operands(const TaskStep& step);
 ir::Exprs operands(const LoopStep& step);
 
-/// What a user would call the step.
+/// The variables that a step reads, leaving out what the steps of its inner plans do.
+ir::Exprs variables_read_by(const Step& step);
+
+/// What a user would call the step. It is empty for one that touches no elements.
+const char* operation_of(const Step& step);
 const char* operation_of(const LoopStep& step);
 inline const char* operation_of(const TaskStep& /*step*/) { return "task"; }
 

@@ -15,9 +15,11 @@
 #include "compiler/plan/merge_sort.h"
 #include "compiler/plan/one_iteration.h"
 #include "compiler/plan/sample_sort.h"
+#include "compiler/plan/tabulation.h"
 #include "ir/core/build.h"
 #include "ir/core/combiner.h"
 #include "ir/core/traverse.h"
+#include "ir/ops/sequence/idioms.h"
 #include "ir/ops/sequence/sequences.h"
 
 namespace spotweld::compiler {
@@ -297,15 +299,28 @@ class Planner {
     return written != nullptr ? written->values[1] : state[1];
   }
 
-  LoopStep loop_step(const For& loop, const Exprs& states, bool is_whole) {
-    For planned = loop;
-    Exprs ranges = {loop.body.body};
-    for (Expr& input : planned.inputs) {
+  // It pays if the loop meets each entry a few times.
+  Expr tabulated(const Expr& table, const Expr& values, const Expr& rows) {
+    constexpr std::int64_t kFewestUses = 4;
+    const Expr none = ops::empty_vector(values.type().element());
+    return add("tabulated", values.type(),
+               BranchStep{length(table) < rows / kFewestUses, std::make_shared<const Plan>(plan(values)),
+                          std::make_shared<const Plan>(plan(none)), true});
+  }
+
+  LoopStep loop_step(For loop, const Exprs& states, bool is_whole) {
+    Exprs ranges;
+    for (Expr& input : loop.inputs) {
       input = named_input(input);
       if (input.as<Range>() != nullptr) ranges.push_back(input);
     }
-    LoopStep step{planned, common_length(planned.inputs),
-                  capture(free_variables(Lambda{loop.body.parameters, tuple(ranges)}))};
+    const Expr rows = common_length(loop.inputs);
+    if (machine_ == Machine::cpu) {
+      loop = with_lookups_tabulated(
+          loop, [&](const Expr& table, const Expr& values) { return tabulated(table, values, rows); });
+    }
+    ranges.insert(ranges.begin(), loop.body.body);
+    LoopStep step{loop, rows, capture(free_variables(Lambda{loop.body.parameters, tuple(ranges)}))};
     step.has_positions = !loop.inputs[0].is(once_);
     step.has_runs = !lane_obstacle(loop, Machine::cpu) && !Runs(loop).cuts().empty();
     if (const std::optional<Expr> work = inner_work(loop)) step.inner_work = lower(*work);

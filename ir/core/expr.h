@@ -75,6 +75,8 @@ struct Input {
   /// Unless it is 0, scalars of this group that are equal become one parameter. Extents use it, so that the
   /// passes can see which arrays have one shape.
   std::uint8_t group = 0;
+  /// The name that it has in a user's table, if any. Only profiles show it, so it is no field.
+  std::shared_ptr<const std::string> column;
   [[nodiscard]] auto fields() const { return std::tie(value, type, group); }
 };
 

@@ -15,6 +15,13 @@ Expr literals(const Value& value, const Type& type) {
   return as(type, tuple(std::move(fields)));
 }
 
+Expr as_column(const Expr& values, const Type& row, std::size_t index) {
+  const auto* data = values.as<Input>();
+  if (data == nullptr || row.field_names().empty()) return values;
+  return make(
+      Input{data->value, data->type, 0, std::make_shared<const std::string>(row.field_names()[index])});
+}
+
 Expr input(Value value, Type type) {
   return make(Input{std::make_shared<const Value>(std::move(value)), std::move(type)});
 }

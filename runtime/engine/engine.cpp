@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "compiler/explain/print_plan.h"
+#include "compiler/plan/final_loop.h"
 #include "compiler/plan/planner.h"
 #include "ir/core/build.h"
 #include "ir/core/checkpoints.h"
@@ -18,6 +19,7 @@
 #include "runtime/cuda/cuda_backend.h"
 #include "runtime/engine/listings.h"
 #include "runtime/graph/dot.h"
+#include "runtime/memory/spilling.h"
 #include "runtime/pipeline/residence.h"
 #include "runtime/pipeline/write_result.h"
 #include "runtime/sources/loading.h"
@@ -71,9 +73,39 @@ auto in_memory(const Memory& memory, const Work& work) {
   }
 }
 
+// Whether they are the last loop's own buffers, and long enough for a reader to take one by one.
+bool has_new_chunks(const compiler::Plan& plan, const ir::Value& result) {
+  constexpr std::int64_t kFewestRows = 4096;
+  if (!result.is_vector() || is_spilled(result.vector()) ||
+      result.vector().length() < kFewestRows * std::ssize(result.vector().chunks()))
+    return false;
+  const std::optional<std::size_t> last = final_loop(plan, compiler::Machine::cpu);
+  return last && std::ranges::all_of(std::get<compiler::LoopStep>(plan.steps[*last].action).targets,
+                                     [](const compiler::Target& target) {
+                                       return target.strategy == compiler::Strategy::append;
+                                     });
+}
+
 void list_steps(const Prepared& prepared, Profiler& profiler) {
-  if (prepared.executable != nullptr)
-    profiler.list_steps(prepared.executable->plan, prepared.executable->program.parameters);
+  if (prepared.executable == nullptr || Profiler::current() == nullptr) return;
+  std::vector<std::vector<std::string>> columns;
+  for (const ir::Expr& parameter : prepared.program.parameters) {
+    const std::string name =
+        columns.size() < prepared.column_names.size() ? prepared.column_names[columns.size()] : "";
+    const Type& type = parameter.type();
+    const bool is_table = name.empty() && type.is_vector() && type.element().is_structure();
+    columns.push_back(is_table ? type.element().field_names() : std::vector(name.empty() ? 0 : 1, name));
+  }
+  profiler.list_steps(prepared.executable->plan, prepared.executable->program.parameters, columns);
+}
+
+std::vector<std::string> column_names(const ir::GraphKey& key) {
+  std::vector<std::string> names(key.inputs.size());
+  for (const auto& [leaf, place] : key.leaves) {
+    if (const auto* data = leaf->as<ir::Input>(); data != nullptr && data->column)
+      names[place] = *data->column;
+  }
+  return names;
 }
 
 }  // namespace
@@ -155,7 +187,9 @@ ir::Value Engine::execute(const Prepared& prepared, std::span<const ir::Value> a
                          : backend->run(*prepared.executable, arguments, delivering.destination);
   profiler.end_phase(&Profile::run_seconds);
   if (backend == nullptr) return result;
-  result = backend->deliver(result, prepared.program.body.type(), delivering.delivery);
+  const bool is_fit =
+      delivering.keeps_chunks && backend == cpu_.get() && has_new_chunks(prepared.executable->plan, result);
+  if (!is_fit) result = backend->deliver(result, prepared.program.body.type(), delivering.delivery);
   profiler.end_phase(&Profile::decode_seconds);
   return result;
 }
@@ -224,7 +258,9 @@ Engine::Call Engine::call_of(const ir::Expr& graph, const ir::Computed& computed
   const auto bind = [&] { return link(bind_keyed(graph, key), options_.functions); };
   const std::shared_ptr<const BoundProgram> bound = backend->program_of(key.structure, std::ref(bind));
   profiler.end_phase(&Profile::encode_seconds);
-  Call call{{bound->program, backend, backend->prepare(*bound, passes)}, std::move(key.inputs)};
+  Call call{{bound->program, backend, backend->prepare(*bound, passes)}};
+  if (Profiler::current() != nullptr) call.prepared.column_names = column_names(key);
+  call.inputs = std::move(key.inputs);
   profiler.end_phase(&Profile::compile_seconds);
   return call;
 }

@@ -20,6 +20,7 @@ struct Prepared {
   ir::Lambda program;
   Backend* backend = nullptr;  ///< Null for the interpreter, as is the next.
   std::shared_ptr<const Executable> executable;
+  std::vector<std::string> column_names;  ///< For a profile: that of each input of a graph, or an empty one.
 };
 
 /// Where a run is to leave its result.
@@ -28,7 +29,8 @@ struct Delivering {
       : delivery(place), destination{memory.columns, memory.capacity, spilling_of(place)} {}
 
   Delivery delivery;
-  Destination destination;  ///< Only the CPU's back end uses it.
+  Destination destination;    ///< Only the CPU's back end uses it.
+  bool keeps_chunks = false;  ///< Whether a new vector may stay in the chunks in which it was made.
 };
 
 /// What a context is: options, a back end, and its caches. Any thread may use it.

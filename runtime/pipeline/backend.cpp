@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <utility>
 
 #include <fmt/format.h>
@@ -134,8 +135,11 @@ class Backend::StepRunner {
   }
 
   Value operator()(const compiler::BranchStep& step) const {
-    return backend_.run_plan(
-        frame_.evaluate(step.condition).scalar().as<bool>() ? *step.on_true : *step.on_false, frame_);
+    if (frame_.evaluate(step.condition).scalar().as<bool>()) {
+      if (!step.is_speculative) return backend_.run_plan(*step.on_true, frame_);
+      if (std::optional<Value> value = attempt(*step.on_true)) return std::move(*value);
+    }
+    return backend_.run_plan(*step.on_false, frame_);
   }
 
   Value operator()(const compiler::NumberSortStep& step) const {
@@ -180,6 +184,31 @@ class Backend::StepRunner {
   }
 
  private:
+  // The plan may meet values that the program itself never would, and so may fail or never end.
+  [[nodiscard]] std::optional<Value> attempt(const compiler::Plan& plan) const {
+    constexpr std::chrono::seconds kLongestAttempt(5);
+    ir::Watch* const outer = frame_.watch;
+    const Control control{.deadline = std::chrono::steady_clock::now() + kLongestAttempt,
+                          .on_progress =
+                              [outer](const Progress& /*own*/) {
+                                poll(outer);
+                                return true;
+                              },
+                          .progress_interval = std::chrono::milliseconds(1)};
+    try {
+      const ir::Watch watch(control);
+      Frame own{.executable = frame_.executable, .values = frame_.values};
+      return backend_.run_plan(plan, own);
+    } catch (const Error& error) {
+      poll(outer);
+      const ErrorCode code = error.code();
+      if (!ir::is_failure_of_program(code) && code != ErrorCode::deadline_exceeded &&
+          code != ErrorCode::out_of_memory)
+        throw;
+      return std::nullopt;
+    }
+  }
+
   // At most, it holds a copy of the elements, and three words for each: its key, its position and scratch
   // space.
   [[nodiscard]] bool has_room_for_numbers(const compiler::SortStep& step) const {

@@ -50,6 +50,56 @@ void count_operands(const compiler::TaskStep& task, ir::Environment& values, Ste
 // The host's own steps touch no elements.
 void count_operands(const auto& /*action*/, ir::Environment& /*values*/, StepProfile& /*figures*/) {}
 
+using Names = std::vector<std::string>;
+
+/// Follows the columns' names through a plan.
+class Lineage {
+ public:
+  Lineage(const compiler::Plan& plan, const ir::Exprs& parameters, const std::vector<Names>& columns) {
+    for (std::size_t i = 0; i < columns.size(); ++i)
+      origins_.emplace(parameters[i], Origin{columns[i], true});
+    follow(plan);
+  }
+
+  [[nodiscard]] const Names& columns_of(const compiler::Step& step) const {
+    return origins_.at(step.output).names;
+  }
+
+ private:
+  struct Origin {
+    Names names;
+    bool is_view = false;  ///< Whether the value is those columns, and not made from them.
+  };
+
+  // A step's operands include the results of its inner plans, so it comes after their steps.
+  void follow(const compiler::Plan& plan) {
+    std::vector<const compiler::Step*> steps;
+    for_each_step(plan, [&](const compiler::Step& step) { steps.push_back(&step); });
+    for (int pass = 0; pass < 2; ++pass) {
+      for (const compiler::Step* step : steps) origins_.insert_or_assign(step->output, origin_of(*step));
+    }
+  }
+
+  [[nodiscard]] Origin origin_of(const compiler::Step& step) const {
+    Names read;
+    Names inherited;
+    for (const ir::Expr& variable : variables_read_by(step)) {
+      const auto found = origins_.find(variable);
+      if (found == origins_.end() || ir::is_flat(variable.type())) continue;
+      Names& names = found->second.is_view ? read : inherited;
+      for (const std::string& name : found->second.names) {
+        if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+      }
+    }
+    if (const auto* view = std::get_if<compiler::FieldStep>(&step.action);
+        view != nullptr && read.size() == view->vector.type().element().fields().size())
+      return {{read[view->field]}, true};
+    return read.empty() ? Origin{inherited} : Origin{read, *operation_of(step) == '\0'};
+  }
+
+  ir::ExprMap<Origin> origins_;
+};
+
 }  // namespace
 
 Profiler::Compiling::Compiling(Profiler* profiler) : profiler_(profiler) {
@@ -97,14 +147,18 @@ void Profiler::step_ran(const compiler::Step& step, const Mark& start, ir::Envir
   figures.bytes_out += bytes_of(output);
 }
 
-void Profiler::list_steps(const compiler::Plan& plan, const ir::Exprs& parameters) {
+void Profiler::list_steps(const compiler::Plan& plan, const ir::Exprs& parameters,
+                          const std::vector<Names>& columns) {
   if (report_ == nullptr) return;
+  const Lineage lineage(plan, parameters, columns);
   const std::lock_guard lock(mutex_);
   for (const compiler::StepHeading& heading : step_headings(plan, parameters)) {
     StepProfile& step = profile_.steps.emplace_back(steps_[heading.step]);
     step.name = heading.name;
     step.action = heading.action;
     step.depth = heading.depth;
+    step.operation = operation_of(*heading.step);
+    if (!step.operation.empty()) step.columns = lineage.columns_of(*heading.step);
   }
 }
 

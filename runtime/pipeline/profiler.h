@@ -50,8 +50,10 @@ class Profiler {
   [[nodiscard]] Mark mark();
   /// Counts a run of `step` that began at `start`. `values` must hold its output, and still its operands.
   void step_ran(const compiler::Step& step, const Mark& start, ir::Environment& values);
-  /// Lists the steps of the call's own plan.
-  void list_steps(const compiler::Plan& plan, const ir::Exprs& parameters);
+  /// Lists the steps of the call's own plan. `columns` has the names of those in each of its first
+  /// parameters.
+  void list_steps(const compiler::Plan& plan, const ir::Exprs& parameters,
+                  const std::vector<std::vector<std::string>>& columns);
 
   /// Overwrites the report. A call that fails leaves it as it was.
   void finish();

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <spotweld/profile.h>
 
@@ -20,6 +21,11 @@ std::string shortened(const std::string& action) {
   return action.substr(0, size) + "...";
 }
 
+std::string work_of(const StepProfile& step) {
+  if (step.columns.empty()) return shortened(step.action);
+  return step.operation + " of " + shortened(fmt::format("{}", fmt::join(step.columns, ", ")));
+}
+
 Row row_of(const StepProfile& step) {
   return {std::string(2 * static_cast<std::size_t>(std::max(step.depth, 0)), ' ') + step.name,
           std::to_string(step.runs),
@@ -29,7 +35,7 @@ Row row_of(const StepProfile& step) {
           std::to_string(step.rows_out),
           std::to_string(step.bytes_in),
           std::to_string(step.bytes_out),
-          shortened(step.action)};
+          work_of(step)};
 }
 
 std::string table(const std::vector<StepProfile>& steps) {

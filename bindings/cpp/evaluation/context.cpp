@@ -5,6 +5,7 @@
 #include <spotweld/context.h>
 
 #include "bindings/cpp/access.h"
+#include "bindings/cpp/evaluation/delivering.h"
 #include "bindings/cpp/evaluation/output_buffers.h"
 #include "bindings/cpp/evaluation/program_state.h"
 #include "ir/core/build.h"
@@ -34,8 +35,8 @@ std::vector<Value> Context::evaluate(const EvaluateOptions& call, const std::vec
   const ir::Watch watch(call.control);
   // One value goes as it is, so that its plan is the one that `explain` shows.
   const ir::Expr graph = values.size() == 1 ? unwrap(values[0]) : ir::tuple(unwrap(values));
-  const ir::Value result = engine_of(engine_).evaluate(graph, call.passes, call.profile,
-                                                       call.keep_on_gpu ? Delivery::device : Delivery::host);
+  const ir::Value result =
+      engine_of(engine_).evaluate(graph, call.passes, call.profile, detail::delivering_for(call));
   return values.size() == 1 ? std::vector{wrap(result, graph.type())}
                             : detail::wrap_fields(result, graph.type());
 }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "bindings/cpp/access.h"
+#include "bindings/cpp/evaluation/delivering.h"
 #include "bindings/cpp/evaluation/program_state.h"
 #include "bindings/cpp/field_names.h"
 #include "bindings/cpp/operands.h"
@@ -94,8 +95,7 @@ std::vector<Value> Program::run(const EvaluateOptions& call, std::span<const Val
   values.insert(values.end(), state_->inputs.begin(), state_->inputs.end());
   profiler.end_phase(&Profile::encode_seconds);
   const ir::Value result =
-      state_->engine->run(state_->prepared, values, profiler,
-                          call.keep_on_gpu ? runtime::Delivery::device : runtime::Delivery::host);
+      state_->engine->run(state_->prepared, values, profiler, detail::delivering_for(call));
   const Type& type = state_->prepared.program.body.type();
   return state_->has_one_output ? std::vector{wrap(result, type)} : detail::wrap_fields(result, type);
 }

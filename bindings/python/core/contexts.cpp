@@ -163,9 +163,10 @@ void add_contexts(nb::module_& module) {
                             [&](const EvaluateOptions& options) { return context.evaluate(options, nodes); });
            })
       .def("evaluate_plainly",
-           [](const Context& context, const AnyLazy& node, bool takes_interrupts) {
+           [](const Context& context, const AnyLazy& node, bool takes_interrupts, bool keep_chunks) {
              Call call{.takes_interrupts = takes_interrupts};
-             return watched(call, [&](const EvaluateOptions& options) {
+             return watched(call, [&](EvaluateOptions options) {
+               options.keep_chunks = keep_chunks;
                return context.evaluate(options, std::vector{node})[0];
              });
            })

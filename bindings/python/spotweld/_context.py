@@ -155,6 +155,6 @@ def calling(options: Options) -> Iterator[_core.Call]:
         profile._take(call.profile)
 
 
-def computed(node: _core.Node) -> _core.Value:
+def computed(node: _core.Node, *, keep_chunks: bool = False) -> _core.Value:
     """In the current context."""
-    return current_context()._core.evaluate_plainly(node, takes_interrupts())
+    return current_context()._core.evaluate_plainly(node, takes_interrupts(), keep_chunks)

@@ -22,6 +22,10 @@ struct StepProfile {
   std::int64_t rows_out = 0;
   std::int64_t bytes_in = 0;  ///< The size of all that a loop or a task was given, whether or not it read it.
   std::int64_t bytes_out = 0;  ///< The size of what it gave, which may be a view of what it was given.
+  std::string
+      operation;  ///< What a user would call it, such as "filter". It is empty if it touches no elements.
+  /// The names of the columns that it reads. If it reads none, those from which its inputs were made.
+  std::vector<std::string> columns;
 };
 
 /// Where the time of one call went, by the clock on the wall. The four times do not overlap.

@@ -251,6 +251,11 @@ const void* Export::offsets(const Writing& writing, const Chunk& vectors, std::i
   if (first == 0 && vectors.column.kind == writing.field.kind)
     return scalars(vectors.column, start, length + 1, width);
   std::byte* copy = arena_.allocate(length + 1, width);
+  if (const Column& own = vectors.column;
+      first == 0 && size_of(own.kind) != width && own.source == nullptr && own.space == nullptr) {
+    spread(own, start, length + 1, copy, width, width);
+    return copy;
+  }
   for (std::int64_t i = 0; i <= length; ++i) {
     const std::int64_t offset = vectors.offset(start + i) - first;
     std::memcpy(copy + i * width, &offset, width);

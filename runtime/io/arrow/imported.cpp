@@ -1,9 +1,11 @@
 #include "runtime/io/arrow/imported.h"
 
+#include <functional>
 #include <utility>
 #include <vector>
 
 #include "ir/core/logical_type.h"
+#include "ir/core/traverse.h"
 #include "ir/data/leaves.h"
 #include "ir/ops/basic/loops.h"
 
@@ -16,23 +18,24 @@ void set_owner(ir::Chunk& chunk, const std::shared_ptr<const void>& owner) {
 }
 
 ir::Expr decoded_vector(const Reader& reader, const Reading& reading, const ir::Vector& stored,
-                        const ir::Exprs& tables);
+                        const ir::Exprs& tables, const ir::Rewrite& name = std::identity());
 
 ir::Exprs decoded_columns(const Reader& reader, const Reading& reading, const ir::Vector& stored,
                           const ir::Exprs& tables) {
   if (!is_table(reading)) return {decoded_vector(reader, reading, stored, tables)};
   ir::Exprs columns;
+  const auto name = [&](const ir::Expr& data) { return as_column(data, reading.type, columns.size()); };
   for (const Reading& child : reading.children)
-    columns.push_back(decoded_vector(reader, child, field_of(stored, columns.size()), tables));
+    columns.push_back(decoded_vector(reader, child, field_of(stored, columns.size()), tables, name));
   return columns;
 }
 
 ir::Expr decoded_vector(const Reader& reader, const Reading& reading, const ir::Vector& stored,
-                        const ir::Exprs& tables) {
-  if (reading.is_plain()) return ir::input(stored, Type::vector(reading.type));
+                        const ir::Exprs& tables, const ir::Rewrite& name) {
+  if (reading.is_plain()) return name(ir::input(stored, Type::vector(reading.type)));
   if (is_table(reading)) return from_columns(reading, decoded_columns(reader, reading, stored, tables));
   const compiler::Encoding encoding{reader.encoding().tables, {reader.decoder(reading)}};
-  return ir::ops::map_with_index(ir::input(stored, Type::vector(reading.stored_type())),
+  return ir::ops::map_with_index(name(ir::input(stored, Type::vector(reading.stored_type()))),
                                  [&](const ir::Expr& position, const ir::Expr& one) {
                                    return ir::with_origins(reading.type,
                                                            encoding.decode(0, position, one, tables));

@@ -23,6 +23,8 @@ struct EvaluateOptions {
   /// is still copied into its `T`, so pass it as an `AnyLazy`.
   bool keep_on_gpu = false;
   Control control;
+  /// Whether a lone vector may stay in chunks, which saves a copy where they become the batches of a stream.
+  bool keep_chunks = false;
 };
 
 /// A function that is planned once, and whose kernels are each compiled when first needed. Cheap to copy.

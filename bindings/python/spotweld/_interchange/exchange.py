@@ -95,7 +95,7 @@ class Exported(Lazy[Any]):
         return self._to_arrow(_core.to_arrow_array, requested_schema)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._to_arrow(_core.to_arrow_stream, requested_schema)
+        return self._to_arrow(_core.to_arrow_stream, requested_schema, keep_chunks=True)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         data = self._node.data()
@@ -113,8 +113,10 @@ class Exported(Lazy[Any]):
             )
         return data.export_from_gpu(known("dlpack", self._shape)).__dlpack__(**request)
 
-    def _to_arrow(self, export: Callable[[Value, object], _T], schema: object) -> _T:
-        return export(computed(nested(Term(self._node, self._shape))), schema)
+    def _to_arrow(
+        self, export: Callable[[Value, object], _T], schema: object, *, keep_chunks: bool = False
+    ) -> _T:
+        return export(computed(nested(Term(self._node, self._shape)), keep_chunks=keep_chunks), schema)
 
     def _shape_of(self, value: Value) -> Shape:
         if None not in self._shape:

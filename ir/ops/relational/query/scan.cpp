@@ -51,8 +51,10 @@ std::optional<Exprs> column_vectors(const ScanQuery& scan) {
   const Value* data = held_value(table);
   if (data == nullptr) return std::nullopt;
   Exprs vectors;
-  for (const Expr& column : scan.columns)
-    vectors.push_back(input(field_of(data->vector(), vectors.size()), Type::vector(column.type())));
+  for (const Expr& column : scan.columns) {
+    const Expr values = input(field_of(data->vector(), vectors.size()), Type::vector(column.type()));
+    vectors.push_back(as_column(values, scan.table.type().element(), vectors.size()));
+  }
   return vectors;
 }
 
