@@ -21,6 +21,7 @@ READERS = {
             "chunked-arrays",
             "single-cell",
             "cell-loader",
+            "anndata",
             "tables",
             "substrait",
             "sql-functions",

@@ -1,8 +1,5 @@
 """Writing and concatenating AnnData, against anndata and scanpy."""
 
-import re
-from pathlib import Path
-
 import anndata
 import h5py
 import numpy as np
@@ -246,15 +243,3 @@ def test_concatenating_what_only_some_have(opened, tmp_path):
     ]:
         with refused(ValueError, words):
             sw.concat_anndata([one, bare.replace(**others)], "outer")
-
-
-def test_the_manual(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for seed, name in enumerate(["pbmc.h5ad", "more.h5ad"]):
-        obs = pd.DataFrame({"cell_type": pd.Categorical(["T", "B"] * 4)}, [f"{seed}-{i}" for i in range(8)])
-        counts = scipy.sparse.csr_matrix(np.arange(24, dtype="f4").reshape(8, 3) * 20)
-        save(anndata.AnnData(counts, obs, pd.DataFrame(index=["CD4", "CD8A", f"G{seed}"])), tmp_path / name)
-    page = (Path(__file__).resolve().parents[2] / "docs/anndata.md").read_text(encoding="utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
-    assert load(tmp_path / "kept.h5ad").shape == (5, 2)
-    assert load(tmp_path / "atlas.zarr").shape == (16, 4)

@@ -20,6 +20,7 @@ import spotweld as sw
 import tiledbsoma
 import tiledbsoma.io
 import zarr
+from anndata_support import load, save
 from python_support import random_csr, same
 
 from bench.single_cell import analyses
@@ -224,3 +225,14 @@ def test_the_docstrings():
     ]
     assert sum(result.failed for result in results) == 0
     assert sum(result.attempted for result in results) >= 5
+
+
+def test_the_page_on_anndata(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(["pbmc.h5ad", "more.h5ad"]):
+        obs = pd.DataFrame({"cell_type": pd.Categorical(["T", "B"] * 4)}, [f"{seed}-{i}" for i in range(8)])
+        counts = scipy.sparse.csr_matrix(np.arange(24, dtype="f4").reshape(8, 3) * 20)
+        save(anndata.AnnData(counts, obs, pd.DataFrame(index=["CD4", "CD8A", f"G{seed}"])), tmp_path / name)
+    exec("\n".join(blocks("docs/anndata.md")), {})
+    assert load(tmp_path / "kept.h5ad").shape == (5, 2)
+    assert load(tmp_path / "atlas.zarr").shape == (16, 4)

@@ -330,6 +330,17 @@ def test_a_remote_matrix_and_its_names(server, name):
     assert list(sw.obs_names(f"{server.url}/{name}").evaluate()) == list(cells.obs_names)
 
 
+def test_a_damaged_name_in_a_remote_zip_file_is_no_absent_chunk(server):
+    _, array = stored(server)
+    array[:25] = 0
+    whole = Path(shutil.make_archive(server.folder / "a", "zip", server.folder / "a")).read_bytes()
+    assert total_at(f"{server.url}/a.zip") == VALUES[25:].sum()
+    name = whole.rindex(b"c/3/0")
+    (server.folder / "b.zip").write_bytes(whole[:name] + b"x" + whole[name + 1 :])
+    with pytest.raises(sw.Error, match="truncated or damaged"):
+        total_at(f"{server.url}/b.zip")
+
+
 def total_at(url):
     return sw.open_zarr(url)[...].sum().evaluate()
 

@@ -1,6 +1,8 @@
 #include "runtime/io/zarr/store/zip_directory.h"
 
 #include <algorithm>
+#include <deque>
+#include <future>
 #include <string_view>
 
 #include <xxhash.h>
@@ -115,11 +117,19 @@ std::int64_t zip_data_start(const StoredFile& archive, const ZipEntry& entry, st
   return start;
 }
 
-void check_zip_names(const StoredFile& archive, const ZipDirectory& directory) {
+void check_zip_names(const StoredFile& archive, const ZipDirectory& directory, int requests) {
+  const auto check = [&archive](const ZipEntry& entry) {
+    zip_data_start(archive, entry, bytes_of(archive, entry.header, kZipHeaderSize + entry.name_size));
+  };
+  std::deque<std::future<void>> pending;
   for (const auto& [name, entry] : directory) {
     ir::poll();
-    zip_data_start(archive, entry, bytes_of(archive, entry.header, kZipHeaderSize + entry.name_size));
+    pending.push_back(std::async(requests > 0 ? std::launch::async : std::launch::deferred, check, entry));
+    if (std::ssize(pending) < requests) continue;
+    pending.front().get();
+    pending.pop_front();
   }
+  for (std::future<void>& one : pending) one.get();
 }
 
 }  // namespace spotweld::io::zarr

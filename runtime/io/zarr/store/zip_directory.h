@@ -35,7 +35,8 @@ ZipDirectory read_zip_directory(const StoredFile& archive);
 std::int64_t zip_data_start(const StoredFile& archive, const ZipEntry& entry, std::string_view header);
 
 /// The directory has no checksum, so an entry whose name is damaged would pass for an absent one. This
-/// compares each name with that in the entry's local header.
-void check_zip_names(const StoredFile& archive, const ZipDirectory& directory);
+/// compares each name with that in the entry's local header, with so many `requests` at once if it is on a
+/// server.
+void check_zip_names(const StoredFile& archive, const ZipDirectory& directory, int requests);
 
 }  // namespace spotweld::io::zarr

@@ -195,9 +195,8 @@ class ZipStore final : public Store {
     archive_->check_unchanged();
     const auto [first, end] = directory_->entries.equal_range(folder_ + std::string(key));
     if (first != end) return &std::prev(end)->second;
-    // From a server, that would take a request for each entry.
-    if (requests_ > 0 || is_metadata_key(key) || directory_->are_names_checked) return nullptr;
-    naming_faults(*this, key, [&] { check_zip_names(*archive_, directory_->entries); });
+    if (is_metadata_key(key) || directory_->are_names_checked) return nullptr;
+    naming_faults(*this, key, [&] { check_zip_names(*archive_, directory_->entries, requests_); });
     directory_->are_names_checked = true;
     return nullptr;
   }
