@@ -202,6 +202,8 @@ std::optional<Type> add_window_function(const Message& function, ir::ops::Window
     added.kind = found->second.kind;
     added.arguments = call.values();
     if (call.size() == 3) added.arguments[2] = fit(call[2], call.arguments[0].type).value;
+    const bool counts = added.kind < lag && added.kind != percent_rank && added.kind != cume_dist;
+    if (!call.type && counts && scope.reading.declarations.is_from_datafusion()) return ScalarKind::u64;
     return call.type || added.kind < lag ? call.type : call.arguments[0].type;
   });
 }

@@ -25,7 +25,9 @@ Typed unusable(std::string_view column, std::string_view why) {
   return as_it_is(ir::ops::zero_of(Type::unsupported(fmt::format("{}: {}", column, why))));
 }
 
-Typed bind_column(std::string_view name, const ir::Expr& column, const Type& type, std::string_view table) {
+Typed bind_column(std::string_view name, const ir::Expr& column, const Type& declared,
+                  std::string_view table) {
+  const Type type = in_zone_of(column.type(), declared);
   if (type.is(LogicalKind::unsupported)) return as_it_is(ir::ops::zero_of(type));
   if (ir::holds(column.type(), LogicalKind::unsupported)) return as_it_is(column);
   try {

@@ -21,7 +21,23 @@ Type with_fewest_digits(const Type& to, const Type& from) {
 
 }  // namespace
 
-Typed fit(const ir::Expr& value, const Type& type, ir::ops::OnOverflow on_overflow) {
+bool is_zoned(const Type& type) { return type.is(LogicalKind::timestamp) && !type.logical().zone.empty(); }
+
+Type in_zone_of(const Type& given, const Type& type) {
+  const Type& own = given.non_null();
+  if (!ir::holds(type, LogicalKind::timestamp)) return type;
+  if (type.is_nullable()) return Type::nullable(in_zone_of(own, type.non_null()));
+  if (is_zoned(type) && is_zoned(own)) return Type::timestamp(type.logical().unit, own.logical().zone);
+  if (type.is_vector() && own.is_vector())
+    return Type::vector(in_zone_of(own.element(), type.element())).with_origin(type.origin());
+  if (!type.is_structure() || !own.is_structure() || own.fields().size() != type.fields().size()) return type;
+  std::vector<Type> fields;
+  for (const Type& field : type.fields()) fields.push_back(in_zone_of(own.fields()[fields.size()], field));
+  return Type::structure(std::move(fields), type.field_names());
+}
+
+Typed fit(const ir::Expr& value, const Type& declared, ir::ops::OnOverflow on_overflow) {
+  const Type type = in_zone_of(value.type(), declared);
   return {convert(value, with_fewest_digits(type, value.type().non_null()), ir::ops::Rounding::allowed,
                   on_overflow),
           type};

@@ -19,8 +19,12 @@ struct Typed {
 /// A value whose own type is the plan's.
 inline Typed as_it_is(const ir::Expr& value) { return {value, value.type().non_null()}; }
 
+bool is_zoned(const Type& type);
+/// Substrait's type for an instant names no zone, so a value keeps those of its `given` type.
+Type in_zone_of(const Type& given, const Type& type);
+
 /// `value`, converted.
-Typed fit(const ir::Expr& value, const Type& type,
+Typed fit(const ir::Expr& value, const Type& declared,
           ir::ops::OnOverflow on_overflow = ir::ops::OnOverflow::fail);
 
 /// The value in the plan's very type, as a result or a part of a list or a struct needs it.

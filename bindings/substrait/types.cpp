@@ -32,7 +32,10 @@ class TypeReader {
     try {
       const std::int32_t variation = tag == kFunctionType ? 0 : body.int32(parameters + 1);
       declarations_.expect_known_variation(body, variation);
-      if (tag == kMap) body.refuse("the type 'map'");
+      // DataFusion writes a dictionary as a variation of a map from its indices to its values.
+      if (tag == kMap && (variation != 1 || !declarations_.is_from_datafusion()))
+        body.refuse("the type 'map'");
+      if (tag == kMap) result = value.value().fields()[1].non_null();
       if (value.is_scalar()) result = read_single(tag, body, variation);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::unsupported) throw;

@@ -14,8 +14,10 @@ constexpr double kShareOfBaseline = 0.2;
 constexpr double kGainOverBaseline = 0.5;
 // A host that calls a kernel again will likely go on doing so. Then so small a share of the cost earns it.
 constexpr double kShareIfReused = 0.001;
-// A restart loses what other threads have done, so a call gets this long to end by itself.
-constexpr int kCostsBeforeRestart = 3;
+// A restart loses what other threads have done, so a call gets this long to end by itself. What bytecode has
+// done is soon done again.
+constexpr double kCostsBeforeRestart = 3;
+constexpr double kCostsBeforeRestartOfBytecode = 1;
 // Of a statement, with its instruction, and of machine code before it is known.
 constexpr std::int64_t kBytesOfStatement = 320;
 constexpr std::int64_t kBytesOfCode = 64 << 10;
@@ -73,7 +75,8 @@ auto TieredCode::meter(Compilation& next, double gain, const Outlook& outlook, i
     own += gain * work;
     const Seconds spent(spent_ += gain * work.count());
     if (own * outlook.calls_ahead > next.cost() || spent > next.cost()) next.start(promoter(watch));
-    if (outlook.can_restart && next.entry() != nullptr && own > kCostsBeforeRestart * next.cost())
+    const double costs = gain < 1 ? kCostsBeforeRestart : kCostsBeforeRestartOfBytecode;
+    if (outlook.can_restart && next.entry() != nullptr && own > costs * next.cost())
       throw Restart();  // NOLINT(hicpp-exception-baseclass)
   };
 }

@@ -39,6 +39,11 @@ def make_tables():
         "b": some([True, False]),
         "day": some([moment.date() for moment in moments]),
         "at": some(moments, pa.timestamp("us")),
+        "there": pa.array(moments * 3, pa.timestamp("us", "America/New_York")),
+        "trip": pa.array(
+            [{"left": at} for at in moments * 3], pa.struct({"left": pa.timestamp("us", "Asia/Tokyo")})
+        ),
+        "kind": pa.array(["tea", "jam", None] * 20).dictionary_encode(),
         "pair": pa.array([{"p": i, "q": str(i)} for i in range(ROWS)]),
     }
     r = {"k": pa.array([1, 2, 2, None, 9], pa.int32()), "w": [10, 20, 25, 30, 90]}
@@ -70,6 +75,12 @@ QUERIES = [
     "select extract(year from day), extract(dow from day) from t",
     "select extract(week from at), date_trunc('month', at) from t",
     "select day < date '2025-01-01', at >= timestamp '2024-06-01 12:00:00', cast(at as date) from t",
+    "select extract(hour from there), cast(there as date), date_trunc('day', there) from t",
+    "select there + interval '200 days', extract(day from there + interval '1 day') from t",
+    "select extract(hour from trip['left']) from t",
+    "select id, there from t where there > timestamp '2024-03-22 08:00:00'",
+    "select kind, count(*), max(upper(kind)) from t group by kind",
+    "select * from (select id, rank() over (partition by k order by id) r from t) where r <= 2",
     "select count(*), count(k), sum(k), sum(d), min(s) from t",
     "select max(day), avg(x), bool_or(b), count(distinct s) from t",
     "select count(*), sum(k), min(d), avg(x) from t where id < 0",
@@ -127,6 +138,12 @@ def test_sql_gives_what_datafusion_does(query):
         (a, b) for a, b in zip(ours.schema.types, theirs.schema.types, strict=True) if pa.types.is_decimal(b)
     ]
     assert [a for a, _ in numbers] == [b for _, b in numbers]
+
+
+def test_a_zone_that_the_plan_leaves_out_is_not_guessed():
+    plan = workload.plan("select at at time zone 'Asia/Tokyo' from t", TABLES)
+    with pytest.raises(sw.Error, match="a cast to a time zone"):
+        sw.from_substrait(plan, TABLES)
 
 
 def test_plans_that_differ_in_their_literals_share_their_code():

@@ -62,3 +62,9 @@ def test_many_groups_have_the_same_bits_on_any_threads(sales, key):
         first, *others = (pa.table(query.persist(threads=threads)) for threads in (1, 2, 8))
         assert first.num_rows > 100_000
         assert all(first.equals(other) for other in others)
+
+
+def test_the_extremes_of_strings(sales):
+    t = sw.lazy(sales)
+    assert (t["town"].min().evaluate(), t["town"].max().evaluate()) == ("", "x")
+    assert set(pa.table(t.group_by("count").agg(last=t["town"].max()))["last"].to_pylist()) == {"x"}

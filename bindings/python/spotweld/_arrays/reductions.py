@@ -124,6 +124,8 @@ def count(term: Term, axis: Axis) -> Term:
 
 def extreme(op: str, term: Term, axis: Axis) -> Term:
     """`op` is "min" or "max"."""
+    if len(axes_of(op, term, axis)) == len(term.shape) == 1 and term.type.element.non_null.is_string:
+        return Term(_core.apply("measure", term.node, op), ())
     expect_ordered(op, term)
     extents = [term.shape[one] for one in axes_of(op, term, axis)]
     is_nullable = item_of(term.type).is_nullable
