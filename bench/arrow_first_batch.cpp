@@ -136,7 +136,7 @@ std::vector<Formula> draw_outputs(bool is_wide, int count, int columns, unsigned
 
 // Each side's first query also starts its LLVM, and does not count.
 Status run(bool is_wide, int count, int runs) {
-  ARROW_ASSIGN_OR_RAISE(const auto batch, make_batch(is_wide ? count : 8));
+  ARROW_ASSIGN_OR_RAISE(const auto batch, make_batch(is_wide ? std::max(count, 2) : 8));
   for (const auto& [name, side] :
        {std::pair("Spotweld", &run_spotweld), std::pair("Gandiva", &run_gandiva)}) {
     std::chrono::duration<double, std::milli> best = std::chrono::hours(1);

@@ -35,7 +35,7 @@ def write_script(path, body):
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
     path = tmp_path_factory.mktemp("packed") / "spotweld.tar.xz"
-    packing = run(ROOT / "scripts/pack-gpu", "--build", BUILD, "--output", path, "--level", "0")
+    packing = run(ROOT / "scripts/pack-gpu", "--build", BUILD, "--output", path)
     assert packing.returncode == 0, packing.stderr
     return path
 

@@ -23,14 +23,16 @@ std::optional<TableEntry> as_table_entry(const Expr& value, const ExprSet& outsi
   if (const auto* read = value.as<Lookup>())
     return outside.contains(read->vector) ? std::optional(TableEntry{read->vector, read->index})
                                           : std::nullopt;
-  std::optional<TableEntry> entry;
-  if (const auto* block = value.as<Let>(); block != nullptr && (entry = as_table_entry(block->body, outside)))
-    entry->index = let(block->bindings, entry->index);
-  if (const auto* choice = value.as<If>(); choice != nullptr && outside.contains(choice->on_false.body))
-    entry = as_table_entry(choice->on_true.body, outside);
-  if (entry && value.as<If>() != nullptr)
-    entry->index = if_else(value.as<If>()->condition, entry->index, integer(-1));
-  return entry && !traits(entry->index).has_loop ? entry : std::nullopt;
+  const auto* block = value.as<Let>();
+  const auto* choice = value.as<If>();
+  if (block == nullptr && (choice == nullptr || !outside.contains(choice->on_false.body)))
+    return std::nullopt;
+  std::optional<TableEntry> entry =
+      as_table_entry(block != nullptr ? block->body : choice->on_true.body, outside);
+  if (!entry) return entry;
+  entry->index = block != nullptr ? let(block->bindings, entry->index)
+                                  : if_else(choice->condition, entry->index, integer(-1));
+  return traits(entry->index).has_loop ? std::nullopt : entry;
 }
 
 // The library's own functions have no effects. A user's may.

@@ -6,7 +6,7 @@ endforeach()
 
 add_library(acero_node STATIC query.cpp spotweld_node.cpp)
 target_include_directories(acero_node SYSTEM PUBLIC ${SPOTWELD_ARROW}/include)
-target_link_libraries(acero_node PUBLIC spotweld::spotweld ${arrow_substrait_library} ${arrow_acero_library}
+target_link_libraries(acero_node PUBLIC spotweld::core ${arrow_substrait_library} ${arrow_acero_library}
                       ${arrow_compute_library} ${arrow_library})
 # conda-forge's Arrow needs the newer C++ library and OpenSSL that lie beside it, whoever loads those first.
 target_link_directories(acero_node PUBLIC ${SPOTWELD_ARROW}/lib)

@@ -1,5 +1,6 @@
 #include "runtime/cpu/loader.h"
 
+#include <atomic>
 #include <tuple>
 
 #include <fcntl.h>
@@ -93,6 +94,8 @@ class MachineCode::Session {
     return entry->getAddress().toPtr<compiler::kernel::Entry>();
   }
 
+  Session* kept_before = nullptr;
+
  private:
   std::string reported_;
   orc::ExecutionSession session_;
@@ -108,9 +111,12 @@ MachineCode::MachineCode(const std::string& object, const std::string& symbol)
   if (is_announced_) tell_perf(entry_, size_of_symbol(object, symbol), symbol);
 }
 
-// Neither tool can be told that a name has gone.
+// Neither tool can be told that a name has gone. A list keeps such code in reach, so leak checkers accept it.
 MachineCode::~MachineCode() {
-  if (is_announced_) std::ignore = session_.release();
+  static std::atomic<Session*> kept = nullptr;
+  if (!is_announced_) return;
+  Session* session = session_.release();
+  session->kept_before = kept.exchange(session);
 }
 
 }  // namespace spotweld::runtime::cpu

@@ -75,7 +75,7 @@ auto in_memory(const Memory& memory, const Work& work) {
 
 // Whether they are the last loop's own buffers, and long enough for a reader to take one by one.
 bool has_new_chunks(const compiler::Plan& plan, const ir::Value& result) {
-  constexpr std::int64_t kFewestRows = 4096;
+  constexpr std::int64_t kFewestRows = 2048;
   if (!result.is_vector() || is_spilled(result.vector()) ||
       result.vector().length() < kFewestRows * std::ssize(result.vector().chunks()))
     return false;

@@ -36,7 +36,7 @@ def test_a_profile_names_operations_and_columns(sales):
 
 
 def test_a_filtered_table_streams_in_batches_of_its_own(sales):
-    sales = pa.concat_tables([sales] * 5).combine_chunks()
+    sales = pa.concat_tables([sales] * 4).combine_chunks()
     t = sw.lazy(sales)
     found = pa.table(t[t["price"] < 0.7])
     found.validate(full=True)

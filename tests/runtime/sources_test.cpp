@@ -8,8 +8,8 @@ namespace spotweld::testing {
 namespace {
 
 using Numbers = std::vector<std::int64_t>;
-using Column = Array<std::int64_t>;
-using Job = std::function<AnyLazy(const Column&, const Column&)>;
+using LazyColumn = Array<std::int64_t>;
+using Job = std::function<AnyLazy(const LazyColumn&, const LazyColumn&)>;
 
 // Rows of uneven lengths: some empty, and one longer than many blocks.
 Numbers ragged_offsets(std::int64_t length) {
@@ -25,28 +25,30 @@ std::vector<Job> jobs(std::int64_t length) {
   };
   const auto picks = own(Numbers{7, 3, 0, 7, length / 20 + 4, 1});
   return {
-      [](const Column& a, const Column&) { return a; },
-      [](const Column& a, const Column& b) { return sum(a * b); },
-      [](const Column& a, const Column& b) { return a - b; },
-      [](const Column& a, const Column&) { return tuple(argmin(a), size(a), scan(a, Combiner::add)); },
-      [](const Column& a, const Column& b) {
+      [](const LazyColumn& a, const LazyColumn&) { return a; },
+      [](const LazyColumn& a, const LazyColumn& b) { return sum(a * b); },
+      [](const LazyColumn& a, const LazyColumn& b) { return a - b; },
+      [](const LazyColumn& a, const LazyColumn&) {
+        return tuple(argmin(a), size(a), scan(a, Combiner::add));
+      },
+      [](const LazyColumn& a, const LazyColumn& b) {
         return filter(zip(a, b), [](auto x, auto y) { return x < y; });
       },
-      [=](const Column& a, const Column&) { return slice(a, 5, length - 9) + slice(a, 9, length); },
-      [](const Column& a, const Column& b) { return concat(slice(a, 3, 700), b) * 2; },
-      [](const Column& a, const Column& b) { return reduce_by_key(a, b, Combiner::add); },
-      [](const Column& a, const Column& b) { return scatter_csr(a, b, a + b, {100, 100}); },
-      [](const Column& a, const Column&) { return sort(a); },
-      [](const Column& a, const Column& b) { return gather(a, b); },
-      [=](const Column& a, const Column& b) { return gather(zip(a, b), picks); },
-      [=](const Column& a, const Column&) { return rows(a); },
-      [=](const Column& a, const Column&) { return slice(rows(a), 4, 11); },
-      [=](const Column& a, const Column& b) { return gather(rows(zip(a, b)), picks); },
-      [=](const Column& a, const Column& b) {
+      [=](const LazyColumn& a, const LazyColumn&) { return slice(a, 5, length - 9) + slice(a, 9, length); },
+      [](const LazyColumn& a, const LazyColumn& b) { return concat(slice(a, 3, 700), b) * 2; },
+      [](const LazyColumn& a, const LazyColumn& b) { return reduce_by_key(a, b, Combiner::add); },
+      [](const LazyColumn& a, const LazyColumn& b) { return scatter_csr(a, b, a + b, {100, 100}); },
+      [](const LazyColumn& a, const LazyColumn&) { return sort(a); },
+      [](const LazyColumn& a, const LazyColumn& b) { return gather(a, b); },
+      [=](const LazyColumn& a, const LazyColumn& b) { return gather(zip(a, b), picks); },
+      [=](const LazyColumn& a, const LazyColumn&) { return rows(a); },
+      [=](const LazyColumn& a, const LazyColumn&) { return slice(rows(a), 4, 11); },
+      [=](const LazyColumn& a, const LazyColumn& b) { return gather(rows(zip(a, b)), picks); },
+      [=](const LazyColumn& a, const LazyColumn& b) {
         return map(rows(zip(a, b)),
                    [](auto row) { return sum(map(row, [](auto x, auto y) { return x * y; })); });
       },
-      [=](const Column& a, const Column&) {
+      [=](const LazyColumn& a, const LazyColumn&) {
         return map(rows(a), [](auto row) { return filter(row, [](auto x) { return x > 50; }); });
       },
   };
@@ -70,7 +72,7 @@ TEST_P(Sources, AnErrorNamesItsTruePosition) {
   Numbers divisors(900, 1);
   divisors[17] = divisors[800] = 0;
   Reading reading;
-  const Column values = stored(divisors, {300, 10}, reading);
+  const LazyColumn values = stored(divisors, {300, 10}, reading);
   expect_error(sum(6 / values), ErrorCode::division_by_zero, "element 17");
   expect_error(gather(values, array<int>({1, 900})), ErrorCode::out_of_range,
                "entry 1 is 900, but the vector has length 900");
@@ -106,7 +108,7 @@ class LongSource : public ::testing::Test {
 
   static constexpr std::int64_t kTotal = kLong * (kLong - 1) / 2;
   Reading reading_;
-  Column values_ = stored(counting(), {kBlock}, reading_);
+  LazyColumn values_ = stored(counting(), {kBlock}, reading_);
   // A quarter of the input.
   Context context_ = Context({.threads = 2, .memory_limit = 2 * kLong});
 };
@@ -154,7 +156,7 @@ TEST_F(LongSource, AGatherByAParameterIsAnOrdinaryOne) {
 }
 
 TEST_F(LongSource, ALoopThatIgnoresOrderTakesTheSourcesBest) {
-  const Column tiled = stored(counting(), {kLong, kBlock}, reading_);
+  const LazyColumn tiled = stored(counting(), {kLong, kBlock}, reading_);
   EXPECT_EQ(context_.evaluate(sum(tiled + stored(counting(), {kLong, kBlock}, reading_))), 2 * kTotal);
   EXPECT_EQ(reading_.reordered.exchange(0), 2 * kLong);
   EXPECT_EQ(reading_.scalars, 0);
