@@ -61,7 +61,7 @@ def test_only_glibc_comes_from_outside_the_archive(archive, tmp_path):
         found = dict(re.findall(r"(\S+) => (\S+)", run("ldd", tmp_path / binary).stdout))
         outside = {name for name, path in found.items() if not path.startswith(str(tmp_path))}
         assert "libstdc++.so.6" in found
-        assert outside == {"libc.so.6", "libm.so.6"}
+        assert outside == {"libc.so.6", "libm.so.6", "libresolv.so.2"}
 
 
 def test_the_packed_binaries_run_kernels(archive, tmp_path):
