@@ -46,6 +46,8 @@ class Ranks {
   }
   [[nodiscard]] Word at(std::int64_t i) const { return of(bits_at(i)); }
 
+  void prefetch(std::int64_t i) const { __builtin_prefetch(numbers_.data + i * numbers_.stride); }
+
   /// Of one word or of a pack. It has no comparison, since SSE2 has none for 64 bits.
   template <class T>
   [[nodiscard]] T of(T bits) const {
@@ -199,8 +201,13 @@ class PositionSort {
     const auto finish = [this, left_out](std::span<Position> bucket, const SortTeam& team) {
       if (left_out == 0) return strip(bucket, team);
       const auto is_tie = [bits = position_bits_](Position x, Position y) { return (x ^ y) >> bits == 0; };
-      for (auto done = bucket.begin(); done != bucket.end();) {
+      // Breaking a tie reads its keys again, at random.
+      constexpr std::ptrdiff_t kAhead = 32;
+      for (auto done = bucket.begin(), fetched = done; done != bucket.end();) {
         const auto tie = std::adjacent_find(done, bucket.end(), is_tie);
+        const auto horizon = tie + std::min(kAhead, bucket.end() - tie);
+        for (fetched = std::max(fetched, tie); fetched < horizon; ++fetched)
+          ranks_.prefetch(position_in(*fetched));
         strip({done, tie}, team);
         done = std::find_if_not(tie, bucket.end(), [&](Position word) { return is_tie(*tie, word); });
         if (tie != done) break_tie({tie, done}, bits_left_out(left_out), team);
@@ -217,6 +224,12 @@ class PositionSort {
   }
 
   void break_tie(std::span<Position> tie, int left_out, const SortTeam& team) const {
+    if (constexpr std::size_t kShortTie = 16; left_out == 0 && tie.size() <= kShortTie) {
+      for (Position& word : tie) word = word_for(position_in(word), 0);
+      if (!std::ranges::is_sorted(tie)) std::ranges::sort(tie);
+      for (Position& word : tie) word = position_in(word);
+      return;
+    }
     team.for_each_range(std::ssize(tie), [&](std::int64_t, std::int64_t first, std::int64_t end) {
       for (Position& word : tie.subspan(first, end - first)) word = word_for(position_in(word), left_out);
     });
