@@ -150,9 +150,7 @@ Typed read_cast(const Encoded& encoded, Scope& scope) {
   const Message spelled = open_type(cast.message(kType));
   if (spelled.has(kFixedChar) || spelled.has(kFixedBinary)) cast.refuse("a cast to a type of fixed length");
   Typed input = read_expression(cast.message(kInput), scope);
-  const bool changes_unit =
-      is_zoned(input.type) && is_zoned(type) && input.type.logical().unit != type.logical().unit;
-  if (scope.reading.declarations.is_from_datafusion() && is_zoned(type) && !changes_unit)
+  if (scope.reading.declarations.is_from_datafusion() && is_zoned(type))
     cast.refuse("a cast to a time zone, which DataFusion's plans do not name,");
   const bool truncates = scope.reading.declarations.is_from_datafusion() &&
                          input.type.is(LogicalKind::decimal) && type.is_scalar() && is_integer(type.scalar());

@@ -140,8 +140,9 @@ def test_sql_gives_what_datafusion_does(query):
     assert [a for a, _ in numbers] == [b for _, b in numbers]
 
 
-def test_a_zone_that_the_plan_leaves_out_is_not_guessed():
-    plan = workload.plan("select at at time zone 'Asia/Tokyo' from t", TABLES)
+@pytest.mark.parametrize("name", ["at", "there"])
+def test_a_zone_that_the_plan_leaves_out_is_not_guessed(name):
+    plan = workload.plan(f"select {name} at time zone 'Asia/Tokyo' from t", TABLES)
     with pytest.raises(sw.Error, match="a cast to a time zone"):
         sw.from_substrait(plan, TABLES)
 
