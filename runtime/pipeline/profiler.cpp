@@ -71,7 +71,7 @@ class Lineage {
     bool is_view = false;  ///< Whether the value is those columns, and not made from them.
   };
 
-  // A step's operands include the results of its inner plans, so it comes after their steps.
+  // A step's operands include the results of its inner plans, which are listed after it. Hence two passes.
   void follow(const compiler::Plan& plan) {
     std::vector<const compiler::Step*> steps;
     for_each_step(plan, [&](const compiler::Step& step) { steps.push_back(&step); });
